@@ -1,0 +1,49 @@
+//! Claude Code.
+
+mod settings;
+mod tools;
+mod wire;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use twiceshy_core::event::{Agent, Event, EventKind, Reply};
+
+use crate::{Adapter, Environment, Settings};
+
+pub struct ClaudeCode;
+
+impl Adapter for ClaudeCode {
+    fn agent(&self) -> Agent {
+        Agent::ClaudeCode
+    }
+
+    fn title(&self) -> &'static str {
+        "Claude Code"
+    }
+
+    fn decode(&self, payload: &[u8], environment: &Environment) -> Result<Option<Event>> {
+        wire::decode(payload, environment.get("CLAUDE_CODE_SESSION_ATTENDED") != Some("0"))
+    }
+
+    fn encode(&self, event: Option<&EventKind>, reply: &Reply) -> String {
+        wire::encode(event, reply)
+    }
+
+    fn launch_folder(&self, environment: &Environment) -> Option<PathBuf> {
+        environment.get("CLAUDE_PROJECT_DIR").map(PathBuf::from)
+    }
+
+    fn folder(&self, environment: &Environment) -> PathBuf {
+        environment.get("CLAUDE_CONFIG_DIR").map_or_else(|| environment.user_home.join(".claude"), PathBuf::from)
+    }
+
+    fn settings(&self, environment: &Environment) -> Vec<Settings> {
+        // The user's own settings, because the client ignores a repository's when it starts in a subdirectory.
+        vec![Settings {
+            path: self.folder(environment).join("settings.json"),
+            install: settings::add_hooks,
+            uninstall: settings::remove_hooks,
+        }]
+    }
+}

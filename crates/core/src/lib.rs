@@ -1,0 +1,18 @@
+//! The vocabulary that every other crate shares. Nothing here does I/O or knows an agent's JSON.
+
+#[macro_use]
+mod keyword;
+
+pub mod effect;
+pub mod event;
+pub mod record;
+pub mod rule;
+pub mod text;
+pub mod verdict;
+
+pub use keyword::UnknownKeyword;
+
+/// Milliseconds since the Unix epoch.
+pub type Millis = i64;
+
+pub const DAY: Millis = 24 * 60 * 60 * 1000;

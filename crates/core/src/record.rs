@@ -1,0 +1,119 @@
+//! One line of a conversation's log. The hook appends these, and transcripts are read into the same type.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Millis;
+use crate::event::{Call, Prompt};
+use crate::rule::Action;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub at: Millis,
+    #[serde(flatten)]
+    pub entry: Entry,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Entry {
+    /// The first line of a log file.
+    Header {
+        version: u32,
+        session: String,
+        root: PathBuf,
+    },
+    Start {
+        transcript: Option<PathBuf>,
+    },
+    Prompt(Prompt),
+    Call {
+        id: String,
+        cwd: PathBuf,
+        call: Call,
+    },
+    /// `call` is repeated without file contents, so that a result stands alone.
+    Result {
+        id: String,
+        cwd: PathBuf,
+        call: Call,
+        status: Status,
+        excerpt: String,
+    },
+    Fired(Firing),
+    /// The person stopped the agent.
+    Interrupt,
+    /// The agent's words at the end of a turn.
+    Stop {
+        reply: String,
+        transcript: Option<PathBuf>,
+    },
+    /// Text was added to the model's context.
+    Injected {
+        items: Vec<String>,
+        tokens: usize,
+    },
+    Lesson(Lesson),
+    Compact,
+    End,
+}
+
+keywords! {
+    Status {
+        Succeeded = "succeeded",
+        /// Succeeded, and the output reports passing checks and no failing ones.
+        Passed = "passed",
+        Failed = "failed",
+        /// The person refused the call.
+        Rejected = "rejected",
+        /// A hook or a permission rule refused it.
+        Denied = "denied",
+    }
+}
+
+impl Status {
+    pub fn is_success(self) -> bool {
+        matches!(self, Self::Succeeded | Self::Passed)
+    }
+}
+
+/// A rule matched.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Firing {
+    pub rule: String,
+    pub action: Action,
+    pub response: Response,
+    /// The call's id; empty at the end of a turn.
+    pub call: String,
+    pub fingerprint: String,
+    pub what: String,
+}
+
+keywords! {
+    /// What came of a match at the time.
+    Response {
+        Denied = "denied",
+        Asked = "asked",
+        SentBack = "sent-back",
+        Advised = "advised",
+        Counted = "counted",
+        /// The agent sent a call again after a warning.
+        Overridden = "overridden",
+        /// The user let it through with `allow`.
+        Allowed = "allowed",
+        /// The user's prompt asked for it.
+        Requested = "requested",
+    }
+}
+
+/// Something the user said that should outlast the conversation.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Lesson {
+    pub quote: String,
+    /// The action that drew it.
+    pub mistake: Option<Call>,
+    pub rule: Option<String>,
+    /// The rule was there already, so the user had to repeat it.
+    pub repeated: bool,
+}

@@ -1,0 +1,249 @@
+//! A rule is data: it can never run a command or grant a permission.
+
+mod matcher;
+pub(crate) mod shorthand;
+
+pub use matcher::*;
+use serde::{Deserialize, Serialize};
+pub use shorthand::List;
+use shorthand::string_or_table;
+
+use crate::event::{Agent, Call, Op};
+
+keywords! {
+    /// From the weakest to the strongest.
+    #[derive(Default)]
+    Action {
+        Passive = "passive",
+        #[default]
+        Suggest = "suggest",
+        Warn = "warn",
+        Ask = "ask",
+        Block = "block",
+    }
+}
+
+impl Action {
+    pub fn stops(self) -> bool {
+        self >= Self::Warn
+    }
+}
+
+keywords! {
+    /// From the broadest to the narrowest.
+    Scope { Global = "global", Team = "team", Private = "private" }
+}
+
+keywords! {
+    /// How a rule came about. What the user stated is never weakened by silence.
+    #[derive(Default)]
+    Origin {
+        #[default]
+        Stated = "stated",
+        Inferred = "inferred",
+    }
+}
+
+/// The front matter of a twiceshy rule file.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(title = "twiceshy rule"))]
+#[serde(default, deny_unknown_fields)]
+pub struct Spec {
+    /// What happens when a check matches. Required with `match`; `suggest` for plain advice.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub action: Option<Action>,
+    /// The rule fires when any entry matches. Leave it out for plain advice.
+    #[serde(rename = "match", skip_serializing_if = "Vec::is_empty", deserialize_with = "list")]
+    pub matchers: Vec<Matcher>,
+    /// The command or package to use instead.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instead: Option<String>,
+    /// The files that the rule concerns, as in `.gitignore`.
+    #[serde(skip_serializing_if = "List::is_empty")]
+    pub paths: List,
+    /// Test files and inline test modules pass.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub outside_tests: bool,
+    /// The rule holds only in these agents.
+    #[serde(skip_serializing_if = "List::is_empty")]
+    pub agents: List<Agent>,
+    /// The rule holds only on branches that match; `!` excludes.
+    #[serde(skip_serializing_if = "List::is_empty")]
+    pub branches: List,
+    /// One call passes when the user's prompt asked for it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unless_asked: bool,
+    /// Ids of rules that this one replaces.
+    #[serde(skip_serializing_if = "List::is_empty")]
+    pub supersedes: List,
+    /// `inferred` when twiceshy proposed the rule from what it observed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
+    /// The line of an instruction file, the pack or the import that the rule came from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+    /// `false` switches the rule off.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub enabled: Option<bool>,
+    #[serde(skip_serializing_if = "Examples::is_empty")]
+    pub examples: Examples,
+}
+
+fn list<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+    List::deserialize(deserializer).map(|list| list.0)
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Rule {
+    /// The file's name.
+    pub id: String,
+    pub action: Action,
+    /// The first paragraph: what the agent is told.
+    pub text: String,
+    /// The rest of the file.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub details: String,
+    pub spec: Spec,
+}
+
+impl Rule {
+    pub fn is_advice(&self) -> bool {
+        self.spec.matchers.is_empty()
+    }
+
+    pub fn is_enabled(&self) -> bool {
+        self.spec.enabled != Some(false)
+    }
+
+    /// The text, and the replacement if the text does not name it.
+    pub fn instruction(&self) -> String {
+        match &self.spec.instead {
+            Some(instead) if !self.text.contains(instead.as_str()) => format!("{} Use `{instead}` instead.", self.text),
+            _ => self.text.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct Source {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// The line as it stood when it was adopted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pack: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct Examples {
+    /// Calls that the rule must match.
+    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "list")]
+    pub stop: Vec<Example>,
+    /// Calls that it must leave alone.
+    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "list")]
+    pub pass: Vec<Example>,
+}
+
+impl Examples {
+    pub fn is_empty(&self) -> bool {
+        self.stop.is_empty() && self.pass.is_empty()
+    }
+}
+
+/// A shell command as a string, or a table for anything else.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(!remote, transform = shorthand::or_string))]
+#[serde(remote = "Self", default, deny_unknown_fields)]
+pub struct Example {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    /// A file that is written, relative to the project's root.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// What the file held before. Without it the file is new.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub was: Option<String>,
+    /// What the file holds afterwards, or the tool's input.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub content: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
+    /// The agent's final message.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reply: Option<String>,
+    /// Calls that succeeded earlier in the turn.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub after: Vec<Example>,
+}
+
+impl Example {
+    pub fn file(path: &str, content: &str) -> Self {
+        Self { path: Some(path.to_owned()), content: Some(content.to_owned()), ..Self::default() }
+    }
+
+    pub fn reply(reply: &str) -> Self {
+        Self { reply: Some(reply.to_owned()), ..Self::default() }
+    }
+
+    /// `None` for the end of a turn.
+    pub fn call(&self) -> Option<Call> {
+        let content = self.content.clone().unwrap_or_default();
+        match (&self.command, &self.path, &self.tool) {
+            (Some(command), ..) => Some(Call::shell(command)),
+            (_, Some(path), _) => Some(Call::write(path, content)),
+            (.., Some(tool)) => Some(Call { tool: tool.clone(), op: Op::Other { input: content } }),
+            _ => None,
+        }
+    }
+
+    pub fn summary(&self) -> String {
+        let text = match (&self.command, self.path.as_ref().or(self.tool.as_ref()), &self.content) {
+            (Some(command), ..) => command.clone(),
+            (_, Some(target), Some(content)) if !content.is_empty() => format!("{target}: {content}"),
+            (_, Some(target), _) => target.clone(),
+            _ => format!("reply: {}", self.reply.as_deref().unwrap_or_default()),
+        };
+        let earlier: String = self.after.iter().map(|step| step.summary() + ", then ").collect();
+        crate::text::one_line(&(earlier + &text), 120)
+    }
+}
+
+impl From<&str> for Example {
+    fn from(command: &str) -> Self {
+        Self { command: Some(command.to_owned()), ..Self::default() }
+    }
+}
+
+string_or_table!(Example, |example| example.command.as_ref());
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_published_schema_is_current() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/rule.schema.json");
+        let schema = serde_json::to_string_pretty(&schemars::schema_for!(Spec)).unwrap() + "\n";
+        if std::env::var_os("UPDATE_SCHEMA").is_some() {
+            std::fs::write(path, &schema).unwrap();
+        }
+        let published = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
+        assert!(
+            published == schema,
+            "docs/rule.schema.json is stale: run `UPDATE_SCHEMA=1 cargo test --workspace schema`"
+        );
+    }
+
+    #[test]
+    fn a_quoted_command_becomes_a_matcher() {
+        let matcher = CommandMatcher::from("git stash drop --quiet stash@{0}");
+        assert_eq!(matcher.subcommand.0, ["stash drop"]);
+        assert_eq!(matcher.flags.0, ["--quiet"]);
+        assert_eq!(matcher.args.0, ["stash@{0}"]);
+    }
+}

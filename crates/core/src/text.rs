@@ -1,0 +1,102 @@
+//! Small text helpers for wording and for safety in terminals.
+
+/// At most `bytes` bytes from the start, cut between characters.
+pub fn clip(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
+/// At most `bytes` bytes from the end, cut between characters.
+pub fn tail(text: &str, bytes: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
+}
+
+/// One printable line of at most `chars` characters.
+pub fn one_line(text: &str, chars: usize) -> String {
+    let joined = clip(text.trim_start(), chars * 16).split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = printable(&joined);
+    if line.chars().count() <= chars {
+        return line;
+    }
+    line.chars().take(chars.saturating_sub(1)).chain(['…']).collect()
+}
+
+/// Replaces what a terminal would obey instead of showing: escapes, and controls that reorder text.
+pub fn printable(text: &str) -> String {
+    let hidden = |c: char| {
+        (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    text.chars().filter(|&c| c != '\r').map(|c| if hidden(c) { '\u{fffd}' } else { c }).collect()
+}
+
+pub fn is_cjk(c: char) -> bool {
+    matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' | '\u{f900}'..='\u{faff}')
+}
+
+/// An estimate: one token for each CJK character, and one for every four others.
+pub fn tokens(text: &str) -> usize {
+    let cjk = text.chars().filter(|&c| is_cjk(c)).count();
+    cjk + (text.chars().count() - cjk).div_ceil(4)
+}
+
+/// "1 rule", "2 rules".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Whether a list written as words with spaces between them holds `word`.
+pub fn listed(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|entry| entry == word)
+}
+
+/// A short stable name for `text`.
+pub fn digest(text: &str) -> String {
+    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(text.as_bytes()))
+}
+
+/// Text as editors save it: UTF-8 or UTF-16 with a byte order mark, and any line ending.
+pub fn decode(bytes: &[u8]) -> Result<String, NotUnicode> {
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = rest.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
+        String::from_utf16(&units).map_err(|_| NotUnicode { line: 1 })
+    };
+    let text = match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
+        _ => String::from_utf8(bytes.to_vec()).map_err(|error| {
+            let valid = &bytes[..error.utf8_error().valid_up_to()];
+            NotUnicode { line: valid.iter().filter(|&&byte| byte == b'\n').count() + 1 }
+        })?,
+    };
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+#[derive(Debug, PartialEq)]
+pub struct NotUnicode {
+    pub line: usize,
+}
+
+impl std::fmt::Display for NotUnicode {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "line {} is not UTF-8; save the file as UTF-8", self.line)
+    }
+}
+
+impl std::error::Error for NotUnicode {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_line_neutralises_escapes_and_cuts_between_characters() {
+        assert_eq!(one_line("a\n\x1b[2Jb", 20), "a \u{fffd}[2Jb");
+        assert_eq!(one_line("不要使用这个命令", 4), "不要使…");
+    }
+
+    #[test]
+    fn decode_reads_what_editors_save() {
+        assert_eq!(decode(b"\xef\xbb\xbfa\r\nb\rc").unwrap(), "a\nb\nc");
+        assert_eq!(decode(b"\xff\xfea\0\r\0\n\0").unwrap(), "a\n");
+        assert_eq!(decode(b"a\ncaf\xe9"), Err(NotUnicode { line: 2 }));
+    }
+}

@@ -1,0 +1,99 @@
+//! Which rules a call breaks, and where.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::rule::{Action, Rule, Scope};
+
+/// A rule in force, with the place it came from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ScopedRule {
+    pub scope: Scope,
+    pub file: PathBuf,
+    pub rule: Rule,
+}
+
+#[derive(Debug, Default)]
+pub struct Verdict {
+    /// At most one for each rule, strongest action first.
+    pub hits: Vec<Hit>,
+    /// Set when the call would loosen twiceshy itself, which only the user may do.
+    pub loosens: Option<String>,
+    /// The arguments, when the call runs `twiceshy teach` or `twiceshy correction`.
+    pub teaches: Option<Vec<String>>,
+    /// Set when the call is past a stated limit, and so was not judged.
+    pub unjudged: Option<String>,
+}
+
+impl Verdict {
+    pub fn stops(&self) -> bool {
+        self.hits.iter().any(|hit| hit.action().stops())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Hit {
+    pub source: ScopedRule,
+    /// Never empty.
+    pub findings: Vec<Finding>,
+}
+
+impl Hit {
+    pub fn rule(&self) -> &Rule {
+        &self.source.rule
+    }
+
+    pub fn action(&self) -> Action {
+        self.source.rule.action
+    }
+
+    pub fn first(&self) -> &Finding {
+        &self.findings[0]
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Finding {
+    /// What matched, in a few words.
+    pub what: String,
+    /// Bytes of the command line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub span: Option<Range<usize>>,
+    /// Relative to the project's root when inside it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub place: Option<Place>,
+    /// What matched is the running of a program, and not something that it writes.
+    #[serde(skip)]
+    pub is_run: bool,
+    /// Words by which a person would ask for this very thing: each entry is one way, all of whose words are needed.
+    #[serde(skip)]
+    pub names: Vec<Vec<String>>,
+}
+
+/// A place in the file as it would be after the change. Lines and columns count characters from 1.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Place {
+    pub line: usize,
+    pub column: usize,
+    pub end_column: usize,
+    pub source: String,
+}
+
+impl Place {
+    /// The first line of `range` in `text`.
+    pub fn of(text: &str, range: &Range<usize>) -> Self {
+        let line_start = text[..range.start].rfind('\n').map_or(0, |at| at + 1);
+        let line_end = text[range.start..].find('\n').map_or(text.len(), |at| range.start + at);
+        let column = text[line_start..range.start].chars().count() + 1;
+        Self {
+            line: text[..line_start].bytes().filter(|&byte| byte == b'\n').count() + 1,
+            column,
+            end_column: column + text[range.start..range.end.min(line_end)].chars().count(),
+            source: crate::text::clip(text[line_start..line_end].trim_end(), 400).to_owned(),
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Tries one rule on its own, on its examples or on any call.
+
+use std::path::{Path, PathBuf};
+
+use twiceshy_core::event::Call;
+use twiceshy_core::record::{Entry, Record, Status};
+use twiceshy_core::rule::{Example, Rule, Scope};
+use twiceshy_core::verdict::{Finding, ScopedRule};
+
+use crate::{Imagined, Index, Subject, World, absolute, compile, judge};
+
+const ROOT: &str = "/project";
+
+/// An index that holds one rule.
+pub struct Trial(Vec<u8>);
+
+impl Trial {
+    pub fn new(rule: &Rule) -> Self {
+        Self(compile(&[ScopedRule { scope: Scope::Private, file: PathBuf::new(), rule: rule.clone() }], &[]))
+    }
+
+    pub fn on(&self, subject: Subject, world: &dyn World) -> Option<Finding> {
+        let verdict = judge(&Index::open(&self.0).ok()?, subject, world).ok()?;
+        verdict.hits.into_iter().next()?.findings.into_iter().next()
+    }
+
+    /// For a call from the past, whose files are gone.
+    pub fn on_call(&self, call: &Call, cwd: &Path, root: &Path) -> Option<Finding> {
+        self.on(Subject::Call { call, cwd }, &Imagined::at(root))
+    }
+
+    pub fn on_example(&self, example: &Example) -> Option<Finding> {
+        let mut world = Imagined::at(ROOT);
+        if let (Some(path), Some(was)) = (&example.path, &example.was) {
+            world.files.insert(absolute(Path::new(ROOT), Path::new(path)), was.clone());
+        }
+        for (at, call) in (0..).zip(example.after.iter().filter_map(Example::call)) {
+            let entry = Entry::Result {
+                id: at.to_string(),
+                cwd: ROOT.into(),
+                call,
+                status: Status::Succeeded,
+                excerpt: String::new(),
+            };
+            world.records.push(Record { at, entry });
+        }
+        match &example.call() {
+            Some(call) => self.on(Subject::Call { call, cwd: Path::new(ROOT) }, &world),
+            None => self.on(Subject::Finish { reply: example.reply.as_deref().unwrap_or_default() }, &world),
+        }
+    }
+}
+
+/// What is wrong with the rule's examples, one sentence each.
+pub fn failures(rule: &Rule) -> Vec<String> {
+    let trial = Trial::new(rule);
+    let examples = &rule.spec.examples;
+    let misses = examples.stop.iter().filter(|example| trial.on_example(example).is_none());
+    let false_alarms = examples.pass.iter().filter(|example| trial.on_example(example).is_some());
+    misses
+        .map(|example| format!("it misses `{}`, which it should stop", example.summary()))
+        .chain(false_alarms.map(|example| format!("it stops `{}`, which should pass", example.summary())))
+        .collect()
+}

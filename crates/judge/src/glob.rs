@@ -1,0 +1,86 @@
+//! Path patterns that read as in `.gitignore`, with `{a,b}` as well.
+
+use fast_glob::glob_match;
+
+/// Each `{…}` multiplies the work.
+const MAX_ALTERNATIONS: usize = 3;
+
+pub fn validate(pattern: &str) -> Result<(), String> {
+    if pattern.trim_start_matches('!').trim().is_empty() {
+        return Err("a pattern is empty".into());
+    }
+    if pattern.matches('{').count() > MAX_ALTERNATIONS {
+        return Err(format!("`{pattern}` has more than {MAX_ALTERNATIONS} groups in braces; write several patterns"));
+    }
+    fast_glob::validate(pattern).map_err(|error| format!("`{pattern}` is not a valid pattern: {error}"))
+}
+
+/// Applies `patterns` in order, so a later `!pattern` takes back an earlier one. With only those, all else is in.
+pub fn selects(patterns: &[String], matches: impl Fn(&str) -> bool) -> bool {
+    let initially = patterns.iter().all(|pattern| pattern.starts_with('!'));
+    patterns.iter().fold(initially, |selected, pattern| match pattern.strip_prefix('!') {
+        Some(excluded) => selected && !matches(excluded),
+        None => selected || matches(pattern),
+    })
+}
+
+/// Whether the relative `path`, or a folder above it, matches. A pattern with no inner slash matches at any depth.
+pub fn covers(pattern: &str, path: &str) -> bool {
+    let pattern = pattern.trim_end_matches('/');
+    let anchored = pattern.contains('/');
+    let pattern = pattern.trim_start_matches("./").trim_start_matches('/');
+    let folder = pattern.strip_suffix("/**");
+    let mut ends = path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
+    ends.any(|end| {
+        let prefix = &path[..end];
+        let candidate = if anchored { prefix } else { prefix.rsplit('/').next().unwrap_or(prefix) };
+        glob_match(pattern, candidate) || folder.is_some_and(|folder| glob_match(folder, candidate))
+    })
+}
+
+/// For names that are not paths, where `*` also crosses a slash. A lone `*` is the shell's own, not "anything".
+pub fn fits(pattern: &str, name: &str) -> bool {
+    pattern == name || pattern != "*" && glob_match(pattern.replace('/', "\u{1}"), name.replace('/', "\u{1}"))
+}
+
+/// The longest run of text that every match holds.
+pub(crate) fn literal(pattern: &str) -> &str {
+    let mut depth = 0_usize;
+    let pieces = pattern.trim_start_matches('~').split(|c| {
+        let was_inside = depth > 0;
+        match c {
+            '{' | '[' => depth += 1,
+            '}' | ']' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        was_inside || "{[*?/\\".contains(c)
+    });
+    pieces.filter(|&piece| piece != ".").max_by_key(|piece| piece.len()).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn patterns_read_as_in_gitignore() {
+        for (pattern, path, expected) in [
+            ("migrations/", "app/migrations/0007.py", true),
+            ("migrations/", "migrations", true),
+            ("migrations/", "docs/migrations.md", false),
+            ("/src", "packages/src/a.ts", false),
+            ("src/**", "src", true),
+            ("src/*.ts", "src/deep/a.ts", false),
+            ("*.{lock,sum}", "a/b/go.sum", true),
+            (".env", ".env.example", false),
+        ] {
+            assert_eq!(covers(pattern, path), expected, "{pattern} on {path}");
+        }
+    }
+
+    #[test]
+    fn the_literal_is_in_every_match() {
+        assert_eq!(literal("src/**/*.{typescript,js}"), "src");
+        assert_eq!(literal("*"), "");
+    }
+}

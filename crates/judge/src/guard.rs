@@ -1,0 +1,58 @@
+//! Only the user loosens: spots a call that would weaken twiceshy itself.
+
+use twiceshy_core::effect::{Content, Effects, Run};
+
+use crate::World;
+use crate::programs::subcommand_length;
+
+/// `hook` is here because a forged prompt could teach or allow anything.
+const LOOSENING: &[&str] = &[
+    "allow",
+    "trust",
+    "uninstall",
+    "hook",
+    "review",
+    "flow decide",
+    "rule disable",
+    "rule edit",
+    "rule revert",
+    "pack remove",
+];
+
+pub(crate) fn loosening(effects: &Effects, world: &dyn World) -> Option<String> {
+    let own_runs = effects
+        .runs
+        .iter()
+        .filter(|run| run.program == "twiceshy" && !["--help", "-h", "--dry-run"].iter().any(|flag| run.has(flag)));
+    for run in own_runs {
+        if let Some(command) = LOOSENING.iter().find(|command| subcommand_length(run, command.split(' ')).is_some()) {
+            return Some(format!("run `twiceshy {command}`"));
+        }
+    }
+    let change = effects.changes.iter().find(|change| {
+        let mut below = change.path.iter().skip_while(|&part| part != ".twiceshy");
+        let in_team_folder = below.next().is_some()
+            && match below.next() {
+                Some(part) => part == "rules" || part == "config.toml" || part == "*",
+                None => change.content == Content::Deleted,
+            };
+        in_team_folder || world.own_folder().is_some_and(|folder| change.path.starts_with(folder))
+    })?;
+    Some(format!("change {}", world.relative(&change.path).unwrap_or_else(|| change.path.display().to_string())))
+}
+
+/// Lets the command tell later that an agent, and not the user, is speaking.
+pub(crate) fn teaching(effects: &Effects) -> Option<Vec<String>> {
+    let runs = effects
+        .runs
+        .iter()
+        .filter(|run| run.program == "twiceshy" && matches!(run.words().next(), Some("teach" | "correction")));
+    let arguments = |run: &Run| {
+        run.words()
+            .skip(1)
+            .chain(run.flags.iter().filter_map(|flag| flag.value.as_deref()))
+            .map(str::to_owned)
+            .collect::<Vec<_>>()
+    };
+    runs.map(arguments).reduce(|first, second| [first, second].concat())
+}

@@ -1,0 +1,162 @@
+//! The compiled rules: one block of bytes, made to be memory-mapped and read in small parts.
+//!
+//! ```text
+//! header  magic, total length, bucket count, rule count
+//! table   offset, length and checksum of each blob
+//! blobs   the owner's notes; then the buckets of a hash table; then one JSON rule each
+//! ```
+//!
+//! A bucket lists postings: a key such as `run git push`, a rule, and a needle that must occur for the rule to be worth
+//! decoding. Each blob is checked as it is read, so damage is noticed at no cost for the parts that a call never touches.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use twiceshy_core::verdict::ScopedRule;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::matchers;
+
+const MAGIC: &[u8; 8] = b"twshyix1";
+const HEADER: usize = 20;
+const TABLE_ENTRY: usize = 16;
+const POSTING_HEAD: usize = 9;
+const MAX_NEEDLE: usize = 32;
+
+#[derive(Debug, PartialEq)]
+pub struct Damaged;
+
+impl fmt::Display for Damaged {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the rule index is damaged")
+    }
+}
+
+impl std::error::Error for Damaged {}
+
+/// `notes` is kept for the caller, who needs to know what the index was built from.
+pub fn compile(rules: &[ScopedRule], notes: &[u8]) -> Vec<u8> {
+    let mut buckets = vec![Vec::new(); rules.len().next_power_of_two()];
+    for (number, source) in rules.iter().enumerate() {
+        for (key, needle) in matchers::postings(&source.rule) {
+            let hash = key_hash(&key);
+            let needle = needle.as_bytes()[..needle.len().min(MAX_NEEDLE)].to_ascii_lowercase();
+            let slot = hash as usize % buckets.len();
+            buckets[slot].extend([&hash.to_le_bytes()[..], &word(number), &[needle.len() as u8], &needle].concat());
+        }
+    }
+    let counts = [word(buckets.len()), word(rules.len())].concat();
+    let encoded = rules.iter().map(|source| {
+        let mut source = source.clone();
+        source.rule.spec.examples = Default::default();
+        source.file = source.file.to_string_lossy().into_owned().into();
+        serde_json::to_vec(&source).expect("rules are plain data")
+    });
+    let blobs: Vec<Vec<u8>> = [notes.to_vec()].into_iter().chain(buckets).chain(encoded).collect();
+
+    let mut offset = HEADER + blobs.len() * TABLE_ENTRY;
+    let mut bytes = [&MAGIC[..], &word(offset + blobs.iter().map(Vec::len).sum::<usize>()), &counts].concat();
+    let seed = xxh3_64(&bytes);
+    for (number, blob) in blobs.iter().enumerate() {
+        bytes.extend([word(offset), word(blob.len())].concat());
+        bytes.extend(xxh3_64_with_seed(blob, seed ^ number as u64).to_le_bytes());
+        offset += blob.len();
+    }
+    bytes.extend(blobs.concat());
+    bytes
+}
+
+pub struct Index<'a> {
+    bytes: &'a [u8],
+    buckets: usize,
+    rules: usize,
+    /// Ties every checksum to the header.
+    seed: u64,
+}
+
+impl<'a> Index<'a> {
+    pub fn open(bytes: &'a [u8]) -> Result<Self, Damaged> {
+        if !bytes.starts_with(MAGIC) || read_word(bytes, 8)? != bytes.len() {
+            return Err(Damaged);
+        }
+        let (buckets, rules) = (read_word(bytes, 12)?.max(1), read_word(bytes, 16)?);
+        Ok(Self { bytes, buckets, rules, seed: xxh3_64(&bytes[..HEADER]) })
+    }
+
+    pub fn notes(&self) -> Result<&'a [u8], Damaged> {
+        self.blob(0)
+    }
+
+    pub fn rules(&self) -> impl Iterator<Item = Result<ScopedRule, Damaged>> {
+        (0..self.rules).map(|number| self.rule(number))
+    }
+
+    pub fn rule(&self, number: usize) -> Result<ScopedRule, Damaged> {
+        serde_json::from_slice(self.blob(1 + self.buckets + number)?).map_err(|_| Damaged)
+    }
+
+    /// Adds the rules under `key` whose needle is in the haystack. `occurs` is only called if there are any.
+    pub(crate) fn collect(
+        &self,
+        key: &str,
+        mut occurs: impl FnMut(&[u8]) -> bool,
+        found: &mut BTreeSet<usize>,
+    ) -> Result<(), Damaged> {
+        let hash = key_hash(key);
+        let mut postings = self.blob(1 + hash as usize % self.buckets)?;
+        while let Some(&length) = postings.get(POSTING_HEAD - 1) {
+            let (posting, rest) = postings.split_at_checked(POSTING_HEAD + usize::from(length)).ok_or(Damaged)?;
+            if posting[..4] == hash.to_le_bytes() && occurs(&posting[POSTING_HEAD..]) {
+                found.insert(read_word(posting, 4)?);
+            }
+            postings = rest;
+        }
+        Ok(())
+    }
+
+    fn blob(&self, number: usize) -> Result<&'a [u8], Damaged> {
+        let entry =
+            self.bytes.get(HEADER + number * TABLE_ENTRY..).and_then(|rest| rest.get(..TABLE_ENTRY)).ok_or(Damaged)?;
+        let (offset, length) = (read_word(entry, 0)?, read_word(entry, 4)?);
+        let blob = self.bytes.get(offset..offset + length).ok_or(Damaged)?;
+        (xxh3_64_with_seed(blob, self.seed ^ number as u64).to_le_bytes() == entry[8..]).then_some(blob).ok_or(Damaged)
+    }
+}
+
+fn key_hash(key: &str) -> u32 {
+    xxh3_64(key.as_bytes()) as u32
+}
+
+fn word(number: usize) -> [u8; 4] {
+    (number as u32).to_le_bytes()
+}
+
+fn read_word(bytes: &[u8], at: usize) -> Result<usize, Damaged> {
+    bytes.get(at..).and_then(<[u8]>::first_chunk).map(|word| u32::from_le_bytes(*word) as usize).ok_or(Damaged)
+}
+
+/// Text that thousands of needles are looked for in. A set of its trigrams turns most of them away in a few steps.
+pub(crate) struct Haystack {
+    text: Vec<u8>,
+    trigrams: [u64; 512],
+}
+
+impl Haystack {
+    pub(crate) fn new(text: &str) -> Self {
+        let text = text.as_bytes().to_ascii_lowercase();
+        let mut trigrams = [0; 512];
+        for bit in text.windows(3).map(trigram) {
+            trigrams[bit / 64] |= 1 << (bit % 64);
+        }
+        Self { text, trigrams }
+    }
+
+    pub(crate) fn holds(&self, needle: &[u8]) -> bool {
+        needle.windows(3).map(trigram).all(|bit| self.trigrams[bit / 64] & (1 << (bit % 64)) != 0)
+            && memchr::memmem::find(&self.text, needle).is_some()
+    }
+}
+
+fn trigram(bytes: &[u8]) -> usize {
+    (u32::from_le_bytes([bytes[0], bytes[1], bytes[2], 0]).wrapping_mul(0x9e37_79b1) >> 17) as usize
+}

@@ -1,0 +1,137 @@
+//! The paths that a command changes.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use twiceshy_core::effect::{Change, Content, Run};
+
+use super::{Flow, Shell, Word};
+use crate::programs::{self, Writes};
+use crate::world::{FileState, absolute};
+
+impl Shell<'_> {
+    /// `None` when the place cannot be known. In `logs/$name` the folder still can.
+    pub(super) fn resolve(&self, word: &Word) -> Option<PathBuf> {
+        let unknown = word.unknown_from.is_some_and(|at| word.text.get(..at).is_none_or(|known| !known.contains('/')));
+        if word.text.is_empty() || unknown {
+            return None;
+        }
+        let path = Path::new(&word.text);
+        Some(absolute(if path.is_absolute() { Path::new("") } else { self.state.cwd.as_ref()? }, path))
+    }
+
+    pub(super) fn written_text(&self, file: &Word) -> Option<String> {
+        self.written.get(&self.resolve(file)?).cloned()
+    }
+
+    pub(super) fn file_text(&self, file: &Word) -> Option<String> {
+        self.written_text(file).or_else(|| match self.world.read(&self.resolve(file)?) {
+            FileState::Text(text) => Some(text),
+            FileState::Missing | FileState::Opaque => None,
+        })
+    }
+
+    pub(super) fn write(&mut self, path: PathBuf, text: Option<String>, append: bool, span: &Range<usize>) {
+        let earlier = self.written.remove(&path).filter(|_| append);
+        let known = match (earlier, &text) {
+            (Some(earlier), Some(text)) => Some(earlier + text),
+            (earlier, text) => text.clone().or(earlier),
+        };
+        self.written.extend(known.map(|known| (path.clone(), known)));
+        let content = text.map_or(Content::Unknown, if append { Content::Appended } else { Content::Replaced });
+        self.record(path, content, span);
+    }
+
+    pub(super) fn delete(&mut self, file: &Word) {
+        if let Some(path) = self.resolve(file) {
+            self.written.remove(&path);
+            self.record(path, Content::Deleted, &file.span);
+        }
+    }
+
+    fn record(&mut self, path: PathBuf, content: Content, span: &Range<usize>) {
+        if !path.starts_with("/dev") {
+            self.effects.changes.push(Change { path, content, span: Some(span.clone()) });
+        }
+    }
+
+    pub(super) fn change_files(&mut self, run: &Run, words: &[Word], flow: &Flow) {
+        let Some((writes, skipped)) = programs::writes(run) else { return };
+        // An operand is the word with its text, which knows whether it was expanded.
+        let word = |text: &str| match words[1..].iter().find(|word| word.text == text) {
+            Some(word) => word.clone(),
+            None => Word { text: text.to_owned(), unknown_from: text.find(['$', '`']), span: run.span.clone() },
+        };
+        let mut files: Vec<Word> = run.words().skip(skipped).take(256).map(word).collect();
+        let outer = self.state.cwd.clone();
+        for folder in run.values("-C").filter(|_| run.program == "git") {
+            self.state.cwd = self.resolve(&word(folder));
+        }
+        match writes {
+            Writes::Deletes => files.iter().for_each(|file| self.delete(file)),
+            Writes::Touches => self.change_each(&files, &Content::Unknown),
+            Writes::Flag(flag) => self.change_each(&run.values(flag).map(word).collect::<Vec<_>>(), &Content::Unknown),
+            Writes::Setting(prefix) => {
+                let files: Vec<Word> =
+                    run.words().filter_map(|operand| operand.strip_prefix(prefix)).map(word).collect();
+                self.change_each(&files, &Content::Unknown);
+            }
+            Writes::Stdin => {
+                for file in &files {
+                    if let Some(path) = self.resolve(file) {
+                        self.write(
+                            path,
+                            flow.stdin.as_ref().map(|input| input.text.clone()),
+                            run.has("--append"),
+                            &file.span,
+                        );
+                    }
+                }
+            }
+            Writes::Copies | Writes::Moves => {
+                let folder = run.values("--target-directory").next().map(|folder| word(&format!("{folder}/")));
+                if let Some(target) = folder.or_else(|| files.pop()) {
+                    self.copy(&files, &target, writes == Writes::Moves);
+                }
+            }
+            Writes::InPlace => {
+                // BSD sed takes the backup suffix as a word of its own.
+                files.retain(|file| !file.text.is_empty() && file.text != ".bak");
+                let mut script = run.values("--expression").collect::<Vec<_>>().join("\n");
+                if script.is_empty() && !run.has("--file") && !files.is_empty() {
+                    script = files.remove(0).text;
+                }
+                let extended = run.program != "sed" && run.program != "gsed" || run.has("--regexp-extended");
+                self.change_each(&files, &Content::Scripted { script, extended });
+            }
+        }
+        self.state.cwd = outer;
+    }
+
+    fn change_each(&mut self, files: &[Word], content: &Content) {
+        for file in files.iter().filter(|file| file.text != "-") {
+            if let Some(path) = self.resolve(file) {
+                self.written.remove(&path);
+                self.record(path, content.clone(), &file.span);
+            }
+        }
+    }
+
+    /// Text that is only copied or moved is not new, unless this command line wrote it.
+    fn copy(&mut self, sources: &[Word], target: &Word, moves: bool) {
+        let destination = self.resolve(target);
+        let into_folder = target.text.ends_with(['/', '.'])
+            || sources.len() > 1
+            || destination.as_ref().is_some_and(|path| self.world.is_folder(path));
+        for source in sources {
+            let text = self.written_text(source);
+            if moves {
+                self.delete(source);
+            }
+            let name = Path::new(&source.text).file_name().filter(|_| into_folder);
+            if let Some(path) = &destination {
+                self.write(name.map_or_else(|| path.clone(), |name| path.join(name)), text, false, &target.span);
+            }
+        }
+    }
+}

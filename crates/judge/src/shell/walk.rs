@@ -1,0 +1,388 @@
+//! Follows a script's structure: lists, pipes, groups, loops and redirects.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use tree_sitter::Node;
+use twiceshy_core::text::listed;
+
+use super::scan::{Scanned, scan};
+use super::{Flow, Input, Origin, Outcome, PastLimit, Shell, Word};
+
+/// A loop's body is read once for each of its first few values.
+const LOOP_VALUES: usize = 8;
+const MAX_KNOWN_OUTPUT: usize = 4 << 20;
+
+/// A script, or a piece of one, with the text that its syntax tree refers to.
+pub(super) struct Source<'a> {
+    original: &'a str,
+    scanned: &'a Scanned,
+    offset: usize,
+    origin: &'a Origin,
+}
+
+impl<'a> Source<'a> {
+    pub(super) fn text(&self, node: Node) -> &'a str {
+        self.slice(node.byte_range())
+    }
+
+    pub(super) fn slice(&self, range: Range<usize>) -> &'a str {
+        self.scanned.text.get(self.offset + range.start..self.offset + range.end).unwrap_or_default()
+    }
+
+    pub(super) fn span(&self, node: Node) -> Range<usize> {
+        let range = self.scanned.original(self.offset + node.start_byte()..self.offset + node.end_byte());
+        match self.origin {
+            Origin::At(start) => start + range.start..start + range.end,
+            Origin::Within(span) => span.clone(),
+        }
+    }
+}
+
+pub(super) fn children(node: Node) -> Vec<Node> {
+    node.children(&mut node.walk()).collect()
+}
+
+fn named_children(node: Node) -> Vec<Node> {
+    node.named_children(&mut node.walk()).collect()
+}
+
+/// What a command's redirects say.
+#[derive(Default)]
+struct Redirects {
+    stdin: Option<Rc<Input>>,
+    targets: Vec<Target>,
+    /// tree-sitter files the arguments that follow a redirect under it.
+    arguments: Vec<Word>,
+}
+
+struct Target {
+    path: Word,
+    append: bool,
+    takes_stdout: bool,
+}
+
+impl Shell<'_> {
+    pub(super) fn script(&mut self, text: &str, origin: Origin, flow: &Flow) -> Result<Outcome, PastLimit> {
+        let scanned = scan(text)?;
+        let source = Source { original: text, scanned: &scanned, offset: 0, origin: &origin };
+        match self.parser.parse(&scanned.text, None) {
+            Some(tree) if !tree.root_node().has_error() => self.sequence(tree.root_node(), &source, flow),
+            _ => self.piecewise(&source, flow),
+        }
+    }
+
+    /// For a script that does not parse: cuts it at its separators, and reads only the pieces that do.
+    fn piecewise(&mut self, whole: &Source, flow: &Flow) -> Result<Outcome, PastLimit> {
+        let text = whole.scanned.text.as_str();
+        let (mut start, mut open_groups) = (0, 0_usize);
+        for end in whole.scanned.breaks.iter().copied().chain([text.len()]) {
+            let in_array = text[..start].ends_with("=(");
+            let closer = text[end..].chars().next();
+            let is_case_label = closer == Some(')') && open_groups == 0 && !text[start..end].trim().contains(' ');
+            open_groups = match closer {
+                Some('(') => open_groups + 1,
+                Some(')') => open_groups.saturating_sub(1),
+                _ => open_groups,
+            };
+            let piece = without_keywords(&text[start..end]);
+            if !piece.is_empty() && !in_array && !is_case_label && !text[end..].starts_with("()") {
+                let source = Source { offset: end - piece.len(), ..*whole };
+                self.count_command()?;
+                if let Some(tree) = self.parser.parse(piece, None) {
+                    for statement in
+                        named_children(tree.root_node()).into_iter().take(1).filter(|node| !node.is_error())
+                    {
+                        self.statement(statement, &source, flow, &[])?;
+                    }
+                }
+            }
+            start = (end + 1).min(text.len());
+        }
+        Ok(Outcome::default())
+    }
+
+    /// `trailing` holds redirects that tree-sitter hangs on a whole list, though they belong to its last command.
+    fn statement(&mut self, node: Node, source: &Source, flow: &Flow, trailing: &[Node]) -> Result<Outcome, PastLimit> {
+        match node.kind() {
+            "command" => self.command(node, source, flow, trailing),
+            "list" => self.list(node, source, flow, trailing),
+            "pipeline" => self.pipeline(node, source, flow, trailing),
+            "redirected_statement" => {
+                let mut redirects = named_children(node);
+                redirects.retain(|child| child.kind().ends_with("_redirect"));
+                redirects.extend(trailing);
+                match node.child_by_field_name("body") {
+                    Some(body) => self.statement(body, source, flow, &redirects),
+                    None => self.redirected(&redirects, source, flow, |_, _, _| Ok(Outcome::printing(""))),
+                }
+            }
+            "negated_command" => {
+                for inner in named_children(node) {
+                    self.nested(|shell| shell.statement(inner, source, flow, trailing))?;
+                }
+                Ok(Outcome::default())
+            }
+            "variable_assignment" => self.assignment(node, source).map(|()| Outcome::printing("")),
+            "command_substitution" | "process_substitution" => self.word(node, source).map(|_| Outcome::default()),
+            _ if node.named_child_count() == 0 => Ok(Outcome::default()),
+            _ => self.redirected(trailing, source, flow, |shell, flow, _| shell.compound(node, source, flow)),
+        }
+    }
+
+    fn compound(&mut self, node: Node, source: &Source, flow: &Flow) -> Result<Outcome, PastLimit> {
+        match node.kind() {
+            "subshell" => self.nested(|shell| shell.subshell(|shell| shell.sequence(node, source, flow))),
+            "compound_statement" => self.nested(|shell| shell.sequence(node, source, flow)),
+            "for_statement" => self.nested(|shell| shell.for_loop(node, source, flow)),
+            "if_statement" => self.nested(|shell| shell.conditional(node, source, flow)),
+            "function_definition" => self
+                .nested(|shell| shell.subshell(|shell| shell.sequence(node, source, flow)))
+                .map(|_| Outcome::printing("")),
+            "do_group" | "else_clause" | "case_item" => self.sequence(node, source, flow).map(|_| Outcome::default()),
+            _ => self.nested(|shell| shell.sequence(node, source, flow)).map(|_| Outcome::default()),
+        }
+    }
+
+    pub(super) fn sequence(&mut self, node: Node, source: &Source, flow: &Flow) -> Result<Outcome, PastLimit> {
+        let mut flow = flow.clone();
+        let mut whole = Outcome::printing("");
+        let mut certain = Vec::new();
+        let parts = children(node);
+        for (at, &child) in parts.iter().enumerate().filter(|(_, child)| child.is_named()) {
+            let mut outcome = self.statement(child, source, &flow, &[])?;
+            if parts.get(at + 1).is_some_and(|next| next.kind() == "&") {
+                outcome.succeeded.clear();
+            }
+            if self.state.exits_on_error || outcome.exits {
+                remember(&mut flow.after, &outcome.succeeded);
+                remember(&mut certain, &outcome.succeeded);
+            }
+            whole.append_output(outcome.stdout);
+            (whole.succeeded, whole.exits) = (outcome.succeeded, outcome.exits);
+        }
+        whole.succeeded.extend(certain);
+        Ok(whole)
+    }
+
+    fn list(&mut self, node: Node, source: &Source, flow: &Flow, trailing: &[Node]) -> Result<Outcome, PastLimit> {
+        // A long `a && b && c` leans left in the tree, but is not nested.
+        let mut links = Vec::new();
+        let mut first = node;
+        while first.kind() == "list" {
+            let &[left, operator, right] = children(first).as_slice() else { return Ok(Outcome::default()) };
+            links.push((operator.kind() == "&&", right));
+            first = left;
+        }
+        let mut whole = self.statement(first, source, flow, &[])?;
+        while let Some((on_success, next)) = links.pop() {
+            let mut flow = flow.clone();
+            if on_success {
+                remember(&mut flow.after, &whole.succeeded);
+            }
+            // What follows `||` seldom runs, so its `cd` is not believed.
+            let redirects = if links.is_empty() { trailing } else { &[] };
+            if on_success {
+                let outcome = self.statement(next, source, &flow, redirects)?;
+                remember(&mut whole.succeeded, &outcome.succeeded);
+                whole.append_output(outcome.stdout);
+                whole.exits = false;
+            } else {
+                whole.exits = self.subshell(|shell| shell.statement(next, source, &flow, redirects))?.exits;
+                if !whole.exits {
+                    whole.succeeded.clear();
+                }
+            }
+        }
+        Ok(whole)
+    }
+
+    fn pipeline(&mut self, node: Node, source: &Source, flow: &Flow, trailing: &[Node]) -> Result<Outcome, PastLimit> {
+        let stages = named_children(node);
+        let mut flow = flow.clone();
+        let mut whole = Outcome::default();
+        for (at, &stage) in stages.iter().enumerate() {
+            let redirects = if at + 1 == stages.len() { trailing } else { &[] };
+            // tree-sitter reads `cd x && a 2>&1 | b` with the `cd` inside the first stage, where it has to last.
+            let holds_list = stage.child_by_field_name("body").is_some_and(|body| body.kind() == "list");
+            let run = |shell: &mut Self| shell.nested(|shell| shell.statement(stage, source, &flow, redirects));
+            let outcome = if holds_list { run(self)? } else { self.subshell(run)? };
+            if !self.state.pipefail {
+                whole.succeeded.clear();
+            }
+            whole.succeeded.extend(outcome.succeeded);
+            flow.stdin =
+                outcome.stdout.clone().map(|text| Rc::new(Input { text, origin: Origin::Within(source.span(stage)) }));
+            whole.stdout = outcome.stdout;
+        }
+        Ok(whole)
+    }
+
+    fn conditional(&mut self, node: Node, source: &Source, flow: &Flow) -> Result<Outcome, PastLimit> {
+        let mut branch = flow.clone();
+        let mut condition = Vec::new();
+        for child in children(node) {
+            match child.kind() {
+                "then" => remember(&mut branch.after, &condition),
+                "elif_clause" | "else_clause" => drop(self.sequence(child, source, flow)?),
+                _ if child.is_named() => condition = self.statement(child, source, &branch, &[])?.succeeded,
+                _ => {}
+            }
+        }
+        Ok(Outcome::default())
+    }
+
+    fn for_loop(&mut self, node: Node, source: &Source, flow: &Flow) -> Result<Outcome, PastLimit> {
+        let mut values = Vec::new();
+        for value in node.children_by_field_name("value", &mut node.walk()).collect::<Vec<_>>() {
+            values.extend(self.fields(value, source)?);
+        }
+        let name = node.child_by_field_name("variable").map(|name| source.text(name)).unwrap_or_default();
+        let Some(body) = node.child_by_field_name("body") else { return Ok(Outcome::default()) };
+        self.state.variables.remove(name);
+        // Inner loops take one value, or nesting would multiply the work.
+        let rounds = if self.depth > 3 { 1 } else { LOOP_VALUES };
+        if values.is_empty() {
+            self.sequence(body, source, flow)?;
+        }
+        for value in values.into_iter().take(rounds) {
+            self.state.variables.insert(name.to_owned(), value);
+            self.sequence(body, source, flow)?;
+        }
+        Ok(Outcome::default())
+    }
+
+    fn assignment(&mut self, node: Node, source: &Source) -> Result<(), PastLimit> {
+        let value = node.child_by_field_name("value").map(|value| self.word(value, source)).transpose()?;
+        if let Some(name) = node.child_by_field_name("name") {
+            self.state.variables.insert(source.text(name).to_owned(), value.unwrap_or_default());
+        }
+        Ok(())
+    }
+
+    fn command(&mut self, node: Node, source: &Source, flow: &Flow, trailing: &[Node]) -> Result<Outcome, PastLimit> {
+        let (mut words, mut settings, mut redirects) = (Vec::new(), Vec::new(), Vec::new());
+        for child in named_children(node) {
+            match child.kind() {
+                "variable_assignment" => {
+                    let value = child.child_by_field_name("value").map(|value| self.word(value, source)).transpose()?;
+                    let name = child.child_by_field_name("name").map(|name| source.text(name)).unwrap_or_default();
+                    settings.push(format!("{name}={}", value.unwrap_or_default().text));
+                }
+                "command_name" => words.extend(self.fields(child.child(0).unwrap_or(child), source)?),
+                "subshell" => drop(self.compound(child, source, flow)?),
+                kind if kind.ends_with("_redirect") => redirects.push(child),
+                _ => words.extend(self.fields(child, source)?),
+            }
+        }
+        redirects.extend(trailing);
+        self.redirected(&redirects, source, flow, |shell, flow, more| {
+            words.extend(more);
+            shell.exec(&words, &settings, flow)
+        })
+    }
+
+    fn redirected(
+        &mut self,
+        nodes: &[Node],
+        source: &Source,
+        flow: &Flow,
+        body: impl FnOnce(&mut Self, &Flow, Vec<Word>) -> Result<Outcome, PastLimit>,
+    ) -> Result<Outcome, PastLimit> {
+        let mut redirects = Redirects { stdin: flow.stdin.clone(), ..Redirects::default() };
+        for &node in nodes {
+            self.redirect(node, source, &mut redirects)?;
+        }
+        // The shell opens the files before the body can change directory.
+        let paths: Vec<_> = redirects.targets.iter().map(|target| self.resolve(&target.path)).collect();
+        let mut outcome = body(self, &Flow { stdin: redirects.stdin, ..flow.clone() }, redirects.arguments)?;
+        for (target, path) in redirects.targets.iter().zip(paths) {
+            let text = if target.takes_stdout { outcome.stdout.replace(String::new()) } else { None };
+            if let Some(path) = path {
+                self.write(path, text, target.append, &target.path.span);
+            }
+        }
+        Ok(outcome)
+    }
+
+    fn redirect(&mut self, node: Node, source: &Source, redirects: &mut Redirects) -> Result<(), PastLimit> {
+        let parts = children(node);
+        let Some(at) = parts.iter().position(|part| !part.is_named()) else { return Ok(()) };
+        let operator = source.text(parts[at]);
+        let mut words = Vec::new();
+        for &part in parts[at + 1..].iter().filter(|part| part.is_named()) {
+            words.push(self.word(part, source)?);
+        }
+        if words.is_empty() {
+            return Ok(());
+        }
+        let path = words.remove(0);
+        redirects.arguments.extend(words);
+        let heredocs = &source.scanned.heredocs;
+        let heredoc = heredocs.binary_search_by_key(&(source.offset + parts[at].start_byte()), |heredoc| heredoc.at);
+        let is_descriptor = operator.ends_with('&') && (path.text == "-" || path.text.parse::<u8>().is_ok());
+        if let Ok(found) = heredoc {
+            let heredoc = &heredocs[found];
+            let mut text = source.original.get(heredoc.body.clone()).unwrap_or_default().to_owned();
+            let mut origin = match source.origin {
+                Origin::At(start) => Origin::At(start + heredoc.body.start),
+                within => within.clone(),
+            };
+            if heredoc.strips_tabs {
+                text = text.split_inclusive('\n').map(|line| line.trim_start_matches('\t')).collect();
+            }
+            if heredoc.expands {
+                text = self.expand_heredoc(&text, &path.span)?;
+            }
+            if text.len() != heredoc.body.len() || heredoc.expands && text.contains(['$', '`', '\\']) {
+                origin = Origin::Within(path.span);
+            }
+            redirects.stdin = Some(Rc::new(Input { text, origin }));
+        } else if operator == "<<<" {
+            redirects.stdin = Some(Rc::new(Input { text: path.text + "\n", origin: Origin::Within(path.span) }));
+        } else if operator == "<" {
+            redirects.stdin =
+                self.written_text(&path).map(|text| Rc::new(Input { text, origin: Origin::Within(path.span) }));
+        } else if operator.contains('>') && !is_descriptor {
+            let takes_stdout = at == 0 || source.text(parts[0]) == "1";
+            redirects.targets.push(Target { path, append: operator.ends_with(">>"), takes_stdout });
+        }
+        Ok(())
+    }
+}
+
+impl Outcome {
+    pub(super) fn printing(text: &str) -> Self {
+        Self { stdout: Some(text.to_owned()), ..Self::default() }
+    }
+
+    /// The parts that are known are kept: in `{ echo a; cat b; } > c`, `c` does gain `a`.
+    fn append_output(&mut self, more: Option<String>) {
+        match (&mut self.stdout, more) {
+            (Some(text), Some(more)) if text.len() < MAX_KNOWN_OUTPUT => text.push_str(&more),
+            (Some(text), None) if text.is_empty() => self.stdout = None,
+            (None, Some(more)) if !more.is_empty() => self.stdout = Some(more),
+            _ => {}
+        }
+    }
+}
+
+/// Keeps the latest runs only, so that a long chain costs linear time.
+fn remember(known: &mut Vec<usize>, more: &[usize]) {
+    known.extend(more);
+    known.drain(..known.len().saturating_sub(64));
+}
+
+fn without_keywords(piece: &str) -> &str {
+    let mut rest = piece.trim_start();
+    loop {
+        let word = rest.split_whitespace().next().unwrap_or_default();
+        if listed("for case select function in [[ fi done esac }", word) {
+            return "";
+        }
+        if !listed("if then else elif while until do ! {", word) {
+            return rest;
+        }
+        rest = rest[word.len()..].trim_start();
+    }
+}

@@ -1,0 +1,130 @@
+//! All that judging may ask about the outside.
+
+use std::collections::HashMap;
+use std::path::{Component, Path, PathBuf};
+
+use twiceshy_core::Millis;
+use twiceshy_core::event::Agent;
+use twiceshy_core::record::Record;
+
+/// A larger file gets path rules only.
+pub const MAX_FILE_BYTES: usize = 2 << 20;
+
+pub enum FileState {
+    Missing,
+    Text(String),
+    /// Binary, too large, or unreadable.
+    Opaque,
+}
+
+impl FileState {
+    pub fn from_bytes(bytes: Vec<u8>) -> Self {
+        if bytes.len() > MAX_FILE_BYTES || memchr::memchr(0, &bytes).is_some() {
+            return Self::Opaque;
+        }
+        Self::Text(
+            String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()),
+        )
+    }
+}
+
+pub struct Uncommitted {
+    pub path: PathBuf,
+    /// `None` when the file was deleted.
+    pub modified: Option<Millis>,
+}
+
+/// The defaults describe an empty project.
+pub trait World {
+    fn root(&self) -> &Path;
+
+    /// The path within the project, with forward slashes.
+    fn relative(&self, path: &Path) -> Option<String> {
+        Some(path.strip_prefix(self.root()).ok()?.to_string_lossy().replace('\\', "/"))
+    }
+
+    fn home(&self) -> Option<&Path> {
+        None
+    }
+
+    /// Where twiceshy keeps the user's own rules.
+    fn own_folder(&self) -> Option<&Path> {
+        None
+    }
+
+    fn read(&self, _path: &Path) -> FileState {
+        FileState::Missing
+    }
+
+    fn exists(&self, path: &Path) -> bool {
+        !matches!(self.read(path), FileState::Missing)
+    }
+
+    fn is_folder(&self, _path: &Path) -> bool {
+        false
+    }
+
+    /// Whether the checkout's branch satisfies a rule's `branches`.
+    fn is_on_branch(&self, _fits: &dyn Fn(&str) -> bool) -> bool {
+        true
+    }
+
+    /// Whether a rule that is limited to `agents` holds here.
+    fn is_among(&self, _agents: &[Agent]) -> bool {
+        true
+    }
+
+    /// The conversation so far, oldest first.
+    fn records(&self) -> &[Record] {
+        &[]
+    }
+
+    fn uncommitted(&self) -> &[Uncommitted] {
+        &[]
+    }
+}
+
+/// A project that exists only in memory, for examples and replay.
+#[derive(Default)]
+pub struct Imagined {
+    pub root: PathBuf,
+    pub files: HashMap<PathBuf, String>,
+    pub records: Vec<Record>,
+}
+
+impl Imagined {
+    pub fn at(root: impl Into<PathBuf>) -> Self {
+        Self { root: root.into(), ..Self::default() }
+    }
+}
+
+impl World for Imagined {
+    fn root(&self) -> &Path {
+        &self.root
+    }
+
+    fn home(&self) -> Option<&Path> {
+        Some(Path::new("/home/user"))
+    }
+
+    fn read(&self, path: &Path) -> FileState {
+        self.files.get(path).map_or(FileState::Missing, |text| FileState::from_bytes(text.clone().into_bytes()))
+    }
+
+    fn records(&self) -> &[Record] {
+        &self.records
+    }
+}
+
+/// Joins and tidies without asking the file system.
+pub fn absolute(base: &Path, path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for component in base.join(path).components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(tidy.pop()),
+            other => tidy.push(other),
+        }
+    }
+    tidy
+}

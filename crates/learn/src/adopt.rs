@@ -1,0 +1,263 @@
+//! Reads instruction files, and finds the lines that a check can hold.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use serde::Deserialize;
+use twiceshy_core::rule::{Action, List, Rule, Source};
+use twiceshy_core::text::listed;
+use twiceshy_core::verdict::ScopedRule;
+use twiceshy_store::{Project, files, redact};
+
+use crate::draft::{self, Evidence, Occasion};
+use crate::grammar::{self, Setting, phrase};
+use crate::read::with_action;
+
+const MAX_FILE_BYTES: u64 = 1 << 20;
+const FILES: &[&str] = &["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md", ".cursorrules"];
+const FOLDERS: &[&str] = &[".claude/rules", ".cursor/rules"];
+
+pub struct Line {
+    pub number: usize,
+    pub text: String,
+    /// Empty when the line stays prose.
+    pub rules: Vec<Rule>,
+    /// Some of the line stays prose although it has a check.
+    pub partial: bool,
+}
+
+/// The instruction files at the top of a project.
+pub fn instruction_files(root: &Path) -> Vec<PathBuf> {
+    let mut found: Vec<PathBuf> = FILES.iter().map(|name| root.join(name)).filter(|path| path.is_file()).collect();
+    let mut folders: Vec<PathBuf> = FOLDERS.iter().map(|name| root.join(name)).collect();
+    while let Some(folder) = folders.pop() {
+        for path in files::entries(&folder) {
+            match path.extension() {
+                _ if path.is_dir() && !path.is_symlink() => folders.push(path),
+                Some(extension) if extension == "md" || extension == "mdc" => found.push(path),
+                _ => {}
+            }
+        }
+    }
+    // CLAUDE.md is often a link to AGENTS.md.
+    let mut seen = std::collections::HashSet::new();
+    found.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
+    found
+}
+
+pub fn read(path: &Path, project: &Project) -> Result<Vec<Line>> {
+    ensure!(
+        path.metadata().map_or(0, |metadata| metadata.len()) <= MAX_FILE_BYTES,
+        "{} is larger than 1 MiB, the limit for an instruction file",
+        path.display()
+    );
+    let text = files::read_text(path)?;
+    let relative = path.strip_prefix(&project.root).ok();
+    let name = relative.unwrap_or(path).to_string_lossy().replace('\\', "/");
+    // An instruction file in a subfolder is about that folder.
+    let is_standard = FILES.iter().any(|file| name.ends_with(&format!("/{file}")));
+    let folder = relative
+        .and(name.rsplit_once('/'))
+        .filter(|(folder, _)| is_standard && !folder.starts_with('.'))
+        .map(|(folder, _)| format!("/{folder}/"));
+    let scope = scope_of(&text).or(folder.map(|folder| vec![folder])).unwrap_or_default();
+
+    let evidence = Evidence::of(&[], &project.root, Occasion::Adopting);
+    let to_line = |item: Item| {
+        let mut line = Line { number: item.number, text: item.text.clone(), rules: Vec::new(), partial: false };
+        let is_reversed = item.mood == Mood::Forbidden && !starts_negative(&item.text);
+        let said = if is_reversed { format!("Never {}", lower_first(&item.text)) } else { item.text.clone() };
+        for statement in grammar::read(&redact(&said), Setting::Instruction) {
+            let draft = (item.mood != Mood::Unclear && !statement.temporary)
+                .then(|| draft::check(&statement, &evidence))
+                .flatten();
+            line.partial |= draft.as_ref().is_some_and(|draft| draft.partial);
+            let Some(mut rule) = draft.and_then(|draft| draft::confined(draft.rule, &scope)) else {
+                line.partial = true;
+                continue;
+            };
+            rule.spec.source = Some(Source { file: Some(name.clone()), line: Some(redact(&item.text)), pack: None });
+            line.rules
+                .push(with_action(rule, (statement.soft || item.mood == Mood::Leaning).then_some(Action::Suggest)));
+        }
+        line.partial &= !line.rules.is_empty();
+        line
+    };
+    Ok(items(&text).into_iter().map(to_line).collect())
+}
+
+/// Adopted rules whose line is no longer in its file as it was.
+pub fn outdated<'a>(project: &Project, rules: impl Iterator<Item = &'a ScopedRule>) -> Vec<&'a ScopedRule> {
+    let mut read = std::collections::HashMap::<&str, Vec<String>>::new();
+    let is_gone = |source: &&'a ScopedRule| {
+        let Some(Source { file: Some(file), line: Some(line), .. }) = &source.rule.spec.source else { return false };
+        let lines = || {
+            items(&files::read_text(&project.root.join(file)).unwrap_or_default())
+                .iter()
+                .map(|item| redact(&item.text))
+                .collect()
+        };
+        !read.entry(file).or_insert_with(lines).contains(line)
+    };
+    rules.filter(is_gone).collect()
+}
+
+/// `paths:` in Claude Code's rules, and `globs:` in Cursor's.
+fn scope_of(text: &str) -> Option<Vec<String>> {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Header {
+        paths: List,
+    }
+    let (header, _) = text.strip_prefix("---\n")?.split_once("\n---")?;
+    // Cursor's `globs: *.ts` is not valid YAML.
+    let globs =
+        header.lines().find_map(|line| line.strip_prefix("globs:")).filter(|_| !header.contains("alwaysApply: true"));
+    let listed = globs
+        .map(|globs| globs.trim_matches([' ', '[', ']']).to_owned())
+        .or_else(|| Some(serde_saphyr::from_str::<Header>(header).ok()?.paths.join(",")))?;
+    let mut depth = 0;
+    let patterns = listed.split(|c| {
+        depth += i32::from(c == '{') - i32::from(c == '}');
+        c == ',' && depth == 0
+    });
+    let patterns: Vec<String> =
+        patterns.map(|glob| glob.trim_matches([' ', '"', '\'']).to_owned()).filter(|glob| !glob.is_empty()).collect();
+    (!patterns.is_empty()).then_some(patterns)
+}
+
+/// What a heading or a lead-in does to the lines below it.
+#[derive(Clone, Copy, PartialEq)]
+enum Mood {
+    Plain,
+    /// "Do NOT:"
+    Forbidden,
+    /// "Prefer:"
+    Leaning,
+    /// "When releasing:", "Bad examples": the lines do not mean what they say on their own.
+    Unclear,
+}
+
+struct Item {
+    number: usize,
+    text: String,
+    mood: Mood,
+}
+
+fn mood_of(lead_in: &str, is_heading: bool) -> Mood {
+    let lower = lead_in.to_lowercase().replace('’', "'");
+    let words: Vec<&str> =
+        lower.split(|c: char| !c.is_alphanumeric() && c != '\'').filter(|word| !word.is_empty()).collect();
+    let has = |list: &str| words.iter().any(|word| listed(list, word));
+    let is_negative =
+        has("not never don't dont don'ts donts avoid forbidden prohibited banned disallowed 禁止 不要 禁止事项 严禁")
+            || lead_in.contains(['❌', '🚫']);
+    if has(
+        "if when unless except exception exceptions while during example examples bad wrong incorrect mistakes antipatterns anti legacy deprecated previously",
+    ) || !is_heading && words.first().is_some_and(|first| listed("for in on before after to", first))
+    {
+        Mood::Unclear
+    } else if is_negative && words.len() <= 6 && !has("and forget") {
+        Mood::Forbidden
+    } else if is_negative && !has("and") {
+        Mood::Unclear
+    } else if has("prefer preferred preferences optional tips recommended") {
+        Mood::Leaning
+    } else {
+        Mood::Plain
+    }
+}
+
+/// List items and paragraphs, each with its wrapped lines joined. Code, tables, comments and front matter are left out.
+fn items(text: &str) -> Vec<Item> {
+    let mut items: Vec<Item> = Vec::new();
+    let (mut heading, mut lead_in) = (Mood::Plain, None::<(Mood, Option<usize>)>);
+    let (mut closer, mut continues) = (None, false);
+    for (number, raw) in (1..).zip(text.lines()) {
+        let line = raw.trim();
+        if let Some(end) = closer {
+            closer = closer.filter(|_| !line.contains(end));
+            continue;
+        }
+        let opened =
+            [("```", "```"), ("~~~", "~~~"), ("<!--", "-->")].into_iter().find(|(open, _)| line.starts_with(open));
+        if let Some((open, end)) = opened.or((number == 1 && line == "---").then_some(("---", "---"))) {
+            (closer, continues) = (Some(end).filter(|end| !line[open.len()..].contains(end)), false);
+            continue;
+        }
+        if line.starts_with('#') {
+            (heading, lead_in, continues) = (mood_of(line, true), None, false);
+            continue;
+        }
+        if line.is_empty() || line.starts_with('|') || !line.contains(char::is_alphabetic) {
+            continues = false;
+            continue;
+        }
+        let indent = raw.len() - raw.trim_start().len();
+        let bullet = ["- ", "* ", "+ ", "• ", ". ", ") "]
+            .iter()
+            .find_map(|mark| line.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(mark));
+        let content = bullet.unwrap_or(line).trim_start_matches(['>', ' ']).trim_start_matches("[ ] ");
+        // A lead-in that is itself an item reaches only over the items inside it.
+        lead_in = lead_in
+            .filter(|(_, own_indent)| (bullet.is_some() || continues) && own_indent.is_none_or(|own| indent > own));
+        let ends_open = content.trim_end_matches(['*', '_']).ends_with([':', '：']);
+        match items
+            .last_mut()
+            .filter(|last| continues && bullet.is_none() && !ends_open && !last.text.ends_with(['.', '。']))
+        {
+            Some(last) => last.text = format!("{} {content}", last.text),
+            None if ends_open
+                || content.starts_with("**")
+                    && content.ends_with("**")
+                    && content.split(' ').count() <= 3
+                    && bullet.is_none() =>
+            {
+                let last_sentence = phrase::sentences(content).pop().unwrap_or_default();
+                lead_in = Some((mood_of(last_sentence, false), bullet.map(|_| indent)));
+                continues = false;
+                continue;
+            }
+            None => {
+                let marked = [("❌", Mood::Forbidden), ("🚫", Mood::Forbidden), ("✅", Mood::Plain)]
+                    .into_iter()
+                    .find(|(mark, _)| content.starts_with(mark));
+                let mood = lead_in
+                    .map(|lead_in| lead_in.0)
+                    .filter(|&mood| mood != Mood::Plain || heading == Mood::Forbidden)
+                    .unwrap_or(heading);
+                // A paragraph under "Don't" explains; only a list's items are turned round.
+                let mood = if mood == Mood::Forbidden && bullet.is_none() && !starts_negative(content) {
+                    Mood::Unclear
+                } else {
+                    mood
+                };
+                let text = marked.map_or(content, |(mark, _)| content[mark.len()..].trim_start()).to_owned();
+                items.push(Item {
+                    number,
+                    text,
+                    mood: marked.filter(|_| mood != Mood::Unclear).map_or(mood, |marked| marked.1),
+                });
+            }
+        }
+        continues = true;
+    }
+    items
+}
+
+fn starts_negative(text: &str) -> bool {
+    let lower = text.trim_start_matches(['*', '_']).to_lowercase();
+    ["never", "don't", "don’t", "do not", "no ", "avoid", "不要", "禁止"]
+        .iter()
+        .any(|opening| lower.starts_with(opening))
+}
+
+fn lower_first(text: &str) -> String {
+    let is_word =
+        text.split(' ').next().is_some_and(|word| word.chars().skip(1).all(|c| c.is_ascii_lowercase() || c == '-'));
+    let mut chars = text.chars();
+    chars
+        .next()
+        .filter(|_| is_word)
+        .map_or_else(|| text.to_owned(), |first| first.to_lowercase().chain(chars).collect())
+}

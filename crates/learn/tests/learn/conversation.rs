@@ -1,0 +1,116 @@
+//! What a message in a conversation teaches, and what it asks for.
+
+use std::path::Path;
+
+use twiceshy_core::event::Call;
+use twiceshy_core::rule::Action::{self, *};
+use twiceshy_judge::examples::Trial;
+use twiceshy_learn::{Deed, asks_for, read};
+
+const ROOT: &str = "/project";
+
+#[test]
+fn how_firm_a_rule_is_follows_from_the_words_and_the_action_before() {
+    let cases: &[(&str, &str, Option<Action>)] = &[
+        ("npm install", "No, use pnpm, not npm.", Some(Block)),
+        ("npm install", "no, we use pnpm here", Some(Block)),
+        ("npm install", "no, use pnpm", Some(Block)),
+        ("npm install", "why did you use npm? use pnpm instead", Some(Block)),
+        ("npm install", "不对，用 pnpm，不要用 npm", Some(Block)),
+        ("blarg build", "use zorp, not blarg", Some(Block)),
+        ("ls", "Never use npm.", Some(Block)),
+        ("ls", "From now on don't use npm", Some(Block)),
+        ("npm install", "don't use npm", Some(Warn)),
+        ("ls", "Use pnpm, not npm.", Some(Warn)),
+        ("ls", "Always write the test first.", Some(Suggest)),
+        ("npm install", "don't use npm for now", None),
+        ("npm install", "暂时不要用 npm", None),
+        ("npm install", "use npm just this once", None),
+        ("npm install", "should we use pnpm instead of npm?", None),
+        ("npm install", "the README says to never use npm", None),
+        ("npm install", "add this line to the docs: never use npm", None),
+        ("npm install", "Add this to the docs:\nNever use npm.", None),
+        ("npm install", "it printed \"Use pnpm, not npm.\"", None),
+        ("npm install", "```\nnever use npm\n```", None),
+        ("npm install", "npm never finishes", None),
+        ("git commit -m a", "Don't commit yet", None),
+        ("ls", "fix the bug, and don't commit", None),
+        ("ls", "don't touch src/main.ts", None),
+        ("ls", "never mind", None),
+        ("ls", "no window opened", None),
+        ("ls", "no clue", None),
+        ("ls", "great!", None),
+        ("ls", "No thank you", None),
+        ("ls", "A queue won't scale here, let's poll instead", None),
+    ];
+    for &(before, message, expected) in cases {
+        let deeds = || vec![Deed { call: Call::shell(before), cwd: ROOT.into() }];
+        assert_eq!(
+            read::message(message, Path::new(ROOT), deeds).first().map(|reading| reading.rule.action),
+            expected,
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn a_prompt_asks_for_a_thing_only_if_it_says_so_plainly() {
+    let cases: &[(&str, &str, &[&str], &[&str])] = &[
+        (
+            "Never commit unless I ask.",
+            "git commit -m a",
+            &[
+                "commit this",
+                "Fix the typo and commit.",
+                "looks good, please commit",
+                "can you commit?",
+                "make a commit",
+                "/commit",
+                "改完后提交",
+                "commit when you're done",
+            ],
+            &[
+                "make the build pass",
+                "Don't commit yet",
+                "don't stage, commit or push",
+                "what does the last commit do?",
+                "revert the last commit",
+                "commit message is wrong",
+                "fix it, I'll commit",
+                "先不要提交",
+                "fix it without a commit",
+                "run the tests before you commit",
+            ],
+        ),
+        (
+            "Never use npm.",
+            "npm i zod",
+            &["use npm just this once", "run `npm i zod`", "install zod with npm", "这次用 npm"],
+            &[
+                "use pnpm, not npm",
+                "why is npm slow?",
+                "npm is broken",
+                "add npm to the README",
+                "use pnpm instead of npm",
+            ],
+        ),
+        (
+            "Never force push.",
+            "git push -f",
+            &["force push it", "go ahead and force-push", "run git push --force"],
+            &["push it"],
+        ),
+        (
+            "Never edit files in migrations/.",
+            "rm migrations/1.sql",
+            &["delete migrations/1.sql"],
+            &["read migrations/1.sql", "clean up"],
+        ),
+    ];
+    for (lesson, call, asking, not_asking) in cases {
+        let rule = read::instruction(lesson, Path::new(ROOT)).remove(0).rule;
+        let finding = Trial::new(&rule).on_example(&(*call).into()).unwrap();
+        asking.iter().for_each(|prompt| assert!(asks_for(prompt, &finding), "{prompt}"));
+        not_asking.iter().for_each(|prompt| assert!(!asks_for(prompt, &finding), "{prompt}"));
+    }
+}

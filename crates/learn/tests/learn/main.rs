@@ -1,0 +1,3 @@
+mod adopt;
+mod conversation;
+mod verdicts;

@@ -1,0 +1,63 @@
+//! The way past a rule: a pass that the user grants, good for one call.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use twiceshy_core::Millis;
+
+use crate::Project;
+use crate::files::{self, safe_name};
+
+/// A pass that nobody used must not let next week's mistake through.
+const LIFETIME: Millis = 60 * 60 * 1000;
+
+#[derive(Serialize, Deserialize)]
+pub struct Denial {
+    pub at: Millis,
+    pub rules: Vec<String>,
+    pub call: String,
+}
+
+impl Denial {
+    pub fn save(&self, project: &Project) -> std::io::Result<()> {
+        files::replace_cache(&project.folder.join("latest-denial.json"), &serde_json::to_vec(self)?)
+    }
+
+    pub fn latest(project: &Project) -> Option<Self> {
+        serde_json::from_slice(&fs::read(project.folder.join("latest-denial.json")).ok()?).ok()
+    }
+}
+
+/// With a `session`, the pass holds in that conversation alone.
+pub fn grant(project: &Project, rule: &str, session: Option<&str>) -> Result<()> {
+    project.create("passes")?;
+    files::replace(&path(project, rule, session), b"")
+}
+
+pub struct Pass(PathBuf);
+
+pub fn find(project: &Project, rule: &str, session: &str) -> Option<Pass> {
+    let is_fresh = |path: &PathBuf| {
+        fs::metadata(path)
+            .and_then(|metadata| metadata.modified())
+            .is_ok_and(|at| files::now() - files::millis(at) < LIFETIME)
+    };
+    [path(project, rule, Some(session)), path(project, rule, None)].into_iter().find(is_fresh).map(Pass)
+}
+
+impl Pass {
+    /// Of two calls that race for one pass, one gets it.
+    pub fn spend(self) -> bool {
+        fs::remove_file(self.0).is_ok()
+    }
+}
+
+fn path(project: &Project, rule: &str, session: Option<&str>) -> PathBuf {
+    project.folder.join("passes").join(format!(
+        "{}.{}",
+        safe_name(rule),
+        session.map_or_else(|| "any".into(), safe_name)
+    ))
+}

@@ -1,0 +1,42 @@
+//! Copies of other programs' settings from before `init`, so that `uninstall` can give back the very bytes.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use twiceshy_core::text::digest;
+
+use crate::{Home, files};
+
+pub struct Backup {
+    copy: PathBuf,
+    /// Holds a digest of what twiceshy wrote.
+    receipt: PathBuf,
+}
+
+impl Backup {
+    pub fn of(home: &Home, settings: &Path) -> Self {
+        let name = format!(
+            "{}-{}",
+            digest(&settings.to_string_lossy()),
+            settings.file_name().unwrap_or_default().to_string_lossy()
+        );
+        let folder = home.join("backups");
+        Self { receipt: folder.join(format!("{name}.written")), copy: folder.join(name) }
+    }
+
+    /// `original` is `None` when there was no file.
+    pub fn save(&self, home: &Home, original: Option<&str>, written: &str) -> Result<()> {
+        home.create(&home.join("backups")).with_context(|| format!("cannot create {}", home.folder.display()))?;
+        match original {
+            Some(text) => files::replace(&self.copy, text.as_bytes())?,
+            None => drop(fs::remove_file(&self.copy)),
+        }
+        files::replace(&self.receipt, digest(written).as_bytes())
+    }
+
+    /// The original, if nobody has changed the file since twiceshy wrote it.
+    pub fn original(&self, current: &str) -> Option<Option<String>> {
+        (fs::read_to_string(&self.receipt).ok()? == digest(current)).then(|| fs::read_to_string(&self.copy).ok())
+    }
+}

@@ -1,0 +1,93 @@
+//! The working tree at the start of a turn, so that its end is judged on the turn's own changes.
+//!
+//! Uncommitted files are remembered by a hash of each line, never by their text, which may hold secrets.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::Path;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use twiceshy_core::effect::Change;
+use twiceshy_core::text::clip;
+use twiceshy_core::verdict::Finding;
+use twiceshy_judge::FileState;
+
+use crate::disk::read_file;
+use crate::log::Log;
+use crate::{Project, files, git};
+
+/// Uncommitted text past this much is not remembered, and those files are not judged.
+const MAX_HASHED_BYTES: usize = 8 << 20;
+
+#[derive(Serialize, Deserialize)]
+pub struct Baseline {
+    head: Option<String>,
+    dirty: HashMap<String, Dirty>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Dirty {
+    stamp: Option<[u64; 3]>,
+    lines: Option<Vec<u32>>,
+}
+
+impl Baseline {
+    /// Without a `tree`, the old baseline is dropped: it would blame this turn for earlier ones.
+    pub fn save(project: &Project, log: &Log, tree: Option<git::Tree>) -> std::io::Result<()> {
+        let Some(tree) = tree else { return fs::remove_file(log.companion("baseline")).or(Ok(())) };
+        let mut budget = MAX_HASHED_BYTES;
+        let describe = |name: String| {
+            let path = project.root.join(&name);
+            let lines = match (budget > 0).then(|| read_file(&path)) {
+                Some(FileState::Text(text)) => {
+                    budget = budget.saturating_sub(text.len());
+                    Some(text.lines().map(line_hash).collect())
+                }
+                _ => None,
+            };
+            (name, Dirty { stamp: stamp(&path), lines })
+        };
+        let baseline = Self { head: tree.head, dirty: tree.dirty.into_iter().map(describe).collect() };
+        files::replace_cache(&log.companion("baseline"), &serde_json::to_vec(&baseline)?)
+    }
+
+    pub fn load(log: &Log) -> Option<Self> {
+        serde_json::from_slice(&fs::read(log.companion("baseline")).ok()?).ok()
+    }
+
+    /// Files that the turn changed. After a pull or a checkout, only what is uncommitted can be the agent's.
+    pub fn changes(&self, project: &Project, head_moved: bool) -> Result<Vec<Change>> {
+        let base = if head_moved { git::commit(&project.root, "HEAD") } else { self.head.clone() };
+        let touched = |name: &str| {
+            self.dirty
+                .get(name)
+                .is_none_or(|dirty| dirty.lines.is_some() && dirty.stamp != stamp(&project.root.join(name)))
+        };
+        git::changes(&project.root, base.as_deref(), git::Side::WorkingTree, touched)
+    }
+
+    pub fn was_dirty(&self, path: &str) -> bool {
+        self.dirty.contains_key(path)
+    }
+
+    /// Whether the line of `finding` stood in the file, as often as now, before the turn began.
+    pub fn had(&self, project: &Project, finding: &Finding) -> bool {
+        let (Some(path), Some(place)) = (&finding.path, &finding.place) else { return false };
+        let Some(lines) = self.dirty.get(path).and_then(|dirty| dirty.lines.as_ref()) else { return false };
+        let FileState::Text(now) = read_file(&project.root.join(path)) else { return false };
+        let hash = line_hash(&place.source);
+        lines.iter().filter(|&&line| line == hash).count() >= now.lines().filter(|line| line_hash(line) == hash).count()
+    }
+}
+
+fn stamp(path: &Path) -> Option<[u64; 3]> {
+    fs::metadata(path).ok().as_ref().map(files::stamp)
+}
+
+/// Blind to layout and quote style, which a formatter may change.
+fn line_hash(line: &str) -> u32 {
+    let words: Vec<u8> =
+        clip(line, 400).bytes().filter(|byte| !byte.is_ascii_whitespace() && !b"'\";".contains(byte)).collect();
+    xxhash_rust::xxh3::xxh3_64(&words) as u32
+}

@@ -1,0 +1,74 @@
+//! `history.db`: what happened, for learning and for reports. A tool call's hook never opens it.
+
+mod events;
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+pub use events::{Cursor, Session, SessionName, Sourced};
+use rusqlite::{Connection, TransactionBehavior};
+
+use crate::Home;
+
+/// A migration that has been released is never edited. The database's `user_version` counts those applied.
+const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
+
+pub const FILE_NAME: &str = "history.db";
+
+pub struct History {
+    db: Connection,
+}
+
+impl History {
+    pub fn open(home: &Home) -> Result<Self> {
+        let path = home.join(FILE_NAME);
+        let open = || {
+            home.create(&home.folder)?;
+            Self::prepare(Connection::open(&path)?)
+        };
+        open().with_context(|| format!("cannot open {}", path.display()))
+    }
+
+    /// For dry runs, which must leave nothing behind.
+    pub fn in_memory() -> Result<Self> {
+        Self::prepare(Connection::open("")?)
+    }
+
+    fn prepare(mut db: Connection) -> Result<Self> {
+        db.busy_timeout(Duration::from_secs(20))?;
+        db.set_transaction_behavior(TransactionBehavior::Immediate);
+        db.set_prepared_statement_cache_capacity(64);
+        let version = |db: &Connection| {
+            db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0)).map(|version| version as usize)
+        };
+        if version(&db)? != MIGRATIONS.len() {
+            // Turning WAL on does not wait for other processes, so the loser of a race tries again.
+            let enable_wal = || db.execute_batch("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL");
+            (0..50).find(|_| enable_wal().inspect_err(|_| std::thread::sleep(Duration::from_millis(20))).is_ok());
+            let transaction = db.transaction()?;
+            let applied = version(&transaction)?;
+            let Some(pending) = MIGRATIONS.get(applied..) else {
+                bail!(
+                    "it has format {applied}, and this twiceshy knows formats up to {}; update twiceshy",
+                    MIGRATIONS.len()
+                );
+            };
+            pending.iter().try_for_each(|migration| transaction.execute_batch(migration))?;
+            transaction.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
+            transaction.commit()?;
+        }
+        db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")?;
+        Ok(Self { db })
+    }
+
+    /// Runs `work` in one transaction: after a kill, all of it happened or none. Calls may nest.
+    pub fn atomically<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if !self.db.is_autocommit() {
+            return work();
+        }
+        let transaction = self.db.unchecked_transaction()?;
+        let result = work()?;
+        transaction.commit()?;
+        Ok(result)
+    }
+}

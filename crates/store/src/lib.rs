@@ -1,0 +1,19 @@
+//! Everything that twiceshy keeps on disk. Paths come from the caller: nothing here reads the environment or prints.
+
+pub mod allowance;
+pub mod backup;
+pub mod baseline;
+mod disk;
+pub mod faults;
+pub mod files;
+pub mod git;
+pub mod history;
+pub mod log;
+mod place;
+mod redact;
+pub mod rules;
+pub mod speaker;
+
+pub use disk::Disk;
+pub use place::{Home, Project};
+pub use redact::redact;

@@ -1,0 +1,167 @@
+//! The user's own folder, and the project that a directory belongs to.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use twiceshy_core::rule::Scope;
+use twiceshy_core::text::{digest, listed};
+use twiceshy_judge::absolute;
+
+use crate::files;
+
+const TEAM_FOLDER: &str = ".twiceshy";
+const OWN_ENTRIES: &str = "backups config.toml faults.log faults.old history.db history.db-shm history.db-wal notices projects rule-changes.jsonl rules rules.lock worker.lock";
+
+#[derive(Clone, Debug)]
+pub struct Home {
+    /// `~/.twiceshy`, or `TWICESHY_HOME`.
+    pub folder: PathBuf,
+    /// `~`.
+    pub user: Option<PathBuf>,
+}
+
+impl Home {
+    /// Creates `folder` somewhere inside the home, readable by the user alone.
+    pub fn create(&self, folder: &Path) -> io::Result<()> {
+        let mut builder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(folder)
+    }
+
+    pub fn join(&self, name: &str) -> PathBuf {
+        self.folder.join(name)
+    }
+
+    /// What twiceshy itself keeps here. `TWICESHY_HOME` may name a folder that holds other things too.
+    pub fn own_entries(&self) -> Vec<PathBuf> {
+        let is_own = |path: &PathBuf| path.file_name().is_some_and(|name| listed(OWN_ENTRIES, &name.to_string_lossy()));
+        files::entries(&self.folder)
+            .into_iter()
+            .filter(|path| self.folder.ends_with(TEAM_FOLDER) || is_own(path))
+            .collect()
+    }
+
+    /// Every project that has been seen, at its main checkout.
+    pub fn projects(&self) -> Vec<Project> {
+        let known = |folder: PathBuf| {
+            let root = PathBuf::from(fs::read_to_string(folder.join("root")).ok()?);
+            Some(Project { id: folder.file_name()?.to_string_lossy().into_owned(), folder, ..Project::at(self, &root) })
+        };
+        files::entries(&self.join("projects")).into_iter().filter_map(known).collect()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Project {
+    pub home: Home,
+    /// The same for all worktrees of a repository.
+    pub id: String,
+    /// The top of this checkout.
+    pub root: PathBuf,
+    /// This user's rules, logs and index for the project.
+    pub folder: PathBuf,
+    main: PathBuf,
+    git_dir: Option<PathBuf>,
+}
+
+impl Project {
+    /// The checkout around `cwd`. Outside git: the nearest folder with team rules or a past, or else `fallback`.
+    pub fn find(home: &Home, cwd: &Path, fallback: Option<&Path>) -> Self {
+        for folder in cwd.ancestors() {
+            match git_dir(folder) {
+                // A submodule is part of the project around it.
+                Some(git_dir)
+                    if git_dir.parent().is_some_and(|parent| parent.iter().any(|part| part == "modules"))
+                        && !git_dir.ends_with(".git") => {}
+                Some(git_dir) => return Self::new(home, folder, Some(git_dir)),
+                None => {}
+            }
+        }
+        let folders =
+            cwd.ancestors().take_while(|folder| folder.parent().is_some() && Some(*folder) != home.user.as_deref());
+        let mut known = folders.map(|folder| Self::new(home, folder, None));
+        let fallback = fallback.filter(|launch| cwd.starts_with(launch)).unwrap_or(cwd);
+        known
+            .find(|project| project.rules_folder(Scope::Team).is_dir() || project.rules_folder(Scope::Private).is_dir())
+            .unwrap_or_else(|| Self::new(home, fallback, None))
+    }
+
+    fn at(home: &Home, root: &Path) -> Self {
+        Self::new(home, root, git_dir(root))
+    }
+
+    fn new(home: &Home, root: &Path, git_dir: Option<PathBuf>) -> Self {
+        let linked = git_dir
+            .as_deref()
+            .and_then(Path::parent)
+            .filter(|parent| parent.ends_with("worktrees"))
+            .and_then(Path::parent);
+        let main = linked
+            .map_or(root, |common| if common.ends_with(".git") { common.parent().unwrap_or(common) } else { common });
+        let main = fs::canonicalize(main).unwrap_or_else(|_| main.to_owned());
+        let name: String = main
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .chars()
+            .filter(|c| c.is_ascii_alphanumeric() || *c == '-')
+            .take(32)
+            .collect();
+        let id =
+            format!("{}-{}", if name.is_empty() { "project" } else { &name }, &digest(&main.to_string_lossy())[..10]);
+        Self { home: home.clone(), folder: home.join("projects").join(&id), id, root: root.to_owned(), main, git_dir }
+    }
+
+    pub fn name(&self) -> String {
+        self.main.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    pub fn is_git(&self) -> bool {
+        self.git_dir.is_some()
+    }
+
+    /// `None` outside git and on a detached head.
+    pub fn branch(&self) -> Option<String> {
+        let head = fs::read_to_string(self.git_dir.as_ref()?.join("HEAD")).ok()?;
+        Some(head.trim().strip_prefix("ref: refs/heads/")?.to_owned())
+    }
+
+    /// The working tree then holds other people's changes too.
+    pub fn is_mid_merge(&self) -> bool {
+        let marks = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply"];
+        self.git_dir.as_ref().is_some_and(|git_dir| marks.iter().any(|mark| git_dir.join(mark).exists()))
+    }
+
+    pub fn team_folder(&self) -> PathBuf {
+        self.root.join(TEAM_FOLDER)
+    }
+
+    pub fn rules_folder(&self, scope: Scope) -> PathBuf {
+        match scope {
+            Scope::Global => self.home.join("rules"),
+            Scope::Team => self.team_folder().join("rules"),
+            Scope::Private => self.folder.join("rules"),
+        }
+    }
+
+    /// Creates a folder among this user's files for the project, and makes the project known.
+    pub fn create(&self, subfolder: &str) -> io::Result<PathBuf> {
+        let folder = self.folder.join(subfolder);
+        self.home.create(&folder)?;
+        if !self.folder.join("root").exists() {
+            files::replace_cache(&self.folder.join("root"), self.main.to_string_lossy().as_bytes())?;
+        }
+        Ok(folder)
+    }
+}
+
+fn git_dir(folder: &Path) -> Option<PathBuf> {
+    let dot_git = folder.join(".git");
+    if fs::metadata(&dot_git).ok()?.is_dir() {
+        return Some(dot_git);
+    }
+    let link = fs::read_to_string(&dot_git).ok()?;
+    Some(absolute(folder, Path::new(link.strip_prefix("gitdir:")?.trim())))
+}

@@ -1,0 +1,64 @@
+//! The command line.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::commands::*;
+use crate::context::Context;
+
+/// Correct your coding agent once, and it never repeats the mistake.
+#[derive(Parser)]
+#[command(name = "twiceshy", version, after_help = "New here? Run `twiceshy demo`, then `twiceshy init`.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Install the hooks for your coding agents
+    Init(init::Args),
+    /// Watch the whole loop in a scratch folder, with no agent, model or network
+    Demo,
+    /// Make a rule from a sentence
+    Teach(teach::Args),
+    /// Turn the lines of CLAUDE.md, AGENTS.md and the like into checks
+    Adopt(adopt::Args),
+    /// List, show, edit, test and switch rules
+    #[command(subcommand)]
+    Rule(rule::Command),
+    /// Add or remove a starter pack of rules
+    #[command(subcommand)]
+    Pack(pack::Command),
+    /// Show what the hook would do with a call, and why
+    Explain(explain::Args),
+    /// Let the next call through that a rule would stop
+    Allow(allow::Args),
+    /// Check changes against the rules; exits with 1 if any is broken
+    Check(check::Args),
+    /// Remove the hooks
+    Uninstall(uninstall::Args),
+    /// Answer one event from an agent, given on stdin (called by agents)
+    Hook { agent: String },
+}
+
+pub(crate) fn run() -> Result<ExitCode> {
+    let command = Cli::parse().command;
+    let context = &Context::new()?;
+    match command {
+        Command::Init(args) => init::run(context, &args)?,
+        Command::Demo => demo::run()?,
+        Command::Teach(args) => teach::run(context, &args)?,
+        Command::Adopt(args) => adopt::run(context, &args)?,
+        Command::Rule(command) => return rule::run(context, command),
+        Command::Pack(command) => pack::run(context, command)?,
+        Command::Explain(args) => explain::run(context, &args)?,
+        Command::Allow(args) => allow::run(context, &args)?,
+        Command::Check(args) => return check::run(context, &args),
+        Command::Uninstall(args) => uninstall::run(context, &args)?,
+        Command::Hook { agent } => crate::hook::run(&agent),
+    }
+    Ok(ExitCode::SUCCESS)
+}

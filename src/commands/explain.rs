@@ -1,0 +1,125 @@
+use std::io::Read;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use serde_json::json;
+use twiceshy_core::event::{Agent, Call, Op};
+use twiceshy_core::rule::Action;
+use twiceshy_core::verdict::{Place, Verdict};
+use twiceshy_judge::{Subject, effects};
+use twiceshy_store::Disk;
+use twiceshy_store::rules::cache::{Check, Compiled};
+
+use super::Report;
+use crate::context::Context;
+use crate::ui;
+
+#[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("subject").required(true)))]
+pub(crate) struct Args {
+    /// A shell command, in quotes. It is never run
+    #[arg(group = "subject")]
+    command: Option<String>,
+    /// A file that would be written
+    #[arg(long, group = "subject", value_name = "PATH")]
+    write: Option<PathBuf>,
+    /// Another tool, by the agent's name for it
+    #[arg(long, group = "subject", value_name = "NAME")]
+    tool: Option<String>,
+    /// The agent's final message
+    #[arg(long, group = "subject", value_name = "TEXT")]
+    reply: Option<String>,
+    /// The file's text, or the tool's input; `-` reads it from stdin
+    #[arg(long, conflicts_with_all = ["command", "reply"], value_name = "TEXT", allow_hyphen_values = true)]
+    content: Option<String>,
+    /// The agent that makes the call
+    #[arg(long, default_value = "claude-code")]
+    agent: Agent,
+    #[command(flatten)]
+    report: Report,
+}
+
+pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
+    let mut content = args.content.clone().unwrap_or_default();
+    if content == "-" {
+        content.clear();
+        std::io::stdin().read_to_string(&mut content)?;
+    }
+    let call = match (&args.command, &args.write, &args.tool) {
+        (Some(command), ..) if command.trim().is_empty() => {
+            bail!("the command is empty. Try `twiceshy explain \"npm install\"`.")
+        }
+        (Some(command), ..) => Some(Call::shell(command)),
+        (_, Some(path), _) => Some(Call::write(path, content)),
+        (.., Some(tool)) => Some(Call { tool: tool.clone(), op: Op::Other { input: content } }),
+        _ => None,
+    };
+    let disk = Disk::new(&context.project, Some(args.agent), None);
+    let mut compiled = Compiled::open(&context.project, Check::EveryFile);
+    compiled.notes.problems.iter().for_each(|problem| ui::warn(problem));
+    let subject = || match &call {
+        Some(call) => Subject::Call { call, cwd: &context.cwd },
+        None => Subject::Finish { reply: args.reply.as_deref().unwrap_or_default() },
+    };
+    let verdict = compiled.judge(subject, &disk)?;
+    let (decision, meaning) = decision(&verdict);
+    if args.report.json {
+        let hits = verdict.hits.iter().map(|hit| json!({ "rule": hit.rule().id, "action": hit.action(), "scope": hit.source.scope, "text": hit.rule().text, "findings": hit.findings }));
+        return ui::json(
+            &json!({ "decision": decision, "hits": hits.collect::<Vec<_>>(), "loosens": verdict.loosens, "unjudged": verdict.unjudged }),
+        );
+    }
+
+    say!("{}: {meaning}", ui::bold(decision));
+    verdict.unjudged.iter().for_each(|limit| say!("It is not judged, because {limit}."));
+    verdict.loosens.iter().for_each(|what| say!("Only the user may {}.", ui::plain(what)));
+    for hit in &verdict.hits {
+        say!(
+            "\n{} {} ({}): {}",
+            ui::action(hit.action()),
+            ui::bold(&hit.rule().id),
+            hit.source.scope,
+            ui::plain(hit.rule().instruction())
+        );
+        for finding in hit.findings.iter().take(5) {
+            say!("  {}", ui::plain(&finding.what));
+            let in_command = finding
+                .span
+                .as_ref()
+                .zip(args.command.as_ref())
+                .filter(|(span, command)| command.get((*span).clone()).is_some());
+            if let Some(place) = finding.place.clone().or(in_command.map(|(span, command)| Place::of(command, span))) {
+                ui::underline(&place.source, place.column, place.end_column);
+            }
+        }
+    }
+    if let Some(found) =
+        call.as_ref().filter(|_| verdict.hits.is_empty()).and_then(|call| effects(call, &context.cwd, &disk).ok())
+    {
+        found.runs.iter().take(20).for_each(|run| {
+            say!(
+                "  {} {}",
+                ui::dim("runs   "),
+                ui::plain([run.program.as_str()].into_iter().chain(run.words().take(2)).collect::<Vec<_>>().join(" "))
+            )
+        });
+        found
+            .changes
+            .iter()
+            .take(20)
+            .for_each(|change| say!("  {} {}", ui::dim("changes"), ui::plain(change.path.display())));
+    }
+    Ok(())
+}
+
+fn decision(verdict: &Verdict) -> (&'static str, &'static str) {
+    let has = |action| verdict.hits.iter().any(|hit| hit.action() == action);
+    match () {
+        () if has(Action::Block) => ("deny", "only the user could let it through."),
+        () if has(Action::Warn) => ("deny", "once; sent again, it would not be warned about."),
+        () if has(Action::Ask) || verdict.loosens.is_some() => ("ask", "the user would have to confirm."),
+        () if has(Action::Suggest) => ("pass", "with advice for the agent."),
+        () if has(Action::Passive) => ("pass", "it would only be counted."),
+        () => ("pass", "no rule matches."),
+    }
+}

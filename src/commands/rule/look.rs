@@ -1,0 +1,130 @@
+//! The `rule` commands that change nothing.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use twiceshy_core::text::{count, one_line};
+use twiceshy_judge::examples::failures;
+use twiceshy_store::files;
+use twiceshy_store::rules::{Listed, Rulebook, changes};
+
+use crate::commands::{Report, rule_json};
+use crate::context::Context;
+use crate::ui;
+
+fn listed_json(listed: &Listed) -> Value {
+    let mut value = rule_json(&listed.source);
+    value["in_force"] = listed.in_force().into();
+    value
+}
+
+fn state(listed: &Listed) -> String {
+    match &listed.replaced_by {
+        Some(winner) => format!(" (replaced by {winner})"),
+        None if listed.in_force() => String::new(),
+        None => " (switched off)".to_owned(),
+    }
+}
+
+pub(super) fn list(context: &Context, all: bool, report: Report) -> Result<()> {
+    let book = context.rulebook();
+    let shown: Vec<&Listed> = book.rules.iter().filter(|listed| all || listed.in_force()).collect();
+    if report.json {
+        return ui::json(&shown.into_iter().map(listed_json).collect::<Vec<_>>());
+    }
+    let width = shown.iter().map(|listed| listed.source.rule.id.chars().count()).max().unwrap_or(0);
+    for listed in &shown {
+        let rule = &listed.source.rule;
+        say!(
+            "{:<width$}  {:<7}  {:<7}  {}{}",
+            ui::plain(&rule.id),
+            ui::action(rule.action),
+            listed.source.scope,
+            one_line(&rule.text, 90),
+            ui::dim(state(listed))
+        );
+    }
+    match book.rules.len() - shown.len() {
+        0 if shown.is_empty() => {
+            ui::note("No rules yet. Correct your agent, or try `twiceshy teach \"Use pnpm, not npm.\"`.")
+        }
+        0 => {}
+        hidden => ui::note(&format!("{} not in force; see them with --all.", count(hidden, "more rule"))),
+    }
+    Ok(())
+}
+
+pub(super) fn show(context: &Context, id: &str, report: Report) -> Result<()> {
+    let book = Rulebook::load(&context.project);
+    let listed = book.find(id)?;
+    let source = &listed.source;
+    if report.json {
+        let mut value = listed_json(listed);
+        value["details"] = source.rule.details.as_str().into();
+        value["examples"] = json!(source.rule.spec.examples);
+        return ui::json(&value);
+    }
+    say!("{}, a {} rule{}", ui::bold(&source.rule.id), source.scope, ui::plain(state(listed)));
+    say!("{}\n", ui::dim(source.file.display()));
+    say!("{}", ui::plain(files::read_text(&source.file)?.trim_end()));
+    Ok(())
+}
+
+pub(super) fn test(context: &Context, id: Option<&str>, report: Report) -> Result<ExitCode> {
+    let book = Rulebook::load(&context.project);
+    let broken: Vec<_> = book
+        .problems
+        .iter()
+        .filter(|problem| id.is_none_or(|id| problem.file.file_stem().is_some_and(|stem| stem == id)))
+        .collect();
+    let chosen: Vec<&Listed> = match id {
+        Some(id) if broken.is_empty() => vec![book.find(id)?],
+        Some(_) => Vec::new(),
+        None => book.rules.iter().collect(),
+    };
+    let results: Vec<_> = chosen.iter().map(|listed| (&listed.source.rule, failures(&listed.source.rule))).collect();
+    let failed = broken.len() + results.iter().filter(|(_, failures)| !failures.is_empty()).count();
+    if report.json {
+        let rules: Vec<Value> =
+            results.iter().map(|(rule, failures)| json!({ "id": rule.id, "failures": failures })).collect();
+        let problems: Vec<Value> = broken.iter().map(|problem| json!({ "file": problem.file.to_string_lossy(), "line": problem.line, "message": problem.message })).collect();
+        ui::json(&json!({ "rules": rules, "problems": problems }))?;
+    } else {
+        broken.iter().for_each(|problem| say!("FAIL  {}", ui::plain(problem)));
+        for (rule, failures) in &results {
+            failures.iter().for_each(|failure| say!("FAIL  {}: {failure}", ui::plain(&rule.id)));
+            if failures.is_empty() {
+                say!(
+                    "ok    {} {}",
+                    ui::plain(&rule.id),
+                    ui::dim(format_args!(
+                        "({})",
+                        count(rule.spec.examples.stop.len() + rule.spec.examples.pass.len(), "example")
+                    ))
+                );
+            }
+        }
+        ui::note(&format!("{} tried, {failed} failing.", count(results.len() + broken.len(), "rule")));
+    }
+    Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+pub(super) fn history(context: &Context, id: &str, report: Report) -> Result<()> {
+    let mut journal = changes::journal(&context.project);
+    journal.retain(|change| change.rule == id);
+    if journal.is_empty() {
+        Rulebook::load(&context.project).find(id)?;
+        ui::note("twiceshy has made no change to this rule.");
+    }
+    if report.json {
+        return ui::json(
+            &journal
+                .iter()
+                .map(|change| json!({ "at": ui::timestamp(change.at), "why": change.why }))
+                .collect::<Vec<_>>(),
+        );
+    }
+    journal.iter().for_each(|change| say!("{}  {}", ui::date(change.at), ui::plain(&change.why)));
+    Ok(())
+}

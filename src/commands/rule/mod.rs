@@ -1,0 +1,84 @@
+mod edit;
+mod look;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use twiceshy_core::rule::Action;
+
+use super::{Changing, Report};
+use crate::context::Context;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// List the rules in force
+    List {
+        /// Also those that are switched off or replaced
+        #[arg(long)]
+        all: bool,
+        #[command(flatten)]
+        report: Report,
+    },
+    /// Show one rule
+    Show {
+        id: String,
+        #[command(flatten)]
+        report: Report,
+    },
+    /// Open a rule in $VISUAL or $EDITOR; it is saved only if it still loads
+    Edit {
+        id: String,
+        /// Only change the action: block, ask, warn, suggest or passive
+        #[arg(long)]
+        action: Option<Action>,
+        #[command(flatten)]
+        mode: Changing,
+    },
+    /// Try rules on their examples; exits with 1 if one fails or does not load
+    Test {
+        /// Every rule when left out
+        id: Option<String>,
+        #[command(flatten)]
+        report: Report,
+    },
+    /// Switch a rule off, and keep its file
+    Disable(Change),
+    /// Switch a rule on again
+    Enable(Change),
+    /// List the changes that were made to a rule
+    History {
+        id: String,
+        #[command(flatten)]
+        report: Report,
+    },
+    /// Undo the latest change to a rule
+    Revert(Change),
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Change {
+    id: String,
+    #[command(flatten)]
+    mode: Changing,
+}
+
+pub(crate) fn run(context: &Context, command: Command) -> Result<ExitCode> {
+    match command {
+        Command::List { all, report } => look::list(context, all, report)?,
+        Command::Show { id, report } => look::show(context, &id, report)?,
+        Command::Test { id, report } => return look::test(context, id.as_deref(), report),
+        Command::History { id, report } => look::history(context, &id, report)?,
+        Command::Edit { id, action: None, mode } => edit::edit(context, &id, mode)?,
+        Command::Edit { id, action: Some(action), mode } => {
+            edit::amend(context, &id, mode, &format!("set to {action}"), |spec| spec.action = Some(action))?
+        }
+        Command::Disable(Change { id, mode }) => {
+            edit::amend(context, &id, mode, "switched off", |spec| spec.enabled = Some(false))?
+        }
+        Command::Enable(Change { id, mode }) => {
+            edit::amend(context, &id, mode, "switched on", |spec| spec.enabled = None)?
+        }
+        Command::Revert(Change { id, mode }) => edit::revert(context, &id, mode)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}

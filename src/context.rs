@@ -1,0 +1,62 @@
+//! What the environment says, read once and handed to the libraries as values.
+
+use std::env;
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result};
+use twiceshy_agents::Environment;
+use twiceshy_store::rules::Rulebook;
+use twiceshy_store::{Home, Project};
+
+pub(crate) struct Context {
+    pub project: Project,
+    pub cwd: PathBuf,
+}
+
+impl Context {
+    pub(crate) fn new() -> Result<Self> {
+        let cwd = env::current_dir().context("cannot find the current directory")?;
+        Ok(Self { project: Project::find(&home()?, &cwd, None), cwd })
+    }
+
+    pub(crate) fn home(&self) -> &Home {
+        &self.project.home
+    }
+
+    /// The rules, with a warning for each file that does not load.
+    pub(crate) fn rulebook(&self) -> Rulebook {
+        let book = Rulebook::load(&self.project);
+        book.problems.iter().for_each(|problem| crate::ui::warn(&problem.to_string()));
+        book
+    }
+}
+
+pub(crate) fn home() -> Result<Home> {
+    let user = env::home_dir();
+    let chosen =
+        env::var_os("TWICESHY_HOME").filter(|folder| !folder.is_empty()).map(std::path::absolute).transpose()?;
+    let folder = chosen
+        .or_else(|| Some(user.as_ref()?.join(".twiceshy")))
+        .context("cannot find your home directory; set TWICESHY_HOME")?;
+    Ok(Home { folder, user })
+}
+
+pub(crate) fn environment(home: &Home) -> Environment {
+    let variables = Environment::NAMES.iter().filter_map(|&name| Some((name, env::var(name).ok()?))).collect();
+    Environment { user_home: home.user.clone().unwrap_or_default(), variables }
+}
+
+pub(crate) fn learns_unattended() -> bool {
+    env::var_os("TWICESHY_LEARN_UNATTENDED").is_some_and(|value| value == "1")
+}
+
+/// This binary, by its name on `PATH` if it has one: a package manager's link outlives the version that it points to.
+pub(crate) fn binary() -> Result<PathBuf> {
+    let real =
+        env::current_exe().and_then(|path| path.canonicalize()).context("cannot find this program's own path")?;
+    let path = env::var_os("PATH").unwrap_or_default();
+    let mut named = env::split_paths(&path)
+        .filter(|folder| folder.is_absolute())
+        .map(|folder| folder.join(real.file_name().unwrap_or_default()));
+    Ok(named.find(|candidate| candidate.canonicalize().is_ok_and(|target| target == real)).unwrap_or(real))
+}

@@ -1,0 +1,102 @@
+//! When a prompt is sent: a pass for a rule, a lesson, and the start of a turn.
+
+use anyhow::Result;
+use twiceshy_core::event::{Author, Prompt};
+use twiceshy_core::record::{Entry, Lesson};
+use twiceshy_core::rule::Scope;
+use twiceshy_learn::keep::{Authority, Fate, Terms, keep};
+use twiceshy_learn::{Deed, read};
+use twiceshy_store::allowance::{self, Denial};
+use twiceshy_store::baseline::Baseline;
+use twiceshy_store::git;
+use twiceshy_store::rules::cache::{Check, Compiled};
+
+use super::turn::{Recorded, Turn};
+use super::wording::{MARK, instruction};
+
+impl Turn<'_> {
+    pub(super) fn prompt(&mut self, prompt: &Prompt) -> Result<()> {
+        if prompt.author == Author::Machine {
+            return Ok(());
+        }
+        // The words are safe in the log before anything that could fail is tried.
+        let earlier = self.log.latest();
+        if self.record([Entry::Prompt(prompt.clone())]) == Recorded::ReadOnly {
+            return Ok(());
+        }
+        let mut compiled = Compiled::open(self.project, Check::EveryFile);
+        if !self.grant_pass(&prompt.text, &mut compiled)?
+            && prompt.author == Author::Person
+            && self.learn(&prompt.text, &earlier)?
+        {
+            compiled = Compiled::open(self.project, Check::EveryFile);
+        }
+        self.report(&compiled);
+        let tree = compiled.notes.watches_files.then(|| git::Status::start(self.project)?.finish()).flatten();
+        // Without a baseline, the end of the turn is only not judged.
+        let _ = Baseline::save(self.project, &self.log, tree);
+        Ok(())
+    }
+
+    /// "allow no-npm", or a bare "allow" for the latest denial.
+    fn grant_pass(&mut self, text: &str, compiled: &mut Compiled) -> Result<bool> {
+        let text = twiceshy_core::text::clip(text, 300).trim_matches(['"', '`', ' ', '.', '!']).to_lowercase();
+        let text = text.trim_start_matches("please ").trim_start_matches("twiceshy ");
+        let Some(rest) = text
+            .strip_prefix("allow")
+            .filter(|rest| rest.is_empty() || rest.starts_with(' '))
+            .or(text.strip_prefix("允许"))
+        else {
+            return Ok(false);
+        };
+        let named: Vec<String> = match rest.split([' ', ',', '，', '\n']).find(|word| !word.is_empty()) {
+            Some(id) => vec![id.trim_matches(['"', '`', '.', '。']).to_owned()],
+            None => Denial::latest(self.project).map(|denial| denial.rules).unwrap_or_default(),
+        };
+        let rules = compiled.rules()?;
+        let granted: Vec<&String> = rules
+            .iter()
+            .map(|source| &source.rule.id)
+            .filter(|id| named.iter().any(|name| name.to_lowercase() == id.to_lowercase()))
+            .collect();
+        for id in &granted {
+            allowance::grant(self.project, id, Some(&self.event.session))?;
+            self.tell(&format!("the next call that rule {id} would stop goes through."));
+            self.reply
+                .context
+                .push(format!("{MARK} The user allows one call past rule {id}. Send the call that was stopped again."));
+        }
+        Ok(!granted.is_empty())
+    }
+
+    /// Returns whether the grammar found a rule.
+    fn learn(&mut self, text: &str, earlier: &[twiceshy_core::record::Record]) -> Result<bool> {
+        let readings = read::message(text, &self.project.root, || Deed::recent(earlier));
+        for reading in &readings {
+            let scope = if reading.everywhere { Scope::Global } else { Scope::Private };
+            let kept = keep(
+                self.project,
+                reading.rule.clone(),
+                &Terms { scope, authority: Authority::User, why: "learned from a prompt", dry_run: false },
+            )?;
+            let rule = &kept.source.rule;
+            self.tell(&kept.announcement());
+            let mut entries = vec![Entry::Lesson(Lesson {
+                quote: text.to_owned(),
+                mistake: reading.mistake.as_ref().map(|deed| deed.call.clone()),
+                rule: (kept.fate != Fate::Overruled).then(|| rule.id.clone()),
+                repeated: matches!(kept.fate, Fate::Known | Fate::Strengthened),
+            })];
+            if kept.fate != Fate::Overruled && rule.is_enabled() {
+                entries.push(
+                    self.inject(
+                        format!("{MARK} Saved as rule {}: {}", rule.id, instruction(rule)),
+                        vec![rule.id.clone()],
+                    ),
+                );
+            }
+            self.record(entries);
+        }
+        Ok(!readings.is_empty())
+    }
+}

@@ -1,0 +1,154 @@
+//! What every event's handler works with, and the one decision of what a matching rule leads to.
+
+use std::io::ErrorKind;
+
+use twiceshy_core::event::{Agent, Author, Event, Reply};
+use twiceshy_core::record::{Entry, Firing, Record, Response};
+use twiceshy_core::rule::{Action, Scope};
+use twiceshy_core::text::tokens;
+use twiceshy_core::verdict::Hit;
+use twiceshy_learn::{agreed_to, asks_for, asks_repeatedly};
+use twiceshy_store::log::Log;
+use twiceshy_store::rules::cache::Compiled;
+use twiceshy_store::{Project, allowance, faults};
+
+pub(super) struct Turn<'a> {
+    pub project: &'a Project,
+    pub agent: Agent,
+    pub event: &'a Event,
+    pub log: Log,
+    pub reply: Reply,
+}
+
+/// Whether the log took a record.
+#[derive(PartialEq)]
+pub(super) enum Recorded {
+    Yes,
+    /// For example on a full disk. What needs no memory goes on working.
+    No,
+    /// Nothing can be written here, so `allow` could not work either, and a block would have no way past.
+    ReadOnly,
+}
+
+impl<'a> Turn<'a> {
+    pub(super) fn new(project: &'a Project, agent: Agent, event: &'a Event) -> Self {
+        Self { project, agent, event, log: Log::new(project, agent, &event.session), reply: Reply::default() }
+    }
+
+    pub(super) fn into_reply(self) -> Reply {
+        self.reply
+    }
+
+    pub(super) fn record(&mut self, entries: impl IntoIterator<Item = Entry>) -> Recorded {
+        let Err(error) = self.log.append(entries) else { return Recorded::Yes };
+        let folder = self.project.home.folder.display();
+        if matches!(
+            error.kind(),
+            ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem | ErrorKind::NotADirectory
+        ) {
+            self.fault(&format!(
+                "cannot write to {folder} ({error}), so no rule is enforced. Make it writable, or set TWICESHY_HOME."
+            ));
+            return Recorded::ReadOnly;
+        }
+        self.fault(&format!("cannot write to {folder} ({error}), so nothing is being recorded."));
+        Recorded::No
+    }
+
+    /// Tells the user once, and logs it then.
+    pub(super) fn fault(&mut self, message: &str) {
+        if self.tell_once(message) {
+            faults::log(&self.project.home, message);
+        }
+    }
+
+    pub(super) fn tell_once(&mut self, message: &str) -> bool {
+        let is_news = faults::is_news(&self.project.home, &std::env::temp_dir(), message);
+        if is_news {
+            self.tell(message);
+        }
+        is_news
+    }
+
+    pub(super) fn tell(&mut self, message: &str) {
+        self.reply.notices.push(format!("twiceshy: {}", twiceshy_core::text::one_line(message, 600)));
+    }
+
+    pub(super) fn report(&mut self, compiled: &Compiled) {
+        if compiled.was_damaged {
+            self.fault("the rule index was damaged, and has been rebuilt from the rule files.");
+        }
+        for problem in &compiled.notes.problems {
+            self.fault(&format!("{problem}. The other rules still hold."));
+        }
+    }
+
+    /// Adds to the model's context. The entry that is returned accounts for it.
+    pub(super) fn inject(&mut self, text: String, items: Vec<String>) -> Entry {
+        let entry = Entry::Injected { items, tokens: tokens(&text) };
+        self.reply.context.push(text);
+        entry
+    }
+
+    /// What a hit leads to, before any pass is spent.
+    pub(super) fn response_to(&self, hit: &Hit, fingerprint: &str, records: &[Record]) -> Response {
+        let rule = hit.rule();
+        let was_warned = || {
+            firings(records).any(|firing| {
+                firing.rule == rule.id && firing.fingerprint == fingerprint && firing.response == Response::Denied
+            })
+        };
+        match rule.action {
+            Action::Passive => Response::Counted,
+            Action::Suggest => Response::Advised,
+            _ if allowance::find(self.project, &rule.id, &self.event.session).is_some() => Response::Allowed,
+            action if is_requested(hit, records) => {
+                match hit.source.scope == Scope::Team && !rule.spec.unless_asked && action != Action::Warn {
+                    true => Response::Asked,
+                    false => Response::Requested,
+                }
+            }
+            Action::Warn if was_warned() => Response::Overridden,
+            Action::Ask => Response::Asked,
+            Action::Warn | Action::Block => Response::Denied,
+        }
+    }
+}
+
+/// The records since the user last spoke, starting with that prompt.
+pub(super) fn this_turn(records: &[Record]) -> &[Record] {
+    let is_prompt =
+        |record: &Record| matches!(&record.entry, Entry::Prompt(prompt) if prompt.author != Author::Machine);
+    &records[records.iter().rposition(is_prompt).unwrap_or(0)..]
+}
+
+pub(super) fn firings(records: &[Record]) -> impl Iterator<Item = &Firing> {
+    records.iter().filter_map(|record| match &record.entry {
+        Entry::Fired(firing) => Some(firing),
+        _ => None,
+    })
+}
+
+fn is_requested(hit: &Hit, records: &[Record]) -> bool {
+    let turn = this_turn(records);
+    let Some(Entry::Prompt(prompt)) = turn.first().map(|record| &record.entry) else { return false };
+    let offer = records[..records.len() - turn.len()].iter().rev().find_map(|record| match &record.entry {
+        Entry::Stop { reply, .. } => Some(agreed_to(&prompt.text, reply)),
+        Entry::Prompt(_) => Some(None),
+        _ => None,
+    });
+    let request = offer.flatten().unwrap_or_else(|| prompt.text.clone());
+    // One request is good for one call, unless that call failed.
+    let failed = |call: &str| {
+        turn.iter().any(
+            |record| matches!(&record.entry, Entry::Result { id, status, .. } if id == call && !status.is_success()),
+        )
+    };
+    let is_used = || {
+        firings(turn).any(|firing| {
+            firing.rule == hit.rule().id && firing.response == Response::Requested && !failed(&firing.call)
+        })
+    };
+    hit.findings.iter().all(|finding| asks_for(&request, finding))
+        && !(hit.rule().spec.unless_asked && !asks_repeatedly(&request) && is_used())
+}

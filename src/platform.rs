@@ -1,0 +1,64 @@
+//! What differs between operating systems.
+
+use std::process::Command;
+
+/// Runs a command line as the agents' clients do.
+pub(crate) fn shell(line: &str) -> Command {
+    let mut command = Command::new(if cfg!(unix) { "/bin/sh" } else { "sh" });
+    command.args(["-c", line]);
+    command
+}
+
+#[cfg(unix)]
+pub(crate) use unix::{on_crash_or_deadline, set_deadline};
+
+#[cfg(unix)]
+mod unix {
+    use std::sync::OnceLock;
+
+    static HANDLER: OnceLock<fn(&str) -> !> = OnceLock::new();
+
+    /// Calls `handler` on a crash in C code, an index that was cut short under the map, a stack overflow, or the deadline.
+    pub(crate) fn on_crash_or_deadline(handler: fn(&str) -> !) {
+        extern "C" fn on_signal(signal: libc::c_int) {
+            extern "C" fn give_up(_: libc::c_int) {
+                // SAFETY: `_exit` is async-signal-safe.
+                unsafe { libc::_exit(0) }
+            }
+            // The handler allocates, which may hang or crash here. The process must then still end with 0.
+            for second in [libc::SIGALRM, libc::SIGSEGV, libc::SIGBUS, libc::SIGABRT] {
+                install(second, give_up);
+            }
+            set_deadline(1);
+            HANDLER
+                .get()
+                .inspect(|handler| handler(if signal == libc::SIGALRM { "it took too long" } else { "it crashed" }));
+        }
+        HANDLER.get_or_init(|| handler);
+        for signal in [libc::SIGALRM, libc::SIGSEGV, libc::SIGBUS, libc::SIGABRT] {
+            install(signal, on_signal);
+        }
+    }
+
+    fn install(signal: libc::c_int, handler: extern "C" fn(libc::c_int)) {
+        // SAFETY: a zeroed `sigaction` is valid, and `handler` has the signature that these flags ask for.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            action.sa_sigaction = handler as usize;
+            action.sa_flags = libc::SA_ONSTACK | libc::SA_NODEFER;
+            libc::sigaction(signal, &action, std::ptr::null_mut());
+        }
+    }
+
+    pub(crate) fn set_deadline(seconds: u32) {
+        // SAFETY: `alarm` only sets a timer.
+        unsafe { libc::alarm(seconds) };
+    }
+}
+
+/// The client's own timeout is the only deadline here.
+#[cfg(not(unix))]
+pub(crate) fn on_crash_or_deadline(_: fn(&str) -> !) {}
+
+#[cfg(not(unix))]
+pub(crate) fn set_deadline(_: u32) {}

@@ -1,0 +1,218 @@
+use serde_json::json;
+
+use crate::scratch::{Scratch, bash, data};
+
+#[test]
+fn the_demo_plays_the_whole_loop_and_leaves_nothing_behind() {
+    let scratch = Scratch::new();
+    assert!(scratch.ok(&["demo"]).contains("stopped `cd web && sudo npm ci`"));
+    assert!(!scratch.home.join(".twiceshy").exists());
+}
+
+#[test]
+fn a_correction_stops_the_repeat_in_a_new_conversation() {
+    for name in ["app", "项目", "cafe\u{301}"] {
+        let mut scratch = Scratch::named(name);
+        scratch.shell("npm install");
+        assert!(scratch.prompt("No, use pnpm, not npm.").notice().ends_with("Undo: twiceshy rule disable no-npm"));
+
+        scratch.session = "second".into();
+        scratch.cwd = scratch.write("web/a", "").parent().unwrap().into();
+        assert!(scratch.hook("SessionStart", json!({ "source": "compact" })).context().contains("Use pnpm, not npm."));
+        assert!(scratch.hook("SubagentStart", json!({})).context().contains("Use pnpm, not npm."));
+        let denied = scratch.shell("cd web && sudo npm ci");
+        assert_eq!((denied.decision(), denied.notice().lines().count()), ("deny", 1));
+        assert!(denied.reason().contains("Use pnpm, not npm.") && denied.reason().contains("allow no-npm"));
+        assert!(scratch.shell("git commit -m \"drop npm\"").0.is_null());
+    }
+}
+
+#[test]
+fn every_captured_payload_is_understood() {
+    let scratch = Scratch::new();
+    scratch.ok(&["teach", "--global", "Never use npm."]);
+    for entry in std::fs::read_dir(data("claude-code/hooks")).unwrap() {
+        let payload = std::fs::read_to_string(entry.unwrap().path()).unwrap();
+        let answer = scratch.raw_hook(payload.replace("/home/dev/app", scratch.project.to_str().unwrap()).as_bytes());
+        let event: serde_json::Value = serde_json::from_str(&payload).unwrap();
+        let runs_npm = event["hook_event_name"] == "PreToolUse"
+            && event["tool_input"]["command"].as_str().is_some_and(|command| command.starts_with("npm"));
+        assert_eq!(answer.decision(), if runs_npm { "deny" } else { "pass" }, "{payload}");
+    }
+    assert!(!scratch.home.join(".twiceshy/faults.log").exists());
+}
+
+#[test]
+fn each_action_does_what_it_says() {
+    let scratch = Scratch::new();
+    for action in ["block", "ask", "warn", "suggest", "passive"] {
+        scratch.team_rule(action, &format!("action: {action}\nmatch: [{{ command: {action}-me }}]"));
+    }
+    let twice = |command| [scratch.shell(command), scratch.shell(command)];
+    assert_eq!(twice("block-me").each_ref().map(|answer| answer.decision()), ["deny", "deny"]);
+    assert_eq!(twice("ask-me").each_ref().map(|answer| answer.decision()), ["ask", "ask"]);
+    assert_eq!(twice("warn-me").each_ref().map(|answer| answer.decision()), ["deny", "pass"]);
+    assert_eq!(scratch.shell("warn-me again").decision(), "deny");
+    assert_eq!(
+        twice("suggest-me").each_ref().map(|answer| (answer.decision(), answer.context().contains("Text of suggest"))),
+        [("pass", true), ("pass", false)]
+    );
+    assert!(scratch.shell("passive-me").0.is_null());
+}
+
+#[test]
+fn from_the_third_try_the_agent_is_told_to_ask() {
+    let scratch = Scratch::teaching(&["Use pnpm, not npm."]);
+    let told = (0..5)
+        .map(|_| scratch.shell("npm i"))
+        .map(|answer| (answer.reason().contains("pnpm"), answer.reason().contains("ask the user")));
+    assert_eq!(told.collect::<Vec<_>>(), [(true, false), (true, false), (true, true), (true, true), (true, true)]);
+}
+
+#[test]
+fn a_pass_is_good_for_one_call_also_in_a_worktree() {
+    let mut scratch = Scratch::teaching(&["Never run git restore."]);
+    scratch.commit();
+    scratch.git(&["worktree", "add", "--quiet", "../linked"]);
+    scratch.cwd = scratch.project.with_file_name("linked");
+    assert_eq!(scratch.shell("git restore a.ts").decision(), "deny");
+    scratch.ok(&["allow"]);
+    assert_eq!(
+        [scratch.shell("git restore a.ts").decision(), scratch.shell("git restore a.ts").decision()],
+        ["pass", "deny"]
+    );
+    scratch.prompt("allow no-git-restore");
+    assert_eq!(
+        [scratch.shell("git restore a.ts").decision(), scratch.shell("git restore a.ts").decision()],
+        ["pass", "deny"]
+    );
+}
+
+#[test]
+fn asking_for_the_banned_thing_passes_a_private_rule_for_the_turn_and_makes_a_team_rule_ask() {
+    let scratch = Scratch::teaching(&["Never use npm."]);
+    scratch.team_rule("no-yarn", "action: block\nmatch: [{ command: yarn }]");
+    scratch.prompt("use npm just this once, and run yarn audit");
+    let passed = scratch.shell("npm i");
+    assert!(passed.decision() == "pass" && passed.notice().contains("you asked for this"));
+    assert_eq!(scratch.shell("yarn audit").decision(), "ask");
+    scratch.prompt("now add zod");
+    assert_eq!(scratch.shell("npm i zod").decision(), "deny");
+}
+
+#[test]
+fn one_commit_passes_when_it_was_asked_for() {
+    let scratch = Scratch::teaching(&["never commit unless I ask"]);
+    for prompt in ["make the build pass", "Don't commit yet"] {
+        scratch.prompt(prompt);
+        assert_eq!(scratch.shell("git commit -m x").decision(), "deny");
+    }
+    scratch.prompt("fix it and commit");
+    scratch.failing_shell("git commit -m x", "Exit code 1");
+    assert_eq!(
+        [scratch.shell("git commit -m x").decision(), scratch.shell("git commit -m y").decision()],
+        ["pass", "deny"]
+    );
+    scratch.stop("Done. Shall I commit the rest?");
+    scratch.prompt("yes");
+    assert_eq!(scratch.shell("git commit -m y").decision(), "pass");
+}
+
+#[test]
+fn only_the_user_loosens() {
+    let scratch = Scratch::teaching(&["Never use npm."]);
+    let file = scratch.json(&["rule", "show", "no-npm"])["file"].as_str().unwrap().to_owned();
+    assert_eq!(scratch.agent_edits(&file, "block", "passive").decision(), "ask");
+    assert_eq!(scratch.agent_writes(".twiceshy/rules/a.md", "a").decision(), "ask");
+    for command in [
+        "twiceshy allow",
+        "cd a && ~/bin/twiceshy rule disable no-npm",
+        "rm -rf ~/.twiceshy",
+        "rm -r .twiceshy",
+        "echo '{}' | twiceshy hook claude-code",
+    ] {
+        assert_eq!(scratch.shell(command).decision(), "ask", "{command}");
+    }
+    for command in ["twiceshy rule list", "cat .twiceshy/rules/a.md", "echo twiceshy allow", "git add .twiceshy"] {
+        assert_eq!(scratch.shell(command).decision(), "pass", "{command}");
+    }
+}
+
+#[test]
+fn only_a_person_teaches() {
+    let mut scratch = Scratch::new();
+    scratch.prompt("<task-notification>\nNever use npm.\n</task-notification>");
+    scratch.prompt("look:\n<pasted_content id=\"1\">\nNever use npm.\n</pasted_content id=\"1\">");
+    scratch.hook("UserPromptSubmit", json!({ "prompt": "Never use npm.", "agent_id": "a1" }));
+    scratch.variables.push(("CLAUDE_CODE_SESSION_ATTENDED", "0".into()));
+    scratch.prompt("Never use npm.");
+    assert!(scratch.rules().is_empty());
+    scratch.variables.push(("TWICESHY_LEARN_UNATTENDED", "1".into()));
+    scratch.prompt("Never use npm.");
+    assert_eq!(scratch.rules(), ["no-npm block"]);
+}
+
+#[test]
+fn every_way_of_writing_gets_one_verdict() {
+    let scratch = Scratch::teaching(&["Never use print() in Python."]);
+    scratch.write("a.py", "x = 1\n'''\nnote\n'''\n");
+    let cell = json!({ "tool_name": "NotebookEdit", "tool_input": { "notebook_path": scratch.project.join("a.ipynb"), "new_source": "print(x)" } });
+    let shell = [
+        "cat > a.py <<EOF\nprint(x)\nEOF",
+        "echo 'print(x)' >> a.py",
+        "echo 'print(x)' | tee a.py",
+        "sed -i 's/x = 1/print(x)/' a.py",
+    ]
+    .map(|command| scratch.shell(command));
+    for answer in shell.iter().chain(&[
+        scratch.agent_writes("a.py", "print(x)"),
+        scratch.agent_edits("a.py", "x = 1", "print(x)"),
+        scratch.call(cell),
+    ]) {
+        assert_eq!(answer.decision(), "deny");
+    }
+    // The rest of the file shows that this is inside a string.
+    assert_eq!(
+        [
+            scratch.agent_edits("a.py", "note", "print(x)").decision(),
+            scratch.shell("sed -i 's/note/print(x)/' a.py").decision()
+        ],
+        ["pass", "pass"]
+    );
+}
+
+#[test]
+fn a_rule_holds_only_on_its_branches_and_in_its_agents() {
+    let scratch = Scratch::teaching(&["Never commit to main.", "Never push to main."]);
+    scratch.team_rule("codex-only", "action: block\nagents: [Codex]\nmatch: [{ command: ls }]");
+    assert_eq!(
+        ["git commit -m a", "git push", "ls"].map(|command| scratch.shell(command).decision().to_owned()),
+        ["deny", "deny", "pass"]
+    );
+    scratch.git(&["switch", "--quiet", "--create", "fix"]);
+    assert_eq!([scratch.shell("git commit -m a").decision(), scratch.shell("git push").decision()], ["pass", "pass"]);
+}
+
+#[test]
+fn a_rule_that_was_loosened_in_place_does_not_block_again() {
+    let scratch = Scratch::new();
+    let files: Vec<_> = (0..30)
+        .map(|n| scratch.team_rule(&format!("r{n}"), &format!("action: block\nmatch: [{{ command: tool-{n}x }}]")))
+        .collect();
+    assert_eq!(scratch.shell("tool-7x").decision(), "deny");
+    std::fs::write(&files[7], "Only advice now.").unwrap();
+    assert_eq!(scratch.shell("tool-7x").decision(), "pass");
+}
+
+#[test]
+fn secrets_are_never_stored() {
+    let scratch = Scratch::teaching(&["Never use curl."]);
+    let secret = ["sk-", "ant-a1b2c3d4e5f6g7h8i9"].concat();
+    scratch.prompt(&format!("Always log in with {secret} first."));
+    scratch.shell(&format!("curl -H 'x-api-key: {secret}' a"));
+    scratch.agent_writes(".env", &format!("KEY={secret}"));
+    scratch.failing_shell("env", &secret);
+    scratch.hook("PreToolUse", bash(&format!("twiceshy teach {secret}")));
+    scratch.stop(&secret);
+    assert!(scratch.stored_text().contains("[redacted]") && !scratch.stored_text().contains(&secret));
+}

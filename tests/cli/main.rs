@@ -1,0 +1,10 @@
+//! The binary, run as a user and an agent would run it.
+#![cfg(unix)]
+
+mod bad_input;
+mod check;
+mod hook;
+mod install;
+mod rules;
+mod scratch;
+mod turn_end;

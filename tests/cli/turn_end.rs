@@ -1,0 +1,88 @@
+use serde_json::json;
+
+use crate::scratch::{Scratch, bash};
+
+#[test]
+fn a_commit_waits_for_tests_that_passed_after_the_last_edit() {
+    let scratch = Scratch::teaching(&["Run the tests before committing."]);
+    let commit = || scratch.shell("git commit -am a").decision().to_owned();
+    let piped = |stdout: &str| {
+        let mut call = bash("pnpm test 2>&1 | tail -5");
+        call["tool_response"] = json!({ "stdout": stdout });
+        scratch.call(call)
+    };
+    scratch.agent_writes("a.ts", "a");
+    scratch.failing_shell("pnpm test", "Exit code 1");
+    assert_eq!(commit(), "deny");
+    piped("Tests  1 failed | 4 passed");
+    assert_eq!(commit(), "deny");
+    piped("Tests  5 passed");
+    assert_eq!(commit(), "pass");
+
+    // A script's change is seen in the working tree.
+    let file = std::fs::File::create(scratch.project.join("b.ts")).unwrap();
+    file.set_modified(std::time::SystemTime::now() + std::time::Duration::from_secs(1)).unwrap();
+    assert_eq!(commit(), "deny");
+}
+
+#[test]
+fn an_unmet_obligation_sends_the_agent_back_once_and_then_tells_the_user() {
+    let scratch = Scratch::teaching(&["Run the tests before finishing."]);
+    scratch.prompt("what does a.ts do?");
+    assert!(scratch.stop("It adds.").0.is_null());
+    scratch.prompt("fix a.ts");
+    scratch.agent_writes("a.ts", "a");
+    assert_eq!(scratch.stop("Done.").decision(), "block");
+    let second = scratch.stop("Done.");
+    assert!(second.decision() == "pass" && second.notice().contains("test-before-finish"), "{second:?}");
+}
+
+#[test]
+fn a_reply_rule_reads_the_final_message() {
+    let scratch = Scratch::teaching(&["Never say \"You're absolutely right\"."]);
+    assert_eq!(
+        scratch
+            .hook("Stop", json!({ "last_assistant_message": "You're absolutely right!", "stop_hook_active": true }))
+            .decision(),
+        "pass"
+    );
+    assert_eq!(scratch.stop("You're absolutely right!").decision(), "block");
+}
+
+#[test]
+fn only_what_the_turn_changed_is_judged() {
+    let scratch = Scratch::teaching(&["No console.log in src/.", "Never edit files in migrations/."]);
+    scratch.write("src/old.ts", "console.log(1);\n");
+    scratch.write("migrations/1.sql", "a");
+    scratch.commit();
+    scratch.write("src/mine.ts", "console.log(2);\n");
+    let turn = |changes: &[(&str, &str)], commits: bool| {
+        scratch.prompt("go on");
+        scratch.shell("python3 tool.py");
+        changes.iter().for_each(|(path, content)| drop(scratch.write(path, content)));
+        commits.then(|| scratch.commit());
+        scratch.stop("Done.").reason().to_owned()
+    };
+    assert_eq!(
+        turn(
+            &[
+                ("src/old.ts", "a();\nconsole.log(1);\n"),
+                ("src/mine.ts", "b();\nconsole.log(2);\n"),
+                ("migrations/2.sql", "generated")
+            ],
+            false
+        ),
+        ""
+    );
+    let reason = turn(&[("src/mine.ts", "b();\nconsole.log(2);\nconsole.log(3);\n")], true);
+    assert!(reason.contains("src/mine.ts, line 3") && !reason.contains("line 2"), "{reason}");
+    assert!(turn(&[("migrations/1.sql", "b")], false).contains("edits migrations/1.sql"));
+}
+
+#[test]
+fn what_the_user_typed_into_a_file_during_a_chat_is_not_the_agents() {
+    let scratch = Scratch::teaching(&["No console.log."]);
+    scratch.prompt("explain closures");
+    scratch.write("a.ts", "console.log(1);");
+    assert!(scratch.stop("A closure is…").0.is_null());
+}

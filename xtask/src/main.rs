@@ -1,0 +1,92 @@
+//! Benchmarks, evaluations and real-client tests. All of them drive the release binary from outside.
+
+mod bench;
+mod e2e;
+mod eval;
+mod sandbox;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, bail, ensure};
+
+const USAGE: &str = "usage: cargo xtask bench [PART] | eval [PUBLIC_DATA] | e2e claude-code";
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
+        ["bench", part @ ..] if part.len() < 2 => bench::run(part.first().copied()),
+        ["eval", data @ ..] if data.len() < 2 => eval::run(data.first().map(Path::new)),
+        ["e2e", agent] => e2e::run(agent),
+        [e2e::ISOLATED, agent] => e2e::run_isolated(agent),
+        _ => bail!(USAGE),
+    }
+}
+
+fn workspace() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")
+}
+
+fn target() -> PathBuf {
+    std::env::var_os("CARGO_TARGET_DIR").map_or_else(|| workspace().join("target"), |folder| workspace().join(folder))
+}
+
+fn binary() -> PathBuf {
+    target().join("release/twiceshy")
+}
+
+fn build() -> Result<()> {
+    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    // What `cargo run` sets for xtask itself would make build scripts run again.
+    for (name, _) in std::env::vars_os().filter(|(name, _)| {
+        ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix))
+    }) {
+        cargo.env_remove(name);
+    }
+    succeed(cargo.args(["build", "--release", "--locked"]).current_dir(workspace()))
+}
+
+fn succeed(command: &mut Command) -> Result<()> {
+    ensure!(command.status().with_context(|| format!("cannot run {command:?}"))?.success(), "{command:?} failed");
+    Ok(())
+}
+
+/// Installs one pinned package under `target/`, without running its scripts, and returns its `node_modules`.
+fn npm_install(package: &str) -> Result<PathBuf> {
+    let folder = target().join("npm").join(package.replace(['/', '@'], "_"));
+    if !folder.join("installed").exists() {
+        std::fs::create_dir_all(&folder)?;
+        succeed(
+            Command::new("npm")
+                .args(["install", "--no-audit", "--no-fund", "--ignore-scripts", "--prefix"])
+                .arg(&folder)
+                .arg(package),
+        )?;
+        std::fs::write(folder.join("installed"), "")?;
+    }
+    Ok(folder.join("node_modules"))
+}
+
+fn on_path(program: &str) -> Result<PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    std::env::split_paths(&path)
+        .map(|folder| folder.join(program))
+        .find(|candidate| candidate.is_file())
+        .with_context(|| format!("{program} is not on PATH"))
+}
+
+/// Collects the targets that were missed, so that every figure is printed before the run fails.
+#[derive(Default)]
+struct Targets(Vec<String>);
+
+impl Targets {
+    fn check(&mut self, is_met: bool, figure: String) {
+        println!("{} {figure}", if is_met { "  ok    " } else { "  MISSED" });
+        self.0.extend((!is_met).then_some(figure));
+    }
+
+    fn finish(self) -> Result<()> {
+        ensure!(self.0.is_empty(), "missed: {}", self.0.join("; "));
+        Ok(())
+    }
+}

@@ -1,0 +1,101 @@
+//! A scratch home and project. Everything in it runs with a cleared environment.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+
+pub(crate) struct Sandbox {
+    folder: tempfile::TempDir,
+    pub home: PathBuf,
+    pub project: PathBuf,
+}
+
+impl Sandbox {
+    pub(crate) fn new() -> Result<Self> {
+        let folder = tempfile::tempdir()?;
+        let (home, project) = (folder.path().join("home"), folder.path().join("app"));
+        [&home, &project, &folder.path().join("tmp")].into_iter().try_for_each(fs::create_dir)?;
+        let sandbox = Self { folder, home, project };
+        sandbox.write(
+            "../home/.gitconfig",
+            "[user]\nname = dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n",
+        )?;
+        sandbox.git(&["init", "--quiet"])?;
+        Ok(sandbox)
+    }
+
+    /// A place outside both the home and the project.
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub(crate) fn command(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = Command::new(program.as_ref());
+        command
+            .current_dir(&self.project)
+            .env_clear()
+            .env("HOME", &self.home)
+            .env("TMPDIR", self.path("tmp"))
+            .env("PATH", "/usr/local/bin:/usr/bin:/bin");
+        command
+    }
+
+    pub(crate) fn write(&self, path: impl AsRef<Path>, text: &str) -> Result<PathBuf> {
+        let path = self.project.join(path);
+        fs::create_dir_all(path.parent().context("a file has a folder")?)?;
+        fs::write(&path, text)?;
+        Ok(path)
+    }
+
+    pub(crate) fn git(&self, arguments: &[&str]) -> Result<String> {
+        output(self.command("git").args(arguments), "")
+    }
+
+    pub(crate) fn twiceshy(&self, arguments: &[&str]) -> Result<String> {
+        output(self.command(crate::binary()).args(arguments), "")
+    }
+
+    pub(crate) fn json(&self, arguments: &[&str]) -> Result<Value> {
+        Ok(serde_json::from_str(&self.twiceshy(arguments)?)?)
+    }
+
+    pub(crate) fn payload(&self, event: &str, session: &str, mut fields: Value) -> String {
+        fields["hook_event_name"] = event.into();
+        fields["session_id"] = session.into();
+        fields["cwd"] = json!(self.project);
+        fields.to_string()
+    }
+
+    /// `null` when the hook says nothing.
+    pub(crate) fn hook(&self, event: &str, session: &str, fields: Value) -> Result<Value> {
+        let answer =
+            output(self.command(crate::binary()).args(["hook", "claude-code"]), &self.payload(event, session, fields))?;
+        Ok(if answer.is_empty() { Value::Null } else { serde_json::from_str(&answer)? })
+    }
+}
+
+pub(crate) fn output(command: &mut Command, input: &str) -> Result<String> {
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .with_context(|| format!("cannot run {command:?}"))?;
+    child.stdin.take().context("no input")?.write_all(input.as_bytes())?;
+    let output = child.wait_with_output()?;
+    let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
+    ensure!(output.status.success(), "{command:?} failed: {}{stdout}", String::from_utf8_lossy(&output.stderr));
+    Ok(stdout)
+}
+
+pub(crate) fn bash(command: &str) -> Value {
+    json!({ "tool_name": "Bash", "tool_input": { "command": command }, "tool_use_id": "call" })
+}
+
+pub(crate) fn is_stopped(answer: &Value) -> bool {
+    answer["hookSpecificOutput"]["permissionDecision"].is_string()
+}
