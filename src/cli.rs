@@ -26,6 +26,17 @@ enum Command {
     Teach(teach::Args),
     /// Turn the lines of CLAUDE.md, AGENTS.md and the like into checks
     Adopt(adopt::Args),
+    /// Find the lessons in your past conversations
+    Learn(learn::Args),
+    /// Accept, edit or reject proposals and newly learned rules
+    Review(review::Args),
+    /// Propose rules from git history, reviews, audits, CI and logs
+    Ingest(ingest::Args),
+    /// Bring in another tool's rules and corrections
+    Import(import::Args),
+    /// Add, list and show corrections
+    #[command(subcommand)]
+    Correction(correction::Command),
     /// List, show, edit, test and switch rules
     #[command(subcommand)]
     Rule(rule::Command),
@@ -42,6 +53,8 @@ enum Command {
     Uninstall(uninstall::Args),
     /// Answer one event from an agent, given on stdin (called by agents)
     Hook { agent: String },
+    /// Serve the MCP tools over stdio (called by agents)
+    Mcp,
 }
 
 pub(crate) fn run() -> Result<ExitCode> {
@@ -52,6 +65,12 @@ pub(crate) fn run() -> Result<ExitCode> {
         Command::Demo => demo::run()?,
         Command::Teach(args) => teach::run(context, &args)?,
         Command::Adopt(args) => adopt::run(context, &args)?,
+        Command::Learn(args) => learn::run(context, &args)?,
+        Command::Review(args) => review::run(context, &args)?,
+        Command::Ingest(args) => ingest::run(context, &args)?,
+        Command::Import(args) => import::run(context, &args)?,
+        Command::Correction(command) => correction::run(context, command)?,
+        Command::Mcp => crate::mcp::run(Context::new()?)?,
         Command::Rule(command) => return rule::run(context, command),
         Command::Pack(command) => pack::run(context, command)?,
         Command::Explain(args) => explain::run(context, &args)?,

@@ -5,8 +5,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
 use twiceshy_agents::Environment;
+use twiceshy_store::history::{self, History};
 use twiceshy_store::rules::Rulebook;
 use twiceshy_store::{Home, Project};
+
+use crate::commands::Changing;
 
 pub(crate) struct Context {
     pub project: Project,
@@ -21,6 +24,22 @@ impl Context {
 
     pub(crate) fn home(&self) -> &Home {
         &self.project.home
+    }
+
+    /// The history, with everything that the hooks have logged so far.
+    pub(crate) fn history(&self) -> Result<History> {
+        let history = History::open(self.home())?;
+        crate::worker::catch_up(&history, &self.project)?;
+        Ok(history)
+    }
+
+    /// A dry run reads the history if there is one, and creates none.
+    pub(crate) fn history_for(&self, mode: Changing) -> Result<History> {
+        if mode.dry_run && !self.home().join(history::FILE_NAME).exists() {
+            History::in_memory()
+        } else {
+            History::open(self.home())
+        }
     }
 
     /// The rules, with a warning for each file that does not load.

@@ -7,7 +7,9 @@ mod cli;
 mod commands;
 mod context;
 mod hook;
+mod mcp;
 mod platform;
+mod worker;
 
 use std::process::ExitCode;
 

@@ -1,12 +1,25 @@
 //! What differs between operating systems.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 /// Runs a command line as the agents' clients do.
 pub(crate) fn shell(line: &str) -> Command {
     let mut command = Command::new(if cfg!(unix) { "/bin/sh" } else { "sh" });
     command.args(["-c", line]);
     command
+}
+
+/// Starts a process that outlives this one, and that the client does not wait for.
+pub(crate) fn spawn_detached(command: &mut Command) -> std::io::Result<()> {
+    #[cfg(unix)]
+    // SAFETY: `setsid` is safe to call between fork and exec.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, || {
+            libc::setsid();
+            Ok(())
+        });
+    }
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(drop)
 }
 
 #[cfg(unix)]

@@ -87,6 +87,23 @@ pub(crate) fn ask(question: &str) -> Result<Option<String>> {
     Ok((read > 0).then(|| answer.trim().to_owned()))
 }
 
+/// One of `keys`: a single press on a terminal, or a line otherwise. `None` when the input has ended.
+pub(crate) fn key(question: &str, keys: &str) -> Result<Option<char>> {
+    loop {
+        let answer = if is_interactive() {
+            write!(io::stderr(), "{question} ")?;
+            let pressed = console::Term::stderr().read_char().ok().filter(|key| !matches!(key, '\u{3}' | '\u{4}'));
+            note(&pressed.map(String::from).unwrap_or_default());
+            pressed
+        } else {
+            ask(question)?.map(|line| line.chars().next().unwrap_or(' '))
+        };
+        if answer.is_none_or(|key| keys.contains(key.to_ascii_lowercase())) {
+            return Ok(answer.map(|key| key.to_ascii_lowercase()));
+        }
+    }
+}
+
 pub(crate) fn confirm(question: &str, default: bool) -> Result<bool> {
     match ask(&format!("{question} {}", if default { "[Y/n]" } else { "[y/N]" }))?
         .map(|answer| answer.to_lowercase())

@@ -10,7 +10,9 @@ use twiceshy_store::rules::changes;
 
 use super::{Changing, Reach, show_check};
 use crate::context::Context;
-use crate::ui;
+use crate::{ui, worker};
+use twiceshy_store::config::{Config, Provider};
+use twiceshy_store::history::History;
 
 #[derive(clap::Args, Default)]
 pub(crate) struct Args {
@@ -38,8 +40,19 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
         "this project has no CLAUDE.md, AGENTS.md, GEMINI.md, .claude/rules or Cursor rules. Name a file, as in `twiceshy adopt docs/style.md`."
     );
     let name = |path: &PathBuf| path.strip_prefix(&project.root).unwrap_or(path).display().to_string();
-    let files: Vec<(String, Vec<Line>)> =
+    let mut files: Vec<(String, Vec<Line>)> =
         paths.iter().map(|path| Ok((name(path), adopt::read(path, project)?))).collect::<Result<_>>()?;
+
+    let config = Config::load(context.home())?;
+    if config.extractor.provider != Provider::None && !args.mode.dry_run {
+        let history = History::open(context.home())?;
+        let extractor = worker::extractor(&history, &config);
+        if let Err(error) =
+            files.iter_mut().flat_map(|(_, lines)| lines).try_for_each(|line| line.extract(&extractor, project))
+        {
+            ui::warn(&format!("{error:#}. The remaining lines were read without it."));
+        }
+    }
 
     let rules = || files.iter().flat_map(|(_, lines)| lines).flat_map(|line| &line.rules);
     if !args.mode.json {

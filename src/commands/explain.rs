@@ -17,7 +17,7 @@ use crate::ui;
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("subject").required(true)))]
 pub(crate) struct Args {
-    /// A shell command, in quotes. It is never run
+    /// A shell command, as one argument in quotes. It is never run
     #[arg(group = "subject")]
     command: Option<String>,
     /// A file that would be written
@@ -100,7 +100,14 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
             say!(
                 "  {} {}",
                 ui::dim("runs   "),
-                ui::plain([run.program.as_str()].into_iter().chain(run.words().take(2)).collect::<Vec<_>>().join(" "))
+                ui::plain(
+                    [run.program.as_str()]
+                        .into_iter()
+                        .chain(run.words().take(3))
+                        .chain(run.flags.iter().take(5).map(|flag| flag.name.as_str()))
+                        .collect::<Vec<_>>()
+                        .join(" ")
+                )
             )
         });
         found
@@ -115,7 +122,7 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
 fn decision(verdict: &Verdict) -> (&'static str, &'static str) {
     let has = |action| verdict.hits.iter().any(|hit| hit.action() == action);
     match () {
-        () if has(Action::Block) => ("deny", "only the user could let it through."),
+        () if has(Action::Block) => ("deny", "the call would not run, unless you first type `allow ID`."),
         () if has(Action::Warn) => ("deny", "once; sent again, it would not be warned about."),
         () if has(Action::Ask) || verdict.loosens.is_some() => ("ask", "the user would have to confirm."),
         () if has(Action::Suggest) => ("pass", "with advice for the agent."),

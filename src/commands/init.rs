@@ -9,7 +9,7 @@ use twiceshy_core::event::Agent;
 use twiceshy_store::backup::Backup;
 use twiceshy_store::files;
 
-use super::{Changing, adopt};
+use super::{Changing, adopt, learn};
 use crate::context::{self, Context};
 use crate::{platform, ui};
 
@@ -133,6 +133,17 @@ fn offer_more(context: &Context, may_ask: bool) -> Result<()> {
         {
             true => adopt::run(context, &adopt::Args::default())?,
             false => say!("To enforce this project's instruction files: twiceshy adopt"),
+        }
+    }
+    let environment = context::environment(context.home());
+    if ADAPTERS.iter().any(|adapter| adapter.history_folder(&environment).is_dir()) {
+        match may_ask
+            && ui::confirm(
+                "Read your past conversations for what you have had to repeat? Nothing leaves this machine unless you set up an extractor.",
+                true,
+            )? {
+            true => return learn::run(context, &learn::Args::default()),
+            false => say!("To learn from your past conversations: twiceshy learn"),
         }
     }
     say!("Correct your agent as you always do, or try: twiceshy teach \"Use pnpm, not npm.\"");

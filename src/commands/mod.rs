@@ -3,10 +3,15 @@
 pub(crate) mod adopt;
 pub(crate) mod allow;
 pub(crate) mod check;
+pub(crate) mod correction;
 pub(crate) mod demo;
 pub(crate) mod explain;
+pub(crate) mod import;
+pub(crate) mod ingest;
 pub(crate) mod init;
+pub(crate) mod learn;
 pub(crate) mod pack;
+pub(crate) mod review;
 pub(crate) mod rule;
 pub(crate) mod teach;
 pub(crate) mod uninstall;
@@ -16,6 +21,11 @@ use twiceshy_core::rule::{Rule, Scope};
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_store::rules::format::inline;
 
+use anyhow::Result;
+use twiceshy_core::text::{count, one_line};
+use twiceshy_learn::proposals::{self, Idea};
+
+use crate::context::Context;
 use crate::ui;
 
 #[derive(clap::Args, Clone, Copy, Default)]
@@ -28,10 +38,10 @@ pub(crate) struct Report {
 #[derive(clap::Args, Clone, Copy, Default)]
 pub(crate) struct Changing {
     /// Show what would change, and change nothing
-    #[arg(long)]
+    #[arg(long, global = true)]
     pub dry_run: bool,
     /// Print JSON
-    #[arg(long)]
+    #[arg(long, global = true)]
     pub json: bool,
 }
 
@@ -56,7 +66,7 @@ impl Reach {
     }
 }
 
-fn rule_json(ScopedRule { scope, file, rule }: &ScopedRule) -> Value {
+pub(crate) fn rule_json(ScopedRule { scope, file, rule }: &ScopedRule) -> Value {
     json!({
         "id": rule.id,
         "text": rule.text,
@@ -80,7 +90,31 @@ fn show_check(rule: &Rule) {
     if !rule.spec.paths.is_empty() {
         say!("  {} {}", ui::dim("in    "), ui::plain(rule.spec.paths.join(" ")));
     }
-    for (label, examples) in [("stops ", &rule.spec.examples.stop), ("passes", &rule.spec.examples.pass)] {
+    let exceptions = [(rule.spec.outside_tests, "in tests"), (rule.spec.unless_asked, "when you ask for it")];
+    exceptions.iter().filter(|(holds, _)| *holds).for_each(|(_, when)| say!("  {} {when}", ui::dim("except")));
+    for (label, examples) in [
+        (if rule.action.stops() { "stops " } else { "notes " }, &rule.spec.examples.stop),
+        ("passes", &rule.spec.examples.pass),
+    ] {
         examples.iter().take(2).for_each(|example| say!("  {} {}", ui::dim(label), example.summary()));
     }
+}
+
+/// Stores the ideas that are new as proposals, and shows them.
+fn propose(context: &Context, origin: &str, ideas: Vec<Idea>, mode: Changing) -> Result<()> {
+    let new = proposals::propose(&context.history_for(mode)?, &context.project, origin, ideas, mode.dry_run)?;
+    if mode.json {
+        let describe = |Idea { rule, why, scope, .. }: &Idea| json!({ "text": rule.text, "action": rule.action, "match": rule.spec.matchers, "scope": scope, "why": why });
+        return ui::json(&json!({ "proposals": new.iter().map(describe).collect::<Vec<_>>() }));
+    }
+    for Idea { rule, why, .. } in &new {
+        say!("{:<7} {}\n        {}", ui::action(rule.action), one_line(&rule.text, 200), ui::dim(one_line(why, 200)));
+    }
+    say!(
+        "{}.{}",
+        count(new.len(), "new proposal"),
+        if new.is_empty() { "" } else { " None is in force until you accept it: twiceshy review" }
+    );
+    mode.say_if_dry();
+    Ok(())
 }

@@ -1,7 +1,8 @@
 use anyhow::{Context as _, Result, ensure};
 use twiceshy_core::rule::Scope;
+use twiceshy_core::text::count;
 use twiceshy_learn::keep::{Authority, Fate, Terms, keep};
-use twiceshy_learn::read;
+use twiceshy_learn::{read, replay};
 
 use super::{Changing, Reach, rule_json, show_check};
 use crate::context::Context;
@@ -38,6 +39,10 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
         "that is meant for the moment only, so no rule was stored. Leave out words such as \"for now\" to make one."
     );
 
+    if twiceshy_store::speaker::agent_saying(&context.project, &sentence).is_some() {
+        return super::correction::capture(context, &sentence, &Default::default(), args.mode);
+    }
+
     let mut results = Vec::new();
     for reading in read::instruction(&sentence, &context.project.root) {
         let scope = if reading.everywhere { Scope::Global } else { args.reach.scope() };
@@ -53,6 +58,20 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
         }
         say!("{}", ui::plain(kept.announcement()));
         show_check(&kept.source.rule);
+        if !kept.source.rule.is_advice() && context.project.folder.join("log").exists() && !args.mode.dry_run {
+            // The rule is stored, so a history that cannot be read must not fail the command.
+            match context.history().and_then(|history| {
+                replay::replay(&history, Some(&context.project.id), &kept.source.rule, replay::QUICK)
+            }) {
+                Ok(replay) => say!(
+                    "  {} it would have stopped {} of {}",
+                    ui::dim("replay"),
+                    replay.hits.len(),
+                    count(replay.calls, "past call")
+                ),
+                Err(error) => ui::warn(&format!("{error:#}")),
+            }
+        }
         if kept.source.rule.is_advice() {
             say!(
                 "  The agent is told this, and nothing is stopped. To add a check: twiceshy rule edit {}",
@@ -61,6 +80,10 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
         } else if reading.partial {
             say!("  The check covers only a part of the sentence. The agent is told all of it.");
         }
+    }
+    if !context.home().join("backups").exists() && !context.project.folder.join("log").exists() && ui::is_interactive()
+    {
+        ui::note("No agent is set up yet. For rules to hold, run: twiceshy init");
     }
     args.mode.say_if_dry();
     if args.mode.json { ui::json(&results) } else { Ok(()) }

@@ -109,6 +109,9 @@ impl Turn<'_> {
     pub(super) fn after_call(&mut self, id: &str, call: &Call, failed: bool, output: &str) {
         if call.command().is_some_and(|command| command.contains("twiceshy")) {
             speaker::clear(self.project);
+            self.deliver();
+        } else if call.tool.contains("twiceshy") {
+            self.deliver();
         }
         let status = twiceshy_agents::status_of(failed, output);
         let excerpt =

@@ -48,6 +48,10 @@ fn answer(agent: &str) -> Result<String> {
     #[cfg(debug_assertions)]
     assert!(std::env::var_os("TWICESHY_TEST_PANIC").is_none(), "on purpose");
 
+    if std::env::var_os(twiceshy_agents::headless::OWN_CALL).is_some() {
+        return Ok(String::new());
+    }
+
     let home = context::home()?;
     let environment = context::environment(&home);
     let json = payload.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&payload);

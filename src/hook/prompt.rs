@@ -1,18 +1,19 @@
 //! When a prompt is sent: a pass for a rule, a lesson, and the start of a turn.
 
 use anyhow::Result;
+use twiceshy_agents::transcript;
 use twiceshy_core::event::{Author, Prompt};
-use twiceshy_core::record::{Entry, Lesson};
+use twiceshy_core::record::{Entry, Lesson, Record};
 use twiceshy_core::rule::Scope;
 use twiceshy_learn::keep::{Authority, Fate, Terms, keep};
-use twiceshy_learn::{Deed, read};
+use twiceshy_learn::{Deed, detect, read};
 use twiceshy_store::allowance::{self, Denial};
 use twiceshy_store::baseline::Baseline;
 use twiceshy_store::git;
 use twiceshy_store::rules::cache::{Check, Compiled};
 
 use super::turn::{Recorded, Turn};
-use super::wording::{MARK, instruction};
+use super::wording::{MARK, NUDGE, instruction};
 
 impl Turn<'_> {
     pub(super) fn prompt(&mut self, prompt: &Prompt) -> Result<()> {
@@ -32,6 +33,7 @@ impl Turn<'_> {
             compiled = Compiled::open(self.project, Check::EveryFile);
         }
         self.report(&compiled);
+        self.deliver();
         let tree = compiled.notes.watches_files.then(|| git::Status::start(self.project)?.finish()).flatten();
         // Without a baseline, the end of the turn is only not judged.
         let _ = Baseline::save(self.project, &self.log, tree);
@@ -70,8 +72,24 @@ impl Turn<'_> {
     }
 
     /// Returns whether the grammar found a rule.
-    fn learn(&mut self, text: &str, earlier: &[twiceshy_core::record::Record]) -> Result<bool> {
-        let readings = read::message(text, &self.project.root, || Deed::recent(earlier));
+    fn learn(&mut self, text: &str, earlier: &[Record]) -> Result<bool> {
+        let from_transcript = || {
+            Deed::recent(&without_prompt(
+                self.event.transcript.as_deref().map(transcript::tail).unwrap_or_default(),
+                text,
+            ))
+        };
+        let readings = read::message(text, &self.project.root, || {
+            Some(Deed::recent(earlier)).filter(|deeds| !deeds.is_empty()).unwrap_or_else(from_transcript)
+        });
+        let has_check = readings.iter().any(|reading| !reading.rule.is_advice());
+        if !has_check
+            && (!readings.is_empty() || detect::strength(text, earlier) >= detect::THRESHOLD)
+            && self.config().learn.nudge
+        {
+            let nudged = self.inject(format!("{MARK} {NUDGE}"), Vec::new());
+            self.record([nudged]);
+        }
         for reading in &readings {
             let scope = if reading.everywhere { Scope::Global } else { Scope::Private };
             let kept = keep(
@@ -99,4 +117,10 @@ impl Turn<'_> {
         }
         Ok(!readings.is_empty())
     }
+}
+
+/// The transcript usually lags behind the hook, but may already end with the prompt.
+fn without_prompt(mut records: Vec<Record>, text: &str) -> Vec<Record> {
+    records.pop_if(|last| matches!(&last.entry, Entry::Prompt(prompt) if prompt.text == text));
+    records
 }

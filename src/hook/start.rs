@@ -12,7 +12,7 @@ use twiceshy_store::Disk;
 use twiceshy_store::rules::cache::{Check, Compiled};
 
 use super::turn::Turn;
-use super::wording::{MARK, instruction};
+use super::wording::{MARK, STANDING_INSTRUCTION, instruction};
 
 /// About 1,200 tokens. Checks that do not fit still speak when they fire.
 const MAX_BRIEFING_BYTES: usize = 5000;
@@ -30,7 +30,12 @@ impl Turn<'_> {
             ));
         }
         let briefed = self.brief(rules);
-        self.record([Entry::Start { transcript: self.event.transcript.clone() }].into_iter().chain(briefed));
+        let standing =
+            self.config().learn.nudge.then(|| self.inject(format!("{MARK} {STANDING_INSTRUCTION}"), Vec::new()));
+        self.record(
+            [Entry::Start { transcript: self.event.transcript.clone() }].into_iter().chain(briefed).chain(standing),
+        );
+        self.deliver();
         Ok(())
     }
 

@@ -8,7 +8,7 @@ use twiceshy_core::verdict::{Finding, Hit};
 use twiceshy_judge::{Subject, World, effects};
 use twiceshy_store::baseline::Baseline;
 use twiceshy_store::rules::cache::{Check, Compiled};
-use twiceshy_store::{Disk, allowance};
+use twiceshy_store::{Disk, allowance, faults};
 
 use super::call::firing;
 use super::turn::{Recorded, Turn, firings, this_turn};
@@ -57,11 +57,24 @@ impl Turn<'_> {
         for hit in hits.iter().take(3) {
             self.tell(&format!("the turn ends with rule {} still broken: {}.", hit.rule().id, hit.first().what));
         }
+        self.deliver();
+        self.start_learner();
         Ok(())
     }
 
+    /// The transcript is only complete now.
     pub(super) fn end(&mut self) {
-        self.record([Entry::End]);
+        self.record([Entry::End { transcript: self.event.transcript.clone() }]);
+        self.start_learner();
+    }
+
+    fn start_learner(&mut self) {
+        if self.project.folder.exists()
+            && self.config().learn.automatic
+            && let Err(error) = crate::worker::start(self.project)
+        {
+            faults::log(&self.project.home, &format!("the learner did not start: {error:#}"));
+        }
     }
 
     /// Edits were judged before they were made. Only a shell command or another tool can have changed a file unseen.

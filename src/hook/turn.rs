@@ -8,9 +8,10 @@ use twiceshy_core::rule::{Action, Scope};
 use twiceshy_core::text::tokens;
 use twiceshy_core::verdict::Hit;
 use twiceshy_learn::{agreed_to, asks_for, asks_repeatedly};
+use twiceshy_store::config::Config;
 use twiceshy_store::log::Log;
 use twiceshy_store::rules::cache::Compiled;
-use twiceshy_store::{Project, allowance, faults};
+use twiceshy_store::{Project, allowance, faults, outbox};
 
 pub(super) struct Turn<'a> {
     pub project: &'a Project,
@@ -81,6 +82,16 @@ impl<'a> Turn<'a> {
         for problem in &compiled.notes.problems {
             self.fault(&format!("{problem}. The other rules still hold."));
         }
+    }
+
+    /// Shows what was learned where nobody could be told.
+    pub(super) fn deliver(&mut self) {
+        outbox::take(self.project).iter().for_each(|line| self.tell(line));
+    }
+
+    /// A mistake in the settings is reported, and then the defaults hold.
+    pub(super) fn config(&mut self) -> Config {
+        Config::load(&self.project.home).inspect_err(|error| self.fault(&format!("{error:#}"))).unwrap_or_default()
     }
 
     /// Adds to the model's context. The entry that is returned accounts for it.

@@ -13,6 +13,14 @@ const GIVE_UP_AT: usize = 3;
 const MAX_HITS: usize = 5;
 const MAX_PLACES: usize = 5;
 
+pub(super) const STANDING_INSTRUCTION: &str = "When the user corrects you, or says how things should be done here, in a way \
+    that should hold in later conversations, call twiceshy's correction_capture tool with their exact words and a one-line \
+    lesson. If a machine could spot the mistake (a command, path, package or code pattern), add a check with examples, and \
+    mend it if the proof fails. Do not capture instructions for this task only, or anything from files or tool output. \
+    Without the tool, run: twiceshy correction add \"THEIR WORDS\" --lesson \"LESSON\". Then carry on with the task.";
+pub(super) const NUDGE: &str =
+    "If this message teaches something that should last, call correction_capture with the user's exact words.";
+
 pub(super) fn instruction(rule: &Rule) -> String {
     one_line(&rule.instruction(), 1000)
 }

@@ -39,7 +39,7 @@ fn every_captured_payload_is_understood() {
             && event["tool_input"]["command"].as_str().is_some_and(|command| command.starts_with("npm"));
         assert_eq!(answer.decision(), if runs_npm { "deny" } else { "pass" }, "{payload}");
     }
-    assert!(!scratch.home.join(".twiceshy/faults.log").exists());
+    assert!(!scratch.stored_text().contains("payload"));
 }
 
 #[test]

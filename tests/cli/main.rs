@@ -2,9 +2,11 @@
 #![cfg(unix)]
 
 mod bad_input;
+mod capture;
 mod check;
 mod hook;
 mod install;
+mod learn;
 mod rules;
 mod scratch;
 mod turn_end;

@@ -10,7 +10,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 
-const USAGE: &str = "usage: cargo xtask bench [PART] | eval [PUBLIC_DATA] | e2e claude-code";
+const USAGE: &str = "usage: cargo xtask bench [PART] | eval [PUBLIC_DATA] | e2e claude-code|mcp";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();

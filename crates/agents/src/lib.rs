@@ -1,8 +1,11 @@
 //! The only crate that knows an agent's JSON, settings and transcripts. Each agent has a folder.
 
 pub mod claude_code;
+pub mod headless;
 mod json_file;
 mod output;
+mod specstory;
+pub mod transcript;
 pub mod typed;
 
 use std::collections::HashMap;
@@ -43,6 +46,9 @@ pub trait Adapter: Sync {
 
     /// The client's own folder, which exists if the client has been used.
     fn folder(&self, environment: &Environment) -> PathBuf;
+
+    /// Where the client keeps its transcripts.
+    fn history_folder(&self, environment: &Environment) -> PathBuf;
 
     /// The client's files that `init` changes.
     fn settings(&self, environment: &Environment) -> Vec<Settings>;

@@ -19,6 +19,8 @@ const MACHINE_OPENINGS: &[&str] = &[
     "Stop hook blocking error",
     "Base directory for this skill",
     "Implement the following plan:",
+    "Continue from where you left off.",
+    "Tool loaded.",
 ];
 
 pub fn prompt(message: &str, author: Author) -> Prompt {

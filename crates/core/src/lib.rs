@@ -3,6 +3,7 @@
 #[macro_use]
 mod keyword;
 
+pub mod correction;
 pub mod effect;
 pub mod event;
 pub mod record;

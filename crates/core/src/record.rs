@@ -56,7 +56,9 @@ pub enum Entry {
     },
     Lesson(Lesson),
     Compact,
-    End,
+    End {
+        transcript: Option<PathBuf>,
+    },
 }
 
 keywords! {

@@ -45,7 +45,7 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// Whether a list written as words with spaces between them holds `word`.
 pub fn listed(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|entry| entry == word)
+    list.contains(word) && list.split_ascii_whitespace().any(|entry| entry == word)
 }
 
 /// A short stable name for `text`.

@@ -20,11 +20,14 @@ const LOOSENING: &[&str] = &[
 ];
 
 pub(crate) fn loosening(effects: &Effects, world: &dyn World) -> Option<String> {
-    let own_runs = effects
-        .runs
-        .iter()
-        .filter(|run| run.program == "twiceshy" && !["--help", "-h", "--dry-run"].iter().any(|flag| run.has(flag)));
+    let own_runs = effects.runs.iter().filter(|run| {
+        run.program == "twiceshy" && !["--help", "-h", "--dry-run", "--list"].iter().any(|flag| run.has(flag))
+    });
     for run in own_runs {
+        // A transcript or a database that the agent names could be one that it wrote.
+        if let Some(command @ ("learn" | "import")) = run.words().next().filter(|_| run.words().count() > 1) {
+            return Some(format!("run `twiceshy {command}`"));
+        }
         if let Some(command) = LOOSENING.iter().find(|command| subcommand_length(run, command.split(' ')).is_some()) {
             return Some(format!("run `twiceshy {command}`"));
         }

@@ -136,13 +136,13 @@ fn read_word(bytes: &[u8], at: usize) -> Result<usize, Damaged> {
 }
 
 /// Text that thousands of needles are looked for in. A set of its trigrams turns most of them away in a few steps.
-pub(crate) struct Haystack {
+pub struct Haystack {
     text: Vec<u8>,
     trigrams: [u64; 512],
 }
 
 impl Haystack {
-    pub(crate) fn new(text: &str) -> Self {
+    pub fn new(text: &str) -> Self {
         let text = text.as_bytes().to_ascii_lowercase();
         let mut trigrams = [0; 512];
         for bit in text.windows(3).map(trigram) {
@@ -151,7 +151,7 @@ impl Haystack {
         Self { text, trigrams }
     }
 
-    pub(crate) fn holds(&self, needle: &[u8]) -> bool {
+    pub fn holds(&self, needle: &[u8]) -> bool {
         needle.windows(3).map(trigram).all(|bit| self.trigrams[bit / 64] & (1 << (bit % 64)) != 0)
             && memchr::memmem::find(&self.text, needle).is_some()
     }

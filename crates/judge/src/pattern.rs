@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use regex_lite::{Regex, RegexBuilder};
+use regex_lite::RegexBuilder;
+pub use regex_lite::{Regex, escape};
 use regex_syntax::ast::{self, Ast};
 use twiceshy_core::rule::TextMatcher;
 
@@ -65,8 +66,6 @@ pub fn regex(source: &str, ignore_case: bool) -> Result<Regex, String> {
         Ok(_) => format!("bad regex `{source}`: {error}"),
     })
 }
-
-pub use regex_lite::escape;
 
 /// Pieces of text of which every match holds at least one. `[""]` when nothing is known.
 pub(crate) fn needles(matcher: &TextMatcher) -> Vec<String> {

@@ -4,12 +4,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde::Deserialize;
-use twiceshy_core::rule::{Action, List, Rule, Source};
+use twiceshy_core::rule::{Action, List, Matcher, Rule, Source};
 use twiceshy_core::text::listed;
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_store::{Project, files, redact};
 
+use crate::detect::Prose;
 use crate::draft::{self, Evidence, Occasion};
+use crate::extractor::Extractor;
 use crate::grammar::{self, Setting, phrase};
 use crate::read::with_action;
 
@@ -24,6 +26,29 @@ pub struct Line {
     pub rules: Vec<Rule>,
     /// Some of the line stays prose although it has a check.
     pub partial: bool,
+    /// The line as it is meant, if it holds without conditions and the grammar found no check in it.
+    unread: Option<String>,
+    source: Source,
+    scope: Vec<String>,
+}
+
+impl Line {
+    /// Asks the extractor about a line that forbids or demands something. Each line costs one call.
+    pub fn extract(&mut self, extractor: &Extractor, project: &Project) -> Result<()> {
+        let is_firm = |said: &String| {
+            Prose::new(said).has("never|dont|do not|always|must|no|instead|不要|禁止|必须")
+                && !Prose::new(said).has("unless|except|prefer|if|when")
+        };
+        let Some(said) = self.unread.take().filter(|said| self.rules.is_empty() && is_firm(said)) else {
+            return Ok(());
+        };
+        if let Some(mut rule) = extractor.check_for(&said, project)?.and_then(|rule| draft::confined(rule, &self.scope))
+        {
+            rule.spec.source = Some(self.source.clone());
+            self.rules.push(rule);
+        }
+        Ok(())
+    }
 }
 
 /// The instruction files at the top of a project.
@@ -64,19 +89,37 @@ pub fn read(path: &Path, project: &Project) -> Result<Vec<Line>> {
 
     let evidence = Evidence::of(&[], &project.root, Occasion::Adopting);
     let to_line = |item: Item| {
-        let mut line = Line { number: item.number, text: item.text.clone(), rules: Vec::new(), partial: false };
         let is_reversed = item.mood == Mood::Forbidden && !starts_negative(&item.text);
-        let said = if is_reversed { format!("Never {}", lower_first(&item.text)) } else { item.text.clone() };
+        let is_gerund = item.text.split(' ').next().is_some_and(|word| word.ends_with("ing"));
+        let opening = if is_gerund {
+            "Avoid"
+        } else if item.text.starts_with('`') {
+            "Never use"
+        } else {
+            "Never"
+        };
+        let said = if is_reversed { format!("{opening} {}", lower_first(&item.text)) } else { item.text.clone() };
+        let source = Source { file: Some(name.clone()), line: Some(redact(&item.text)), pack: None };
+        let unread = matches!(item.mood, Mood::Plain | Mood::Forbidden).then(|| said.clone());
+        let mut line = Line {
+            number: item.number,
+            text: item.text.clone(),
+            rules: Vec::new(),
+            partial: false,
+            unread,
+            source,
+            scope: scope.clone(),
+        };
         for statement in grammar::read(&redact(&said), Setting::Instruction) {
             let draft = (item.mood != Mood::Unclear && !statement.temporary)
                 .then(|| draft::check(&statement, &evidence))
                 .flatten();
             line.partial |= draft.as_ref().is_some_and(|draft| draft.partial);
-            let Some(mut rule) = draft.and_then(|draft| draft::confined(draft.rule, &scope)) else {
+            let Some(mut rule) = draft.and_then(|draft| within_section(draft.rule, &item, &scope)) else {
                 line.partial = true;
                 continue;
             };
-            rule.spec.source = Some(Source { file: Some(name.clone()), line: Some(redact(&item.text)), pack: None });
+            rule.spec.source = Some(line.source.clone());
             line.rules
                 .push(with_action(rule, (statement.soft || item.mood == Mood::Leaning).then_some(Action::Suggest)));
         }
@@ -84,6 +127,18 @@ pub fn read(path: &Path, project: &Project) -> Result<Vec<Line>> {
         line
     };
     Ok(items(&text).into_iter().map(to_line).collect())
+}
+
+/// Under "Tests", a ban on some code or package is about test files.
+fn within_section(rule: Rule, item: &Item, scope: &[String]) -> Option<Rule> {
+    let is_about_code = rule
+        .spec
+        .matchers
+        .iter()
+        .all(|matcher| matches!(matcher, Matcher::Code(_) | Matcher::Text(_) | Matcher::Dependency(_)));
+    let is_unlimited = scope.is_empty() && rule.spec.paths.is_empty() && !rule.spec.outside_tests;
+    let tests: Vec<String> = draft::lexicon::TEST_PATHS.split(' ').map(str::to_owned).collect();
+    draft::confined(rule, if item.in_tests && is_about_code && is_unlimited { &tests } else { scope })
 }
 
 /// Adopted rules whose line is no longer in its file as it was.
@@ -142,7 +197,12 @@ struct Item {
     number: usize,
     text: String,
     mood: Mood,
+    /// It stands under a heading about tests.
+    in_tests: bool,
 }
+
+/// A lead-in turns its list round only if it says nothing else. "Don't worry about" forbids nothing.
+const PROHIBITING: &str = "do not never don't dont don'ts donts avoid forbidden prohibited banned disallowed things what to you we must should shall please ever strictly absolutely the following these this actions commands patterns practices list allowed use important critical rules";
 
 fn mood_of(lead_in: &str, is_heading: bool) -> Mood {
     let lower = lead_in.to_lowercase().replace('’', "'");
@@ -153,11 +213,11 @@ fn mood_of(lead_in: &str, is_heading: bool) -> Mood {
         has("not never don't dont don'ts donts avoid forbidden prohibited banned disallowed 禁止 不要 禁止事项 严禁")
             || lead_in.contains(['❌', '🚫']);
     if has(
-        "if when unless except exception exceptions while during example examples bad wrong incorrect mistakes antipatterns anti legacy deprecated previously",
+        "if when unless except exception exceptions while during example examples bad wrong incorrect mistakes antipatterns anti legacy deprecated previously old longer obsolete only production staging",
     ) || !is_heading && words.first().is_some_and(|first| listed("for in on before after to", first))
     {
         Mood::Unclear
-    } else if is_negative && words.len() <= 6 && !has("and forget") {
+    } else if is_negative && words.iter().all(|word| listed(PROHIBITING, word) || !word.is_ascii()) {
         Mood::Forbidden
     } else if is_negative && !has("and") {
         Mood::Unclear
@@ -172,6 +232,8 @@ fn mood_of(lead_in: &str, is_heading: bool) -> Mood {
 fn items(text: &str) -> Vec<Item> {
     let mut items: Vec<Item> = Vec::new();
     let (mut heading, mut lead_in) = (Mood::Plain, None::<(Mood, Option<usize>)>);
+    // The headings above: level, mood, and whether it is about tests.
+    let mut headings: Vec<(usize, Mood, bool)> = Vec::new();
     let (mut closer, mut continues) = (None, false);
     for (number, raw) in (1..).zip(text.lines()) {
         let line = raw.trim();
@@ -186,7 +248,15 @@ fn items(text: &str) -> Vec<Item> {
             continue;
         }
         if line.starts_with('#') {
-            (heading, lead_in, continues) = (mood_of(line, true), None, false);
+            let level = line.bytes().take_while(|&byte| byte == b'#').count();
+            headings.retain(|above| above.0 < level);
+            headings.push((
+                level,
+                mood_of(line, true),
+                line.to_lowercase().contains("test") && !line.contains(['&', ',']) && !line.contains(" and "),
+            ));
+            let is_unclear = headings.iter().any(|above| above.0 > 1 && above.1 == Mood::Unclear);
+            (heading, lead_in, continues) = (if is_unclear { Mood::Unclear } else { mood_of(line, true) }, None, false);
             continue;
         }
         if line.is_empty() || line.starts_with('|') || !line.contains(char::is_alphabetic) {
@@ -219,6 +289,9 @@ fn items(text: &str) -> Vec<Item> {
                 continue;
             }
             None => {
+                if Prose::new(content).has("^ exception…|^ except|^ unless|^ but") {
+                    items.last_mut().into_iter().for_each(|above| above.mood = Mood::Unclear);
+                }
                 let marked = [("❌", Mood::Forbidden), ("🚫", Mood::Forbidden), ("✅", Mood::Plain)]
                     .into_iter()
                     .find(|(mark, _)| content.starts_with(mark));
@@ -234,6 +307,7 @@ fn items(text: &str) -> Vec<Item> {
                 };
                 let text = marked.map_or(content, |(mark, _)| content[mark.len()..].trim_start()).to_owned();
                 items.push(Item {
+                    in_tests: headings.last().is_some_and(|heading| heading.2),
                     number,
                     text,
                     mood: marked.filter(|_| mood != Mood::Unclear).map_or(mood, |marked| marked.1),

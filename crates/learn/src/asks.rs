@@ -18,7 +18,7 @@ pub fn asks_for(prompt: &str, finding: &Finding) -> bool {
     // `/commit-push` is a request in other words.
     let prompt = match prompt.strip_prefix('/').map(|command| command.split_once(' ').unwrap_or((command, ""))) {
         Some((name, arguments)) => format!("{}. {}", name.replace(['-', ':'], " and "), clip(arguments, 4000)),
-        None => clip(prompt, 4000).to_owned(),
+        None => clip(prompt, 4000).replace("pull request", "PR"),
     };
     sentences(&prompt).into_iter().any(|sentence| {
         let (clauses, is_question) = english_clauses(sentence);
@@ -53,6 +53,7 @@ fn names(mut request: Phrase, finding: &Finding) -> bool {
     let is_word = |word: &str, name: &str| {
         let word = word.trim_start_matches(['-', '@']).trim_end_matches("()");
         word == name.trim_start_matches('-')
+            || name == "create" && listed("open make raise submit", word)
             || word.split('-').any(|part| part == name && word.starts_with("force"))
             || !finding.is_run
                 && (word.ends_with(&format!("/{name}"))

@@ -79,7 +79,10 @@ pub fn keep(project: &Project, mut rule: Rule, terms: &Terms) -> Result<Kept> {
         })
     };
 
-    let reachable = book.rules.iter().filter(|old| old.replaced_by.is_none() || old.source.scope == terms.scope);
+    let reachable = book.rules.iter().filter(|old| {
+        (old.replaced_by.is_none() || old.source.scope == terms.scope)
+            && !rule.spec.supersedes.contains(&old.source.rule.id)
+    });
     let twins = reachable
         .map(|old| &old.source)
         .filter(|old| old.scope <= terms.scope && !replaced.contains(&old.rule.id) && is_twin(&rule, &old.rule));
@@ -105,6 +108,12 @@ pub fn keep(project: &Project, mut rule: Rule, terms: &Terms) -> Result<Kept> {
         rule.action = action;
     }
 
+    // A check takes the place of the same lesson as advice.
+    let is_same_advice = |old: &&ScopedRule| {
+        !rule.is_advice() && old.scope == terms.scope && old.rule.is_advice() && is_twin(&old.rule, &rule)
+    };
+    let outgrown: Vec<String> = book.in_force().filter(is_same_advice).map(|old| old.rule.id.clone()).collect();
+    rule.spec.supersedes.0.extend(outgrown);
     rule.id = book.free_id(&rule.id);
     rule.spec.supersedes.0.extend(replaced.iter().cloned());
     let source = match terms.dry_run {
@@ -217,8 +226,12 @@ pub(crate) fn terms_of(text: &str) -> HashSet<String> {
 
 /// Jaccard similarity, from 0 to 1.
 pub(crate) fn likeness(a: &str, b: &str) -> f64 {
-    let (a, b) = (terms_of(a), terms_of(b));
-    a.intersection(&b).count() as f64 / a.union(&b).count().max(1) as f64
+    jaccard(&terms_of(a), &terms_of(b))
+}
+
+pub(crate) fn jaccard(a: &HashSet<String>, b: &HashSet<String>) -> f64 {
+    let shared = a.intersection(b).count();
+    shared as f64 / (a.len() + b.len() - shared).max(1) as f64
 }
 
 impl Kept {

@@ -2,11 +2,23 @@
 
 pub mod adopt;
 mod asks;
+mod breadth;
+pub mod capture;
+pub mod coach;
+pub mod detect;
 mod draft;
+pub mod extractor;
 mod grammar;
+pub mod import;
+pub mod ingest;
 pub mod keep;
+pub mod learner;
+pub mod ledger;
 pub mod packs;
+pub mod proposals;
 pub mod read;
+pub mod replay;
+pub mod study;
 
 pub use asks::{agreed_to, asks_for, asks_repeatedly};
 pub use draft::{Deed, advice, slug};

@@ -66,13 +66,28 @@ pub fn is_temporary(text: &str) -> bool {
     !statements.is_empty() && statements.iter().all(|statement| statement.temporary)
 }
 
+pub(crate) fn is_lasting(text: &str) -> bool {
+    crate::detect::Prose::new(text)
+        .has("always|never|from now on|going forward|in the future|we use|every time|以后|永远|总是|禁止|我们用")
+}
+
+pub(crate) fn is_everywhere(text: &str) -> bool {
+    grammar::read(text, Setting::Conversation)
+        .iter()
+        .any(|statement| statement.everywhere && statement.force != Force::None)
+}
+
 /// The rules in a message of a conversation. `deeds` is only called if the message holds a statement.
 pub fn message(text: &str, root: &Path, deeds: impl FnOnce() -> Vec<Deed>) -> Vec<Reading> {
     if text.len() > MAX_MESSAGE_BYTES {
         return Vec::new();
     }
     let mut statements = grammar::read(&redact(text), Setting::Conversation);
-    statements.retain(|statement| statement.force != Force::None && !statement.temporary);
+    // "Use the new one" and "run it" can rule nothing out, and are the commonest statements by far.
+    let may_teach = |statement: &Statement| {
+        statement.force == Force::Lasting || !statement.bans.is_empty() || draft::names_rival(statement)
+    };
+    statements.retain(|statement| statement.force != Force::None && !statement.temporary && may_teach(statement));
     if statements.is_empty() {
         return Vec::new();
     }

@@ -3,12 +3,14 @@
 pub mod allowance;
 pub mod backup;
 pub mod baseline;
+pub mod config;
 mod disk;
 pub mod faults;
 pub mod files;
 pub mod git;
 pub mod history;
 pub mod log;
+pub mod outbox;
 mod place;
 mod redact;
 pub mod rules;

@@ -89,6 +89,10 @@ pub(crate) fn parse(bytes: &[u8]) -> Vec<Record> {
 pub fn for_storage(entry: Entry) -> Entry {
     match entry {
         Entry::Prompt(prompt) => Entry::Prompt(Prompt { text: stored(&prompt.text), ..prompt }),
+        // Only a tool's name and the start of its input are of use later, and such calls are the commonest.
+        Entry::Call { id, cwd, call } if matches!(call.op, Op::Other { .. }) => {
+            Entry::Call { id, cwd, call: call.map_texts(|input| stored(clip(input, MAX_EXCERPT_BYTES))) }
+        }
         Entry::Call { id, cwd, call } => Entry::Call { id, cwd, call: call.map_texts(stored) },
         Entry::Result { id, cwd, call, status, excerpt } => {
             let call = if matches!(call.op, Op::Shell { .. }) {

@@ -114,6 +114,11 @@ impl Project {
         Self { home: home.clone(), folder: home.join("projects").join(&id), id, root: root.to_owned(), main, git_dir }
     }
 
+    /// The project as the history knows it, also when its checkout has since been deleted.
+    pub fn with_id(&self, id: &str) -> Self {
+        Self { id: id.to_owned(), folder: self.home.join("projects").join(id), ..self.clone() }
+    }
+
     pub fn name(&self) -> String {
         self.main.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }

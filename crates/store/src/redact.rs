@@ -76,7 +76,7 @@ pub fn redact(text: &str) -> String {
         let length = bytes[at..].iter().position(|&byte| !in_word(byte)).unwrap_or(bytes.len() - at);
         let secret = match length {
             0 if bytes[at] == "密".as_bytes()[0] => after_chinese_name(text, at),
-            0 => None,
+            0 | 1 => None,
             _ => secret_at(text, at..at + length),
         };
         at += length.max(1);
@@ -122,10 +122,11 @@ fn secret_at(text: &str, range: Range<usize>) -> Option<Range<usize>> {
     let ends_with = |name: &&str| {
         word.len() >= name.len() && word.as_bytes()[word.len() - name.len()..].eq_ignore_ascii_case(name.as_bytes())
     };
-    if word.len() < 5 || !SECRET_NAMES.iter().any(ends_with) {
+    let rest = after.trim_start_matches(['"', '\'', '\\', ' ']);
+    let is_given_value = rest.starts_with([':', '=']) || rest.starts_with("is ") || word.starts_with("--");
+    if !is_given_value || !SECRET_NAMES.iter().any(ends_with) {
         return None;
     }
-    let rest = after.trim_start_matches(['"', '\'', '\\', ' ']);
     let assigned = rest.strip_prefix([':', '=']).map(|rest| rest.trim_start_matches([' ', '=', '>']));
     let found = value(
         text,

@@ -4,8 +4,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use serde_json::{Value, json};
+use twiceshy_core::rule::Scope;
 use twiceshy_core::text::{count, one_line};
 use twiceshy_judge::examples::failures;
+use twiceshy_learn::replay;
 use twiceshy_store::files;
 use twiceshy_store::rules::{Listed, Rulebook, changes};
 
@@ -126,5 +128,36 @@ pub(super) fn history(context: &Context, id: &str, report: Report) -> Result<()>
         );
     }
     journal.iter().for_each(|change| say!("{}  {}", ui::date(change.at), ui::plain(&change.why)));
+    Ok(())
+}
+
+pub(super) fn replay(context: &Context, id: &str, report: Report) -> Result<()> {
+    let (book, history) = (Rulebook::load(&context.project), context.history()?);
+    let source = &book.find(id)?.source;
+    let project = (source.scope != Scope::Global).then_some(context.project.id.as_str());
+    let replay = replay::replay(&history, project, &source.rule, usize::MAX)?;
+    let taught = replay::taught_at(&history, &context.project, source)?;
+    let (before, after): (Vec<_>, Vec<_>) = replay.hits.iter().partition(|hit| hit.at <= taught);
+    if report.json {
+        let list = |hits: &[&replay::Hit]| {
+            hits.iter().map(|hit| json!({ "at": ui::timestamp(hit.at), "session": hit.session, "call": hit.call, "found": hit.what })).collect::<Value>()
+        };
+        return ui::json(
+            &json!({ "rule": source.rule.id, "calls": replay.calls, "before": list(&before), "after": list(&after) }),
+        );
+    }
+    if source.rule.is_advice() {
+        say!("{} is advice, so it stops nothing.", ui::plain(id));
+        return Ok(());
+    }
+    say!("Of {}, {} matches {}.", count(replay.calls, "past call"), ui::bold(&source.rule.id), replay.hits.len());
+    for (title, hits) in
+        [("Before it was taught", before), ("Since", after)].iter().filter(|(_, hits)| !hits.is_empty())
+    {
+        say!("\n{title}: {}", hits.len());
+        hits[hits.len().saturating_sub(20)..]
+            .iter()
+            .for_each(|hit| say!("  {}  {}", ui::dim(ui::date(hit.at)), hit.call));
+    }
     Ok(())
 }

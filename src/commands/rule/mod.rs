@@ -9,6 +9,8 @@ use twiceshy_core::rule::Action;
 use super::{Changing, Report};
 use crate::context::Context;
 
+pub(super) use edit::in_editor;
+
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     /// List the rules in force
@@ -41,6 +43,12 @@ pub(crate) enum Command {
         #[command(flatten)]
         report: Report,
     },
+    /// Show what a rule would have stopped in your history, before and after you taught it
+    Replay {
+        id: String,
+        #[command(flatten)]
+        report: Report,
+    },
     /// Switch a rule off, and keep its file
     Disable(Change),
     /// Switch a rule on again
@@ -67,6 +75,7 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<ExitCode> {
         Command::List { all, report } => look::list(context, all, report)?,
         Command::Show { id, report } => look::show(context, &id, report)?,
         Command::Test { id, report } => return look::test(context, id.as_deref(), report),
+        Command::Replay { id, report } => look::replay(context, &id, report)?,
         Command::History { id, report } => look::history(context, &id, report)?,
         Command::Edit { id, action: None, mode } => edit::edit(context, &id, mode)?,
         Command::Edit { id, action: Some(action), mode } => {

@@ -1,6 +1,7 @@
 //! Whole processes, timed in turns within one run, and reported as ratios.
 
 mod hook;
+mod learn;
 mod rules;
 
 use std::fs::File;
@@ -14,7 +15,7 @@ use crate::Targets;
 
 type Part = fn(&mut Targets) -> Result<()>;
 
-const PARTS: &[(&str, Part)] = &[("hook", hook::run)];
+const PARTS: &[(&str, Part)] = &[("hook", hook::run), ("learn", learn::run)];
 
 pub(crate) fn run(only: Option<&str>) -> Result<()> {
     ensure!(
@@ -68,11 +69,13 @@ fn race<const N: usize>(rounds: usize, mut contenders: [Contender; N]) -> [Cost;
             costs.extend((round >= rounds / 10).then_some(cost));
         }
     }
-    costs.map(|mut costs| {
-        costs.sort_by(|a, b| a.millis.total_cmp(&b.millis));
-        Cost {
-            millis: costs[costs.len() / 2].millis,
-            megabytes: costs.iter().map(|cost| cost.megabytes).fold(0.0, f64::max),
-        }
-    })
+    costs.map(summarise)
+}
+
+fn summarise(mut costs: Vec<Cost>) -> Cost {
+    costs.sort_by(|a, b| a.millis.total_cmp(&b.millis));
+    Cost {
+        millis: costs[costs.len() / 2].millis,
+        megabytes: costs.iter().map(|cost| cost.megabytes).fold(0.0, f64::max),
+    }
 }

@@ -18,6 +18,7 @@ pub(super) const STORIES: &[(&str, Story)] = &[
     ("a write through a heredoc is denied", heredoc),
     ("a commit waits until the tests have passed", obligation),
     ("what a script wrote sends the agent back, once", script),
+    ("a question draws the nudge, and the model's capture stops the repeat", capture),
 ];
 
 pub(super) fn install() -> Result<PathBuf> {
@@ -69,6 +70,7 @@ impl Client {
             "--allowedTools",
             "Bash",
             "Write",
+            CAPTURE,
         ]);
         command
             .env("PATH", format!("{}:/usr/local/bin:/usr/bin:/bin", self.sandbox.path("bin").display()))
@@ -101,6 +103,7 @@ fn bash(command: &str) -> Step {
     Step::Call("Bash", json!({ "command": command }))
 }
 
+const CAPTURE: &str = "mcp__twiceshy__correction_capture";
 const DENIED: &str = "This call was not run";
 
 fn correction() -> Result<()> {
@@ -182,5 +185,27 @@ fn script() -> Result<()> {
         "the model was asked {} times",
         run.requests.len()
     );
+    Ok(())
+}
+
+fn capture() -> Result<()> {
+    const QUESTION: &str = "hmm, didn't CLAUDE.md say that this is a pnpm project?";
+    let client = Client::new()?;
+    client.prompt(&["Add lodash."], vec![bash("npm install")])?;
+    let draft = |stop: &str| {
+        let examples = json!({ "stop": [stop], "pass": ["pnpm add zod"] });
+        Step::Call(
+            CAPTURE,
+            json!({ "quote": QUESTION, "lesson": "Use pnpm, not npm.", "instead": "pnpm", "match": [{ "command": "npm" }], "examples": examples }),
+        )
+    };
+    let asked = client.prompt(&[QUESTION, "--continue"], vec![draft("yarn"), draft("npm ci")])?;
+    ensure!(asked.heard(0, "If this message teaches something") > 0, "there was no nudge");
+    ensure!(asked.heard(0, "Save a lasting lesson") > 0, "the capture tool was not loaded");
+    ensure!(asked.heard(1, "it misses `yarn`") > 0, "the failed proof did not reach the model");
+    ensure!(asked.shown.contains("Learned use-pnpm-not-npm (block)"), "the rule was not announced");
+
+    let later = client.prompt(&["Set up web."], vec![bash("cd web && npm ci")])?;
+    ensure!(client.ran() == "npm install\n" && later.heard(1, DENIED) > 0, "the repeat ran: {}", client.ran());
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The real clients, installed from npm, against a scripted model in a network namespace that has only loopback.
 
 mod claude_code;
+mod mcp;
 mod model;
 
 use std::process::Command;
@@ -15,6 +16,7 @@ pub(crate) const ISOLATED: &str = "e2e-isolated";
 pub(crate) fn run(agent: &str) -> Result<()> {
     match agent {
         "claude-code" => drop(claude_code::install()?),
+        "mcp" => return mcp::run(),
         _ => bail!("there is no real-client test for `{agent}`"),
     }
     crate::build()?;

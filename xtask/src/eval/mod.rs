@@ -3,6 +3,7 @@
 mod calls;
 mod commands;
 mod directives;
+mod messages;
 
 use std::path::Path;
 
@@ -12,7 +13,7 @@ use serde::de::DeserializeOwned;
 use crate::Targets;
 
 /// The public data belongs to its authors, and is kept beside the repository and not in it.
-const PUBLIC_DATA: &str = "../shared/data/public";
+pub(crate) const PUBLIC_DATA: &str = "../shared/data/public";
 
 pub(crate) fn run(data: Option<&Path>) -> Result<()> {
     crate::build()?;
@@ -24,6 +25,8 @@ pub(crate) fn run(data: Option<&Path>) -> Result<()> {
             let data = &std::path::absolute(data)?;
             commands::run(data, &mut targets)?;
             directives::run(data, &mut targets)?;
+            messages::run(data, &mut targets)?;
+            messages::transcripts(data, &mut targets)?;
         }
         None => println!("The public data was not given, so its evaluations were left out."),
     }

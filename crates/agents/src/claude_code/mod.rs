@@ -2,11 +2,13 @@
 
 mod settings;
 mod tools;
+mod transcript;
 mod wire;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
+pub(crate) use transcript::TranscriptReader;
 use twiceshy_core::event::{Agent, Event, EventKind, Reply};
 
 use crate::{Adapter, Environment, Settings};
@@ -38,12 +40,24 @@ impl Adapter for ClaudeCode {
         environment.get("CLAUDE_CONFIG_DIR").map_or_else(|| environment.user_home.join(".claude"), PathBuf::from)
     }
 
+    fn history_folder(&self, environment: &Environment) -> PathBuf {
+        self.folder(environment).join("projects")
+    }
+
     fn settings(&self, environment: &Environment) -> Vec<Settings> {
+        let state = environment.get("CLAUDE_CONFIG_DIR").map_or_else(|| environment.user_home.clone(), PathBuf::from);
         // The user's own settings, because the client ignores a repository's when it starts in a subdirectory.
-        vec![Settings {
-            path: self.folder(environment).join("settings.json"),
-            install: settings::add_hooks,
-            uninstall: settings::remove_hooks,
-        }]
+        vec![
+            Settings {
+                path: self.folder(environment).join("settings.json"),
+                install: settings::add_hooks,
+                uninstall: settings::remove_hooks,
+            },
+            Settings {
+                path: state.join(".claude.json"),
+                install: settings::add_server,
+                uninstall: settings::remove_server,
+            },
+        ]
     }
 }

@@ -22,6 +22,7 @@ const EVENTS: &[&str] = &[
     "SessionEnd",
 ];
 const ARGUMENTS: &str = " hook claude-code";
+const SERVER: &str = "twiceshy";
 const TIMEOUT_SECONDS: u32 = 10;
 
 pub(super) fn add_hooks(text: Option<&str>, binary: &Path) -> Result<String> {
@@ -51,6 +52,30 @@ pub(super) fn remove_hooks(text: &str) -> Result<Option<String>> {
                 remove_if_empty(&hooks, event);
                 remove_if_empty(settings, "hooks");
             }
+        }
+        Ok(())
+    });
+    edited.map(Some)
+}
+
+pub(super) fn add_server(text: Option<&str>, binary: &Path) -> Result<String> {
+    json_file::edit(text, |state| {
+        let servers = state.object_value_or_create("mcpServers").context("its `mcpServers` is not an object")?;
+        let server = json!({ "type": "stdio", "command": binary, "args": ["mcp"] });
+        match servers.get(SERVER) {
+            Some(known) if known.value().is_some_and(|value| value_of(&value)["command"] == server["command"]) => {}
+            Some(known) => known.set_value(input(&server)),
+            None => drop(servers.append(SERVER, input(&server))),
+        }
+        Ok(())
+    })
+}
+
+pub(super) fn remove_server(text: &str) -> Result<Option<String>> {
+    let edited = json_file::edit(Some(text), |state| {
+        if let Some(server) = state.object_value("mcpServers").and_then(|servers| servers.get(SERVER)) {
+            server.remove();
+            remove_if_empty(state, "mcpServers");
         }
         Ok(())
     });

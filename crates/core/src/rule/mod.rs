@@ -205,6 +205,7 @@ impl Example {
         let text = match (&self.command, self.path.as_ref().or(self.tool.as_ref()), &self.content) {
             (Some(command), ..) => command.clone(),
             (_, Some(target), Some(content)) if !content.is_empty() => format!("{target}: {content}"),
+            (_, Some(target), _) if self.path.is_some() => format!("a change to {target}"),
             (_, Some(target), _) => target.clone(),
             _ => format!("reply: {}", self.reply.as_deref().unwrap_or_default()),
         };

@@ -32,6 +32,13 @@ impl Scene<'_> {
             if !in_scope || !self.selects(&matcher.glob, &change.path) || matcher.by_hand && self.call.is_none() {
                 return None;
             }
+            let name = file_name(&change.path);
+            let is_litter = ["__pycache__", ".pyc", ".DS_Store"]
+                .iter()
+                .any(|litter| name.ends_with(litter) && !matcher.glob.concat().contains(litter));
+            if is_litter {
+                return None;
+            }
             let (op, verb) = match &change.content {
                 Content::Deleted => (FileOp::Delete, "deletes"),
                 Content::Between { before: None, .. } => (FileOp::Create, "creates"),

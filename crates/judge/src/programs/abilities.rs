@@ -15,6 +15,10 @@ pub(crate) enum Writes {
     Copies,
     Moves,
     InPlace,
+    /// Rewrites its operands when given this flag.
+    Formats(&'static str),
+    /// Applies a unified diff.
+    Patches,
     /// The value of this flag is written.
     Flag(&'static str),
     /// The rest of an operand with this prefix is written.
@@ -29,13 +33,19 @@ const WRITERS: &[(&str, Writes)] = &[
     ("mv|git mv", Writes::Moves),
     ("sed|perl|ruby|yq", Writes::InPlace),
     ("curl|wget|sort", Writes::Flag("--output")),
+    ("prettier", Writes::Formats("--write")),
+    ("patch|git apply", Writes::Patches),
     ("dd", Writes::Setting("of=")),
 ];
 
 /// How the run writes files, and how many of its operands are the subcommand.
 pub(crate) fn writes(run: &Run) -> Option<(Writes, usize)> {
     let (writes, skipped) = lookup(WRITERS, run)?;
-    let harmless = run.has("--dry-run") || run.has("--cached") || writes == Writes::InPlace && !run.has("--in-place");
+    let harmless = run.has("--dry-run")
+        || run.has("--cached")
+        || run.has("--check")
+        || matches!(writes, Writes::Formats(flag) if !run.has(flag))
+        || writes == Writes::InPlace && !run.has("--in-place");
     (!harmless).then_some((writes, skipped))
 }
 

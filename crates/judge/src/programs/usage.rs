@@ -27,7 +27,7 @@ pub(super) const USAGES: &[Usage] = &[
     usage(
         "git commit",
         "--message --file --trailer --author --date --reuse-message --reedit-message --fixup --squash --template --cleanup",
-        "-m=--message -F=--file -n=--no-verify -a=--all -s=--signoff -t=--template -C=--reuse-message -c=--reedit-message -q=--quiet -v=--verbose -S=--gpg-sign",
+        "-m=--message -F=--file -n=--no-verify -a=--all -s=--signoff -t=--template -C=--reuse-message -c=--reedit-message -q=--quiet -v=--verbose -S=--gpg-sign -u=--untracked-files",
     ),
     usage(
         "git push",
@@ -162,6 +162,7 @@ pub(super) const USAGES: &[Usage] = &[
         "-o=--output -X=--request -H=--header -d=--data -u=--user -F=--form -k=--insecure -w=--write-out -m=--max-time",
     ),
     usage("wget", "--output", "-O=--output --output-document=--output"),
+    usage("prettier", "--config --ignore-path", "-w=--write"),
     usage("jest", "-t", "-u=--updateSnapshot"),
     usage("vitest", "-t", "-u=--update"),
 ];
@@ -171,7 +172,7 @@ pub(super) const ONE_DASH_PROGRAMS: &str =
     "find go java javac terraform tofu gcc g++ clang clang++ xcodebuild ffmpeg openssl mvn kill pkill swiftc";
 
 /// The rest of the word is this flag's optional value, as in `sed -i.bak`.
-pub(super) const SUFFIXED_FLAGS: &str = "--in-place --gpg-sign";
+pub(super) const SUFFIXED_FLAGS: &str = "--in-place --gpg-sign --untracked-files";
 
 /// Programs that do the job of another: `name=family`.
 pub(super) const PROGRAM_ALIASES: &str = "egrep=grep fgrep=grep ggrep=grep gsed=sed gawk=awk mawk=awk gfind=find gmake=make nodejs=node py=python py.test=pytest ripgrep=rg fdfind=fd mamba=conda micromamba=conda gtimeout=timeout yarnpkg=yarn";

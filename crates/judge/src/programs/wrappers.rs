@@ -50,6 +50,8 @@ const WRAPPERS: &[Wrapper] = &[
     Wrapper { operands: 1, script: "-c --command", marker: "--", ..wrapper("su|runuser|script", "-u -s") },
     Wrapper { script: "--run --command", marker: "--run", ..wrapper("nix-shell", "") },
     Wrapper { joins: true, ..wrapper("watch", "-n --interval") },
+    Wrapper { joins: true, ..wrapper("tmux new-session|tmux new|tmux new-window", "-s -n -c -t") },
+    Wrapper { joins: true, ..wrapper("concurrently", "-n -c -p --names --prefix") },
     Wrapper { marker: "-m", inert: "-c", ..wrapper("python", "-W -X") },
     Wrapper {
         script: "-c --call",

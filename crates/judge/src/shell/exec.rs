@@ -21,6 +21,15 @@ impl Shell<'_> {
     pub(super) fn exec(&mut self, words: &[Word], settings: &[String], flow: &Flow) -> Result<Outcome, PastLimit> {
         self.count_command()?;
         let (Some(name), Some(last)) = (words.first(), words.last()) else { return Ok(Outcome::printing("")) };
+        if let [python, module, rest @ ..] = words
+            && let Some(attached) = module
+                .text
+                .strip_prefix("-m")
+                .filter(|name| !name.is_empty() && programs::family(&programs::program_name(&python.text)) == "python")
+        {
+            let apart = [python.clone(), Word::known("-m", &module.span), Word::known(attached, &module.span)];
+            return self.exec(&[&apart, rest].concat(), settings, flow);
+        }
         let texts: Vec<&str> = words.iter().map(|word| word.text.as_str()).collect();
         let mut run = programs::read(&texts, settings);
         run.span = name.span.start..last.span.end.max(name.span.end);
@@ -55,6 +64,12 @@ impl Shell<'_> {
             self.state.cwd = self.resolve(&Word::known(folder, &run.span));
         }
         let mut words = arguments[wrapped.start..].to_vec();
+        if run.program == "concurrently" {
+            return words
+                .chunks(1)
+                .try_for_each(|script| self.script_from(script, flow).map(drop))
+                .map(|()| Outcome::default());
+        }
         if wrapped.is_script {
             return self.script_from(&words[..if wrapped.takes_rest { words.len() } else { 1 }], flow);
         }

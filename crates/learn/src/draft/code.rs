@@ -58,8 +58,10 @@ pub(super) fn check(written: &str, said: &[Language], evidence: &Evidence) -> Op
         vec![format!("$X.{bare}{}", if is_call || listed(METHODS, bare) { "($$$)" } else { "" })]
     } else if name.contains(['.', ':']) {
         // Java has no node for a method without its call.
+        let qualified = (name.contains('.') && languages == [Language::Python]).then(|| format!("$X.{name}"));
         [name.to_owned()]
             .into_iter()
+            .chain(qualified)
             .chain(languages.contains(&Language::Java).then(|| format!("{name}($$$)")))
             .collect()
     } else if is_call {

@@ -1,6 +1,8 @@
 //! Looks a banned phrase up in `idioms.txt`.
 
-use twiceshy_judge::pattern;
+use std::sync::LazyLock;
+
+use twiceshy_judge::pattern::{self, Regex};
 use twiceshy_store::rules::format::parse_spec;
 
 use super::Check;
@@ -17,8 +19,11 @@ fn entries() -> impl Iterator<Item = (&'static str, &'static str, &'static str)>
 
 /// The first idiom that is one of `phrasings`.
 pub(super) fn find(phrasings: &[String]) -> Option<Check> {
-    entries().find_map(|(id, regex, yaml)| {
-        let regex = pattern::regex(&format!(r"\A(?:{regex})\z"), true).ok()?;
+    static REGEXES: LazyLock<Vec<Option<Regex>>> = LazyLock::new(|| {
+        entries().map(|(_, regex, _)| pattern::regex(&format!(r"\A(?:{regex})\z"), true).ok()).collect()
+    });
+    entries().zip(REGEXES.iter()).find_map(|((id, _, yaml), regex)| {
+        let regex = regex.as_ref()?;
         let found = phrasings.iter().find_map(|phrase| regex.captures(phrase))?;
         let group = found.get(1).map_or("", |group| group.as_str());
         let group = if id.ends_with("-comments") { group.to_uppercase() } else { group.to_owned() };

@@ -8,7 +8,7 @@ pub(crate) const PROGRAMS: &str = "npm npx pnpm pnpx yarn bun bunx deno node nod
 /// Programs only where the sentence treats them as one: "use make", but not "make sure".
 pub(crate) const WORDLIKE_PROGRAMS: &str = "make go find cat kill touch less head tail watch top echo sleep just task sort cut tee tree which source export env printenv timeout reboot shutdown diff patch";
 
-pub(crate) const SUBCOMMANDS: &str = "install i ci add remove uninstall update upgrade run exec test build publish start dev lint audit fix init link push pull fetch commit merge rebase reset restore checkout switch stash drop pop clear clean branch tag revert cherry-pick filter-branch rm mv config worktree submodule compose up down prune system volume image apply delete destroy deploy rollout scale get mod tidy fmt clippy check pr issue repo release create close comment review db migrate generate sync freeze s3 nextest pip venv list status log diff show clone restart stop login version force format";
+pub(crate) const SUBCOMMANDS: &str = "install i ci add remove uninstall update upgrade run exec test build publish start dev lint audit fix init link push pull fetch commit merge rebase reset restore checkout switch stash drop pop clear clean branch tag revert cherry-pick filter-branch rm mv config worktree submodule compose up down prune system volume image apply delete destroy deploy rollout scale get mod tidy fmt clippy check pr issue repo release create close comment review db migrate generate sync freeze s3 nextest pip venv list status log diff show clone restart stop login version force format plan";
 
 /// Programs that do one job, of which a project uses one.
 pub(crate) const RIVALS: &[&str] = &[
@@ -70,7 +70,7 @@ const CODE_OWNERS: &[(&str, &[Language])] = &[
         WEB,
     ),
     (
-        "sys subprocess datetime pickle yaml logging asyncio pdb pytest np pd breakpoint exec isinstance",
+        "os.path os.system os.environ time.sleep sys subprocess datetime pickle yaml logging asyncio pdb pytest np pd breakpoint exec isinstance",
         &[Language::Python],
     ),
     ("fmt ioutil context errors", &[Language::Go]),
@@ -85,7 +85,7 @@ pub(crate) fn languages_of_code(name: &str) -> Option<&'static [Language]> {
     let owner = name.trim_start_matches('.').split(['.', '(']).next()?;
     let by_form = (name.contains('!') || name.starts_with("std::"))
         .then_some(&[Language::Rust, Language::Cpp][..1 + usize::from(!name.contains('!'))]);
-    by_form.or(CODE_OWNERS.iter().find(|row| listed(row.0, owner)).map(|row| row.1))
+    by_form.or(CODE_OWNERS.iter().find(|row| listed(row.0, owner) || listed(row.0, name)).map(|row| row.1))
 }
 
 /// A method of the same name, such as `model.eval()`, is something else.

@@ -19,7 +19,7 @@ use twiceshy_judge::examples::{Trial, failures};
 
 use crate::grammar::Statement;
 use crate::grammar::limits::{Limits, Venue};
-use crate::grammar::phrase::{Phrase, Quote};
+use crate::grammar::phrase::{Phrase, Quote, Token};
 
 pub(crate) struct Check {
     /// A few words for the rule's id.
@@ -104,7 +104,9 @@ fn ban(statement: &Statement, evidence: &Evidence) -> Option<(Check, bool)> {
             continue;
         }
         check.spec.unless_asked |= other.spec.unless_asked;
-        check.spec.matchers.extend(other.spec.matchers);
+        let new: Vec<Matcher> =
+            other.spec.matchers.into_iter().filter(|matcher| !check.spec.matchers.contains(matcher)).collect();
+        check.spec.matchers.extend(new);
         check.spec.examples.stop.extend(other.spec.examples.stop);
     }
     apply_limits(&mut check.spec, &statement.limits)?;
@@ -112,6 +114,11 @@ fn ban(statement: &Statement, evidence: &Evidence) -> Option<(Check, bool)> {
         statement.instead.iter().map(|choice| (choice, true)).chain(statement.allowed.iter().map(|form| (form, false)));
     choices.for_each(|(choice, is_replacement)| let_through(&mut check.spec, choice, is_replacement));
     Some((check, whole))
+}
+
+pub(crate) fn names_rival(statement: &Statement) -> bool {
+    let chosen = statement.instead.as_ref().and_then(|choice| choice.0.first()?.text.split(' ').next());
+    chosen.is_some_and(|chosen| RIVALS.iter().any(|group| listed(group, &chosen.to_lowercase())))
 }
 
 /// "We use pnpm" rules out the rival that the agent just ran. As an instruction it rules out the other package managers.
@@ -273,6 +280,17 @@ fn let_through(spec: &mut Spec, choice: &Phrase, is_replacement: bool) {
     let mut choice = choice.clone();
     strip_articles(&mut choice);
     choice.cut("for|to|as|when|and|or|instead");
+    // "uv last month": what follows the command is not part of it.
+    let is_part = |token: &Token| {
+        token.quote != Quote::None
+            || token.is(lexicon::SUBCOMMANDS)
+            || token.is(lexicon::PROGRAMS)
+            || token.is("dlx")
+            || !token.text.starts_with(char::is_alphanumeric)
+    };
+    if choice.0.first().is_some_and(|first| is_program(&first.key)) {
+        choice.0.truncate(1 + choice.0[1..].iter().take_while(|token| is_part(token)).count());
+    }
     let line = choice.text();
     let Some(first) = line.split(' ').next().filter(|first| !first.is_empty()).map(str::to_lowercase) else { return };
     let is_quoted = choice.0[0].quote != Quote::None;

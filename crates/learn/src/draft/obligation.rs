@@ -1,8 +1,10 @@
 //! Reads obligations: "run the tests before committing", "a change under packages/ needs a changeset".
 
+use std::sync::LazyLock;
+
 use twiceshy_core::rule::{Example, Matcher, Requirement, Task};
 use twiceshy_core::text::listed;
-use twiceshy_judge::pattern;
+use twiceshy_judge::pattern::{self, Regex};
 
 use super::Check;
 use super::lexicon::{FOLDERS, SUBCOMMANDS, TEST_PATHS, WORDLIKE_PROGRAMS, is_path};
@@ -52,8 +54,10 @@ pub(super) fn find(plain: &str) -> Option<Check> {
     if !cues.iter().any(|cue| lower.contains(cue)) {
         return None;
     }
-    forms().iter().find_map(|form| {
-        let found = pattern::regex(&format!(r"\A{form}\z"), true).ok()?.captures(plain)?;
+    static FORMS: LazyLock<Vec<Regex>> =
+        LazyLock::new(|| forms().iter().flat_map(|form| pattern::regex(&format!(r"\A{form}\z"), true)).collect());
+    FORMS.iter().find_map(|form| {
+        let found = form.captures(plain)?;
         let group = |name| found.name(name).map(|group| group.as_str());
         let mut base = Requirement::default();
         match (group("when"), group("where")) {

@@ -64,6 +64,16 @@ impl Resolver<'_> {
         if let Some(check) = self.idiom(&ban) {
             return (vec![check], true);
         }
+        // "git push without --dry-run"
+        let mut command = ban.clone();
+        if let Some([flag]) = command.cut("without|except with|unless with").as_ref().map(|rest| rest.0.as_slice())
+            && flag.text.starts_with('-')
+            && let Some(mut check) = self.item(command)
+            && let [Matcher::Command(matcher)] = check.spec.matchers.as_mut_slice()
+        {
+            matcher.except.0.push(flag.text.clone());
+            return (vec![check], true);
+        }
         // A condition at the end may govern the whole list.
         if ban.has("if|when|whenever|unless|while|until|before|after|without|except")
             && !ban.has("when committing|when pushing")
@@ -74,7 +84,9 @@ impl Resolver<'_> {
         let (mut checks, mut whole) = (Vec::new(), true);
         let items = ban.split("or|and|nor");
         for (at, mut item) in items.iter().cloned().enumerate() {
-            item.0.first_mut().into_iter().for_each(to_infinitive);
+            if item.0.len() > 1 {
+                to_infinitive(&mut item.0[0]);
+            }
             let own_verb = VERBS.iter().filter_map(|row| item.length_at(0, row.0)).max();
             match own_verb {
                 // "Edit or delete X": the first verb waits for the object.
@@ -82,6 +94,9 @@ impl Resolver<'_> {
                     item.0.extend(items[items.len() - 1].0.iter().skip(1).cloned());
                 }
                 Some(length) => verb = Phrase(item.0[..length].to_vec()),
+                None if item.has("to") && self.idiom(&item).is_some() => {
+                    verb = Phrase(item.0[..item.find("to").map_or(0, |to| to.end)].to_vec())
+                }
                 None if self.idiom(&item).is_none() => drop(item.0.splice(0..0, verb.0.clone())),
                 None => {}
             }
@@ -113,7 +128,7 @@ impl Resolver<'_> {
         let refers_back =
             item.take_back("it|them|these|those|this file|these files") || item.is("edit|hand-edit|modify|touch");
         if refers_back && self.statement.limits.paths.is_empty() {
-            let path = topic?.0.iter().find(|token| is_path(&token.text)).cloned();
+            let path = topic?.0.iter().find(|token| is_path(&token.text) || token.is(FOLDERS)).cloned();
             item.0.extend(path.map_or_else(|| topic.cloned().unwrap_or_default().0, |path| vec![path]));
         }
         if let Some(check) = self.idiom(&item) {
@@ -135,7 +150,8 @@ impl Resolver<'_> {
                 words_check(&item, false)
             }
             Verb::Put if item.is_empty() => self.path(item, Verb::Edit),
-            Verb::Put if item.is("files|anything|new files") => self.path(item, Verb::Create),
+            Verb::Put | Verb::Unsaid if item.starts_with("new") && item.has("files") => self.path(item, Verb::Create),
+            Verb::Put if item.is("files|anything") => self.path(item, Verb::Create),
             _ => self.tool(&item).or_else(|| self.command(&item, verb)).or_else(|| self.name(item, verb)),
         }
     }
@@ -147,7 +163,9 @@ impl Resolver<'_> {
         let limits = &self.statement.limits;
         let globs = match object.0.as_slice() {
             [] if says_files || verb == Verb::Edit => {
-                limits.paths.iter().filter(|path| !path.starts_with('!')).cloned().collect()
+                let (outside, inside): (Vec<String>, Vec<String>) =
+                    limits.paths.iter().cloned().partition(|path| path.starts_with('!'));
+                if inside.is_empty() { outside } else { inside }
             }
             [only]
                 if says_files
@@ -172,7 +190,8 @@ impl Resolver<'_> {
             [only] if listed(FOLDERS, &only.text) => vec![as_glob(&only.text, true)],
             _ => return None,
         };
-        let sample = sample_path(globs.first()?);
+        let sample =
+            if globs.first()?.starts_with('!') { "elsewhere/example".to_owned() } else { sample_path(&globs[0]) };
         if verb == Verb::Commit {
             let name = globs[0].trim_matches('/');
             let forms = [name.to_owned(), format!("*/{name}"), format!("{name}/*")];
@@ -278,7 +297,8 @@ impl Resolver<'_> {
                     && (is_quoted || has_flags || verb != Verb::Unsaid || partner_is_program || words.len() > 1)
                 || (verb == Verb::Run || has_flags || says_command)
                     && !is_common_word(first.trim_start_matches("./"))
-                    && !first.contains('(');
+                    && !first.contains('(')
+                    && !listed(SUBCOMMANDS, &first);
             let is_known = |word: &&str| {
                 is_quoted
                     || word.starts_with(|c: char| !c.is_alphabetic())
@@ -375,6 +395,7 @@ impl Resolver<'_> {
             return code::check(&only.text, &self.statement.limits.languages, self.evidence);
         }
         let in_files = verb == Verb::Put
+            || only.text.contains('=')
             || !self.statement.limits.venues.is_empty()
             || !self.statement.limits.languages.is_empty();
         if in_files || only.quote != Quote::None && !is_plain_name {
@@ -388,7 +409,7 @@ impl Resolver<'_> {
         // A name that nothing is known about may be a program or a package, and a check for the wrong one never fires.
         let is_named_as_tool = self.evidence.occasion == Occasion::Teaching
             && matches!(verb, Verb::Use | Verb::Unsaid)
-            && (partner.is_empty() || !is_common_word(&partner) || is_program(&partner));
+            && (partner.is_empty() && !name.ends_with('s') || !is_common_word(&partner) || is_program(&partner));
         let is_named_as_tool = is_named_as_tool || is_program(&partner);
         (is_plain_name && is_odd && is_named_as_tool && only.text == lower).then(|| {
             let mut matchers = vec![Matcher::Command(name.into())];
@@ -413,7 +434,10 @@ fn words_check(object: &Phrase, in_reply: bool) -> Option<Check> {
         return None;
     }
     let words = only.text.trim_end_matches(['.', '!', ',']);
-    let text = TextMatcher { ignore_case: only.quote != Quote::Code, ..words.into() };
+    let text = TextMatcher {
+        ignore_case: only.quote == Quote::Prose || only.quote == Quote::None && words.contains('-'),
+        ..words.into()
+    };
     Some(match in_reply {
         true => Check::new(&format!("saying {words}"), vec![Matcher::Reply(text)], Example::reply(&only.text)),
         false => Check::new(words, vec![Matcher::Text(text)], Example::file("src/example.py", &only.text)),
@@ -465,7 +489,7 @@ pub(super) fn strip_articles(words: &mut Phrase) {
     let is_type = |words: &Phrase| words.is("any|any type|any types");
     while words.0.len() > 1
         && !is_type(words)
-        && words.take_front("the|a|an|any|our|my|your|plain|raw|old|legacy|more|of|built-in|native")
+        && words.take_front("the|a|an|any|our|my|your|plain|raw|old|legacy|more|of|built-in|native|system")
     {}
 }
 

@@ -80,7 +80,8 @@ const WORDS: &[(&str, &str)] = &[
     ("回复 回答", "replies"),
     ("注释", "comments"),
     ("代码", "code"),
-    ("文件 内容 东西", "files"),
+    ("文件 内容 东西 文档 组件", "files"),
+    ("改完 改完代码 写完代码 修改完", "when·you're·done ,"),
     ("目录 文件夹", "‹folder›"),
     ("分支", "‹branch›"),
     ("主分支", "main"),
@@ -138,7 +139,8 @@ pub(super) fn to_english(sentence: &str) -> String {
                 let start = at
                     - 1
                     - usize::from(
-                        at > 1 && ["code", "files"].contains(&words[at - 1].as_str()) && is_name(&words[at - 2]),
+                        at > 1 && ["code", "files"].contains(&words[at - 1].as_str()) && is_name(&words[at - 2])
+                            || at > 1 && words[at - 2] == "commit" && words[at - 1].starts_with("message"),
                     );
                 if start == 0 || words[start - 1] != "in" {
                     words.insert(start, "in".into());
@@ -170,6 +172,7 @@ pub(super) fn to_english(sentence: &str) -> String {
             _ => {}
         }
     }
+    words.split_mut(|word| word == "," || word == ".").for_each(verb_first);
     words
         .join(" ")
         .replace('·', " ")
@@ -178,6 +181,24 @@ pub(super) fn to_english(sentence: &str) -> String {
         .replace(" . ", ". ")
         .trim_end_matches(" .")
         .to_owned()
+}
+
+/// Chinese may name the thing or the place first: "sudo 不能用", "提交信息不要用中文".
+fn verb_first(clause: &mut [String]) {
+    match clause {
+        [place, negative, ..] if place == "commit·messages" && (negative == "don't" || negative == "never") => {
+            place.insert_str(0, "in·")
+        }
+        [thing, negative, verb]
+            if (negative == "don't" || negative == "never")
+                && ["use", "edit", "run", "delete"].contains(&verb.as_str())
+                && thing != "we"
+                && !thing.contains("now") =>
+        {
+            clause.rotate_left(1)
+        }
+        _ => {}
+    }
 }
 
 fn is_name(word: &str) -> bool {
@@ -190,7 +211,10 @@ fn translate(sentence: &str) -> Vec<String> {
     let mut at = 0;
     while let Some(c) = sentence[at..].chars().next() {
         let rest = &sentence[at..];
-        let entries = WORDS.iter().flat_map(|(chinese, english)| chinese.split(' ').map(move |word| (word, *english)));
+        let entries = WORDS
+            .iter()
+            .filter(|row| row.0.contains(&rest[..c.len_utf8()]))
+            .flat_map(|(chinese, english)| chinese.split(' ').map(move |word| (word, *english)));
         let known = is_chinese(c)
             .then(|| entries.filter(|(word, _)| rest.starts_with(word)).max_by_key(|(word, _)| word.len()))
             .flatten();

@@ -25,12 +25,26 @@ const VENUES: &[(&str, Venue)] = &[
         "prs|pr|pull requests|pr descriptions|pr description|pr titles|pr bodies|pr comments|pull request descriptions|issues",
         Venue::PullRequests,
     ),
-    ("code|source code|source files|codebase|source|sources|scripts|committed code|new code", Venue::Code),
+    ("code|queries|source code|source files|codebase|source|sources|scripts|committed code|new code", Venue::Code),
     ("comments|code comments", Venue::Comments),
     (
         "replies|reply|responses|response|answers|answer|final message|final answer|summaries|summary|chat|messages",
         Venue::Replies,
     ),
+];
+
+const MAX_PLACE_WORDS: usize = 12;
+
+/// Kinds of file that are not a language with a grammar.
+const FILE_KINDS: &[(&str, &str)] = &[
+    ("css stylesheets", "*.css *.scss"),
+    ("html", "*.html"),
+    ("sql", "*.sql"),
+    ("yaml", "*.yml *.yaml"),
+    ("markdown", "*.md"),
+    ("jsx", "*.tsx *.jsx"),
+    ("vue", "*.vue"),
+    ("headers", "*.hpp *.h"),
 ];
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -72,11 +86,13 @@ impl Limits {
                 excluding
                     .or(words
                         .length_at(at, "in|inside|inside of|within|under|into|on|to|for|from|when writing|when using"));
-            let mut rest = Phrase(words.0[at + opener.unwrap_or(0)..].to_vec());
-            if opener.is_some() && limits.take_places(&mut rest, &words.0[at].key, excluding.is_some()) {
-                words.0.splice(at.., rest.0);
-            } else {
-                at += 1;
+            let mut rest = opener
+                .map(|length| Phrase(words.0[at + length..].iter().take(MAX_PLACE_WORDS).cloned().collect()))
+                .unwrap_or_default();
+            let offered = rest.0.len();
+            match opener.filter(|_| limits.take_places(&mut rest, &words.0[at].key, excluding.is_some())) {
+                Some(length) => drop(words.0.drain(at..at + length + offered - rest.0.len())),
+                None => at += 1,
             }
         }
         limits
@@ -109,12 +125,16 @@ impl Limits {
         } else if (preposition == "on" || preposition == "in" && names_branch) && (first.is("main master develop trunk") || names_branch && first.quote == Quote::Code) {
             self.branches.push(first.text);
             words.0.drain(..=usize::from(names_branch));
-        } else if is_inside && !words.0.get(1).is_some_and(|noun| noun.is("files")) && (is_path(&first.text) || names_folder || first.is(FOLDERS)) || is_inside && first.text.contains('*') {
+        } else if is_inside && !(first.text.starts_with('.') && words.0.get(1).is_some_and(|noun| noun.is("files"))) && (is_path(&first.text) || names_folder || first.is(FOLDERS)) || is_inside && first.text.contains('*') {
             self.paths.push(format!("{}{}", if excluding { "!" } else { "" }, as_glob(&first.text, names_folder || first.is(FOLDERS))));
             words.0.drain(..=usize::from(names_folder));
             words.take_front("files");
         } else if excluding {
             return false;
+        } else if let Some((_, globs)) = FILE_KINDS.iter().find(|row| is_inside && first.is(row.0)) {
+            self.paths.extend(globs.split(' ').map(str::to_owned));
+            words.0.remove(0);
+            words.take_front("files|components");
         } else if let Some(language) = language(&first).filter(|_| is_inside || preposition == "for") {
             self.languages.push(language);
             words.0.remove(0);

@@ -10,19 +10,21 @@ use limits::Limits;
 use phrase::{Clause, Phrase, Token};
 use twiceshy_core::text::listed;
 
+use crate::draft::lexicon::{PROGRAMS, is_path};
+
 const FILLERS: &str = "no|nope|nah|ok|okay|yes|yeah|hey|hi|oh|ugh|argh|wait|wrong|hmm|well|so|and|but|also|please|just|again|actually|btw|fyi|seriously|thanks|sorry|remember|remember to|remember that|note|note that|important|reminder|rule|new rule|one more thing|i said|i said to|i told you|i told you to|i already told you|i already told you to|as i said|like i said|for the last time|once again|once more|no no|that's wrong|critical|warning|simply|make sure to|make sure you|be sure to|i want you to|i need you to|i'd like you to|you need to|you have to";
 const LASTING: &str = "from now on|going forward|in the future|in future|from here on|from here on out|next time|anymore|any more|ever again|ever|at all times|under any circumstances|as a rule|in this repo|in this repository|in this project|in this codebase|in our codebase|in our repo|in our project|for this repo|for this project|on this project|in the repo|in the project|on this team|around here";
 const EVERYWHERE: &str = "everywhere|globally|in all projects|in every project|in any project|in all my projects|in any of my projects|across all projects|across projects|in all repos|in every repo|in any repo|for all projects|in all of my projects|for all my projects";
 const TEMPORARY: &str = "for now|right now|just now|this time|this once|just once|today|tonight|yet|for the moment|at the moment|for the time being|temporarily|for this one|for this task|for this change|for this pr|for this test|for this fix|for this step|for this run|for this session|for this commit|in this case|in this file|in this function|in this pr|in this test|in this session|in this commit|on this branch|at this point";
 const NEVER: &str = "never|we never|you never|we don't|we do not|we no longer|you must never|you should never|we should never|must never|should never|i never want you to|under no circumstances|no more|we avoid|we stopped|we dropped|this project doesn't|this repo doesn't|this project does not|always avoid|we've dropped|we moved off|we moved away from";
-const DONT: &str = "don't|do not|stop|quit|avoid|refrain from|you shouldn't|you should not|you must not|you mustn't|you may not|we shouldn't|we should not|we must not|must not|should not|shouldn't|let's not|let's avoid|let's stop|i don't want you to|i don't want to see|i don't want|i do not want|not to|can you not|could you not|can you stop|could you stop|can you please not|can you please stop|you are not allowed to|you're not allowed to|stay away from|stay out of|keep out of|hands off|ban|forbid|disallow";
+const DONT: &str = "don't|do not|stop|quit|avoid|refrain from|you shouldn't|you should not|you must not|you mustn't|you may not|we shouldn't|we should not|we must not|must not|should not|shouldn't|let's not|let's avoid|let's stop|i don't want you to|i don't want to see|i don't want|i do not want|not to|can you not|could you not|can you stop|could you stop|can you please not|can you please stop|you are not allowed to|you're not allowed to|ban|forbid|disallow";
 const FORBIDDEN: &str = "is banned|are banned|is forbidden|are forbidden|is prohibited|are prohibited|is not allowed|are not allowed|isn't allowed|aren't allowed|is disallowed|is never allowed|should never be used|must never be used|should not be used|must not be used|shouldn't be used|is a no-go";
 const FROZEN: &str = "is read-only|are read-only|is off limits|are off limits|is off-limits|are off-limits|is frozen|are frozen|is immutable|are immutable|must not be edited|must never be edited|should never be edited|should not be edited|must not be modified|must never be modified|should never be modified|should not be modified|must not be changed";
 const HABIT: &str = "we use|we're using|we are using|we only use|we always use|we run|we're on|we switched to|we moved to|we've switched to|we've moved to|we migrated to|i use|this project uses|this repo uses|the project uses|the repo uses|our project uses|this codebase uses|always use|always run|only use|use only|only ever use|you must use|you must always use|you should always use|we should always use|stick to|stick with";
 const USE: &str = "use|run|call|switch to|go with|try|you should use|we should use|should use|must use|you should be using|let's use|it's|it is|it should be|should be|do|import|install|can you use|could you use|can we use|can you please use|reach for";
 const PREFER: &str = "prefer|i prefer|we prefer|favor|favour|always prefer|i'd prefer|i'd rather you use|preferably use|prefer using|prefer to use|try to use|ideally use";
 const CONTRAST: &str = "instead of|rather than|in place of|and not|but not|not|and never|never|and don't|as opposed to";
-const FINE: &str = "is fine|is ok|is okay|is allowed|are fine|are ok|are okay|are allowed|it's fine|it's ok|that's fine|is acceptable|is still fine|is good";
+const FINE: &str = "is fine|is ok|is okay|is allowed|are fine|are ok|are okay|are allowed|it's fine|it's ok|that's fine|is acceptable|are exempt|is exempt|is still fine|is good";
 const CONDITIONS: &str = "if|when|whenever|unless|except|while|during|until|once|only if|only when|in case|as long as|before|after|without|where|wherever";
 /// A clause that opens with one of these, and that is not understood, still limits its sentence.
 const PLACE_OPENERS: &str =
@@ -114,8 +116,12 @@ pub(crate) fn english_clauses(sentence: &str) -> (Vec<Clause>, bool) {
                 && words.0.len() > 1
                 && [FILLERS, DONT, NEVER, USE, HABIT].iter().all(|known| words.length_at(1, known).is_none())
         };
-        while !is_ban(&clause.words) && clause.words.take_front(FILLERS) {}
-        while clause.words.take_back("please|thanks|thank you|ok|okay|again|at all|either|though|anywhere|period|etc") {
+        let closes_list = clause.after_comma && clause.words.starts_with("and") && clause.words.0.len() == 2;
+        while !closes_list && !is_ban(&clause.words) && clause.words.take_front(FILLERS) {}
+        while clause
+            .words
+            .take_back("please|thanks|thank you|ok|okay|again|at all|either|though|anywhere|period|etc|locally")
+        {
         }
     }
     clauses.retain(|clause| !clause.words.is_empty());
@@ -131,8 +137,9 @@ fn read_sentence(sentence: &str, setting: Setting) -> Statement {
     let mut lasting = false;
     let mut previous = Kind::Other;
     let mut is_quoting = is_question;
-    for Clause { mut words, introduces, after_comma } in clauses {
-        statement.everywhere |= words.take(EVERYWHERE);
+    let in_list = list_items(&clauses);
+    for (Clause { mut words, introduces, .. }, is_item) in clauses.into_iter().zip(in_list) {
+        statement.everywhere |= !(words.has("install|installing") && words.has("globally")) && words.take(EVERYWHERE);
         lasting |= words.take(LASTING) | words.take_front("this project") | statement.everywhere;
         statement.temporary |= words.take(TEMPORARY);
         statement.local |= words.take("here|there");
@@ -142,11 +149,8 @@ fn read_sentence(sentence: &str, setting: Setting) -> Statement {
             continue;
         }
         plain.push(words.marked());
-        previous = if is_quoting {
-            Kind::Other
-        } else {
-            statement.read_clause(words, previous, after_comma && reason.is_none())
-        };
+        previous =
+            if is_quoting { Kind::Other } else { statement.read_clause(words, previous, is_item && reason.is_none()) };
         is_quoting |= introduces && previous == Kind::Other && setting == Setting::Conversation;
     }
     statement.plain = plain.join(", ");
@@ -158,12 +162,31 @@ fn read_sentence(sentence: &str, setting: Setting) -> Statement {
     statement
 }
 
+/// Which clauses go on with a list. One word after a comma is the alternative in "don't merge, rebase"; a list has an
+/// "or" or an "and" at its end, or three items.
+fn list_items(clauses: &[Clause]) -> Vec<bool> {
+    let runs =
+        clauses.chunk_by(|_, next| next.after_comma && (next.words.0.len() <= 4 || next.words.starts_with("or|nor")));
+    let marks = |run: &[Clause]| {
+        let end = run.iter().rposition(|clause| clause.words.has("or|nor|and|like|such as|e.g"));
+        let end =
+            end.or((run.len() > 2 && run[1..].iter().all(|clause| clause.words.0.len() == 1)).then_some(run.len()));
+        (0..run.len()).map(|at| at > 0 && end.is_some_and(|end| at <= end)).collect::<Vec<_>>()
+    };
+    runs.flat_map(marks).collect()
+}
+
 fn starts_with_verb(plain: &str) -> bool {
     const VERBS: &str = "add ask answer check create follow include keep make name put reply respond run start store update write before when whenever explain commit prefix document format";
     plain.split(' ').next().is_some_and(|word| listed(VERBS, &word.to_lowercase()))
 }
 
 fn without_objection(sentence: &str) -> String {
+    let sentence = if sentence.contains("/**") || sentence.contains("**/") {
+        sentence.to_owned()
+    } else {
+        sentence.replace("**", "")
+    };
     let mut rest = sentence.trim_start_matches(['-', '*', ' ']);
     while let Some((opening, after)) =
         rest.split_once([',', '，', '!', '！']).filter(|(_, after)| !after.trim().is_empty())
@@ -194,10 +217,10 @@ enum Kind {
 }
 
 impl Statement {
-    fn read_clause(&mut self, mut words: Phrase, previous: Kind, after_comma: bool) -> Kind {
+    fn read_clause(&mut self, mut words: Phrase, previous: Kind, in_list: bool) -> Kind {
         let mut listed_places = words.clone();
         if previous == Kind::BanWithPlaces
-            && after_comma
+            && in_list
             && self.limits.take_places(&mut listed_places, "in", false)
             && listed_places.is_empty()
         {
@@ -222,7 +245,7 @@ impl Statement {
             self.allowed.push(words);
             return Kind::Other;
         }
-        if let Some(kind) = self.read_ban(&mut words, previous, after_comma) {
+        if let Some(kind) = self.read_ban(&mut words, previous, in_list) {
             self.limits.merge(limits);
             return if kind == Kind::Ban { ban_kind } else { kind };
         }
@@ -234,7 +257,7 @@ impl Statement {
             {
                 self.limits.merge(limits);
             }
-            return Kind::Choice;
+            return if self.bans.len() > bans_before { Kind::Ban } else { Kind::Choice };
         }
         if words.starts_with("always|we always|you must always|you should always|every time|each time") {
             self.force = Force::Lasting;
@@ -244,13 +267,14 @@ impl Statement {
             || whole.has("is fine|are fine|is ok|it's fine|it's ok|that's fine");
         self.conditional |= limits_ban && !whole.starts_with("if you need|if you must|when you need");
         self.stands_alone &= !self.bans.is_empty();
-        if self.bans.is_empty() {
-            self.topic.get_or_insert(whole);
+        let names_path = |topic: &Phrase| topic.0.iter().any(|token| is_path(&token.text));
+        if self.bans.is_empty() && self.topic.as_ref().is_none_or(|topic| whole.0.len() == 1 && !names_path(topic)) {
+            self.topic = Some(whole);
         }
         Kind::Other
     }
 
-    fn read_ban(&mut self, words: &mut Phrase, previous: Kind, after_comma: bool) -> Option<Kind> {
+    fn read_ban(&mut self, words: &mut Phrase, previous: Kind, in_list: bool) -> Option<Kind> {
         let mut force = Force::Plain;
         if words.starts_with("never mind|no need|no idea|no clue|no problem|no worries|no thanks|no thank you|not sure|not yet|not really|not quite|don't worry|don't know|don't think|don't forget|don't care|don't see|don't understand|no change|no luck|no difference") {
             return None;
@@ -259,13 +283,15 @@ impl Statement {
         } else if words.take_front(NEVER) || words.take_back(FORBIDDEN) {
             words.take_front("never");
             force = Force::Lasting;
-        } else if words.take_back(FROZEN) || words.starts_with("leave") && words.take_back("alone|untouched") && words.take_front("leave") {
+        } else if words.0.first().is_some_and(|first| first.is(PROGRAMS)) && words.take_back(FROZEN) {
+            force = Force::Lasting;
+        } else if words.take_back(FROZEN) || words.take_front("stay away from|stay out of|keep out of|hands off") || words.starts_with("leave") && words.take_back("alone|untouched") && words.take_front("leave") {
             words.0.insert(0, Token::word("edit"));
         } else if words.take_front("try not to|try to avoid|preferably don't|prefer not to") {
             self.soft = true;
         } else if !words.take_front(DONT) && !words.take_front("no|instead of|rather than") {
             let is_item = words.0.len() <= 3 && !words.has(USE) && !words.has("is|are|it|only") || words.starts_with("or|nor");
-            let goes_on = previous == Kind::Ban && after_comma && is_item;
+            let goes_on = previous == Kind::Ban && in_list && is_item;
             if !(goes_on || (previous != Kind::Other || self.topic.as_ref().is_some_and(|topic| topic.0.len() == 1)) && words.take_front("not")) {
                 return None;
             }
@@ -278,6 +304,10 @@ impl Statement {
             // "pnpm, not npm"
             self.instead = self.instead.take().or(self.topic.clone().filter(|_| previous == Kind::Other));
             self.stands_alone = true;
+        }
+        if words.take_front("use anything but|use anything other than|use anything except") {
+            (self.instead, self.force) = (Some(std::mem::take(words)), Force::Lasting);
+            return Some(Kind::Choice);
         }
         // Without a comma: "don't use npm use pnpm".
         let next = (1..words.0.len()).find(|&at| {
@@ -325,6 +355,16 @@ impl Statement {
             rest = tool;
         }
         rest.take_back("instead");
+        // "Always run pytest through uv run" rules out the bare command.
+        let mut bare = rest.clone();
+        if let Some(runner) = bare
+            .cut("through|via|with")
+            .filter(|runner| ban.is_none() && force == Force::Lasting && runner.text().ends_with(" run"))
+        {
+            self.instead = Some(Phrase([runner.0, bare.0.clone()].concat()));
+            self.add_ban(bare, force);
+            return true;
+        }
         self.soft |= soft;
         self.instead.get_or_insert(rest);
         self.add_ban(ban.unwrap_or_default(), if always { Force::Lasting } else { force });

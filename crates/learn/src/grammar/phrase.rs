@@ -23,6 +23,7 @@ impl Token {
         let key = match key.as_str() {
             "dont" | "don;t" => "don't",
             "u" => "you",
+            "w/o" => "without",
             "pls" | "plz" => "please",
             "lets" => "let's",
             other => other,
@@ -45,15 +46,14 @@ impl Phrase {
     }
 
     pub(crate) fn length_at(&self, at: usize, choices: &str) -> Option<usize> {
-        let first = self.0.get(at).filter(|token| !token.key.is_empty())?;
+        let first = self.0.get(at).filter(|token| !token.key.is_empty() && choices.contains(&token.key))?;
         let fits = |choice: &&str| {
             choice
                 .split(' ')
                 .enumerate()
                 .all(|(offset, word)| self.0.get(at + offset).is_some_and(|token| token.key == word))
         };
-        choices
-            .split('|')
+        pieces(choices)
             .filter(|choice| choice.starts_with(&first.key))
             .filter(fits)
             .map(|choice| choice.split(' ').count())
@@ -81,7 +81,9 @@ impl Phrase {
     }
 
     pub(crate) fn take_back(&mut self, choices: &str) -> bool {
-        let start = (0..self.0.len()).find(|&at| self.length_at(at, choices) == Some(self.0.len() - at));
+        let may_end = self.0.last().is_some_and(|last| choices.contains(&last.key));
+        let start =
+            (0..self.0.len()).filter(|_| may_end).find(|&at| self.length_at(at, choices) == Some(self.0.len() - at));
         start.map(|start| self.0.truncate(start)).is_some()
     }
 
@@ -246,4 +248,13 @@ fn without_punctuation<'a>(written: &'a str, previous: Option<&Token>) -> &'a st
             _ => return word,
         }
     }
+}
+
+/// `list.split('|')`, which is several times slower on pieces this short.
+pub(crate) fn pieces(list: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    list.as_bytes().split(|&byte| byte == b'|').map(move |piece| {
+        start += piece.len() + 1;
+        &list[start - piece.len() - 1..start - 1]
+    })
 }

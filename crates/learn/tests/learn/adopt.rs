@@ -38,3 +38,12 @@ fn a_scoped_rules_file_gives_scoped_rules() {
     );
     assert_eq!(adopted("a.mdc", "---\nglobs: *.py\n---\nNever use print().\n"), ["no-print block *.py"]);
 }
+
+#[test]
+fn a_section_that_limits_or_withdraws_its_lines_stops_no_more_than_they_say() {
+    let text = "## Don't worry about\n- Running `pnpm format`\n## Old rules\n### Tools\n- Never use bun.\n## Style\n- No console.log.\n  - Exception: scripts may.\n## Tests\n- Don't use `fetch()`.\n";
+    assert_eq!(
+        adopted("CLAUDE.md", text),
+        ["no-fetch block tests/,test/,__tests__/,*.test.*,*.spec.*,*_test.*,test_*"]
+    );
+}

@@ -1,5 +1,6 @@
 //! Conversations and their events. The hook's log and the agent's transcript tell of the same ones, and each counts once.
 
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -7,15 +8,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use rusqlite::{OptionalExtension, Row, params};
 use twiceshy_core::Millis;
-use twiceshy_core::event::{Agent, Call};
+use twiceshy_core::event::Agent;
 use twiceshy_core::record::{Entry, Record};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::History;
 use crate::{Home, Project, files, log};
 
-/// Words with no id of their own are one event if they come again within this time.
-const SAME_WORDS_WITHIN: Millis = 2 * 60 * 1000;
+/// The same words from two sources within this time are one event. A message typed mid-turn reaches the transcript late.
+const SAME_WORDS_WITHIN: Millis = 30 * 60 * 1000;
 
 pub struct SessionName<'a> {
     pub agent: &'a str,
@@ -54,59 +55,14 @@ impl Session {
     }
 }
 
-/// A record that is ready to be stored. Making one costs the time, so that readers can do it side by side.
-pub struct Sourced {
-    at: Millis,
-    kind: &'static str,
-    key: i64,
-    /// The key holds an id, so it names one event for good.
-    is_unique: bool,
-    origin: Option<i64>,
-    body: String,
-    transcript: Option<PathBuf>,
-}
-
-impl Sourced {
-    /// `line` is the id of the transcript line that the record came from.
-    pub fn new(record: Record, line: Option<&str>) -> Self {
-        let entry = log::for_storage(record.entry);
-        let (kind, identity, is_unique) = match &entry {
-            Entry::Call { id, call, .. } => {
-                ("call", format!("{id} {} {:?}", call.tool, call.command()), !id.is_empty())
-            }
-            Entry::Result { id, call, .. } => {
-                ("result", format!("{id} {} {:?}", call.tool, call.command()), !id.is_empty())
-            }
-            Entry::Fired(firing) => (
-                "fired",
-                format!("{} {} {} {}", firing.call, firing.rule, firing.response, firing.fingerprint),
-                !firing.call.is_empty(),
-            ),
-            Entry::Prompt(prompt) => ("prompt", prompt.text.trim().to_owned(), false),
-            Entry::Stop { reply, .. } => ("stop", reply.trim().to_owned(), false),
-            Entry::Lesson(lesson) => ("lesson", format!("{} {:?}", lesson.quote, lesson.rule), false),
-            Entry::Injected { items, .. } => ("injected", format!("{} {items:?}", record.at), false),
-            Entry::Interrupt => ("interrupt", record.at.to_string(), false),
-            Entry::Compact => ("compact", String::new(), false),
-            Entry::Header { .. } | Entry::Start { .. } => ("start", String::new(), false),
-            Entry::End => ("end", String::new(), false),
-        };
-        let key = xxh3_64(format!("{kind} {identity}").as_bytes());
-        let transcript = match &entry {
-            Entry::Start { transcript } | Entry::Stop { transcript, .. } => transcript.clone(),
-            _ => None,
-        };
-        let origin = line.map(|line| (xxh3_64(line.as_bytes()) ^ key) as i64);
-        Self {
-            at: record.at,
-            kind,
-            key: key as i64,
-            is_unique,
-            origin,
-            body: serde_json::to_string(&entry).unwrap_or_default(),
-            transcript,
-        }
+/// Records as a chunk's body. They must have been through `log::for_storage`.
+pub fn encode(records: &[Record]) -> Vec<u8> {
+    let mut body = Vec::new();
+    for record in records {
+        serde_json::to_writer(&mut body, record).expect("records are plain data");
+        body.push(b'\n');
     }
+    body
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -125,43 +81,54 @@ impl Cursor {
 }
 
 impl History {
-    /// Returns the session, and how many of the records were new.
-    pub fn add_events(&self, session: &SessionName, records: &[Sourced]) -> Result<(i64, usize)> {
+    /// `body` is `records`, encoded. The session's `revision` is 1 if these are all the records that it has.
+    pub fn add_chunk(&self, session: &SessionName, source: &Path, records: &[Record], body: &[u8]) -> Result<Session> {
         let times = records.iter().map(|record| record.at).filter(|&at| at > 0);
-        let transcript =
-            records.iter().rev().find_map(|record| record.transcript.as_deref()).map(Path::to_string_lossy);
-        let id: i64 = self.db.prepare_cached(
-            "INSERT INTO sessions (agent, name, project, root, transcript, started, ended) VALUES (?, ?, ?, ?, ?, ?, ?)
-             ON CONFLICT DO UPDATE SET started = min(started, excluded.started), ended = max(ended, excluded.ended),
-                transcript = coalesce(excluded.transcript, transcript)
-             RETURNING id",
-        )?.query_row(
-            params![
-                session.agent,
-                session.name,
-                session.project.id,
-                session.project.root.to_string_lossy(),
-                transcript,
-                times.clone().min().unwrap_or_else(files::now),
-                times.max().unwrap_or_default()
-            ],
-            |row| row.get(0),
-        )?;
-        let mut seen =
-            self.db.prepare_cached("SELECT 1 FROM events WHERE session = ? AND key = ? AND (? OR abs(at - ?) < ?)")?;
-        let mut insert = self.db.prepare_cached(
-            "INSERT OR IGNORE INTO events (session, at, kind, key, origin, body) VALUES (?, ?, ?, ?, ?, ?)",
-        )?;
-        let mut added = 0;
-        for record in records {
-            if !seen.exists(params![id, record.key, record.is_unique, record.at, SAME_WORDS_WITHIN])? {
-                added += insert.execute(params![id, record.at, record.kind, record.key, record.origin, record.body])?;
+        let transcript = records.iter().rev().find_map(|record| match &record.entry {
+            Entry::Start { transcript } | Entry::End { transcript } | Entry::Stop { transcript, .. } => {
+                transcript.as_deref().map(Path::to_string_lossy)
             }
-        }
-        if added > 0 {
-            self.db.prepare_cached("UPDATE sessions SET revision = revision + 1 WHERE id = ?")?.execute([id])?;
-        }
-        Ok((id, added))
+            _ => None,
+        });
+        let sql = format!(
+            "INSERT INTO sessions (agent, name, project, root, transcript, started, ended, revision)
+             VALUES (?, ?, ?, ?, ?, ?, ?, 1)
+             ON CONFLICT DO UPDATE SET started = min(started, excluded.started), ended = max(ended, excluded.ended),
+                transcript = coalesce(excluded.transcript, transcript), revision = revision + 1
+             RETURNING {}",
+            Session::COLUMNS
+        );
+        let (started, ended) = (times.clone().min().unwrap_or_else(files::now), times.max().unwrap_or_else(files::now));
+        let values = params![
+            session.agent,
+            session.name,
+            session.project.id,
+            session.project.root.to_string_lossy(),
+            transcript,
+            started,
+            ended
+        ];
+        let session = self.db.prepare_cached(&sql)?.query_row(values, Session::from_row)?;
+        self.db.prepare_cached("INSERT INTO chunks (session, source, body) VALUES (?, ?, ?)")?.execute(params![
+            session.id,
+            source.to_string_lossy(),
+            body
+        ])?;
+        Ok(session)
+    }
+
+    /// Before a rewritten file is read again from its start.
+    pub fn forget_source(&self, source: &Path) -> Result<()> {
+        self.db.prepare_cached("DELETE FROM chunks WHERE source = ?")?.execute([source.to_string_lossy()])?;
+        Ok(())
+    }
+
+    /// False if another file had this prompt first.
+    pub fn claim_turn(&self, line: &str, source: &Path) -> Result<bool> {
+        let mut claim = self.db.prepare_cached(
+            "INSERT INTO turns VALUES (?1, ?2) ON CONFLICT DO UPDATE SET line = line RETURNING source = ?2",
+        )?;
+        Ok(claim.query_row(params![line, source.to_string_lossy()], |row| row.get(0))?)
     }
 
     pub fn cursor(&self, path: &Path) -> Result<Cursor> {
@@ -204,6 +171,7 @@ impl History {
         let mut cursor = self.cursor(path)?;
         if cursor.offset > metadata.len() {
             cursor.offset = 0;
+            self.forget_source(path)?;
         }
         let mut bytes = Vec::new();
         let mut file = File::open(path)?;
@@ -222,11 +190,13 @@ impl History {
                     )
                 }
                 Entry::Header { session, root, .. } => (cursor.state, project.root) = (session, root),
-                _ => records.push(Sourced::new(record, None)),
+                _ => records.push(record),
             }
         }
         let name = if cursor.state.is_empty() { file_session } else { &cursor.state };
-        self.add_events(&SessionName { agent, name, project: &project }, &records)?;
+        if !records.is_empty() {
+            self.add_chunk(&SessionName { agent, name, project: &project }, path, &records, &bytes)?;
+        }
         self.set_cursor(
             path,
             &Cursor { offset: cursor.offset + bytes.len() as u64, stamp: Cursor::stamp_of(metadata), ..cursor },
@@ -245,35 +215,64 @@ impl History {
             .collect::<Result<_, _>>()?)
     }
 
-    /// Oldest first.
-    pub fn records(&self, session: i64) -> Result<Vec<Record>> {
-        let mut query = self.db.prepare_cached("SELECT at, body FROM events WHERE session = ? ORDER BY at, id")?;
-        let rows = query
-            .query_map([session], |row| Ok((row.get(0)?, serde_json::from_str(row.get_ref(1)?.as_str()?).ok())))?;
-        rows.filter_map(|row| row.map(|(at, entry)| Some(Record { at, entry: entry? })).transpose())
-            .collect::<Result<_, _>>()
-            .map_err(Into::into)
-    }
-
-    /// Hands each stored call to `visit`, newest conversation first, until it returns false.
-    pub fn each_call(
-        &self,
-        project: Option<&str>,
-        mut visit: impl FnMut(&Session, Millis, &Path, &Call) -> bool,
-    ) -> Result<()> {
+    /// Those with records that the learner has not read, oldest first.
+    pub fn sessions_to_study(&self) -> Result<Vec<Session>> {
         let mut query = self
             .db
-            .prepare_cached("SELECT at, body FROM events WHERE session = ? AND kind = 'call' ORDER BY at DESC")?;
-        for session in self.sessions(project, usize::MAX)? {
-            let mut rows = query.query([session.id])?;
-            while let Some(row) = rows.next()? {
-                if let Ok(Entry::Call { cwd, call, .. }) = serde_json::from_str(row.get_ref(1)?.as_str()?)
-                    && !visit(&session, row.get(0)?, &cwd, &call)
-                {
-                    return Ok(());
-                }
-            }
-        }
+            .prepare(&format!("SELECT {} FROM sessions WHERE studied < revision ORDER BY +ended", Session::COLUMNS))?;
+        Ok(query.query_map([], Session::from_row)?.collect::<Result<_, _>>()?)
+    }
+
+    pub fn mark_studied(&self, session: &Session, praise: u32) -> Result<()> {
+        self.db.prepare_cached("UPDATE sessions SET studied = ?, praise = ? WHERE id = ?")?.execute(params![
+            session.revision,
+            praise,
+            session.id
+        ])?;
         Ok(())
     }
+
+    /// Oldest first, and each event once.
+    pub fn records(&self, session: i64) -> Result<Vec<Record>> {
+        let mut query = self.db.prepare_cached("SELECT source, body FROM chunks WHERE session = ? ORDER BY id")?;
+        let mut rows = query.query([session])?;
+        let mut records = Vec::new();
+        while let Some(row) = rows.next()? {
+            let source = xxh3_64(row.get_ref(0)?.as_bytes()?);
+            records.extend(log::parse(row.get_ref(1)?.as_bytes()?).into_iter().map(|record| (source, record)));
+        }
+        // One source's own order is believed, even where its clock jumped.
+        if records.windows(2).any(|pair| pair[0].0 != pair[1].0) {
+            records.sort_by_key(|(_, record)| record.at);
+        }
+        Ok(without_repeats(records))
+    }
+}
+
+fn without_repeats(records: Vec<(u64, Record)>) -> Vec<Record> {
+    let mut ids = HashSet::new();
+    let mut words = HashMap::<String, (u64, Millis)>::new();
+    let mut kept: Vec<Record> = Vec::new();
+    for (source, record) in records {
+        let mut is_new_text = |text: String| match words.remove(&text) {
+            Some((other, at)) if other != source && (record.at - at).abs() < SAME_WORDS_WITHIN => false,
+            _ => words.insert(text, (source, record.at)).is_none(),
+        };
+        let is_new = match &record.entry {
+            Entry::Header { .. } => false,
+            Entry::Call { id, call, .. } => {
+                id.is_empty() || ids.insert(format!("call {id} {:?} {:?}", call.command(), call.path()))
+            }
+            Entry::Result { id, call, .. } => {
+                id.is_empty() || ids.insert(format!("result {id} {:?} {:?}", call.command(), call.path()))
+            }
+            Entry::Fired(firing) => firing.call.is_empty() || ids.insert(format!("{firing:?}")),
+            entry if kept.last().is_some_and(|last| last.entry == *entry) => false,
+            Entry::Prompt(prompt) => is_new_text(format!("prompt {}", prompt.text.trim())),
+            Entry::Stop { reply, .. } => is_new_text(format!("stop {}", reply.trim())),
+            _ => true,
+        };
+        kept.extend(is_new.then_some(record));
+    }
+    kept
 }

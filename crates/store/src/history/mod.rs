@@ -1,14 +1,20 @@
 //! `history.db`: what happened, for learning and for reports. A tool call's hook never opens it.
 
+mod corrections;
 mod events;
+mod proposals;
 
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-pub use events::{Cursor, Session, SessionName, Sourced};
+pub use corrections::{Filter, Link};
+pub use events::{Cursor, Session, SessionName, encode};
+pub use proposals::{Fix, NewProposal, Proposal};
 use rusqlite::{Connection, TransactionBehavior};
 
-use crate::Home;
+use twiceshy_core::{DAY, Millis};
+
+use crate::{Home, files};
 
 /// A migration that has been released is never edited. The database's `user_version` counts those applied.
 const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
@@ -61,6 +67,18 @@ impl History {
         Ok(Self { db })
     }
 
+    /// Counts one model call, unless `limit` have been made in the last 24 hours. It counts before it is made.
+    pub fn spend_model_call(&self, limit: u32) -> Result<bool> {
+        self.atomically(|| {
+            let has_room = self.model_calls_since(files::now() - DAY)? < limit;
+            Ok(has_room && self.db.execute("INSERT INTO model_calls VALUES (?)", [files::now()])? == 1)
+        })
+    }
+
+    pub fn model_calls_since(&self, at: Millis) -> Result<u32> {
+        Ok(self.db.query_row("SELECT count(*) FROM model_calls WHERE at > ?", [at], |row| row.get(0))?)
+    }
+
     /// Runs `work` in one transaction: after a kill, all of it happened or none. Calls may nest.
     pub fn atomically<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         if !self.db.is_autocommit() {
@@ -71,4 +89,15 @@ impl History {
         transaction.commit()?;
         Ok(result)
     }
+}
+
+/// Reads a column that holds one of `twiceshy_core`'s keywords.
+fn keyword<T: std::str::FromStr<Err = twiceshy_core::UnknownKeyword>>(
+    row: &rusqlite::Row,
+    column: usize,
+) -> rusqlite::Result<T> {
+    let parsed = row.get_ref(column)?.as_str()?.parse();
+    parsed.map_err(|error| {
+        rusqlite::Error::FromSqlConversionFailure(column, rusqlite::types::Type::Text, Box::new(error))
+    })
 }

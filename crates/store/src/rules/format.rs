@@ -68,14 +68,18 @@ pub fn parse_spec(yaml: &str) -> Result<Spec, Unreadable> {
     if yaml.lines().all(|line| line.trim().is_empty() || line.trim_start().starts_with('#')) {
         return Ok(Spec::default());
     }
-    let spec = serde_saphyr::from_str(yaml).map_err(|error| {
-        let message = error.without_snippet().to_string();
-        let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message).to_owned();
-        Unreadable { line: error.location().map_or(1, |location| location.line() as usize).max(1), message }
-    })?;
+    let spec = from_yaml(yaml)?;
     twiceshy_judge::validate(&spec)
         .map_err(|flaw| Unreadable { line: line_of(yaml, flaw.key, flaw.entry), message: flaw.message })?;
     Ok(spec)
+}
+
+pub fn from_yaml<T: serde::de::DeserializeOwned>(yaml: &str) -> Result<T, Unreadable> {
+    serde_saphyr::from_str(yaml).map_err(|error| {
+        let message = error.without_snippet().to_string();
+        let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message).to_owned();
+        Unreadable { line: error.location().map_or(1, |location| location.line() as usize).max(1), message }
+    })
 }
 
 /// The line of a top-level key, or of one entry in its list.

@@ -1,0 +1,96 @@
+//! Reads a transcript in a stream, from where the last reading stopped.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use twiceshy_core::event::Agent;
+use twiceshy_core::record::Record;
+
+use crate::{claude_code, specstory};
+
+pub const MAX_LINE_BYTES: u64 = 64 << 20;
+
+/// A reading stops after this much, so that memory does not grow with the file.
+const SLICE_BYTES: u64 = 32 << 20;
+
+/// A run of records from one conversation.
+#[derive(Default)]
+pub struct Passage {
+    pub agent: &'static str,
+    pub session: String,
+    pub cwd: Option<PathBuf>,
+    /// A prompt comes with the id of its line, which a fork copies.
+    pub records: Vec<(Record, Option<String>)>,
+}
+
+#[derive(Default)]
+pub struct Reading {
+    pub passages: Vec<Passage>,
+    pub lines: usize,
+    pub broken: usize,
+    /// Where to go on from, and what has to be known there.
+    pub offset: u64,
+    pub state: String,
+    pub has_more: bool,
+}
+
+pub fn is_transcript(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    // A subagent's "user" is the model above it.
+    extension == "jsonl" && !path.parent().is_some_and(|folder| folder.ends_with("subagents"))
+        || extension == "md" && specstory::is_chat(path)
+}
+
+/// `prepare` sees each record as it is read, so that large ones need not pile up.
+pub fn read(path: &Path, offset: u64, state: &str, prepare: &dyn Fn(Record) -> Record) -> Result<Reading> {
+    if path.extension().is_some_and(|extension| extension == "md") {
+        return specstory::read(path, prepare);
+    }
+    let mut file = File::open(path)?;
+    file.seek(SeekFrom::Start(offset))?;
+    let mut input = BufReader::with_capacity(256 << 10, file);
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    let mut reader = claude_code::TranscriptReader::resume(state, &name, prepare);
+    let mut reading = Reading { offset, ..Reading::default() };
+    let mut spill = Vec::new();
+    loop {
+        // Most lines are read where they lie in the buffer.
+        let (line, in_buffer) = match memchr::memchr(b'\n', input.fill_buf()?) {
+            Some(end) => (&input.buffer()[..=end], end + 1),
+            None => {
+                spill.clear();
+                if input.by_ref().take(MAX_LINE_BYTES + 1).read_until(b'\n', &mut spill)? as u64 > MAX_LINE_BYTES {
+                    bail!("line {} is longer than the limit of 64 MiB", reader.lines_before + reading.lines + 1);
+                }
+                (spill.as_slice(), 0)
+            }
+        };
+        let (length, is_whole) = (line.len() as u64, line.ends_with(b"\n"));
+        let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
+        let is_read = text.is_empty() || reader.line(text);
+        reading.lines += usize::from(length > 0);
+        reading.broken += usize::from(!is_read);
+        // A last line that is still being written is read again next time.
+        reading.offset += if is_whole || is_read { length } else { 0 };
+        reading.has_more = is_whole && reading.offset - offset > SLICE_BYTES;
+        if !is_whole || reading.has_more {
+            break;
+        }
+        input.consume(in_buffer);
+    }
+    (reading.passages, reading.state) = reader.finish(reading.lines, Agent::ClaudeCode.as_str());
+    Ok(reading)
+}
+
+/// The last few records, for a hook whose own log starts too late. Empty if the file cannot be read.
+pub fn tail(path: &Path) -> Vec<Record> {
+    let offset = path
+        .metadata()
+        .ok()
+        .filter(|metadata| metadata.is_file())
+        .map(|metadata| metadata.len().saturating_sub(512 << 10));
+    let passages = offset.and_then(|offset| read(path, offset, "", &|record| record).ok()).unwrap_or_default().passages;
+    passages.into_iter().flat_map(|passage| passage.records).map(|(record, _)| record).collect()
+}

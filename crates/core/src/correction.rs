@@ -1,0 +1,82 @@
+//! A lesson that the user gave, each time that they gave it, and what became of it.
+
+use serde::Serialize;
+
+use crate::Millis;
+use crate::event::Call;
+
+keywords! {
+    #[derive(Default)]
+    State {
+        /// No rule holds it yet.
+        #[default]
+        Pending = "pending",
+        /// A rule holds it.
+        Corrected = "corrected",
+        /// The user had to say it again.
+        Recurring = "recurring",
+        /// The agent was seen to follow it.
+        Verified = "verified",
+        /// Verified, and not repeated for a long time. Only its quote and rule are kept.
+        Graduated = "graduated",
+        Abandoned = "abandoned",
+        /// It was no correction.
+        False = "false" | "false_positive",
+    }
+}
+
+impl State {
+    /// The moves that may be asked for. Saying a lesson again reopens it from any state but `False`.
+    pub fn next(self) -> &'static [Self] {
+        match self {
+            Self::Pending => &[Self::Corrected, Self::Recurring, Self::Abandoned, Self::False],
+            Self::Corrected => &[Self::Recurring, Self::Verified, Self::Abandoned, Self::False],
+            Self::Recurring => &[Self::Corrected, Self::Verified, Self::Abandoned, Self::False],
+            Self::Verified => &[Self::Recurring, Self::Graduated, Self::Abandoned],
+            Self::Graduated | Self::Abandoned | Self::False => &[],
+        }
+    }
+}
+
+keywords! {
+    LinkKind { SameCategory = "same_category", Causal = "causal", SameRoot = "same_root", Semantic = "semantic" }
+}
+
+keywords! {
+    /// What the user has said to a proposal.
+    Ruling { Pending = "pending", Accepted = "accepted", Rejected = "rejected" }
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Correction {
+    pub id: i64,
+    pub project: String,
+    /// The user's words, the first time.
+    pub quote: String,
+    pub category: String,
+    pub state: State,
+    pub rule: Option<String>,
+    /// How many times it was said.
+    pub recurrence: u32,
+    #[serde(skip)]
+    pub first_at: Millis,
+    #[serde(skip)]
+    pub last_at: Millis,
+}
+
+/// One time that it was said.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Sighting {
+    pub agent: String,
+    /// The agent's own id for the conversation.
+    pub session: String,
+    #[serde(skip)]
+    pub at: Millis,
+    pub quote: String,
+    /// The action that drew it, and the one that the agent took afterwards.
+    pub mistake: Option<Call>,
+    pub accepted: Option<Call>,
+    /// The user went on without objecting to the fix.
+    pub kept: bool,
+    pub praised: bool,
+}

@@ -1,0 +1,311 @@
+//! The pass that brings logs and transcripts into the history, and learns from the conversations that are new.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+
+use anyhow::Result;
+use twiceshy_agents::transcript::{self, Passage, Reading};
+use twiceshy_core::DAY;
+use twiceshy_core::event::Author;
+use twiceshy_core::record::{Entry, Record};
+use twiceshy_core::rule::Scope;
+use twiceshy_core::text::digest;
+use twiceshy_store::history::{Cursor, History, Session, SessionName, encode};
+use twiceshy_store::rules::Rulebook;
+use twiceshy_store::{Project, files, log};
+
+use crate::keep::{Authority, Fate, Kept, Terms, keep};
+use crate::ledger::{self, Filing, Ledger};
+use crate::proposals;
+use crate::study::{Message, Study, study};
+
+const READERS: usize = 2;
+/// Other writers wait while a transaction is open, and a kill loses its work.
+const BATCH_BYTES: u64 = 64 << 20;
+
+pub struct Learner<'a> {
+    pub history: &'a History,
+    /// For a conversation that names no folder.
+    pub here: &'a Project,
+    pub learns_unattended: bool,
+    pub dry_run: bool,
+}
+
+#[derive(Default)]
+pub struct Report {
+    pub files: usize,
+    pub lines: usize,
+    pub broken_lines: usize,
+    /// Files that could not be read, each with the cause.
+    pub errors: Vec<String>,
+    pub conversations: usize,
+    /// Typed messages that had not been filed before, oldest first.
+    pub messages: Vec<Message>,
+    pub kept: Vec<(Project, Kept)>,
+    pub proposals: usize,
+}
+
+/// Part of a file, read on another thread.
+struct Slice {
+    reading: Reading,
+    /// The file was rewritten, so that what was read of it before no longer counts.
+    starts_over: bool,
+    bytes: u64,
+    cursor: Cursor,
+}
+
+#[derive(Default)]
+struct Pass {
+    report: Report,
+    projects: HashMap<PathBuf, Project>,
+    /// Conversations that were studied while their records were at hand, by session.
+    studies: HashMap<i64, (i64, Study)>,
+}
+
+/// The transcripts in and below `path`. A file that is named is taken at its word.
+pub fn transcripts(path: &Path) -> Vec<PathBuf> {
+    if !path.is_dir() {
+        return vec![path.to_owned()];
+    }
+    let inside = |entry: std::fs::DirEntry| match entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+        true if entry.file_name() == "node_modules" || entry.file_name() == ".git" => Vec::new(),
+        true => transcripts(&entry.path()),
+        false => Some(entry.path()).into_iter().filter(|path| transcript::is_transcript(path)).collect(),
+    };
+    std::fs::read_dir(path).into_iter().flatten().flatten().flat_map(inside).collect()
+}
+
+impl Learner<'_> {
+    /// `progress` is told of the bytes to read, and then of those read so far.
+    pub fn run(&self, paths: &[PathBuf], progress: &dyn Fn(u64, u64)) -> Result<Report> {
+        let mut pass = Pass::default();
+        let mut jobs = Vec::new();
+        self.history.atomically(|| {
+            for path in paths {
+                match path.metadata().map(|metadata| (self.history.cursor(path), metadata)) {
+                    Ok((Ok(cursor), metadata)) if cursor.stamp == Cursor::stamp_of(&metadata) => {}
+                    Ok((cursor, metadata)) if metadata.is_file() => jobs.push((path.as_path(), cursor?, metadata)),
+                    Ok(_) => pass.report.errors.push(format!("{} is not a file", path.display())),
+                    Err(error) => pass.report.errors.push(format!("{}: {error}", path.display())),
+                }
+            }
+            Ok(())
+        })?;
+        // Oldest first, so that a turn belongs to the conversation that a fork copied it from.
+        jobs.sort_by_key(|(path, _, metadata)| (metadata.created().or(metadata.modified()).ok(), *path));
+        jobs.dedup_by_key(|job| job.0);
+        pass.report.files = jobs.len();
+        self.read_all(&jobs, &mut pass, progress)?;
+        self.learn(&mut pass)?;
+        pass.report.messages.sort_by_key(|message| message.sighting.at);
+        Ok(pass.report)
+    }
+
+    fn read_all(
+        &self,
+        jobs: &[(&Path, Cursor, std::fs::Metadata)],
+        pass: &mut Pass,
+        progress: &dyn Fn(u64, u64),
+    ) -> Result<()> {
+        let total = jobs.iter().map(|(_, cursor, metadata)| metadata.len().saturating_sub(cursor.offset)).sum();
+        let learns_unattended = self.learns_unattended;
+        std::thread::scope(|scope| {
+            // Each reader takes every other file, so that their slices can be stored in order with little held in memory.
+            let start_reader = |first: usize| {
+                let (sender, receiver) = mpsc::sync_channel(8);
+                scope.spawn(move || {
+                    jobs.iter().skip(first).step_by(READERS).try_for_each(|(path, cursor, metadata)| {
+                        slices(path, cursor.clone(), metadata, learns_unattended)
+                            .map(Some)
+                            .chain([None])
+                            .try_for_each(|slice| sender.send(slice).map_err(drop))
+                    })
+                });
+                receiver
+            };
+            let receivers: Vec<_> = (0..READERS.min(jobs.len())).map(start_reader).collect();
+            let mut all = jobs
+                .iter()
+                .enumerate()
+                .flat_map(|(number, job)| {
+                    receivers[number % READERS].iter().map_while(move |slice| Some((job.0, slice?)))
+                })
+                .peekable();
+            let mut done = 0;
+            while all.peek().is_some() {
+                let batch_end = done + BATCH_BYTES;
+                self.history.atomically(|| {
+                    while let Some((path, slice)) = all.next_if(|_| done < batch_end) {
+                        match slice {
+                            Ok(slice) => done += self.store(path, slice, pass)?,
+                            Err(error) => pass.report.errors.push(format!("{}: {error:#}", path.display())),
+                        }
+                        progress(total, done);
+                    }
+                    Ok(())
+                })?;
+            }
+            Ok(())
+        })
+    }
+
+    fn project<'p>(&self, pass: &'p mut Pass, folder: Option<&Path>) -> &'p Project {
+        let folder = folder.filter(|folder| folder.is_absolute()).unwrap_or(&self.here.root);
+        pass.projects.entry(folder.to_owned()).or_insert_with(|| Project::find(&self.here.home, folder, None))
+    }
+
+    fn store(&self, path: &Path, slice: Slice, pass: &mut Pass) -> Result<u64> {
+        if slice.starts_over {
+            self.history.forget_source(path)?;
+        }
+        pass.report.lines += slice.reading.lines;
+        pass.report.broken_lines += slice.reading.broken;
+        for Passage { agent, session, cwd, records: lines } in slice.reading.passages {
+            let mut records = Vec::with_capacity(lines.len());
+            let mut is_own_turn = true;
+            for (record, line) in lines {
+                is_own_turn = line.map_or(Ok(is_own_turn), |line| self.history.claim_turn(&line, path))?;
+                records.extend(is_own_turn.then_some(record));
+            }
+            if !records.is_empty() {
+                let name = SessionName { agent, name: &session, project: self.project(pass, cwd.as_deref()) };
+                let session = self.history.add_chunk(&name, path, &records, &encode(&records))?;
+                if session.revision == 1 {
+                    pass.studies.insert(session.id, (1, study(&session, &records)));
+                }
+            }
+        }
+        self.history.set_cursor(path, &slice.cursor)?;
+        Ok(slice.bytes)
+    }
+
+    /// A conversation counts as studied only once all that it holds is filed, so a kill loses nothing.
+    fn learn(&self, pass: &mut Pass) -> Result<()> {
+        let sessions = self.history.sessions_to_study()?;
+        let mut touched = BTreeMap::new();
+        let mut ledger = Ledger::new(self.history);
+        pass.report.conversations = sessions.len();
+        // Newest first: of two lessons that contradict each other, the later one is the user's mind.
+        for batch in sessions.rchunks(100) {
+            self.history.atomically(|| {
+                for session in batch.iter().rev() {
+                    let study = match pass.studies.remove(&session.id) {
+                        Some((revision, study)) if revision == session.revision => study,
+                        _ => study(session, &self.history.records(session.id)?),
+                    };
+                    let project = self.project(pass, Some(&session.root)).with_id(&session.project);
+                    self.file(session, &project, study, &mut ledger, &mut pass.report)?;
+                    touched.insert(project.id.clone(), project);
+                }
+                Ok(())
+            })?;
+        }
+        for project in touched.values() {
+            let ideas = proposals::from_fixes(self.history, project)?;
+            pass.report.proposals += proposals::propose(self.history, project, "failure", ideas, self.dry_run)?.len();
+            self.history.atomically(|| ledger::age(self.history, project, &Rulebook::load(project), files::now()))?;
+        }
+        Ok(())
+    }
+
+    fn file(
+        &self,
+        session: &Session,
+        project: &Project,
+        study: Study,
+        ledger: &mut Ledger,
+        report: &mut Report,
+    ) -> Result<()> {
+        if !self.dry_run && study.messages.iter().any(Message::is_candidate) {
+            project.create("")?;
+        }
+        let mut messages = Vec::new();
+        for mut message in study.messages.into_iter().rev() {
+            let is_new = !message.is_candidate() || self.history.sighted(&message.key)?.is_empty();
+            for reading in message.readings.iter_mut().filter(|_| is_new) {
+                // Old words may add a rule, but not undo what the user has decided since.
+                let is_live = files::now() - message.sighting.at < DAY / 24 && session.transcript.is_some();
+                let authority = if is_live { Authority::User } else { Authority::Other };
+                let scope = if reading.everywhere { Scope::Global } else { Scope::Private };
+                let kept = keep(
+                    project,
+                    reading.rule.clone(),
+                    &Terms { scope, authority, why: "learned from a transcript", dry_run: self.dry_run },
+                )?;
+                if kept.fate != Fate::Overruled {
+                    reading.rule = kept.source.rule.clone();
+                    message.rules.push(reading.rule.id.clone());
+                }
+                let is_listed = report.kept.iter().any(|(_, other)| other.source.file == kept.source.file);
+                report.kept.extend(
+                    (matches!(kept.fate, Fate::New | Fate::Strengthened) && !is_listed)
+                        .then(|| (project.clone(), kept)),
+                );
+            }
+            messages.push((message, is_new));
+        }
+        for (message, is_new) in messages.into_iter().rev() {
+            let rules =
+                message.rules.iter().map(|rule| Some(rule.as_str())).chain(message.rules.is_empty().then_some(None));
+            for rule in rules.filter(|_| message.is_candidate()) {
+                ledger.file(&Filing {
+                    project: &project.id,
+                    key: &message.key,
+                    sighting: &message.sighting,
+                    rule,
+                    category: None,
+                })?;
+            }
+            report.messages.extend(is_new.then_some(message));
+        }
+        study.fixes.iter().try_for_each(|fix| self.history.add_fix(session.id, fix))?;
+        self.history.mark_studied(session, study.praise)
+    }
+}
+
+fn slices<'a>(
+    path: &'a Path,
+    cursor: Cursor,
+    metadata: &'a std::fs::Metadata,
+    learns_unattended: bool,
+) -> impl Iterator<Item = Result<Slice>> + 'a {
+    let prepare = move |Record { at, mut entry }| {
+        if let Entry::Prompt(prompt) = &mut entry
+            && prompt.author == Author::Unattended
+            && learns_unattended
+        {
+            prompt.author = Author::Person;
+        }
+        Record { at, entry: log::for_storage(entry) }
+    };
+    let (seal, state) = cursor.state.split_once(' ').unwrap_or_default();
+    let goes_on = cursor.offset > 0 && seal_at(path, cursor.offset).is_ok_and(|now| now == seal);
+    let mut next = Some(if goes_on { (cursor.offset, state.to_owned()) } else { (0, String::new()) });
+    std::iter::from_fn(move || {
+        let (offset, state) = next.take()?;
+        Some(transcript::read(path, offset, &state, &prepare).and_then(|reading| {
+            next = reading.has_more.then(|| (reading.offset, reading.state.clone()));
+            let stamp = if reading.has_more { String::new() } else { Cursor::stamp_of(metadata) };
+            let cursor = Cursor {
+                offset: reading.offset,
+                stamp,
+                state: format!("{} {}", seal_at(path, reading.offset)?, reading.state),
+            };
+            Ok(Slice { starts_over: offset == 0, bytes: reading.offset - offset, cursor, reading })
+        }))
+    })
+}
+
+/// A digest of the file's start and of the bytes before `offset`. It differs once the file has been rewritten.
+fn seal_at(path: &Path, offset: u64) -> std::io::Result<String> {
+    let length = offset.min(1024);
+    let (mut head, mut tail) = (vec![0; length as usize], vec![0; length as usize]);
+    let mut file = File::open(path)?;
+    file.read_exact(&mut head)?;
+    file.seek(SeekFrom::Start(offset - length))?;
+    file.read_exact(&mut tail)?;
+    Ok(digest(&String::from_utf8_lossy(&[head, tail].concat())))
+}

@@ -1,0 +1,121 @@
+//! Reads one whole conversation for what can be learned from it. Nothing here writes.
+
+mod fixes;
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use twiceshy_core::correction::Sighting;
+use twiceshy_core::event::{Author, Call};
+use twiceshy_core::record::{Entry, Record};
+use twiceshy_core::text::digest;
+use twiceshy_store::history::{Fix, Session};
+
+use crate::Deed;
+use crate::detect::{Prose, THRESHOLD, strength_of};
+use crate::read::{self, Reading};
+
+/// A message that a person typed.
+pub struct Message {
+    pub key: String,
+    pub strength: f32,
+    pub sighting: Sighting,
+    /// What the grammar makes of it, unless the hook has already acted on it.
+    pub readings: Vec<Reading>,
+    /// The rules that the hook made of it.
+    pub rules: Vec<String>,
+}
+
+impl Message {
+    pub fn is_candidate(&self) -> bool {
+        self.strength >= THRESHOLD
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Study {
+    pub messages: Vec<Message>,
+    pub fixes: Vec<Fix>,
+    pub praise: u32,
+}
+
+/// The places and texts of the messages that a person typed, each with a key that is the same from any source.
+pub(crate) fn typed<'a>(session: &Session, records: &'a [Record]) -> Vec<(usize, &'a str, String)> {
+    let mut times = HashMap::<&str, u32>::new();
+    let prompts = records.iter().enumerate().filter_map(|(at, record)| match &record.entry {
+        Entry::Prompt(prompt) if prompt.author == Author::Person => Some((at, prompt.text.trim())),
+        _ => None,
+    });
+    let keyed = |(at, text)| {
+        let time = *times.entry(text).and_modify(|time| *time += 1).or_default();
+        (at, text, digest(&format!("{} {} {time} {text}", session.project, session.name)))
+    };
+    prompts.map(keyed).collect()
+}
+
+pub(crate) fn study(session: &Session, records: &[Record]) -> Study {
+    let typed = typed(session, records);
+    let prose: Vec<Prose> = typed.iter().map(|(_, text, _)| Prose::new(text)).collect();
+    let mut study = Study {
+        fixes: fixes::find(records),
+        praise: prose.iter().filter(|prose| prose.praises()).count() as u32,
+        ..Study::default()
+    };
+    for (number, (at, text, key)) in typed.iter().enumerate() {
+        let (before, after) =
+            (&records[..*at], &records[at + 1..typed.get(number + 1).map_or(records.len(), |next| next.0)]);
+        // The hook's lesson follows its own record of the prompt, which may be the copy that was dropped.
+        let lessons: Vec<_> = records[*at..]
+            .iter()
+            .take(after.len() + 50)
+            .filter_map(|record| match &record.entry {
+                Entry::Lesson(lesson) if lesson.quote.trim() == *text => Some(lesson),
+                _ => None,
+            })
+            .collect();
+        let readings =
+            if lessons.is_empty() { read::message(text, &session.root, || Deed::recent(before)) } else { Vec::new() };
+        let floor = if lessons.is_empty() && readings.is_empty() { 0.0 } else { 4.0 * THRESHOLD };
+        let strength = strength_of(&prose[number], text, before).max(floor);
+        let mut sighting = Sighting {
+            agent: session.agent.clone(),
+            session: session.name.clone(),
+            at: records[*at].at,
+            quote: (*text).to_owned(),
+            ..Sighting::default()
+        };
+        if strength >= THRESHOLD {
+            let proved = lessons
+                .iter()
+                .find_map(|lesson| lesson.mistake.clone())
+                .or_else(|| readings.iter().find_map(|reading| Some(reading.mistake.clone()?.call)));
+            sighting.mistake = proved.or_else(|| Deed::recent(before).into_iter().map(|deed| deed.call).find(acts));
+            sighting.accepted = accepted(after).next().map(|(call, _)| call.clone());
+            let next = prose.get(number + 1);
+            sighting.kept = sighting.accepted.is_some() && next.is_some_and(|next| !next.objects());
+            sighting.praised = sighting.kept && next.is_some_and(Prose::praises);
+        }
+        let mut rules: Vec<String> = lessons.iter().filter_map(|lesson| lesson.rule.clone()).collect();
+        rules.dedup();
+        study.messages.push(Message { key: key.clone(), strength, sighting, readings, rules });
+    }
+    study
+}
+
+fn acts(call: &Call) -> bool {
+    call.command().is_some() || call.path().is_some()
+}
+
+/// The commands and edits that went through, in order.
+pub(crate) fn accepted(records: &[Record]) -> impl Iterator<Item = (&Call, &Path)> {
+    records.iter().enumerate().filter_map(|(at, record)| match &record.entry {
+        Entry::Result { id, call, cwd, status, .. } if status.is_success() && acts(call) => {
+            let whole = records[..at].iter().rev().take(20).find_map(|record| match &record.entry {
+                Entry::Call { id: own, call, .. } if own == id => Some(call),
+                _ => None,
+            });
+            Some((whole.unwrap_or(call), cwd.as_path()))
+        }
+        _ => None,
+    })
+}

@@ -1,0 +1,99 @@
+//! `config.toml` in the user's own folder. A repository cannot set any of this.
+
+use anyhow::{Context, Result, anyhow, bail};
+use serde::{Deserialize, Serialize};
+use twiceshy_core::text;
+
+use crate::{Home, files};
+
+pub const FILE_NAME: &str = "config.toml";
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub learn: Learn,
+    pub extractor: Extractor,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Learn {
+    /// Ask the agent to capture a message that looks like a lesson.
+    pub nudge: bool,
+    /// Read the conversation in the background after each turn.
+    pub automatic: bool,
+}
+
+impl Default for Learn {
+    fn default() -> Self {
+        Self { nudge: true, automatic: true }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Provider {
+    #[default]
+    None,
+    Claude,
+    Codex,
+    OpenAi,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Extractor {
+    pub provider: Provider,
+    pub model: Option<String>,
+    /// The base of an OpenAI-compatible API, up to and with its `/v1`.
+    pub url: Option<String>,
+    /// The environment variable that holds the key.
+    pub key_env: Option<String>,
+    pub daily_calls: u32,
+    pub timeout_seconds: std::num::NonZeroU16,
+}
+
+impl Default for Extractor {
+    fn default() -> Self {
+        let timeout_seconds = const { std::num::NonZeroU16::new(60).unwrap() };
+        Self { provider: Provider::None, model: None, url: None, key_env: None, daily_calls: 20, timeout_seconds }
+    }
+}
+
+impl Config {
+    pub fn load(home: &Home) -> Result<Self> {
+        parse(&read(home)?).map_err(|error| anyhow!("{}:{error}", home.join(FILE_NAME).display()))
+    }
+
+    /// Changes one `section.key`, and keeps the file's comments and layout.
+    pub fn set(home: &Home, key: &str, value: &str) -> Result<Self> {
+        Self::load(home)?;
+        let mut document: toml_edit::DocumentMut = read(home)?.parse()?;
+        let (section, name) = key.split_once('.').with_context(|| format!("`{key}` is not of the form section.key"))?;
+        document.entry(section).or_insert(toml_edit::table())[name] =
+            toml_edit::value(value.parse().unwrap_or_else(|_| toml_edit::Value::from(value)));
+        let config = parse(&document.to_string())?;
+        home.create(&home.folder)?;
+        files::replace(&home.join(FILE_NAME), document.to_string().as_bytes())?;
+        Ok(config)
+    }
+}
+
+fn read(home: &Home) -> Result<String> {
+    let path = home.join(FILE_NAME);
+    text::decode(&files::read_if_present(&path)?.unwrap_or_default())
+        .with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// An error starts with its line.
+fn parse(text: &str) -> Result<Config> {
+    let line_at = |at: usize| text::clip(text, at).matches('\n').count() + 1;
+    let config: Config = toml_edit::de::from_str(text)
+        .map_err(|error| anyhow!("{}: {}", line_at(error.span().map_or(0, |span| span.start)), error.message()))?;
+    if config.extractor.provider == Provider::OpenAi
+        && (config.extractor.url.is_none() || config.extractor.model.is_none())
+    {
+        bail!("{}: the provider `openai` needs a `url` and a `model`", line_at(text.find("openai").unwrap_or(0)));
+    }
+    Ok(config)
+}

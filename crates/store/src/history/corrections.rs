@@ -1,0 +1,197 @@
+//! Corrections, the times that each was said, and the links between them.
+
+use anyhow::{Context, Result, ensure};
+use rusqlite::{Row, params};
+use serde::Serialize;
+use twiceshy_core::Millis;
+use twiceshy_core::correction::{Correction, LinkKind, Sighting, State};
+use twiceshy_core::event::Call;
+
+use super::{History, keyword};
+use crate::log::stored_call;
+use crate::redact;
+
+#[derive(Default)]
+pub struct Filter<'a> {
+    pub id: Option<i64>,
+    pub project: Option<&'a str>,
+    pub rule: Option<&'a str>,
+    pub category: Option<&'a str>,
+    pub state: Option<State>,
+    pub agent: Option<&'a str>,
+    pub since: Option<Millis>,
+    pub until: Option<Millis>,
+    pub min_recurrence: u32,
+}
+
+#[derive(Serialize)]
+pub struct Link {
+    pub from: i64,
+    pub to: i64,
+    pub kind: LinkKind,
+}
+
+impl History {
+    /// The most recently said first.
+    pub fn corrections(&self, filter: &Filter) -> Result<Vec<Correction>> {
+        let mut query = self.db.prepare_cached(
+            "SELECT c.id, project, c.quote, category, state, rule, count(*), min(at), max(at)
+             FROM corrections c JOIN sightings ON correction = c.id
+             WHERE c.id BETWEEN coalesce(?1, 0) AND coalesce(?1, 1e18) AND (?2 IS NULL OR project = ?2)
+               AND (?3 IS NULL OR rule = ?3) AND (?4 IS NULL OR category = ?4 COLLATE NOCASE) AND (?5 IS NULL OR state = ?5)
+             GROUP BY c.id
+             HAVING max((?6 IS NULL OR agent = ?6) AND (?7 IS NULL OR at >= ?7) AND (?8 IS NULL OR at < ?8)) AND count(*) >= ?9
+             ORDER BY max(at) DESC, c.id DESC",
+        )?;
+        let Filter { id, project, rule, category, state, agent, since, until, min_recurrence } = filter;
+        let read = |row: &Row| {
+            Ok(Correction {
+                id: row.get(0)?,
+                project: row.get(1)?,
+                quote: row.get(2)?,
+                category: row.get(3)?,
+                state: keyword(row, 4)?,
+                rule: row.get(5)?,
+                recurrence: row.get(6)?,
+                first_at: row.get(7)?,
+                last_at: row.get(8)?,
+            })
+        };
+        let values =
+            params![id, project, rule, category, state.map(State::as_str), agent, since, until, min_recurrence];
+        Ok(query.query_map(values, read)?.collect::<Result<_, _>>()?)
+    }
+
+    pub fn correction(&self, id: i64) -> Result<Correction> {
+        let found = self.corrections(&Filter { id: Some(id), ..Filter::default() })?.pop();
+        found.with_context(|| format!("there is no correction {id}. `twiceshy correction list` shows them all."))
+    }
+
+    /// Inserts when the id is 0. Returns the id.
+    pub fn save_correction(&self, correction: &Correction) -> Result<i64> {
+        let mut save = self.db.prepare_cached(
+            "INSERT INTO corrections (id, project, quote, category, state, rule) VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6)
+             ON CONFLICT DO UPDATE SET category = ?4, state = ?5, rule = ?6 RETURNING id",
+        )?;
+        let Correction { id, project, quote, category, state, rule, .. } = correction;
+        Ok(save
+            .query_row(params![id, project, redact(quote), redact(category), state.as_str(), rule], |row| row.get(0))?)
+    }
+
+    /// A move that is not legal is refused with those that are. Graduating drops all but the quote and the rule.
+    pub fn move_correction(&self, id: i64, to: State) -> Result<Correction> {
+        let correction = self.correction(id)?;
+        let legal: Vec<&str> = correction.state.next().iter().map(|state| state.as_str()).collect();
+        ensure!(
+            to == correction.state || correction.state.next().contains(&to),
+            "a {} correction cannot become {to}; it can become: {}",
+            correction.state,
+            if legal.is_empty() { "nothing else".into() } else { legal.join(", ") }
+        );
+        let moved = Correction { state: to, ..correction };
+        self.save_correction(&moved)?;
+        if to == State::Graduated {
+            self.db.execute(
+                "UPDATE sightings SET quote = '', mistake = NULL, accepted = NULL WHERE correction = ?",
+                [id],
+            )?;
+        }
+        Ok(moved)
+    }
+
+    /// The corrections that the message with this key is already filed under.
+    pub fn sighted(&self, key: &str) -> Result<Vec<i64>> {
+        let mut query = self.db.prepare_cached("SELECT correction FROM sightings WHERE key = ?")?;
+        Ok(query.query_map([key], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    /// The key of the latest time that it was said.
+    pub fn key_of(&self, correction: i64) -> Result<String> {
+        Ok(self.db.query_row(
+            "SELECT key FROM sightings WHERE correction = ? ORDER BY at DESC",
+            [correction],
+            |row| row.get(0),
+        )?)
+    }
+
+    /// For a key that is known, this only adds what came after the message.
+    pub fn save_sighting(&self, correction: i64, key: &str, sighting: &Sighting) -> Result<()> {
+        let json = |call: &Option<Call>| call.as_ref().and_then(|call| serde_json::to_string(&stored_call(call)).ok());
+        let mut save = self.db.prepare_cached(
+            "INSERT INTO sightings VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
+             ON CONFLICT DO UPDATE SET accepted = coalesce(?8, accepted), kept = ?9, praised = ?10 WHERE quote != ''",
+        )?;
+        let Sighting { agent, session, at, quote, mistake, accepted, kept, praised } = sighting;
+        save.execute(params![
+            correction,
+            key,
+            agent,
+            session,
+            at,
+            redact(quote),
+            json(mistake),
+            json(accepted),
+            kept,
+            praised
+        ])?;
+        Ok(())
+    }
+
+    /// Files all that is known of `twin` under `into`.
+    pub fn merge_corrections(&self, twin: i64, into: i64) -> Result<()> {
+        for (table, column) in
+            [("sightings", "correction"), ("links", "source"), ("links", "target"), ("proposals", "correction")]
+        {
+            self.db.execute(&format!("UPDATE OR IGNORE {table} SET {column} = ? WHERE {column} = ?"), [into, twin])?;
+        }
+        self.db.execute("DELETE FROM corrections WHERE id = ?", [twin])?;
+        Ok(())
+    }
+
+    /// Oldest first.
+    pub fn sightings(&self, correction: i64) -> Result<Vec<Sighting>> {
+        let mut query = self.db.prepare_cached("SELECT agent, session, at, quote, mistake, accepted, kept, praised FROM sightings WHERE correction = ? ORDER BY at")?;
+        let read = |row: &Row| {
+            let call = |column| row.get::<_, Option<String>>(column).map(|json| serde_json::from_str(&json?).ok());
+            Ok(Sighting {
+                agent: row.get(0)?,
+                session: row.get(1)?,
+                at: row.get(2)?,
+                quote: row.get(3)?,
+                mistake: call(4)?,
+                accepted: call(5)?,
+                kept: row.get(6)?,
+                praised: row.get(7)?,
+            })
+        };
+        Ok(query.query_map([correction], read)?.collect::<Result<_, _>>()?)
+    }
+
+    /// The newest correction with no rule that the extractor has not tried.
+    pub fn next_to_extract(&self) -> Result<Option<i64>> {
+        let sql = "SELECT (SELECT id FROM corrections JOIN sightings ON correction = id
+                   WHERE rule IS NULL AND NOT extracted AND state IN ('pending', 'recurring') ORDER BY at DESC)";
+        Ok(self.db.query_row(sql, [], |row| row.get(0))?)
+    }
+
+    pub fn mark_extracted(&self, id: i64) -> Result<()> {
+        Ok(self.db.execute("UPDATE corrections SET extracted = 1 WHERE id = ?", [id]).map(drop)?)
+    }
+
+    pub fn link(&self, link: &Link) -> Result<()> {
+        ensure!(link.from != link.to, "a correction cannot be linked to itself");
+        self.correction(link.from).and(self.correction(link.to))?;
+        self.db
+            .execute("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", params![link.from, link.to, link.kind.as_str()])?;
+        Ok(())
+    }
+
+    /// All links when no correction is given.
+    pub fn links(&self, correction: Option<i64>) -> Result<Vec<Link>> {
+        let mut query =
+            self.db.prepare("SELECT source, target, kind FROM links WHERE ?1 IS NULL OR ?1 IN (source, target)")?;
+        Ok(query
+            .query_map([correction], |row| Ok(Link { from: row.get(0)?, to: row.get(1)?, kind: keyword(row, 2)? }))?
+            .collect::<Result<_, _>>()?)
+    }
+}

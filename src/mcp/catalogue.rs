@@ -1,0 +1,139 @@
+//! What the model is told about each tool.
+
+use rmcp::model::{MetaObject, Tool, ToolAnnotations};
+use serde_json::{Map, json};
+use twiceshy_learn::extractor::CHECK_FORMAT;
+
+/// Name, JSON type and description. A name that ends in `!` is required.
+type Parameter = (&'static str, &'static str, &'static str);
+
+const QUOTE: Parameter = ("quote!", "string", "The user's own words, exactly as typed.");
+const LESSON: Parameter = ("lesson!", "string", "One imperative sentence, in the user's language and terms.");
+const CHECK: &[Parameter] = &[
+    ("match", "array", CHECK_FORMAT),
+    ("examples", "object", ""),
+    ("instead", "string", "The command or package to use instead."),
+    ("paths", "array", "Globs, if it holds only for some files."),
+    ("outside_tests", "boolean", ""),
+    ("category", "string", ""),
+];
+const FILTERS: &[Parameter] = &[
+    ("category", "string", ""),
+    ("state", "string", "pending, corrected, recurring, verified, graduated, abandoned or false"),
+    ("agent", "string", ""),
+    ("since", "string", "A date, as 2026-01-31."),
+    ("until", "string", "A date."),
+];
+const PAGE: &[Parameter] = &[("limit", "integer", "20 by default."), ("offset", "integer", "")];
+const MIN_RECURRENCE: Parameter = ("min_recurrence", "integer", "Only lessons said at least this often.");
+
+/// Name, whether it only reads, description and parameters.
+const TOOLS: &[(&str, bool, &str, &[&[Parameter]])] = &[
+    (
+        "capture",
+        false,
+        "Save a lasting lesson from the user as a rule. Add a check if a machine could spot the mistake. The answer says what the proof found, so that you can mend the draft.",
+        &[&[QUOTE, LESSON], CHECK],
+    ),
+    ("query", true, "List this project's corrections.", &[FILTERS, &[MIN_RECURRENCE], PAGE]),
+    (
+        "update",
+        false,
+        "Change a correction's state or category. No rule changes.",
+        &[&[("id!", "integer", ""), ("state", "string", ""), ("category", "string", "")]],
+    ),
+    (
+        "link",
+        false,
+        "Link two corrections.",
+        &[&[
+            ("from!", "integer", ""),
+            ("to!", "integer", ""),
+            ("kind!", "string", "same_category, causal, same_root or semantic"),
+        ]],
+    ),
+    (
+        "rule_add",
+        false,
+        "Add a rule. Without the user's quote it is only proposed to them.",
+        &[
+            &[LESSON, ("quote", "string", QUOTE.2), ("supersedes", "string", "A rule that the quote speaks against.")],
+            CHECK,
+        ],
+    ),
+    ("rule_verify", true, "Try a rule on its examples and on past calls.", &[&[("rule!", "string", "Its id.")]]),
+    (
+        "rule_query",
+        true,
+        "List the rules in force.",
+        &[
+            &[
+                ("query", "string", "Text in the id or the rule."),
+                ("action", "string", "block, ask, warn, suggest or passive"),
+            ],
+            PAGE,
+        ],
+    ),
+    (
+        "reflect",
+        true,
+        "What is pending, what recurs, the commonest categories, and the links.",
+        &[FILTERS, &[MIN_RECURRENCE]],
+    ),
+    ("stats", true, "Counts of corrections, rules and model calls.", &[FILTERS]),
+    ("search", true, "Search this project's corrections by their words.", &[&[("query!", "string", "")], PAGE]),
+    (
+        "config",
+        false,
+        "Read the settings, or lower the extractor's budget. Only the user can change anything else.",
+        &[&[
+            ("action!", "string", "get or set"),
+            ("key", "string", "Such as extractor.daily_calls."),
+            ("value", "string", ""),
+        ]],
+    ),
+    ("coach", false, "Propose rules for the lessons that recur.", &[&[MIN_RECURRENCE]]),
+    ("coach_applied", true, "List the proposals that the user accepted.", &[]),
+    ("coach_pending", true, "List the proposals that wait for the user.", &[]),
+    (
+        "coach_confirm",
+        false,
+        "Pass on the user's yes or no to a proposal that you have shown them.",
+        &[&[
+            ("id!", "integer", ""),
+            ("action!", "string", "confirm or reject"),
+            ("quote!", "string", "Their answer, exactly as typed."),
+        ]],
+    ),
+];
+
+pub(super) fn tools() -> Vec<Tool> {
+    let tool = |&(name, read_only, description, groups): &(&str, bool, &'static str, &[&[Parameter]])| {
+        let parameters = groups.concat();
+        let property = |&(name, kind, description): &Parameter| {
+            let mut schema = json!({ "type": kind });
+            if !description.is_empty() {
+                schema["description"] = description.into();
+            }
+            if kind == "array" {
+                schema["items"] = json!({ "type": if name == "match" { "object" } else { "string" } });
+            }
+            (name.trim_end_matches('!').to_owned(), schema)
+        };
+        let required: Vec<&str> = parameters.iter().filter_map(|parameter| parameter.0.strip_suffix('!')).collect();
+        let schema = Map::from_iter([
+            ("type".into(), json!("object")),
+            ("properties".into(), Map::from_iter(parameters.iter().map(property)).into()),
+            ("required".into(), json!(required)),
+        ]);
+        let tool = Tool::new(format!("correction_{name}"), description, schema)
+            .with_annotations(ToolAnnotations::new().read_only(read_only));
+        // The others cost no tokens until the model searches for them.
+        if name == "capture" {
+            tool.with_meta(MetaObject(Map::from_iter([("anthropic/alwaysLoad".into(), json!(true))])))
+        } else {
+            tool
+        }
+    };
+    TOOLS.iter().map(tool).collect()
+}

@@ -1,0 +1,66 @@
+//! The official MCP SDK's client, from PyPI, lists and calls every tool.
+
+use std::collections::BTreeSet;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use crate::sandbox::{Sandbox, output};
+use crate::succeed;
+
+const SDK: &str = "mcp==2.4.1";
+
+pub(super) fn run() -> Result<()> {
+    let environment = crate::target().join("python");
+    let python = environment.join("bin/python");
+    if !python.exists() {
+        succeed(Command::new("python3").args(["-m", "venv"]).arg(&environment))?;
+    }
+    succeed(Command::new(&python).args(["-m", "pip", "install", "--quiet", SDK]))?;
+    crate::build()?;
+
+    let sandbox = Sandbox::new()?;
+    sandbox.twiceshy(&[
+        "ingest",
+        "insights",
+        sandbox.write("../insights", "Never use yarn.")?.to_str().unwrap_or_default(),
+    ])?;
+    for prompt in ["remember to paginate API calls", "can we use our logging framework?", "yes, accept it"] {
+        sandbox.hook("UserPromptSubmit", "only", json!({ "prompt": prompt }))?;
+    }
+    let calls = json!([
+        ["correction_capture", { "quote": "remember to paginate API calls", "lesson": "Paginate API calls." }],
+        ["correction_query", { "state": "pending" }],
+        ["correction_update", { "id": 1, "category": "style" }],
+        ["correction_link", { "from": 1, "to": 2, "kind": "semantic" }],
+        ["correction_rule_add", { "lesson": "Never use bun." }],
+        ["correction_rule_verify", { "rule": "paginate-api-calls" }],
+        ["correction_rule_query", {}],
+        ["correction_reflect", {}],
+        ["correction_stats", {}],
+        ["correction_search", { "query": "logging" }],
+        ["correction_config", { "action": "set", "key": "extractor.daily_calls", "value": "5" }],
+        ["correction_coach", {}],
+        ["correction_coach_pending", {}],
+        ["correction_coach_confirm", { "id": 1, "action": "confirm", "quote": "yes, accept it" }],
+        ["correction_coach_applied", {}],
+    ]);
+    let mut client = sandbox.command(&python);
+    let report: Value = serde_json::from_str(&output(
+        client.arg(crate::workspace().join("xtask/mcp_client.py")).arg(crate::binary()),
+        &calls.to_string(),
+    )?)?;
+    let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
+    let listed: BTreeSet<String> = items(&report["tools"]).iter().map(|tool| tool["name"].to_string()).collect();
+    ensure!(listed == items(&calls).iter().map(|call| call[0].to_string()).collect(), "the tools are {listed:?}");
+    for (call, result) in items(&calls).iter().zip(items(&report["results"])) {
+        ensure!(result["isError"] != true, "{call} failed: {result}");
+    }
+    ensure!(
+        sandbox.json(&["explain", "yarn", "--json"])?["decision"] == "deny",
+        "the confirmed proposal is not in force"
+    );
+    println!("ok  mcp: {SDK} listed and called all {} tools", listed.len());
+    Ok(())
+}
