@@ -49,6 +49,18 @@ enum Command {
     Allow(allow::Args),
     /// Check changes against the rules; exits with 1 if any is broken
     Check(check::Args),
+    /// Show whether your agent is improving
+    Stats(stats::Args),
+    /// Propose rules for the lessons that you have had to repeat
+    Coach(coach::Args),
+    /// List, write and install skills made from work that succeeded
+    #[command(subcommand)]
+    Skill(skill::Command),
+    /// List the projects that `coach --global` compares
+    #[command(subcommand)]
+    Project(project::Command),
+    /// Run built-in scenarios and your rules through the hook; exits with 1 on a failure
+    Verify(Report),
     /// Remove the hooks
     Uninstall(uninstall::Args),
     /// Answer one event from an agent, given on stdin (called by agents)
@@ -76,6 +88,11 @@ pub(crate) fn run() -> Result<ExitCode> {
         Command::Explain(args) => explain::run(context, &args)?,
         Command::Allow(args) => allow::run(context, &args)?,
         Command::Check(args) => return check::run(context, &args),
+        Command::Stats(args) => stats::run(context, &args)?,
+        Command::Coach(args) => coach::run(context, &args)?,
+        Command::Skill(command) => skill::run(context, command)?,
+        Command::Project(command) => project::run(context, command)?,
+        Command::Verify(report) => return verify::run(context, report),
         Command::Uninstall(args) => uninstall::run(context, &args)?,
         Command::Hook { agent } => crate::hook::run(&agent),
     }

@@ -9,6 +9,7 @@ mod context;
 mod hook;
 mod mcp;
 mod platform;
+mod rehearsal;
 mod worker;
 
 use std::process::ExitCode;

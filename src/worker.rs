@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
+use twiceshy_learn::calibrate;
 use twiceshy_learn::extractor::Extractor;
 use twiceshy_learn::learner::Learner;
 use twiceshy_store::config::Config;
@@ -72,7 +73,17 @@ pub(crate) fn catch_up(history: &History, project: &Project) -> Result<usize> {
         .iter()
         .for_each(|error| faults::log(&project.home, &format!("a transcript could not be read: {error}")));
     report.kept.iter().try_for_each(|(project, kept)| outbox::post(project, &kept.announcement()))?;
+    calibrate_all(history, &report.projects)?;
     Ok(report.conversations)
+}
+
+pub(crate) fn calibrate_all(history: &History, projects: &[Project]) -> Result<()> {
+    for project in projects {
+        // A mistake in the settings has been reported by the hook, or is by the command that needs them.
+        let config = Config::load(&project.home).unwrap_or_default();
+        calibrate::run(history, project, &config)?.iter().try_for_each(|line| outbox::post(project, line))?;
+    }
+    Ok(())
 }
 
 pub(crate) fn extractor<'a>(history: &'a History, config: &'a Config) -> Extractor<'a> {

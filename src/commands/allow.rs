@@ -1,6 +1,8 @@
 use anyhow::{Context as _, Result};
 use serde_json::json;
+use twiceshy_learn::calibrate;
 use twiceshy_store::allowance::{self, Denial};
+use twiceshy_store::config::Config;
 
 use super::Changing;
 use crate::context::Context;
@@ -10,6 +12,9 @@ use crate::ui;
 pub(crate) struct Args {
     /// The rule; those of this project's latest denial when left out
     id: Option<String>,
+    /// The latest denial was a mistake: keep the call as an example that should pass, and propose a narrower rule
+    #[arg(long, conflicts_with = "id")]
+    wrong: bool,
     #[command(flatten)]
     mode: Changing,
 }
@@ -20,7 +25,10 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
         None => {
             let denial = Denial::latest(&context.project)
                 .context("nothing has been stopped in this project. Name a rule, as in `twiceshy allow ID`.")?;
-            (denial.rules, Some(denial.call))
+            if args.wrong && !args.mode.dry_run {
+                mark_wrong(context, &denial)?;
+            }
+            (denial.rules, Some(denial.call.summary()))
         }
     };
     if !args.mode.dry_run {
@@ -38,5 +46,19 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
         ))
     );
     args.mode.say_if_dry();
+    Ok(())
+}
+
+fn mark_wrong(context: &Context, denial: &Denial) -> Result<()> {
+    let history = context.history()?;
+    let book = context.rulebook();
+    for id in &denial.rules {
+        let source = &book.find(id)?.source;
+        ui::note(&match calibrate::mark_wrong(&history, &context.project, source, denial)? {
+            true => format!("The stop is marked wrong, and a narrower {id} is proposed: twiceshy review"),
+            false => format!("The stop is marked wrong. To narrow the rule: twiceshy rule edit {id}"),
+        });
+    }
+    calibrate::run(&history, &context.project, &Config::load(context.home())?)?.iter().for_each(|line| ui::note(line));
     Ok(())
 }

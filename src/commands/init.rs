@@ -58,7 +58,7 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
     if !args.mode.dry_run {
         if !edits.is_empty()
             && !args.yes
-            && !ui::confirm(&format!("Set up {titles}? This changes {}.", paths.join(" and ")), true)?
+            && !ui::confirm(&format!("Set up {titles}? This changes {}.", paths.join(", ")), true)?
         {
             return Ok(());
         }
@@ -72,8 +72,8 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
     }
     match (paths.is_empty(), args.mode.dry_run) {
         (true, _) => say!("{titles} is already set up."),
-        (false, true) => say!("Would change {}.", ui::plain(paths.join(" and "))),
-        (false, false) => say!("{titles} is set up, in {}. Undo: twiceshy uninstall", ui::plain(paths.join(" and "))),
+        (false, true) => say!("Would change {}.", ui::plain(paths.join(", "))),
+        (false, false) => say!("{titles} is set up, in {}. Undo: twiceshy uninstall", ui::plain(paths.join(", "))),
     }
     if !args.mode.dry_run {
         offer_more(context, !args.yes && ui::is_interactive())?;

@@ -73,6 +73,7 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
     })?;
     bar.finish_and_clear();
     report.errors.iter().for_each(|error| ui::warn(error));
+    worker::calibrate_all(&history, if args.mode.dry_run { &[] } else { &report.projects })?;
     let extracted = if args.mode.dry_run { Vec::new() } else { extract(context, &history, &config)? };
 
     if args.mode.json {

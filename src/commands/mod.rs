@@ -3,6 +3,7 @@
 pub(crate) mod adopt;
 pub(crate) mod allow;
 pub(crate) mod check;
+pub(crate) mod coach;
 pub(crate) mod correction;
 pub(crate) mod demo;
 pub(crate) mod explain;
@@ -11,10 +12,14 @@ pub(crate) mod ingest;
 pub(crate) mod init;
 pub(crate) mod learn;
 pub(crate) mod pack;
+pub(crate) mod project;
 pub(crate) mod review;
 pub(crate) mod rule;
+pub(crate) mod skill;
+pub(crate) mod stats;
 pub(crate) mod teach;
 pub(crate) mod uninstall;
+pub(crate) mod verify;
 
 use serde_json::{Value, json};
 use twiceshy_core::rule::{Rule, Scope};
@@ -87,6 +92,11 @@ fn show_check(rule: &Rule) {
             ui::plain(inline(&json!(matcher)).trim_start_matches("{ ").strip_suffix(" }").unwrap_or_default())
         );
     }
+    rule.spec
+        .source
+        .iter()
+        .filter_map(|source| source.skill.as_ref())
+        .for_each(|skill| say!("  {} the skill {}", ui::dim("into  "), ui::plain(skill)));
     if !rule.spec.paths.is_empty() {
         say!("  {} {}", ui::dim("in    "), ui::plain(rule.spec.paths.join(" ")));
     }

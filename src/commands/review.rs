@@ -85,10 +85,9 @@ fn decide_by_number(context: &Context, history: &History, args: &Args) -> Result
             ensure!(proposal.ruling == Ruling::Pending, "proposal {id} has already been {}.", proposal.ruling);
             match (args.mode.dry_run, key) {
                 (true, _) => {}
-                (_, 'a') => ui::note(
-                    &proposals::accept(history, &context.project, &proposal, proposals::rule_of(&proposal)?)?
-                        .announcement(),
-                ),
+                (_, 'a') => {
+                    ui::note(&proposals::accept(history, &context.project, &proposal, proposals::rule_of(&proposal)?)?)
+                }
                 _ => proposals::reject(history, &proposal)
                     .map(|()| ui::note(&format!("Proposal {id} is rejected, and will not come up again.")))?,
             }
@@ -158,7 +157,7 @@ fn decide(context: &Context, history: &History, item: &Item, key: char) -> Resul
         (Item::Proposal(proposal), _) => {
             let rule =
                 if key == 'e' { in_editor(&proposal.name, &proposal.body)?.1 } else { proposals::rule_of(proposal)? };
-            say!("{}", ui::plain(proposals::accept(history, project, proposal, rule)?.announcement()));
+            say!("{}", ui::plain(proposals::accept(history, project, proposal, rule)?));
         }
         (Item::Rule(source), _) => {
             match key {

@@ -72,7 +72,7 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
     let (removed, deleted) = if args.mode.dry_run { ("Would remove", "Would delete") } else { ("Removed", "Deleted") };
     match changed.is_empty() {
         true => say!("No hooks were installed."),
-        false => say!("{removed} twiceshy from {}.", ui::plain(changed.join(" and "))),
+        false => say!("{removed} twiceshy from {}.", ui::plain(changed.join(", "))),
     }
     if !data.is_empty() {
         say!("{deleted} your rules and history in {}.", ui::plain(home.folder.display()));

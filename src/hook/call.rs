@@ -101,8 +101,7 @@ impl Turn<'_> {
         if !hits.is_empty() {
             let rules = hits.iter().map(|hit| hit.rule().id.clone()).collect();
             // Without it `twiceshy allow` needs the rule's id, which the user has been shown.
-            let _ = Denial { at: files::now(), rules, call: twiceshy_store::log::stored_call(call).summary() }
-                .save(self.project);
+            let _ = Denial { at: files::now(), rules, call: twiceshy_store::log::stored_call(call) }.save(self.project);
         }
     }
 
@@ -134,5 +133,6 @@ pub(super) fn firing(hit: &Hit, response: Response, call: &str, fingerprint: &st
         call: call.to_owned(),
         fingerprint: fingerprint.to_owned(),
         what: hit.first().what.clone(),
+        instead: hit.rule().spec.instead.clone(),
     }
 }

@@ -34,7 +34,10 @@ impl Turn<'_> {
         let is_settled = |hit: &Hit| {
             firings(turn).any(|firing| {
                 firing.rule == hit.rule().id
-                    && !matches!(firing.response, Response::Denied | Response::SentBack | Response::Counted)
+                    && !matches!(
+                        firing.response,
+                        Response::Denied | Response::SentBack | Response::Counted | Response::Advised
+                    )
             }) || hit.action().stops()
                 && allowance::find(self.project, &hit.rule().id, &self.event.session)
                     .is_some_and(allowance::Pass::spend)
@@ -43,12 +46,17 @@ impl Turn<'_> {
         hits.retain(|hit| !is_settled(hit));
         let sent_back = again || firings(turn).any(|firing| firing.response == Response::SentBack);
 
-        let response =
-            |hit: &Hit| if hit.action().stops() && !sent_back { Response::SentBack } else { Response::Counted };
+        let response = |hit: &Hit| {
+            if (hit.action().stops() || hit.rule().spec.review) && !sent_back {
+                Response::SentBack
+            } else {
+                Response::Counted
+            }
+        };
         let fired = hits.iter().map(|hit| Entry::Fired(firing(hit, response(hit), "", "")));
         let ended = Entry::Stop { reply: reply.to_owned(), transcript: self.event.transcript.clone() };
         let recorded = self.record(fired.chain([ended]).collect::<Vec<_>>());
-        hits.retain(|hit| hit.action().stops());
+        hits.retain(|hit| hit.action().stops() || hit.rule().spec.review && !sent_back);
         // Once only, and only if that can be remembered: no stop hook may loop.
         if !hits.is_empty() && !sent_back && recorded == Recorded::Yes {
             self.reply.decision = Some(Decision::SendBack(wording::send_back(&hits)));

@@ -81,7 +81,7 @@ pub(super) fn send_back(hits: &[Hit]) -> String {
         .map(|hit| format!("\n- Rule {}: {} ({})", hit.rule().id, instruction(hit.rule()), found(hit)))
         .collect();
     format!(
-        "{MARK} Before you finish, this turn breaks the user's rules:{lines}\nPut that right. If it should stay as it is, tell the user why."
+        "{MARK} Before you finish, hold this turn to the user's rules:{lines}\nPut right what breaks them. If it should stay as it is, tell the user why."
     )
 }
 

@@ -245,10 +245,9 @@ fn coach_confirm(request: &Request) -> Result<Value> {
     let proposal = history.proposal(request.required("id")?)?;
     let agrees = capture::consent(history, project, &request.required::<String>("quote")?, proposal.at)?;
     match (request.required::<String>("action")?.as_str(), agrees) {
-        ("confirm", true) => outbox::post(
-            project,
-            &proposals::accept(history, project, &proposal, proposals::rule_of(&proposal)?)?.announcement(),
-        )?,
+        ("confirm", true) => {
+            outbox::post(project, &proposals::accept(history, project, &proposal, proposals::rule_of(&proposal)?)?)?
+        }
         ("reject", false) => proposals::reject(history, &proposal)?,
         ("confirm" | "reject", _) => bail!("the user's answer was the opposite"),
         (other, _) => bail!("`{other}` is not one of: confirm, reject"),

@@ -7,6 +7,8 @@ mod check;
 mod hook;
 mod install;
 mod learn;
+mod progress;
 mod rules;
 mod scratch;
+mod simulation;
 mod turn_end;

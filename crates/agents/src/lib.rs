@@ -47,6 +47,9 @@ pub trait Adapter: Sync {
     /// The client's own folder, which exists if the client has been used.
     fn folder(&self, environment: &Environment) -> PathBuf;
 
+    /// Where the client looks for the user's skills.
+    fn skills_folder(&self, environment: &Environment) -> PathBuf;
+
     /// Where the client keeps its transcripts.
     fn history_folder(&self, environment: &Environment) -> PathBuf;
 

@@ -47,6 +47,10 @@ keywords! {
     Ruling { Pending = "pending", Accepted = "accepted", Rejected = "rejected" }
 }
 
+keywords! {
+    SkillState { Proposed = "proposed", Installed = "installed", Archived = "archived" }
+}
+
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Correction {
     pub id: i64,

@@ -8,6 +8,8 @@ pub mod effect;
 pub mod event;
 pub mod record;
 pub mod rule;
+pub mod score;
+pub mod standing;
 pub mod text;
 pub mod verdict;
 

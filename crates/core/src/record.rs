@@ -90,6 +90,9 @@ pub struct Firing {
     pub call: String,
     pub fingerprint: String,
     pub what: String,
+    /// The rule's replacement, by which a call that heeds it is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instead: Option<String>,
 }
 
 keywords! {

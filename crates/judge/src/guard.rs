@@ -17,6 +17,7 @@ const LOOSENING: &[&str] = &[
     "rule edit",
     "rule revert",
     "pack remove",
+    "skill accept",
 ];
 
 pub(crate) fn loosening(effects: &Effects, world: &dyn World) -> Option<String> {

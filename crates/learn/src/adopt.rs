@@ -99,7 +99,7 @@ pub fn read(path: &Path, project: &Project) -> Result<Vec<Line>> {
             "Never"
         };
         let said = if is_reversed { format!("{opening} {}", lower_first(&item.text)) } else { item.text.clone() };
-        let source = Source { file: Some(name.clone()), line: Some(redact(&item.text)), pack: None };
+        let source = Source { file: Some(name.clone()), line: Some(redact(&item.text)), ..Source::default() };
         let unread = matches!(item.mood, Mood::Plain | Mood::Forbidden).then(|| said.clone());
         let mut line = Line {
             number: item.number,

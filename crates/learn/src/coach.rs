@@ -1,13 +1,16 @@
 //! Proposes a rule for each lesson that the user has had to repeat.
 
 use anyhow::Result;
-use twiceshy_core::correction::{Correction, Sighting, State};
-use twiceshy_core::rule::{Rule, Scope};
+use twiceshy_core::correction::{Correction, Sighting, SkillState, State};
+use twiceshy_core::rule::{Rule, Scope, Source};
 use twiceshy_core::text::one_line;
 use twiceshy_store::Project;
-use twiceshy_store::history::{Filter, History};
+use twiceshy_store::history::{Filter, History, Skill};
+use twiceshy_store::rules::Rulebook;
 
+use crate::keep::is_twin;
 use crate::proposals::Idea;
+use crate::study::tally::subject_of;
 use crate::{advice, read};
 
 pub const MIN_RECURRENCE: u32 = 2;
@@ -18,7 +21,7 @@ pub fn recurring(history: &History, project: &Project, min_recurrence: u32) -> R
         history.corrections(&Filter { project: Some(&project.id), min_recurrence, ..Filter::default() })?
     {
         if correction.rule.is_none() && is_open(&correction) {
-            let rule = best_home(&correction, &history.sightings(correction.id)?, project);
+            let rule = best_home(&correction, &history.sightings(correction.id)?, project, &history.skills()?);
             let why =
                 format!("You have said this {} times: \"{}\"", correction.recurrence, one_line(&correction.quote, 200));
             ideas.push(Idea { rule, why, scope: Scope::Private, correction: Some(correction.id) });
@@ -27,12 +30,43 @@ pub fn recurring(history: &History, project: &Project, min_recurrence: u32) -> R
     Ok(ideas)
 }
 
+/// Lessons that two or more projects have, as rules or as corrections.
+pub fn across_projects(history: &History, projects: &[Project]) -> Result<Vec<Idea>> {
+    let mut lessons: Vec<(&Project, Rule)> = Vec::new();
+    for project in projects.iter().filter(|project| project.is_listed()) {
+        let book = Rulebook::load(project);
+        lessons.extend(
+            book.in_force()
+                .filter(|source| source.scope == Scope::Private)
+                .map(|source| (project, source.rule.clone())),
+        );
+        let corrections = history.corrections(&Filter { project: Some(&project.id), ..Filter::default() })?;
+        let unruled =
+            corrections.iter().filter(|correction| correction.rule.is_none() && is_open(correction)).take(200);
+        lessons.extend(unruled.map(|correction| (project, advice(&one_line(&correction.quote, 400)))));
+    }
+    let idea = |(_, rule): &(&Project, Rule)| {
+        let mut seen: Vec<&Project> =
+            lessons.iter().filter(|(_, other)| is_twin(rule, other)).map(|lesson| lesson.0).collect();
+        seen.dedup_by_key(|project| &project.id);
+        let mut rule = rule.clone();
+        (rule.spec.source, rule.spec.supersedes) = Default::default();
+        let why = format!(
+            "You have taught this in {}.",
+            seen.iter().map(|project| project.name()).collect::<Vec<_>>().join(" and ")
+        );
+        (seen.len() > 1).then_some(Idea { rule, why, scope: Scope::Global, correction: None })
+    };
+    Ok(lessons.iter().filter_map(idea).collect())
+}
+
 fn is_open(correction: &Correction) -> bool {
     !matches!(correction.state, State::False | State::Abandoned)
 }
 
-/// A check if any of its wordings gives one. Otherwise advice, tied to the file that it was always about.
-fn best_home(correction: &Correction, sightings: &[Sighting], project: &Project) -> Rule {
+/// A check if any of its wordings gives one. Otherwise a line in the skill whose step it corrected, or advice, tied to
+/// the file that it was always about.
+fn best_home(correction: &Correction, sightings: &[Sighting], project: &Project, skills: &[Skill]) -> Rule {
     let mut readings = sightings
         .iter()
         .filter(|sighting| !sighting.quote.is_empty())
@@ -41,6 +75,16 @@ fn best_home(correction: &Correction, sightings: &[Sighting], project: &Project)
         return checked.rule;
     }
     let mut rule = advice(&one_line(&correction.quote, 400));
+    let steps: Vec<String> =
+        sightings.iter().filter_map(|sighting| subject_of(sighting.mistake.as_ref()?, &project.root)).collect();
+    let concerns = |skill: &&Skill| {
+        skill.project == project.id
+            && skill.state == SkillState::Installed
+            && steps.len() > 1
+            && steps.iter().all(|step| skill.shape.lines().any(|own| own.starts_with(step)))
+    };
+    rule.spec.source =
+        skills.iter().find(concerns).map(|skill| Source { skill: Some(skill.name.clone()), ..Source::default() });
     let mut paths: Vec<_> =
         sightings.iter().map(|sighting| sighting.mistake.as_ref()?.path()?.strip_prefix(&project.root).ok()).collect();
     paths.dedup();

@@ -46,23 +46,62 @@ pub struct Report {
     pub messages: Vec<Message>,
     pub kept: Vec<(Project, Kept)>,
     pub proposals: usize,
+    /// The projects whose conversations had news.
+    pub projects: Vec<Project>,
 }
 
 /// Part of a file, read on another thread.
 struct Slice {
     reading: Reading,
+    /// One for each passage.
+    work: Vec<Prepared>,
     /// The file was rewritten, so that what was read of it before no longer counts.
     starts_over: bool,
     bytes: u64,
     cursor: Cursor,
 }
 
+/// A passage, encoded and studied on the reader's thread in the hope that it is a whole conversation and no fork.
+struct Prepared {
+    agent: &'static str,
+    name: String,
+    project: Project,
+    records: Vec<Record>,
+    lines: Vec<Option<String>>,
+    body: Vec<u8>,
+    study: Option<Study>,
+}
+
+impl Prepared {
+    fn new(Passage { agent, session: name, cwd, records }: Passage, here: &Project, is_start: bool) -> Self {
+        let project = cwd
+            .filter(|cwd| cwd.is_absolute())
+            .map_or_else(|| here.clone(), |cwd| Project::find(&here.home, &cwd, None));
+        let (records, lines): (Vec<_>, Vec<_>) = records.into_iter().unzip();
+        let session = Session {
+            agent: agent.into(),
+            name: name.clone(),
+            project: project.id.clone(),
+            root: project.root.clone(),
+            ..Session::default()
+        };
+        Self {
+            agent,
+            name,
+            project,
+            body: encode(&records),
+            study: is_start.then(|| study(&session, &records)),
+            records,
+            lines,
+        }
+    }
+}
+
 #[derive(Default)]
 struct Pass {
     report: Report,
-    projects: HashMap<PathBuf, Project>,
     /// Conversations that were studied while their records were at hand, by session.
-    studies: HashMap<i64, (i64, Study)>,
+    studies: HashMap<i64, Study>,
 }
 
 /// The transcripts in and below `path`. A file that is named is taken at its word.
@@ -111,14 +150,14 @@ impl Learner<'_> {
         progress: &dyn Fn(u64, u64),
     ) -> Result<()> {
         let total = jobs.iter().map(|(_, cursor, metadata)| metadata.len().saturating_sub(cursor.offset)).sum();
-        let learns_unattended = self.learns_unattended;
+        let (here, learns_unattended) = (self.here, self.learns_unattended);
         std::thread::scope(|scope| {
             // Each reader takes every other file, so that their slices can be stored in order with little held in memory.
             let start_reader = |first: usize| {
                 let (sender, receiver) = mpsc::sync_channel(8);
                 scope.spawn(move || {
                     jobs.iter().skip(first).step_by(READERS).try_for_each(|(path, cursor, metadata)| {
-                        slices(path, cursor.clone(), metadata, learns_unattended)
+                        slices(path, cursor.clone(), metadata, here, learns_unattended)
                             .map(Some)
                             .chain([None])
                             .try_for_each(|slice| sender.send(slice).map_err(drop))
@@ -152,30 +191,32 @@ impl Learner<'_> {
         })
     }
 
-    fn project<'p>(&self, pass: &'p mut Pass, folder: Option<&Path>) -> &'p Project {
-        let folder = folder.filter(|folder| folder.is_absolute()).unwrap_or(&self.here.root);
-        pass.projects.entry(folder.to_owned()).or_insert_with(|| Project::find(&self.here.home, folder, None))
-    }
-
     fn store(&self, path: &Path, slice: Slice, pass: &mut Pass) -> Result<u64> {
         if slice.starts_over {
             self.history.forget_source(path)?;
         }
         pass.report.lines += slice.reading.lines;
         pass.report.broken_lines += slice.reading.broken;
-        for Passage { agent, session, cwd, records: lines } in slice.reading.passages {
-            let mut records = Vec::with_capacity(lines.len());
+        for Prepared { agent, name, project, mut records, lines, mut body, mut study } in slice.work {
             let mut is_own_turn = true;
-            for (record, line) in lines {
+            let mut is_own = Vec::with_capacity(lines.len());
+            for line in lines {
                 is_own_turn = line.map_or(Ok(is_own_turn), |line| self.history.claim_turn(&line, path))?;
-                records.extend(is_own_turn.then_some(record));
+                is_own.push(is_own_turn);
+            }
+            if is_own.contains(&false) {
+                records =
+                    records.into_iter().zip(is_own).filter_map(|(record, is_own)| is_own.then_some(record)).collect();
+                (body, study) = (encode(&records), None);
             }
             if !records.is_empty() {
-                let name = SessionName { agent, name: &session, project: self.project(pass, cwd.as_deref()) };
-                let session = self.history.add_chunk(&name, path, &records, &encode(&records))?;
-                if session.revision == 1 {
-                    pass.studies.insert(session.id, (1, study(&session, &records)));
-                }
+                let session = self.history.add_chunk(
+                    &SessionName { agent, name: &name, project: &project },
+                    path,
+                    &records,
+                    &body,
+                )?;
+                pass.studies.extend(study.filter(|_| session.revision == 1).map(|study| (session.id, study)));
             }
         }
         self.history.set_cursor(path, &slice.cursor)?;
@@ -193,10 +234,11 @@ impl Learner<'_> {
             self.history.atomically(|| {
                 for session in batch.iter().rev() {
                     let study = match pass.studies.remove(&session.id) {
-                        Some((revision, study)) if revision == session.revision => study,
+                        Some(study) if session.revision == 1 => study,
                         _ => study(session, &self.history.records(session.id)?),
                     };
-                    let project = self.project(pass, Some(&session.root)).with_id(&session.project);
+                    let find = || Project::find(&self.here.home, &session.root, None).with_id(&session.project);
+                    let project: Project = touched.get(&session.project).cloned().unwrap_or_else(find);
                     self.file(session, &project, study, &mut ledger, &mut pass.report)?;
                     touched.insert(project.id.clone(), project);
                 }
@@ -208,6 +250,7 @@ impl Learner<'_> {
             pass.report.proposals += proposals::propose(self.history, project, "failure", ideas, self.dry_run)?.len();
             self.history.atomically(|| ledger::age(self.history, project, &Rulebook::load(project), files::now()))?;
         }
+        pass.report.projects = touched.into_values().collect();
         Ok(())
     }
 
@@ -262,7 +305,8 @@ impl Learner<'_> {
             report.messages.extend(is_new.then_some(message));
         }
         study.fixes.iter().try_for_each(|fix| self.history.add_fix(session.id, fix))?;
-        self.history.mark_studied(session, study.praise)
+        self.history.save_procedures(session.id, &study.procedures, &study.skills_used)?;
+        self.history.save_results(session, &study.tally, &study.outcomes)
     }
 }
 
@@ -270,6 +314,7 @@ fn slices<'a>(
     path: &'a Path,
     cursor: Cursor,
     metadata: &'a std::fs::Metadata,
+    here: &'a Project,
     learns_unattended: bool,
 ) -> impl Iterator<Item = Result<Slice>> + 'a {
     let prepare = move |Record { at, mut entry }| {
@@ -286,7 +331,8 @@ fn slices<'a>(
     let mut next = Some(if goes_on { (cursor.offset, state.to_owned()) } else { (0, String::new()) });
     std::iter::from_fn(move || {
         let (offset, state) = next.take()?;
-        Some(transcript::read(path, offset, &state, &prepare).and_then(|reading| {
+        Some(transcript::read(path, offset, &state, &prepare).and_then(|mut reading| {
+            let work = reading.passages.drain(..).map(|passage| Prepared::new(passage, here, offset == 0)).collect();
             next = reading.has_more.then(|| (reading.offset, reading.state.clone()));
             let stamp = if reading.has_more { String::new() } else { Cursor::stamp_of(metadata) };
             let cursor = Cursor {
@@ -294,7 +340,7 @@ fn slices<'a>(
                 stamp,
                 state: format!("{} {}", seal_at(path, reading.offset)?, reading.state),
             };
-            Ok(Slice { starts_over: offset == 0, bytes: reading.offset - offset, cursor, reading })
+            Ok(Slice { starts_over: offset == 0, bytes: reading.offset - offset, cursor, reading, work })
         }))
     })
 }

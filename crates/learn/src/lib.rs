@@ -3,10 +3,12 @@
 pub mod adopt;
 mod asks;
 mod breadth;
+pub mod calibrate;
 pub mod capture;
 pub mod coach;
 pub mod detect;
 mod draft;
+pub mod effects;
 pub mod extractor;
 mod grammar;
 pub mod import;
@@ -15,9 +17,12 @@ pub mod keep;
 pub mod learner;
 pub mod ledger;
 pub mod packs;
+pub mod patterns;
 pub mod proposals;
 pub mod read;
 pub mod replay;
+pub mod skills;
+pub mod stats;
 pub mod study;
 
 pub use asks::{agreed_to, asks_for, asks_repeatedly};

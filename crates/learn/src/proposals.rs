@@ -9,7 +9,7 @@ use twiceshy_store::Project;
 use twiceshy_store::history::{Fix, History, NewProposal, Proposal};
 use twiceshy_store::rules::{Rulebook, format};
 
-use crate::keep::{Authority, Fate, Kept, Terms, is_twin, keep};
+use crate::keep::{Authority, Fate, Terms, is_twin, keep};
 
 pub struct Idea {
     pub rule: Rule,
@@ -80,14 +80,19 @@ pub fn rule_of(proposal: &Proposal) -> Result<Rule> {
     Ok(format::parse(&proposal.name, &proposal.body)?)
 }
 
-/// `rule` is the proposal's own, or what the user made of it.
-pub fn accept(history: &History, project: &Project, proposal: &Proposal, rule: Rule) -> Result<Kept> {
+/// `rule` is the proposal's own, or what the user made of it. Returns the line that announces it.
+pub fn accept(history: &History, project: &Project, proposal: &Proposal, rule: Rule) -> Result<String> {
     ensure!(proposal.ruling == Ruling::Pending, "proposal {} has already been {}", proposal.id, proposal.ruling);
     ensure!(
         proposal.scope == Scope::Global || proposal.project == project.id,
         "proposal {} belongs to another project",
         proposal.id
     );
+    if let Some(skill) = rule.spec.source.as_ref().and_then(|source| source.skill.as_ref()) {
+        crate::skills::add_lesson(history, skill, &rule.text)?;
+        history.rule_on(proposal.id, Ruling::Accepted)?;
+        return Ok(format!("Added to the skill {skill}: \"{}\"", rule.text));
+    }
     let failures = failures(&rule);
     ensure!(failures.is_empty(), "the rule does not pass its proof: {}", failures.join("; "));
     let why = format!("accepted proposal {} ({})", proposal.id, proposal.origin);
@@ -103,7 +108,7 @@ pub fn accept(history: &History, project: &Project, proposal: &Proposal, rule: R
             ..correction
         })?;
     }
-    Ok(kept)
+    Ok(kept.announcement())
 }
 
 pub fn reject(history: &History, proposal: &Proposal) -> Result<()> {

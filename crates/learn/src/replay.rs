@@ -1,6 +1,7 @@
 //! What a rule would have stopped in this user's history.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use twiceshy_core::Millis;
@@ -45,17 +46,33 @@ pub fn replay(history: &History, project: Option<&str>, rule: &Rule, max_calls: 
     Ok(replay)
 }
 
-/// When the user first said it, or else when its file appeared.
-pub fn taught_at(history: &History, project: &Project, source: &ScopedRule) -> Result<Millis> {
-    let said = history.corrections(&Filter {
-        project: Some(&project.id),
-        rule: Some(&source.rule.id),
-        ..Filter::default()
-    })?;
-    let written =
-        changes::journal(project).into_iter().find(|change| change.file == source.file).map(|change| change.at);
-    let modified = || source.file.metadata().and_then(|metadata| metadata.modified()).map_or(0, files::millis);
-    Ok(said.iter().map(|correction| correction.first_at).chain(written).min().unwrap_or_else(modified))
+/// When each rule came to be.
+pub struct Taught {
+    said: HashMap<String, Millis>,
+    written: HashMap<PathBuf, Millis>,
+}
+
+impl Taught {
+    pub fn load(history: &History, project: &Project) -> Result<Self> {
+        let corrections = history.corrections(&Filter { project: Some(&project.id), ..Filter::default() })?;
+        let said =
+            corrections.into_iter().filter_map(|correction| Some((correction.rule?, correction.first_at))).collect();
+        Ok(Self {
+            said,
+            written: changes::journal(project).into_iter().rev().map(|change| (change.file, change.at)).collect(),
+        })
+    }
+
+    /// When its file appeared.
+    pub fn made_at(&self, source: &ScopedRule) -> Millis {
+        let modified = || source.file.metadata().and_then(|metadata| metadata.modified()).map_or(0, files::millis);
+        self.written.get(&source.file).copied().unwrap_or_else(modified)
+    }
+
+    /// When the user first said it, which for a rule from history is earlier.
+    pub fn said_at(&self, source: &ScopedRule) -> Millis {
+        self.said.get(&source.rule.id).map_or(self.made_at(source), |&said| said.min(self.made_at(source)))
+    }
 }
 
 /// The files of that time are gone, so an edit is judged as a fragment.

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use twiceshy_core::Millis;
+use twiceshy_core::event::Call;
 
 use crate::Project;
 use crate::files::{self, safe_name};
@@ -17,7 +18,8 @@ const LIFETIME: Millis = 60 * 60 * 1000;
 pub struct Denial {
     pub at: Millis,
     pub rules: Vec<String>,
-    pub call: String,
+    /// Redacted.
+    pub call: Call,
 }
 
 impl Denial {

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
+use twiceshy_core::score::{Section, Weights};
 use twiceshy_core::text;
 
 use crate::{Home, files};
@@ -13,6 +14,76 @@ pub const FILE_NAME: &str = "config.toml";
 pub struct Config {
     pub learn: Learn,
     pub extractor: Extractor,
+    pub score: Weights,
+    pub patterns: Patterns,
+    pub effects: Effects,
+    pub stats: Stats,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Patterns {
+    /// In percent of a conversation's calls.
+    pub errors: Threshold,
+    pub corrections: Threshold,
+    pub retries: Threshold,
+    pub low_score: Threshold,
+    /// Conversations that it takes to make a proposal.
+    pub occurrences: std::num::NonZeroU32,
+    pub auto_promote: bool,
+}
+
+impl Default for Patterns {
+    fn default() -> Self {
+        let [errors, corrections, retries, low_score] = [20, 2, 3, 60].map(Threshold::At);
+        Self {
+            errors,
+            corrections,
+            retries,
+            low_score,
+            occurrences: const { std::num::NonZeroU32::new(3).unwrap() },
+            auto_promote: false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected a whole number, or false to switch the pattern off")]
+pub enum Threshold {
+    At(u16),
+    #[serde(deserialize_with = "only_false")]
+    Off(bool),
+}
+
+fn only_false<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {
+    if bool::deserialize(deserializer)? { Err(serde::de::Error::custom("true")) } else { Ok(false) }
+}
+
+impl Threshold {
+    pub fn exceeded(self, by: impl Fn(f64) -> bool) -> bool {
+        matches!(self, Self::At(limit) if by(limit.into()))
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Effects {
+    /// Switch off a rule of your own whose mistake has not become rarer.
+    pub auto_revert: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Stats {
+    pub sections: Vec<Section>,
+    /// How many conversations, patterns and rules are listed.
+    pub length: u16,
+}
+
+impl Default for Stats {
+    fn default() -> Self {
+        Self { sections: Section::ALL.to_vec(), length: 15 }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -94,6 +165,10 @@ fn parse(text: &str) -> Result<Config> {
         && (config.extractor.url.is_none() || config.extractor.model.is_none())
     {
         bail!("{}: the provider `openai` needs a `url` and a `model`", line_at(text.find("openai").unwrap_or(0)));
+    }
+    let Weights { errors, retries, corrections, misuse } = config.score;
+    if [errors, retries, corrections, misuse] == [0; 4] {
+        bail!("{}: at least one weight must be above 0", line_at(text.find("[score]").unwrap_or(0)));
     }
     Ok(config)
 }

@@ -11,7 +11,7 @@ use twiceshy_judge::absolute;
 use crate::files;
 
 const TEAM_FOLDER: &str = ".twiceshy";
-const OWN_ENTRIES: &str = "backups config.toml faults.log faults.old history.db history.db-shm history.db-wal notices projects rule-changes.jsonl rules rules.lock worker.lock";
+const OWN_ENTRIES: &str = "archived-skills backups config.toml faults.log faults.old history.db history.db-shm history.db-wal notices projects rule-changes.jsonl rules rules.lock worker.lock";
 
 #[derive(Clone, Debug)]
 pub struct Home {
@@ -121,6 +121,16 @@ impl Project {
 
     pub fn name(&self) -> String {
         self.main.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// Whether `coach --global` may compare its lessons with other projects'.
+    pub fn is_listed(&self) -> bool {
+        !self.folder.join("unlisted").exists()
+    }
+
+    pub fn set_listed(&self, listed: bool) -> io::Result<()> {
+        let mark = self.create("")?.join("unlisted");
+        if listed { fs::remove_file(mark).or(Ok(())) } else { fs::write(mark, "") }
     }
 
     pub fn is_git(&self) -> bool {

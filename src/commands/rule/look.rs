@@ -9,7 +9,7 @@ use twiceshy_core::text::{count, one_line};
 use twiceshy_judge::examples::failures;
 use twiceshy_learn::replay;
 use twiceshy_store::files;
-use twiceshy_store::rules::{Listed, Rulebook, changes};
+use twiceshy_store::rules::{Listed, Rulebook};
 
 use crate::commands::{Report, rule_json};
 use crate::context::Context;
@@ -58,18 +58,24 @@ pub(super) fn list(context: &Context, all: bool, report: Report) -> Result<()> {
 }
 
 pub(super) fn show(context: &Context, id: &str, report: Report) -> Result<()> {
+    // Catching up may change the rule. A history that cannot be read must not hide it.
+    let history = context.history().inspect_err(|error| ui::warn(&format!("{error:#}"))).ok();
     let book = Rulebook::load(&context.project);
     let listed = book.find(id)?;
     let source = &listed.source;
+    let (fields, story) =
+        history.map(|history| super::record::story(context, &history, &book, source)).transpose()?.unwrap_or_default();
     if report.json {
         let mut value = listed_json(listed);
+        fields.as_object().into_iter().flatten().for_each(|(name, field)| value[name] = field.clone());
         value["details"] = source.rule.details.as_str().into();
         value["examples"] = json!(source.rule.spec.examples);
         return ui::json(&value);
     }
     say!("{}, a {} rule{}", ui::bold(&source.rule.id), source.scope, ui::plain(state(listed)));
     say!("{}\n", ui::dim(source.file.display()));
-    say!("{}", ui::plain(files::read_text(&source.file)?.trim_end()));
+    say!("{}\n", ui::plain(files::read_text(&source.file)?.trim_end()));
+    story.iter().for_each(|line| say!("{line}"));
     Ok(())
 }
 
@@ -112,31 +118,12 @@ pub(super) fn test(context: &Context, id: Option<&str>, report: Report) -> Resul
     Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-pub(super) fn history(context: &Context, id: &str, report: Report) -> Result<()> {
-    let mut journal = changes::journal(&context.project);
-    journal.retain(|change| change.rule == id);
-    if journal.is_empty() {
-        Rulebook::load(&context.project).find(id)?;
-        ui::note("twiceshy has made no change to this rule.");
-    }
-    if report.json {
-        return ui::json(
-            &journal
-                .iter()
-                .map(|change| json!({ "at": ui::timestamp(change.at), "why": change.why }))
-                .collect::<Vec<_>>(),
-        );
-    }
-    journal.iter().for_each(|change| say!("{}  {}", ui::date(change.at), ui::plain(&change.why)));
-    Ok(())
-}
-
 pub(super) fn replay(context: &Context, id: &str, report: Report) -> Result<()> {
     let (book, history) = (Rulebook::load(&context.project), context.history()?);
     let source = &book.find(id)?.source;
     let project = (source.scope != Scope::Global).then_some(context.project.id.as_str());
     let replay = replay::replay(&history, project, &source.rule, usize::MAX)?;
-    let taught = replay::taught_at(&history, &context.project, source)?;
+    let taught = replay::Taught::load(&history, &context.project)?.said_at(source);
     let (before, after): (Vec<_>, Vec<_>) = replay.hits.iter().partition(|hit| hit.at <= taught);
     if report.json {
         let list = |hits: &[&replay::Hit]| {

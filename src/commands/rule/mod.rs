@@ -1,5 +1,6 @@
 mod edit;
 mod look;
+mod record;
 
 use std::process::ExitCode;
 
@@ -21,7 +22,7 @@ pub(crate) enum Command {
         #[command(flatten)]
         report: Report,
     },
-    /// Show one rule
+    /// Show one rule, with its standing and effect
     Show {
         id: String,
         #[command(flatten)]
@@ -76,7 +77,7 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<ExitCode> {
         Command::Show { id, report } => look::show(context, &id, report)?,
         Command::Test { id, report } => return look::test(context, id.as_deref(), report),
         Command::Replay { id, report } => look::replay(context, &id, report)?,
-        Command::History { id, report } => look::history(context, &id, report)?,
+        Command::History { id, report } => record::history(context, &id, report)?,
         Command::Edit { id, action: None, mode } => edit::edit(context, &id, mode)?,
         Command::Edit { id, action: Some(action), mode } => {
             edit::amend(context, &id, mode, &format!("set to {action}"), |spec| spec.action = Some(action))?

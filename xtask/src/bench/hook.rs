@@ -64,7 +64,7 @@ pub(super) fn run(targets: &mut Targets) -> Result<()> {
     Ok(())
 }
 
-fn own_hook(sandbox: &Sandbox) -> std::process::Command {
+pub(super) fn own_hook(sandbox: &Sandbox) -> std::process::Command {
     let mut command = sandbox.command(crate::binary());
     command.args(["hook", "claude-code"]);
     command

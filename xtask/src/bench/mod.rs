@@ -3,6 +3,7 @@
 mod hook;
 mod learn;
 mod rules;
+mod stats;
 
 use std::fs::File;
 use std::path::PathBuf;
@@ -15,7 +16,7 @@ use crate::Targets;
 
 type Part = fn(&mut Targets) -> Result<()>;
 
-const PARTS: &[(&str, Part)] = &[("hook", hook::run), ("learn", learn::run)];
+const PARTS: &[(&str, Part)] = &[("hook", hook::run), ("learn", learn::run), ("stats", stats::run)];
 
 pub(crate) fn run(only: Option<&str>) -> Result<()> {
     ensure!(

@@ -19,6 +19,7 @@ pub(super) const STORIES: &[(&str, Story)] = &[
     ("a commit waits until the tests have passed", obligation),
     ("what a script wrote sends the agent back, once", script),
     ("a question draws the nudge, and the model's capture stops the repeat", capture),
+    ("/improve and an accepted skill reach the model", improve),
 ];
 
 pub(super) fn install() -> Result<PathBuf> {
@@ -207,5 +208,23 @@ fn capture() -> Result<()> {
 
     let later = client.prompt(&["Set up web."], vec![bash("cd web && npm ci")])?;
     ensure!(client.ran() == "npm install\n" && later.heard(1, DENIED) > 0, "the repeat ran: {}", client.ran());
+    Ok(())
+}
+
+fn improve() -> Result<()> {
+    let client = Client::new()?;
+    client.prompt(
+        &["Refresh the lockfile."],
+        ["pnpm store prune", "pnpm install", "pnpm dedupe", "pnpm lint", "pnpm build"].map(bash).into(),
+    )?;
+    client.sandbox.twiceshy(&["skill", "create", "refresh-lockfile"])?;
+    client.sandbox.twiceshy(&["skill", "accept", "refresh-lockfile"])?;
+    let run =
+        client.prompt(&["/improve scores"], vec![bash(&format!("{} stats scores", crate::binary().display()))])?;
+    ensure!(
+        run.heard(0, "stats effects") > 0 && run.heard(1, "Recent conversations") > 0,
+        "/improve did not lead to the scores"
+    );
+    ensure!(run.heard(0, "when asked something like: Refresh the lockfile.") > 0, "the client did not load the skill");
     Ok(())
 }

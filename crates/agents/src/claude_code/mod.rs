@@ -1,5 +1,6 @@
 //! Claude Code.
 
+mod improve;
 mod settings;
 mod tools;
 mod transcript;
@@ -40,6 +41,10 @@ impl Adapter for ClaudeCode {
         environment.get("CLAUDE_CONFIG_DIR").map_or_else(|| environment.user_home.join(".claude"), PathBuf::from)
     }
 
+    fn skills_folder(&self, environment: &Environment) -> PathBuf {
+        self.folder(environment).join("skills")
+    }
+
     fn history_folder(&self, environment: &Environment) -> PathBuf {
         self.folder(environment).join("projects")
     }
@@ -48,6 +53,11 @@ impl Adapter for ClaudeCode {
         let state = environment.get("CLAUDE_CONFIG_DIR").map_or_else(|| environment.user_home.clone(), PathBuf::from);
         // The user's own settings, because the client ignores a repository's when it starts in a subdirectory.
         vec![
+            Settings {
+                path: self.folder(environment).join("commands/improve.md"),
+                install: improve::install,
+                uninstall: improve::uninstall,
+            },
             Settings {
                 path: self.folder(environment).join("settings.json"),
                 install: settings::add_hooks,

@@ -55,6 +55,12 @@ pub struct Spec {
     /// The rule fires when any entry matches. Leave it out for plain advice.
     #[serde(rename = "match", skip_serializing_if = "Vec::is_empty", deserialize_with = "list")]
     pub matchers: Vec<Matcher>,
+    /// For advice: it is shown again when one of these matches.
+    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "list")]
+    pub remind: Vec<Matcher>,
+    /// For advice: the agent checks its changes against it before it finishes a turn.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub review: bool,
     /// The command or package to use instead.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub instead: Option<String>,
@@ -135,6 +141,9 @@ pub struct Source {
     pub line: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pack: Option<String>,
+    /// In a proposal: the skill that the text would be added to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skill: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -29,7 +29,10 @@ pub(crate) fn postings(rule: &Rule) -> BTreeSet<(String, String)> {
     if rule.is_advice() && !rule.spec.paths.is_empty() {
         post("path", globs(&rule.spec.paths));
     }
-    for matcher in &rule.spec.matchers {
+    if rule.is_advice() && rule.spec.review {
+        post("finish", vec![String::new()]);
+    }
+    for matcher in rule.spec.matchers.iter().chain(&rule.spec.remind) {
         match matcher {
             Matcher::Command(command) => {
                 command_postings(command).into_iter().for_each(|(key, needle)| post(&key, vec![needle]))

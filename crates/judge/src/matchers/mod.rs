@@ -40,9 +40,6 @@ impl<'a> Scene<'a> {
         if !holds_here(rule, self.world) {
             return Vec::new();
         }
-        if rule.is_advice() {
-            return self.touched_paths(rule);
-        }
         let of = |matcher: &Matcher| match matcher {
             Matcher::Command(command) => self.commands(command, rule),
             Matcher::Path(path) => self.paths(path, rule),
@@ -53,7 +50,17 @@ impl<'a> Scene<'a> {
             Matcher::Reply(text) => self.reply(text).into_iter().collect(),
             Matcher::Require(requirement) => self.unmet(requirement, rule).into_iter().collect(),
         };
-        spec.matchers.iter().flat_map(of).collect()
+        if !rule.is_advice() {
+            return spec.matchers.iter().flat_map(of).collect();
+        }
+        let touched = if spec.paths.is_empty() { Vec::new() } else { self.touched_paths(rule) };
+        spec.remind
+            .iter()
+            .filter(|_| self.call.is_some())
+            .flat_map(of)
+            .chain(touched)
+            .chain(self.review_due(rule))
+            .collect()
     }
 
     fn revision(&self, change: usize) -> Option<&Revision> {

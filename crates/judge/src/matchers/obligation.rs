@@ -84,6 +84,13 @@ impl Scene<'_> {
         })
     }
 
+    /// At the end of a turn that edited something that the advice is about.
+    pub(super) fn review_due(&self, rule: &Rule) -> Option<Finding> {
+        let edited = || self.past(&|_| false, &|_| true).changed_this_turn.iter().any(|path| self.in_scope(rule, path));
+        (self.reply.is_some() && rule.spec.review && edited())
+            .then(|| Finding { what: "read this turn's diff once more for this".into(), ..Finding::default() })
+    }
+
     fn past(&self, is_required: &dyn Fn(&Run) -> bool, is_relevant: &dyn Fn(&Path) -> bool) -> Past {
         let records = self.world.records();
         // A call counts where its result stands. One with no result counts as made, unless it was stopped.

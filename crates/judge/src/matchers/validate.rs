@@ -25,6 +25,7 @@ pub fn validate(spec: &Spec) -> Result<(), Flaw> {
     for (entry, matcher) in spec.matchers.iter().enumerate() {
         check(matcher).map_err(flaw("match", Some(entry)))?;
     }
+    spec.remind.iter().try_for_each(check).map_err(flaw("remind", None))?;
     globs(&spec.paths).map_err(flaw("paths", None))?;
     globs(&spec.branches).map_err(flaw("branches", None))?;
     let is_empty = |example: &Example| example.call().is_none() && example.reply.is_none();

@@ -162,7 +162,7 @@ impl Resolver<'_> {
         let says_files = object.take("files|file|anything|code|new|generated|any|the|of|contents|stuff");
         let limits = &self.statement.limits;
         let globs = match object.0.as_slice() {
-            [] if says_files || verb == Verb::Edit => {
+            [] if verb != Verb::Commit || says_files => {
                 let (outside, inside): (Vec<String>, Vec<String>) =
                     limits.paths.iter().cloned().partition(|path| path.starts_with('!'));
                 if inside.is_empty() { outside } else { inside }
@@ -214,6 +214,11 @@ impl Resolver<'_> {
                 Example { was: Some("old".into()), ..Example::file(&sample, "new") },
             ),
         };
+        // A folder of documents about migrations is not the migrations.
+        let is_any_depth = globs[0].find('/') == Some(globs[0].len() - 1)
+            && !globs[0].starts_with(['!', '.'])
+            && !globs[0].starts_with("doc");
+        let globs: Vec<String> = globs.into_iter().chain(is_any_depth.then(|| "!/docs/".to_owned())).collect();
         let matcher =
             PathMatcher { glob: globs.iter().collect(), on: on.iter().copied().collect(), by_hand: limits.by_hand };
         let mut check = Check::new(&format!("{word} {}", globs[0]), vec![Matcher::Path(matcher)], example);

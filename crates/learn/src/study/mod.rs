@@ -1,15 +1,20 @@
 //! Reads one whole conversation for what can be learned from it. Nothing here writes.
 
-mod fixes;
+pub(crate) mod fixes;
+mod outcomes;
+pub(crate) mod procedures;
+pub(crate) mod tally;
 
 use std::collections::HashMap;
 use std::path::Path;
 
+use twiceshy_core::Millis;
 use twiceshy_core::correction::Sighting;
 use twiceshy_core::event::{Author, Call};
 use twiceshy_core::record::{Entry, Record};
+use twiceshy_core::score::Tally;
 use twiceshy_core::text::digest;
-use twiceshy_store::history::{Fix, Session};
+use twiceshy_store::history::{Fix, Judged, Procedure, Session};
 
 use crate::Deed;
 use crate::detect::{Prose, THRESHOLD, strength_of};
@@ -36,7 +41,10 @@ impl Message {
 pub(crate) struct Study {
     pub messages: Vec<Message>,
     pub fixes: Vec<Fix>,
-    pub praise: u32,
+    pub tally: Tally,
+    pub outcomes: Vec<Judged>,
+    pub procedures: Vec<Procedure>,
+    pub skills_used: Vec<(String, Millis)>,
 }
 
 /// The places and texts of the messages that a person typed, each with a key that is the same from any source.
@@ -58,9 +66,11 @@ pub(crate) fn study(session: &Session, records: &[Record]) -> Study {
     let prose: Vec<Prose> = typed.iter().map(|(_, text, _)| Prose::new(text)).collect();
     let mut study = Study {
         fixes: fixes::find(records),
-        praise: prose.iter().filter(|prose| prose.praises()).count() as u32,
+        outcomes: outcomes::find(records),
+        skills_used: procedures::skills_used(records),
         ..Study::default()
     };
+    let mut corrections = Vec::new();
     for (number, (at, text, key)) in typed.iter().enumerate() {
         let (before, after) =
             (&records[..*at], &records[at + 1..typed.get(number + 1).map_or(records.len(), |next| next.0)]);
@@ -95,10 +105,23 @@ pub(crate) fn study(session: &Session, records: &[Record]) -> Study {
             sighting.kept = sighting.accepted.is_some() && next.is_some_and(|next| !next.objects());
             sighting.praised = sighting.kept && next.is_some_and(Prose::praises);
         }
+        let has_acted = before
+            .iter()
+            .any(|record| matches!(record.entry, Entry::Call { .. } | Entry::Result { .. } | Entry::Stop { .. }));
+        let is_tied = lessons.iter().any(|lesson| lesson.mistake.is_some())
+            || readings.iter().any(|reading| reading.mistake.is_some());
+        corrections.extend((has_acted && (is_tied || prose[number].objects())).then_some(*at));
+        if prose.get(number + 1).is_none_or(|next| !next.objects()) {
+            study.procedures.extend(procedures::of(text, after, &session.root));
+        }
         let mut rules: Vec<String> = lessons.iter().filter_map(|lesson| lesson.rule.clone()).collect();
         rules.dedup();
         study.messages.push(Message { key: key.clone(), strength, sighting, readings, rules });
     }
+    study.tally = Tally {
+        praise: prose.iter().filter(|prose| prose.praises()).count() as u32,
+        ..tally::count(records, &corrections, &session.root)
+    };
     study
 }
 

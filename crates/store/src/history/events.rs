@@ -24,7 +24,7 @@ pub struct SessionName<'a> {
     pub project: &'a Project,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Session {
     pub id: i64,
     pub agent: String,
@@ -221,15 +221,6 @@ impl History {
             .db
             .prepare(&format!("SELECT {} FROM sessions WHERE studied < revision ORDER BY +ended", Session::COLUMNS))?;
         Ok(query.query_map([], Session::from_row)?.collect::<Result<_, _>>()?)
-    }
-
-    pub fn mark_studied(&self, session: &Session, praise: u32) -> Result<()> {
-        self.db.prepare_cached("UPDATE sessions SET studied = ?, praise = ? WHERE id = ?")?.execute(params![
-            session.revision,
-            praise,
-            session.id
-        ])?;
-        Ok(())
     }
 
     /// Oldest first, and each event once.

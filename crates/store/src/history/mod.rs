@@ -3,6 +3,8 @@
 mod corrections;
 mod events;
 mod proposals;
+mod results;
+mod skills;
 
 use std::time::Duration;
 
@@ -10,7 +12,9 @@ use anyhow::{Context, Result, bail};
 pub use corrections::{Filter, Link};
 pub use events::{Cursor, Session, SessionName, encode};
 pub use proposals::{Fix, NewProposal, Proposal};
+pub use results::Judged;
 use rusqlite::{Connection, TransactionBehavior};
+pub use skills::{Procedure, Skill, Step};
 
 use twiceshy_core::{DAY, Millis};
 

@@ -9,7 +9,9 @@ CREATE TABLE sessions (
     ended      INTEGER NOT NULL,
     revision   INTEGER NOT NULL DEFAULT 0,  -- goes up with each chunk
     studied    INTEGER NOT NULL DEFAULT 0,  -- the revision that the learner last read
-    praise     INTEGER NOT NULL DEFAULT 0,
+    tokens     INTEGER NOT NULL DEFAULT 0,
+    exposed    TEXT NOT NULL DEFAULT '',    -- a digest of the checks that it was last replayed against
+    tally      TEXT,
     UNIQUE (agent, name, project)
 );
 CREATE INDEX sessions_by_time ON sessions (ended);
@@ -100,3 +102,39 @@ CREATE TABLE fixes (
 CREATE TABLE reviewed (file TEXT PRIMARY KEY) WITHOUT ROWID;
 
 CREATE TABLE model_calls (at INTEGER NOT NULL);
+
+CREATE TABLE outcomes (
+    project TEXT NOT NULL,
+    rule    TEXT NOT NULL,
+    at      INTEGER NOT NULL,
+    outcome TEXT NOT NULL,
+    session INTEGER REFERENCES sessions ON DELETE CASCADE,
+    PRIMARY KEY (project, rule, at, outcome)
+) WITHOUT ROWID;
+CREATE INDEX outcomes_by_session ON outcomes (session);
+
+CREATE TABLE exposures (
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    rule    TEXT NOT NULL,
+    reached INTEGER NOT NULL,
+    PRIMARY KEY (session, rule)
+) WITHOUT ROWID;
+
+CREATE TABLE procedures (
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    shape   TEXT NOT NULL,
+    body    TEXT NOT NULL
+);
+CREATE INDEX procedures_by_session ON procedures (session, shape);
+
+CREATE TABLE skills (
+    name      TEXT PRIMARY KEY,
+    project   TEXT NOT NULL,
+    state     TEXT NOT NULL,
+    shape     TEXT NOT NULL,
+    body      TEXT NOT NULL,
+    files     TEXT NOT NULL,
+    active_at INTEGER NOT NULL
+);
+
+CREATE TABLE skill_uses (name TEXT NOT NULL, at INTEGER NOT NULL, PRIMARY KEY (name, at)) WITHOUT ROWID;
