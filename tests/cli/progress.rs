@@ -199,9 +199,11 @@ fn one_release_done_three_times_gives_one_skill_with_the_version_as_its_variable
         scratch.prompt("you forgot the slow suite again");
     }
     assert_eq!(scratch.json(&["skill", "list"])[0]["uses"], 2);
-    scratch.ok(&["coach"]);
-    scratch.run_with(&["review"], b"a\n");
-    assert!(std::fs::read_to_string(&file).unwrap().contains("slow suite") && scratch.rules().is_empty());
+    let coached = scratch.ok(&["coach"]) + &scratch.ok(&["correction", "list"]);
+    // The first proposal is about the command that failed.
+    let reviewed = scratch.run_with(&["review"], b"r\na\n");
+    assert!(std::fs::read_to_string(&file).unwrap().contains("slow suite"), "{coached} {}", reviewed.stdout);
+    assert!(scratch.rules().is_empty());
 
     let history = rusqlite::Connection::open(scratch.home.join(".twiceshy/history.db")).unwrap();
     history.execute_batch("UPDATE skills SET active_at = 0; DELETE FROM skill_uses").unwrap();

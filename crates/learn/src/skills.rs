@@ -110,7 +110,7 @@ pub fn draft(history: &History, project: &Project, times: &[Procedure], name: Op
     let description = serde_json::json!(format!(
         "Use in the {} project when asked something like: {}",
         project.name(),
-        task.replace(['<', '>'], "")
+        task.replace("<version>", "X.Y.Z").replace(['<', '>'], "")
     ));
     let list = |title: &str, lines: Vec<String>| {
         if lines.is_empty() { String::new() } else { format!("\n## {title}\n\n- {}\n", lines.join("\n- ")) }
