@@ -2,6 +2,9 @@
 //!
 //! Every word has to be accounted for. A word that is left over may narrow the ban, and then no check is made.
 
+mod command;
+mod path;
+
 use twiceshy_core::rule::{
     CommandMatcher, DependencyMatcher, Ecosystem, Example, FileOp, Matcher, PathMatcher, TextMatcher,
 };
@@ -156,76 +159,6 @@ impl Resolver<'_> {
         }
     }
 
-    fn path(&self, mut object: Phrase, verb: Verb) -> Option<Check> {
-        let only_existing = object.take("existing|old");
-        let is_folder = object.take_back("folder|directory|dir");
-        let says_files = object.take("files|file|anything|code|new|generated|any|the|of|contents|stuff");
-        let limits = &self.statement.limits;
-        let globs = match object.0.as_slice() {
-            [] if verb != Verb::Commit || says_files => {
-                let (outside, inside): (Vec<String>, Vec<String>) =
-                    limits.paths.iter().cloned().partition(|path| path.starts_with('!'));
-                if inside.is_empty() { outside } else { inside }
-            }
-            [only]
-                if says_files
-                    && only.text.starts_with('.')
-                    && !only.text.starts_with(".env")
-                    && !only.text.contains('/') =>
-            {
-                vec![format!("*{}", only.text)]
-            }
-            [only] if only.text == ".env" && says_files => {
-                [".env", ".env.*", "!.env.example", "!.env.sample", "!.env.template"].map(str::to_owned).into()
-            }
-            [only]
-                if is_path(&only.text)
-                    || is_folder
-                    || only.quote == Quote::Code
-                        && !only.text.contains([' ', '('])
-                        && self.evidence.touched(&only.text) =>
-            {
-                vec![as_glob(&only.text, is_folder)]
-            }
-            [only] if listed(FOLDERS, &only.text) => vec![as_glob(&only.text, true)],
-            _ => return None,
-        };
-        let sample =
-            if globs.first()?.starts_with('!') { "elsewhere/example".to_owned() } else { sample_path(&globs[0]) };
-        if verb == Verb::Commit {
-            let name = globs[0].trim_matches('/');
-            let forms = [name.to_owned(), format!("*/{name}"), format!("{name}/*")];
-            let add = |arg: &String| {
-                Matcher::Command(CommandMatcher { args: arg.as_str().into(), ..CommandMatcher::from("git add") })
-            };
-            let forms = if globs[0].ends_with('/') { &forms[..] } else { &forms[..2] };
-            return Some(Check::new(
-                &format!("commit {name}"),
-                forms.iter().map(add).collect(),
-                format!("git add {sample}").as_str().into(),
-            ));
-        }
-        let (word, on, example): (_, &[FileOp], _) = match verb {
-            Verb::Delete => ("delete", &[FileOp::Delete], format!("rm {sample}").as_str().into()),
-            Verb::Create => ("create", &[FileOp::Create], Example::file(&sample, "")),
-            _ => (
-                "edit",
-                if only_existing { &[FileOp::Edit, FileOp::Delete] } else { &[] },
-                Example { was: Some("old".into()), ..Example::file(&sample, "new") },
-            ),
-        };
-        // A folder of documents about migrations is not the migrations.
-        let is_any_depth = globs[0].find('/') == Some(globs[0].len() - 1)
-            && !globs[0].starts_with(['!', '.'])
-            && !globs[0].starts_with("doc");
-        let globs: Vec<String> = globs.into_iter().chain(is_any_depth.then(|| "!/docs/".to_owned())).collect();
-        let matcher =
-            PathMatcher { glob: globs.iter().collect(), on: on.iter().copied().collect(), by_hand: limits.by_hand };
-        let mut check = Check::new(&format!("{word} {}", globs[0]), vec![Matcher::Path(matcher)], example);
-        check.spec.examples.pass.push(format!("cat {sample}").as_str().into());
-        Some(check)
-    }
-
     fn tool(&self, object: &Phrase) -> Option<Check> {
         let mut object = object.clone();
         let is_server = object.take_back("mcp|mcp server|mcp tools|mcp tool|mcp servers");
@@ -243,104 +176,6 @@ impl Resolver<'_> {
         };
         let example = Example { tool: Some(name.replace("__*", "__x").replace('*', "")), ..Example::default() };
         Some(Check::new(&only.text, vec![Matcher::Tool(name.as_str().into())], example))
-    }
-
-    fn command(&self, object: &Phrase, verb: Verb) -> Option<Check> {
-        let mut object = object.clone();
-        let says_command = object.take_back("command|commands|cli|binary|flag|flags|option");
-        let owner = object
-            .take_back("when committing")
-            .then_some("git commit")
-            .or(object.take_back("when pushing").then_some("git push"));
-        object.take("flag|option|anything");
-        // "--no-verify with git commit"
-        if object.0.first().is_some_and(|first| first.text.starts_with('-'))
-            && let Some(owner) = object.cut("with|on|in|to")
-        {
-            object.0.splice(0..0, owner.0);
-        }
-        let mut narrowed_to = "";
-        if let Some(mut purpose) = object.cut("for|to") {
-            strip_articles(&mut purpose);
-            if purpose.take_front("install|installing|installs|add|adding")
-                && purpose.0.iter().all(|word| word.is(PURPOSES))
-            {
-                narrowed_to = "install";
-            } else if purpose.is("main|master") {
-                object.0.extend(purpose.0);
-            } else if !purpose.0.iter().all(|word| word.is(PURPOSES)) {
-                return None;
-            }
-        }
-        if object.take_back("install package|package") && object.0.len() == 1 {
-            narrowed_to = "install";
-        }
-        object.take("with|the");
-        let is_quoted = object.0.iter().all(|token| token.quote != Quote::None);
-        let line = object.text();
-        let words: Vec<&str> =
-            line.split_whitespace().filter(|word| !word.starts_with('<') && !listed("... … $", word)).collect();
-        let first = words.first()?.to_lowercase();
-        let lines: Vec<String> = if first.starts_with('-') {
-            let known = FLAG_OWNERS.iter().find(|row| listed(row.0, &first)).map(|row| row.1);
-            let owners = owner
-                .map(str::to_owned)
-                .or_else(|| self.evidence.command_with_flag(&first))
-                .filter(|owner| known.is_none_or(|known| !known.contains(owner.as_str())));
-            owners.as_deref().or(known)?.split('|').map(|owner| format!("{owner} {}", words.join(" "))).collect()
-        } else if listed("push commit reset checkout rebase", &first)
-            && words.get(1).is_some_and(|next| next.starts_with('-'))
-        {
-            vec![format!("git {}", words.join(" "))]
-        } else {
-            let has_flags = words.iter().any(|word| word.len() > 1 && word.starts_with('-'));
-            let partner_is_program =
-                self.partner().is_some_and(|partner| is_program(&partner) || listed(WORDLIKE_PROGRAMS, &partner));
-            let is_named = self.evidence.ran(&first) && !is_common_word(&first)
-                || is_program(&first)
-                || listed(WORDLIKE_PROGRAMS, &first)
-                    && (is_quoted || has_flags || verb != Verb::Unsaid || partner_is_program || words.len() > 1)
-                || (verb == Verb::Run || has_flags || says_command)
-                    && !is_common_word(first.trim_start_matches("./"))
-                    && !first.contains('(')
-                    && !listed(SUBCOMMANDS, &first);
-            let is_known = |word: &&str| {
-                is_quoted
-                    || word.starts_with(|c: char| !c.is_alphabetic())
-                    || word.contains(['/', '.', ':', '=', '~'])
-                    || listed(SUBCOMMANDS, word)
-                    || listed("main master origin HEAD", word)
-                    || self.evidence.passed(word)
-            };
-            if !is_named
-                || verb == Verb::Install
-                || verb == Verb::Put && words.len() == 1
-                || !words[1..].iter().all(is_known)
-            {
-                return None;
-            }
-            let program = match first.as_str() {
-                "ripgrep" => "rg",
-                name => name.rsplit('/').next().unwrap_or(name),
-            };
-            vec![[&[program], &words[1..]].concat().join(" ").replace(['"', '\''], "")]
-        };
-        let mut matchers: Vec<CommandMatcher> = lines.iter().map(|line| line.as_str().into()).collect();
-        if !narrowed_to.is_empty() && words.len() == 1 {
-            matchers[0].subcommand = ["install", "add", "ci"].into_iter().collect();
-        }
-        let is_manager = words.len() == 1 && RIVALS[..2].iter().any(|managers| listed(managers, &first));
-        let example = if is_manager { format!("{first} install") } else { lines[0].clone() };
-        let mut check =
-            Check::new(&lines[0], matchers.into_iter().map(Matcher::Command).collect(), example.as_str().into());
-        // jest is a program and a package.
-        if let Some(ecosystem) = library(&first).filter(|_| words.len() == 1 && verb != Verb::Run) {
-            check
-                .spec
-                .matchers
-                .push(Matcher::Dependency(DependencyMatcher { name: first, ecosystem: Some(ecosystem) }));
-        }
-        Some(check)
     }
 
     /// The first word of what is to be used instead.
