@@ -76,8 +76,8 @@ pub(crate) fn on_crash_or_deadline(_: fn(&str) -> !) {}
 #[cfg(not(unix))]
 pub(crate) fn set_deadline(_: u32) {}
 
-/// SQLite's ranking and a rule's decay are all that use the system's maths library. Loading it would slow every tool
-/// call, so the linker is given these two functions here.
+/// These are all that the binary needs of the system's maths library, and loading it would slow every tool call.
+/// With them defined here the linker leaves it out, as `ldd` shows.
 #[cfg(all(target_os = "linux", target_env = "gnu", not(target_feature = "crt-static")))]
 mod maths {
     #[unsafe(no_mangle)]
@@ -88,5 +88,10 @@ mod maths {
     #[unsafe(no_mangle)]
     extern "C" fn exp2(x: f64) -> f64 {
         libm::exp2(x)
+    }
+
+    #[unsafe(no_mangle)]
+    extern "C" fn pow(x: f64, y: f64) -> f64 {
+        libm::pow(x, y)
     }
 }
