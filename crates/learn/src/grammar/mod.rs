@@ -13,7 +13,8 @@ use twiceshy_core::text::listed;
 use crate::draft::lexicon::{PROGRAMS, is_path};
 
 const FILLERS: &str = "no|nope|nah|ok|okay|yes|yeah|hey|hi|oh|ugh|argh|wait|wrong|hmm|well|so|and|but|also|please|just|again|actually|btw|fyi|seriously|thanks|sorry|remember|remember to|remember that|note|note that|important|reminder|rule|new rule|one more thing|i said|i said to|i told you|i told you to|i already told you|i already told you to|as i said|like i said|for the last time|once again|once more|no no|that's wrong|critical|warning|simply|make sure to|make sure you|be sure to|i want you to|i need you to|i'd like you to|you need to|you have to";
-const LASTING: &str = "from now on|going forward|in the future|in future|from here on|from here on out|next time|anymore|any more|ever again|ever|at all times|under any circumstances|as a rule|in this repo|in this repository|in this project|in this codebase|in our codebase|in our repo|in our project|for this repo|for this project|on this project|in the repo|in the project|on this team|around here";
+const LASTING: &str = "from now on|going forward|in the future|in future|from here on|from here on out|next time|anymore|any more|ever again|ever|at all times|under any circumstances|as a rule";
+const IN_PROJECT: &str = "in this repo|in this repository|in this project|in this codebase|in our codebase|in our repo|in our project|for this repo|for this project|on this project|in the repo|in the project|on this team|around here";
 const EVERYWHERE: &str = "everywhere|globally|in all projects|in every project|in any project|in all my projects|in any of my projects|across all projects|across projects|in all repos|in every repo|in any repo|for all projects|in all of my projects|for all my projects";
 const TEMPORARY: &str = "for now|right now|just now|this time|this once|just once|today|tonight|yet|for the moment|at the moment|for the time being|temporarily|for this one|for this task|for this change|for this pr|for this test|for this fix|for this step|for this run|for this session|for this commit|in this case|in this file|in this function|in this pr|in this test|in this session|in this commit|on this branch|at this point";
 const NEVER: &str = "never|we never|you never|we don't|we do not|we no longer|you must never|you should never|we should never|must never|should never|i never want you to|under no circumstances|no more|we avoid|we stopped|we dropped|this project doesn't|this repo doesn't|this project does not|always avoid|we've dropped|we moved off|we moved away from";
@@ -134,13 +135,15 @@ fn read_sentence(sentence: &str, setting: Setting) -> Statement {
     let (clauses, is_question) = english_clauses(sentence);
     let mut statement = Statement { sentence: without_objection(sentence), stands_alone: true, ..Statement::default() };
     let mut plain = Vec::new();
-    let mut lasting = false;
+    let (mut lasting, mut in_project) = (false, false);
     let mut previous = Kind::Other;
     let mut is_quoting = is_question;
     let in_list = list_items(&clauses);
     for (Clause { mut words, introduces, .. }, is_item) in clauses.into_iter().zip(in_list) {
         statement.everywhere |= !(words.has("install|installing") && words.has("globally")) && words.take(EVERYWHERE);
-        lasting |= words.take(LASTING) | words.take_front("this project") | statement.everywhere;
+        lasting |= words.take(LASTING) | words.starts_with(IN_PROJECT) | statement.everywhere;
+        in_project |= words.take(IN_PROJECT);
+        lasting |= words.take_front("this project");
         statement.temporary |= words.take(TEMPORARY);
         statement.local |= words.take("here|there");
         while words.take_front("please|just|also|and|then") {}
@@ -154,6 +157,9 @@ fn read_sentence(sentence: &str, setting: Setting) -> Statement {
         is_quoting |= introduces && previous == Kind::Other && setting == Setting::Conversation;
     }
     statement.plain = plain.join(", ");
+    // "Add a README in this repo" only says where one task is to be done.
+    let is_task = statement.bans.is_empty() && !statement.plain.to_lowercase().starts_with("use ");
+    lasting |= in_project && !(is_task && setting == Setting::Conversation);
     if is_question {
         statement.conditional = true;
     } else if lasting && (statement.force == Force::Plain || starts_with_verb(&statement.plain)) {
