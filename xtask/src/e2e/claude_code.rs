@@ -217,7 +217,9 @@ fn improve() -> Result<()> {
         &["Refresh the lockfile."],
         ["pnpm store prune", "pnpm install", "pnpm dedupe", "pnpm lint", "pnpm build"].map(bash).into(),
     )?;
-    client.sandbox.twiceshy(&["skill", "create", "refresh-lockfile"])?;
+    // The client ran headless, so whoever reads its transcript first has to count that as typed.
+    let mut create = client.sandbox.command(crate::binary());
+    output(create.args(["skill", "create", "refresh-lockfile"]).env("TWICESHY_LEARN_UNATTENDED", "1"), "")?;
     client.sandbox.twiceshy(&["skill", "accept", "refresh-lockfile"])?;
     let run =
         client.prompt(&["/improve scores"], vec![bash(&format!("{} stats scores", crate::binary().display()))])?;
