@@ -22,6 +22,17 @@ pub(crate) fn spawn_detached(command: &mut Command) -> std::io::Result<()> {
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(drop)
 }
 
+/// Exits with 0, without the runtime's tidying up. Output must have been flushed.
+pub(crate) fn exit_at_once() -> ! {
+    #[cfg(unix)]
+    // SAFETY: `_exit` may be called at any time, also from a signal handler.
+    unsafe {
+        libc::_exit(0)
+    }
+    #[cfg(not(unix))]
+    std::process::exit(0)
+}
+
 #[cfg(unix)]
 pub(crate) use unix::{on_crash_or_deadline, set_deadline};
 
@@ -35,8 +46,7 @@ mod unix {
     pub(crate) fn on_crash_or_deadline(handler: fn(&str) -> !) {
         extern "C" fn on_signal(signal: libc::c_int) {
             extern "C" fn give_up(_: libc::c_int) {
-                // SAFETY: `_exit` is async-signal-safe.
-                unsafe { libc::_exit(0) }
+                super::exit_at_once()
             }
             // The handler allocates, which may hang or crash here. The process must then still end with 0.
             for second in [libc::SIGALRM, libc::SIGSEGV, libc::SIGBUS, libc::SIGABRT] {

@@ -10,7 +10,6 @@ mod turn;
 mod wording;
 
 use std::io::{self, Read, Write};
-use std::process;
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result, bail};
@@ -115,5 +114,5 @@ fn finish(output: &str) -> ! {
         // If the client has gone, there is nobody left to tell.
         let _ = io::stdout().write_all(output.as_bytes()).and_then(|()| io::stdout().flush());
     }
-    process::exit(0)
+    platform::exit_at_once()
 }
