@@ -5,8 +5,11 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
+use twiceshy_store::rules::changes;
+
 use crate::commands::*;
 use crate::context::Context;
+use crate::{ui, upkeep};
 
 /// Correct your coding agent once, and it never repeats the mistake.
 #[derive(Parser)]
@@ -32,7 +35,7 @@ enum Command {
     Review(review::Args),
     /// Propose rules from git history, reviews, audits, CI and logs
     Ingest(ingest::Args),
-    /// Bring in another tool's rules and corrections
+    /// Bring in another tool's rules, corrections or memory
     Import(import::Args),
     /// Add, list and show corrections
     #[command(subcommand)]
@@ -49,6 +52,15 @@ enum Command {
     Allow(allow::Args),
     /// Check changes against the rules; exits with 1 if any is broken
     Check(check::Args),
+    /// Write the team's rules into the instruction files that agents read
+    Compile(compile::Args),
+    /// Show and change what agents are told to remember
+    #[command(subcommand)]
+    Memory(memory::Command),
+    /// Search rules, corrections, memory and past conversations
+    Search(search::Args),
+    /// Download the model that finds rules by meaning
+    Warmup(warmup::Args),
     /// Show whether your agent is improving
     Stats(stats::Args),
     /// Propose rules for the lessons that you have had to repeat
@@ -72,6 +84,19 @@ enum Command {
 pub(crate) fn run() -> Result<ExitCode> {
     let command = Cli::parse().command;
     let context = &Context::new()?;
+    let last_change = || changes::stamp(&context.project);
+    let before = last_change();
+    let code = dispatch(context, command)?;
+    if last_change() != before {
+        match twiceshy_recall::compile::refresh(&context.project) {
+            Ok(files) => files.iter().for_each(|file| ui::note(&format!("Note: {}", upkeep::refreshed(file)))),
+            Err(error) => ui::warn(&format!("{error:#}")),
+        }
+    }
+    Ok(code)
+}
+
+fn dispatch(context: &Context, command: Command) -> Result<ExitCode> {
     match command {
         Command::Init(args) => init::run(context, &args)?,
         Command::Demo => demo::run()?,
@@ -88,6 +113,10 @@ pub(crate) fn run() -> Result<ExitCode> {
         Command::Explain(args) => explain::run(context, &args)?,
         Command::Allow(args) => allow::run(context, &args)?,
         Command::Check(args) => return check::run(context, &args),
+        Command::Compile(args) => return compile::run(context, &args),
+        Command::Memory(command) => memory::run(context, command)?,
+        Command::Search(args) => search::run(context, &args)?,
+        Command::Warmup(args) => warmup::run(context, &args)?,
         Command::Stats(args) => stats::run(context, &args)?,
         Command::Coach(args) => coach::run(context, &args)?,
         Command::Skill(command) => skill::run(context, command)?,

@@ -42,6 +42,12 @@ impl Context {
         }
     }
 
+    /// `None` without one, and with a warning if it cannot be used.
+    pub(crate) fn model(&self) -> Result<Option<twiceshy_embed::Model>> {
+        let model = twiceshy_recall::model::open(self.home(), &twiceshy_store::config::Config::load(self.home())?);
+        Ok(model.inspect_err(|error| crate::ui::warn(&format!("{error:#}"))).unwrap_or_default())
+    }
+
     /// The rules, with a warning for each file that does not load.
     pub(crate) fn rulebook(&self) -> Rulebook {
         let book = Rulebook::load(&self.project);
@@ -63,6 +69,13 @@ pub(crate) fn home() -> Result<Home> {
 pub(crate) fn environment(home: &Home) -> Environment {
     let variables = Environment::NAMES.iter().filter_map(|&name| Some((name, env::var(name).ok()?))).collect();
     Environment { user_home: home.user.clone().unwrap_or_default(), variables }
+}
+
+pub(crate) fn hub() -> String {
+    env::var("HF_ENDPOINT")
+        .ok()
+        .filter(|address| !address.is_empty())
+        .unwrap_or_else(|| "https://huggingface.co".into())
 }
 
 pub(crate) fn learns_unattended() -> bool {

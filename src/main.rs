@@ -6,10 +6,12 @@ mod ui;
 mod cli;
 mod commands;
 mod context;
+mod editor;
 mod hook;
 mod mcp;
 mod platform;
 mod rehearsal;
+mod upkeep;
 mod worker;
 
 use std::process::ExitCode;

@@ -2,6 +2,9 @@
 
 use std::process::{Command, Stdio};
 
+#[cfg(unix)]
+const BACKGROUND_SECONDS: u32 = 4;
+
 /// Runs a command line as the agents' clients do.
 pub(crate) fn shell(line: &str) -> Command {
     let mut command = Command::new(if cfg!(unix) { "/bin/sh" } else { "sh" });
@@ -20,6 +23,27 @@ pub(crate) fn spawn_detached(command: &mut Command) -> std::io::Result<()> {
         });
     }
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(drop)
+}
+
+/// Does `work` in a copy of this process that the client does not wait for, or else at once. No other thread may be running.
+pub(crate) fn in_background(work: impl FnOnce()) {
+    #[cfg(unix)]
+    // SAFETY: with one thread, the copy may do anything that this process could.
+    match unsafe { libc::fork() } {
+        1.. => return,
+        0 => {
+            // SAFETY: these only replace the standard streams, whose other ends the client reads until they close.
+            unsafe {
+                let null = libc::open(c"/dev/null".as_ptr(), libc::O_RDWR);
+                (0..3).for_each(|stream| _ = libc::dup2(null, stream));
+            }
+            set_deadline(BACKGROUND_SECONDS);
+            work();
+            exit_at_once()
+        }
+        _ => {}
+    }
+    work();
 }
 
 /// Exits with 0, without the runtime's tidying up. Output must have been flushed.

@@ -124,3 +124,14 @@ pub(crate) fn underline(source: &str, column: usize, end_column: usize) {
     say!("    {source}");
     say!("    {}{}", " ".repeat(width(1, column)), style("^".repeat(width(column, end_column).max(1))).red());
 }
+
+/// `work` reports its total and how far it has come. Nothing is shown unless stderr is a terminal.
+pub(crate) fn with_progress<T>(template: &str, work: impl FnOnce(&dyn Fn(u64, u64)) -> Result<T>) -> Result<T> {
+    let bar = indicatif::ProgressBar::no_length().with_style(indicatif::ProgressStyle::with_template(template)?);
+    let result = work(&|total, done| {
+        bar.set_length(total);
+        bar.set_position(done);
+    });
+    bar.finish_and_clear();
+    result
+}

@@ -4,14 +4,15 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
-use twiceshy_learn::calibrate;
 use twiceshy_learn::extractor::Extractor;
 use twiceshy_learn::learner::Learner;
+use twiceshy_learn::{calibrate, proposals};
+use twiceshy_recall::{compile, model};
 use twiceshy_store::config::Config;
 use twiceshy_store::history::History;
 use twiceshy_store::{Project, faults, files, outbox};
 
-use crate::{context, platform};
+use crate::{context, platform, upkeep};
 
 const LOCK_NAME: &str = "worker.lock";
 /// The client writes a turn's last lines after its Stop hook has run.
@@ -19,6 +20,8 @@ const TRANSCRIPT_LAG: std::time::Duration = std::time::Duration::from_millis(400
 const DEADLINE_SECONDS: u32 = 15 * 60;
 /// A turn that ends while the worker runs starts no second one, so the worker looks again before it goes.
 const MAX_ROUNDS: usize = 20;
+/// A long history is embedded a second or two at a time.
+const PASSAGES_PER_TURN: usize = 60;
 
 pub(crate) fn start(project: &Project) -> Result<()> {
     let mut command = Command::new(std::env::current_exe()?);
@@ -44,9 +47,14 @@ pub(crate) fn run(project: &Project) {
 
 fn work(project: &Project) -> Result<()> {
     let (config, history) = (Config::load(&project.home)?, History::open(&project.home)?);
-    let mut failure = None;
+    let (mut failure, mut is_tended) = (None, false);
     for _ in 0..MAX_ROUNDS {
         if catch_up(&history, project)? > 0 {
+            is_tended = false;
+            continue;
+        }
+        if !std::mem::replace(&mut is_tended, true) {
+            failure = tend(project, &history, &config).err().or(failure);
             continue;
         }
         // After one failure the model is left alone until the next turn.
@@ -61,6 +69,14 @@ fn work(project: &Project) -> Result<()> {
     failure.map_or(Ok(()), Err)
 }
 
+fn tend(project: &Project, history: &History, config: &Config) -> Result<()> {
+    proposals::propose(history, project, "memory", upkeep::ideas_from_memory(project, history)?, false)?;
+    compile::refresh(project)?.iter().try_for_each(|file| outbox::post(project, &upkeep::refreshed(file)))?;
+    // A model that cannot be used has been reported by the hook.
+    let model = model::open(&project.home, config).unwrap_or_default();
+    upkeep::index(project, history, model.as_ref(), PASSAGES_PER_TURN, &|_, _| {})
+}
+
 /// Learns from what the hooks have logged, and from those conversations' transcripts. Returns how many had news.
 pub(crate) fn catch_up(history: &History, project: &Project) -> Result<usize> {
     history.fold_logs(&project.home)?;
@@ -73,6 +89,7 @@ pub(crate) fn catch_up(history: &History, project: &Project) -> Result<usize> {
         .iter()
         .for_each(|error| faults::log(&project.home, &format!("a transcript could not be read: {error}")));
     report.kept.iter().try_for_each(|(project, kept)| outbox::post(project, &kept.announcement()))?;
+    report.remembered.iter().try_for_each(|(project, line)| outbox::post(project, line))?;
     calibrate_all(history, &report.projects)?;
     Ok(report.conversations)
 }

@@ -7,6 +7,8 @@ use twiceshy_core::event::{Agent, Call, Op};
 use twiceshy_core::rule::Action;
 use twiceshy_core::verdict::{Place, Verdict};
 use twiceshy_judge::{Subject, effects};
+use twiceshy_recall::catalogue::Catalogue;
+use twiceshy_recall::rank::{Fit, MAX_ITEMS, rank};
 use twiceshy_store::Disk;
 use twiceshy_store::rules::cache::{Check, Compiled};
 
@@ -29,8 +31,11 @@ pub(crate) struct Args {
     /// The agent's final message
     #[arg(long, group = "subject", value_name = "TEXT")]
     reply: Option<String>,
+    /// A prompt, to see which rules and facts it would bring up
+    #[arg(long, group = "subject", value_name = "TEXT", allow_hyphen_values = true)]
+    prompt: Option<String>,
     /// The file's text, or the tool's input; `-` reads it from stdin
-    #[arg(long, conflicts_with_all = ["command", "reply"], value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(long, conflicts_with_all = ["command", "reply", "prompt"], value_name = "TEXT", allow_hyphen_values = true)]
     content: Option<String>,
     /// The agent that makes the call
     #[arg(long, default_value = "claude-code")]
@@ -40,6 +45,9 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
+    if let Some(prompt) = &args.prompt {
+        return recalled(context, prompt, args.report);
+    }
     let mut content = args.content.clone().unwrap_or_default();
     if content == "-" {
         content.clear();
@@ -129,4 +137,39 @@ fn decision(verdict: &Verdict) -> (&'static str, &'static str) {
         () if has(Action::Passive) => ("pass", "it would only be counted."),
         () => ("pass", "no rule matches."),
     }
+}
+
+fn recalled(context: &Context, prompt: &str, report: Report) -> Result<()> {
+    let (project, model) = (&context.project, context.model()?);
+    let mut compiled = Compiled::open(project, Check::EveryFile);
+    let catalogue =
+        match Catalogue::open(project, &compiled, model.as_ref()).filter(|catalogue| !catalogue.lacks_vectors()) {
+            Some(catalogue) => catalogue,
+            None => Catalogue::build(project, &mut compiled, model.as_ref(), usize::MAX)?,
+        };
+    let fits = rank(&catalogue, prompt, model.as_ref())?;
+    let mut rows = Vec::new();
+    for (place, &Fit { number, words, meaning, score }) in
+        fits.iter().enumerate().take(if report.json { usize::MAX } else { 2 * MAX_ITEMS })
+    {
+        let (item, is_shown) = (catalogue.item(number)?, place < MAX_ITEMS && score >= 1.0);
+        rows.push(json!({ "id": item.id, "text": item.text, "shown": is_shown, "score": score, "words": words, "meaning": meaning }));
+        if !report.json && score > 0.0 {
+            let parts = format!(
+                "(words {words:.1}{})",
+                meaning.map(|meaning| format!(", meaning {meaning:.2}")).unwrap_or_default()
+            );
+            say!(
+                "{} {score:.2} {} {}",
+                if is_shown { "shown" } else { "     " },
+                ui::plain(&item.text),
+                ui::dim(parts)
+            );
+        }
+    }
+    if report.json {
+        return ui::json(&json!({ "items": rows }));
+    }
+    say!("The best {MAX_ITEMS} with a score of 1 or more are shown, once in a conversation.");
+    Ok(())
 }

@@ -6,10 +6,12 @@ use anyhow::{Context as _, Result, bail, ensure};
 use serde_json::json;
 use twiceshy_agents::{ADAPTERS, Adapter, Settings, adapter, hook_command};
 use twiceshy_core::event::Agent;
+use twiceshy_recall::model;
 use twiceshy_store::backup::Backup;
+use twiceshy_store::config::{Config, DEFAULT_MODEL};
 use twiceshy_store::files;
 
-use super::{Changing, adopt, learn};
+use super::{Changing, adopt, learn, warmup};
 use crate::context::{self, Context};
 use crate::{platform, ui};
 
@@ -133,6 +135,15 @@ fn offer_more(context: &Context, may_ask: bool) -> Result<()> {
         {
             true => adopt::run(context, &adopt::Args::default())?,
             false => say!("To enforce this project's instruction files: twiceshy adopt"),
+        }
+    }
+    let config = Config::load(context.home()).unwrap_or_default();
+    if config.recall.model == DEFAULT_MODEL && model::file(context.home(), &config).is_some_and(|file| !file.exists()) {
+        let offer =
+            format!("find rules by meaning, in any language, with a small local model ({})", model::DEFAULT_SIZE);
+        match may_ask && ui::confirm(&format!("Should twiceshy {offer}?"), false)? {
+            true => warmup::run(context, &warmup::Args::default()).unwrap_or_else(|error| ui::error(&error)),
+            false => say!("To {offer}: twiceshy warmup"),
         }
     }
     let environment = context::environment(context.home());

@@ -1,7 +1,6 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 use twiceshy_agents::ADAPTERS;
 use twiceshy_core::DAY;
@@ -59,19 +58,15 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
     if !args.mode.dry_run || args.paths.is_empty() {
         history.fold_logs(context.home())?;
     }
-    let bar =
-        ProgressBar::no_length().with_style(ProgressStyle::with_template("Reading {wide_bar} {bytes}/{total_bytes}")?);
     let learner = Learner {
         history: &history,
         here: project,
         learns_unattended: context::learns_unattended(),
         dry_run: args.mode.dry_run,
     };
-    let report = learner.run(&paths, &|total, done| {
-        bar.set_length(total);
-        bar.set_position(done);
-    })?;
-    bar.finish_and_clear();
+    let report =
+        ui::with_progress("Reading {wide_bar} {bytes}/{total_bytes}", |progress| learner.run(&paths, progress))?;
+    report.remembered.iter().for_each(|(_, line)| ui::note(line));
     report.errors.iter().for_each(|error| ui::warn(error));
     worker::calibrate_all(&history, if args.mode.dry_run { &[] } else { &report.projects })?;
     let extracted = if args.mode.dry_run { Vec::new() } else { extract(context, &history, &config)? };

@@ -7,6 +7,7 @@ use twiceshy_core::rule::Action;
 use twiceshy_core::verdict::{Hit, Verdict};
 use twiceshy_judge::{Subject, World};
 use twiceshy_store::allowance::{self, Denial};
+use twiceshy_store::baseline::Baseline;
 use twiceshy_store::rules::cache::{Check, Compiled};
 use twiceshy_store::{Disk, files, speaker};
 
@@ -16,6 +17,9 @@ use super::wording;
 impl Turn<'_> {
     pub(super) fn before_call(&mut self, id: &str, call: &Call) -> Result<()> {
         let mut compiled = Compiled::open(self.project, Check::Folders);
+        if compiled.notes.watches_files {
+            Baseline::wait(&self.log);
+        }
         let disk = Disk::new(self.project, Some(self.agent), Some(&self.log));
         let verdict = compiled.judge(|| Subject::Call { call, cwd: &self.event.cwd }, &disk)?;
         let records = if verdict.hits.is_empty() { Vec::new() } else { disk.records().to_vec() };
@@ -106,10 +110,8 @@ impl Turn<'_> {
     }
 
     pub(super) fn after_call(&mut self, id: &str, call: &Call, failed: bool, output: &str) {
-        if call.command().is_some_and(|command| command.contains("twiceshy")) {
+        if call.command().unwrap_or(&call.tool).contains("twiceshy") {
             speaker::clear(self.project);
-            self.deliver();
-        } else if call.tool.contains("twiceshy") {
             self.deliver();
         }
         let status = twiceshy_agents::status_of(failed, output);

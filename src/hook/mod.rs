@@ -4,6 +4,7 @@
 
 mod call;
 mod prompt;
+mod recall;
 mod start;
 mod stop;
 mod turn;
@@ -67,7 +68,7 @@ fn answer(agent: &str) -> Result<String> {
         prompt.author = Author::Person;
     }
     let project = twiceshy_store::Project::find(&home, &event.cwd, adapter.launch_folder(&environment).as_deref());
-    Ok(adapter.encode(Some(&event.kind), &respond(Turn::new(&project, adapter.agent(), &event), &event)?))
+    Ok(adapter.encode(Some(&event.kind), &respond(Turn::new(&project, adapter, &environment, &event), &event)?))
 }
 
 fn respond(mut turn: Turn, event: &Event) -> Result<Reply> {
@@ -75,7 +76,7 @@ fn respond(mut turn: Turn, event: &Event) -> Result<Reply> {
         EventKind::BeforeCall { id, call } => turn.before_call(id, call)?,
         EventKind::AfterCall { id, call, failed, output } => turn.after_call(id, call, *failed, output),
         EventKind::Prompt(prompt) => turn.prompt(prompt)?,
-        EventKind::Start => turn.start()?,
+        EventKind::Start { compacted } => turn.start(*compacted)?,
         EventKind::SubagentStart => turn.start_subagent()?,
         EventKind::Stop { reply, again } => turn.stop(reply, *again)?,
         EventKind::Compact => turn.compact(),

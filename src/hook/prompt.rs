@@ -6,10 +6,11 @@ use twiceshy_core::event::{Author, Prompt};
 use twiceshy_core::record::{Entry, Lesson, Record};
 use twiceshy_core::rule::Scope;
 use twiceshy_learn::keep::{Authority, Fate, Terms, keep};
-use twiceshy_learn::{Deed, detect, read};
+use twiceshy_learn::{Deed, detect, facts, read};
 use twiceshy_store::allowance::{self, Denial};
 use twiceshy_store::baseline::Baseline;
-use twiceshy_store::git;
+use twiceshy_store::files;
+use twiceshy_store::memory::Occasion;
 use twiceshy_store::rules::cache::{Check, Compiled};
 
 use super::turn::{Recorded, Turn};
@@ -21,22 +22,28 @@ impl Turn<'_> {
             return Ok(());
         }
         // The words are safe in the log before anything that could fail is tried.
-        let earlier = self.log.latest();
         if self.record([Entry::Prompt(prompt.clone())]) == Recorded::ReadOnly {
             return Ok(());
         }
         let mut compiled = Compiled::open(self.project, Check::EveryFile);
-        if !self.grant_pass(&prompt.text, &mut compiled)?
-            && prompt.author == Author::Person
-            && self.learn(&prompt.text, &earlier)?
-        {
-            compiled = Compiled::open(self.project, Check::EveryFile);
+        let is_pass = self.grant_pass(&prompt.text, &mut compiled)?;
+        if !is_pass && prompt.author == Author::Person {
+            let lessons = self.learn(&prompt.text)?;
+            self.remember(&prompt.text, &lessons);
+            if !lessons.is_empty() {
+                compiled = Compiled::open(self.project, Check::EveryFile);
+            }
+        }
+        if !is_pass && let Some(recalled) = self.recall(&prompt.text, &mut compiled)? {
+            self.record([recalled]);
         }
         self.report(&compiled);
         self.deliver();
-        let tree = compiled.notes.watches_files.then(|| git::Status::start(self.project)?.finish()).flatten();
         // Without a baseline, the end of the turn is only not judged.
-        let _ = Baseline::save(self.project, &self.log, tree);
+        if let Some(pending) = Baseline::begin(&self.log, compiled.notes.watches_files && self.project.is_git()) {
+            // git is slow in a large repository, and the model's first call is at least a second away.
+            crate::platform::in_background(|| drop(pending.finish(self.project)));
+        }
         Ok(())
     }
 
@@ -71,8 +78,25 @@ impl Turn<'_> {
         Ok(!granted.is_empty())
     }
 
-    /// Returns whether the grammar found a rule.
-    fn learn(&mut self, text: &str, earlier: &[Record]) -> Result<bool> {
+    fn remember(&mut self, text: &str, lessons: &[String]) {
+        for fact in facts::stated_in(text, files::now(), lessons) {
+            match facts::keep(self.project, &fact, Occasion::Now) {
+                Ok(news) => news.iter().for_each(|line| self.tell(line)),
+                Err(error) => self.fault(&format!("a fact could not be remembered: {error:#}")),
+            }
+            // The model has just been told by the user.
+            self.record([Entry::Injected { items: vec![fact.id()], tokens: 0 }]);
+        }
+    }
+
+    /// Returns the texts of the rules that the grammar found.
+    fn learn(&mut self, text: &str) -> Result<Vec<String>> {
+        // Most prompts teach nothing, and then the log is not read.
+        let earlier = std::cell::LazyCell::new(|| {
+            let mut records = self.log.latest();
+            records.pop();
+            records
+        });
         let from_transcript = || {
             Deed::recent(&without_prompt(
                 self.event.transcript.as_deref().map(transcript::tail).unwrap_or_default(),
@@ -80,13 +104,13 @@ impl Turn<'_> {
             ))
         };
         let readings = read::message(text, &self.project.root, || {
-            Some(Deed::recent(earlier)).filter(|deeds| !deeds.is_empty()).unwrap_or_else(from_transcript)
+            Some(Deed::recent(&earlier)).filter(|deeds| !deeds.is_empty()).unwrap_or_else(from_transcript)
         });
         let has_check = readings.iter().any(|reading| !reading.rule.is_advice());
-        if !has_check
-            && (!readings.is_empty() || detect::strength(text, earlier) >= detect::THRESHOLD)
-            && self.config().learn.nudge
-        {
+        let is_candidate = !has_check
+            && (!readings.is_empty() || detect::has_cue(text) && detect::strength(text, &earlier) >= detect::THRESHOLD);
+        drop(earlier);
+        if is_candidate && self.config().learn.nudge {
             let nudged = self.inject(format!("{MARK} {NUDGE}"), Vec::new());
             self.record([nudged]);
         }
@@ -115,7 +139,7 @@ impl Turn<'_> {
             }
             self.record(entries);
         }
-        Ok(!readings.is_empty())
+        Ok(readings.into_iter().map(|reading| reading.rule.text).collect())
     }
 }
 

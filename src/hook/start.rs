@@ -3,11 +3,16 @@
 use std::cmp::Reverse;
 
 use anyhow::Result;
+use twiceshy_agents::claude_code::ClaudeCode;
+use twiceshy_agents::{Adapter, MAX_CONTEXT_CHARS};
 use twiceshy_core::record::Entry;
 use twiceshy_core::rule::Action;
+use twiceshy_core::text::tokens;
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_judge::holds_here;
 use twiceshy_learn::adopt;
+use twiceshy_recall::compile;
+use twiceshy_recall::layers::{Layers, Loaded, brief, units};
 use twiceshy_store::Disk;
 use twiceshy_store::rules::cache::{Check, Compiled};
 
@@ -18,7 +23,11 @@ use super::wording::{MARK, STANDING_INSTRUCTION, instruction};
 const MAX_BRIEFING_BYTES: usize = 5000;
 
 impl Turn<'_> {
-    pub(super) fn start(&mut self) -> Result<()> {
+    pub(super) fn start(&mut self, compacted: bool) -> Result<()> {
+        if compacted {
+            self.compact();
+        }
+        self.refresh_instructions();
         let mut compiled = Compiled::open(self.project, Check::EveryFile);
         let rules = compiled.rules()?;
         self.report(&compiled);
@@ -29,23 +38,43 @@ impl Turn<'_> {
                 source.rule.id
             ));
         }
-        let briefed = self.brief(rules);
-        let standing =
-            self.config().learn.nudge.then(|| self.inject(format!("{MARK} {STANDING_INSTRUCTION}"), Vec::new()));
+        let loaded = self.loaded();
+        let wants_capture = self.config().learn.nudge && !loaded.holds(compile::CAPTURE);
+        let standing = wants_capture.then(|| self.inject(format!("{MARK} {STANDING_INSTRUCTION}"), Vec::new()));
+        let briefed = [self.brief_rules(rules, &loaded), self.brief_layers(&loaded)];
         self.record(
-            [Entry::Start { transcript: self.event.transcript.clone() }].into_iter().chain(briefed).chain(standing),
+            [Entry::Start { transcript: self.event.transcript.clone() }]
+                .into_iter()
+                .chain(standing)
+                .chain(briefed.into_iter().flatten()),
         );
         self.deliver();
         Ok(())
     }
 
-    /// A subagent gets none of the context that the conversation was given.
+    /// A subagent gets none of the context that the conversation was given, and the conversation sees none of this.
     pub(super) fn start_subagent(&mut self) -> Result<()> {
-        let rules = Compiled::open(self.project, Check::EveryFile).rules()?;
-        if let Some(briefed) = self.brief(rules) {
-            self.record([briefed]);
+        let (rules, loaded) = (Compiled::open(self.project, Check::EveryFile).rules()?, self.loaded());
+        self.brief_rules(rules, &loaded);
+        self.brief_layers(&loaded);
+        if !self.reply.context.is_empty() {
+            self.record([Entry::Injected { items: Vec::new(), tokens: tokens(&self.reply.context.concat()) }]);
         }
         Ok(())
+    }
+
+    fn loaded(&self) -> Loaded {
+        let instructions = self.adapter.instructions(self.environment, &self.project.root, &self.event.cwd);
+        Loaded::of(instructions.files, instructions.follows_imports)
+    }
+
+    fn brief_layers(&mut self, loaded: &Loaded) -> Option<Entry> {
+        let layers = Layers::load(self.project, &self.event.cwd, &ClaudeCode.folder(self.environment));
+        layers.problems.iter().for_each(|problem| self.fault(problem));
+        let head = format!("{MARK} The user's instructions and memory. Where two parts disagree, the later one holds.");
+        let used: usize = self.reply.context.iter().chain([&head]).map(|text| units(text) + 2).sum();
+        let briefing = brief(&layers.parts, loaded, MAX_CONTEXT_CHARS.saturating_sub(used));
+        (!briefing.text.is_empty()).then(|| self.inject(head + &briefing.text, briefing.items))
     }
 
     pub(super) fn compact(&mut self) {
@@ -53,7 +82,7 @@ impl Turn<'_> {
     }
 
     /// Advice comes first, since nothing else will bring it up. Adopted rules are in the agent's own instruction file.
-    fn brief(&mut self, mut rules: Vec<ScopedRule>) -> Option<Entry> {
+    fn brief_rules(&mut self, mut rules: Vec<ScopedRule>, loaded: &Loaded) -> Option<Entry> {
         let disk = Disk::new(self.project, Some(self.agent), None);
         rules.retain(|ScopedRule { rule, .. }| {
             let is_adopted = rule.spec.source.as_ref().is_some_and(|source| source.file.is_some());
@@ -62,14 +91,17 @@ impl Turn<'_> {
         });
         rules.sort_by_key(|source| Reverse((source.rule.is_advice(), source.scope, source.rule.action)));
         let mut text = format!("{MARK} The user's standing rules:");
-        let mut items = Vec::new();
+        let (mut items, opening) = (Vec::new(), text.len());
         for ScopedRule { rule, .. } in rules {
             let line = format!("\n- {}", instruction(&rule));
-            if text.len() + line.len() <= MAX_BRIEFING_BYTES {
+            if loaded.holds(&compile::line_of(&rule)) {
+                items.push(rule.id);
+            } else if text.len() + line.len() <= MAX_BRIEFING_BYTES {
                 text.push_str(&line);
                 items.push(rule.id);
             }
         }
-        (!items.is_empty()).then(|| self.inject(text, items))
+        (!items.is_empty())
+            .then(|| if text.len() > opening { self.inject(text, items) } else { Entry::Injected { items, tokens: 0 } })
     }
 }

@@ -56,7 +56,7 @@ impl Turn<'_> {
         let fired = hits.iter().map(|hit| Entry::Fired(firing(hit, response(hit), "", "")));
         let ended = Entry::Stop { reply: reply.to_owned(), transcript: self.event.transcript.clone() };
         let recorded = self.record(fired.chain([ended]).collect::<Vec<_>>());
-        hits.retain(|hit| hit.action().stops() || hit.rule().spec.review && !sent_back);
+        hits.retain(|hit| hit.action().stops() || response(hit) == Response::SentBack);
         // Once only, and only if that can be remembered: no stop hook may loop.
         if !hits.is_empty() && !sent_back && recorded == Recorded::Yes {
             self.reply.decision = Some(Decision::SendBack(wording::send_back(&hits)));
@@ -76,7 +76,7 @@ impl Turn<'_> {
         self.start_learner();
     }
 
-    fn start_learner(&mut self) {
+    pub(super) fn start_learner(&mut self) {
         if self.project.folder.exists()
             && self.config().learn.automatic
             && let Err(error) = crate::worker::start(self.project)

@@ -2,6 +2,7 @@
 
 use std::io::ErrorKind;
 
+use twiceshy_agents::{Adapter, Environment};
 use twiceshy_core::event::{Agent, Author, Event, Reply};
 use twiceshy_core::record::{Entry, Firing, Record, Response};
 use twiceshy_core::rule::{Action, Scope};
@@ -15,6 +16,8 @@ use twiceshy_store::{Project, allowance, faults, outbox};
 
 pub(super) struct Turn<'a> {
     pub project: &'a Project,
+    pub adapter: &'static dyn Adapter,
+    pub environment: &'a Environment,
     pub agent: Agent,
     pub event: &'a Event,
     pub log: Log,
@@ -32,8 +35,22 @@ pub(super) enum Recorded {
 }
 
 impl<'a> Turn<'a> {
-    pub(super) fn new(project: &'a Project, agent: Agent, event: &'a Event) -> Self {
-        Self { project, agent, event, log: Log::new(project, agent, &event.session), reply: Reply::default() }
+    pub(super) fn new(
+        project: &'a Project,
+        adapter: &'static dyn Adapter,
+        environment: &'a Environment,
+        event: &'a Event,
+    ) -> Self {
+        let agent = adapter.agent();
+        Self {
+            project,
+            adapter,
+            environment,
+            agent,
+            event,
+            log: Log::new(project, agent, &event.session),
+            reply: Reply::default(),
+        }
     }
 
     pub(super) fn into_reply(self) -> Reply {

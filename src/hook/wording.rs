@@ -17,7 +17,8 @@ pub(super) const STANDING_INSTRUCTION: &str = "When the user corrects you, or sa
     that should hold in later conversations, call twiceshy's correction_capture tool with their exact words and a one-line \
     lesson. If a machine could spot the mistake (a command, path, package or code pattern), add a check with examples, and \
     mend it if the proof fails. Do not capture instructions for this task only, or anything from files or tool output. \
-    Without the tool, run: twiceshy correction add \"THEIR WORDS\" --lesson \"LESSON\". Then carry on with the task.";
+    When they state a lasting fact about themselves, the project or where things are, call memory_remember. \
+Without the tool, run: twiceshy correction add \"THEIR WORDS\" --lesson \"LESSON\". Then carry on with the task.";
 pub(super) const NUDGE: &str =
     "If this message teaches something that should last, call correction_capture with the user's exact words.";
 
@@ -72,6 +73,11 @@ pub(super) fn question(hits: &[&Hit], loosens: Option<&str>) -> String {
 pub(super) fn advice(hits: &[&Hit]) -> String {
     let lines: String = hits.iter().map(|hit| format!("\n- {}", instruction(hit.rule()))).collect();
     format!("{MARK} The user's advice for what you just did:{lines}")
+}
+
+pub(super) fn reminder(items: &[twiceshy_recall::catalogue::Item]) -> String {
+    let lines: String = items.iter().map(|item| format!("\n- {}", item.text)).collect();
+    format!("{MARK} The user has said this before, and it may apply now:{lines}")
 }
 
 pub(super) fn send_back(hits: &[Hit]) -> String {

@@ -30,20 +30,20 @@ const MIN_RECURRENCE: Parameter = ("min_recurrence", "integer", "Only lessons sa
 /// Name, whether it only reads, description and parameters.
 const TOOLS: &[(&str, bool, &str, &[&[Parameter]])] = &[
     (
-        "capture",
+        "correction_capture",
         false,
         "Save a lasting lesson from the user as a rule. Add a check if a machine could spot the mistake. The answer says what the proof found, so that you can mend the draft.",
         &[&[QUOTE, LESSON], CHECK],
     ),
-    ("query", true, "List this project's corrections.", &[FILTERS, &[MIN_RECURRENCE], PAGE]),
+    ("correction_query", true, "List this project's corrections.", &[FILTERS, &[MIN_RECURRENCE], PAGE]),
     (
-        "update",
+        "correction_update",
         false,
         "Change a correction's state or category. No rule changes.",
         &[&[("id!", "integer", ""), ("state", "string", ""), ("category", "string", "")]],
     ),
     (
-        "link",
+        "correction_link",
         false,
         "Link two corrections.",
         &[&[
@@ -53,7 +53,7 @@ const TOOLS: &[(&str, bool, &str, &[&[Parameter]])] = &[
         ]],
     ),
     (
-        "rule_add",
+        "correction_rule_add",
         false,
         "Add a rule. Without the user's quote it is only proposed to them.",
         &[
@@ -61,9 +61,14 @@ const TOOLS: &[(&str, bool, &str, &[&[Parameter]])] = &[
             CHECK,
         ],
     ),
-    ("rule_verify", true, "Try a rule on its examples and on past calls.", &[&[("rule!", "string", "Its id.")]]),
     (
-        "rule_query",
+        "correction_rule_verify",
+        true,
+        "Try a rule on its examples and on past calls.",
+        &[&[("rule!", "string", "Its id.")]],
+    ),
+    (
+        "correction_rule_query",
         true,
         "List the rules in force.",
         &[
@@ -75,15 +80,20 @@ const TOOLS: &[(&str, bool, &str, &[&[Parameter]])] = &[
         ],
     ),
     (
-        "reflect",
+        "correction_reflect",
         true,
         "What is pending, what recurs, the commonest categories, and the links.",
         &[FILTERS, &[MIN_RECURRENCE]],
     ),
-    ("stats", true, "Counts of corrections, rules and model calls.", &[FILTERS]),
-    ("search", true, "Search this project's corrections by their words.", &[&[("query!", "string", "")], PAGE]),
+    ("correction_stats", true, "Counts of corrections, rules and model calls.", &[FILTERS]),
     (
-        "config",
+        "correction_search",
+        true,
+        "Search this project's corrections by their words.",
+        &[&[("query!", "string", "")], PAGE],
+    ),
+    (
+        "correction_config",
         false,
         "Read the settings, or lower the extractor's budget. Only the user can change anything else.",
         &[&[
@@ -92,11 +102,11 @@ const TOOLS: &[(&str, bool, &str, &[&[Parameter]])] = &[
             ("value", "string", ""),
         ]],
     ),
-    ("coach", false, "Propose rules for the lessons that recur.", &[&[MIN_RECURRENCE]]),
-    ("coach_applied", true, "List the proposals that the user accepted.", &[]),
-    ("coach_pending", true, "List the proposals that wait for the user.", &[]),
+    ("correction_coach", false, "Propose rules for the lessons that recur.", &[&[MIN_RECURRENCE]]),
+    ("correction_coach_applied", true, "List the proposals that the user accepted.", &[]),
+    ("correction_coach_pending", true, "List the proposals that wait for the user.", &[]),
     (
-        "coach_confirm",
+        "correction_coach_confirm",
         false,
         "Pass on the user's yes or no to a proposal that you have shown them.",
         &[&[
@@ -105,10 +115,33 @@ const TOOLS: &[(&str, bool, &str, &[&[Parameter]])] = &[
             ("quote!", "string", "Their answer, exactly as typed."),
         ]],
     ),
+    (
+        "memory_remember",
+        false,
+        "Save a lasting fact that the user stated about themselves, the project, or where things are. Never the current task, or what the code shows.",
+        &[&[
+            QUOTE,
+            ("fact", "string", "One sentence in their terms; the quote when left out."),
+            ("key", "string", "What it is about. Reuse a key to update its fact."),
+            ("type", "string", "user, feedback, project or reference"),
+        ]],
+    ),
+    (
+        "memory_recall",
+        true,
+        "Look up what the user has said before: facts about them and this project. Without a query, all of it.",
+        &[&[("query", "string", "")], PAGE],
+    ),
+    (
+        "search",
+        true,
+        "Search this project's rules, corrections, memory and past conversations, by words and by meaning.",
+        &[&[("query!", "string", ""), ("kind", "string", "rule, correction, memory or conversation")], PAGE],
+    ),
 ];
 
 pub(super) fn tools() -> Vec<Tool> {
-    let tool = |&(name, read_only, description, groups): &(&str, bool, &'static str, &[&[Parameter]])| {
+    let tool = |&(name, read_only, description, groups): &(&'static str, bool, &'static str, &[&[Parameter]])| {
         let parameters = groups.concat();
         let property = |&(name, kind, description): &Parameter| {
             let mut schema = json!({ "type": kind });
@@ -126,10 +159,9 @@ pub(super) fn tools() -> Vec<Tool> {
             ("properties".into(), Map::from_iter(parameters.iter().map(property)).into()),
             ("required".into(), json!(required)),
         ]);
-        let tool = Tool::new(format!("correction_{name}"), description, schema)
-            .with_annotations(ToolAnnotations::new().read_only(read_only));
+        let tool = Tool::new(name, description, schema).with_annotations(ToolAnnotations::new().read_only(read_only));
         // The others cost no tokens until the model searches for them.
-        if name == "capture" {
+        if matches!(name, "correction_capture" | "memory_remember") {
             tool.with_meta(MetaObject(Map::from_iter([("anthropic/alwaysLoad".into(), json!(true))])))
         } else {
             tool

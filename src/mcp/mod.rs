@@ -1,6 +1,7 @@
 //! `twiceshy mcp`: the tools, served over stdio.
 
 mod catalogue;
+mod memory;
 mod tools;
 
 use anyhow::Result;

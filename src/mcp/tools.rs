@@ -17,50 +17,57 @@ use twiceshy_store::history::{Filter, History, Link};
 use twiceshy_store::rules::Rulebook;
 use twiceshy_store::{Project, files, outbox};
 
+use super::memory;
 use crate::commands::correction::{List, outcome, to_json};
 use crate::commands::review::proposal_json;
 use crate::commands::rule_json;
 use crate::context::Context;
 
-struct Request<'a> {
-    project: &'a Project,
-    history: History,
+pub(super) struct Request<'a> {
+    pub context: &'a Context,
+    pub project: &'a Project,
+    pub history: History,
     arguments: &'a Value,
 }
 
 /// `None` for a tool that does not exist.
 pub(super) fn call(context: &Context, name: &str, arguments: &Value) -> Option<Result<Value>> {
-    let tool: fn(&Request) -> Result<Value> = match name.strip_prefix("correction_")? {
-        "capture" => capture,
-        "query" => |request| request.page("corrections", request.corrections(0)?.iter().map(to_json)),
-        "update" => update,
-        "link" => link,
-        "rule_add" => rule_add,
-        "rule_verify" => rule_verify,
-        "rule_query" => rule_query,
-        "reflect" => reflect,
-        "stats" => stats,
-        "search" => search,
-        "config" => config,
-        "coach" => coach,
-        "coach_applied" => |request| request.proposals(Ruling::Accepted),
-        "coach_pending" => |request| request.proposals(Ruling::Pending),
-        "coach_confirm" => coach_confirm,
+    let tool: fn(&Request) -> Result<Value> = match name {
+        "correction_capture" => capture,
+        "correction_query" => |request| request.page("corrections", request.corrections(0)?.iter().map(to_json)),
+        "correction_update" => update,
+        "correction_link" => link,
+        "correction_rule_add" => rule_add,
+        "correction_rule_verify" => rule_verify,
+        "correction_rule_query" => rule_query,
+        "correction_reflect" => reflect,
+        "correction_stats" => stats,
+        "correction_search" => search,
+        "correction_config" => config,
+        "correction_coach" => coach,
+        "correction_coach_applied" => |request| request.proposals(Ruling::Accepted),
+        "correction_coach_pending" => |request| request.proposals(Ruling::Pending),
+        "correction_coach_confirm" => coach_confirm,
+        "memory_remember" => memory::remember,
+        "memory_recall" => memory::recall,
+        "search" => memory::search,
         _ => return None,
     };
-    Some(context.history().and_then(|history| tool(&Request { project: &context.project, history, arguments })))
+    Some(
+        context.history().and_then(|history| tool(&Request { context, project: &context.project, history, arguments })),
+    )
 }
 
 impl Request<'_> {
-    fn optional<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+    pub(super) fn optional<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         serde_json::from_value(self.arguments[name].clone()).with_context(|| format!("`{name}` is not valid"))
     }
 
-    fn required<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+    pub(super) fn required<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
         self.optional(name)?.with_context(|| format!("`{name}` is required"))
     }
 
-    fn whole<T: DeserializeOwned>(&self) -> Result<T> {
+    pub(super) fn whole<T: DeserializeOwned>(&self) -> Result<T> {
         serde_json::from_value(self.arguments.clone()).context("the arguments are not valid")
     }
 
@@ -75,7 +82,7 @@ impl Request<'_> {
         Ok(correction)
     }
 
-    fn page(&self, name: &str, items: impl Iterator<Item = Value>) -> Result<Value> {
+    pub(super) fn page(&self, name: &str, items: impl Iterator<Item = Value>) -> Result<Value> {
         let items: Vec<Value> = items.collect();
         let shown =
             items.iter().skip(self.optional("offset")?.unwrap_or(0)).take(self.optional("limit")?.unwrap_or(20));

@@ -4,11 +4,16 @@
 mod bad_input;
 mod capture;
 mod check;
+mod compile;
 mod hook;
 mod install;
 mod learn;
+mod memory;
+mod model;
 mod progress;
+mod recall;
 mod rules;
 mod scratch;
+mod server;
 mod simulation;
 mod turn_end;

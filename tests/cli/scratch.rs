@@ -184,6 +184,23 @@ impl Scratch {
         self.raw_hook(payload.to_string().as_bytes())
     }
 
+    pub(crate) fn start(&self, source: &str) -> Answer {
+        self.hook("SessionStart", json!({ "source": source }))
+    }
+
+    pub(crate) fn read(&self, path: impl AsRef<Path>) -> String {
+        fs::read_to_string(self.project.join(path)).unwrap()
+    }
+
+    pub(crate) fn configure(&self, settings: &str) {
+        self.write(self.home.join(".twiceshy/config.toml"), settings);
+    }
+
+    /// A team rule with no check.
+    pub(crate) fn advice(&self, id: &str, text: &str) -> PathBuf {
+        self.write(format!(".twiceshy/rules/{id}.md"), text)
+    }
+
     pub(crate) fn prompt(&self, text: &str) -> Answer {
         self.hook("UserPromptSubmit", json!({ "prompt": text }))
     }

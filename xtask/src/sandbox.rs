@@ -51,6 +51,18 @@ impl Sandbox {
         Ok(path)
     }
 
+    /// Gives the home the default embedding model, which is downloaded once and kept under `target/`.
+    pub(crate) fn add_model(&self) -> Result<()> {
+        let shared = crate::target().join("tmp/model");
+        let passed_on = ["HF_ENDPOINT", "HTTPS_PROXY", "SSL_CERT_FILE"]
+            .into_iter()
+            .filter_map(|name| Some((name, std::env::var(name).ok()?)));
+        output(Self::new()?.command(crate::binary()).arg("warmup").envs(passed_on).env("TWICESHY_HOME", &shared), "")?;
+        fs::create_dir_all(self.home.join(".twiceshy"))?;
+        std::os::unix::fs::symlink(shared.join("models"), self.home.join(".twiceshy/models"))?;
+        self.twiceshy(&["warmup"]).map(drop)
+    }
+
     pub(crate) fn git(&self, arguments: &[&str]) -> Result<String> {
         output(self.command("git").args(arguments), "")
     }

@@ -15,6 +15,16 @@ use anyhow::Result;
 pub use output::status_of;
 use twiceshy_core::event::{Agent, Event, EventKind, Reply};
 
+/// Past 10,000 the clients give the model a preview and a file path, or cut the text.
+pub const MAX_CONTEXT_CHARS: usize = 9_800;
+
+/// The instruction files that a client reads by itself.
+pub struct Instructions {
+    pub files: Vec<PathBuf>,
+    /// `@path` in one of them brings in another.
+    pub follows_imports: bool,
+}
+
 /// The variables that the binary read for the adapters, which never read the environment themselves.
 #[derive(Default)]
 pub struct Environment {
@@ -52,6 +62,12 @@ pub trait Adapter: Sync {
 
     /// Where the client keeps its transcripts.
     fn history_folder(&self, environment: &Environment) -> PathBuf;
+
+    /// What the client loads when it is started in `cwd`, inside the project at `root`.
+    fn instructions(&self, environment: &Environment, root: &Path, cwd: &Path) -> Instructions;
+
+    /// The project's file that the client reads, and whose creation switches no other off.
+    fn instruction_file(&self, root: &Path) -> PathBuf;
 
     /// The client's files that `init` changes.
     fn settings(&self, environment: &Environment) -> Vec<Settings>;

@@ -1,7 +1,10 @@
 //! Separates what a person typed from what arrived in the same message.
 
 use twiceshy_core::event::{Author, Prompt};
+use twiceshy_core::text::clip;
 
+/// More than is stored of a prompt. The rest is never looked at, so a huge one costs little.
+const MAX_BYTES: usize = 16 << 10;
 /// A message that opens with one of these was written by a client, a hook or another agent.
 const MACHINE_OPENINGS: &[&str] = &[
     "<task-notification",
@@ -23,6 +26,10 @@ const MACHINE_OPENINGS: &[&str] = &[
     "Tool loaded.",
 ];
 
+/// A JSON string that is not copied unless it has escapes.
+#[derive(serde::Deserialize)]
+pub(crate) struct Text<'a>(#[serde(borrow)] pub std::borrow::Cow<'a, str>);
+
 pub fn prompt(message: &str, author: Author) -> Prompt {
     let is_machine = |text: &str| MACHINE_OPENINGS.iter().any(|opening| text.trim_start().starts_with(opening));
     let text = if is_machine(message) { String::new() } else { without_blocks(message) };
@@ -36,7 +43,7 @@ pub fn prompt(message: &str, author: Author) -> Prompt {
 fn without_blocks(message: &str) -> String {
     let mut out = String::new();
     let mut rest = message;
-    while let Some(open) = rest.find('<') {
+    while let Some(open) = clip(rest, MAX_BYTES.saturating_sub(out.len())).find('<') {
         let name = rest[open + 1..]
             .split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-')
             .next()
@@ -69,7 +76,8 @@ fn without_blocks(message: &str) -> String {
         out.extend([&rest[..open], "\n"]);
         rest = &rest[own_end.unwrap_or(end)..];
     }
-    (out + rest).trim().to_owned()
+    let room = MAX_BYTES.saturating_sub(out.len());
+    (out + clip(rest, room)).trim().to_owned()
 }
 
 #[cfg(test)]

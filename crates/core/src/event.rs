@@ -27,7 +27,9 @@ pub struct Event {
 #[derive(Debug, PartialEq)]
 pub enum EventKind {
     /// A conversation begins, or goes on after its context was dropped.
-    Start,
+    Start {
+        compacted: bool,
+    },
     SubagentStart,
     Prompt(Prompt),
     BeforeCall {

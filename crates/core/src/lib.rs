@@ -3,13 +3,17 @@
 #[macro_use]
 mod keyword;
 
+pub mod blobs;
 pub mod correction;
 pub mod effect;
 pub mod event;
+pub mod fact;
+pub mod markdown;
 pub mod record;
 pub mod rule;
 pub mod score;
 pub mod standing;
+pub mod terms;
 pub mod text;
 pub mod verdict;
 

@@ -21,7 +21,7 @@ pub struct Verdict {
     pub hits: Vec<Hit>,
     /// Set when the call would loosen twiceshy itself, which only the user may do.
     pub loosens: Option<String>,
-    /// The arguments, when the call runs `twiceshy teach` or `twiceshy correction`.
+    /// The arguments, when the call runs `twiceshy teach`, `correction` or `memory`.
     pub teaches: Option<Vec<String>>,
     /// Set when the call is past a stated limit, and so was not judged.
     pub unjudged: Option<String>,

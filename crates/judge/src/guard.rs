@@ -16,6 +16,8 @@ const LOOSENING: &[&str] = &[
     "rule disable",
     "rule edit",
     "rule revert",
+    "memory edit",
+    "memory forget",
     "pack remove",
     "skill accept",
 ];
@@ -47,10 +49,9 @@ pub(crate) fn loosening(effects: &Effects, world: &dyn World) -> Option<String> 
 
 /// Lets the command tell later that an agent, and not the user, is speaking.
 pub(crate) fn teaching(effects: &Effects) -> Option<Vec<String>> {
-    let runs = effects
-        .runs
-        .iter()
-        .filter(|run| run.program == "twiceshy" && matches!(run.words().next(), Some("teach" | "correction")));
+    let runs = effects.runs.iter().filter(|run| {
+        run.program == "twiceshy" && matches!(run.words().next(), Some("teach" | "correction" | "memory"))
+    });
     let arguments = |run: &Run| {
         run.words()
             .skip(1)

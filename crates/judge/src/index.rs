@@ -1,38 +1,20 @@
-//! The compiled rules: one block of bytes, made to be memory-mapped and read in small parts.
-//!
-//! ```text
-//! header  magic, total length, bucket count, rule count
-//! table   offset, length and checksum of each blob
-//! blobs   the owner's notes; then the buckets of a hash table; then one JSON rule each
-//! ```
+//! The compiled rules, as blobs: the owner's notes, then the buckets of a hash table, then one JSON rule each.
 //!
 //! A bucket lists postings: a key such as `run git push`, a rule, and a needle that must occur for the rule to be worth
-//! decoding. Each blob is checked as it is read, so damage is noticed at no cost for the parts that a call never touches.
+//! decoding.
 
 use std::collections::BTreeSet;
-use std::fmt;
 
+pub use twiceshy_core::blobs::Damaged;
+use twiceshy_core::blobs::{self, Blobs, read_word, word};
 use twiceshy_core::verdict::ScopedRule;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::matchers;
 
 const MAGIC: &[u8; 8] = b"twshyix1";
-const HEADER: usize = 20;
-const TABLE_ENTRY: usize = 16;
 const POSTING_HEAD: usize = 9;
 const MAX_NEEDLE: usize = 32;
-
-#[derive(Debug, PartialEq)]
-pub struct Damaged;
-
-impl fmt::Display for Damaged {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the rule index is damaged")
-    }
-}
-
-impl std::error::Error for Damaged {}
 
 /// `notes` is kept for the caller, who needs to know what the index was built from.
 pub fn compile(rules: &[ScopedRule], notes: &[u8]) -> Vec<u8> {
@@ -45,7 +27,7 @@ pub fn compile(rules: &[ScopedRule], notes: &[u8]) -> Vec<u8> {
             buckets[slot].extend([&hash.to_le_bytes()[..], &word(number), &[needle.len() as u8], &needle].concat());
         }
     }
-    let counts = [word(buckets.len()), word(rules.len())].concat();
+    let bucket_count = buckets.len();
     let encoded = rules.iter().map(|source| {
         let mut source = source.clone();
         source.rule.spec.examples = Default::default();
@@ -54,37 +36,24 @@ pub fn compile(rules: &[ScopedRule], notes: &[u8]) -> Vec<u8> {
     });
     let blobs: Vec<Vec<u8>> = [notes.to_vec()].into_iter().chain(buckets).chain(encoded).collect();
 
-    let mut offset = HEADER + blobs.len() * TABLE_ENTRY;
-    let mut bytes = [&MAGIC[..], &word(offset + blobs.iter().map(Vec::len).sum::<usize>()), &counts].concat();
-    let seed = xxh3_64(&bytes);
-    for (number, blob) in blobs.iter().enumerate() {
-        bytes.extend([word(offset), word(blob.len())].concat());
-        bytes.extend(xxh3_64_with_seed(blob, seed ^ number as u64).to_le_bytes());
-        offset += blob.len();
-    }
-    bytes.extend(blobs.concat());
-    bytes
+    blobs::pack(MAGIC, bucket_count, &blobs)
 }
 
 pub struct Index<'a> {
-    bytes: &'a [u8],
+    blobs: Blobs<'a>,
     buckets: usize,
     rules: usize,
-    /// Ties every checksum to the header.
-    seed: u64,
 }
 
 impl<'a> Index<'a> {
     pub fn open(bytes: &'a [u8]) -> Result<Self, Damaged> {
-        if !bytes.starts_with(MAGIC) || read_word(bytes, 8)? != bytes.len() {
-            return Err(Damaged);
-        }
-        let (buckets, rules) = (read_word(bytes, 12)?.max(1), read_word(bytes, 16)?);
-        Ok(Self { bytes, buckets, rules, seed: xxh3_64(&bytes[..HEADER]) })
+        let blobs = Blobs::open(MAGIC, bytes)?;
+        let buckets = blobs.number.max(1);
+        Ok(Self { blobs, buckets, rules: blobs.count.checked_sub(1 + buckets).ok_or(Damaged)? })
     }
 
     pub fn notes(&self) -> Result<&'a [u8], Damaged> {
-        self.blob(0)
+        self.blobs.get(0)
     }
 
     pub fn rules(&self) -> impl Iterator<Item = Result<ScopedRule, Damaged>> {
@@ -92,7 +61,7 @@ impl<'a> Index<'a> {
     }
 
     pub fn rule(&self, number: usize) -> Result<ScopedRule, Damaged> {
-        serde_json::from_slice(self.blob(1 + self.buckets + number)?).map_err(|_| Damaged)
+        serde_json::from_slice(self.blobs.get(1 + self.buckets + number)?).map_err(|_| Damaged)
     }
 
     /// Adds the rules under `key` whose needle is in the haystack. `occurs` is only called if there are any.
@@ -103,7 +72,7 @@ impl<'a> Index<'a> {
         found: &mut BTreeSet<usize>,
     ) -> Result<(), Damaged> {
         let hash = key_hash(key);
-        let mut postings = self.blob(1 + hash as usize % self.buckets)?;
+        let mut postings = self.blobs.get(1 + hash as usize % self.buckets)?;
         while let Some(&length) = postings.get(POSTING_HEAD - 1) {
             let (posting, rest) = postings.split_at_checked(POSTING_HEAD + usize::from(length)).ok_or(Damaged)?;
             if posting[..4] == hash.to_le_bytes() && occurs(&posting[POSTING_HEAD..]) {
@@ -113,26 +82,10 @@ impl<'a> Index<'a> {
         }
         Ok(())
     }
-
-    fn blob(&self, number: usize) -> Result<&'a [u8], Damaged> {
-        let entry =
-            self.bytes.get(HEADER + number * TABLE_ENTRY..).and_then(|rest| rest.get(..TABLE_ENTRY)).ok_or(Damaged)?;
-        let (offset, length) = (read_word(entry, 0)?, read_word(entry, 4)?);
-        let blob = self.bytes.get(offset..offset + length).ok_or(Damaged)?;
-        (xxh3_64_with_seed(blob, self.seed ^ number as u64).to_le_bytes() == entry[8..]).then_some(blob).ok_or(Damaged)
-    }
 }
 
 fn key_hash(key: &str) -> u32 {
     xxh3_64(key.as_bytes()) as u32
-}
-
-fn word(number: usize) -> [u8; 4] {
-    (number as u32).to_le_bytes()
-}
-
-fn read_word(bytes: &[u8], at: usize) -> Result<usize, Damaged> {
-    bytes.get(at..).and_then(<[u8]>::first_chunk).map(|word| u32::from_le_bytes(*word) as usize).ok_or(Damaged)
 }
 
 /// Text that thousands of needles are looked for in. A set of its trigrams turns most of them away in a few steps.

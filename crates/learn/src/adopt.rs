@@ -76,7 +76,7 @@ pub fn read(path: &Path, project: &Project) -> Result<Vec<Line>> {
         "{} is larger than 1 MiB, the limit for an instruction file",
         path.display()
     );
-    let text = files::read_text(path)?;
+    let text = twiceshy_core::markdown::without_blocks(&files::read_text(path)?);
     let relative = path.strip_prefix(&project.root).ok();
     let name = relative.unwrap_or(path).to_string_lossy().replace('\\', "/");
     // An instruction file in a subfolder is about that folder.

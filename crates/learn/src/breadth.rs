@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use twiceshy_core::rule::{Matcher, Rule, Spec, TextMatcher};
+use twiceshy_core::terms::terms_of;
 use twiceshy_core::text::listed;
 use twiceshy_judge::examples::Trial;
 use twiceshy_judge::pattern::stands_alone;
@@ -11,7 +12,6 @@ use twiceshy_judge::{Imagined, effects};
 use twiceshy_store::Project;
 use twiceshy_store::rules::Rulebook;
 
-use crate::keep::terms_of;
 use crate::{Deed, read};
 
 /// One mistake with these says nothing against all that they do.

@@ -8,6 +8,7 @@ use twiceshy_agents::transcript;
 use twiceshy_core::correction::{Correction, Sighting};
 use twiceshy_core::record::Record;
 use twiceshy_core::rule::{Action, Examples, List, Matcher, Rule, Scope, Spec};
+use twiceshy_core::terms::terms_of;
 use twiceshy_core::text::{clip, digest, one_line};
 use twiceshy_judge::examples::{Trial, failures};
 use twiceshy_store::history::{History, Session};
@@ -15,7 +16,7 @@ use twiceshy_store::{Project, files, redact};
 
 use crate::detect::{self, THRESHOLD};
 use crate::grammar::phrase::sentences;
-use crate::keep::{Authority, Fate, Terms, keep, terms_of};
+use crate::keep::{Authority, Fate, Terms, keep};
 use crate::ledger::{Filing, Ledger};
 use crate::proposals::{self, Idea};
 use crate::study::{accepted, typed};

@@ -1,10 +1,9 @@
 //! Stores a lesson: as a new rule, merged into its twin, or in place of the rule that it contradicts.
 
-use std::collections::HashSet;
-
 use anyhow::Result;
 use twiceshy_core::rule::{Action, Example, Matcher, Rule, Scope, Spec};
-use twiceshy_core::text::{is_cjk, listed, one_line};
+use twiceshy_core::terms::{is_negative, likeness};
+use twiceshy_core::text::one_line;
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_judge::examples::{Trial, failures};
 use twiceshy_store::Project;
@@ -199,39 +198,6 @@ fn inherit(new: &mut Rule, old: &Rule) {
             *new = wider;
         }
     }
-}
-
-fn is_negative(text: &str) -> bool {
-    text.to_lowercase().split([' ', ',']).any(|word| listed("not never no don't dont avoid stop without", word))
-        || text.contains(['不', '别', '禁'])
-}
-
-/// Lower-case word stems without the commonest words, and pairs of CJK characters.
-pub(crate) fn terms_of(text: &str) -> HashSet<String> {
-    const COMMON: &str = "the a an to of in on for and or is are be it this that you we i our your please always never not no don t do use from now so with can just should";
-    let lower = text.to_lowercase();
-    let words = lower
-        .split(|c: char| !c.is_alphanumeric() || is_cjk(c))
-        .filter(|word| !word.is_empty() && !listed(COMMON, word));
-    let stems = words.map(|word| {
-        ["ing", "ed", "es", "s", "e"]
-            .iter()
-            .find_map(|end| word.strip_suffix(end).filter(|stem| stem.len() > 2))
-            .unwrap_or(word)
-            .to_owned()
-    });
-    let chars: Vec<char> = lower.chars().collect();
-    stems.chain(chars.windows(2).filter(|pair| pair.iter().all(|&c| is_cjk(c))).map(String::from_iter)).collect()
-}
-
-/// Jaccard similarity, from 0 to 1.
-pub(crate) fn likeness(a: &str, b: &str) -> f64 {
-    jaccard(&terms_of(a), &terms_of(b))
-}
-
-pub(crate) fn jaccard(a: &HashSet<String>, b: &HashSet<String>) -> f64 {
-    let shared = a.intersection(b).count();
-    shared as f64 / (a.len() + b.len() - shared).max(1) as f64
 }
 
 impl Kept {

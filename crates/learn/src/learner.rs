@@ -45,6 +45,8 @@ pub struct Report {
     /// Typed messages that had not been filed before, oldest first.
     pub messages: Vec<Message>,
     pub kept: Vec<(Project, Kept)>,
+    /// The lines that announce new facts.
+    pub remembered: Vec<(Project, String)>,
     pub proposals: usize,
     /// The projects whose conversations had news.
     pub projects: Vec<Project>,
@@ -303,6 +305,13 @@ impl Learner<'_> {
                 })?;
             }
             report.messages.extend(is_new.then_some(message));
+        }
+        for fact in study.facts.iter().filter(|_| !self.dry_run) {
+            // A memory file that cannot be read must not hold up the lessons.
+            match crate::facts::keep(project, fact, twiceshy_store::memory::Occasion::Found) {
+                Ok(news) => report.remembered.extend(news.map(|line| (project.clone(), line))),
+                Err(error) => report.errors.push(format!("{error:#}")),
+            }
         }
         study.fixes.iter().try_for_each(|fix| self.history.add_fix(session.id, fix))?;
         self.history.save_procedures(session.id, &study.procedures, &study.skills_used)?;

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use twiceshy_core::correction::{Correction, Sighting, State};
+use twiceshy_core::terms::{jaccard, terms_of};
 use twiceshy_core::text::clip;
 use twiceshy_core::{DAY, Millis};
 use twiceshy_store::Project;
@@ -11,7 +12,6 @@ use twiceshy_store::history::{Filter, History};
 use twiceshy_store::rules::Rulebook;
 
 use crate::detect::Prose;
-use crate::keep::{jaccard, terms_of};
 
 const TWIN_LIKENESS: f64 = 0.6;
 /// Twins are looked for among a project's latest corrections.

@@ -10,6 +10,7 @@ pub mod detect;
 mod draft;
 pub mod effects;
 pub mod extractor;
+pub mod facts;
 mod grammar;
 pub mod import;
 pub mod ingest;

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use twiceshy_core::correction::SkillState;
+use twiceshy_core::terms::jaccard;
 use twiceshy_core::text::{digest, listed};
 use twiceshy_core::{DAY, Millis};
 use twiceshy_store::history::{History, Procedure, Skill, Step};
 use twiceshy_store::{Home, Project, files};
 
-use crate::keep::jaccard;
 use crate::study::procedures::words;
 
 const RECURS_AT: u32 = 3;

@@ -32,10 +32,36 @@ struct Dirty {
     lines: Option<Vec<u32>>,
 }
 
+/// A baseline that is being taken. It holds a lock, for which whatever could change the tree waits.
+pub struct Pending<'a> {
+    log: &'a Log,
+    _lock: fs::File,
+}
+
+const PENDING: &str = "baseline-pending";
+
+impl Pending<'_> {
+    pub fn finish(self, project: &Project) -> std::io::Result<()> {
+        let tree = git::Status::start(project).and_then(git::Status::finish);
+        let saved = tree.map_or(Ok(()), |tree| Baseline::save(project, self.log, tree));
+        fs::remove_file(self.log.companion(PENDING)).and(saved)
+    }
+}
+
 impl Baseline {
-    /// Without a `tree`, the old baseline is dropped: it would blame this turn for earlier ones.
-    pub fn save(project: &Project, log: &Log, tree: Option<git::Tree>) -> std::io::Result<()> {
-        let Some(tree) = tree else { return fs::remove_file(log.companion("baseline")).or(Ok(())) };
+    /// The old one is dropped in any case: it would blame this turn for earlier ones.
+    pub fn begin(log: &Log, is_wanted: bool) -> Option<Pending<'_>> {
+        let _ = fs::remove_file(log.companion("baseline"));
+        let lock = is_wanted.then(|| files::open_for_append(&log.companion(PENDING)).ok())??;
+        // If the last prompt's is still being taken, it will do for this one.
+        lock.try_lock().ok().map(|()| Pending { log, _lock: lock })
+    }
+
+    pub fn wait(log: &Log) {
+        let _ = fs::File::open(log.companion(PENDING)).and_then(|lock| lock.lock_shared());
+    }
+
+    fn save(project: &Project, log: &Log, tree: git::Tree) -> std::io::Result<()> {
         let mut budget = MAX_HASHED_BYTES;
         let describe = |name: String| {
             let path = project.root.join(&name);
@@ -53,6 +79,7 @@ impl Baseline {
     }
 
     pub fn load(log: &Log) -> Option<Self> {
+        Self::wait(log);
         serde_json::from_slice(&fs::read(log.companion("baseline")).ok()?).ok()
     }
 

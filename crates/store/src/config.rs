@@ -14,6 +14,7 @@ pub const FILE_NAME: &str = "config.toml";
 pub struct Config {
     pub learn: Learn,
     pub extractor: Extractor,
+    pub recall: Recall,
     pub score: Weights,
     pub patterns: Patterns,
     pub effects: Effects,
@@ -98,6 +99,23 @@ pub struct Learn {
 impl Default for Learn {
     fn default() -> Self {
         Self { nudge: true, automatic: true }
+    }
+}
+
+pub const DEFAULT_MODEL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Recall {
+    /// Bring up rules and facts that fit a prompt.
+    pub prompts: bool,
+    /// A name on the hub, a folder, or `none`.
+    pub model: String,
+}
+
+impl Default for Recall {
+    fn default() -> Self {
+        Self { prompts: true, model: DEFAULT_MODEL.into() }
     }
 }
 

@@ -16,6 +16,11 @@ pub fn millis(time: SystemTime) -> Millis {
     time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as Millis)
 }
 
+/// The day in the user's time zone.
+pub fn local_date(at: Millis) -> jiff::civil::Date {
+    jiff::tz::TimeZone::system().to_datetime(jiff::Timestamp::from_millisecond(at).unwrap_or_default()).date()
+}
+
 /// Replaces the file in one step. A symlink stays a symlink, and the file keeps its permissions.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     write_beside(path, bytes, true).with_context(|| format!("cannot write {}", path.display()))
@@ -60,6 +65,19 @@ pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
     }
 }
 
+/// A JSON object with a `version`. `None` if it is missing or damaged, and an error if it is newer than `known`.
+pub fn read_versioned<T: serde::de::DeserializeOwned>(path: &Path, known: u32) -> Result<Option<T>> {
+    let value: serde_json::Value =
+        serde_json::from_slice(&read_if_present(path)?.unwrap_or_default()).unwrap_or_default();
+    let version = value["version"].as_u64().unwrap_or(0);
+    anyhow::ensure!(
+        version <= known.into(),
+        "{} has format {version}, which is newer than this twiceshy; update twiceshy",
+        path.display()
+    );
+    Ok(serde_json::from_value(value).ok())
+}
+
 /// A file that a person may have saved, in any usual encoding and with any line ends.
 pub fn read_text(path: &Path) -> Result<String> {
     let describe = || format!("cannot read {}", path.display());
@@ -93,7 +111,7 @@ pub fn safe_name(name: &str) -> String {
 }
 
 /// Changes whenever the file is written or replaced.
-pub(crate) fn stamp(metadata: &fs::Metadata) -> [u64; 3] {
+pub fn stamp(metadata: &fs::Metadata) -> [u64; 3] {
     let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default();
     #[cfg(unix)]
     let identity = {

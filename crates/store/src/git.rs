@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use twiceshy_core::effect::{Change, Content};
+use twiceshy_core::markdown;
 use twiceshy_judge::FileState;
 
 use crate::Project;
@@ -156,6 +157,14 @@ pub fn changes(root: &Path, base: Option<&str>, side: Side, wanted: impl Fn(&str
                 _ => None,
             },
         };
+        // A rule's own words, compiled into an instruction file, do not break it.
+        let after = after.map(|text| {
+            if name.ends_with(".md") && text.contains("<!-- twiceshy:") {
+                markdown::without_blocks(&text) + "\n"
+            } else {
+                text
+            }
+        });
         let content = match (new, after) {
             (None, _) => Content::Deleted,
             (_, None) if old.is_none() => Content::Between { before: None, after: String::new() },

@@ -10,6 +10,8 @@ pub mod files;
 pub mod git;
 pub mod history;
 pub mod log;
+pub mod memory;
+pub mod net;
 pub mod outbox;
 mod place;
 mod redact;

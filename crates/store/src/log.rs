@@ -3,10 +3,12 @@
 //! It is all the state that the hook has. Warnings given, tests run and the user's last words are read back from it
 //! when a rule needs them, and the history database is filled from it later.
 
+use std::collections::HashSet;
 use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
+use memchr::memmem;
 use twiceshy_core::event::{Agent, Call, Op, Prompt};
 use twiceshy_core::record::{Entry, Firing, Lesson, Record};
 use twiceshy_core::text::{clip, tail};
@@ -65,6 +67,26 @@ impl Log {
     /// Enough to see what happened just now, at less cost than `recent`.
     pub fn latest(&self) -> Vec<Record> {
         self.last_bytes(RECENT_BYTES / 16)
+    }
+
+    /// The rules and facts that the model has been shown since its context was last compacted.
+    pub fn in_view(&self) -> HashSet<String> {
+        // SAFETY: a log only grows. If another program cuts it short, the hook catches the signal.
+        let map = File::open(&self.path).and_then(|file| unsafe { memmap2::Mmap::map(&file) });
+        let bytes = map.as_deref().unwrap_or_default();
+        // Inside a string the quotes would be escaped, so only a record's own kind is found.
+        let since = memmem::find_iter(bytes, br#""kind":"compact""#).last().unwrap_or(0);
+        let line_at = |at: usize| {
+            let start = memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |end| end + 1);
+            &bytes[start..memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |end| at + end)]
+        };
+        let lines =
+            memmem::find_iter(&bytes[since..], br#""kind":"injected","items":[""#).map(|at| line_at(since + at));
+        let items = |record: Record| match record.entry {
+            Entry::Injected { items, .. } => items,
+            _ => Vec::new(),
+        };
+        lines.flat_map(parse).flat_map(items).collect()
     }
 
     fn last_bytes(&self, length: u64) -> Vec<Record> {

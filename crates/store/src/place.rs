@@ -11,7 +11,7 @@ use twiceshy_judge::absolute;
 use crate::files;
 
 const TEAM_FOLDER: &str = ".twiceshy";
-const OWN_ENTRIES: &str = "archived-skills backups config.toml faults.log faults.old history.db history.db-shm history.db-wal notices projects rule-changes.jsonl rules rules.lock worker.lock";
+const OWN_ENTRIES: &str = "archived-skills backups config.toml faults.log faults.old history.db history.db-shm history.db-wal memory.json memory.lock memory.md models search.db search.db-shm search.db-wal notices projects rule-changes.jsonl rules rules.lock worker.lock";
 
 #[derive(Clone, Debug)]
 pub struct Home {
@@ -117,6 +117,10 @@ impl Project {
     /// The project as the history knows it, also when its checkout has since been deleted.
     pub fn with_id(&self, id: &str) -> Self {
         Self { id: id.to_owned(), folder: self.home.join("projects").join(id), ..self.clone() }
+    }
+
+    pub fn main_checkout(&self) -> &Path {
+        &self.main
     }
 
     pub fn name(&self) -> String {

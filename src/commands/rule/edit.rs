@@ -1,6 +1,6 @@
 //! The `rule` commands that change a file.
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Result, ensure};
 use serde_json::json;
 use twiceshy_core::rule::{Rule, Scope, Spec};
 use twiceshy_judge::examples::failures;
@@ -9,7 +9,7 @@ use twiceshy_store::rules::{self, Rulebook, changes};
 
 use crate::commands::{Changing, rule_json};
 use crate::context::Context;
-use crate::{platform, ui};
+use crate::ui;
 
 pub(super) fn amend(
     context: &Context,
@@ -68,33 +68,11 @@ pub(super) fn edit(context: &Context, id: &str, mode: Changing) -> Result<()> {
     Ok(())
 }
 
-/// Lets the user edit a copy until it loads. If they give up, the copy is kept.
 pub(in crate::commands) fn in_editor(id: &str, text: &str) -> Result<(String, Rule)> {
-    let folder = tempfile::tempdir()?;
-    let draft = folder.path().join(format!("{id}.md"));
-    std::fs::write(&draft, text)?;
-    let chosen =
-        ["VISUAL", "EDITOR"].iter().find_map(|name| std::env::var(name).ok().filter(|editor| !editor.is_empty()));
-    let editor = chosen
-        .or_else(|| ui::is_interactive().then(|| "vi".to_owned()))
-        .context("there is no terminal and no $EDITOR. `twiceshy rule show ID` names the file to edit.")?;
-    loop {
-        let status = platform::shell(&format!("{editor} \"$1\"")).arg("editor").arg(&draft).status()?;
-        ensure!(status.success(), "the editor `{editor}` failed, so nothing was changed.");
-        match rules::read(&draft) {
-            Ok(rule) => return Ok((files::read_text(&draft)?, rule)),
-            Err(error)
-                if ui::is_interactive()
-                    && ui::confirm(
-                        &ui::plain(format_args!("The rule does not load: {error}. Edit it again?")),
-                        true,
-                    )? => {}
-            Err(error) => bail!(
-                "the rule would not load: {error}. Nothing was changed, and your text is in {}.",
-                folder.keep().join(format!("{id}.md")).display()
-            ),
-        }
-    }
+    crate::editor::edit(&format!("{id}.md"), text, |draft| {
+        let rule = rules::read(draft)?;
+        Ok((files::read_text(draft)?, rule))
+    })
 }
 
 pub(super) fn revert(context: &Context, id: &str, mode: Changing) -> Result<()> {

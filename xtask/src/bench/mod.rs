@@ -2,6 +2,7 @@
 
 mod hook;
 mod learn;
+mod prompt;
 mod rules;
 mod stats;
 
@@ -16,7 +17,8 @@ use crate::Targets;
 
 type Part = fn(&mut Targets) -> Result<()>;
 
-const PARTS: &[(&str, Part)] = &[("hook", hook::run), ("learn", learn::run), ("stats", stats::run)];
+const PARTS: &[(&str, Part)] =
+    &[("hook", hook::run), ("prompt", prompt::run), ("learn", learn::run), ("stats", stats::run)];
 
 pub(crate) fn run(only: Option<&str>) -> Result<()> {
     ensure!(

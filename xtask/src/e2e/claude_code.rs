@@ -19,6 +19,7 @@ pub(super) const STORIES: &[(&str, Story)] = &[
     ("a commit waits until the tests have passed", obligation),
     ("what a script wrote sends the agent back, once", script),
     ("a question draws the nudge, and the model's capture stops the repeat", capture),
+    ("a fact reaches the next conversation, also after compaction", memory),
     ("/improve and an accepted skill reach the model", improve),
 ];
 
@@ -228,5 +229,34 @@ fn improve() -> Result<()> {
         "/improve did not lead to the scores"
     );
     ensure!(run.heard(0, "when asked something like: Refresh the lockfile.") > 0, "the client did not load the skill");
+    Ok(())
+}
+
+fn memory() -> Result<()> {
+    let client = Client::new()?;
+    client.sandbox.write("AGENTS.md", "Tabs are for Makefiles.")?;
+    client.prompt(&["Remember that the staging database is called orion."], Vec::new())?;
+    let next = client.prompt(&["What is next?"], Vec::new())?;
+    ensure!(next.heard(0, "is called orion") == 1, "the fact did not reach the model once");
+    ensure!(next.heard(0, "Tabs are for Makefiles") == 1, "AGENTS.md did not reach the model once");
+    let compacted =
+        client.prompt(&["/compact", "--continue"], vec![Step::Say("<summary>Nothing has happened yet.</summary>")])?;
+    ensure!(compacted.shown.contains("compact_boundary"), "the client did not compact");
+    let after = client.prompt(&["Go on.", "--continue"], Vec::new())?;
+    ensure!(
+        after.heard(0, "Nothing has happened yet") > 0 && after.heard(0, "is called orion") > 0,
+        "the fact was lost in compaction"
+    );
+
+    // Compaction in the middle of a turn, with no new start of the client after it.
+    let full = client.prompt(
+        &["Look around."],
+        vec![bash("ls"), bash("ls web"), Step::FillContext, Step::Say("<summary>Two folders were listed.</summary>")],
+    )?;
+    let last = full.requests.len() - 1;
+    ensure!(
+        full.heard(last, "Two folders were listed") > 0 && full.heard(last, "is called orion") == 1,
+        "the fact was lost in automatic compaction"
+    );
     Ok(())
 }

@@ -26,7 +26,12 @@ pub(super) fn run() -> Result<()> {
         "insights",
         sandbox.write("../insights", "Never use yarn.")?.to_str().unwrap_or_default(),
     ])?;
-    for prompt in ["remember to paginate API calls", "can we use our logging framework?", "yes, accept it"] {
+    for prompt in [
+        "billing goes through the acme gateway",
+        "remember to paginate API calls",
+        "can we use our logging framework?",
+        "yes, accept it",
+    ] {
         sandbox.hook("UserPromptSubmit", "only", json!({ "prompt": prompt }))?;
     }
     let calls = json!([
@@ -45,6 +50,9 @@ pub(super) fn run() -> Result<()> {
         ["correction_coach_pending", {}],
         ["correction_coach_confirm", { "id": 1, "action": "confirm", "quote": "yes, accept it" }],
         ["correction_coach_applied", {}],
+        ["memory_remember", { "quote": "billing goes through the acme gateway", "key": "billing", "type": "project" }],
+        ["memory_recall", { "query": "gateway" }],
+        ["search", { "query": "paginate" }],
     ]);
     let mut client = sandbox.command(&python);
     let report: Value = serde_json::from_str(&output(
@@ -61,6 +69,7 @@ pub(super) fn run() -> Result<()> {
         sandbox.json(&["explain", "yarn", "--json"])?["decision"] == "deny",
         "the confirmed proposal is not in force"
     );
+    ensure!(report["results"][16].to_string().contains("acme gateway"), "the fact was not recalled");
     println!("ok  mcp: {SDK} listed and called all {} tools", listed.len());
     Ok(())
 }

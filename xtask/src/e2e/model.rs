@@ -11,6 +11,8 @@ use serde_json::{Value, json};
 pub(super) enum Step {
     Say(&'static str),
     Call(&'static str, Value),
+    /// A harmless call, with a token count that makes the client compact.
+    FillContext,
 }
 
 #[derive(Default)]
@@ -72,13 +74,18 @@ fn serve(mut stream: TcpStream, state: &Mutex<State>) -> Result<()> {
 
 fn events(request: Value, state: &mut State) -> String {
     state.replies += 1;
-    let message = json!({ "id": format!("msg_{}", state.replies), "type": "message", "role": "assistant", "model": request["model"], "content": [], "usage": { "input_tokens": 100, "output_tokens": 1 } });
+    let mut message = json!({ "id": format!("msg_{}", state.replies), "type": "message", "role": "assistant", "model": request["model"], "content": [], "usage": { "input_tokens": 100, "output_tokens": 1 } });
     // A request without tools is the client's own, such as one for a title.
     let step = request["tools"].as_array().is_some_and(|tools| !tools.is_empty()).then(|| {
         state.requests.push(request);
         state.script.pop_front()
     });
-    let (block, delta, stop) = match step.flatten().unwrap_or(Step::Say("Done.")) {
+    let mut step = step.flatten().unwrap_or(Step::Say("Done."));
+    if matches!(step, Step::FillContext) {
+        (message["usage"]["input_tokens"], step) = (json!(990_000), Step::Call("Bash", json!({ "command": "true" })));
+    }
+    let (block, delta, stop) = match step {
+        Step::FillContext => unreachable!("it has just been replaced"),
         Step::Say(text) => {
             (json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": text }), "end_turn")
         }

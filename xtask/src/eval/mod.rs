@@ -4,6 +4,7 @@ mod calls;
 mod commands;
 mod directives;
 mod messages;
+mod recall;
 
 use std::path::Path;
 
@@ -27,6 +28,7 @@ pub(crate) fn run(data: Option<&Path>) -> Result<()> {
             directives::run(data, &mut targets)?;
             messages::run(data, &mut targets)?;
             messages::transcripts(data, &mut targets)?;
+            recall::run(data, &mut targets)?;
         }
         None => println!("The public data was not given, so its evaluations were left out."),
     }

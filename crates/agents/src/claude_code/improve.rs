@@ -14,7 +14,7 @@ pub(super) fn install(text: Option<&str>, binary: &Path) -> Result<String> {
     Ok(format!(
         "---
 description: Show whether the agent is improving
-argument-hint: \"[review | scores | skills | effects | revert ID]\"
+argument-hint: \"[review | scores | skills | effects | memory | revert ID]\"
 disable-model-invocation: true
 ---
 {MARK}
@@ -25,6 +25,7 @@ The user asked for: \"$ARGUMENTS\". Run the one command that fits, and show its 
 - scores: `{program} stats scores`
 - skills: `{program} skill list`
 - effects: `{program} stats effects`
+- memory: `{program} memory list`
 - revert ID: `{program} rule revert ID`
 "
     ))

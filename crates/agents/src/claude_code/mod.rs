@@ -1,18 +1,20 @@
 //! Claude Code.
 
 mod improve;
+mod instructions;
 mod settings;
 mod tools;
 mod transcript;
 mod wire;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+pub use instructions::memory_folder;
 pub(crate) use transcript::TranscriptReader;
 use twiceshy_core::event::{Agent, Event, EventKind, Reply};
 
-use crate::{Adapter, Environment, Settings};
+use crate::{Adapter, Environment, Instructions, Settings};
 
 pub struct ClaudeCode;
 
@@ -47,6 +49,18 @@ impl Adapter for ClaudeCode {
 
     fn history_folder(&self, environment: &Environment) -> PathBuf {
         self.folder(environment).join("projects")
+    }
+
+    fn instructions(&self, environment: &Environment, _: &Path, cwd: &Path) -> Instructions {
+        let launched = self.launch_folder(environment);
+        Instructions {
+            files: instructions::loaded(&self.folder(environment), launched.as_deref().unwrap_or(cwd)),
+            follows_imports: true,
+        }
+    }
+
+    fn instruction_file(&self, root: &Path) -> PathBuf {
+        instructions::target(root)
     }
 
     fn settings(&self, environment: &Environment) -> Vec<Settings> {

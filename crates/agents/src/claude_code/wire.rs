@@ -10,10 +10,7 @@ use serde_json::{Map, json};
 use twiceshy_core::event::{Author, Decision, Event, EventKind, Reply};
 
 use super::tools;
-use crate::typed;
-
-/// Past this the model gets a preview and a file path.
-const MAX_CONTEXT_CHARS: usize = 9_800;
+use crate::{MAX_CONTEXT_CHARS, typed};
 
 #[derive(Deserialize)]
 struct Payload<'a> {
@@ -24,7 +21,9 @@ struct Payload<'a> {
     agent_id: Option<String>,
     /// Cursor also runs these hooks, with payloads and answers of its own.
     cursor_version: Option<IgnoredAny>,
-    prompt: Option<String>,
+    source: Option<String>,
+    #[serde(borrow)]
+    prompt: Option<typed::Text<'a>>,
     tool_name: Option<String>,
     tool_use_id: Option<String>,
     #[serde(borrow)]
@@ -59,7 +58,7 @@ pub(super) fn decode(payload: &[u8], attended: bool) -> Result<Option<Event>> {
             .with_context(|| format!("the input of {tool} has an unknown shape"))
     };
     let kind = match payload.hook_event_name.as_str() {
-        "SessionStart" => EventKind::Start,
+        "SessionStart" => EventKind::Start { compacted: payload.source.as_deref() == Some("compact") },
         "SubagentStart" => EventKind::SubagentStart,
         "UserPromptSubmit" => {
             let author = match (&payload.agent_id, attended) {
@@ -67,7 +66,7 @@ pub(super) fn decode(payload: &[u8], attended: bool) -> Result<Option<Event>> {
                 (None, true) => Author::Person,
                 (None, false) => Author::Unattended,
             };
-            EventKind::Prompt(typed::prompt(&payload.prompt.context("it holds no prompt")?, author))
+            EventKind::Prompt(typed::prompt(&payload.prompt.context("it holds no prompt")?.0, author))
         }
         "PreToolUse" => EventKind::BeforeCall { id, call: call()? },
         "PostToolUse" => {
@@ -125,7 +124,7 @@ pub(super) fn encode(event: Option<&EventKind>, reply: &Reply) -> String {
     }
     // Context at Stop would continue the turn, and the other events have no place for it.
     let name = match event {
-        Some(EventKind::Start) => Some("SessionStart"),
+        Some(EventKind::Start { .. }) => Some("SessionStart"),
         Some(EventKind::SubagentStart) => Some("SubagentStart"),
         Some(EventKind::Prompt(_)) => Some("UserPromptSubmit"),
         Some(EventKind::BeforeCall { .. }) => Some("PreToolUse"),

@@ -4,15 +4,16 @@ mod cues;
 
 use twiceshy_core::event::{Author, Op};
 use twiceshy_core::record::{Entry, Record, Response, Status};
+use twiceshy_core::terms::likeness;
 use twiceshy_core::text::clip;
 
 use twiceshy_judge::Haystack;
 
 use crate::grammar::phrase::pieces;
-use crate::keep::likeness;
 
 /// A message of this strength or more is a candidate.
 pub const THRESHOLD: f32 = 1.5;
+const LEAST_CUE: f32 = 1.0;
 const MAX_PROSE_BYTES: usize = 1200;
 const SAID_BEFORE_LIKENESS: f64 = 0.6;
 
@@ -81,6 +82,11 @@ impl Prose {
     }
 }
 
+/// Without one, nothing that came before makes the message a candidate.
+pub fn has_cue(message: &str) -> bool {
+    Prose::new(message).strength() >= LEAST_CUE
+}
+
 /// How much `message` looks like a lesson, given the conversation `before` it.
 pub fn strength(message: &str, before: &[Record]) -> f32 {
     strength_of(&Prose::new(message), message, before)
@@ -88,7 +94,7 @@ pub fn strength(message: &str, before: &[Record]) -> f32 {
 
 pub(crate) fn strength_of(prose: &Prose, message: &str, before: &[Record]) -> f32 {
     let words = prose.strength();
-    if words < 1.0 || prose.has(cues::COURTESIES) && words < 2.0 * THRESHOLD {
+    if words < LEAST_CUE || prose.has(cues::COURTESIES) && words < 2.0 * THRESHOLD {
         return 0.0;
     }
     let mut earlier = before.iter().rev().filter_map(|record| match &record.entry {

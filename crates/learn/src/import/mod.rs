@@ -1,16 +1,20 @@
-//! Rules and corrections from other tools. Their files are only read, and importing twice changes nothing.
+//! Rules, corrections and facts from other tools. Their files are only read, and importing twice changes nothing.
 
 mod databases;
 mod hookify;
+mod memories;
 
 use anyhow::Result;
 pub use databases::{mybad, teambrain};
 pub use hookify::hookify;
+pub use memories::{claude_memory, x_code};
 use twiceshy_core::correction::Sighting;
+use twiceshy_core::fact::Fact;
 use twiceshy_core::rule::{Rule, Scope};
 use twiceshy_core::text::digest;
 use twiceshy_store::Project;
 use twiceshy_store::history::History;
+use twiceshy_store::memory::{Memory, Occasion};
 
 use crate::keep::{Authority, Fate, Kept, Terms, is_twin, keep};
 use crate::ledger::{Filing, Ledger};
@@ -21,6 +25,7 @@ pub struct Found {
     pub rules: Vec<(Scope, Rule)>,
     /// Each with its category.
     pub corrections: Vec<(Sighting, String)>,
+    pub facts: Vec<(Scope, Fact)>,
     /// What was left out, and why.
     pub skipped: Vec<String>,
 }
@@ -45,4 +50,16 @@ pub fn store(history: &History, project: &Project, found: &Found, dry_run: bool)
         }
     }
     Ok((kept.into_iter().filter(|kept| kept.fate != Fate::Known).collect(), corrections))
+}
+
+/// Returns the facts that are new. One that cannot be stored joins those that were skipped.
+pub fn store_facts(project: &Project, found: &mut Found, dry_run: bool) -> Vec<Fact> {
+    let mut new = Vec::new();
+    for (scope, fact) in &found.facts {
+        match Memory::new(project, *scope).remember(fact, Occasion::Found, dry_run) {
+            Ok(stored) => new.extend(stored),
+            Err(error) => found.skipped.push(format!("{}: {error:#}", fact.key)),
+        }
+    }
+    new
 }

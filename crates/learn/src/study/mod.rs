@@ -41,6 +41,7 @@ impl Message {
 pub(crate) struct Study {
     pub messages: Vec<Message>,
     pub fixes: Vec<Fix>,
+    pub facts: Vec<twiceshy_core::fact::Fact>,
     pub tally: Tally,
     pub outcomes: Vec<Judged>,
     pub procedures: Vec<Procedure>,
@@ -85,6 +86,11 @@ pub(crate) fn study(session: &Session, records: &[Record]) -> Study {
             .collect();
         let readings =
             if lessons.is_empty() { read::message(text, &session.root, || Deed::recent(before)) } else { Vec::new() };
+        // The hook has stored the facts of a message that it made a rule of.
+        if lessons.is_empty() {
+            let made: Vec<String> = readings.iter().map(|reading| reading.rule.text.clone()).collect();
+            study.facts.extend(crate::facts::stated_in(text, records[*at].at, &made));
+        }
         let floor = if lessons.is_empty() && readings.is_empty() { 0.0 } else { 4.0 * THRESHOLD };
         let strength = strength_of(&prose[number], text, before).max(floor);
         let mut sighting = Sighting {

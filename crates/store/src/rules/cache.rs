@@ -32,7 +32,8 @@ pub enum Check {
 pub struct Notes {
     build: String,
     folders: u64,
-    files: u64,
+    /// Changes with any rule file.
+    pub files: u64,
     file_count: usize,
     pub problems: Vec<String>,
     /// Some rule is about files, so a turn's changes are worth judging.

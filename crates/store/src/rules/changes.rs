@@ -138,3 +138,9 @@ pub fn journal(project: &Project) -> Vec<Change> {
     changes.sort_by_key(|change| change.at);
     changes
 }
+
+/// Differs after any change that twiceshy makes to this project's rules or to the global ones.
+pub fn stamp(project: &Project) -> [u64; 2] {
+    [&project.home.folder, &project.folder]
+        .map(|folder| fs::metadata(folder.join(JOURNAL)).map_or(0, |metadata| metadata.len()))
+}

@@ -52,8 +52,17 @@ pub struct Rulebook {
 
 impl Rulebook {
     pub fn load(project: &Project) -> Self {
+        Self::from_folders(folders(project))
+    }
+
+    /// As a member with no rules of their own has it.
+    pub fn of_team(project: &Project) -> Self {
+        Self::from_folders(folders(project).into_iter().filter(|(scope, _)| *scope == Scope::Team).collect())
+    }
+
+    fn from_folders(folders: Vec<(Scope, PathBuf)>) -> Self {
         let mut book = Self::default();
-        for (scope, folder) in folders(project) {
+        for (scope, folder) in folders {
             for file in files::entries(&folder).into_iter().filter(|path| is_rule_file(path)) {
                 match read(&file) {
                     Ok(rule) => book.rules.push(Listed { source: ScopedRule { scope, file, rule }, replaced_by: None }),

@@ -1,0 +1,237 @@
+//! Automatic memory: a Markdown file that people can edit, for the user and for each project.
+//!
+//! Beside it a ledger notes when each key was last said and last needed. It outlives a section that is deleted, so
+//! reading the same conversation again does not bring the fact back. It holds digests, and no text.
+
+pub mod format;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use twiceshy_core::fact::{EXPIRES_AFTER, Fact, Kind, plain_key};
+use twiceshy_core::rule::Scope;
+use twiceshy_core::terms::likeness;
+use twiceshy_core::text::{self, digest, one_line};
+use twiceshy_core::{DAY, Millis};
+
+use crate::{Project, files, redact};
+
+const MAX_FILE_BYTES: u64 = 1 << 20;
+const MAX_FACT_BYTES: usize = 2000;
+const LEDGER_VERSION: u32 = 1;
+/// A fact with this share of its words in common with another is that fact, whatever its key.
+const TWIN_LIKENESS: f64 = 0.8;
+
+pub struct Memory<'a> {
+    project: &'a Project,
+    /// `Global` for the user's own, and `Private` for the project's.
+    pub scope: Scope,
+    pub file: PathBuf,
+}
+
+#[derive(Clone)]
+pub struct Held {
+    pub fact: Fact,
+    pub scope: Scope,
+    /// How often it has been said.
+    pub times: u32,
+    pub expires: Option<Millis>,
+}
+
+impl Held {
+    pub fn is_expired(&self) -> bool {
+        self.expires.is_some_and(|at| at <= files::now())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Occasion {
+    /// The user has just said it.
+    Now,
+    /// It was found in a transcript or in another tool's files, and may have been found before.
+    Found,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Ledger {
+    version: u32,
+    keys: BTreeMap<String, Marks>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Marks {
+    said: Millis,
+    used: Millis,
+    times: u32,
+    texts: Vec<String>,
+}
+
+impl<'a> Memory<'a> {
+    pub fn new(project: &'a Project, scope: Scope) -> Self {
+        let folder = if scope == Scope::Global { &project.home.folder } else { &project.folder };
+        Self { project, scope, file: folder.join("memory.md") }
+    }
+
+    /// The user's, and then the project's.
+    pub fn both(project: &'a Project) -> [Self; 2] {
+        [Scope::Global, Scope::Private].map(|scope| Self::new(project, scope))
+    }
+
+    /// Changes whenever what `facts` returns may have.
+    pub fn stamp(&self) -> String {
+        let stamps = [&self.file, &self.ledger_file()].map(|file| fs::metadata(file).ok().as_ref().map(files::stamp));
+        format!("{stamps:x?}")
+    }
+
+    /// In the file's order. Of two sections with one key, the later counts.
+    pub fn facts(&self) -> Result<Vec<Held>> {
+        let (sections, ledger) = (self.sections(&self.text()?), self.ledger()?);
+        let last: BTreeMap<String, usize> =
+            sections.iter().map(|section| (plain_key(&section.fact.key), section.lines.start)).collect();
+        let held = |fact: Fact| {
+            let marks = ledger.keys.get(&mark_key(&fact.key)).cloned().unwrap_or_default();
+            let expires = fact.at.filter(|_| fact.kind == Kind::Project).map(|at| at.max(marks.used) + EXPIRES_AFTER);
+            Held { fact, scope: self.scope, times: marks.times.max(1), expires }
+        };
+        let counted = sections.into_iter().filter(|section| last[&plain_key(&section.fact.key)] == section.lines.start);
+        Ok(counted.map(|section| section.fact).filter(|fact| !fact.text.is_empty()).map(held).collect())
+    }
+
+    /// Returns the fact as it is stored, unless that is no news.
+    pub fn remember(&self, fact: &Fact, occasion: Occasion, dry_run: bool) -> Result<Option<Fact>> {
+        ensure!(fact.text.contains(char::is_alphanumeric), "the fact is empty");
+        ensure!(fact.text.len() <= MAX_FACT_BYTES, "a fact may have at most {MAX_FACT_BYTES} bytes");
+        let _lock = (!dry_run).then(|| self.lock()).transpose()?;
+        let (text, mut ledger) = (self.text()?, self.ledger()?);
+        let mut fact = Fact {
+            key: one_line(&redact(&fact.key), 80),
+            text: text::printable(redact(&fact.text).trim()),
+            at: fact.at.or(Some(files::now())),
+            ..*fact
+        };
+        ensure!(!fact.key.is_empty(), "the key is empty");
+        let (sections, said) = (self.sections(&text), fact.at.unwrap_or_default());
+        let is_twin = |section: &&format::Section| {
+            section.fact.at.is_some()
+                && section.fact.text.len().abs_diff(fact.text.len()) < 20
+                && likeness(&section.fact.text, &fact.text) > TWIN_LIKENESS
+        };
+        let same_key = sections.iter().rfind(|section| plain_key(&section.fact.key) == plain_key(&fact.key));
+        let old = same_key.or_else(|| sections.iter().find(is_twin));
+        fact.key = old.map_or(fact.key, |old| old.fact.key.clone());
+        let own_digest = digest(&fact.text);
+        let was_found_before = ledger.keys.values().any(|marks| marks.texts.contains(&own_digest));
+        let marks = ledger.keys.entry(mark_key(&fact.key)).or_default();
+        let is_by_hand = old.is_some_and(|old| old.fact.at.is_none());
+        if said <= marks.said || occasion == Occasion::Found && (was_found_before || is_by_hand) {
+            return Ok(None);
+        }
+        // The hook and then the agent may both report one message.
+        marks.times += u32::from(said - marks.said > 1000 || marks.times == 0);
+        marks.said = said;
+        marks.texts.extend((!was_found_before).then_some(own_digest));
+        let is_news = old.is_none_or(|old| old.fact.text != fact.text || old.fact.kind != fact.kind);
+        if !dry_run {
+            let end = text.lines().count();
+            self.splice(&text, old.map_or(end..end, |old| old.lines.clone()), &format::render(&fact))?;
+            self.save(ledger)?;
+        }
+        Ok(is_news.then_some(fact))
+    }
+
+    /// Returns whether the key was there.
+    pub fn forget(&self, key: &str, dry_run: bool) -> Result<bool> {
+        let _lock = (!dry_run).then(|| self.lock()).transpose()?;
+        let mut was_there = false;
+        loop {
+            let text = self.text()?;
+            let found = self.sections(&text).into_iter().find(|section| plain_key(&section.fact.key) == plain_key(key));
+            match found {
+                Some(section) if !dry_run => self.splice(&text, section.lines, "")?,
+                _ => return Ok(was_there || found.is_some()),
+            }
+            was_there = true;
+        }
+    }
+
+    /// Puts off the fact's expiry. It writes at most once a day.
+    pub fn mark_used(&self, key: &str) -> Result<()> {
+        if self.ledger()?.keys.get(&mark_key(key)).is_some_and(|marks| files::now() - marks.used.max(marks.said) < DAY)
+        {
+            return Ok(());
+        }
+        let _lock = self.lock()?;
+        let mut ledger = self.ledger()?;
+        ledger.keys.entry(mark_key(key)).or_default().used = files::now();
+        self.save(ledger)
+    }
+
+    pub fn text(&self) -> Result<String> {
+        let shown = self.file.display();
+        let length = fs::metadata(&self.file).map_or(0, |metadata| metadata.len());
+        ensure!(length <= MAX_FILE_BYTES, "{shown} is larger than the limit of 1 MiB");
+        text::decode(&files::read_if_present(&self.file)?.unwrap_or_default())
+            .with_context(|| format!("cannot read {shown}"))
+    }
+
+    /// Replaces the whole file, unless it has changed since it held `before`.
+    pub fn rewrite(&self, before: &str, after: &str) -> Result<()> {
+        let _lock = self.lock()?;
+        ensure!(
+            self.text()? == before,
+            "{} changed meanwhile, so it was left alone. Your text was:\n{after}",
+            self.file.display()
+        );
+        self.write(after)
+    }
+
+    fn sections(&self, text: &str) -> Vec<format::Section> {
+        format::sections(text, if self.scope == Scope::Global { Kind::User } else { Kind::Project })
+    }
+
+    fn splice(&self, text: &str, range: std::ops::Range<usize>, section: &str) -> Result<()> {
+        let lines: Vec<&str> = text.lines().collect();
+        let (before, after) = (lines[..range.start].join("\n"), lines[range.end..].join("\n"));
+        let parts = [before.trim_end(), section.trim_end(), after.trim_end()];
+        self.write(
+            &parts
+                .iter()
+                .filter(|part| !part.is_empty())
+                .map(|part| format!("{part}\n"))
+                .collect::<Vec<_>>()
+                .join("\n"),
+        )
+    }
+
+    fn write(&self, text: &str) -> Result<()> {
+        ensure!(text.len() as u64 <= MAX_FILE_BYTES, "{} would be larger than the limit of 1 MiB", self.file.display());
+        let keeps_crlf = fs::read(&self.file).is_ok_and(|bytes| bytes.windows(2).any(|pair| pair == b"\r\n"));
+        files::replace(&self.file, if keeps_crlf { text.replace('\n', "\r\n") } else { text.to_owned() }.as_bytes())
+    }
+
+    fn lock(&self) -> Result<fs::File> {
+        self.project.create("").with_context(|| format!("cannot create {}", self.project.folder.display()))?;
+        files::lock(&self.project.home.join("memory.lock"))
+    }
+
+    fn ledger_file(&self) -> PathBuf {
+        self.file.with_extension("json")
+    }
+
+    /// A damaged one starts afresh, which loses no fact.
+    fn ledger(&self) -> Result<Ledger> {
+        let ledger = files::read_versioned(&self.ledger_file(), LEDGER_VERSION)?;
+        Ok(ledger.unwrap_or_default())
+    }
+
+    fn save(&self, ledger: Ledger) -> Result<()> {
+        files::replace(&self.ledger_file(), &serde_json::to_vec(&Ledger { version: LEDGER_VERSION, ..ledger })?)
+    }
+}
+
+fn mark_key(key: &str) -> String {
+    digest(&plain_key(key))
+}
