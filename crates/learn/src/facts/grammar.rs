@@ -65,10 +65,19 @@ pub(super) fn read(sentence: &str) -> Option<Statement<'_>> {
         // "Remember to run the tests" is a lesson, and "remember when we…" is talk.
         _ if asked.is_some() => {
             let is_order =
-                after(text, "to|when|how|what|why|you|always|never|don't|do not|use|run|no|不要|别|要|以后|永远")
+                after(text, "to|for|when|how|what|why|you|always|never|don't|do not|use|run|no|不要|别|要|以后|永远")
                     .is_some();
             let kind = if after(text, "i|my|我的").is_some() { Kind::User } else { kind };
-            stated(kind, subject).filter(|_| !is_order && (text.split(' ').count() > 2 || text.contains(is_cjk)))
+            // "Keep in mind the plan" names something, and states nothing.
+            let opening = &sentence[..sentence.len() - text.len()];
+            let is_clause =
+                subject.is_some() || !opening.trim_end().ends_with("mind") && !opening.trim_end().ends_with("ber");
+            stated(kind, subject).filter(|_| {
+                !is_order
+                    && is_clause
+                    && !prose.has("you need|you have to|i want|this")
+                    && (text.split(' ').count() > 2 || text.contains(is_cjk))
+            })
         }
         _ if is_lasting
             && (told.is_some() && (names_a_thing || ours.or(after(text, "we")).is_some())
