@@ -40,10 +40,10 @@ enum Command {
     /// Add, list and show corrections
     #[command(subcommand)]
     Correction(correction::Command),
-    /// List, show, edit, test and switch rules
+    /// List, show, edit, test, share and switch rules
     #[command(subcommand)]
     Rule(rule::Command),
-    /// Add or remove a starter pack of rules
+    /// Add, update or remove a pack of rules
     #[command(subcommand)]
     Pack(pack::Command),
     /// Show what the hook would do with a call, and why
@@ -73,12 +73,23 @@ enum Command {
     Project(project::Command),
     /// Run built-in scenarios and your rules through the hook; exits with 1 on a failure
     Verify(Report),
+    /// Look for whatever keeps rules from holding; exits with 1 on a problem
+    Doctor(doctor::Args),
+    /// Allow the commands that this repository's config names
+    Trust(trust::Args),
+    /// Install the Claude Code plugins that the team lists
+    #[command(subcommand)]
+    Plugins(plugins::Command),
     /// Remove the hooks
     Uninstall(uninstall::Args),
     /// Answer one event from an agent, given on stdin (called by agents)
     Hook { agent: String },
     /// Serve the MCP tools over stdio (called by agents)
-    Mcp,
+    Mcp {
+        /// Work in the project of this agent's latest call, and not in the current directory
+        #[arg(long)]
+        agent: Option<twiceshy_core::event::Agent>,
+    },
 }
 
 pub(crate) fn run() -> Result<ExitCode> {
@@ -107,7 +118,7 @@ fn dispatch(context: &Context, command: Command) -> Result<ExitCode> {
         Command::Ingest(args) => ingest::run(context, &args)?,
         Command::Import(args) => import::run(context, &args)?,
         Command::Correction(command) => correction::run(context, command)?,
-        Command::Mcp => crate::mcp::run(Context::new()?)?,
+        Command::Mcp { agent } => crate::mcp::run(Context::new()?, agent)?,
         Command::Rule(command) => return rule::run(context, command),
         Command::Pack(command) => pack::run(context, command)?,
         Command::Explain(args) => explain::run(context, &args)?,
@@ -122,6 +133,9 @@ fn dispatch(context: &Context, command: Command) -> Result<ExitCode> {
         Command::Skill(command) => skill::run(context, command)?,
         Command::Project(command) => project::run(context, command)?,
         Command::Verify(report) => return verify::run(context, report),
+        Command::Doctor(args) => return doctor::run(context, &args),
+        Command::Trust(args) => trust::run(context, &args)?,
+        Command::Plugins(command) => plugins::run(context, command)?,
         Command::Uninstall(args) => uninstall::run(context, &args)?,
         Command::Hook { agent } => crate::hook::run(&agent),
     }

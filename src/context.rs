@@ -4,7 +4,7 @@ use std::env;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
-use twiceshy_agents::Environment;
+use twiceshy_agents::{ADAPTERS, Adapter, Environment};
 use twiceshy_store::history::{self, History};
 use twiceshy_store::rules::Rulebook;
 use twiceshy_store::{Home, Project};
@@ -68,7 +68,11 @@ pub(crate) fn home() -> Result<Home> {
 
 pub(crate) fn environment(home: &Home) -> Environment {
     let variables = Environment::NAMES.iter().filter_map(|&name| Some((name, env::var(name).ok()?))).collect();
-    Environment { user_home: home.user.clone().unwrap_or_default(), variables }
+    Environment { user_home: home.user.clone().unwrap_or_default(), variables, senders: Vec::new() }
+}
+
+pub(crate) fn agents_in_use(environment: &Environment) -> Vec<&'static dyn Adapter> {
+    ADAPTERS.iter().copied().filter(|adapter| adapter.folder(environment).is_dir()).collect()
 }
 
 pub(crate) fn hub() -> String {

@@ -8,6 +8,7 @@ mod commands;
 mod context;
 mod editor;
 mod hook;
+mod install;
 mod mcp;
 mod platform;
 mod rehearsal;

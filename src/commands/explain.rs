@@ -5,12 +5,15 @@ use anyhow::{Result, bail};
 use serde_json::json;
 use twiceshy_core::event::{Agent, Call, Op};
 use twiceshy_core::rule::Action;
+use twiceshy_core::verdict::ScopedRule;
 use twiceshy_core::verdict::{Place, Verdict};
+use twiceshy_judge::examples::Trial;
 use twiceshy_judge::{Subject, effects};
 use twiceshy_recall::catalogue::Catalogue;
 use twiceshy_recall::rank::{Fit, MAX_ITEMS, rank};
 use twiceshy_store::Disk;
 use twiceshy_store::rules::cache::{Check, Compiled};
+use twiceshy_store::rules::{Listed, Rulebook};
 
 use super::Report;
 use crate::context::Context;
@@ -71,10 +74,11 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
     };
     let verdict = compiled.judge(subject, &disk)?;
     let (decision, meaning) = decision(&verdict);
+    let set_aside = set_aside(context, args.agent, subject);
     if args.report.json {
         let hits = verdict.hits.iter().map(|hit| json!({ "rule": hit.rule().id, "action": hit.action(), "scope": hit.source.scope, "text": hit.rule().text, "findings": hit.findings }));
         return ui::json(
-            &json!({ "decision": decision, "hits": hits.collect::<Vec<_>>(), "loosens": verdict.loosens, "unjudged": verdict.unjudged }),
+            &json!({ "decision": decision, "hits": hits.collect::<Vec<_>>(), "set_aside": set_aside.iter().map(|(source, why)| json!({ "rule": source.rule.id, "scope": source.scope, "why": why })).collect::<Vec<_>>(), "loosens": verdict.loosens, "unjudged": verdict.unjudged }),
         );
     }
 
@@ -101,6 +105,9 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
             }
         }
     }
+    for (source, why) in &set_aside {
+        say!("\n{}", ui::dim(format_args!("The {} rule {} also matches, but {why}.", source.scope, source.rule.id)));
+    }
     if let Some(found) =
         call.as_ref().filter(|_| verdict.hits.is_empty()).and_then(|call| effects(call, &context.cwd, &disk).ok())
     {
@@ -125,6 +132,25 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
             .for_each(|change| say!("  {} {}", ui::dim("changes"), ui::plain(change.path.display())));
     }
     Ok(())
+}
+
+/// The rules that match and do not hold here, each with the reason.
+fn set_aside<'a>(context: &Context, agent: Agent, subject: impl Fn() -> Subject<'a>) -> Vec<(ScopedRule, String)> {
+    let disk = Disk::new(&context.project, Some(agent), None);
+    let with_reason = |listed: Listed| {
+        let (mut rule, agents) = (listed.source.rule.clone(), &listed.source.rule.spec.agents);
+        let why = match listed.replaced_by.or(listed.yields_to.filter(|_| rule.yields_in.contains(&agent))) {
+            _ if !rule.is_enabled() => "it is switched off".to_owned(),
+            Some(winner) => format!("{winner} wins over it"),
+            None if !agents.is_empty() && !agents.contains(&agent) => {
+                format!("it is only for {}", agents.iter().map(|own| own.as_str()).collect::<Vec<_>>().join(", "))
+            }
+            None => return None,
+        };
+        (rule.spec.agents, rule.yields_in) = Default::default();
+        Trial::new(&rule).on(subject(), &disk).map(|_| (listed.source, why))
+    };
+    Rulebook::load(&context.project).rules.into_iter().filter_map(with_reason).collect()
 }
 
 fn decision(verdict: &Verdict) -> (&'static str, &'static str) {

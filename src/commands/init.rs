@@ -1,19 +1,14 @@
-use std::io::Write;
-use std::path::Path;
-use std::process::Stdio;
-
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
-use twiceshy_agents::{ADAPTERS, Adapter, Settings, adapter, hook_command};
+use twiceshy_agents::{ADAPTERS, Adapter, hook_command};
 use twiceshy_core::event::Agent;
 use twiceshy_recall::model;
-use twiceshy_store::backup::Backup;
 use twiceshy_store::config::{Config, DEFAULT_MODEL};
-use twiceshy_store::files;
 
 use super::{Changing, adopt, learn, warmup};
 use crate::context::{self, Context};
-use crate::{platform, ui};
+use crate::install::{Entering, try_hook};
+use crate::ui;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -27,21 +22,12 @@ pub(crate) struct Args {
     mode: Changing,
 }
 
-struct Edit {
-    settings: Settings,
-    before: Option<String>,
-    after: String,
-}
-
 pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
     let environment = context::environment(context.home());
     let binary = context::binary()?;
     let adapters: Vec<&dyn Adapter> = match args.agent.as_slice() {
-        [] => ADAPTERS.iter().copied().filter(|adapter| adapter.folder(&environment).is_dir()).collect(),
-        named => named
-            .iter()
-            .map(|&agent| adapter(agent).with_context(|| format!("this version cannot set up {agent}")))
-            .collect::<Result<_>>()?,
+        [] => context::agents_in_use(&environment),
+        named => ADAPTERS.iter().copied().filter(|own| named.contains(&own.agent())).collect(),
     };
     ensure!(
         !adapters.is_empty(),
@@ -49,13 +35,13 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
     );
 
     // Everything is worked out first, so that one file that cannot be understood leaves them all untouched.
-    let mut edits: Vec<Edit> = adapters
+    let mut edits: Vec<Entering> = adapters
         .iter()
         .flat_map(|adapter| adapter.settings(&environment))
-        .map(|settings| plan(settings, &binary))
+        .map(|settings| Entering::plan(settings, &binary))
         .collect::<Result<_>>()?;
-    edits.retain(|edit| edit.before.as_ref() != Some(&edit.after));
-    let titles = adapters.iter().map(|adapter| adapter.title()).collect::<Vec<_>>().join(" and ");
+    edits.retain(Entering::changes);
+    let titles = adapters.iter().map(|adapter| adapter.title()).collect::<Vec<_>>().join(", ");
     let paths: Vec<String> = edits.iter().map(|edit| edit.settings.path.display().to_string()).collect();
     if !args.mode.dry_run {
         if !edits.is_empty()
@@ -64,68 +50,36 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
         {
             return Ok(());
         }
-        edits.iter().try_for_each(|edit| apply(context, edit))?;
-        adapters.iter().try_for_each(|adapter| try_hook(&hook_command(adapter.agent(), &binary)))?;
+        edits.iter().try_for_each(|edit| edit.apply(context.home()))?;
+        let tried = adapters.iter().try_for_each(|adapter| try_hook(*adapter, &hook_command(adapter.agent(), &binary)));
+        tried.context(
+            "the hooks are installed and do not work. Move the binary to a plainer path, and run `twiceshy init` again",
+        )?;
     }
+    let steps = |adapter: &&dyn Adapter| {
+        let title = adapter.title();
+        adapter.remaining_steps(&environment, &context.cwd).into_iter().map(move |step| format!("{title}: {step}"))
+    };
+    let remaining: Vec<String> = adapters.iter().flat_map(steps).collect();
     if args.mode.json {
-        return ui::json(
-            &json!({ "agents": adapters.iter().map(|adapter| adapter.agent()).collect::<Vec<_>>(), "changed": paths }),
-        );
+        let agents: Vec<Agent> = adapters.iter().map(|adapter| adapter.agent()).collect();
+        return ui::json(&json!({ "agents": agents, "changed": paths, "remaining": remaining }));
     }
     match (paths.is_empty(), args.mode.dry_run) {
-        (true, _) => say!("{titles} is already set up."),
+        (true, _) => say!("Already set up: {titles}."),
         (false, true) => say!("Would change {}.", ui::plain(paths.join(", "))),
-        (false, false) => say!("{titles} is set up, in {}. Undo: twiceshy uninstall", ui::plain(paths.join(", "))),
+        (false, false) => say!("Set up {titles}. Undo: twiceshy uninstall\n  {}", ui::dim(paths.join("\n  "))),
+    }
+    if !remaining.is_empty() {
+        say!(
+            "{}\n  {}",
+            ui::bold("Only you can give a client's consent, so this remains to be done:"),
+            ui::plain(remaining.join("\n  "))
+        );
     }
     if !args.mode.dry_run {
         offer_more(context, !args.yes && ui::is_interactive())?;
     }
-    Ok(())
-}
-
-pub(super) fn read_settings(path: &Path) -> Result<Option<String>> {
-    files::read_if_present(path)?
-        .map(String::from_utf8)
-        .transpose()
-        .with_context(|| format!("{} is not UTF-8, and was left untouched", path.display()))
-}
-
-fn plan(settings: Settings, binary: &Path) -> Result<Edit> {
-    let before = read_settings(&settings.path)?;
-    match (settings.install)(before.as_deref(), binary) {
-        Ok(after) => Ok(Edit { settings, before, after }),
-        Err(error) => bail!(
-            "{} was left untouched, because {error}. Mend it, and run `twiceshy init` again.",
-            settings.path.display()
-        ),
-    }
-}
-
-fn apply(context: &Context, Edit { settings, before, after }: &Edit) -> Result<()> {
-    let backup = Backup::of(context.home(), &settings.path);
-    let original = match before.as_deref() {
-        Some(text) if text.contains("twiceshy") => {
-            backup.original(text).map_or_else(|| (settings.uninstall)(text), Ok)?
-        }
-        _ => before.clone(),
-    };
-    backup.save(context.home(), original.as_deref(), after)?;
-    files::replace(&settings.path, after.as_bytes())
-}
-
-/// Runs the command as the client will, since a client says nothing when its hook cannot start.
-fn try_hook(command: &str) -> Result<()> {
-    let mut child = platform::shell(command)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .spawn()
-        .context("cannot start a shell to try the hook")?;
-    // A hook that did not start has closed the pipe, and its exit code says so.
-    let _ = child.stdin.take().map(|mut stdin| stdin.write_all(br#"{"hook_event_name": "Probe"}"#));
-    ensure!(
-        child.wait()?.success(),
-        "the hooks are installed, but `{command}` does not run. Move the binary to a plainer path, and run `twiceshy init` again."
-    );
     Ok(())
 }
 
@@ -147,7 +101,7 @@ fn offer_more(context: &Context, may_ask: bool) -> Result<()> {
         }
     }
     let environment = context::environment(context.home());
-    if ADAPTERS.iter().any(|adapter| adapter.history_folder(&environment).is_dir()) {
+    if ADAPTERS.iter().any(|adapter| adapter.history(&environment).iter().any(|place| place.exists())) {
         match may_ask
             && ui::confirm(
                 "Read your past conversations for what you have had to repeat? Nothing leaves this machine unless you set up an extractor.",

@@ -47,9 +47,9 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
         let environment = context::environment(context.home());
         roots = ADAPTERS
             .iter()
-            .map(|adapter| adapter.history_folder(&environment))
+            .flat_map(|adapter| adapter.history(&environment))
             .chain([project.root.join(".specstory")])
-            .filter(|path| path.is_dir())
+            .filter(|path| path.exists())
             .collect();
     }
     let paths: Vec<PathBuf> = roots.iter().flat_map(|root| transcripts(root)).collect();

@@ -1,6 +1,5 @@
 use anyhow::{Context as _, Result};
 use serde_json::json;
-use twiceshy_agents::ADAPTERS;
 use twiceshy_core::text::count;
 use twiceshy_learn::skills;
 
@@ -76,7 +75,14 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
         }
         Command::Accept(Choice { name, mode }) => {
             let environment = context::environment(context.home());
-            let folders: Vec<_> = ADAPTERS.iter().map(|adapter| adapter.skills_folder(&environment)).collect();
+            let folders: Vec<_> = context::agents_in_use(&environment)
+                .iter()
+                .map(|adapter| adapter.skills_folder(&environment))
+                .collect();
+            anyhow::ensure!(
+                !folders.is_empty(),
+                "no coding agent was found to install it for. Run `twiceshy init` first."
+            );
             let skill = skills::find(&history, &name)?;
             let skill = if mode.dry_run { skill } else { skills::install(&history, skill, &folders)? };
             (

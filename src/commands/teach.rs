@@ -14,6 +14,9 @@ const MAX_SENTENCE_BYTES: usize = 2000;
 pub(crate) struct Args {
     /// In English or Chinese, such as "Use pnpm, not npm."; asked for when left out
     sentence: Vec<String>,
+    /// Only for this agent
+    #[arg(long)]
+    agent: Vec<twiceshy_core::event::Agent>,
     #[command(flatten)]
     reach: Reach,
     #[command(flatten)]
@@ -44,7 +47,8 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
     }
 
     let mut results = Vec::new();
-    for reading in read::instruction(&sentence, &context.project.root) {
+    for mut reading in read::instruction(&sentence, &context.project.root) {
+        reading.rule.spec.agents.0.extend(&args.agent);
         let scope = if reading.everywhere { Scope::Global } else { args.reach.scope() };
         let kept = keep(
             &context.project,

@@ -3,16 +3,18 @@ use std::fs;
 use anyhow::{Context as _, Result};
 use serde_json::json;
 use twiceshy_agents::ADAPTERS;
-use twiceshy_store::backup::Backup;
-use twiceshy_store::files;
+use twiceshy_core::event::Agent;
 
 use super::Changing;
-use super::init::read_settings;
 use crate::context::{self, Context};
+use crate::install::Leaving;
 use crate::ui;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
+    /// Only from this agent
+    #[arg(long, conflicts_with = "delete_data")]
+    agent: Vec<Agent>,
     /// Also delete your private and global rules, and your history. A repository's rules stay
     #[arg(long)]
     delete_data: bool,
@@ -26,18 +28,10 @@ pub(crate) struct Args {
 pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
     let home = context.home();
     let environment = context::environment(home);
-    let mut edits = Vec::new();
-    for settings in ADAPTERS.iter().flat_map(|adapter| adapter.settings(&environment)) {
-        let Some(current) = read_settings(&settings.path)?.filter(|text| text.contains("twiceshy")) else { continue };
-        let restored = match Backup::of(home, &settings.path).original(&current) {
-            Some(original) => original,
-            None => (settings.uninstall)(&current)
-                .with_context(|| format!("nothing was changed; mend {} first", settings.path.display()))?,
-        };
-        if restored.as_ref() != Some(&current) {
-            edits.push((settings.path, restored));
-        }
-    }
+    let adapters = ADAPTERS.iter().filter(|adapter| args.agent.is_empty() || args.agent.contains(&adapter.agent()));
+    let plans =
+        adapters.flat_map(|adapter| adapter.settings(&environment)).map(|settings| Leaving::plan(home, settings));
+    let edits: Vec<Leaving> = plans.filter_map(Result::transpose).collect::<Result<_>>()?;
     let data = if args.delete_data { home.own_entries() } else { Vec::new() };
     let question = if data.is_empty() {
         "Remove the hooks?".to_owned()
@@ -48,24 +42,18 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
         if (!edits.is_empty() || !data.is_empty()) && !args.yes && !ui::confirm(&question, false)? {
             return Ok(());
         }
-        for (path, restored) in &edits {
-            match restored {
-                Some(text) => files::replace(path, text.as_bytes())?,
-                None => fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))?,
-            }
-        }
+        Leaving::apply_all(&edits, home)?;
         for path in &data {
             if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }
                 .with_context(|| format!("cannot delete {}", path.display()))?;
         }
-        // These go only if they are empty.
-        let emptied = edits.iter().filter(|(_, restored)| restored.is_none()).filter_map(|(path, _)| path.parent());
-        emptied
-            .filter(|folder| *folder != environment.user_home)
-            .chain(args.delete_data.then_some(home.folder.as_path()))
-            .for_each(|folder| drop(fs::remove_dir(folder)));
+        if args.delete_data {
+            // It goes only if it is empty.
+            let _ = fs::remove_dir(&home.folder);
+        }
     }
-    let changed: Vec<String> = edits.iter().map(|(path, _)| path.display().to_string()).collect();
+
+    let changed: Vec<String> = edits.iter().map(|edit| edit.path.display().to_string()).collect();
     if args.mode.json {
         return ui::json(&json!({ "changed": changed, "deleted_data": !data.is_empty() }));
     }

@@ -15,6 +15,10 @@ use super::turn::{Recorded, Turn, firings, this_turn};
 use super::wording;
 
 impl Turn<'_> {
+    pub(super) fn has_judged(&self, id: &str) -> bool {
+        self.log.latest().iter().any(|record| matches!(&record.entry, Entry::Call { id: own, .. } if own == id))
+    }
+
     pub(super) fn before_call(&mut self, id: &str, call: &Call) -> Result<()> {
         let mut compiled = Compiled::open(self.project, Check::Folders);
         if compiled.notes.watches_files {
@@ -56,12 +60,17 @@ impl Turn<'_> {
             self.reply.decision = Some(Decision::Deny(wording::denial(&denied, earlier.count() + 1)));
             self.tell(&wording::stopped(first, call));
             self.remember_denial(&denied, call);
+        } else if let Some(what) = verdict.loosens.as_ref().filter(|_| !self.adapter.abilities().asks) {
+            self.reply.decision = Some(Decision::Deny(wording::left_to_user(what)));
         } else if !asked.is_empty() || verdict.loosens.is_some() {
             self.reply.decision = Some(Decision::Ask(wording::question(&asked, verdict.loosens.as_deref())));
             self.remember_denial(&asked, call);
         }
         for hit in with(Response::Requested).filter(|hit| !hit.rule().spec.unless_asked) {
             self.tell(&format!("you asked for this, so rule {} lets it through for this turn.", hit.rule().id));
+        }
+        if !self.adapter.abilities().advises_calls {
+            self.hold_context();
         }
         if let Some(arguments) = verdict.teaches.as_ref().filter(|_| denied.is_empty()) {
             speaker::note_agent(self.project, self.agent, &self.event.session, arguments)?;
@@ -113,6 +122,9 @@ impl Turn<'_> {
         if call.command().unwrap_or(&call.tool).contains("twiceshy") {
             speaker::clear(self.project);
             self.deliver();
+        }
+        if self.adapter.abilities().notifies {
+            self.release_context();
         }
         let status = twiceshy_agents::status_of(failed, output);
         let excerpt =

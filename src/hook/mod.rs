@@ -42,7 +42,7 @@ fn answer(agent: &str) -> Result<String> {
     let adapter = agent
         .parse()
         .ok()
-        .and_then(adapter)
+        .map(adapter)
         .with_context(|| format!("`{agent}` is not an agent that it knows; run `twiceshy init` again"))?;
     ADAPTER.get_or_init(|| adapter);
     #[cfg(debug_assertions)]
@@ -53,16 +53,19 @@ fn answer(agent: &str) -> Result<String> {
     }
 
     let home = context::home()?;
-    let environment = context::environment(&home);
+    let mut environment = context::environment(&home);
+    if adapter.abilities().serves_chats {
+        environment.senders = twiceshy_store::config::Config::load(&home).unwrap_or_default().learn.senders;
+    }
     let json = payload.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&payload);
     let Some(mut event) = adapter.decode(json, &environment).context("it could not read the agent's payload")? else {
         return Ok(String::new());
     };
-    if !event.cwd.is_absolute() {
-        event.cwd = std::env::current_dir()?.join(&event.cwd);
-    }
-    if let EventKind::Prompt(prompt) = &mut event.kind
+    let start = if event.cwd.is_absolute() { Default::default() } else { std::env::current_dir()? };
+    event.cwd = twiceshy_judge::absolute(&start, &event.cwd);
+    if let EventKind::Prompt(prompt) | EventKind::OpeningPrompt(prompt) = &mut event.kind
         && prompt.author == Author::Unattended
+        && !prompt.text.is_empty()
         && context::learns_unattended()
     {
         prompt.author = Author::Person;
@@ -73,10 +76,12 @@ fn answer(agent: &str) -> Result<String> {
 
 fn respond(mut turn: Turn, event: &Event) -> Result<Reply> {
     match &event.kind {
-        EventKind::BeforeCall { id, call } => turn.before_call(id, call)?,
+        EventKind::BeforeCall { id, is_echo: true, .. } if turn.has_judged(id) => {}
+        EventKind::BeforeCall { id, call, .. } => turn.before_call(id, call)?,
         EventKind::AfterCall { id, call, failed, output } => turn.after_call(id, call, *failed, output),
         EventKind::Prompt(prompt) => turn.prompt(prompt)?,
         EventKind::Start { compacted } => turn.start(*compacted)?,
+        EventKind::OpeningPrompt(prompt) => turn.opening_prompt(prompt)?,
         EventKind::SubagentStart => turn.start_subagent()?,
         EventKind::Stop { reply, again } => turn.stop(reply, *again)?,
         EventKind::Compact => turn.compact(),

@@ -38,7 +38,11 @@ impl Turn<'_> {
             self.record([recalled]);
         }
         self.report(&compiled);
+        if !prompt.text.is_empty() {
+            twiceshy_store::rules::news::take(self.project, &mut compiled).iter().for_each(|news| self.tell(news));
+        }
         self.deliver();
+        self.release_context();
         // Without a baseline, the end of the turn is only not judged.
         if let Some(pending) = Baseline::begin(&self.log, compiled.notes.watches_files && self.project.is_git()) {
             // git is slow in a large repository, and the model's first call is at least a second away.

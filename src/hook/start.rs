@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use anyhow::Result;
 use twiceshy_agents::claude_code::ClaudeCode;
 use twiceshy_agents::{Adapter, MAX_CONTEXT_CHARS};
+use twiceshy_core::event::{EventKind, Prompt};
 use twiceshy_core::record::Entry;
 use twiceshy_core::rule::Action;
 use twiceshy_core::text::tokens;
@@ -21,6 +22,9 @@ use super::wording::{MARK, STANDING_INSTRUCTION, instruction};
 
 /// About 1,200 tokens. Checks that do not fit still speak when they fire.
 const MAX_BRIEFING_BYTES: usize = 5000;
+
+/// Left for what the prompt itself brings up, where one answer carries both.
+const PROMPT_CHARS: usize = 1800;
 
 impl Turn<'_> {
     pub(super) fn start(&mut self, compacted: bool) -> Result<()> {
@@ -52,6 +56,17 @@ impl Turn<'_> {
         Ok(())
     }
 
+    /// Somebody who is not the user is held to the rules, and is not told the user's memory.
+    pub(super) fn opening_prompt(&mut self, prompt: &Prompt) -> Result<()> {
+        if prompt.text.is_empty() {
+            self.brief_rules(Compiled::open(self.project, Check::EveryFile).rules()?, &self.loaded());
+        } else {
+            self.start(true)?;
+        }
+        self.reply.briefing = std::mem::take(&mut self.reply.context);
+        self.prompt(prompt)
+    }
+
     /// A subagent gets none of the context that the conversation was given, and the conversation sees none of this.
     pub(super) fn start_subagent(&mut self) -> Result<()> {
         let (rules, loaded) = (Compiled::open(self.project, Check::EveryFile).rules()?, self.loaded());
@@ -73,7 +88,8 @@ impl Turn<'_> {
         layers.problems.iter().for_each(|problem| self.fault(problem));
         let head = format!("{MARK} The user's instructions and memory. Where two parts disagree, the later one holds.");
         let used: usize = self.reply.context.iter().chain([&head]).map(|text| units(text) + 2).sum();
-        let briefing = brief(&layers.parts, loaded, MAX_CONTEXT_CHARS.saturating_sub(used));
+        let reserved = if matches!(self.event.kind, EventKind::OpeningPrompt(_)) { PROMPT_CHARS } else { 0 };
+        let briefing = brief(&layers.parts, loaded, MAX_CONTEXT_CHARS.saturating_sub(used + reserved));
         (!briefing.text.is_empty()).then(|| self.inject(head + &briefing.text, briefing.items))
     }
 

@@ -24,6 +24,11 @@ impl Turn<'_> {
         let mut compiled = Compiled::open(self.project, Check::Folders);
         let disk = Disk::new(self.project, Some(self.agent), Some(&self.log));
         let turn = this_turn(disk.records());
+        // Hermes reports the end of some turns twice.
+        let is_over = matches!(turn.last().map(|last| &last.entry), Some(Entry::Stop { reply: own, .. }) if reply.ends_with(own.as_str()));
+        if again && is_over && !firings(turn).any(|firing| firing.response == Response::SentBack) {
+            return Ok(());
+        }
         let mut hits = compiled.judge(|| Subject::Finish { reply }, &disk)?.hits;
         for hit in self.scripted_changes(&mut compiled, &disk, turn) {
             if !hits.iter().any(|known| known.rule().id == hit.rule().id) {

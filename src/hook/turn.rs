@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 
 use twiceshy_agents::{Adapter, Environment};
-use twiceshy_core::event::{Agent, Author, Event, Reply};
+use twiceshy_core::event::{Agent, Author, Event, EventKind, Reply};
 use twiceshy_core::record::{Entry, Firing, Record, Response};
 use twiceshy_core::rule::{Action, Scope};
 use twiceshy_core::text::tokens;
@@ -12,7 +12,9 @@ use twiceshy_learn::{agreed_to, asks_for, asks_repeatedly};
 use twiceshy_store::config::Config;
 use twiceshy_store::log::Log;
 use twiceshy_store::rules::cache::Compiled;
-use twiceshy_store::{Project, allowance, faults, outbox};
+use twiceshy_store::{Project, allowance, faults, files, outbox};
+
+const HELD: &str = "held";
 
 pub(super) struct Turn<'a> {
     pub project: &'a Project,
@@ -103,7 +105,32 @@ impl<'a> Turn<'a> {
 
     /// Shows what was learned where nobody could be told.
     pub(super) fn deliver(&mut self) {
-        outbox::take(self.project).iter().for_each(|line| self.tell(line));
+        let is_heard = match &self.event.kind {
+            EventKind::Prompt(prompt) | EventKind::OpeningPrompt(prompt) => !prompt.text.is_empty(),
+            _ => self.adapter.abilities().notifies,
+        };
+        if is_heard {
+            outbox::take(self.project).iter().for_each(|line| self.tell(line));
+        }
+    }
+
+    /// Keeps context that the client would drop now, for the next event that carries it.
+    pub(super) fn hold_context(&mut self) {
+        for text in self.reply.context.drain(..) {
+            // It is only advice.
+            let _ = files::open_for_append(&self.log.companion(HELD))
+                .and_then(|mut file| files::append_line(&mut file, text.as_bytes()));
+        }
+    }
+
+    pub(super) fn release_context(&mut self) {
+        let file = self.log.companion(HELD);
+        if !self.adapter.abilities().advises_calls
+            && let Ok(text) = std::fs::read_to_string(&file)
+            && std::fs::remove_file(file).is_ok()
+        {
+            self.reply.context.push(text.trim().to_owned());
+        }
     }
 
     /// A mistake in the settings is reported, and then the defaults hold.
@@ -126,18 +153,19 @@ impl<'a> Turn<'a> {
                 firing.rule == rule.id && firing.fingerprint == fingerprint && firing.response == Response::Denied
             })
         };
+        let asked = if self.adapter.abilities().asks { Response::Asked } else { Response::Denied };
         match rule.action {
             Action::Passive => Response::Counted,
             Action::Suggest => Response::Advised,
             _ if allowance::find(self.project, &rule.id, &self.event.session).is_some() => Response::Allowed,
             action if is_requested(hit, records) => {
                 match hit.source.scope == Scope::Team && !rule.spec.unless_asked && action != Action::Warn {
-                    true => Response::Asked,
+                    true => asked,
                     false => Response::Requested,
                 }
             }
             Action::Warn if was_warned() => Response::Overridden,
-            Action::Ask => Response::Asked,
+            Action::Ask => asked,
             Action::Warn | Action::Block => Response::Denied,
         }
     }

@@ -32,7 +32,7 @@ pub(super) fn denial(hits: &[&Hit], attempt: usize) -> String {
         .take(MAX_HITS)
         .map(|hit| format!("Rule {}: {} ({})", hit.rule().id, instruction(hit.rule()), found(hit)))
         .collect();
-    let blocked = hits.iter().find(|hit| hit.action() == Action::Block);
+    let blocked = hits.iter().find(|hit| hit.action() != Action::Warn);
     lines.insert(0, format!("{MARK} This call was not run, because it breaks the user's rule."));
     lines.push(match blocked {
         None => "Follow the rule. If this call is right all the same, send it again unchanged and it will run.".to_owned(),
@@ -68,6 +68,14 @@ pub(super) fn question(hits: &[&Hit], loosens: Option<&str>) -> String {
         .map(|hit| format!("Rule {}: {} ({})", hit.rule().id, instruction(hit.rule()), found(hit)));
     let own = loosens.map(|what| format!("The agent wants to {}. Only the user loosens a rule.", one_line(what, 200)));
     format!("{MARK} This needs the user's approval. {}", rules.chain(own).collect::<Vec<_>>().join(" "))
+}
+
+/// Where the client cannot ask.
+pub(super) fn left_to_user(what: &str) -> String {
+    format!(
+        "{MARK} This call was not run. Only the user may {}: ask them to do it in their own terminal or editor.",
+        one_line(what, 200)
+    )
 }
 
 pub(super) fn advice(hits: &[&Hit]) -> String {

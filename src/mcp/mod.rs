@@ -11,15 +11,21 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use twiceshy_core::event::Agent;
+use twiceshy_store::log;
 
 use crate::context::Context;
 
-struct Server(Context);
+struct Server {
+    context: Context,
+    follows: Option<Agent>,
+}
 
-pub(crate) fn run(context: Context) -> Result<()> {
+pub(crate) fn run(context: Context, follows: Option<Agent>) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let served = runtime
-        .block_on(async { Ok(Server(context).serve(rmcp::transport::stdio()).await?.waiting().await.map(drop)?) });
+    let served = runtime.block_on(async {
+        Ok(Server { context, follows }.serve(rmcp::transport::stdio()).await?.waiting().await.map(drop)?)
+    });
     // A read of stdin that is still waiting would keep the process alive.
     runtime.shutdown_background();
     served
@@ -46,7 +52,10 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let arguments = serde_json::Value::Object(request.arguments.unwrap_or_default());
-        let Some(answer) = tools::call(&self.0, &request.name, &arguments) else {
+        // The hook has just logged this very call.
+        let latest = self.follows.and_then(|agent| log::latest_activity(self.context.home(), agent));
+        let followed = latest.map(|(project, _)| Context { cwd: project.root.clone(), project });
+        let Some(answer) = tools::call(followed.as_ref().unwrap_or(&self.context), &request.name, &arguments) else {
             return Err(ErrorData::invalid_params(format!("there is no tool `{}`", request.name), None));
         };
         // As a result and not a protocol error, so that the model reads it and can mend its call.

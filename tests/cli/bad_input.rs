@@ -108,7 +108,7 @@ fn a_rule_that_does_not_load_is_reported_and_the_others_hold() {
             && answer.notice().contains("column"),
         "{answer:?}"
     );
-    assert!(scratch.prompt("hello").0.is_null());
+    assert!(!scratch.prompt("hello").notice().contains("bad"));
     assert!(scratch.run(&["rule", "list"]).stderr.contains("bad.md:5"));
     assert_eq!(scratch.run(&["rule", "test"]).code, 1);
 }

@@ -1,10 +1,12 @@
 //! The binary, run as a user and an agent would run it.
 #![cfg(unix)]
 
+mod agents;
 mod bad_input;
 mod capture;
 mod check;
 mod compile;
+mod doctor;
 mod hook;
 mod install;
 mod learn;
@@ -16,4 +18,5 @@ mod rules;
 mod scratch;
 mod server;
 mod simulation;
+mod team;
 mod turn_end;

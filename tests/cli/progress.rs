@@ -175,6 +175,7 @@ fn one_release_done_three_times_gives_one_skill_with_the_version_as_its_variable
         }
     }
     assert_eq!(fields(&scratch.json(&["skill", "list"]), &["name", "state"]), ["release-version proposed"]);
+    scratch.ok(&["init", "--agent", "claude-code", "--yes"]);
     scratch.ok(&["skill", "accept", "release-version"]);
     let file = scratch.home.join(".claude/skills/release-version/SKILL.md");
     let text = std::fs::read_to_string(&file).unwrap();

@@ -10,15 +10,15 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 
-const USAGE: &str = "usage: cargo xtask bench [PART] | eval [PUBLIC_DATA] | e2e claude-code|mcp";
+const USAGE: &str = "usage: cargo xtask bench [PART] | eval [PUBLIC_DATA] | e2e AGENT|mcp [STORY]";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
         ["bench", part @ ..] if part.len() < 2 => bench::run(part.first().copied()),
         ["eval", data @ ..] if data.len() < 2 => eval::run(data.first().map(Path::new)),
-        ["e2e", agent] => e2e::run(agent),
-        [e2e::ISOLATED, agent] => e2e::run_isolated(agent),
+        ["e2e", agent, only @ ..] if only.len() < 2 => e2e::run(agent, only.first().unwrap_or(&"")),
+        [e2e::ISOLATED, agent, only] => e2e::run_isolated(agent, only),
         _ => bail!(USAGE),
     }
 }
@@ -65,6 +65,18 @@ fn npm_install(package: &str) -> Result<PathBuf> {
         std::fs::write(folder.join("installed"), "")?;
     }
     Ok(folder.join("node_modules"))
+}
+
+/// Installs pinned packages into an environment under `target/`, and returns its `bin`.
+fn pip_install(name: &str, packages: &[&str]) -> Result<PathBuf> {
+    let environment = target().join(name);
+    let (python, receipt) = (environment.join("bin/python"), environment.join(packages.concat()));
+    if !receipt.exists() {
+        succeed(Command::new("python3").args(["-m", "venv"]).arg(&environment))?;
+        succeed(Command::new(&python).args(["-m", "pip", "install", "--quiet"]).args(packages))?;
+        std::fs::write(receipt, "")?;
+    }
+    Ok(environment.join("bin"))
 }
 
 fn on_path(program: &str) -> Result<PathBuf> {

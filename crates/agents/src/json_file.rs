@@ -5,20 +5,77 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
-pub(crate) fn edit(text: Option<&str>, change: impl FnOnce(&CstObject) -> Result<()>) -> Result<String> {
+const OWN_KEY: &str = "twiceshy";
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Dialect {
+    /// The client would ignore a file with comments or trailing commas, hooks and all.
+    Strict,
+    WithComments,
+    Json5,
+}
+
+pub(crate) fn edit(
+    text: Option<&str>,
+    dialect: Dialect,
+    change: impl FnOnce(&CstObject) -> Result<()>,
+) -> Result<String> {
     let text = text.unwrap_or_default();
     let json = text.trim_start_matches('\u{feff}');
     let mark = &text[..text.len() - json.len()];
     let json = if json.trim().is_empty() { "{}\n" } else { json };
-    // The client reads strict JSON, and would ignore a file with comments or trailing commas, hooks and all.
-    serde_json::from_str::<serde::de::IgnoredAny>(json).map_err(|error| anyhow!("it is not valid JSON: {error}"))?;
-    let root = CstRootNode::parse(json, &ParseOptions::default())?;
+    if dialect == Dialect::Strict {
+        serde_json::from_str::<serde::de::IgnoredAny>(json)
+            .map_err(|error| anyhow!("it is not valid JSON: {error}"))?;
+    }
+    let is_loose = dialect == Dialect::Json5;
+    let options = ParseOptions {
+        allow_trailing_commas: is_loose,
+        allow_loose_object_property_names: is_loose,
+        allow_single_quoted_strings: is_loose,
+        allow_missing_commas: false,
+        ..ParseOptions::default()
+    };
+    let root = CstRootNode::parse(json, &options).map_err(|error| anyhow!("it is not valid JSON: {error}"))?;
     change(&root.object_value().context("it does not hold a JSON object")?)?;
     Ok(format!("{mark}{root}"))
 }
 
 pub(crate) fn value_of(node: &CstNode) -> Value {
-    serde_json::from_str(&node.to_string()).unwrap_or_default()
+    node.to_serde_value().unwrap_or_default()
+}
+
+/// `null` if the file is missing or cannot be understood.
+pub(crate) fn read(path: &std::path::Path) -> Value {
+    let text = std::fs::read_to_string(path).unwrap_or_default();
+    let root = CstRootNode::parse(text.trim_start_matches('\u{feff}'), &ParseOptions::default());
+    root.ok().and_then(|root| root.to_serde_value()).unwrap_or_default()
+}
+
+/// Puts `server` into the object at `path`, unless what is there runs the same `command`: the user may have added to it.
+pub(crate) fn add_server(root: &CstObject, path: &[&str], server: &Value) -> Result<()> {
+    let step = |object: CstObject, key: &&str| {
+        object.object_value_or_create(key).with_context(|| format!("its `{key}` is not an object"))
+    };
+    let servers = path.iter().try_fold(root.clone(), step)?;
+    match servers.get(OWN_KEY) {
+        Some(known) if known.value().is_some_and(|value| value_of(&value)["command"] == server["command"]) => {}
+        Some(known) => known.set_value(input(server)),
+        None => drop(servers.append(OWN_KEY, input(server))),
+    }
+    Ok(())
+}
+
+/// Removes twiceshy's entry from the object at `path`, and the objects above it that this empties.
+pub(crate) fn remove_entry(object: &CstObject, path: &[&str]) -> bool {
+    let Some((key, rest)) = path.split_first() else {
+        return object.get(OWN_KEY).map(|entry| entry.remove()).is_some();
+    };
+    let was_there = object.object_value(key).is_some_and(|inner| remove_entry(&inner, rest));
+    if was_there {
+        remove_if_empty(object, key);
+    }
+    was_there
 }
 
 pub(crate) fn input(value: &Value) -> CstInputValue {

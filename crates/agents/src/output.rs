@@ -1,18 +1,19 @@
 //! Reads a command's output for the result that a pipe hid.
 
 use twiceshy_core::record::Status;
-use twiceshy_core::text::{listed, tail};
+use twiceshy_core::text::{clip, listed, tail};
 
 pub fn status_of(failed: bool, output: &str) -> Status {
     match failed {
+        true if clip(output, 200).contains("[twiceshy]") => Status::Denied,
         true => Status::Failed,
-        false if reports_success(output) => Status::Passed,
+        false if reported(output) == Some(true) => Status::Passed,
         false => Status::Succeeded,
     }
 }
 
-/// Whether the end of `output` reports passing checks, and nothing that failed.
-fn reports_success(output: &str) -> bool {
+/// Whether the end of `output` reports checks that all passed, or one that failed. `None` if it reports neither.
+pub(crate) fn reported(output: &str) -> Option<bool> {
     let lower = tail(output, 4000).to_ascii_lowercase();
     let mut passed = false;
     for line in lower.lines() {
@@ -25,17 +26,19 @@ fn reports_success(output: &str) -> bool {
             let sums_up = at == 0 || is_count(at) || at + 1 == words.len() || words[at - 1] == "result";
             let none = is_zero(at.checked_sub(1)) || !is_count(at) && is_zero(Some(at + 1));
             if sums_up && !none && listed("fail failed failing failure failures error errors panicked", word) {
-                return false;
+                return Some(false);
             }
             passed |= sums_up && !none && listed("ok pass passed passing successful", word);
         }
     }
-    passed
+    passed.then_some(true)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::reports_success;
+    fn reports_success(output: &str) -> bool {
+        super::reported(output) == Some(true)
+    }
 
     #[test]
     fn summaries_are_read() {

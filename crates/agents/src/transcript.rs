@@ -8,7 +8,8 @@ use anyhow::{Result, bail};
 use twiceshy_core::event::Agent;
 use twiceshy_core::record::Record;
 
-use crate::{claude_code, specstory};
+use crate::scribe::Scribe;
+use crate::{claude_code, codex, database, gemini, hermes, openclaw, specstory};
 
 pub const MAX_LINE_BYTES: u64 = 64 << 20;
 
@@ -38,9 +39,46 @@ pub struct Reading {
 
 pub fn is_transcript(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
+    if database::is_named_like_one(path) {
+        return true;
+    }
     // A subagent's "user" is the model above it.
     extension == "jsonl" && !path.parent().is_some_and(|folder| folder.ends_with("subagents"))
         || extension == "md" && specstory::is_chat(path)
+}
+
+/// A database is read from a row on, and changes in the file beside it.
+pub fn write_ahead_log(path: &Path) -> Option<PathBuf> {
+    database::is_database(path)
+        .then(|| path.with_file_name(format!("{}-wal", path.file_name().unwrap_or_default().display())))
+}
+
+type LineReader = fn(&mut Scribe, &[u8]) -> bool;
+
+/// Tells the formats apart by how they begin.
+fn format_of(file: &mut File) -> Result<(Agent, LineReader)> {
+    let mut head = Vec::new();
+    file.take(600).read_to_end(&mut head)?;
+    let first: String =
+        String::from_utf8_lossy(&head).trim_start().lines().take(1).flat_map(|line| line.split(' ')).collect();
+    let opening =
+        first.get(1..).unwrap_or_default().trim_start_matches(['\u{feff}', '{']).split('{').next().unwrap_or_default();
+    let has = |key: &str| opening.contains(key);
+    Ok(match () {
+        () if has(r#""type":"session_meta""#) => (Agent::Codex, |scribe, bytes| json_line(scribe, bytes, codex::line)),
+        () if has(r#""projectHash":"#) => (Agent::Gemini, |scribe, bytes| json_line(scribe, bytes, gemini::line)),
+        () if has(r#""type":"session""#) => {
+            (Agent::OpenClaw, |scribe, bytes| json_line(scribe, bytes, openclaw::event))
+        }
+        () if has(r#""source":"#) && has(r#""user_id":"#) => {
+            (Agent::Hermes, |scribe, bytes| json_line(scribe, bytes, hermes::exported))
+        }
+        () => (Agent::ClaudeCode, claude_code::line),
+    })
+}
+
+fn json_line(scribe: &mut Scribe, bytes: &[u8], read: fn(&mut Scribe, &serde_json::Value)) -> bool {
+    serde_json::from_slice(bytes).map(|line| read(scribe, &line)).is_ok()
 }
 
 /// `prepare` sees each record as it is read, so that large ones need not pile up.
@@ -48,11 +86,18 @@ pub fn read(path: &Path, offset: u64, state: &str, prepare: &dyn Fn(Record) -> R
     if path.extension().is_some_and(|extension| extension == "md") {
         return specstory::read(path, prepare);
     }
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    let mut scribe = Scribe::resume(state, &name, prepare);
+    if database::is_database(path) {
+        return database::read(path, offset, scribe);
+    }
     let mut file = File::open(path)?;
+    let (agent, read_line) = format_of(&mut file)?;
+    if agent == Agent::Gemini {
+        scribe.place(None, gemini::project_of(path).as_deref(), None);
+    }
     file.seek(SeekFrom::Start(offset))?;
     let mut input = BufReader::with_capacity(256 << 10, file);
-    let name = path.file_stem().unwrap_or_default().to_string_lossy();
-    let mut reader = claude_code::TranscriptReader::resume(state, &name, prepare);
     let mut reading = Reading { offset, ..Reading::default() };
     let mut spill = Vec::new();
     loop {
@@ -62,14 +107,14 @@ pub fn read(path: &Path, offset: u64, state: &str, prepare: &dyn Fn(Record) -> R
             None => {
                 spill.clear();
                 if input.by_ref().take(MAX_LINE_BYTES + 1).read_until(b'\n', &mut spill)? as u64 > MAX_LINE_BYTES {
-                    bail!("line {} is longer than the limit of 64 MiB", reader.lines_before + reading.lines + 1);
+                    bail!("line {} is longer than the limit of 64 MiB", scribe.state.lines + reading.lines + 1);
                 }
                 (spill.as_slice(), 0)
             }
         };
         let (length, is_whole) = (line.len() as u64, line.ends_with(b"\n"));
         let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
-        let is_read = text.is_empty() || reader.line(text);
+        let is_read = text.is_empty() || read_line(&mut scribe, text);
         reading.lines += usize::from(length > 0);
         reading.broken += usize::from(!is_read);
         // A last line that is still being written is read again next time.
@@ -80,7 +125,7 @@ pub fn read(path: &Path, offset: u64, state: &str, prepare: &dyn Fn(Record) -> R
         }
         input.consume(in_buffer);
     }
-    (reading.passages, reading.state) = reader.finish(reading.lines, Agent::ClaudeCode.as_str());
+    (reading.passages, reading.state) = scribe.finish(reading.lines, agent.as_str());
     Ok(reading)
 }
 

@@ -24,6 +24,9 @@ const MACHINE_OPENINGS: &[&str] = &[
     "Implement the following plan:",
     "Continue from where you left off.",
     "Tool loaded.",
+    "[CONTEXT COMPACTION",
+    "[System",
+    "[SYSTEM",
 ];
 
 /// A JSON string that is not copied unless it has escapes.

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use crate::event::Replacement;
+use crate::patch::Patching;
 use crate::rule::Ecosystem;
 
 #[derive(Debug, Default)]
@@ -101,4 +102,14 @@ pub struct Install {
     pub ecosystem: Ecosystem,
     pub name: String,
     pub span: Range<usize>,
+}
+
+impl From<Patching> for Content {
+    fn from(change: Patching) -> Self {
+        match change {
+            Patching::Write(text) => Self::Replaced(text),
+            Patching::Edit(edits) => Self::Edited(edits),
+            Patching::Delete => Self::Deleted,
+        }
+    }
 }

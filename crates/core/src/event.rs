@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::patch::{Patched, Patching};
 use crate::text;
 
 keywords! {
@@ -32,9 +33,13 @@ pub enum EventKind {
     },
     SubagentStart,
     Prompt(Prompt),
+    /// In a client that takes no context at its start: a prompt before which the model has not been briefed.
+    OpeningPrompt(Prompt),
+    /// `is_echo` marks a call that the client made of one with the same id, which may have been judged already.
     BeforeCall {
         id: String,
         call: Call,
+        is_echo: bool,
     },
     AfterCall {
         id: String,
@@ -69,6 +74,13 @@ pub struct Prompt {
     pub author: Author,
 }
 
+impl Prompt {
+    /// From a schedule, another agent or somebody else in a chat. It starts a turn, and its words count for nothing.
+    pub fn foreign() -> Self {
+        Self { text: String::new(), author: Author::Unattended }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Call {
     /// The agent's own name for the tool.
@@ -100,13 +112,17 @@ pub enum Op {
         source: String,
         code: bool,
     },
+    /// Several files at once, or one that is deleted.
+    Patch {
+        files: Vec<Patched>,
+    },
     /// Any other tool, with its input as JSON text.
     Other {
         input: String,
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Replacement {
     pub old: String,
     pub new: String,
@@ -128,6 +144,30 @@ impl Call {
         Self { tool: "Edit".into(), op: Op::Edit { path: path.into(), edits } }
     }
 
+    /// A patch to one file is the same call as in any other agent.
+    pub fn patch(tool: &str, mut files: Vec<Patched>) -> Self {
+        // The hook and the transcript list them in different orders.
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        let op = match files.as_slice() {
+            [Patched { path, change: Patching::Write(content) }] => {
+                Op::Write { path: path.clone(), content: content.clone() }
+            }
+            [Patched { path, change: Patching::Edit(edits) }] => Op::Edit { path: path.clone(), edits: edits.clone() },
+            _ => Op::Patch { files },
+        };
+        Self { tool: tool.to_owned(), op }
+    }
+
+    /// The same call with its relative paths taken from `cwd`.
+    pub fn within(mut self, cwd: &std::path::Path) -> Self {
+        match &mut self.op {
+            Op::Write { path, .. } | Op::Edit { path, .. } | Op::Cell { path, .. } => *path = cwd.join(&path),
+            Op::Patch { files } => files.iter_mut().for_each(|file| file.path = cwd.join(&file.path)),
+            Op::Shell { .. } | Op::Other { .. } => {}
+        }
+        self
+    }
+
     pub fn command(&self) -> Option<&str> {
         match &self.op {
             Op::Shell { command, .. } => Some(command),
@@ -138,30 +178,53 @@ impl Call {
     pub fn path(&self) -> Option<&std::path::Path> {
         match &self.op {
             Op::Write { path, .. } | Op::Edit { path, .. } | Op::Cell { path, .. } => Some(path),
+            Op::Patch { files } => files.first().map(|file| file.path.as_path()),
             Op::Shell { .. } | Op::Other { .. } => None,
         }
     }
 
     /// Every piece of free text in the call.
     pub fn texts(&self) -> Vec<&str> {
+        fn halves(edits: &[Replacement]) -> Vec<&str> {
+            edits.iter().flat_map(|edit| [edit.old.as_str(), edit.new.as_str()]).collect()
+        }
         match &self.op {
             Op::Shell { command: text, .. }
             | Op::Write { content: text, .. }
             | Op::Cell { source: text, .. }
             | Op::Other { input: text } => vec![text],
-            Op::Edit { edits, .. } => edits.iter().flat_map(|edit| [edit.old.as_str(), edit.new.as_str()]).collect(),
+            Op::Edit { edits, .. } => halves(edits),
+            Op::Patch { files } => files
+                .iter()
+                .flat_map(|file| match &file.change {
+                    Patching::Write(content) => vec![content.as_str()],
+                    Patching::Edit(edits) => halves(edits),
+                    Patching::Delete => Vec::new(),
+                })
+                .collect(),
         }
     }
 
     /// The same call with every piece of free text passed through `change`.
     pub fn map_texts(&self, change: impl Fn(&str) -> String) -> Self {
+        let changed =
+            |edit: &Replacement| Replacement { old: change(&edit.old), new: change(&edit.new), all: edit.all };
         let op = match &self.op {
             Op::Shell { command, background } => Op::Shell { command: change(command), background: *background },
             Op::Write { path, content } => Op::Write { path: path.clone(), content: change(content) },
-            Op::Edit { path, edits } => {
-                let changed =
-                    |edit: &Replacement| Replacement { old: change(&edit.old), new: change(&edit.new), all: edit.all };
-                Op::Edit { path: path.clone(), edits: edits.iter().map(changed).collect() }
+            Op::Edit { path, edits } => Op::Edit { path: path.clone(), edits: edits.iter().map(changed).collect() },
+            Op::Patch { files } => {
+                let patched = |file: &Patched| match &file.change {
+                    Patching::Write(content) => Patching::Write(change(content)),
+                    Patching::Edit(edits) => Patching::Edit(edits.iter().map(changed).collect()),
+                    Patching::Delete => Patching::Delete,
+                };
+                Op::Patch {
+                    files: files
+                        .iter()
+                        .map(|file| Patched { path: file.path.clone(), change: patched(file) })
+                        .collect(),
+                }
             }
             Op::Cell { path, cell, source, code } => {
                 Op::Cell { path: path.clone(), cell: cell.clone(), source: change(source), code: *code }
@@ -196,6 +259,8 @@ impl Call {
 #[derive(Debug, Default, PartialEq)]
 pub struct Reply {
     pub decision: Option<Decision>,
+    /// For the model, with an opening prompt: what it would have been told at the start.
+    pub briefing: Vec<String>,
     /// For the model.
     pub context: Vec<String>,
     /// For the person.

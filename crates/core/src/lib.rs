@@ -9,6 +9,7 @@ pub mod effect;
 pub mod event;
 pub mod fact;
 pub mod markdown;
+pub mod patch;
 pub mod record;
 pub mod rule;
 pub mod score;

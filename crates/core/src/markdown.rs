@@ -44,9 +44,6 @@ pub fn find_block(lines: &[&str], block: &str) -> Result<Option<Range<usize>>, B
     for (at, line) in lines.iter().enumerate().filter(|(at, _)| !fenced[*at]) {
         let broken = |problem| Err(BrokenMarkers { line: at + 1, problem });
         let line = line.trim_start_matches('\u{feff}').trim();
-        if start.is_some() && (line.starts_with("<<<<<<< ") || line.starts_with(">>>>>>> ")) {
-            return broken("a merge conflict in the block is not resolved");
-        }
         let Some(rest) = line.strip_prefix(&opening) else { continue };
         let edge =
             rest.strip_suffix("-->").filter(|rest| !rest.contains("-->")).and_then(|rest| rest.split(' ').next());

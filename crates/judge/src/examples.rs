@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use twiceshy_core::event::Call;
 use twiceshy_core::record::{Entry, Record, Status};
-use twiceshy_core::rule::{Example, Rule, Scope};
+use twiceshy_core::rule::{Example, Matcher, Rule, Scope};
 use twiceshy_core::verdict::{Finding, ScopedRule};
 
 use crate::{Imagined, Index, Subject, World, absolute, compile, judge};
@@ -61,4 +61,40 @@ pub fn failures(rule: &Rule) -> Vec<String> {
         .map(|example| format!("it misses `{}`, which it should stop", example.summary()))
         .chain(false_alarms.map(|example| format!("it stops `{}`, which should pass", example.summary())))
         .collect()
+}
+
+fn replacement(rule: &Rule) -> Option<Example> {
+    let instead = rule.spec.instead.as_deref()?;
+    let shown = rule
+        .spec
+        .examples
+        .pass
+        .iter()
+        .find(|example| example.command.as_ref().is_some_and(|command| command.ends_with(instead)));
+    Some(shown.cloned().unwrap_or_else(|| instead.into()))
+}
+
+/// The programs and packages that a rule is against.
+pub fn banned_names(rule: &Rule) -> impl Iterator<Item = &str> {
+    rule.spec.matchers.iter().filter_map(|matcher| match matcher {
+        Matcher::Command(command) => Some(command.program.as_str()),
+        Matcher::Dependency(package) => Some(package.name.as_str()),
+        _ => None,
+    })
+}
+
+/// The program or package that a rule says to use.
+pub fn advised_name(rule: &Rule) -> Option<&str> {
+    rule.spec.instead.as_deref()?.split(' ').next()
+}
+
+/// One rule stops what the other says to use, so that the agent could obey neither.
+pub fn contradicts(a: &Rule, b: &Rule) -> bool {
+    let stops_advice = |rule: &Rule, other: &Rule| {
+        rule.action.stops()
+            && advised_name(other).is_some_and(|name| banned_names(rule).any(|banned| banned == name))
+            && replacement(other).is_some_and(|example| Trial::new(rule).on_example(&example).is_some())
+    };
+    let limits = |Rule { spec, .. }: &Rule| (spec.paths.clone(), spec.branches.clone(), spec.outside_tests);
+    limits(a) == limits(b) && (stops_advice(a, b) || stops_advice(b, a))
 }

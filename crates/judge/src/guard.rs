@@ -19,6 +19,8 @@ const LOOSENING: &[&str] = &[
     "memory edit",
     "memory forget",
     "pack remove",
+    "pack update",
+    "rule share",
     "skill accept",
 ];
 
@@ -31,6 +33,11 @@ pub(crate) fn loosening(effects: &Effects, world: &dyn World) -> Option<String> 
         if let Some(command @ ("learn" | "import")) = run.words().next().filter(|_| run.words().count() > 1) {
             return Some(format!("run `twiceshy {command}`"));
         }
+        if subcommand_length(run, ["pack", "add"].into_iter()).is_some()
+            && run.words().any(|word| word.contains(['/', ':']))
+        {
+            return Some("add a pack from git".into());
+        }
         if let Some(command) = LOOSENING.iter().find(|command| subcommand_length(run, command.split(' ')).is_some()) {
             return Some(format!("run `twiceshy {command}`"));
         }
@@ -39,7 +46,7 @@ pub(crate) fn loosening(effects: &Effects, world: &dyn World) -> Option<String> 
         let mut below = change.path.iter().skip_while(|&part| part != ".twiceshy");
         let in_team_folder = below.next().is_some()
             && match below.next() {
-                Some(part) => part == "rules" || part == "config.toml" || part == "*",
+                Some(part) => part == "rules" || part == "packs" || part == "config.toml" || part == "*",
                 None => change.content == Content::Deleted,
             };
         in_team_folder || world.own_folder().is_some_and(|folder| change.path.starts_with(folder))

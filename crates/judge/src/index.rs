@@ -52,6 +52,10 @@ impl<'a> Index<'a> {
         Ok(Self { blobs, buckets, rules: blobs.count.checked_sub(1 + buckets).ok_or(Damaged)? })
     }
 
+    pub fn check(&self) -> Result<(), Damaged> {
+        (0..self.blobs.count).try_for_each(|at| self.blobs.get(at).map(drop))
+    }
+
     pub fn notes(&self) -> Result<&'a [u8], Damaged> {
         self.blobs.get(0)
     }

@@ -23,6 +23,7 @@ pub use matchers::{Flaw, holds_here, validate};
 pub use shell::PastLimit;
 use twiceshy_core::effect::{Change, Content, Effects};
 use twiceshy_core::event::{Call, Op};
+use twiceshy_core::patch::Patched;
 use twiceshy_core::verdict::{Hit, Verdict};
 pub use world::{FileState, Imagined, MAX_FILE_BYTES, Uncommitted, World, absolute};
 
@@ -71,6 +72,14 @@ pub fn effects(call: &Call, cwd: &Path, world: &dyn World) -> Result<Effects, Pa
             let mut effects = shell::effects(command, cwd, world)?;
             effects.runs.iter_mut().for_each(|run| run.decides_status &= !background);
             return Ok(effects);
+        }
+        Op::Patch { files } => {
+            let change = |file: &Patched| Change {
+                path: absolute(cwd, &file.path),
+                content: file.change.clone().into(),
+                span: None,
+            };
+            return Ok(Effects { changes: files.iter().map(change).collect(), ..Effects::default() });
         }
         Op::Other { .. } => return Ok(Effects::default()),
         Op::Write { path, content } => (path, Content::Replaced(content.clone())),

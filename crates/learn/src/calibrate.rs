@@ -183,6 +183,7 @@ fn example_of(call: &Call, project: &Project) -> Option<Example> {
         Op::Shell { command, .. } => Some(command.replace(&format!("{}/", project.root.display()), "").as_str().into()),
         Op::Write { content, .. } | Op::Cell { source: content, .. } => file(content),
         Op::Edit { edits, .. } => Some(Example { was: Some(edits.first()?.old.clone()), ..file(&edits.first()?.new)? }),
+        Op::Patch { .. } => None,
         Op::Other { input } => {
             Some(Example { tool: Some(call.tool.clone()), content: Some(input.clone()), ..Example::default() })
         }

@@ -1,11 +1,11 @@
 //! Stores a lesson: as a new rule, merged into its twin, or in place of the rule that it contradicts.
 
 use anyhow::Result;
-use twiceshy_core::rule::{Action, Example, Matcher, Rule, Scope, Spec};
+use twiceshy_core::rule::{Action, Matcher, Rule, Scope, Spec};
 use twiceshy_core::terms::{is_negative, likeness};
 use twiceshy_core::text::one_line;
 use twiceshy_core::verdict::ScopedRule;
-use twiceshy_judge::examples::{Trial, failures};
+use twiceshy_judge::examples::{Trial, contradicts, failures};
 use twiceshy_store::Project;
 use twiceshy_store::rules::{Rulebook, changes};
 
@@ -59,7 +59,10 @@ pub fn keep(project: &Project, mut rule: Rule, terms: &Terms) -> Result<Kept> {
         }
     };
 
-    let rivals: Vec<&ScopedRule> = book.in_force().filter(|old| contradicts(&rule, &old.rule)).collect();
+    let rivals: Vec<&ScopedRule> = book
+        .in_force()
+        .filter(|old| rule.spec.agents == old.rule.spec.agents && contradicts(&rule, &old.rule))
+        .collect();
     let is_protected = |old: &ScopedRule| {
         terms.authority == Authority::Other
             || old.scope == Scope::Team && old.rule.action == Action::Block && terms.scope != Scope::Team
@@ -157,36 +160,6 @@ fn same_command(a: &twiceshy_core::rule::CommandMatcher, b: &twiceshy_core::rule
         Trial::new(&Rule { spec, ..Rule::default() }).on_example(&call.to_string().as_str().into()).is_some()
     };
     a.program == b.program && a.except == b.except && stops(a, b) && stops(b, a)
-}
-
-fn replacement(rule: &Rule) -> Option<Example> {
-    let instead = rule.spec.instead.as_deref()?;
-    let shown = rule
-        .spec
-        .examples
-        .pass
-        .iter()
-        .find(|example| example.command.as_ref().is_some_and(|command| command.ends_with(instead)));
-    Some(shown.cloned().unwrap_or_else(|| instead.into()))
-}
-
-/// One rule stops what the other says to use, so that the agent could obey neither.
-fn contradicts(new: &Rule, old: &Rule) -> bool {
-    let stops = |rule: &Rule, example: Option<Example>| {
-        example.is_some_and(|example| rule.action.stops() && Trial::new(rule).on_example(&example).is_some())
-    };
-    let mentions = |rule: &Rule, other: &Rule| {
-        other.spec.instead.as_ref().is_some_and(|instead| {
-            let name = instead.split(' ').next().unwrap_or_default();
-            rule.spec.matchers.iter().any(|matcher| match matcher {
-                Matcher::Command(command) => command.program == name,
-                Matcher::Dependency(package) => package.name == name,
-                _ => false,
-            })
-        })
-    };
-    same_limits(&new.spec, &old.spec)
-        && (mentions(old, new) && stops(old, replacement(new)) || mentions(new, old) && stops(new, replacement(old)))
 }
 
 /// After "pnpm, not npm" and then "yarn, not pnpm", npm is still out.

@@ -127,7 +127,7 @@ impl Learner<'_> {
         self.history.atomically(|| {
             for path in paths {
                 match path.metadata().map(|metadata| (self.history.cursor(path), metadata)) {
-                    Ok((Ok(cursor), metadata)) if cursor.stamp == Cursor::stamp_of(&metadata) => {}
+                    Ok((Ok(cursor), metadata)) if cursor.stamp == stamp_of(path, &metadata) => {}
                     Ok((cursor, metadata)) if metadata.is_file() => jobs.push((path.as_path(), cursor?, metadata)),
                     Ok(_) => pass.report.errors.push(format!("{} is not a file", path.display())),
                     Err(error) => pass.report.errors.push(format!("{}: {error}", path.display())),
@@ -329,12 +329,14 @@ fn slices<'a>(
     let prepare = move |Record { at, mut entry }| {
         if let Entry::Prompt(prompt) = &mut entry
             && prompt.author == Author::Unattended
+            && !prompt.text.is_empty()
             && learns_unattended
         {
             prompt.author = Author::Person;
         }
         Record { at, entry: log::for_storage(entry) }
     };
+    let final_stamp = stamp_of(path, metadata);
     let (seal, state) = cursor.state.split_once(' ').unwrap_or_default();
     let goes_on = cursor.offset > 0 && seal_at(path, cursor.offset).is_ok_and(|now| now == seal);
     let mut next = Some(if goes_on { (cursor.offset, state.to_owned()) } else { (0, String::new()) });
@@ -343,19 +345,27 @@ fn slices<'a>(
         Some(transcript::read(path, offset, &state, &prepare).and_then(|mut reading| {
             let work = reading.passages.drain(..).map(|passage| Prepared::new(passage, here, offset == 0)).collect();
             next = reading.has_more.then(|| (reading.offset, reading.state.clone()));
-            let stamp = if reading.has_more { String::new() } else { Cursor::stamp_of(metadata) };
+            let stamp = if reading.has_more { String::new() } else { final_stamp.clone() };
             let cursor = Cursor {
                 offset: reading.offset,
                 stamp,
                 state: format!("{} {}", seal_at(path, reading.offset)?, reading.state),
             };
-            Ok(Slice { starts_over: offset == 0, bytes: reading.offset - offset, cursor, reading, work })
+            Ok(Slice { starts_over: offset == 0, bytes: reading.offset.saturating_sub(offset), cursor, reading, work })
         }))
     })
 }
 
+fn stamp_of(path: &Path, metadata: &std::fs::Metadata) -> String {
+    let beside = transcript::write_ahead_log(path).and_then(|log| log.metadata().ok()).filter(|log| log.len() > 0);
+    [metadata].into_iter().chain(&beside).map(Cursor::stamp_of).collect()
+}
+
 /// A digest of the file's start and of the bytes before `offset`. It differs once the file has been rewritten.
 fn seal_at(path: &Path, offset: u64) -> std::io::Result<String> {
+    if transcript::write_ahead_log(path).is_some() {
+        return Ok("rows".into());
+    }
     let length = offset.min(1024);
     let (mut head, mut tail) = (vec![0; length as usize], vec![0; length as usize]);
     let mut file = File::open(path)?;

@@ -178,15 +178,15 @@ impl Entry {
         let triggers = commands.chain(rule.spec.paths.iter().cloned()).collect::<Vec<_>>().join(" ");
         let words = one_line(&rule.instruction(), 1000);
         let quotes = quotes.get(&rule.id).filter(|quote| !words.contains(quote.trim())).cloned().unwrap_or_default();
+        let yields = |agent: &&Agent| {
+            rule.yields_in.contains(agent) || !rule.spec.agents.is_empty() && !rule.spec.agents.contains(agent)
+        };
+        let agents = Agent::ALL.iter().filter(|agent| !yields(agent)).copied().collect::<Vec<_>>();
+        let agents = List(if agents == Agent::ALL { Vec::new() } else { agents });
         let place =
             if rule.spec.paths.is_empty() { String::new() } else { format!(" (in {})", rule.spec.paths.join(", ")) };
-        let item = Item {
-            id: rule.id,
-            text: format!("{words}{place}"),
-            fact: None,
-            agents: rule.spec.agents,
-            branches: rule.spec.branches,
-        };
+        let item =
+            Item { id: rule.id, text: format!("{words}{place}"), fact: None, agents, branches: rule.spec.branches };
         Self { item, words, quotes, triggers }
     }
 

@@ -12,6 +12,7 @@ pub struct Backup {
     copy: PathBuf,
     /// Holds a digest of what twiceshy wrote.
     receipt: PathBuf,
+    settings: PathBuf,
 }
 
 impl Backup {
@@ -22,7 +23,7 @@ impl Backup {
             settings.file_name().unwrap_or_default().to_string_lossy()
         );
         let folder = home.join("backups");
-        Self { receipt: folder.join(format!("{name}.written")), copy: folder.join(name) }
+        Self { receipt: folder.join(format!("{name}.written")), copy: folder.join(name), settings: settings.to_owned() }
     }
 
     /// `original` is `None` when there was no file.
@@ -32,7 +33,18 @@ impl Backup {
             Some(text) => files::replace(&self.copy, text.as_bytes())?,
             None => drop(fs::remove_file(&self.copy)),
         }
+        let missing = self.settings.ancestors().skip(1).take_while(|folder| !folder.exists()).count();
+        if missing > 0 {
+            files::replace(&self.copy.with_added_extension("folders"), missing.to_string().as_bytes())?;
+        }
         files::replace(&self.receipt, digest(written).as_bytes())
+    }
+
+    /// The folders that were made to hold the file.
+    pub fn new_folders(&self) -> Vec<PathBuf> {
+        let count =
+            fs::read_to_string(self.copy.with_added_extension("folders")).ok().and_then(|count| count.parse().ok());
+        self.settings.ancestors().skip(1).take(count.unwrap_or(0)).map(Path::to_owned).collect()
     }
 
     /// The original, if nobody has changed the file since twiceshy wrote it.

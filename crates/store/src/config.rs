@@ -94,11 +94,13 @@ pub struct Learn {
     pub nudge: bool,
     /// Read the conversation in the background after each turn.
     pub automatic: bool,
+    /// Your own ids in the chats that Hermes or OpenClaw serves. Nobody else there can teach.
+    pub senders: Vec<String>,
 }
 
 impl Default for Learn {
     fn default() -> Self {
-        Self { nudge: true, automatic: true }
+        Self { nudge: true, automatic: true, senders: Vec::new() }
     }
 }
 
@@ -151,13 +153,13 @@ impl Default for Extractor {
 
 impl Config {
     pub fn load(home: &Home) -> Result<Self> {
-        parse(&read(home)?).map_err(|error| anyhow!("{}:{error}", home.join(FILE_NAME).display()))
+        parse(&read(&home.join(FILE_NAME))?).map_err(|error| anyhow!("{}:{error}", home.join(FILE_NAME).display()))
     }
 
     /// Changes one `section.key`, and keeps the file's comments and layout.
     pub fn set(home: &Home, key: &str, value: &str) -> Result<Self> {
         Self::load(home)?;
-        let mut document: toml_edit::DocumentMut = read(home)?.parse()?;
+        let mut document: toml_edit::DocumentMut = read(&home.join(FILE_NAME))?.parse()?;
         let (section, name) = key.split_once('.').with_context(|| format!("`{key}` is not of the form section.key"))?;
         document.entry(section).or_insert(toml_edit::table())[name] =
             toml_edit::value(value.parse().unwrap_or_else(|_| toml_edit::Value::from(value)));
@@ -168,25 +170,37 @@ impl Config {
     }
 }
 
-fn read(home: &Home) -> Result<String> {
-    let path = home.join(FILE_NAME);
-    text::decode(&files::read_if_present(&path)?.unwrap_or_default())
+pub(crate) fn read(path: &std::path::Path) -> Result<String> {
+    text::decode(&files::read_if_present(path)?.unwrap_or_default())
         .with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// An error starts with its line.
+pub(crate) fn from_toml<T: serde::de::DeserializeOwned>(toml: &str) -> Result<T> {
+    let plain = |message: &str| {
+        ["u16", "u32"].iter().fold(message.to_owned(), |message, kind| {
+            message.replace(&format!("a nonzero {kind}"), "a whole number above 0").replace(kind, "a whole number")
+        })
+    };
+    toml_edit::de::from_str(toml).map_err(|error| {
+        anyhow!("{}: {}", line_at(toml, error.span().map_or(0, |span| span.start)), plain(error.message()))
+    })
+}
+
+fn line_at(toml: &str, at: usize) -> usize {
+    text::clip(toml, at).matches('\n').count() + 1
+}
+
 fn parse(text: &str) -> Result<Config> {
-    let line_at = |at: usize| text::clip(text, at).matches('\n').count() + 1;
-    let config: Config = toml_edit::de::from_str(text)
-        .map_err(|error| anyhow!("{}: {}", line_at(error.span().map_or(0, |span| span.start)), error.message()))?;
+    let config: Config = from_toml(text)?;
     if config.extractor.provider == Provider::OpenAi
         && (config.extractor.url.is_none() || config.extractor.model.is_none())
     {
-        bail!("{}: the provider `openai` needs a `url` and a `model`", line_at(text.find("openai").unwrap_or(0)));
+        bail!("{}: the provider `openai` needs a `url` and a `model`", line_at(text, text.find("openai").unwrap_or(0)));
     }
     let Weights { errors, retries, corrections, misuse } = config.score;
     if [errors, retries, corrections, misuse] == [0; 4] {
-        bail!("{}: at least one weight must be above 0", line_at(text.find("[score]").unwrap_or(0)));
+        bail!("{}: at least one weight must be above 0", line_at(text, text.find("[score]").unwrap_or(0)));
     }
     Ok(config)
 }

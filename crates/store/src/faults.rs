@@ -4,6 +4,7 @@ use std::fs::{self, OpenOptions};
 use std::io::ErrorKind;
 use std::path::Path;
 
+use twiceshy_core::Millis;
 use twiceshy_core::text::{digest, one_line};
 
 use crate::{Home, files, redact};
@@ -37,4 +38,20 @@ pub fn is_news(home: &Home, spare: &Path, topic: &str) -> bool {
     }
     // With nowhere to remember it, saying it would mean saying it on every call.
     false
+}
+
+/// The faults since `at`, oldest first.
+pub fn since(home: &Home, at: Millis) -> Vec<(Millis, String)> {
+    let text = String::from_utf8_lossy(&fs::read(home.join(LOG_NAME)).unwrap_or_default()).into_owned();
+    let entries = text
+        .lines()
+        .filter_map(|line| line.split_once(' '))
+        .filter_map(|(time, message)| Some((time.parse().ok()?, message.to_owned())));
+    entries.filter(|entry| entry.0 >= at).collect()
+}
+
+/// They stay readable beside the log, and each would be told again if it came back.
+pub fn acknowledge(home: &Home) -> std::io::Result<()> {
+    let _ = fs::remove_dir_all(home.join("notices"));
+    fs::rename(home.join(LOG_NAME), home.join(LOG_NAME).with_extension("old"))
 }

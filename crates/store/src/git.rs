@@ -24,11 +24,34 @@ fn git(root: &Path) -> Command {
 }
 
 pub fn run(root: &Path, arguments: &[&str]) -> Result<String> {
+    Ok(String::from_utf8_lossy(&bytes(root, arguments)?).into_owned())
+}
+
+/// Makes the empty folder `store` a bare repository, with one commit of another as `FETCH_HEAD`.
+pub fn fetch(store: &Path, url: &str, reference: &str) -> Result<()> {
+    run(store, &["init", "--quiet", "--bare", "--template="])?;
+    let mut command = git(store);
+    // Not `ext::`, or any other way of naming a program.
+    command.env("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh").args([
+        "fetch",
+        "--quiet",
+        "--depth=1",
+        "--no-tags",
+        "--",
+        url,
+        reference,
+    ]);
+    let output = command.output().context("cannot run git; is it installed?")?;
+    anyhow::ensure!(output.status.success(), "cannot fetch {url}: {}", String::from_utf8_lossy(&output.stderr).trim());
+    Ok(())
+}
+
+pub fn bytes(root: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
     let output = git(root).args(arguments).output().context("cannot run git; is it installed?")?;
     if !output.status.success() {
         bail!("`git {}` failed: {}", arguments.join(" "), String::from_utf8_lossy(&output.stderr).trim());
     }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    Ok(output.stdout)
 }
 
 pub struct Tree {

@@ -17,6 +17,7 @@ mod place;
 mod redact;
 pub mod rules;
 pub mod speaker;
+pub mod team;
 
 pub use disk::Disk;
 pub use place::{Home, Project};

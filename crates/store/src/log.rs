@@ -13,7 +13,9 @@ use twiceshy_core::event::{Agent, Call, Op, Prompt};
 use twiceshy_core::record::{Entry, Firing, Lesson, Record};
 use twiceshy_core::text::{clip, tail};
 
-use crate::{Project, files, redact};
+use twiceshy_core::Millis;
+
+use crate::{Home, Project, files, redact};
 
 pub const VERSION: u32 = 1;
 const MAX_TEXT_BYTES: usize = 8 << 10;
@@ -97,6 +99,17 @@ impl Log {
         };
         File::open(&self.path).and_then(read).map(|_| parse(&bytes)).unwrap_or_default()
     }
+}
+
+/// Where and when the agent's hook last logged anything.
+pub fn latest_activity(home: &Home, agent: Agent) -> Option<(Project, Millis)> {
+    let latest_in = |project: Project| {
+        let logs = std::fs::read_dir(project.folder.join("log")).ok()?.flatten();
+        let own = logs.filter(|entry| entry.file_name().to_string_lossy().starts_with(&format!("{agent}.")));
+        let at = own.filter_map(|entry| entry.metadata().ok()?.modified().ok()).max()?;
+        Some((project, files::millis(at)))
+    };
+    home.projects().into_iter().filter_map(latest_in).max_by_key(|(_, at)| *at)
 }
 
 pub(crate) fn parse(bytes: &[u8]) -> Vec<Record> {

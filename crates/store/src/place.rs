@@ -84,7 +84,11 @@ impl Project {
         let mut known = folders.map(|folder| Self::new(home, folder, None));
         let fallback = fallback.filter(|launch| cwd.starts_with(launch)).unwrap_or(cwd);
         known
-            .find(|project| project.rules_folder(Scope::Team).is_dir() || project.rules_folder(Scope::Private).is_dir())
+            .find(|project| {
+                project.rules_folder(Scope::Team).is_dir()
+                    || project.packs_folder().is_dir()
+                    || project.rules_folder(Scope::Private).is_dir()
+            })
             .unwrap_or_else(|| Self::new(home, fallback, None))
     }
 
@@ -155,6 +159,10 @@ impl Project {
 
     pub fn team_folder(&self) -> PathBuf {
         self.root.join(TEAM_FOLDER)
+    }
+
+    pub fn packs_folder(&self) -> PathBuf {
+        self.team_folder().join("packs")
     }
 
     pub fn rules_folder(&self, scope: Scope) -> PathBuf {

@@ -92,3 +92,30 @@ pub(super) fn revert(context: &Context, id: &str, mode: Changing) -> Result<()> 
     mode.say_if_dry();
     Ok(())
 }
+
+pub(super) fn share(context: &Context, id: &str, yes: bool, mode: Changing) -> Result<()> {
+    let sharing = twiceshy_learn::share::plan(&context.project, id)?;
+    let file = sharing.file.strip_prefix(&context.project.root).unwrap_or(&sharing.file).display();
+    if !mode.json {
+        say!("{}\n", ui::plain(sharing.text.trim_end()));
+    }
+    if !mode.dry_run {
+        if !yes && ui::is_interactive() && !ui::confirm("Put this into the repository?", true)? {
+            return Ok(());
+        }
+        sharing.apply(&context.project)?;
+    }
+    match mode.json {
+        true => ui::json(
+            &json!({ "id": sharing.source.rule.id, "file": sharing.file.to_string_lossy(), "text": sharing.text }),
+        )?,
+        false if mode.dry_run => say!("Would become {}.", ui::plain(file)),
+        false => say!(
+            "It is now {}. Commit it, and it holds for everyone who pulls. Undo: twiceshy rule revert {}",
+            ui::plain(file),
+            ui::plain(id)
+        ),
+    }
+    mode.say_if_dry();
+    Ok(())
+}

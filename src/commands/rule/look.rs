@@ -84,7 +84,7 @@ pub(super) fn test(context: &Context, id: Option<&str>, report: Report) -> Resul
     let broken: Vec<_> = book
         .problems
         .iter()
-        .filter(|problem| id.is_none_or(|id| problem.file.file_stem().is_some_and(|stem| stem == id)))
+        .filter(|problem| id.is_none_or(|id| twiceshy_store::rules::id_of(&problem.file) == id))
         .collect();
     let chosen: Vec<&Listed> = match id {
         Some(id) if broken.is_empty() => vec![book.find(id)?],

@@ -50,6 +50,15 @@ pub(crate) enum Command {
         #[command(flatten)]
         report: Report,
     },
+    /// Move one of your rules into the repository, for the whole team
+    Share {
+        id: String,
+        /// Ask nothing
+        #[arg(long, short)]
+        yes: bool,
+        #[command(flatten)]
+        mode: Changing,
+    },
     /// Switch a rule off, and keep its file
     Disable(Change),
     /// Switch a rule on again
@@ -77,6 +86,7 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<ExitCode> {
         Command::Show { id, report } => look::show(context, &id, report)?,
         Command::Test { id, report } => return look::test(context, id.as_deref(), report),
         Command::Replay { id, report } => look::replay(context, &id, report)?,
+        Command::Share { id, yes, mode } => edit::share(context, &id, yes, mode)?,
         Command::History { id, report } => record::history(context, &id, report)?,
         Command::Edit { id, action: None, mode } => edit::edit(context, &id, mode)?,
         Command::Edit { id, action: Some(action), mode } => {

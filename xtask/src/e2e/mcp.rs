@@ -1,23 +1,16 @@
 //! The official MCP SDK's client, from PyPI, lists and calls every tool.
 
 use std::collections::BTreeSet;
-use std::process::Command;
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use crate::sandbox::{Sandbox, output};
-use crate::succeed;
 
 const SDK: &str = "mcp==2.4.1";
 
 pub(super) fn run() -> Result<()> {
-    let environment = crate::target().join("python");
-    let python = environment.join("bin/python");
-    if !python.exists() {
-        succeed(Command::new("python3").args(["-m", "venv"]).arg(&environment))?;
-    }
-    succeed(Command::new(&python).args(["-m", "pip", "install", "--quiet", SDK]))?;
+    let python = crate::pip_install("python", &[SDK])?.join("python");
     crate::build()?;
 
     let sandbox = Sandbox::new()?;

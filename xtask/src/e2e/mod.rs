@@ -1,35 +1,58 @@
-//! The real clients, installed from npm, against a scripted model in a network namespace that has only loopback.
+//! The real clients, from npm and PyPI, against a scripted model in a network namespace that has only loopback.
 
 mod claude_code;
+mod clients;
 mod mcp;
 mod model;
+mod stage;
+mod stories;
 
 use std::process::Command;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, ensure};
+use clients::{CLAUDE_CODE, CLIENTS, Client};
 
 use crate::succeed;
 
 /// The same program, run again inside the namespace.
 pub(crate) const ISOLATED: &str = "e2e-isolated";
 
-pub(crate) fn run(agent: &str) -> Result<()> {
-    match agent {
-        "claude-code" => drop(claude_code::install()?),
-        "mcp" => return mcp::run(),
-        _ => bail!("there is no real-client test for `{agent}`"),
+type Story = fn(&'static Client) -> Result<()>;
+
+fn client(agent: &str) -> Result<&'static Client> {
+    CLIENTS
+        .into_iter()
+        .find(|client| client.agent == agent)
+        .with_context(|| format!("there is no real-client test for `{agent}`"))
+}
+
+/// `only` picks the stories whose names hold it.
+pub(crate) fn run(agent: &str, only: &str) -> Result<()> {
+    if agent == "mcp" {
+        return mcp::run();
     }
+    (client(agent)?.install)()?;
+    (CLAUDE_CODE.install)()?;
     crate::build()?;
     // SAFETY: `geteuid` has no preconditions.
     let flags = if unsafe { libc::geteuid() } == 0 { "-n" } else { "-rn" };
-    succeed(Command::new("unshare").arg(flags).arg(std::env::current_exe()?).args([ISOLATED, agent]))
+    succeed(Command::new("unshare").arg(flags).arg(std::env::current_exe()?).args([ISOLATED, agent, only]))
 }
 
-pub(crate) fn run_isolated(agent: &str) -> Result<()> {
+pub(crate) fn run_isolated(agent: &str, only: &str) -> Result<()> {
     succeed(Command::new("ip").args(["link", "set", "lo", "up"]))?;
-    for (name, story) in claude_code::STORIES {
-        story()?;
-        println!("ok  {agent}: {name}");
+    let across: &[(&str, Story)] = &[("what Claude Code was taught is stopped here", stories::across)];
+    let own = if agent == CLAUDE_CODE.agent { claude_code::STORIES } else { across };
+    let mut failures = 0;
+    for (name, story) in stories::STORIES.iter().chain(own).filter(|(name, _)| name.contains(only)) {
+        match story(client(agent)?) {
+            Ok(()) => println!("ok    {agent}: {name}"),
+            Err(error) => {
+                println!("FAIL  {agent}: {name}: {error:#}");
+                failures += 1;
+            }
+        }
     }
+    ensure!(failures == 0, "{failures} stories failed");
     Ok(())
 }

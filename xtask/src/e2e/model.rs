@@ -1,4 +1,4 @@
-//! A scripted model that speaks Anthropic's Messages API on loopback.
+//! A scripted model that speaks Anthropic's, OpenAI's and Google's streaming APIs on loopback.
 
 use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -13,6 +13,12 @@ pub(super) enum Step {
     Call(&'static str, Value),
     /// A harmless call, with a token count that makes the client compact.
     FillContext,
+}
+
+impl Step {
+    fn words(&self) -> &str {
+        if let Self::Say(text) = self { text } else { "Done." }
+    }
 }
 
 #[derive(Default)]
@@ -59,11 +65,17 @@ fn serve(mut stream: TcpStream, state: &Mutex<State>) -> Result<()> {
     let mut body = vec![0; length.unwrap_or(0)];
     reader.read_exact(&mut body)?;
     let path = head.first().and_then(|line| line.split([' ', '?']).nth(1));
-    let (status, reply) = match path {
-        Some("/v1/messages") => {
-            ("200 OK", events(serde_json::from_slice(&body)?, &mut state.lock().expect("the server does not panic")))
+    let dialect: Option<Dialect> = match path.unwrap_or_default() {
+        "/v1/messages" => Some(messages),
+        "/v1/responses" => Some(responses),
+        "/v1/chat/completions" => Some(completions),
+        path => path.ends_with(":streamGenerateContent").then_some(generated),
+    };
+    let (status, reply) = match dialect.zip(serde_json::from_slice(&body).ok()) {
+        Some((dialect, request)) => {
+            ("200 OK", answer(dialect, request, &mut state.lock().expect("the server does not panic")))
         }
-        _ => ("404 Not Found", String::new()),
+        None => ("404 Not Found", String::new()),
     };
     Ok(write!(
         stream,
@@ -72,15 +84,72 @@ fn serve(mut stream: TcpStream, state: &Mutex<State>) -> Result<()> {
     )?)
 }
 
-fn events(request: Value, state: &mut State) -> String {
+/// From a step, a number for its ids and the model's name to the stream.
+type Dialect = fn(Step, usize, &Value) -> String;
+
+fn answer(dialect: Dialect, request: Value, state: &mut State) -> String {
     state.replies += 1;
-    let mut message = json!({ "id": format!("msg_{}", state.replies), "type": "message", "role": "assistant", "model": request["model"], "content": [], "usage": { "input_tokens": 100, "output_tokens": 1 } });
+    let model = request["model"].clone();
     // A request without tools is the client's own, such as one for a title.
     let step = request["tools"].as_array().is_some_and(|tools| !tools.is_empty()).then(|| {
         state.requests.push(request);
         state.script.pop_front()
     });
-    let mut step = step.flatten().unwrap_or(Step::Say("Done."));
+    dialect(step.flatten().unwrap_or(Step::Say("Done.")), state.replies, &model)
+}
+
+fn stream(frames: &[Value]) -> String {
+    frames.iter().map(|frame| format!("data: {frame}\n\n")).collect()
+}
+
+/// A call whose input is a string goes to a tool that takes free text.
+fn responses(step: Step, number: usize, _: &Value) -> String {
+    let id = format!("call_{number}");
+    let item = match step {
+        Step::Call(name, input @ Value::String(_)) => {
+            json!({ "type": "custom_tool_call", "call_id": id, "name": name, "input": input })
+        }
+        Step::Call(name, input) => match name.rsplit_once("__") {
+            Some((server, tool)) => {
+                json!({ "type": "function_call", "call_id": id, "namespace": server, "name": tool, "arguments": input.to_string() })
+            }
+            None => json!({ "type": "function_call", "call_id": id, "name": name, "arguments": input.to_string() }),
+        },
+        other => {
+            json!({ "type": "message", "role": "assistant", "content": [{ "type": "output_text", "text": other.words() }] })
+        }
+    };
+    stream(&[
+        json!({ "type": "response.output_item.done", "item": item }),
+        json!({ "type": "response.completed", "response": { "id": id } }),
+    ])
+}
+
+fn completions(step: Step, number: usize, model: &Value) -> String {
+    let (delta, end) = match step {
+        Step::Call(name, input) => {
+            let call = json!({ "index": 0, "id": format!("call_{number}"), "type": "function", "function": { "name": name, "arguments": input.to_string() } });
+            (json!({ "role": "assistant", "tool_calls": [call] }), "tool_calls")
+        }
+        other => (json!({ "role": "assistant", "content": other.words() }), "stop"),
+    };
+    let chunk = |choice: Value| json!({ "id": "c", "object": "chat.completion.chunk", "created": 1, "model": model, "choices": [choice] });
+    stream(&[
+        chunk(json!({ "index": 0, "delta": delta })),
+        chunk(json!({ "index": 0, "delta": {}, "finish_reason": end })),
+    ]) + "data: [DONE]\n\n"
+}
+
+fn generated(step: Step, _: usize, _: &Value) -> String {
+    let part = match step {
+        Step::Call(name, input) => json!({ "functionCall": { "name": name, "args": input } }),
+        other => json!({ "text": other.words() }),
+    };
+    stream(&[json!({ "candidates": [{ "content": { "role": "model", "parts": [part] }, "finishReason": "STOP" }] })])
+}
+
+fn messages(mut step: Step, number: usize, model: &Value) -> String {
+    let mut message = json!({ "id": format!("msg_{number}"), "type": "message", "role": "assistant", "model": model, "content": [], "usage": { "input_tokens": 100, "output_tokens": 1 } });
     if matches!(step, Step::FillContext) {
         (message["usage"]["input_tokens"], step) = (json!(990_000), Step::Call("Bash", json!({ "command": "true" })));
     }
@@ -90,7 +159,7 @@ fn events(request: Value, state: &mut State) -> String {
             (json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": text }), "end_turn")
         }
         Step::Call(name, input) => (
-            json!({ "type": "tool_use", "id": format!("toolu_{}", state.replies), "name": name, "input": {} }),
+            json!({ "type": "tool_use", "id": format!("toolu_{number}"), "name": name, "input": {} }),
             json!({ "type": "input_json_delta", "partial_json": input.to_string() }),
             "tool_use",
         ),

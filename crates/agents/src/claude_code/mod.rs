@@ -2,7 +2,6 @@
 
 mod improve;
 mod instructions;
-mod settings;
 mod tools;
 mod transcript;
 mod wire;
@@ -11,14 +10,37 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 pub use instructions::memory_folder;
-pub(crate) use transcript::TranscriptReader;
+pub(crate) use transcript::line;
 use twiceshy_core::event::{Agent, Event, EventKind, Reply};
 
-use crate::{Adapter, Environment, Instructions, Settings};
+use crate::hooks_file::{self, HooksFile};
+use crate::json_file::{self, Dialect};
+use crate::{Abilities, Adapter, Environment, Instructions, Purpose, Settings, hooks_output};
+
+const HOOKS: HooksFile = HooksFile {
+    agent: Agent::ClaudeCode,
+    events: &[
+        "SessionStart",
+        "SubagentStart",
+        "UserPromptSubmit",
+        "PreToolUse",
+        "PostToolUse",
+        "PostToolUseFailure",
+        "Stop",
+        "PreCompact",
+        "SessionEnd",
+    ],
+    timeout: 10,
+    dialect: Dialect::Strict,
+};
 
 pub struct ClaudeCode;
 
 impl Adapter for ClaudeCode {
+    fn abilities(&self) -> Abilities {
+        Abilities { asks: true, advises_calls: true, notifies: true, serves_chats: false }
+    }
+
     fn agent(&self) -> Agent {
         Agent::ClaudeCode
     }
@@ -32,7 +54,7 @@ impl Adapter for ClaudeCode {
     }
 
     fn encode(&self, event: Option<&EventKind>, reply: &Reply) -> String {
-        wire::encode(event, reply)
+        hooks_output::encode(event, reply)
     }
 
     fn launch_folder(&self, environment: &Environment) -> Option<PathBuf> {
@@ -40,15 +62,21 @@ impl Adapter for ClaudeCode {
     }
 
     fn folder(&self, environment: &Environment) -> PathBuf {
-        environment.get("CLAUDE_CONFIG_DIR").map_or_else(|| environment.user_home.join(".claude"), PathBuf::from)
+        environment.folder("CLAUDE_CONFIG_DIR", ".claude")
     }
 
-    fn skills_folder(&self, environment: &Environment) -> PathBuf {
-        self.folder(environment).join("skills")
+    fn history(&self, environment: &Environment) -> Vec<PathBuf> {
+        vec![self.folder(environment).join("projects")]
     }
 
-    fn history_folder(&self, environment: &Environment) -> PathBuf {
-        self.folder(environment).join("projects")
+    fn remaining_steps(&self, environment: &Environment, _: &Path) -> Vec<String> {
+        let settings = self.folder(environment).join("settings.json");
+        let is_off = json_file::read(&settings)["disableAllHooks"] == true;
+        is_off.then(|| format!("Remove `disableAllHooks` from {}.", settings.display())).into_iter().collect()
+    }
+
+    fn probe(&self, command: &str, cwd: &Path) -> serde_json::Value {
+        hooks_file::probe("PreToolUse", "Bash", command, cwd)
     }
 
     fn instructions(&self, environment: &Environment, _: &Path, cwd: &Path) -> Instructions {
@@ -64,23 +92,25 @@ impl Adapter for ClaudeCode {
     }
 
     fn settings(&self, environment: &Environment) -> Vec<Settings> {
-        let state = environment.get("CLAUDE_CONFIG_DIR").map_or_else(|| environment.user_home.clone(), PathBuf::from);
         // The user's own settings, because the client ignores a repository's when it starts in a subdirectory.
         vec![
             Settings {
+                purpose: Purpose::Command,
                 path: self.folder(environment).join("commands/improve.md"),
                 install: improve::install,
                 uninstall: improve::uninstall,
             },
             Settings {
+                purpose: Purpose::Hooks,
                 path: self.folder(environment).join("settings.json"),
-                install: settings::add_hooks,
-                uninstall: settings::remove_hooks,
+                install: |text, binary| HOOKS.add(text, binary),
+                uninstall: |text| HOOKS.remove(text).map(Some),
             },
             Settings {
-                path: state.join(".claude.json"),
-                install: settings::add_server,
-                uninstall: settings::remove_server,
+                purpose: Purpose::Mcp,
+                path: environment.folder("CLAUDE_CONFIG_DIR", "").join(".claude.json"),
+                install: |text, binary| HOOKS.add_server(text, binary),
+                uninstall: |text| HOOKS.remove_server(text).map(Some),
             },
         ]
     }

@@ -1,4 +1,4 @@
-//! Hook input and output. The client drops a denial that has a `null` field or lacks `hookEventName`.
+//! Hook input.
 
 use std::path::PathBuf;
 
@@ -6,11 +6,10 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
-use serde_json::{Map, json};
-use twiceshy_core::event::{Author, Decision, Event, EventKind, Reply};
+use twiceshy_core::event::{Author, Event, EventKind};
 
 use super::tools;
-use crate::{MAX_CONTEXT_CHARS, typed};
+use crate::typed;
 
 #[derive(Deserialize)]
 struct Payload<'a> {
@@ -45,10 +44,17 @@ struct ShellResponse {
 }
 
 pub(super) fn decode(payload: &[u8], attended: bool) -> Result<Option<Event>> {
-    let payload: Payload = serde_json::from_slice(payload)?;
-    if payload.cursor_version.is_some() {
-        return Ok(None);
-    }
+    let payload = match serde_json::from_slice::<Payload>(payload) {
+        Ok(payload) if payload.cursor_version.is_none() => payload,
+        Ok(_) => return Ok(None),
+        // An event that is not known, or not Claude Code's, may use the same names for other things.
+        Err(error) => {
+            let loose: serde_json::Value = serde_json::from_slice(payload)?;
+            let is_unknown =
+                loose["hook_event_name"].as_str().is_some_and(|event| !super::HOOKS.events.contains(&event));
+            return if is_unknown || loose.get("cursor_version").is_some() { Ok(None) } else { Err(error.into()) };
+        }
+    };
     let id = payload.tool_use_id.unwrap_or_default();
     let call = || {
         let tool = payload.tool_name.as_deref().context("it names no tool")?;
@@ -68,7 +74,7 @@ pub(super) fn decode(payload: &[u8], attended: bool) -> Result<Option<Event>> {
             };
             EventKind::Prompt(typed::prompt(&payload.prompt.context("it holds no prompt")?.0, author))
         }
-        "PreToolUse" => EventKind::BeforeCall { id, call: call()? },
+        "PreToolUse" => EventKind::BeforeCall { id, call: call()?, is_echo: false },
         "PostToolUse" => {
             let mut call = call()?;
             let response = payload.tool_response.filter(|_| call.command().is_some());
@@ -96,45 +102,4 @@ pub(super) fn decode(payload: &[u8], attended: bool) -> Result<Option<Event>> {
         transcript: payload.transcript_path,
         kind,
     }))
-}
-
-pub(super) fn encode(event: Option<&EventKind>, reply: &Reply) -> String {
-    let (mut output, mut specific) = (Map::new(), Map::new());
-    if !reply.notices.is_empty() {
-        output.insert("systemMessage".into(), reply.notices.join("\n").into());
-    }
-    match &reply.decision {
-        Some(decision @ (Decision::Deny(reason) | Decision::Ask(reason))) => {
-            specific.insert(
-                "permissionDecision".into(),
-                if matches!(decision, Decision::Deny(_)) { "deny" } else { "ask" }.into(),
-            );
-            specific.insert("permissionDecisionReason".into(), reason.as_str().into());
-        }
-        Some(Decision::SendBack(reason)) => {
-            output.extend([("decision".into(), json!("block")), ("reason".into(), json!(reason))])
-        }
-        None => {}
-    }
-    if !reply.context.is_empty() {
-        specific.insert(
-            "additionalContext".into(),
-            reply.context.join("\n\n").chars().take(MAX_CONTEXT_CHARS).collect::<String>().into(),
-        );
-    }
-    // Context at Stop would continue the turn, and the other events have no place for it.
-    let name = match event {
-        Some(EventKind::Start { .. }) => Some("SessionStart"),
-        Some(EventKind::SubagentStart) => Some("SubagentStart"),
-        Some(EventKind::Prompt(_)) => Some("UserPromptSubmit"),
-        Some(EventKind::BeforeCall { .. }) => Some("PreToolUse"),
-        Some(EventKind::AfterCall { failed: false, .. }) => Some("PostToolUse"),
-        Some(EventKind::AfterCall { failed: true, .. }) => Some("PostToolUseFailure"),
-        Some(EventKind::Stop { .. } | EventKind::Compact | EventKind::End) | None => None,
-    };
-    if let Some(name) = name.filter(|_| !specific.is_empty()) {
-        specific.insert("hookEventName".into(), name.into());
-        output.insert("hookSpecificOutput".into(), specific.into());
-    }
-    if output.is_empty() { String::new() } else { format!("{}\n", json!(output)) }
 }

@@ -110,6 +110,9 @@ pub struct Rule {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub details: String,
     pub spec: Spec,
+    /// The agents in which a narrower rule takes its place.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub yields_in: Vec<Agent>,
 }
 
 impl Rule {

@@ -105,10 +105,11 @@ impl<'a> Scene<'a> {
 }
 
 /// Whether the rule's `agents` and `branches` include this one.
-pub fn holds_here(Rule { spec, .. }: &Rule, world: &dyn World) -> bool {
+pub fn holds_here(Rule { spec, yields_in, .. }: &Rule, world: &dyn World) -> bool {
     let fits_branch =
         |branch: &str| glob::selects(&spec.branches, |pattern| pattern == "*" || glob::fits(pattern, branch));
     (spec.agents.is_empty() || world.is_among(&spec.agents))
+        && (yields_in.is_empty() || !world.is_among(yields_in))
         && (spec.branches.is_empty() || world.is_on_branch(&fits_branch))
 }
 

@@ -34,7 +34,7 @@ const WRITERS: &[(&str, Writes)] = &[
     ("sed|perl|ruby|yq", Writes::InPlace),
     ("curl|wget|sort", Writes::Flag("--output")),
     ("prettier", Writes::Formats("--write")),
-    ("patch|git apply", Writes::Patches),
+    ("patch|git apply|apply_patch|applypatch", Writes::Patches),
     ("dd", Writes::Setting("of=")),
 ];
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use twiceshy_core::effect::{Change, Content, Run};
-use twiceshy_core::event::Replacement;
+use twiceshy_core::patch;
 
 use super::{Flow, Shell, Word};
 use crate::programs::{self, Writes};
@@ -73,8 +73,9 @@ impl Shell<'_> {
             Writes::Patches => {
                 let diff =
                     flow.stdin.as_ref().map(|input| input.text.clone()).or_else(|| self.written_text(files.last()?));
-                for (name, content) in patched_files(&diff.filter(|_| !run.has("-R")).unwrap_or_default()) {
-                    self.change_each(&[Word::known(name, &run.span)], &content);
+                let inline = || Some(files.last()?.text.clone()).filter(|text| text.starts_with("*** Begin"));
+                for file in patch::parse(&diff.or_else(inline).filter(|_| !run.has("-R")).unwrap_or_default()) {
+                    self.change_each(&[Word::known(file.path.to_string_lossy(), &run.span)], &file.change.into());
                 }
             }
             Writes::Touches | Writes::Formats(_) => self.change_each(&files, &Content::Unknown),
@@ -142,30 +143,4 @@ impl Shell<'_> {
             }
         }
     }
-}
-
-/// The files of a unified diff, each with its hunks as edits.
-fn patched_files(diff: &str) -> Vec<(&str, Content)> {
-    let mut files: Vec<(&str, Content)> = Vec::new();
-    let mut lines = diff.lines().peekable();
-    while let Some(line) = lines.next() {
-        if let Some(old) = line.strip_prefix("--- ")
-            && let Some(new) = lines.next_if(|next| next.starts_with("+++ ")).map(|next| &next[4..])
-        {
-            let (path, content) =
-                if new.starts_with("/dev/null") { (old, Content::Deleted) } else { (new, Content::Edited(Vec::new())) };
-            let path = path.split('\t').next().unwrap_or_default();
-            files.push((path.strip_prefix("a/").or(path.strip_prefix("b/")).unwrap_or(path), content));
-        } else if let Some((_, Content::Edited(hunks))) = files.last_mut() {
-            match (line.split_at_checked(1), hunks.last_mut()) {
-                (Some(("@", _)), _) => hunks.push(Replacement { old: String::new(), new: String::new(), all: false }),
-                (Some((sign @ (" " | "-" | "+"), text)), Some(hunk)) => {
-                    hunk.old.extend([text, "\n"].into_iter().filter(|_| sign != "+"));
-                    hunk.new.extend([text, "\n"].into_iter().filter(|_| sign != "-"));
-                }
-                _ => {}
-            }
-        }
-    }
-    files
 }

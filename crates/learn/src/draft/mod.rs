@@ -55,6 +55,7 @@ pub(crate) fn check(statement: &Statement, evidence: &Evidence) -> Option<Draft>
     let action = if statement.confirms { Action::Ask } else { Action::Block };
     let rule = Rule {
         id,
+        yields_in: Vec::new(),
         action,
         text: statement.sentence.clone(),
         details: String::new(),

@@ -251,12 +251,11 @@ fn without_repeats(records: Vec<(u64, Record)>) -> Vec<Record> {
         };
         let is_new = match &record.entry {
             Entry::Header { .. } => false,
-            Entry::Call { id, call, .. } => {
-                id.is_empty() || ids.insert(format!("call {id} {:?} {:?}", call.command(), call.path()))
-            }
-            Entry::Result { id, call, .. } => {
-                id.is_empty() || ids.insert(format!("result {id} {:?} {:?}", call.command(), call.path()))
-            }
+            // Gemini gives its hooks no ids.
+            Entry::Call { id, call, .. } if id.is_empty() => is_new_text(format!("call {}", call.summary())),
+            Entry::Result { id, call, .. } if id.is_empty() => is_new_text(format!("result {}", call.summary())),
+            Entry::Call { id, call, .. } => ids.insert(format!("call {id} {:?} {:?}", call.command(), call.path())),
+            Entry::Result { id, call, .. } => ids.insert(format!("result {id} {:?} {:?}", call.command(), call.path())),
             Entry::Fired(firing) => firing.call.is_empty() || ids.insert(format!("{firing:?}")),
             entry if kept.last().is_some_and(|last| last.entry == *entry) => false,
             Entry::Prompt(prompt) => is_new_text(format!("prompt {}", prompt.text.trim())),

@@ -71,6 +71,34 @@ impl History {
         Ok(Self { db })
     }
 
+    /// Reads every page.
+    pub fn check(&self) -> Result<()> {
+        let verdict: String = self.db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+        anyhow::ensure!(
+            verdict == "ok",
+            rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT), Some(verdict))
+        );
+        Ok(())
+    }
+
+    /// Whether the file itself is broken, and not locked, unreadable or from a newer version.
+    pub fn is_damage(error: &anyhow::Error) -> bool {
+        let code = error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code);
+        matches!(code, Some(rusqlite::ErrorCode::DatabaseCorrupt | rusqlite::ErrorCode::NotADatabase))
+    }
+
+    /// Moves a damaged database among the backups, and returns where. The next one is filled from the logs.
+    pub fn set_aside(home: &Home) -> Result<std::path::PathBuf> {
+        let folder = home.join("backups").join(format!("damaged-{}", files::now()));
+        home.create(&folder)?;
+        for name in
+            ["-shm", "-wal", ""].map(|end| format!("{FILE_NAME}{end}")).iter().filter(|name| home.join(name).exists())
+        {
+            std::fs::rename(home.join(name), folder.join(name))?;
+        }
+        Ok(folder)
+    }
+
     /// Counts one model call, unless `limit` have been made in the last 24 hours. It counts before it is made.
     pub fn spend_model_call(&self, limit: u32) -> Result<bool> {
         self.atomically(|| {

@@ -122,6 +122,10 @@ impl<'a> Compiled<'a> {
     }
 }
 
+pub fn is_damaged(project: &Project) -> bool {
+    fs::read(path(project)).is_ok_and(|bytes| Index::open(&bytes).and_then(|index| index.check()).is_err())
+}
+
 /// Each worktree has its own, since each may be on a branch with other team rules.
 fn path(project: &Project) -> PathBuf {
     project.folder.join("index").join(digest(&project.root.to_string_lossy()))

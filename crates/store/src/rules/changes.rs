@@ -13,6 +13,8 @@ use super::format;
 use crate::{Project, files};
 
 const UNDID: &str = "undid: ";
+/// Sharing is two changes, which are undone together.
+pub const SHARED: &str = "shared with the team";
 const JOURNAL: &str = "rule-changes.jsonl";
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -64,7 +66,7 @@ pub fn amend(project: &Project, source: &ScopedRule, why: &str, change: impl FnO
 pub fn write(project: &Project, file: &Path, after: Option<&str>, why: &str) -> Result<()> {
     project.create("").with_context(|| format!("cannot create {}", project.folder.display()))?;
     let before = files::read_if_present(file)?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    let rule = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let rule = super::id_of(file);
     match after {
         Some(text) => files::replace(file, text.as_bytes())?,
         None => fs::remove_file(file).with_context(|| format!("cannot remove {}", file.display()))?,
@@ -117,7 +119,15 @@ pub fn revert(project: &Project, id: &str, dry_run: bool) -> Result<Change> {
         .iter()
         .filter_map(|id| latest(id))
         .filter(|other| other.why == replaced_by(id) && (other.at - change.at).abs() < 5000);
-    for change in [change].into_iter().chain(with_it).filter(|_| !dry_run) {
+    let shared = journal.iter().rfind(|other| {
+        change.why == SHARED
+            && other.why == SHARED
+            && other.rule == id
+            && other.file != change.file
+            && other.at <= change.at
+            && change.after.is_none()
+    });
+    for change in [change].into_iter().chain(with_it).chain(shared).filter(|_| !dry_run) {
         write(project, &change.file, change.before.as_deref(), &format!("{UNDID}{}", change.why))?;
     }
     Ok(change.clone())

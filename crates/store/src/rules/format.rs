@@ -61,6 +61,7 @@ pub fn parse(id: &str, text: &str) -> Result<Rule, Unreadable> {
         text: first.trim_start_matches("# ").split_whitespace().collect::<Vec<_>>().join(" "),
         details: paragraphs.collect::<Vec<_>>().join("\n\n"),
         spec,
+        yields_in: Vec::new(),
     })
 }
 

@@ -2,15 +2,16 @@
 
 pub mod cache;
 pub mod changes;
+mod conflicts;
 pub mod format;
+pub mod news;
 
-use std::collections::HashMap;
 use std::fmt;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use twiceshy_core::rule::{Action, Rule, Scope};
+use twiceshy_core::rule::{Rule, Scope};
 use twiceshy_core::text;
 use twiceshy_core::verdict::ScopedRule;
 
@@ -35,6 +36,8 @@ pub struct Listed {
     pub source: ScopedRule,
     /// The rule that wins over this one.
     pub replaced_by: Option<String>,
+    /// The rule that does so in the agents of its `yields_in`.
+    pub yields_to: Option<String>,
 }
 
 impl Listed {
@@ -65,49 +68,17 @@ impl Rulebook {
         for (scope, folder) in folders {
             for file in files::entries(&folder).into_iter().filter(|path| is_rule_file(path)) {
                 match read(&file) {
-                    Ok(rule) => book.rules.push(Listed { source: ScopedRule { scope, file, rule }, replaced_by: None }),
+                    Ok(rule) => book.rules.push(Listed {
+                        source: ScopedRule { scope, file, rule },
+                        replaced_by: None,
+                        yields_to: None,
+                    }),
                     Err(format::Unreadable { line, message }) => book.problems.push(Problem { file, line, message }),
                 }
             }
         }
-        book.settle_conflicts();
+        conflicts::settle(&mut book);
         book
-    }
-
-    /// The narrower scope wins an id, and a rule wins over those that it `supersedes` in its own scope or a broader one.
-    fn settle_conflicts(&mut self) {
-        let mut by_id = HashMap::<String, Vec<usize>>::new();
-        self.rules
-            .iter()
-            .enumerate()
-            .for_each(|(at, listed)| by_id.entry(listed.source.rule.id.clone()).or_default().push(at));
-        for winner in 0..self.rules.len() {
-            if self.rules[winner].replaced_by.is_some() {
-                continue;
-            }
-            let ScopedRule { scope, file, rule } = &self.rules[winner].source;
-            let (scope, file, id) = (*scope, file.clone(), rule.id.clone());
-            let named = rule.spec.supersedes.iter().filter(|_| rule.is_enabled()).chain([&rule.id]);
-            let losers: Vec<usize> =
-                named.filter_map(|id| by_id.get(id)).flatten().copied().filter(|&loser| loser != winner).collect();
-            for loser in losers {
-                let other = &self.rules[loser].source;
-                if (scope, other.scope, other.rule.action) == (Scope::Private, Scope::Team, Action::Block)
-                    && other.rule.is_enabled()
-                {
-                    let message = format!(
-                        "a private rule cannot switch off the team's block `{}`, which still holds",
-                        other.rule.id
-                    );
-                    if other.rule.id == id {
-                        self.rules[winner].replaced_by = Some(format!("the team's {id}"));
-                    }
-                    self.problems.push(Problem { file: file.clone(), line: 1, message });
-                } else if other.scope <= scope {
-                    self.rules[loser].replaced_by = Some(format!("the {scope} rule {id}"));
-                }
-            }
-        }
     }
 
     pub fn in_force(&self) -> impl Iterator<Item = &ScopedRule> {
@@ -141,7 +112,7 @@ impl Rulebook {
     }
 
     pub fn problem_with(&self, id: &str) -> Option<&Problem> {
-        self.problems.iter().find(|problem| problem.file.file_stem().is_some_and(|stem| stem == id))
+        self.problems.iter().find(|problem| id_of(&problem.file) == id)
     }
 
     /// `wanted`, or the first of `wanted-2`, `wanted-3`, … that no file has.
@@ -154,12 +125,21 @@ impl Rulebook {
 fn folders(project: &Project) -> Vec<(Scope, PathBuf)> {
     let mut folders: Vec<_> =
         [Scope::Private, Scope::Team, Scope::Global].map(|scope| (scope, project.rules_folder(scope))).into();
+    let packs = files::entries(&project.packs_folder()).into_iter().filter(|pack| pack.is_dir());
+    folders.splice(2..2, packs.map(|pack| (Scope::Team, pack)));
     // In the user's home directory, the team's folder is the global one.
     folders.retain(|(scope, _)| *scope != Scope::Team || project.team_folder() != project.home.folder);
     folders
 }
 
-fn is_rule_file(path: &Path) -> bool {
+/// The file's name, without the `@` and six digits that keep two teammates' files apart.
+pub fn id_of(file: &Path) -> String {
+    let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+    let is_mark = |mark: &str| mark.len() == 6 && mark.bytes().all(|byte| byte.is_ascii_hexdigit());
+    stem.rsplit_once('@').filter(|(_, mark)| is_mark(mark)).map_or(stem.as_ref(), |(id, _)| id).to_owned()
+}
+
+pub fn is_rule_file(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     name.ends_with(".md") && !name.starts_with('.') && name != "readme.md"
 }
@@ -175,5 +155,5 @@ pub fn read(file: &Path) -> Result<Rule, format::Unreadable> {
         line: error.line,
         message: "this is not UTF-8; save the file as UTF-8".into(),
     })?;
-    format::parse(&file.file_stem().unwrap_or_default().to_string_lossy(), &text)
+    format::parse(&id_of(file), &text)
 }

@@ -1,10 +1,14 @@
+mod remote;
+
 use anyhow::Result;
 use serde_json::json;
 use twiceshy_core::rule::Scope;
 use twiceshy_core::text::count;
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_learn::packs::{self, PACKS};
+use twiceshy_learn::remote_pack;
 use twiceshy_store::rules::{Rulebook, changes};
+use twiceshy_store::team::TeamConfig;
 
 use super::{Changing, Reach, Report};
 use crate::context::Context;
@@ -14,15 +18,34 @@ use crate::ui;
 pub(crate) enum Command {
     /// List the packs, and which are on
     List(Report),
-    /// Copy a pack's rules among your own, where you can edit them
-    Add(Choice),
+    /// Copy a starter pack among your own rules, or pin a pack from git for the team
+    Add {
+        #[command(flatten)]
+        choice: Choice,
+        /// The branch, tag or commit of a pack from git
+        #[arg(long = "ref", value_name = "REF")]
+        reference: Option<String>,
+        /// Ask nothing
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Show what has changed in the packs from git, and what that would have stopped; then pin the new commit
+    Update {
+        /// Every pack when left out
+        name: Option<String>,
+        /// Ask nothing
+        #[arg(long, short)]
+        yes: bool,
+        #[command(flatten)]
+        mode: Changing,
+    },
     /// Remove the rules that came from a pack
     Remove(Choice),
 }
 
 #[derive(clap::Args)]
 pub(crate) struct Choice {
-    /// git-safety, node, python or rust
+    /// git-safety, node, python, rust, or a pack from git: its address to add it, and its name to remove it
     name: String,
     #[command(flatten)]
     reach: Reach,
@@ -31,10 +54,18 @@ pub(crate) struct Choice {
 }
 
 pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
-    let book = context.rulebook();
+    let (book, team) = (context.rulebook(), TeamConfig::load(&context.project)?);
     let (choice, verb, changed) = match &command {
-        Command::List(report) => return list(&book, *report),
-        Command::Add(choice) => {
+        Command::List(report) => return list(&book, &team, *report),
+        Command::Update { name, yes, mode } => return remote::update(context, &team, name.as_deref(), *yes, *mode),
+        Command::Add { choice, reference, yes } if remote_pack::is_address(&choice.name) => {
+            anyhow::ensure!(!choice.reach.global, "a pack from git belongs to a repository; leave out --global");
+            return remote::add(context, &team, &choice.name, reference.as_deref(), *yes, choice.mode);
+        }
+        Command::Remove(choice) if team.packs.contains_key(&choice.name) => {
+            return remote::remove(context, &choice.name, choice.mode);
+        }
+        Command::Add { choice, .. } => {
             let scope = choice.reach.scope();
             let mut rules = packs::find(&choice.name)?.rules()?;
             rules.retain(|rule| {
@@ -78,7 +109,7 @@ fn from_pack<'a>(book: &'a Rulebook, name: &'a str) -> impl Iterator<Item = &'a 
     })
 }
 
-fn list(book: &Rulebook, report: Report) -> Result<()> {
+fn list(book: &Rulebook, team: &TeamConfig, report: Report) -> Result<()> {
     let mut rows = Vec::new();
     for pack in PACKS {
         let (is_added, size) = (from_pack(book, pack.name).next().is_some(), pack.rules()?.len());
@@ -91,6 +122,12 @@ fn list(book: &Rulebook, report: Report) -> Result<()> {
                 count(size, "rule"),
                 pack.description()
             );
+        }
+    }
+    for (name, pin) in &team.packs {
+        rows.push(json!({ "name": name, "url": pin.url, "commit": pin.commit, "added": true }));
+        if !report.json {
+            say!("{}", ui::plain(format_args!("{name:<11} on   {} at {:.10}", pin.url, pin.commit)));
         }
     }
     if report.json { ui::json(&rows) } else { Ok(()) }

@@ -1,0 +1,120 @@
+//! A repository's own `config.toml`, and the user's trust in the commands that it names.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::{Project, config, files, net};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TeamConfig {
+    pub packs: BTreeMap<String, Pin>,
+    pub plugins: Plugins,
+    pub flow: Flow,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pin {
+    pub url: String,
+    pub commit: String,
+    /// The branch or tag that `pack update` follows.
+    #[serde(rename = "ref", default, skip_serializing_if = "Option::is_none")]
+    pub reference: Option<String>,
+}
+
+/// Claude Code's.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Plugins {
+    pub marketplaces: Vec<String>,
+    pub install: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Flow {
+    /// Shell commands that have to succeed.
+    pub checks: Vec<String>,
+    pub executor: Option<String>,
+    /// The shell command of the executor `command`.
+    pub command: Option<String>,
+    pub timeout_seconds: Option<std::num::NonZeroU32>,
+}
+
+pub fn file(project: &Project) -> PathBuf {
+    project.team_folder().join(config::FILE_NAME)
+}
+
+impl TeamConfig {
+    pub fn load(project: &Project) -> Result<Self> {
+        // In the user's home directory, the file there is their own settings.
+        if project.team_folder() == project.home.folder {
+            return Ok(Self::default());
+        }
+        config::from_toml(&config::read(&file(project))?)
+            .map_err(|error| anyhow!("{}:{error}", file(project).display()))
+    }
+
+    /// Everything that this would have the user's machine run or install.
+    pub fn commands(&self) -> Vec<String> {
+        let lists = [
+            ("add the plugin marketplace", &self.plugins.marketplaces),
+            ("install the plugin", &self.plugins.install),
+            ("run the check", &self.flow.checks),
+        ];
+        let listed = lists.into_iter().flat_map(|(what, list)| list.iter().map(move |item| format!("{what}: {item}")));
+        listed.chain(self.flow.command.iter().map(|command| format!("run the executor: {command}"))).collect()
+    }
+
+    pub fn is_trusted(&self, project: &Project) -> bool {
+        self.commands().is_empty()
+            || std::fs::read_to_string(trust_file(project)).is_ok_and(|seal| self.seal().is_ok_and(|own| own == seal))
+    }
+
+    pub fn require_trust(&self, project: &Project) -> Result<()> {
+        ensure!(
+            self.is_trusted(project),
+            "{} names commands that you have not trusted, or that have changed since. Look at them with `twiceshy trust`.",
+            file(project).display()
+        );
+        Ok(())
+    }
+
+    pub fn set_trusted(&self, project: &Project, is_trusted: bool) -> Result<()> {
+        project.create("")?;
+        files::replace(&trust_file(project), if is_trusted { self.seal()? } else { String::new() }.as_bytes())
+    }
+
+    fn seal(&self) -> Result<String> {
+        net::sha256(&serde_json::to_vec(&self.commands())?[..])
+    }
+}
+
+fn trust_file(project: &Project) -> PathBuf {
+    project.folder.join("trusted")
+}
+
+/// `None` takes the pack out. The file's comments and layout stay.
+pub fn set_pin(project: &Project, name: &str, pin: Option<&Pin>) -> Result<()> {
+    let mut document: toml_edit::DocumentMut = config::read(&file(project))?.parse()?;
+    let mut implicit = toml_edit::Table::new();
+    implicit.set_implicit(true);
+    let packs = document
+        .entry("packs")
+        .or_insert(implicit.into())
+        .as_table_like_mut()
+        .ok_or_else(|| anyhow!("`packs` is not a table"))?;
+    match pin {
+        Some(Pin { url, commit, reference }) => {
+            let fields = [("url", Some(url)), ("ref", reference.as_ref()), ("commit", Some(commit))];
+            let table = toml_edit::Table::from_iter(fields.into_iter().filter_map(|(key, value)| Some((key, value?))));
+            packs.insert(name, table.into());
+        }
+        None => drop(packs.remove(name)),
+    }
+    files::replace(&file(project), document.to_string().as_bytes())
+}

@@ -1,0 +1,68 @@
+//! Each agent's hooks, MCP server and consent.
+
+use anyhow::Result;
+use twiceshy_agents::{Adapter, Environment, Purpose, hook_command, installed_command};
+use twiceshy_store::log;
+
+use super::Findings;
+use crate::context::{self, Context};
+use crate::install::{Entering, try_hook};
+use crate::ui;
+
+pub(super) fn examine<'a>(context: &'a Context, findings: &mut Findings<'a>) -> Result<()> {
+    let (environment, mut is_any_set_up) = (context::environment(context.home()), false);
+    for adapter in context::agents_in_use(&environment) {
+        is_any_set_up |= agent(context, adapter, &environment, findings)?;
+    }
+    if !is_any_set_up {
+        findings.add("agents", "problem", "No agent is set up, so no rule holds. Run `twiceshy init`.");
+    }
+    Ok(())
+}
+
+/// Returns whether it is set up at all.
+fn agent<'a>(
+    context: &'a Context,
+    adapter: &dyn Adapter,
+    environment: &Environment,
+    findings: &mut Findings<'a>,
+) -> Result<bool> {
+    let (area, binary) = (adapter.agent().as_str(), context::binary()?);
+    let mut plans = Vec::new();
+    for settings in adapter.settings(environment) {
+        plans.extend(Entering::plan(settings, &binary).inspect_err(|error| findings.add(area, "problem", error)));
+    }
+    if !plans.iter().any(Entering::was_entered) {
+        findings.add(area, "note", format!("Found, and not set up. To do that: twiceshy init --agent {area}"));
+        return Ok(false);
+    }
+    let hooks = plans.iter().filter(|plan| plan.settings.purpose == Purpose::Hooks);
+    if let Some(command) = hooks.filter_map(|plan| installed_command(adapter.agent(), plan.before.as_deref()?)).next() {
+        let whose = if command == hook_command(adapter.agent(), &binary) {
+            "The hook"
+        } else {
+            "The hook, which is another copy of twiceshy,"
+        };
+        match try_hook(adapter, &command) {
+            Ok(()) => findings.add(area, "ok", format!("{whose} runs, and stops a call.")),
+            Err(error) => findings.add(area, "problem", error),
+        }
+    }
+    for plan in plans.into_iter().filter(Entering::changes) {
+        let what = match plan.settings.purpose {
+            Purpose::Hooks => "The hooks in",
+            Purpose::Mcp => "The MCP server in",
+            Purpose::Command => "The command in",
+        };
+        let message = format!("{what} {}: missing, or not as this twiceshy installs it.", plan.settings.path.display());
+        findings.mendable(area, message, move || plan.apply(context.home()));
+    }
+    adapter.remaining_steps(environment, &context.cwd).iter().for_each(|step| findings.add(area, "problem", step));
+    match log::latest_activity(context.home(), adapter.agent()) {
+        Some((project, at)) => {
+            findings.add(area, "ok", format!("It last called the hook on {}, in {}.", ui::date(at), project.name()))
+        }
+        None => findings.add(area, "note", "It has never called the hook. Start a new conversation, and look again."),
+    }
+    Ok(true)
+}
