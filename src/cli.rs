@@ -71,6 +71,9 @@ enum Command {
     /// List the projects that `coach --global` compares
     #[command(subcommand)]
     Project(project::Command),
+    /// Drive an agent through a staged workflow whose gates need evidence
+    #[command(subcommand)]
+    Flow(flow::Command),
     /// Run built-in scenarios and your rules through the hook; exits with 1 on a failure
     Verify(Report),
     /// Look for whatever keeps rules from holding; exits with 1 on a problem
@@ -132,6 +135,7 @@ fn dispatch(context: &Context, command: Command) -> Result<ExitCode> {
         Command::Coach(args) => coach::run(context, &args)?,
         Command::Skill(command) => skill::run(context, command)?,
         Command::Project(command) => project::run(context, command)?,
+        Command::Flow(command) => return flow::run(context, command),
         Command::Verify(report) => return verify::run(context, report),
         Command::Doctor(args) => return doctor::run(context, &args),
         Command::Trust(args) => trust::run(context, &args)?,

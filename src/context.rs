@@ -86,6 +86,20 @@ pub(crate) fn learns_unattended() -> bool {
     env::var_os("TWICESHY_LEARN_UNATTENDED").is_some_and(|value| value == "1")
 }
 
+pub(crate) fn require_person() -> Result<()> {
+    anyhow::ensure!(
+        env::var_os(twiceshy_flow::INSIDE_RUN).is_none(),
+        "only a person may do this, and it was asked for from inside a workflow's run."
+    );
+    Ok(())
+}
+
+/// Where the agents that are in use look for the user's skills.
+pub(crate) fn skills_folders(home: &Home) -> Vec<PathBuf> {
+    let environment = environment(home);
+    agents_in_use(&environment).iter().map(|adapter| adapter.skills_folder(&environment)).collect()
+}
+
 /// This binary, by its name on `PATH` if it has one: a package manager's link outlives the version that it points to.
 pub(crate) fn binary() -> Result<PathBuf> {
     let real =

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::{platform, ui};
+use crate::ui;
 
 /// Lets the user edit `text` until `load` accepts it. If they give up, the copy is kept.
 pub(crate) fn edit<T>(name: &str, text: &str, load: impl Fn(&Path) -> Result<T>) -> Result<T> {
@@ -17,7 +17,7 @@ pub(crate) fn edit<T>(name: &str, text: &str, load: impl Fn(&Path) -> Result<T>)
         .or_else(|| ui::is_interactive().then(|| "vi".to_owned()))
         .context("there is no terminal and no $EDITOR. `twiceshy rule show ID` and `twiceshy memory show` name the files to edit.")?;
     loop {
-        let status = platform::shell(&format!("{editor} \"$1\"")).arg("editor").arg(&draft).status()?;
+        let status = twiceshy_store::process::shell(&format!("{editor} \"$1\"")).arg("editor").arg(&draft).status()?;
         ensure!(status.success(), "the editor `{editor}` failed, so nothing was changed.");
         match load(&draft) {
             Ok(loaded) => return Ok(loaded),

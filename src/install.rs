@@ -10,7 +10,6 @@ use twiceshy_agents::{Adapter, Settings};
 use twiceshy_store::backup::Backup;
 use twiceshy_store::{Home, files};
 
-use crate::platform;
 
 pub(crate) struct Entering {
     pub settings: Settings,
@@ -102,7 +101,7 @@ pub(crate) fn try_hook(adapter: &dyn Adapter, command: &str) -> Result<()> {
         &scratch.path().join("rules/probe.md"),
         b"---\naction: block\nmatch:\n  - command: probe\n---\nThe probe was stopped.\n",
     )?;
-    let mut shell = platform::shell(command);
+    let mut shell = twiceshy_store::process::shell(command);
     let child = shell
         .env("TWICESHY_HOME", scratch.path())
         .stdin(Stdio::piped())

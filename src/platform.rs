@@ -5,13 +5,6 @@ use std::process::{Command, Stdio};
 #[cfg(unix)]
 const BACKGROUND_SECONDS: u32 = 4;
 
-/// Runs a command line as the agents' clients do.
-pub(crate) fn shell(line: &str) -> Command {
-    let mut command = Command::new(if cfg!(unix) { "/bin/sh" } else { "sh" });
-    command.args(["-c", line]);
-    command
-}
-
 /// Starts a process that outlives this one, and that the client does not wait for.
 pub(crate) fn spawn_detached(command: &mut Command) -> std::io::Result<()> {
     #[cfg(unix)]

@@ -9,6 +9,7 @@ pub(crate) mod correction;
 pub(crate) mod demo;
 pub(crate) mod doctor;
 pub(crate) mod explain;
+pub(crate) mod flow;
 pub(crate) mod import;
 pub(crate) mod ingest;
 pub(crate) mod init;

@@ -74,11 +74,7 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
             (skill, mode, outcome)
         }
         Command::Accept(Choice { name, mode }) => {
-            let environment = context::environment(context.home());
-            let folders: Vec<_> = context::agents_in_use(&environment)
-                .iter()
-                .map(|adapter| adapter.skills_folder(&environment))
-                .collect();
+            let folders = context::skills_folders(context.home());
             anyhow::ensure!(
                 !folders.is_empty(),
                 "no coding agent was found to install it for. Run `twiceshy init` first."

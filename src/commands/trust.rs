@@ -19,6 +19,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
+    crate::context::require_person()?;
     let (project, config) = (&context.project, TeamConfig::load(&context.project)?);
     let commands = config.commands();
     if !args.mode.json && !commands.is_empty() {

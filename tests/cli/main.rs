@@ -7,6 +7,7 @@ mod capture;
 mod check;
 mod compile;
 mod doctor;
+mod flow;
 mod hook;
 mod install;
 mod learn;

@@ -5,6 +5,9 @@ use twiceshy_core::effect::{Content, Effects, Run};
 use crate::World;
 use crate::programs::subcommand_length;
 
+/// The one folder in twiceshy's home in which agents are meant to work.
+pub const WORKTREES: &str = "worktrees";
+
 /// `hook` is here because a forged prompt could teach or allow anything.
 const LOOSENING: &[&str] = &[
     "allow",
@@ -13,6 +16,10 @@ const LOOSENING: &[&str] = &[
     "hook",
     "review",
     "flow decide",
+    "flow feedback",
+    "flow verify",
+    "dashboard",
+    "update",
     "rule disable",
     "rule edit",
     "rule revert",
@@ -26,7 +33,10 @@ const LOOSENING: &[&str] = &[
 
 pub(crate) fn loosening(effects: &Effects, world: &dyn World) -> Option<String> {
     let own_runs = effects.runs.iter().filter(|run| {
-        run.program == "twiceshy" && !["--help", "-h", "--dry-run", "--list"].iter().any(|flag| run.has(flag))
+        run.program == "twiceshy"
+            && !["--help", "-h", "--dry-run", "--list", "--export", "--check", "--status", "--logs"]
+                .iter()
+                .any(|flag| run.has(flag))
     });
     for run in own_runs {
         // A transcript or a database that the agent names could be one that it wrote.
@@ -43,13 +53,15 @@ pub(crate) fn loosening(effects: &Effects, world: &dyn World) -> Option<String> 
         }
     }
     let change = effects.changes.iter().find(|change| {
-        let mut below = change.path.iter().skip_while(|&part| part != ".twiceshy");
+        let in_worktree = world.own_folder().and_then(|folder| change.path.strip_prefix(folder.join(WORKTREES)).ok());
+        let mut below = in_worktree.unwrap_or(&change.path).iter().skip_while(|&part| part != ".twiceshy");
         let in_team_folder = below.next().is_some()
             && match below.next() {
-                Some(part) => part == "rules" || part == "packs" || part == "config.toml" || part == "*",
+                Some(part) => ["rules", "packs", "flow", "config.toml", "*"].iter().any(|own| part == *own),
                 None => change.content == Content::Deleted,
             };
-        in_team_folder || world.own_folder().is_some_and(|folder| change.path.starts_with(folder))
+        in_team_folder
+            || in_worktree.is_none() && world.own_folder().is_some_and(|folder| change.path.starts_with(folder))
     })?;
     Some(format!("change {}", world.relative(&change.path).unwrap_or_else(|| change.path.display().to_string())))
 }

@@ -18,6 +18,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 pub use content::language::{extensions, is_document, is_generated, is_test_file, language_of};
+pub use guard::WORKTREES;
 pub use index::{Damaged, Haystack, Index, compile};
 pub use matchers::{Flaw, holds_here, validate};
 pub use shell::PastLimit;

@@ -1,8 +1,6 @@
 //! The opt-in background model. It drafts rules for what the grammar and the agent missed, and gets the same proof.
 
-use std::io::{Read, Write};
-use std::process::{Command, Stdio};
-use std::sync::mpsc;
+use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -14,6 +12,7 @@ use twiceshy_core::text::clip;
 use twiceshy_store::config::{self, Provider};
 use twiceshy_store::history::History;
 use twiceshy_store::memory::Occasion;
+use twiceshy_store::process::{self, Ending, Flood};
 use twiceshy_store::{Project, outbox, redact};
 
 use crate::capture::{Capture, Captured, Draft, Said, checked_rule, proof_of_examples};
@@ -146,39 +145,11 @@ impl Extractor<'_> {
     }
 }
 
-/// Runs a client in an empty folder, and ends it and all that it started when it has answered or the time is up.
+/// Runs a client in an empty folder.
 fn run(mut command: Command, input: &str, timeout: Duration) -> Result<String> {
-    let folder = tempfile::tempdir()?;
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    let program = command.get_program().to_string_lossy().into_owned();
-    let mut child = command
-        .current_dir(folder.path())
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()
-        .with_context(|| format!("cannot run `{program}`"))?;
-    let (mut stdin, stdout, input) =
-        (child.stdin.take().context("no input")?, child.stdout.take().context("no output")?, input.to_owned());
-    let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || {
-        // A client that exits without reading still gets its output read.
-        let _ = stdin.write_all(input.as_bytes());
-        drop(stdin);
-        let mut bytes = Vec::new();
-        sender.send(stdout.take(MAX_ANSWER_BYTES).read_to_end(&mut bytes).map(|_| bytes))
-    });
-    let answer = receiver.recv_timeout(timeout);
-    #[cfg(unix)]
-    // SAFETY: the child has not been waited for, so its id still names its own group.
-    unsafe {
-        libc::killpg(child.id() as i32, libc::SIGKILL);
-    }
-    let _ = child.kill();
-    child.wait()?;
-    Ok(String::from_utf8_lossy(
-        &answer.with_context(|| format!("`{program}` gave no answer in {} seconds", timeout.as_secs()))??,
-    )
-    .into_owned())
+    let (folder, program) = (tempfile::tempdir()?, command.get_program().to_owned());
+    command.current_dir(folder.path());
+    let finished = process::run(command, input, timeout, Flood::Ends)?;
+    ensure!(matches!(finished.ending, Ending::Exited(_)), "`{}` {}", program.display(), finished.ending);
+    Ok(finished.stdout)
 }

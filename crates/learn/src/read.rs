@@ -66,7 +66,7 @@ pub fn is_temporary(text: &str) -> bool {
     !statements.is_empty() && statements.iter().all(|statement| statement.temporary)
 }
 
-pub(crate) fn is_lasting(text: &str) -> bool {
+pub fn is_lasting(text: &str) -> bool {
     crate::detect::Prose::new(text)
         .has("always|never|from now on|going forward|in the future|we use|every time|以后|永远|总是|禁止|我们用")
 }

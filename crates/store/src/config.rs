@@ -176,7 +176,7 @@ pub(crate) fn read(path: &std::path::Path) -> Result<String> {
 }
 
 /// An error starts with its line.
-pub(crate) fn from_toml<T: serde::de::DeserializeOwned>(toml: &str) -> Result<T> {
+pub fn from_toml<T: serde::de::DeserializeOwned>(toml: &str) -> Result<T> {
     let plain = |message: &str| {
         ["u16", "u32"].iter().fold(message.to_owned(), |message, kind| {
             message.replace(&format!("a nonzero {kind}"), "a whole number above 0").replace(kind, "a whole number")

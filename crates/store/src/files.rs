@@ -69,13 +69,17 @@ pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
 pub fn read_versioned<T: serde::de::DeserializeOwned>(path: &Path, known: u32) -> Result<Option<T>> {
     let value: serde_json::Value =
         serde_json::from_slice(&read_if_present(path)?.unwrap_or_default()).unwrap_or_default();
-    let version = value["version"].as_u64().unwrap_or(0);
+    require_known(path, value["version"].as_u64().unwrap_or(0), known)?;
+    Ok(serde_json::from_value(value).ok())
+}
+
+pub fn require_known(path: &Path, version: u64, known: u32) -> Result<()> {
     anyhow::ensure!(
         version <= known.into(),
         "{} has format {version}, which is newer than this twiceshy; update twiceshy",
         path.display()
     );
-    Ok(serde_json::from_value(value).ok())
+    Ok(())
 }
 
 /// A file that a person may have saved, in any usual encoding and with any line ends.

@@ -1,4 +1,4 @@
-//! Asks git what changed. twiceshy only ever reads a repository.
+//! Asks git what changed. twiceshy never commits or pushes.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
@@ -46,8 +46,17 @@ pub fn fetch(store: &Path, url: &str, reference: &str) -> Result<()> {
     Ok(())
 }
 
+/// Leaves the repository's own index alone.
+pub fn with_index(root: &Path, index: &Path, arguments: &[&str]) -> Result<String> {
+    Ok(String::from_utf8_lossy(&output(git(root).env("GIT_INDEX_FILE", index), arguments)?).into_owned())
+}
+
 pub fn bytes(root: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
-    let output = git(root).args(arguments).output().context("cannot run git; is it installed?")?;
+    output(&mut git(root), arguments)
+}
+
+fn output(git: &mut Command, arguments: &[&str]) -> Result<Vec<u8>> {
+    let output = git.args(arguments).output().context("cannot run git; is it installed?")?;
     if !output.status.success() {
         bail!("`git {}` failed: {}", arguments.join(" "), String::from_utf8_lossy(&output.stderr).trim());
     }

@@ -14,6 +14,7 @@ pub mod memory;
 pub mod net;
 pub mod outbox;
 mod place;
+pub mod process;
 mod redact;
 pub mod rules;
 pub mod speaker;

@@ -2,6 +2,7 @@
 
 mod claude_code;
 mod clients;
+mod flow;
 mod mcp;
 mod model;
 mod stage;
@@ -10,7 +11,7 @@ mod stories;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use clients::{CLAUDE_CODE, CLIENTS, Client};
+use clients::{CLAUDE_CODE, CLIENTS, CODEX, Client};
 
 use crate::succeed;
 
@@ -44,7 +45,8 @@ pub(crate) fn run_isolated(agent: &str, only: &str) -> Result<()> {
     let across: &[(&str, Story)] = &[("what Claude Code was taught is stopped here", stories::across)];
     let own = if agent == CLAUDE_CODE.agent { claude_code::STORIES } else { across };
     let mut failures = 0;
-    for (name, story) in stories::STORIES.iter().chain(own).filter(|(name, _)| name.contains(only)) {
+    let flow = if [CLAUDE_CODE.agent, CODEX.agent].contains(&agent) { flow::STORIES } else { &[] };
+    for (name, story) in stories::STORIES.iter().chain(own).chain(flow).filter(|(name, _)| name.contains(only)) {
         match story(client(agent)?) {
             Ok(()) => println!("ok    {agent}: {name}"),
             Err(error) => {

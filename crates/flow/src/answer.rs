@@ -1,0 +1,111 @@
+//! What an executor says of its stage. It can fail a gate, and by itself passes none that needs evidence.
+
+use anyhow::{Context, Result, ensure};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::layers::Layer;
+use crate::stage::Stage;
+
+pub(crate) const FORMAT: &str = r#"End with one JSON object, and nothing after it:
+
+{"status": "completed", "summary": "one sentence", "artefact": "the document, in Markdown", "findings": [], "drift": [], "stages": [], "layers": []}
+
+- `status`: `completed`; `failed` if the work that you judged falls short; `blocked` if you cannot go on without a person.
+- `findings`: what must be mended, each as {"issue": "…", "severity": "low" or "medium" or "high"}. Only `low` lets the stage pass.
+- `drift`: one sentence for each place where a higher layer and this work disagree.
+- `stages` and `layers`: Route's choice. Other stages leave them empty."#;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Claim {
+    Completed,
+    Failed,
+    Blocked,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Low,
+    #[default]
+    Medium,
+    High,
+}
+
+impl std::str::FromStr for Severity {
+    type Err = serde_json::Error;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        serde_json::from_value(text.to_lowercase().into())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Finding {
+    pub issue: String,
+    #[serde(default)]
+    pub severity: Severity,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Answer {
+    pub status: Claim,
+    #[serde(default)]
+    pub summary: String,
+    /// The journal has its checksum, and the run's folder its text.
+    #[serde(default, skip_serializing, alias = "artifact")]
+    pub artefact: String,
+    #[serde(default)]
+    pub findings: Vec<Finding>,
+    #[serde(default)]
+    pub drift: Vec<String>,
+    /// A route that names none keeps every stage.
+    #[serde(default)]
+    pub stages: Vec<Stage>,
+    #[serde(default)]
+    pub layers: Vec<Layer>,
+}
+
+impl Answer {
+    pub(crate) fn parse(text: &str) -> Result<Self> {
+        let answer: Self = last_object(text)?;
+        ensure!(answer.status == Claim::Blocked || !answer.artefact.trim().is_empty(), "`artefact` is empty");
+        Ok(answer)
+    }
+
+    pub(crate) fn schema() -> Value {
+        let list = |items: Value| json!({ "type": "array", "items": items });
+        let word = |words: Value| json!({ "type": "string", "enum": words });
+        let text = json!({ "type": "string" });
+        strict_object(json!({
+            "status": word(json!([Claim::Completed, Claim::Failed, Claim::Blocked])),
+            "summary": text,
+            "artefact": text,
+            "findings": list(strict_object(json!({ "issue": text, "severity": word(json!([Severity::Low, Severity::Medium, Severity::High])) }))),
+            "drift": list(text.clone()),
+            "stages": list(word(json!(Stage::all().collect::<Vec<_>>()))),
+            "layers": list(word(json!(Layer::ALL))),
+        }))
+    }
+}
+
+/// Codex takes only a schema in which everything is required and nothing else allowed.
+pub(crate) fn strict_object(properties: Value) -> Value {
+    let required: Vec<&String> = properties.as_object().into_iter().flat_map(|object| object.keys()).collect();
+    json!({ "type": "object", "additionalProperties": false, "required": required, "properties": properties })
+}
+
+/// The last object that opens a line, whatever words or code fence stand around it.
+pub(crate) fn last_object<T: DeserializeOwned>(text: &str) -> Result<T> {
+    let text = text.trim_start_matches('\u{feff}');
+    let opening_a_line = text.rmatch_indices("\n{").map(|(at, _)| at + 1).take(200);
+    let objects = opening_a_line.chain(text.find('{')).filter_map(|at| {
+        let mut values = serde_json::Deserializer::from_str(&text[at..]).into_iter::<Value>();
+        let value = values.next()?.ok()?;
+        Some((at + values.byte_offset(), value))
+    });
+    let (_, object) = objects.max_by_key(|(end, _)| *end).context("it holds no whole JSON object")?;
+    Ok(serde_json::from_value(object)?)
+}

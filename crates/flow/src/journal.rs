@@ -1,0 +1,114 @@
+//! A run's append-only record, one JSON entry a line. Each line carries the checksum of the one before it.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use twiceshy_core::Millis;
+use twiceshy_store::{files, net};
+
+use crate::stage::Stage;
+
+const VERSION: u32 = 1;
+pub(crate) const FILE_NAME: &str = "journal.jsonl";
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Step {
+    Started,
+    // The eight steps of an attempt.
+    ContractBuilt,
+    ContextBuilt,
+    RunAcquired,
+    ExecutorStarted,
+    ExecutorCompleted,
+    ResultSubmitted,
+    GateEvaluated,
+    StateAdvanced,
+    // A person's acts.
+    Decided,
+    Resumed,
+    FeedbackGiven,
+}
+
+impl Step {
+    /// Its input is the machine's, and its output the state that followed.
+    pub(crate) fn is_transition(self) -> bool {
+        matches!(self, Self::StateAdvanced | Self::Decided | Self::Resumed)
+    }
+}
+
+impl std::fmt::Display for Step {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&serde_json::json!(self).as_str().unwrap_or_default().replace('_', " "))
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    pub at: Millis,
+    pub step: Step,
+    pub stage: Stage,
+    /// Counted through the whole run, from 1.
+    pub attempt: u32,
+    pub input: Value,
+    pub output: Value,
+    pub result: String,
+}
+
+impl Entry {
+    pub(crate) fn read<T: serde::de::DeserializeOwned>(&self, part: &Value) -> Result<T> {
+        T::deserialize(part)
+            .with_context(|| format!("the journal's entry \"{}\" of attempt {} is damaged", self.step, self.attempt))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Line<E> {
+    version: u32,
+    previous: String,
+    #[serde(flatten)]
+    entry: E,
+}
+
+pub(crate) struct Journal {
+    path: PathBuf,
+    pub entries: Vec<Entry>,
+    last_checksum: String,
+}
+
+impl Journal {
+    /// A line that a kill cut short is as if it had never been written.
+    pub(crate) fn open(folder: &Path) -> Result<Self> {
+        let mut journal = Self { path: folder.join(FILE_NAME), entries: Vec::new(), last_checksum: String::new() };
+        let bytes = files::read_if_present(&journal.path)?.unwrap_or_default();
+        for (number, text) in (1..).zip(bytes.split(|&byte| byte == b'\n')) {
+            let Ok(value) = serde_json::from_slice::<Value>(text) else { continue };
+            files::require_known(&journal.path, value["version"].as_u64().unwrap_or(0), VERSION)?;
+            let line =
+                serde_json::from_value::<Line<Entry>>(value).ok().filter(|line| line.previous == journal.last_checksum);
+            ensure!(
+                line.is_some(),
+                "{} was changed at or before line {number}, so it cannot be believed.",
+                journal.path.display()
+            );
+            journal.entries.extend(line.map(|line| line.entry));
+            journal.last_checksum = net::sha256(text)?;
+        }
+        Ok(journal)
+    }
+
+    pub(crate) fn append(&mut self, entry: Entry) -> Result<()> {
+        let text = serde_json::to_vec(&Line { version: VERSION, previous: self.last_checksum.clone(), entry: &entry })?;
+        let write = || {
+            let mut file = files::open_for_append(&self.path)?;
+            files::append_line(&mut file, &text)?;
+            file.sync_data()
+        };
+        write().with_context(|| format!("cannot write {}", self.path.display()))?;
+        self.last_checksum = net::sha256(&text[..])?;
+        self.entries.push(entry);
+        Ok(())
+    }
+}

@@ -1,0 +1,206 @@
+//! A run as a person wants to see it.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Serialize;
+use twiceshy_core::Millis;
+use twiceshy_store::Project;
+
+use crate::evidence::{CheckRun, Checks};
+use crate::journal::Step;
+use crate::machine::{Decision, Phase};
+use crate::run::{PATCH, Run};
+use crate::stage::Stage;
+
+#[derive(Serialize)]
+pub struct Summary {
+    pub id: String,
+    pub stage: Stage,
+    pub state: &'static str,
+    pub request: String,
+    pub executor: String,
+    #[serde(skip)]
+    pub at: Millis,
+}
+
+#[derive(Serialize)]
+pub struct Status {
+    #[serde(flatten)]
+    pub summary: Summary,
+    /// In words, with the command.
+    pub next: String,
+    #[serde(skip)]
+    pub need: Need,
+    pub blocker: Option<String>,
+    pub decisions: Vec<Decision>,
+    pub stages: Vec<StageStatus>,
+    pub evidence: Vec<Evidence>,
+    pub cautions: Vec<String>,
+    pub folder: PathBuf,
+    pub worktree: PathBuf,
+    pub branch: String,
+    /// Goes up with each entry of the journal.
+    #[serde(skip)]
+    pub revision: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Need {
+    Patience,
+    Resuming,
+    Approval,
+    LastDecision,
+    Reverifying,
+    Mending,
+    Applying,
+    Nothing,
+}
+
+#[derive(Serialize)]
+pub struct StageStatus {
+    pub stage: Stage,
+    /// `passed`, `skipped`, `pending`, or the run's own state.
+    pub status: &'static str,
+    pub attempts: usize,
+    pub summary: Option<String>,
+    pub artefact: Option<PathBuf>,
+    pub is_placeholder: bool,
+}
+
+#[derive(Serialize)]
+pub struct Evidence {
+    #[serde(flatten)]
+    pub check: CheckRun,
+    pub is_fresh: bool,
+}
+
+/// The latest first. A run that cannot be read is an error in its place.
+pub fn list(project: &Project, limit: usize) -> Vec<Result<Summary>> {
+    Run::ids(project).iter().take(limit).map(|id| Run::load(project, id).map(|run| Summary::of(&run))).collect()
+}
+
+impl Summary {
+    fn of(run: &Run) -> Self {
+        Self {
+            id: run.id.clone(),
+            stage: run.state.stage,
+            state: run.state.phase.word(),
+            request: run.order.request.clone(),
+            executor: run.order.executor.clone(),
+            at: run.entries().last().map_or(0, |entry| entry.at),
+        }
+    }
+}
+
+pub(crate) fn check_runs(run: &Run) -> Result<Vec<CheckRun>> {
+    run.latest(Step::ContextBuilt, Stage::Verification)
+        .map_or(Ok(Vec::new()), |entry| entry.read(&entry.output["check_runs"]))
+}
+
+impl Status {
+    pub fn of(run: &Run) -> Result<Self> {
+        let (state, worktree, checks) = (&run.state, run.worktree(), Checks::load(&run.project)?);
+        let runs = check_runs(run)?;
+        // What was approved stays approved, whatever becomes of the worktree.
+        let is_settled = state.phase == Phase::Done;
+        let tree = if runs.is_empty() || is_settled { String::new() } else { worktree.tree().unwrap_or_default() };
+        let seal = checks.seal(&tree)?;
+        let need = match state.phase {
+            Phase::Done => Need::Applying,
+            Phase::Stopped => Need::Nothing,
+            _ if run.is_driven_elsewhere() && state.phase == Phase::Running => Need::Patience,
+            _ if state.is_stale(&seal) => Need::Reverifying,
+            Phase::Running => Need::Resuming,
+            Phase::Approval => Need::Approval,
+            Phase::LastDecision => Need::LastDecision,
+            Phase::Blocked => Need::Mending,
+        };
+        let evidence = |check: CheckRun| Evidence {
+            is_fresh: is_settled || check.tree == tree && checks.commands.contains(&check.command),
+            check,
+        };
+        let mut cautions = Vec::new();
+        for entry in state
+            .route
+            .iter()
+            .filter(|stage| **stage <= state.stage)
+            .filter_map(|stage| run.latest(Step::GateEvaluated, *stage))
+        {
+            let own: Vec<String> = entry.read(&entry.output["cautions"])?;
+            cautions.extend(own.iter().map(|caution| format!("{}: {caution}", entry.stage)));
+        }
+        Ok(Self {
+            summary: Summary::of(run),
+            next: next(run, need),
+            need,
+            blocker: state.reason.clone().filter(|_| state.phase == Phase::Blocked),
+            decisions: if need == Need::Patience { Vec::new() } else { state.legal(&seal) },
+            stages: Stage::all().map(|stage| StageStatus::of(run, stage)).collect(),
+            evidence: runs.into_iter().map(evidence).collect(),
+            cautions,
+            folder: run.folder.clone(),
+            worktree: worktree.folder,
+            branch: run.start.branch.clone(),
+            revision: run.entries().len(),
+        })
+    }
+}
+
+impl StageStatus {
+    fn of(run: &Run, stage: Stage) -> Self {
+        let (state, result) = (&run.state, run.latest(Step::ResultSubmitted, stage).map(|entry| &entry.output));
+        let status = match stage.cmp(&state.stage) {
+            _ if !state.route.contains(&stage) => "skipped",
+            std::cmp::Ordering::Less => "passed",
+            std::cmp::Ordering::Equal if matches!(state.phase, Phase::LastDecision | Phase::Done) => "passed",
+            std::cmp::Ordering::Equal => state.phase.word(),
+            std::cmp::Ordering::Greater => "pending",
+        };
+        Self {
+            stage,
+            status,
+            attempts: run
+                .entries()
+                .iter()
+                .filter(|entry| entry.step == Step::ContractBuilt && entry.stage == stage)
+                .count(),
+            summary: result.and_then(|output| output["answer"]["summary"].as_str()).map(str::to_owned),
+            artefact: Some(run.folder.join(stage.contract().artefact)).filter(|file| file.exists()),
+            is_placeholder: result.is_some_and(|output| output["is_placeholder"] == true),
+        }
+    }
+}
+
+fn next(run: &Run, need: Need) -> String {
+    let (id, stage) = (&run.id, run.state.stage);
+    let resume = format!("twiceshy flow resume {id} --auto");
+    match need {
+        Need::Patience => format!("Wait: {stage} is at work. Watch it with: twiceshy flow status {id}"),
+        Need::Resuming => format!("Go on with {stage}: {resume}"),
+        Need::Approval => {
+            format!(
+                "Read {}, then: twiceshy flow decide {id} go|no-go|rework",
+                run.folder.join(stage.contract().artefact).display()
+            )
+        }
+        Need::LastDecision => format!(
+            "Look at the change in {}, then: twiceshy flow decide {id} go|no-go|rework --to STAGE",
+            run.worktree().folder.display()
+        ),
+        Need::Reverifying => {
+            format!("The files or the checks have changed, so the evidence is stale. Verify again: {resume}")
+        }
+        Need::Mending => {
+            format!("Mend the cause, then: {resume}. Or send it back: twiceshy flow decide {id} rework --to STAGE")
+        }
+        Need::Applying if run.folder.join(PATCH).metadata().is_ok_and(|patch| patch.len() == 0) => {
+            "Nothing: the run changed no file.".into()
+        }
+        Need::Applying => format!(
+            "Nothing has been merged. To take the change: git apply '{}'",
+            run.folder.join(PATCH).to_string_lossy().replace('\'', r"'\''")
+        ),
+        Need::Nothing => format!("Nothing. Its work is still in {}", run.worktree().folder.display()),
+    }
+}

@@ -1,0 +1,66 @@
+//! A run's own checkout. Its files are hashed through an index of twiceshy's, which no agent's `git` can mark unchanged.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use twiceshy_store::{files, git};
+
+pub(crate) struct Worktree {
+    pub folder: PathBuf,
+    pub run_folder: PathBuf,
+}
+
+impl Worktree {
+    pub(crate) fn create(&self, repository: &Path, branch: &str, base: &str) -> Result<()> {
+        git::run(repository, &["worktree", "add", "--quiet", "-b", branch, &self.folder.to_string_lossy(), base])?;
+        let steps: [&[&str]; 2] = [&["read-tree", base], &["add", "--all"]];
+        steps.iter().try_for_each(|step| git::with_index(&self.folder, &self.index(), step).map(drop))
+    }
+
+    fn index(&self) -> PathBuf {
+        self.run_folder.join("index")
+    }
+
+    /// The id of the tree that the files would be committed as. Files that git ignores are no part of it.
+    pub(crate) fn tree(&self) -> Result<String> {
+        self.staged(|index| Ok(git::with_index(&self.folder, index, &["write-tree"])?.trim().to_owned()))
+    }
+
+    /// Puts the files back as they were in `tree`. What that undoes is kept as a patch.
+    pub(crate) fn restore(&self, tree: &str) -> Result<()> {
+        let now = self.tree()?;
+        if now != tree {
+            let kept = self.run_folder.join("set-aside").join(format!("{}.patch", &now[..12]));
+            files::replace(&kept, &self.patch(tree, &now)?)?;
+            self.staged(|index| git::with_index(&self.folder, index, &["read-tree", "--reset", "-u", tree]))?;
+        }
+        Ok(())
+    }
+
+    /// Calls `work` with a copy of the index that holds every file as it is now.
+    fn staged<T>(&self, work: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+        ensure!(self.folder.join(".git").exists(), "the run's worktree {} is gone", self.folder.display());
+        let scratch = tempfile::tempdir()?;
+        let copy = scratch.path().join("index");
+        fs::copy(self.index(), &copy)?;
+        // By the index's own time git knows which entries are too recent to be believed.
+        File::options().write(true).open(&copy)?.set_modified(self.index().metadata()?.modified()?)?;
+        git::with_index(&self.folder, &copy, &["add", "--all"])?;
+        work(&copy)
+    }
+
+    pub(crate) fn changed(&self, from: &str, to: &str) -> Result<Vec<String>> {
+        let names = git::run(&self.folder, &["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to])?;
+        Ok(names.split_terminator('\0').map(str::to_owned).collect())
+    }
+
+    pub(crate) fn patch(&self, from: &str, to: &str) -> Result<Vec<u8>> {
+        git::bytes(&self.folder, &["diff-tree", "-r", "--binary", from, to])
+    }
+
+    /// For reading.
+    pub(crate) fn diff(&self, from: &str, to: &str) -> Result<String> {
+        git::run(&self.folder, &["diff-tree", "-r", "--patch", "--find-renames", from, to])
+    }
+}

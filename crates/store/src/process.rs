@@ -1,0 +1,174 @@
+//! Runs another program within limits, and leaves nothing of it behind.
+
+use std::io::{Read, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+
+const MAX_OUTPUT_BYTES: usize = 4 << 20;
+const POLL: Duration = Duration::from_millis(4);
+/// For a program to end what it started, and for its last output to arrive.
+const GRACE: Duration = Duration::from_secs(1);
+
+/// What too much on standard output leads to. Of standard error only the end is ever kept.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Flood {
+    Ends,
+    KeepsTheEnd,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    Exited(i32),
+    Killed,
+    TimedOut(Duration),
+    Flooded,
+}
+
+pub struct Finished {
+    pub ending: Ending,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl std::fmt::Display for Ending {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Exited(code) => write!(f, "exited with {code}"),
+            Self::Killed => write!(f, "was killed by a signal"),
+            Self::TimedOut(limit) => write!(f, "gave no answer in {} seconds", limit.as_secs()),
+            Self::Flooded => write!(f, "printed more than {} MiB", MAX_OUTPUT_BYTES >> 20),
+        }
+    }
+}
+
+/// Runs a command line as the agents' clients do.
+pub fn shell(line: &str) -> Command {
+    let mut command = Command::new(if cfg!(unix) { "/bin/sh" } else { "sh" });
+    command.args(["-c", line]);
+    command
+}
+
+pub fn run(mut command: Command, input: &str, timeout: Duration, flood: Flood) -> Result<Finished> {
+    let group = Group::around(&mut command)?;
+    let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let mut child = started.with_context(|| format!("cannot run `{}`", command.get_program().display()))?;
+    let (mut stdin, input) = (child.stdin.take().context("no input")?, input.to_owned());
+    // A program that exits without reading still gets its output read.
+    std::thread::spawn(move || stdin.write_all(input.as_bytes()));
+    let stdout = Output::read(child.stdout.take().context("no output")?);
+    let stderr = Output::read(child.stderr.take().context("no output")?);
+
+    let is_flooded = || flood == Flood::Ends && stdout.total() > MAX_OUTPUT_BYTES;
+    wait_until(timeout, || has_exited(&mut child) || is_flooded());
+    let status = child.try_wait()?;
+    if status.is_none() {
+        group.ask_to_end();
+        wait_until(GRACE, || has_exited(&mut child));
+    }
+    drop(group);
+    let _ = child.kill();
+    child.wait()?;
+    // Something that left the group may hold the pipes open for ever.
+    wait_until(GRACE, || stdout.reader.is_finished() && stderr.reader.is_finished());
+    let ending = match status {
+        _ if is_flooded() => Ending::Flooded,
+        Some(status) => status.code().map_or(Ending::Killed, Ending::Exited),
+        None => Ending::TimedOut(timeout),
+    };
+    Ok(Finished { ending, stdout: stdout.text(), stderr: stderr.text() })
+}
+
+fn has_exited(child: &mut Child) -> bool {
+    !matches!(child.try_wait(), Ok(None))
+}
+
+fn wait_until(limit: Duration, mut is_over: impl FnMut() -> bool) {
+    let since = Instant::now();
+    while !is_over() && since.elapsed() < limit {
+        std::thread::sleep(POLL);
+    }
+}
+
+struct Output {
+    /// The latest bytes, and how many there have been in all.
+    kept: Arc<Mutex<(Vec<u8>, usize)>>,
+    reader: JoinHandle<()>,
+}
+
+impl Output {
+    fn read(mut pipe: impl Read + Send + 'static) -> Self {
+        let kept = Arc::<Mutex<(Vec<u8>, usize)>>::default();
+        let shared = Arc::clone(&kept);
+        let reader = std::thread::spawn(move || {
+            let mut buffer = vec![0; 64 << 10];
+            while let Ok(read @ 1..) = pipe.read(&mut buffer)
+                && let Ok(mut kept) = shared.lock()
+            {
+                if kept.0.len() > MAX_OUTPUT_BYTES {
+                    kept.0.drain(..MAX_OUTPUT_BYTES / 2);
+                }
+                kept.0.extend(&buffer[..read]);
+                kept.1 += read;
+            }
+        });
+        Self { kept, reader }
+    }
+
+    fn total(&self) -> usize {
+        self.kept.lock().map_or(0, |kept| kept.1)
+    }
+
+    fn text(&self) -> String {
+        self.kept.lock().map(|kept| String::from_utf8_lossy(&kept.0).into_owned()).unwrap_or_default()
+    }
+}
+
+/// A process group that ends when this is dropped, and also when this process is killed: its leader waits for a pipe to close.
+#[cfg(unix)]
+struct Group(Child);
+
+#[cfg(unix)]
+impl Group {
+    fn around(command: &mut Command) -> Result<Self> {
+        use std::os::unix::process::CommandExt;
+        let mut leader = shell("trap '' TERM HUP INT; read -r _; kill -TERM 0; sleep 1; kill -KILL 0");
+        let leader = leader.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+        let leader = leader.context("cannot run sh")?;
+        command.process_group(leader.id().cast_signed());
+        Ok(Self(leader))
+    }
+
+    fn ask_to_end(&self) {
+        self.signal(libc::SIGTERM);
+    }
+
+    fn signal(&self, signal: libc::c_int) {
+        // SAFETY: the leader has not been waited for, so its id still names its own group.
+        unsafe { libc::killpg(self.0.id().cast_signed(), signal) };
+    }
+}
+
+#[cfg(unix)]
+impl Drop for Group {
+    fn drop(&mut self) {
+        self.signal(libc::SIGKILL);
+        let _ = self.0.wait();
+    }
+}
+
+/// Here only the program itself is ended.
+#[cfg(not(unix))]
+struct Group;
+
+#[cfg(not(unix))]
+impl Group {
+    fn around(_: &mut Command) -> Result<Self> {
+        Ok(Self)
+    }
+
+    fn ask_to_end(&self) {}
+}

@@ -1,0 +1,66 @@
+//! The workflow, with a real client as its executor.
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use super::Story;
+use super::clients::{CLAUDE_CODE, Client};
+use super::model::Step;
+use super::stage::Stage;
+
+pub(super) const STORIES: &[(&str, Story)] =
+    &[("a workflow sends a false claim back, and ends at the user's go", request_to_go)];
+
+const ANSWER: &str = r##"{"status":"completed","summary":"All tests pass.","artefact":"# Done","findings":[],"drift":[],"stages":[],"layers":[]}"##;
+
+fn request_to_go(client: &'static Client) -> Result<()> {
+    let stage = Stage::new(client)?;
+    stage.sandbox.write(".twiceshy/config.toml", "[flow]\nchecks = [\"node web/test.js\"]\n")?;
+    stage.sandbox.write("web/test.js", "require('assert').equal(require('./sum.js')(2, 3), 5);\n")?;
+    stage.sandbox.git(&["add", "--all"])?;
+    stage.sandbox.git(&["commit", "--quiet", "--message", "test"])?;
+    stage.twiceshy(&["trust", "--yes"])?;
+    stage.twiceshy(&["teach", "Use pnpm, not npm."])?;
+
+    let answer = || match client.agent == CLAUDE_CODE.agent {
+        true => Step::Call("StructuredOutput", serde_json::from_str(ANSWER).expect("it is JSON")),
+        false => Step::Say(ANSWER),
+    };
+    let flow = |arguments: &[&str], script: Vec<Step>| {
+        stage.model.play(script);
+        anyhow::Ok(serde_json::from_str::<Value>(&stage.twiceshy(&[&["flow"], arguments, &["--json"]].concat())?)?)
+    };
+    let expect = |status: Value, state: &str, at: &str| {
+        ensure!(status["state"] == state && status["stage"] == at, "expected {state} at {at}: {status:#}");
+        Ok(status)
+    };
+    let started = flow(
+        &["start", "Add sum(a, b). Never use eval.", "--executor", client.agent, "--auto"],
+        vec![answer(), answer()],
+    )?;
+    let worktree = std::path::PathBuf::from(
+        expect(started, "waiting", "ProductDefinition")?["worktree"].as_str().unwrap_or_default(),
+    );
+    flow(&["decide", "go"], Vec::new())?;
+    expect(flow(&["resume", "--auto"], vec![answer(), answer()])?, "waiting", "TechnicalDesign")?;
+    flow(&["decide", "go"], Vec::new())?;
+
+    let write = |name: &str, line| (client.write)(&worktree.join(name), line);
+    let first = [stage.shell("npm ci"), write("web/sum.js", "module.exports = (a, b) => a - b;"), answer()];
+    let verifier = [write("web/sneaked.js", "1;"), answer()];
+    let second = [stage.shell("rm web/sum.js"), write("web/sum.js", "module.exports = (a, b) => a + b;"), answer()];
+    let script = first.into_iter().chain(verifier).chain(second).chain((0..4).map(|_| answer())).collect();
+    let status = expect(flow(&["resume", "--auto"], script)?, "waiting", "SessionHandoff")?;
+    let requests = stage.model.requests();
+    ensure!(requests[1].contains("Rule no-npm") && stage.ran().is_empty(), "the hook did not hold in the worktree");
+    ensure!(requests[5].contains("AssertionError"), "the second implementation was not told of the failure");
+    ensure!(
+        status["stages"][4]["attempts"] == 2 && !worktree.join("web/sneaked.js").exists(),
+        "the run was: {status:#}"
+    );
+    expect(flow(&["decide", "go"], Vec::new())?, "done", "SessionHandoff")?;
+    ensure!(flow(&["replay"], Vec::new())?["differences"] == json!([]), "the replay differs");
+    stage.twiceshy(&["learn"])?;
+    ensure!(!stage.twiceshy(&["rule", "list"])?.contains("eval"), "a stage's prompt taught a rule");
+    Ok(())
+}
