@@ -24,7 +24,7 @@ enum Command {
     /// Install the hooks for your coding agents
     Init(init::Args),
     /// Watch the whole loop in a scratch folder, with no agent, model or network
-    Demo,
+    Demo(demo::Args),
     /// Make a rule from a sentence
     Teach(teach::Args),
     /// Turn the lines of CLAUDE.md, AGENTS.md and the like into checks
@@ -63,6 +63,8 @@ enum Command {
     Warmup(warmup::Args),
     /// Show whether your agent is improving
     Stats(stats::Args),
+    /// See it all in your browser, and act on what waits
+    Dashboard(dashboard::Args),
     /// Propose rules for the lessons that you have had to repeat
     Coach(coach::Args),
     /// List, write and install skills made from work that succeeded
@@ -113,7 +115,8 @@ pub(crate) fn run() -> Result<ExitCode> {
 fn dispatch(context: &Context, command: Command) -> Result<ExitCode> {
     match command {
         Command::Init(args) => init::run(context, &args)?,
-        Command::Demo => demo::run()?,
+        Command::Demo(args) => demo::run(&args)?,
+        Command::Dashboard(args) => dashboard::run(context, &args)?,
         Command::Teach(args) => teach::run(context, &args)?,
         Command::Adopt(args) => adopt::run(context, &args)?,
         Command::Learn(args) => learn::run(context, &args)?,

@@ -95,9 +95,8 @@ pub(crate) fn require_person() -> Result<()> {
 }
 
 /// Where the agents that are in use look for the user's skills.
-pub(crate) fn skills_folders(home: &Home) -> Vec<PathBuf> {
-    let environment = environment(home);
-    agents_in_use(&environment).iter().map(|adapter| adapter.skills_folder(&environment)).collect()
+pub(crate) fn skills_folders(environment: &Environment) -> Vec<PathBuf> {
+    agents_in_use(environment).iter().map(|adapter| adapter.skills_folder(environment)).collect()
 }
 
 /// This binary, by its name on `PATH` if it has one: a package manager's link outlives the version that it points to.

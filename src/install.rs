@@ -10,7 +10,6 @@ use twiceshy_agents::{Adapter, Settings};
 use twiceshy_store::backup::Backup;
 use twiceshy_store::{Home, files};
 
-
 pub(crate) struct Entering {
     pub settings: Settings,
     pub before: Option<String>,

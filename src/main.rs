@@ -13,6 +13,7 @@ mod mcp;
 mod platform;
 mod rehearsal;
 mod upkeep;
+mod web;
 mod worker;
 
 use std::process::ExitCode;

@@ -5,6 +5,15 @@ use std::process::{Command, Stdio};
 #[cfg(unix)]
 const BACKGROUND_SECONDS: u32 = 4;
 
+pub(crate) fn open_in_browser(address: &str) -> std::io::Result<()> {
+    let opener = match std::env::consts::OS {
+        "macos" => "open",
+        "windows" => "explorer",
+        _ => "xdg-open",
+    };
+    spawn_detached(Command::new(opener).arg(address))
+}
+
 /// Starts a process that outlives this one, and that the client does not wait for.
 pub(crate) fn spawn_detached(command: &mut Command) -> std::io::Result<()> {
     #[cfg(unix)]

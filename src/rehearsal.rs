@@ -6,11 +6,16 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
+use twiceshy_core::Millis;
+use twiceshy_core::event::Agent;
 use twiceshy_core::rule::Example;
+use twiceshy_store::{Home, files};
 
 pub(crate) struct Rehearsal {
     scratch: tempfile::TempDir,
     pub session: String,
+    /// Claude Code or Codex, whose payloads for a shell call are alike.
+    pub agent: Agent,
     calls: usize,
 }
 
@@ -23,13 +28,46 @@ pub(crate) struct Heard {
 
 impl Rehearsal {
     pub(crate) fn new() -> Result<Self> {
-        let rehearsal = Self { scratch: tempfile::tempdir()?, session: "first".into(), calls: 0 };
+        let rehearsal =
+            Self { scratch: tempfile::tempdir()?, session: "first".into(), agent: Agent::ClaudeCode, calls: 0 };
         rehearsal.write(".git/HEAD", "")?;
         rehearsal.write("../.twiceshy/config.toml", "[learn]\nautomatic = false\n")?;
         Ok(rehearsal)
     }
 
-    fn project(&self) -> PathBuf {
+    pub(crate) fn home(&self) -> Home {
+        Home { folder: self.scratch.path().join(".twiceshy"), user: Some(self.scratch.path().to_owned()) }
+    }
+
+    /// Moves all that has been logged so far into the past.
+    pub(crate) fn let_pass(&self, time: Millis) -> Result<()> {
+        let folders =
+            self.home().projects().into_iter().flat_map(|project| [project.folder.join("log"), project.folder]);
+        for file in folders
+            .flat_map(|folder| files::entries(&folder))
+            .filter(|file| file.extension().is_some_and(|end| end == "jsonl"))
+        {
+            let earlier = |line: &str| {
+                let (at, rest) = line.strip_prefix("{\"at\":")?.split_once(',')?;
+                Some(format!("{{\"at\":{},{rest}\n", at.parse::<Millis>().ok()? - time))
+            };
+            std::fs::write(&file, files::read_text(&file)?.lines().filter_map(earlier).collect::<String>())?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn start(&self) -> Result<Heard> {
+        self.hook("SessionStart", json!({ "source": "startup" }))
+    }
+
+    pub(crate) fn fail(&mut self, command: &str, error: &str) -> Result<Heard> {
+        let mut call = self.payload(&command.into());
+        self.hook("PreToolUse", call.clone())?;
+        call["error"] = error.into();
+        self.hook("PostToolUseFailure", call)
+    }
+
+    pub(crate) fn project(&self) -> PathBuf {
         self.scratch.path().join("app")
     }
 
@@ -37,7 +75,7 @@ impl Rehearsal {
     pub(crate) fn write(&self, path: &str, text: &str) -> Result<()> {
         let path = twiceshy_judge::absolute(&self.project(), path.as_ref());
         if path.starts_with(self.scratch.path()) {
-            twiceshy_store::files::replace_cache(&path, text.as_bytes())?
+            files::replace_cache(&path, text.as_bytes())?
         }
         Ok(())
     }
@@ -83,10 +121,10 @@ impl Rehearsal {
         let mut command = Command::new(std::env::current_exe()?);
         // The home that examples assume; nothing is written there.
         command
-            .args(["hook", "claude-code"])
+            .args(["hook", self.agent.as_str()])
             .env_clear()
             .env("HOME", "/home/user")
-            .env("TWICESHY_HOME", self.scratch.path().join(".twiceshy"));
+            .env("TWICESHY_HOME", self.home().folder);
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         child.stdin.take().context("the hook has no input")?.write_all(payload.to_string().as_bytes())?;
         let answer: Value = serde_json::from_slice(&child.wait_with_output()?.stdout).unwrap_or_default();

@@ -50,3 +50,9 @@ pub(crate) fn claude_memory(project: &Project) -> std::path::PathBuf {
 pub(crate) fn refreshed(file: &Path) -> String {
     format!("the rules in {} were brought up to date.", file.display())
 }
+
+/// Rules for the lessons that the user has had to repeat in this project.
+pub(crate) fn coaching(project: &Project, history: &History) -> Result<Vec<Idea>> {
+    let repeated = twiceshy_learn::coach::recurring(history, project, twiceshy_learn::coach::MIN_RECURRENCE)?;
+    Ok(repeated.into_iter().chain(ideas_from_memory(project, history)?).collect())
+}

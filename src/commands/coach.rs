@@ -17,10 +17,7 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
     let history = context.history()?;
     let ideas = match args.global {
         true => coach::across_projects(&history, &context.home().projects())?,
-        false => {
-            let repeated = coach::recurring(&history, &context.project, coach::MIN_RECURRENCE)?;
-            repeated.into_iter().chain(crate::upkeep::ideas_from_memory(&context.project, &history)?).collect()
-        }
+        false => crate::upkeep::coaching(&context.project, &history)?,
     };
     propose(context, "coach", ideas, args.mode)
 }

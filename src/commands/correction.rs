@@ -79,8 +79,7 @@ impl List {
         let start_of = |date: &String, days_later: i64| -> Result<Millis> {
             let day: jiff::civil::Date =
                 date.parse().ok().with_context(|| format!("`{date}` is not a date such as 2026-01-31"))?;
-            Ok(jiff::tz::TimeZone::system().to_timestamp(day.at(0, 0, 0, 0))?.as_millisecond()
-                + days_later * twiceshy_core::DAY)
+            Ok(files::start_of_day(day)? + days_later * twiceshy_core::DAY)
         };
         let (since, until) = (
             self.since.as_ref().map(|date| start_of(date, 0)).transpose()?,

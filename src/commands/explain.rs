@@ -4,16 +4,14 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use serde_json::json;
 use twiceshy_core::event::{Agent, Call, Op};
-use twiceshy_core::rule::Action;
-use twiceshy_core::verdict::ScopedRule;
-use twiceshy_core::verdict::{Place, Verdict};
-use twiceshy_judge::examples::Trial;
+use twiceshy_core::verdict::Place;
 use twiceshy_judge::{Subject, effects};
+use twiceshy_learn::explain::{Explanation, explain};
 use twiceshy_recall::catalogue::Catalogue;
 use twiceshy_recall::rank::{Fit, MAX_ITEMS, rank};
 use twiceshy_store::Disk;
+use twiceshy_store::rules::Rulebook;
 use twiceshy_store::rules::cache::{Check, Compiled};
-use twiceshy_store::rules::{Listed, Rulebook};
 
 use super::Report;
 use crate::context::Context;
@@ -72,9 +70,10 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
         Some(call) => Subject::Call { call, cwd: &context.cwd },
         None => Subject::Finish { reply: args.reply.as_deref().unwrap_or_default() },
     };
-    let verdict = compiled.judge(subject, &disk)?;
-    let (decision, meaning) = decision(&verdict);
-    let set_aside = set_aside(context, args.agent, subject);
+    let book = Rulebook::load(&context.project);
+    let Explanation { verdict, fate, set_aside } =
+        explain(&context.project, &mut compiled, &book.rules, args.agent, subject)?;
+    let (decision, meaning) = fate.words();
     if args.report.json {
         let hits = verdict.hits.iter().map(|hit| json!({ "rule": hit.rule().id, "action": hit.action(), "scope": hit.source.scope, "text": hit.rule().text, "findings": hit.findings }));
         return ui::json(
@@ -132,37 +131,6 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
             .for_each(|change| say!("  {} {}", ui::dim("changes"), ui::plain(change.path.display())));
     }
     Ok(())
-}
-
-/// The rules that match and do not hold here, each with the reason.
-fn set_aside<'a>(context: &Context, agent: Agent, subject: impl Fn() -> Subject<'a>) -> Vec<(ScopedRule, String)> {
-    let disk = Disk::new(&context.project, Some(agent), None);
-    let with_reason = |listed: Listed| {
-        let (mut rule, agents) = (listed.source.rule.clone(), &listed.source.rule.spec.agents);
-        let why = match listed.replaced_by.or(listed.yields_to.filter(|_| rule.yields_in.contains(&agent))) {
-            _ if !rule.is_enabled() => "it is switched off".to_owned(),
-            Some(winner) => format!("{winner} wins over it"),
-            None if !agents.is_empty() && !agents.contains(&agent) => {
-                format!("it is only for {}", agents.iter().map(|own| own.as_str()).collect::<Vec<_>>().join(", "))
-            }
-            None => return None,
-        };
-        (rule.spec.agents, rule.yields_in) = Default::default();
-        Trial::new(&rule).on(subject(), &disk).map(|_| (listed.source, why))
-    };
-    Rulebook::load(&context.project).rules.into_iter().filter_map(with_reason).collect()
-}
-
-fn decision(verdict: &Verdict) -> (&'static str, &'static str) {
-    let has = |action| verdict.hits.iter().any(|hit| hit.action() == action);
-    match () {
-        () if has(Action::Block) => ("deny", "the call would not run, unless you first type `allow ID`."),
-        () if has(Action::Warn) => ("deny", "once; sent again, it would not be warned about."),
-        () if has(Action::Ask) || verdict.loosens.is_some() => ("ask", "the user would have to confirm."),
-        () if has(Action::Suggest) => ("pass", "with advice for the agent."),
-        () if has(Action::Passive) => ("pass", "it would only be counted."),
-        () => ("pass", "no rule matches."),
-    }
 }
 
 fn recalled(context: &Context, prompt: &str, report: Report) -> Result<()> {

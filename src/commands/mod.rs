@@ -6,6 +6,7 @@ pub(crate) mod check;
 pub(crate) mod coach;
 pub(crate) mod compile;
 pub(crate) mod correction;
+pub(crate) mod dashboard;
 pub(crate) mod demo;
 pub(crate) mod doctor;
 pub(crate) mod explain;

@@ -1,21 +1,15 @@
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
-use twiceshy_core::DAY;
 use twiceshy_core::correction::Ruling;
-use twiceshy_core::rule::Rule;
 use twiceshy_core::text::{count, one_line};
-use twiceshy_core::verdict::ScopedRule;
+use twiceshy_learn::review::{self, Item};
 use twiceshy_learn::{proposals, replay};
-use twiceshy_store::files;
-use twiceshy_store::history::{Filter, History, Proposal};
-use twiceshy_store::rules::changes;
+use twiceshy_store::history::{History, Proposal};
 
 use super::rule::in_editor;
 use super::{Changing, rule_json, show_check};
 use crate::context::Context;
 use crate::ui;
-
-const RECENT: twiceshy_core::Millis = 14 * DAY;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -32,12 +26,6 @@ pub(crate) struct Args {
     mode: Changing,
 }
 
-enum Item {
-    Proposal(Proposal),
-    /// Learned lately, and in force.
-    Rule(Box<ScopedRule>),
-}
-
 pub(crate) fn proposal_json(proposal: &Proposal) -> Value {
     let rule = proposals::rule_of(proposal).unwrap_or_default();
     json!({ "id": proposal.id, "origin": proposal.origin, "why": proposal.why, "scope": proposal.scope, "text": rule.text, "action": rule.action, "match": rule.spec.matchers })
@@ -48,18 +36,15 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
     if !args.accept.is_empty() || !args.reject.is_empty() {
         return decide_by_number(context, &history, args);
     }
-    let pending = history.proposals(&context.project.id, Ruling::Pending)?;
-    let recent = recent_rules(context, &history)?;
+    let items = review::waiting(&history, &context.project, &context.rulebook())?;
     if args.mode.json {
-        return ui::json(
-            &json!({ "proposals": pending.iter().map(proposal_json).collect::<Vec<_>>(), "rules": recent.iter().map(rule_json).collect::<Vec<_>>() }),
-        );
+        let (mut proposals, mut rules) = (Vec::new(), Vec::new());
+        items.iter().for_each(|item| match item {
+            Item::Proposal(proposal) => proposals.push(proposal_json(proposal)),
+            Item::Rule { source, .. } => rules.push(rule_json(source)),
+        });
+        return ui::json(&json!({ "proposals": proposals, "rules": rules }));
     }
-    let items: Vec<Item> = pending
-        .into_iter()
-        .map(Item::Proposal)
-        .chain(recent.into_iter().map(|source| Item::Rule(source.into())))
-        .collect();
     if items.is_empty() {
         say!("Nothing waits for review in this project.");
     }
@@ -97,42 +82,12 @@ fn decide_by_number(context: &Context, history: &History, args: &Args) -> Result
     if args.mode.json { ui::json(&json!({ "accepted": args.accept, "rejected": args.reject })) } else { Ok(()) }
 }
 
-/// Those that the user did not ask for in so many words.
-fn recent_rules(context: &Context, history: &History) -> Result<Vec<ScopedRule>> {
-    let journal = changes::journal(&context.project);
-    let is_learned = |why: &str| ["learned", "captured", "drafted", "imported"].iter().any(|how| why.starts_with(how));
-    let is_recent = |source: &&ScopedRule| {
-        journal.iter().any(|change| {
-            change.file == source.file
-                && change.before.is_none()
-                && files::now() - change.at < RECENT
-                && is_learned(&change.why)
-        })
-    };
-    let mut recent = Vec::new();
-    for source in context.rulebook().in_force().filter(is_recent) {
-        recent.extend((!history.was_reviewed(&source.file)?).then(|| source.clone()));
-    }
-    Ok(recent)
-}
-
 fn show(context: &Context, history: &History, item: &Item) -> Result<()> {
     let project = Some(context.project.id.as_str());
-    let (heading, rule, why): (String, Rule, _) = match item {
-        Item::Proposal(proposal) => (
-            format!("Proposal {} ({})", proposal.id, proposal.origin),
-            proposals::rule_of(proposal)?,
-            Some(proposal.why.clone()),
-        ),
-        Item::Rule(source) => {
-            let said =
-                history.corrections(&Filter { project, rule: Some(&source.rule.id), ..Filter::default() })?.pop();
-            (
-                format!("New rule {}", source.rule.id),
-                source.rule.clone(),
-                said.map(|correction| format!("You said: \"{}\"", correction.quote)),
-            )
-        }
+    let (rule, why) = (item.rule()?, item.why(history, &context.project)?);
+    let (heading, why) = match item {
+        Item::Proposal(proposal) => (format!("Proposal {} ({})", proposal.id, proposal.origin), why),
+        Item::Rule { .. } => (format!("New rule {}", rule.id), why.map(|quote| format!("You said: \"{quote}\""))),
     };
     say!("{} {}: {}", ui::bold(heading), ui::action(rule.action), ui::plain(&rule.text));
     why.iter().for_each(|why| say!("  {}", one_line(why, 400)));
@@ -151,27 +106,10 @@ fn show(context: &Context, history: &History, item: &Item) -> Result<()> {
 }
 
 fn decide(context: &Context, history: &History, item: &Item, key: char) -> Result<()> {
-    let project = &context.project;
-    match (item, key) {
-        (Item::Proposal(proposal), 'r') => proposals::reject(history, proposal)?,
-        (Item::Proposal(proposal), _) => {
-            let rule =
-                if key == 'e' { in_editor(&proposal.name, &proposal.body)?.1 } else { proposals::rule_of(proposal)? };
-            say!("{}", ui::plain(proposals::accept(history, project, proposal, rule)?));
-        }
-        (Item::Rule(source), _) => {
-            match key {
-                'r' => drop(changes::amend(project, source, "rejected in review", |spec| spec.enabled = Some(false))?),
-                'e' => changes::write(
-                    project,
-                    &source.file,
-                    Some(&in_editor(&source.rule.id, &files::read_text(&source.file)?)?.0),
-                    "edited",
-                )?,
-                _ => {}
-            }
-            history.mark_reviewed(&source.file)?;
-        }
+    if key == 'r' {
+        return item.reject(history, &context.project);
     }
+    let edited = if key == 'e' { Some(in_editor(&item.rule()?.id, &item.text()?)?.0) } else { None };
+    item.accept(history, &context.project, edited.as_deref())?.inspect(|line| say!("{}", ui::plain(line)));
     Ok(())
 }

@@ -74,11 +74,7 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
             (skill, mode, outcome)
         }
         Command::Accept(Choice { name, mode }) => {
-            let folders = context::skills_folders(context.home());
-            anyhow::ensure!(
-                !folders.is_empty(),
-                "no coding agent was found to install it for. Run `twiceshy init` first."
-            );
+            let folders = context::skills_folders(&context::environment(context.home()));
             let skill = skills::find(&history, &name)?;
             let skill = if mode.dry_run { skill } else { skills::install(&history, skill, &folders)? };
             (

@@ -1,14 +1,14 @@
 //! The end of a turn: obligations, the reply, and what scripts changed in the working tree.
 
 use anyhow::Result;
-use twiceshy_core::event::Decision;
+use twiceshy_core::event::{Decision, Op};
 use twiceshy_core::record::{Entry, Record, Response};
 use twiceshy_core::text::listed;
 use twiceshy_core::verdict::{Finding, Hit};
 use twiceshy_judge::{Subject, World, effects};
 use twiceshy_store::baseline::Baseline;
 use twiceshy_store::rules::cache::{Check, Compiled};
-use twiceshy_store::{Disk, allowance, faults};
+use twiceshy_store::{Disk, allowance, faults, outbox};
 
 use super::call::firing;
 use super::turn::{Recorded, Turn, firings, this_turn};
@@ -49,10 +49,17 @@ impl Turn<'_> {
                 || self.response_to(hit, "", disk.records()) == Response::Requested
         };
         hits.retain(|hit| !is_settled(hit));
-        let sent_back = again || firings(turn).any(|firing| firing.response == Response::SentBack);
+        let has_acted = || {
+            turn.iter().any(
+                |record| matches!(&record.entry, Entry::Result { call, .. } if !matches!(call.op, Op::Other { .. })),
+            )
+        };
+        let is_final = again
+            || firings(turn).any(|firing| firing.response == Response::SentBack)
+            || !self.adapter.abilities().reopens_turns && has_acted();
 
         let response = |hit: &Hit| {
-            if (hit.action().stops() || hit.rule().spec.review) && !sent_back {
+            if (hit.action().stops() || hit.rule().spec.review) && !is_final {
                 Response::SentBack
             } else {
                 Response::Counted
@@ -63,12 +70,16 @@ impl Turn<'_> {
         let recorded = self.record(fired.chain([ended]).collect::<Vec<_>>());
         hits.retain(|hit| hit.action().stops() || response(hit) == Response::SentBack);
         // Once only, and only if that can be remembered: no stop hook may loop.
-        if !hits.is_empty() && !sent_back && recorded == Recorded::Yes {
+        if !hits.is_empty() && !is_final && recorded == Recorded::Yes {
             self.reply.decision = Some(Decision::SendBack(wording::send_back(&hits)));
             return Ok(());
         }
         for hit in hits.iter().take(3) {
-            self.tell(&format!("the turn ends with rule {} still broken: {}.", hit.rule().id, hit.first().what));
+            let news = format!("the turn ends with rule {} still broken: {}.", hit.rule().id, hit.first().what);
+            // Where nobody would hear it now, it waits for the next prompt.
+            if self.adapter.abilities().notifies || outbox::post(self.project, &news).is_err() {
+                self.tell(&news);
+            }
         }
         self.deliver();
         self.start_learner();

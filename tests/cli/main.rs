@@ -3,9 +3,11 @@
 
 mod agents;
 mod bad_input;
+mod browser;
 mod capture;
 mod check;
 mod compile;
+mod dashboard;
 mod doctor;
 mod flow;
 mod hook;
@@ -14,6 +16,7 @@ mod learn;
 mod memory;
 mod model;
 mod progress;
+mod properties;
 mod recall;
 mod rules;
 mod scratch;

@@ -76,6 +76,8 @@ pub struct Abilities {
     pub advises_calls: bool,
     /// It shows the user a hook's notices at any event, and not only by way of the model at a prompt.
     pub notifies: bool,
+    /// It sends the agent back also after a turn in which something was run or written.
+    pub reopens_turns: bool,
     /// People other than the user may write to it, and its MCP servers do not start in the project.
     pub serves_chats: bool,
 }

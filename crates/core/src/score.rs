@@ -43,17 +43,21 @@ impl Tally {
         f64::from(self.errors) / f64::from(self.calls.max(1))
     }
 
-    /// From 0 to 100. Each term loses its whole weight at the limit that it is divided by.
+    /// From 0 to 100.
     pub fn score(&self, weights: Weights) -> u8 {
+        (100.0 - self.losses(weights).iter().sum::<f64>()).round() as u8
+    }
+
+    /// The points lost to errors, retries, corrections and misuse. Each loses its whole weight at the limit that it is divided by.
+    pub fn losses(&self, weights: Weights) -> [f64; 4] {
         let terms = [
             (weights.errors, self.error_rate() / 0.5),
             (weights.retries, f64::from(self.retries) / 4.0),
             (weights.corrections, f64::from(self.corrections) / 3.0),
             (weights.misuse, f64::from(self.misuse) / f64::from(self.calls.max(1)) / 0.25),
         ];
-        let lost: f64 = terms.iter().map(|&(weight, term)| f64::from(weight) * term.min(1.0)).sum();
         let total: f64 = terms.iter().map(|term| f64::from(term.0)).sum();
-        (100.0 * (1.0 - lost / total.max(1.0))).round() as u8
+        terms.map(|(weight, term)| 100.0 * f64::from(weight) * term.min(1.0) / total.max(1.0))
     }
 }
 

@@ -17,6 +17,9 @@ use twiceshy_store::{Project, files};
 /// For a proof that somebody is waiting for.
 pub const QUICK: usize = 5000;
 
+/// Bounds how many conversations are listed for a replay.
+const FEWEST_CALLS_EACH: usize = 10;
+
 pub struct Hit {
     pub at: Millis,
     pub session: String,
@@ -36,7 +39,7 @@ pub struct Replay {
 pub fn replay(history: &History, project: Option<&str>, rule: &Rule, max_calls: usize) -> Result<Replay> {
     let mut replay = Replay::default();
     let trial = Trial::new(rule);
-    for session in history.sessions(project, usize::MAX)?.iter().filter(|_| !rule.is_advice()) {
+    for session in history.sessions(project, max_calls / FEWEST_CALLS_EACH)?.iter().filter(|_| !rule.is_advice()) {
         if replay.calls >= max_calls {
             break;
         }

@@ -159,6 +159,7 @@ pub fn find(history: &History, name: &str) -> Result<Skill> {
 
 /// `folders` are where the agents look for skills.
 pub fn install(history: &History, mut skill: Skill, folders: &[PathBuf]) -> Result<Skill> {
+    ensure!(!folders.is_empty(), "no coding agent was found to install it for. Run `twiceshy init` first.");
     skill.files = folders.iter().map(|folder| folder.join(&skill.name).join("SKILL.md")).collect();
     for file in &skill.files {
         ensure!(

@@ -52,6 +52,20 @@ pub struct Repeats {
     pub precision: Option<f64>,
 }
 
+/// How often each outcome came about, in the order of `Outcome::ALL`.
+pub(crate) type Outcomes = [usize; Outcome::ALL.len()];
+
+impl Repeats {
+    pub(crate) fn of(outcomes: &Outcomes) -> Self {
+        let times = |wanted: &[Outcome]| wanted.iter().map(|outcome| outcomes[*outcome as usize]).sum();
+        let (stopped, heeded, missed) =
+            (times(&[Outcome::Heeded, Outcome::Unknown]), times(&[Outcome::Heeded]), times(&[Outcome::Missed]));
+        let share = |part: usize, rest: usize| (part + rest > 0).then(|| part as f64 / (part + rest) as f64);
+        let precision = share(heeded, times(&[Outcome::Allowed, Outcome::Wrong, Outcome::Overridden]));
+        Self { stopped, heeded, missed, repeat_rate: share(missed, stopped), precision }
+    }
+}
+
 #[derive(Serialize)]
 pub struct RuleEffect {
     pub rule: String,
@@ -86,13 +100,8 @@ pub fn gather(history: &History, project: &Project, only_here: bool, config: &Co
         }
     });
 
-    let outcomes = history.outcomes(scope)?;
-    let times =
-        |wanted: &[Outcome]| outcomes.values().flatten().filter(|(_, outcome)| wanted.contains(outcome)).count();
-    let (stopped, heeded, missed) =
-        (times(&[Outcome::Heeded, Outcome::Unknown]), times(&[Outcome::Heeded]), times(&[Outcome::Missed]));
-    let share = |part: usize, rest: usize| (part + rest > 0).then(|| part as f64 / (part + rest) as f64);
-    let precision = share(heeded, times(&[Outcome::Allowed, Outcome::Wrong, Outcome::Overridden]));
+    let mut outcomes = Outcomes::default();
+    history.incidents(scope)?.iter().for_each(|incident| outcomes[incident.outcome as usize] += 1);
 
     let rules = Compiled::open(project, Check::EveryFile).rules()?;
     let mut effects: Vec<RuleEffect> = crate::effects::measure(history, project, &rules)?
@@ -102,7 +111,7 @@ pub fn gather(history: &History, project: &Project, only_here: bool, config: &Co
     effects.sort_by(|a, b| (b.effect.judgement, &a.rule).cmp(&(a.effect.judgement, &b.rule)));
     Ok(Stats {
         sessions: scored.collect(),
-        repeats: Repeats { stopped, heeded, missed, repeat_rate: share(missed, stopped), precision },
+        repeats: Repeats::of(&outcomes),
         patterns,
         skills: history.skills()?.into_iter().filter(|skill| scope.is_none_or(|id| id == skill.project)).collect(),
         effects,

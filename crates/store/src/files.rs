@@ -21,6 +21,10 @@ pub fn local_date(at: Millis) -> jiff::civil::Date {
     jiff::tz::TimeZone::system().to_datetime(jiff::Timestamp::from_millisecond(at).unwrap_or_default()).date()
 }
 
+pub fn start_of_day(day: jiff::civil::Date) -> Result<Millis> {
+    Ok(jiff::tz::TimeZone::system().to_timestamp(day.at(0, 0, 0, 0))?.as_millisecond())
+}
+
 /// Replaces the file in one step. A symlink stays a symlink, and the file keeps its permissions.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     write_beside(path, bytes, true).with_context(|| format!("cannot write {}", path.display()))

@@ -11,21 +11,27 @@ use twiceshy_flow::run::Run;
 use twiceshy_flow::status::{self, Evidence, Status};
 
 use super::Which;
-use crate::commands::Report;
+use crate::commands::{Report, dashboard};
 use crate::context::Context;
-use crate::ui;
+use crate::{ui, web};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Also each step, and the checks' output
     #[arg(long, short)]
     verbose: bool,
+    /// Show it in the dashboard
+    #[arg(long, conflicts_with_all = ["verbose", "json"])]
+    open: bool,
     #[command(flatten)]
     which: Which,
 }
 
 pub(super) fn status(context: &Context, args: &Args) -> Result<()> {
     let run = Run::open(&context.project, args.which.id.as_deref())?;
+    if args.open {
+        return web::serve(dashboard::site(context)?, &Default::default(), &format!("run?id={}", run.id));
+    }
     match (args.verbose, args.which.report.json) {
         (true, true) => {
             let mut status = json!(Status::of(&run)?);

@@ -67,7 +67,7 @@ impl Worker {
 }
 
 fn shelf(context: &Context) -> Shelf {
-    Shelf::load(&context.project, &context::skills_folders(context.home()))
+    Shelf::load(&context.project, &context::skills_folders(&context::environment(context.home())))
 }
 
 pub(crate) fn run(context: &Context, command: Command) -> Result<ExitCode> {

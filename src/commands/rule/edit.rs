@@ -1,6 +1,6 @@
 //! The `rule` commands that change a file.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow};
 use serde_json::json;
 use twiceshy_core::rule::{Rule, Scope, Spec};
 use twiceshy_judge::examples::failures;
@@ -48,16 +48,14 @@ pub(super) fn edit(context: &Context, id: &str, mode: Changing) -> Result<()> {
         Some(problem) => &problem.file,
         None => &book.find(id)?.source.file,
     };
-    let before = String::from_utf8_lossy(&std::fs::read(file)?).into_owned();
-    let (after, rule) = in_editor(id, &files::read_text(file).unwrap_or_else(|_| before.clone()))?;
-    ensure!(
-        String::from_utf8_lossy(&std::fs::read(file)?) == before,
-        "{} changed while you were editing, so it was left alone. Your text was:\n{after}",
-        file.display()
-    );
-    let is_changed = Some(&after) != files::read_text(file).ok().as_ref();
+    let seen = changes::edition(file)?;
+    let before = files::read_text(file)
+        .or_else(|_| std::fs::read(file).map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))?;
+    let (after, rule) = in_editor(id, &before)?;
+    let is_changed = after != before;
     if is_changed && !mode.dry_run {
-        changes::write(&context.project, file, Some(&after), "edited")?;
+        changes::edit(&context.project, file, &seen, &after)
+            .map_err(|error| anyhow!("{error:#} Your text was:\n{after}"))?;
     }
     failures(&rule).iter().for_each(|failure| ui::warn(failure));
     match mode.json {

@@ -2,26 +2,16 @@
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use twiceshy_core::rule::Scope;
-use twiceshy_core::standing::{Outcome, Standing, Tier};
+use twiceshy_core::standing::Tier;
 use twiceshy_core::text::one_line;
 use twiceshy_core::verdict::ScopedRule;
-use twiceshy_learn::{calibrate, effects};
-use twiceshy_store::history::{Filter, History};
-use twiceshy_store::rules::{Rulebook, changes};
+use twiceshy_learn::story::{Story, stories};
+use twiceshy_store::history::History;
+use twiceshy_store::rules::Rulebook;
 
 use crate::commands::{Report, stats};
 use crate::context::Context;
 use crate::ui;
-
-fn standing(context: &Context, history: &History, source: &ScopedRule) -> Result<(Standing, Vec<Outcome>)> {
-    let project = (source.scope != Scope::Global).then_some(context.project.id.as_str());
-    let outcomes = history.outcomes(project)?.remove(&source.rule.id).unwrap_or_default();
-    Ok((
-        calibrate::standing_of(source, &outcomes, &changes::journal(&context.project)),
-        outcomes.into_iter().map(|(_, outcome)| outcome).collect(),
-    ))
-}
 
 /// As JSON fields, and in words.
 pub(super) fn story(
@@ -30,14 +20,8 @@ pub(super) fn story(
     book: &Rulebook,
     source: &ScopedRule,
 ) -> Result<(Value, Vec<String>)> {
-    let (standing, outcomes) = standing(context, history, source)?;
-    let times: Vec<(Outcome, usize)> =
-        Outcome::ALL.iter().map(|kind| (*kind, outcomes.iter().filter(|outcome| *outcome == kind).count())).collect();
-    let said = history
-        .corrections(&Filter { project: Some(&context.project.id), rule: Some(&source.rule.id), ..Filter::default() })?
-        .pop();
-    let effect = effects::measure(history, &context.project, &book.in_force().cloned().collect::<Vec<_>>())?
-        .remove(&source.rule.id);
+    let Story { said, standing, effect, times, .. } =
+        stories(history, &context.project, book)?.remove(&source.rule.id).unwrap_or_default();
     let meaning = match standing.tier {
         Tier::Archived => "it was dormant for 90 days",
         Tier::Dormant => "it was overruled too often. Editing it, or saying it again, starts it afresh",
@@ -67,24 +51,10 @@ pub(super) fn story(
 }
 
 pub(super) fn history(context: &Context, id: &str, report: Report) -> Result<()> {
-    let history = context.history()?;
-    let mut events: Vec<_> = changes::journal(&context.project)
-        .into_iter()
-        .filter(|change| change.rule == id)
-        .map(|change| (change.at, change.why))
-        .collect();
-    match Rulebook::load(&context.project).find(id) {
-        Ok(listed) => events.extend(
-            standing(context, &history, &listed.source)?
-                .0
-                .moves
-                .iter()
-                .map(|(at, tier)| (*at, format!("standing became {tier}"))),
-        ),
-        Err(error) if events.is_empty() => return Err(error),
-        Err(_) => {}
-    }
-    events.sort_by_key(|event| event.0);
+    let (history, book) = (context.history()?, Rulebook::load(&context.project));
+    let mut stories = stories(&history, &context.project, &book)?;
+    let id = if stories.contains_key(id) { id } else { &book.find(id)?.source.rule.id };
+    let events = stories.remove(id).unwrap_or_default().events();
     if report.json {
         return ui::json(
             &events.iter().map(|(at, why)| json!({ "at": ui::timestamp(*at), "why": why })).collect::<Vec<_>>(),

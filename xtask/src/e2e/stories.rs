@@ -85,17 +85,22 @@ fn turn(client: &'static Client) -> Result<()> {
         "the MCP server did not answer: {}",
         &run.requests[3][run.requests[3].len().saturating_sub(600)..]
     );
-    ensure!(
-        run.requests.len() == 6 && run.heard(5, "Before you finish") > 0,
-        "the model was asked {} times",
-        run.requests.len()
-    );
     let advice = "advice for what you just did";
+    if client.agent == "openclaw" {
+        let next = stage.prompt(&["Next.", "--continue"], Vec::new())?;
+        ensure!(
+            next.heard(0, advice) > 0 && next.heard(0, "no-console-log still broken") > 0,
+            "the next prompt brought nothing"
+        );
+        return Ok(());
+    }
+    // Hermes adds rounds of its own.
+    let rounds = run.requests.len();
     ensure!(
-        run.heard(4, advice) > 0
-            || client.agent == "openclaw" && stage.prompt(&["Next.", "--continue"], Vec::new())?.heard(0, advice) > 0,
-        "the advice did not reach the model"
+        run.heard(rounds - 1, "[twiceshy] Before you finish") == 1,
+        "it was not sent back once, in {rounds} rounds"
     );
+    ensure!(run.heard(4, advice) > 0, "the advice did not reach the model");
     Ok(())
 }
 

@@ -38,7 +38,7 @@ pub struct ClaudeCode;
 
 impl Adapter for ClaudeCode {
     fn abilities(&self) -> Abilities {
-        Abilities { asks: true, advises_calls: true, notifies: true, serves_chats: false }
+        Abilities { asks: true, advises_calls: true, notifies: true, reopens_turns: true, serves_chats: false }
     }
 
     fn agent(&self) -> Agent {

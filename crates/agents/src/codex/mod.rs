@@ -27,7 +27,7 @@ pub(crate) struct Codex;
 
 impl Adapter for Codex {
     fn abilities(&self) -> Abilities {
-        Abilities { asks: false, advises_calls: true, notifies: true, serves_chats: false }
+        Abilities { asks: false, advises_calls: true, notifies: true, reopens_turns: true, serves_chats: false }
     }
 
     fn agent(&self) -> Agent {

@@ -34,7 +34,7 @@ impl Gemini {
 impl Adapter for Gemini {
     /// Its own `ask` hangs a headless run.
     fn abilities(&self) -> Abilities {
-        Abilities { asks: false, advises_calls: false, notifies: true, serves_chats: false }
+        Abilities { asks: false, advises_calls: false, notifies: true, reopens_turns: true, serves_chats: false }
     }
 
     fn agent(&self) -> Agent {

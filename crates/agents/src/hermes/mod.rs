@@ -20,7 +20,7 @@ pub(crate) struct Hermes;
 
 impl Adapter for Hermes {
     fn abilities(&self) -> Abilities {
-        Abilities { asks: false, advises_calls: true, notifies: false, serves_chats: true }
+        Abilities { asks: false, advises_calls: true, notifies: false, reopens_turns: true, serves_chats: true }
     }
 
     fn agent(&self) -> Agent {

@@ -29,7 +29,7 @@ impl OpenClaw {
 
 impl Adapter for OpenClaw {
     fn abilities(&self) -> Abilities {
-        Abilities { asks: false, advises_calls: false, notifies: false, serves_chats: true }
+        Abilities { asks: false, advises_calls: false, notifies: false, reopens_turns: false, serves_chats: true }
     }
 
     fn agent(&self) -> Agent {

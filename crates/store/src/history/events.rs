@@ -223,6 +223,22 @@ impl History {
         Ok(query.query_map([], Session::from_row)?.collect::<Result<_, _>>()?)
     }
 
+    /// The first thing that was asked in it, without reading the rest.
+    pub fn opening(&self, session: i64) -> Result<Option<String>> {
+        let mut query = self
+            .db
+            .prepare_cached("SELECT substr(body, 1, 16384) FROM chunks WHERE session = ? ORDER BY id LIMIT 3")?;
+        let asked = |record: Record| match record.entry {
+            Entry::Prompt(prompt) if !prompt.text.is_empty() => Some(prompt.text),
+            _ => None,
+        };
+        let first_in = |row: &Row| {
+            let lines = row.get_ref(0)?.as_bytes()?.split(|&byte| byte == b'\n');
+            Ok(lines.flat_map(log::parse).find_map(asked))
+        };
+        Ok(query.query_map([session], first_in)?.find_map(Result::transpose).transpose()?)
+    }
+
     /// Oldest first, and each event once.
     pub fn records(&self, session: i64) -> Result<Vec<Record>> {
         let mut query = self.db.prepare_cached("SELECT source, body FROM chunks WHERE session = ? ORDER BY id")?;

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, bail};
 pub use corrections::{Filter, Link};
 pub use events::{Cursor, Session, SessionName, encode};
 pub use proposals::{Fix, NewProposal, Proposal};
-pub use results::Judged;
+pub use results::{Incident, Judged};
 use rusqlite::{Connection, TransactionBehavior};
 pub use skills::{Procedure, Skill, Step};
 
@@ -69,6 +69,11 @@ impl History {
         }
         db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")?;
         Ok(Self { db })
+    }
+
+    /// Changes whenever this connection or another has written.
+    pub fn stamp(&self) -> Result<(i64, u64)> {
+        Ok((self.db.pragma_query_value(None, "data_version", |row| row.get(0))?, self.db.total_changes()))
     }
 
     /// Reads every page.

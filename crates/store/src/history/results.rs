@@ -13,6 +13,16 @@ use super::{History, Session, keyword};
 /// Rule, time and outcome.
 pub type Judged = (String, Millis, Outcome);
 
+/// One time that a rule stopped something, or should have.
+#[derive(Clone)]
+pub struct Incident {
+    pub project: String,
+    pub rule: String,
+    pub at: Millis,
+    pub outcome: Outcome,
+    pub session: Option<i64>,
+}
+
 impl History {
     pub fn save_results(&self, session: &Session, tally: &Tally, outcomes: &[Judged]) -> Result<()> {
         self.db.prepare_cached("DELETE FROM outcomes WHERE session = ?")?.execute([session.id])?;
@@ -31,22 +41,36 @@ impl History {
         Ok(add.execute(params![project, rule, at, outcome.as_str(), session]).map(drop)?)
     }
 
-    /// Each rule's outcomes, with a miss for each time after the first that its lesson was said.
-    pub fn outcomes(&self, project: Option<&str>) -> Result<HashMap<String, Vec<(Millis, Outcome)>>> {
+    /// With a miss for each time after the first that a rule's lesson was said.
+    pub fn incidents(&self, project: Option<&str>) -> Result<Vec<Incident>> {
         let mut query = self.db.prepare_cached(
-            "SELECT rule, at, outcome FROM outcomes o WHERE (?1 IS NULL OR project = ?1)
+            "SELECT project, rule, at, outcome, session FROM outcomes o WHERE (?1 IS NULL OR project = ?1)
                -- Marking a stop wrong also lets the call through, and that is one act.
                AND NOT (outcome = 'allowed' AND EXISTS (SELECT 1 FROM outcomes w WHERE (w.project, w.rule, w.outcome)
                    = (o.project, o.rule, 'wrong') AND w.at BETWEEN o.at - 100 AND o.at + 1000))
              UNION ALL
-             SELECT rule, at, 'missed' FROM corrections c JOIN sightings ON correction = c.id
+             SELECT project, rule, at, 'missed', (SELECT id FROM sessions WHERE (agent, name, project) = (g.agent, g.session, c.project))
+             FROM corrections c JOIN sightings g ON correction = c.id
              WHERE rule IS NOT NULL AND (?1 IS NULL OR project = ?1) AND at > (SELECT min(at) FROM sightings WHERE correction = c.id)",
         )?;
+        let read = |row: &rusqlite::Row| {
+            Ok(Incident {
+                project: row.get(0)?,
+                rule: row.get(1)?,
+                at: row.get(2)?,
+                outcome: keyword(row, 3)?,
+                session: row.get(4)?,
+            })
+        };
+        Ok(query.query_map([project], read)?.collect::<Result<_, _>>()?)
+    }
+
+    /// The same, by rule.
+    pub fn outcomes(&self, project: Option<&str>) -> Result<HashMap<String, Vec<(Millis, Outcome)>>> {
         let mut all = HashMap::<String, Vec<_>>::new();
-        let mut rows = query.query([project])?;
-        while let Some(row) = rows.next()? {
-            all.entry(row.get(0)?).or_default().push((row.get(1)?, keyword(row, 2)?));
-        }
+        self.incidents(project)?
+            .into_iter()
+            .for_each(|one| all.entry(one.rule).or_default().push((one.at, one.outcome)));
         Ok(all)
     }
 

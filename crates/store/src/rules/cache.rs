@@ -131,6 +131,11 @@ fn path(project: &Project) -> PathBuf {
     project.folder.join("index").join(digest(&project.root.to_string_lossy()))
 }
 
+/// Differs after any change to the rules that `check` can see.
+pub fn stamp(project: &Project, check: Check) -> u64 {
+    if check == Check::Folders { folder_stamps(project).digest } else { file_stamps(project).digest }
+}
+
 #[derive(Default)]
 struct Stamps {
     digest: u64,

@@ -62,6 +62,22 @@ pub fn amend(project: &Project, source: &ScopedRule, why: &str, change: impl FnO
     Ok(ScopedRule { rule, ..source.clone() })
 }
 
+/// Tells one state of a file from another.
+pub fn edition(file: &Path) -> Result<String> {
+    Ok(text::digest(&String::from_utf8_lossy(&files::read_if_present(file)?.unwrap_or_default())))
+}
+
+/// Saves a person's text, unless the file has changed since they saw its edition `seen`.
+pub fn edit(project: &Project, file: &Path, seen: &str, text: &str) -> Result<Rule> {
+    let _lock = lock(project)?;
+    ensure!(edition(file)? == seen, "{} changed while you were editing, so it was left alone.", file.display());
+    let rule = format::parse(&super::id_of(file), text)?;
+    if files::read_text(file).ok().as_deref() != Some(text) {
+        write(project, file, Some(text), "edited")?;
+    }
+    Ok(rule)
+}
+
 /// `None` removes the file.
 pub fn write(project: &Project, file: &Path, after: Option<&str>, why: &str) -> Result<()> {
     project.create("").with_context(|| format!("cannot create {}", project.folder.display()))?;

@@ -1,10 +1,27 @@
+mod month;
+
 use anyhow::{Result, ensure};
 use console::style;
 
 use crate::rehearsal::{Heard, Rehearsal};
 use crate::ui;
+use crate::web::{self, Serving};
 
-pub(crate) fn run() -> Result<()> {
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Play a month of conversations, and show the dashboard on what came of them
+    #[arg(long)]
+    dashboard: bool,
+    #[command(flatten)]
+    serving: Serving,
+}
+
+pub(crate) fn run(args: &Args) -> Result<()> {
+    if args.dashboard {
+        ui::note("Playing a month of conversations through the real hook, in a scratch folder…");
+        let mut rehearsal = Rehearsal::new()?;
+        return web::serve(month::play(&mut rehearsal)?, &args.serving, "");
+    }
     let mut stage = Stage(Rehearsal::new()?);
 
     say!("{}", ui::bold("Monday"));

@@ -1,0 +1,68 @@
+//! The moments of a conversation that bear on its score.
+
+use anyhow::Result;
+use twiceshy_core::Millis;
+use twiceshy_core::record::{Entry, Firing, Status};
+use twiceshy_store::history::History;
+
+use crate::trends::Remark;
+
+pub enum Moment<'a> {
+    Asked(String),
+    Corrected(&'a Remark),
+    Fired {
+        firing: Firing,
+        call: Option<String>,
+    },
+    Failed {
+        call: String,
+        excerpt: String,
+    },
+    Interrupted,
+    /// Calls in a row about which there is nothing to say.
+    Worked(usize),
+}
+
+/// `remarks` are the corrections that were made in it.
+pub fn timeline<'a>(history: &History, session: i64, remarks: &'a [Remark]) -> Result<Vec<(Millis, Moment<'a>)>> {
+    let (mut moments, mut last_call) = (Vec::new(), None);
+    for record in history.records(session)? {
+        let moment = match record.entry {
+            Entry::Prompt(prompt) if !prompt.text.is_empty() => {
+                let remark = remarks.iter().find(|remark| remark.at == record.at || remark.quote == prompt.text.trim());
+                remark.map_or(Moment::Asked(prompt.text), Moment::Corrected)
+            }
+            Entry::Call { call, .. } => {
+                last_call = Some(call);
+                continue;
+            }
+            Entry::Fired(firing) => {
+                let call = last_call.as_ref().filter(|_| !firing.fingerprint.is_empty()).map(|call| call.summary());
+                Moment::Fired { firing, call }
+            }
+            Entry::Result { call, status: Status::Failed, excerpt, .. } => {
+                Moment::Failed { call: call.summary(), excerpt }
+            }
+            Entry::Result { status: Status::Rejected, .. } | Entry::Interrupt => Moment::Interrupted,
+            Entry::Result { status, .. } if status.is_success() => {
+                if let Some((_, Moment::Worked(calls))) = moments.last_mut() {
+                    *calls += 1;
+                    continue;
+                }
+                Moment::Worked(1)
+            }
+            _ => continue,
+        };
+        moments.push((record.at, moment));
+    }
+    Ok(moments)
+}
+
+/// What a rule fired on at that time.
+pub fn call_at(history: &History, session: i64, at: Millis) -> Result<Option<String>> {
+    let found = |(time, moment)| match moment {
+        Moment::Fired { firing, call } if time == at => Some(call.unwrap_or(firing.what)),
+        _ => None,
+    };
+    Ok(timeline(history, session, &[])?.into_iter().find_map(found))
+}

@@ -1,0 +1,115 @@
+//! What holds of each parser for any bytes. The fuzz targets and the property tests both call these.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use twiceshy_agents::{ADAPTERS, Environment, transcript};
+use twiceshy_core::event::{Call, Decision, EventKind, Op, Reply};
+use twiceshy_core::record::{Entry, Record};
+use twiceshy_core::rule::Scope;
+use twiceshy_core::verdict::{ScopedRule, Verdict};
+use twiceshy_judge::{Damaged, Imagined, Index, Subject, compile, examples, judge};
+use twiceshy_store::log::for_storage;
+use twiceshy_store::rules::format;
+
+static INDEX: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let checks = [
+        "command: npm",
+        "command: { program: git, subcommand: push, flags: --force }",
+        "path: migrations/",
+        "dependency: lodash",
+        "code: { language: typescript, pattern: console.log }",
+        "text: { regex: 'TODO\\w*' }",
+    ];
+    let rule = |(number, check)| {
+        let rule =
+            format::parse(&format!("rule-{number}"), &format!("---\naction: block\nmatch:\n  - {check}\n---\nNo."))
+                .unwrap();
+        ScopedRule { scope: Scope::Team, file: "rule.md".into(), rule }
+    };
+    compile(&checks.into_iter().enumerate().map(rule).collect::<Vec<_>>(), b"notes")
+});
+
+fn verdict(index: &[u8], call: &Call) -> Result<Verdict, Damaged> {
+    let mut world = Imagined::at("/app");
+    world.files.insert("/app/src/a.ts".into(), "function f() {\nlet a = 1;\nlet é = 2;\n}\n".into());
+    judge(&Index::open(index)?, Subject::Call { call, cwd: Path::new("/app") }, &world)
+}
+
+/// Whatever is decoded can be judged, logged and read back, and the answer is JSON.
+pub fn payload(bytes: &[u8]) {
+    for adapter in ADAPTERS {
+        let Ok(Some(event)) = adapter.decode(bytes, &Environment::default()) else { continue };
+        if let EventKind::BeforeCall { id, call, .. } = &event.kind {
+            verdict(&INDEX, call).unwrap();
+            let record = Record {
+                at: 0,
+                entry: for_storage(Entry::Call { id: id.clone(), cwd: event.cwd.clone(), call: call.clone() }),
+            };
+            assert_eq!(serde_json::from_slice::<Record>(&serde_json::to_vec(&record).unwrap()).unwrap(), record);
+        }
+        let reply = Reply { decision: Some(Decision::Deny(event.session.clone())), ..Reply::default() };
+        let answer = adapter.encode(Some(&event.kind), &reply);
+        assert!(answer.is_empty() || serde_json::from_str::<serde_json::Value>(&answer).is_ok());
+    }
+}
+
+/// A finding points into the command, and text that is only quoted stops nothing.
+pub fn shell(bytes: &[u8]) {
+    let command = String::from_utf8_lossy(bytes);
+    let found = verdict(&INDEX, &Call::shell(command.as_ref())).unwrap();
+    for span in found.hits.iter().flat_map(|hit| &hit.findings).filter_map(|finding| finding.span.clone()) {
+        assert!(command.get(span.clone()).is_some(), "{span:?} is no part of {command:?}");
+    }
+    let quoted = format!("echo '{}'", command.replace('\0', "").replace('\'', r"'\''"));
+    assert!(verdict(&INDEX, &Call::shell(&quoted)).unwrap().hits.is_empty(), "{quoted:?} was stopped");
+}
+
+/// No file is changed that the patch does not name.
+pub fn patch(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    let files = twiceshy_core::patch::parse(&text);
+    assert!(files.iter().all(|file| text.contains(file.path.to_str().unwrap())));
+    verdict(&INDEX, &Call { tool: "apply_patch".into(), op: Op::Patch { files } }).unwrap();
+}
+
+/// A rule that loads can be tried, compiled, and written and read again with the same settings.
+pub fn rule(bytes: &[u8]) {
+    let Ok(text) = twiceshy_core::text::decode(bytes) else { return };
+    let Ok(rule) = format::parse("rule", &text) else { return };
+    examples::failures(&rule);
+    let again = format::parse("rule", &format::render(&rule)).unwrap_or_else(|error| panic!("{error} in {text:?}"));
+    assert_eq!((again.action, again.spec.matchers), (rule.action, rule.spec.matchers.clone()));
+    verdict(
+        &compile(&[ScopedRule { scope: Scope::Team, file: "rule.md".into(), rule }], b""),
+        &Call::shell("git push -f > a.ts"),
+    )
+    .unwrap();
+}
+
+/// Reading stays inside the file, and a second reading from where the first stopped finds nothing new.
+pub fn transcript(bytes: &[u8]) {
+    let file = tempfile::Builder::new().suffix(".jsonl").tempfile().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    let read = |offset, state: &str| {
+        transcript::read(file.path(), offset, state, &|record| Record { entry: for_storage(record.entry), ..record })
+    };
+    let Ok(first) = read(0, "") else { return };
+    assert!(first.offset <= bytes.len() as u64);
+    assert!(read(first.offset, &first.state).unwrap().passages.iter().all(|passage| passage.records.is_empty()));
+}
+
+/// Each three bytes change one byte of an index, and any left over cut it short. That is noticed, or changes no verdict.
+pub fn index(bytes: &[u8]) {
+    let (mut index, (changes, rest)) = (INDEX.clone(), bytes.as_chunks());
+    for &[low, high, flipped] in changes {
+        index[usize::from(u16::from_le_bytes([low, high])) % INDEX.len()] ^= flipped;
+    }
+    index.truncate(INDEX.len().saturating_sub(rest.iter().map(|&byte| usize::from(byte)).sum()));
+    let call = Call::shell("npm i lodash && git push -f; echo TODO > migrations/1.sql");
+    let stopping = |verdict: Verdict| verdict.hits.into_iter().map(|hit| hit.source).collect::<Vec<_>>();
+    if let Ok(found) = verdict(&index, &call) {
+        assert_eq!(stopping(found), stopping(verdict(&INDEX, &call).unwrap()));
+    }
+    assert!(verdict(bytes, &call).is_err() || bytes.starts_with(&INDEX[..8]));
+}

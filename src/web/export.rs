@@ -1,0 +1,21 @@
+//! The dashboard as one file.
+
+use anyhow::Result;
+
+use super::view::{Language, View};
+use super::{Fields, Site, layout, pages};
+
+pub(crate) fn export(site: &Site, language: Language, shows_quotes: bool) -> Result<String> {
+    let query = Fields::from([("days".into(), "all".into())]);
+    let view = View { is_live: false, shows_quotes, ..View::new(site, query, language)? };
+    let sections = [
+        pages::overview::page,
+        pages::rules::page,
+        pages::review::page,
+        pages::conversations::list,
+        pages::memory::page,
+        pages::skills::page,
+        pages::workflow::board,
+    ];
+    Ok(layout::standalone(&view, &sections.iter().map(|render| render(&view)).collect::<Result<Vec<_>>>()?))
+}

@@ -1,0 +1,10 @@
+pub(super) mod conversations;
+pub(super) mod memory;
+pub(super) mod overview;
+pub(super) mod refusal;
+pub(super) mod review;
+pub(super) mod rule;
+pub(super) mod rules;
+pub(super) mod skills;
+mod trial;
+pub(super) mod workflow;

@@ -1,0 +1,115 @@
+//! Headless Chromium, driven through WebDriver.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use crate::scratch::Scratch;
+
+/// A program that is ended with the test.
+pub(crate) struct Running(Child);
+
+impl Running {
+    /// Also returns the first line of its output that holds `sign`.
+    pub(crate) fn until(command: &mut Command, sign: &str) -> (Self, String) {
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("it is on PATH");
+        let mut lines = BufReader::new(child.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
+        let line = lines.find(|line| line.contains(sign)).expect("it starts");
+        (Self(child), line)
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+pub(crate) fn client() -> ureq::Agent {
+    ureq::Agent::config_builder().proxy(None).http_status_as_error(false).max_redirects(0).build().new_agent()
+}
+
+pub(crate) struct Browser {
+    session: String,
+    _driver: Running,
+}
+
+impl Browser {
+    pub(crate) fn start(scratch: &Scratch) -> Self {
+        let path = std::env::var_os("PATH").unwrap();
+        let on_path = |name| {
+            std::env::split_paths(&path).map(|folder| folder.join(name)).find(|file| file.is_file()).expect(name)
+        };
+        let (driver, line) = Running::until(
+            scratch.command(on_path("chromedriver").to_str().unwrap()).arg("--port=0"),
+            "successfully on port",
+        );
+        let address = format!("http://127.0.0.1:{}/session", line.rsplit(' ').next().unwrap().trim_end_matches('.'));
+        let mut flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync --disable-dev-shm-usage --lang=en".to_owned();
+        // SAFETY: `geteuid` has no preconditions.
+        if unsafe { libc::geteuid() } == 0 {
+            flags += " --no-sandbox";
+        }
+        let options = json!({ "binary": on_path("chromium"), "args": flags.split(' ').collect::<Vec<_>>() });
+        let made = post(&address, json!({ "capabilities": { "alwaysMatch": { "goog:chromeOptions": options } } }));
+        Self {
+            session: format!("{address}/{}", made["sessionId"].as_str().unwrap_or_else(|| panic!("{made}"))),
+            _driver: driver,
+        }
+    }
+
+    fn send(&self, path: &str, body: Value) -> Value {
+        post(&format!("{}/{path}", self.session), body)
+    }
+
+    pub(crate) fn open(&self, url: &str) {
+        assert_eq!(self.send("url", json!({ "url": url })), Value::Null);
+    }
+
+    pub(crate) fn value(&self, expression: &str) -> Value {
+        self.send("execute/sync", json!({ "script": format!("return {expression}"), "args": [] }))
+    }
+
+    pub(crate) fn click(&self, selector: &str) {
+        let found = self.send("element", json!({ "using": "css selector", "value": selector }));
+        let id = found.as_object().and_then(|found| found.values().next()?.as_str()).unwrap();
+        assert_eq!(self.send(&format!("element/{id}/click"), json!({})), Value::Null, "{selector}");
+    }
+
+    pub(crate) fn press(&self, keys: &str) {
+        let actions: Vec<Value> = keys
+            .chars()
+            .flat_map(|key| ["keyDown", "keyUp"].map(|kind| json!({ "type": kind, "value": key })))
+            .collect();
+        assert_eq!(
+            self.send("actions", json!({ "actions": [{ "type": "key", "id": "keys", "actions": actions }] })),
+            Value::Null
+        );
+    }
+
+    #[track_caller]
+    pub(crate) fn wait_for(&self, text: &str) {
+        let since = Instant::now();
+        loop {
+            let shown = self.value("document.readyState == 'complete' && document.body.innerText");
+            if shown.as_str().is_some_and(|shown| shown.contains(text)) {
+                return;
+            }
+            assert!(since.elapsed() < Duration::from_secs(60), "{text:?} never came: {shown}");
+            std::thread::sleep(Duration::from_millis(50));
+        }
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        let _ = client().delete(&self.session).call();
+    }
+}
+
+fn post(url: &str, body: Value) -> Value {
+    let text = client().post(url).send(body.to_string()).unwrap().body_mut().read_to_string().unwrap();
+    serde_json::from_str::<Value>(&text).unwrap()["value"].take()
+}
