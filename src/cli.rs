@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use twiceshy_store::rules::changes;
 
@@ -85,6 +85,12 @@ enum Command {
     /// Install the Claude Code plugins that the team lists
     #[command(subcommand)]
     Plugins(plugins::Command),
+    /// Check for a new version, install it, or go back
+    Update(update::Args),
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
+    #[command(hide = true)]
+    Chores(crate::chores::Args),
     /// Remove the hooks
     Uninstall(uninstall::Args),
     /// Answer one event from an agent, given on stdin (called by agents)
@@ -94,12 +100,19 @@ enum Command {
         /// Work in the project of this agent's latest call, and not in the current directory
         #[arg(long)]
         agent: Option<twiceshy_core::event::Agent>,
+        /// Started by the Claude Code plugin: offer no tools if `init` has registered them too
+        #[arg(long)]
+        plugin: bool,
     },
 }
 
 pub(crate) fn run() -> Result<ExitCode> {
     let command = Cli::parse().command;
     let context = &Context::new()?;
+    // Updating is the way out of a home that is too new.
+    if !matches!(command, Command::Update(_)) {
+        context.home().require_known_format()?;
+    }
     let last_change = || changes::stamp(&context.project);
     let before = last_change();
     let code = dispatch(context, command)?;
@@ -124,7 +137,7 @@ fn dispatch(context: &Context, command: Command) -> Result<ExitCode> {
         Command::Ingest(args) => ingest::run(context, &args)?,
         Command::Import(args) => import::run(context, &args)?,
         Command::Correction(command) => correction::run(context, command)?,
-        Command::Mcp { agent } => crate::mcp::run(Context::new()?, agent)?,
+        Command::Mcp { agent, plugin } => crate::mcp::run(Context::new()?, agent, plugin)?,
         Command::Rule(command) => return rule::run(context, command),
         Command::Pack(command) => pack::run(context, command)?,
         Command::Explain(args) => explain::run(context, &args)?,
@@ -143,8 +156,15 @@ fn dispatch(context: &Context, command: Command) -> Result<ExitCode> {
         Command::Doctor(args) => return doctor::run(context, &args),
         Command::Trust(args) => trust::run(context, &args)?,
         Command::Plugins(command) => plugins::run(context, command)?,
+        Command::Update(args) => update::run(context, &args)?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "twiceshy", &mut script);
+            say!("{}", String::from_utf8(script)?.trim_end());
+        }
+        Command::Chores(args) => crate::chores::run(&context.project, &args)?,
         Command::Uninstall(args) => uninstall::run(context, &args)?,
-        Command::Hook { agent } => crate::hook::run(&agent),
+        Command::Hook { agent } => crate::hook::run(&agent, false),
     }
     Ok(ExitCode::SUCCESS)
 }

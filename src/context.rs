@@ -86,6 +86,10 @@ pub(crate) fn learns_unattended() -> bool {
     env::var_os("TWICESHY_LEARN_UNATTENDED").is_some_and(|value| value == "1")
 }
 
+pub(crate) fn may_update() -> bool {
+    env::var_os("TWICESHY_AUTO_UPDATE").is_none_or(|value| value != "0")
+}
+
 pub(crate) fn require_person() -> Result<()> {
     anyhow::ensure!(
         env::var_os(twiceshy_flow::INSIDE_RUN).is_none(),

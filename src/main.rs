@@ -3,6 +3,7 @@
 #[macro_use]
 mod ui;
 
+mod chores;
 mod cli;
 mod commands;
 mod context;
@@ -24,7 +25,7 @@ fn main() -> ExitCode {
     if arguments.next().is_some_and(|first| first == "hook") {
         let agent = arguments.next().unwrap_or_default();
         if agent != "--help" {
-            hook::run(&agent.to_string_lossy());
+            hook::run(&agent.to_string_lossy(), arguments.any(|argument| argument == "--plugin"));
         }
     }
     cli::run().unwrap_or_else(|error| {

@@ -27,6 +27,7 @@ pub(crate) mod stats;
 pub(crate) mod teach;
 pub(crate) mod trust;
 pub(crate) mod uninstall;
+pub(crate) mod update;
 pub(crate) mod verify;
 pub(crate) mod warmup;
 

@@ -15,7 +15,7 @@ use std::sync::OnceLock;
 
 use anyhow::{Context, Result, bail};
 use turn::Turn;
-use twiceshy_agents::{ADAPTERS, Adapter, adapter};
+use twiceshy_agents::{ADAPTERS, Adapter, Purpose, adapter, claude_code};
 use twiceshy_core::event::{Author, Event, EventKind, Reply};
 use twiceshy_store::faults;
 
@@ -27,17 +27,18 @@ const DEADLINE_SECONDS: u32 = 8;
 
 static ADAPTER: OnceLock<&'static dyn Adapter> = OnceLock::new();
 
-pub(crate) fn run(agent: &str) -> ! {
+/// `is_plugin` if the Claude Code plugin calls it, and not the entry that `init` made.
+pub(crate) fn run(agent: &str, is_plugin: bool) -> ! {
     std::panic::set_hook(Box::new(|panic| give_way(&format!("it panicked: {panic}"))));
     platform::on_crash_or_deadline(give_way);
     platform::set_deadline(DEADLINE_SECONDS);
-    match answer(agent) {
+    match answer(agent, is_plugin) {
         Ok(output) => finish(&output),
         Err(error) => give_way(&format!("{error:#}")),
     }
 }
 
-fn answer(agent: &str) -> Result<String> {
+fn answer(agent: &str, is_plugin: bool) -> Result<String> {
     let payload = read_payload()?;
     let adapter = agent
         .parse()
@@ -54,6 +55,9 @@ fn answer(agent: &str) -> Result<String> {
 
     let home = context::home()?;
     let mut environment = context::environment(&home);
+    if is_plugin && claude_code::has_own(Purpose::Hooks, &environment) {
+        return Ok(String::new());
+    }
     if adapter.abilities().serves_chats {
         environment.senders = twiceshy_store::config::Config::load(&home).unwrap_or_default().learn.senders;
     }

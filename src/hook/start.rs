@@ -32,6 +32,7 @@ impl Turn<'_> {
             self.compact();
         }
         self.refresh_instructions();
+        self.keep_house();
         let mut compiled = Compiled::open(self.project, Check::EveryFile);
         let rules = compiled.rules()?;
         self.report(&compiled);
@@ -76,6 +77,15 @@ impl Turn<'_> {
             self.record([Entry::Injected { items: Vec::new(), tokens: tokens(&self.reply.context.concat()) }]);
         }
         Ok(())
+    }
+
+    fn keep_house(&mut self) {
+        let config = self.config();
+        if let Err(error) =
+            self.project.home.require_known_format().and_then(|()| crate::chores::start(self.project, &config))
+        {
+            self.fault(&format!("{error:#}"));
+        }
     }
 
     fn loaded(&self) -> Loaded {

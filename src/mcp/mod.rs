@@ -11,20 +11,27 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use twiceshy_agents::{Purpose, claude_code};
 use twiceshy_core::event::Agent;
 use twiceshy_store::log;
 
-use crate::context::Context;
+use crate::context::{self, Context};
+
+const INSTRUCTIONS: &str =
+    "Keeps the user's corrections as rules. When they teach you something that should last, call correction_capture.";
 
 struct Server {
     context: Context,
     follows: Option<Agent>,
+    /// The same tools are there already under another name.
+    is_double: bool,
 }
 
-pub(crate) fn run(context: Context, follows: Option<Agent>) -> Result<()> {
+pub(crate) fn run(context: Context, follows: Option<Agent>, is_plugin: bool) -> Result<()> {
+    let is_double = is_plugin && claude_code::has_own(Purpose::Mcp, &context::environment(context.home()));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
-        Ok(Server { context, follows }.serve(rmcp::transport::stdio()).await?.waiting().await.map(drop)?)
+        Ok(Server { context, follows, is_double }.serve(rmcp::transport::stdio()).await?.waiting().await.map(drop)?)
     });
     // A read of stdin that is still waiting would keep the process alive.
     runtime.shutdown_background();
@@ -33,9 +40,9 @@ pub(crate) fn run(context: Context, follows: Option<Agent>) -> Result<()> {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("twiceshy", env!("CARGO_PKG_VERSION")))
-            .with_instructions("Keeps the user's corrections as rules. When they teach you something that should last, call correction_capture.")
+        let config = ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("twiceshy", env!("CARGO_PKG_VERSION")));
+        if self.is_double { config } else { config.with_instructions(INSTRUCTIONS) }
     }
 
     async fn list_tools(
@@ -43,7 +50,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(catalogue::tools()))
+        Ok(ListToolsResult::with_all_items(if self.is_double { Vec::new() } else { catalogue::tools() }))
     }
 
     async fn call_tool(

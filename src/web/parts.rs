@@ -17,6 +17,14 @@ pub(super) fn card(title: &str, body: Markup) -> Markup {
     html! { section.card { h2 { (title) } (body) } }
 }
 
+/// Text in which backticks stand around code. Nothing else in it is markup.
+pub(super) fn ticked(text: &str) -> Markup {
+    let is_paired = text.matches('`').count().is_multiple_of(2);
+    html! {
+        @if is_paired { @for (at, part) in text.split('`').enumerate() { @if at % 2 == 1 { code.ticked { (part) } } @else { (part) } } } @else { (text) }
+    }
+}
+
 /// Says what to do first.
 pub(super) fn empty(text: &str, command: &str) -> Markup {
     html! { .empty { p { (text) } @if !command.is_empty() { code.command { (command) } } } }

@@ -69,6 +69,13 @@ capture||对话中记下|calm
 failure|from failures|来自失败|calm
 learned|newly learned|新学到|good
 skill||技能|calm
+pattern|a pattern|反复出现|calm
+learned from a prompt||从你的话中学到|
+taught||由你教给|
+edited||已编辑|
+switched off||已停用|
+switched on||已启用|
+shared with the team||已分享给团队|
 Route||分流|
 ProductDefinition|Product|产品定义|
 ProjectRuntime|Runtime|运行方式|

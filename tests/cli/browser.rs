@@ -2,11 +2,10 @@
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::scratch::Scratch;
+use crate::scratch::{Scratch, eventually};
 
 /// A program that is ended with the test.
 pub(crate) struct Running(Child);
@@ -91,15 +90,8 @@ impl Browser {
 
     #[track_caller]
     pub(crate) fn wait_for(&self, text: &str) {
-        let since = Instant::now();
-        loop {
-            let shown = self.value("document.readyState == 'complete' && document.body.innerText");
-            if shown.as_str().is_some_and(|shown| shown.contains(text)) {
-                return;
-            }
-            assert!(since.elapsed() < Duration::from_secs(60), "{text:?} never came: {shown}");
-            std::thread::sleep(Duration::from_millis(50));
-        }
+        let shown = || self.value("document.readyState == 'complete' && document.body.innerText");
+        eventually(|| shown().as_str().is_some_and(|shown| shown.contains(text)));
     }
 }
 

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 pub(crate) struct Scratch {
     _folder: tempfile::TempDir,
+    pub binary: PathBuf,
     pub home: PathBuf,
     pub project: PathBuf,
     pub cwd: PathBuf,
@@ -70,6 +71,7 @@ impl Scratch {
         let variables = vec![("TMPDIR", top.join("tmp").display().to_string())];
         let scratch = Self {
             _folder: folder,
+            binary: env!("CARGO_BIN_EXE_twiceshy").into(),
             home,
             cwd: project.clone(),
             project,
@@ -125,7 +127,7 @@ impl Scratch {
     }
 
     pub(crate) fn run_with(&self, arguments: &[&str], input: &[u8]) -> Output {
-        let mut command = self.command(env!("CARGO_BIN_EXE_twiceshy"));
+        let mut command = self.command(self.binary.to_str().unwrap());
         let mut child = command
             .args(arguments)
             .stdin(Stdio::piped())
@@ -266,4 +268,14 @@ pub(crate) fn fields(list: &Value, names: &[&str]) -> Vec<String> {
         .iter()
         .map(|item| names.iter().map(|name| text(&item[name])).collect::<Vec<_>>().join(" "))
         .collect()
+}
+
+/// For what another process does in its own time.
+#[track_caller]
+pub(crate) fn eventually(mut has_happened: impl FnMut() -> bool) {
+    let since = std::time::Instant::now();
+    while !has_happened() {
+        assert!(since.elapsed().as_secs() < 60, "it never happened");
+        std::thread::sleep(std::time::Duration::from_millis(50));
+    }
 }

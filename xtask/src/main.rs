@@ -1,26 +1,59 @@
-//! Benchmarks, evaluations and real-client tests. All of them drive the release binary from outside.
+//! Benchmarks, evaluations, real-client and stress tests, and packaging. All of them drive the binary from outside.
+// Only packaging is needed on Windows.
+#![cfg_attr(not(unix), allow(dead_code))]
 
+#[cfg(unix)]
 mod bench;
+mod dist;
+#[cfg(unix)]
 mod e2e;
+#[cfg(unix)]
 mod eval;
+#[cfg(unix)]
 mod sandbox;
+#[cfg(unix)]
+mod stress;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 
-const USAGE: &str = "usage: cargo xtask bench [PART] | eval [PUBLIC_DATA] | e2e AGENT|mcp [STORY]";
+const USAGE: &str =
+    "usage: cargo xtask bench [PART] | eval [PUBLIC_DATA] | e2e AGENT|mcp [STORY] | stress [--quick] [SEED] | dist";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
+        ["dist"] => dist::run(),
+        other => examine(other),
+    }
+}
+
+#[cfg(unix)]
+fn examine(arguments: &[&str]) -> Result<()> {
+    match arguments {
         ["bench", part @ ..] if part.len() < 2 => bench::run(part.first().copied()),
         ["eval", data @ ..] if data.len() < 2 => eval::run(data.first().map(Path::new)),
         ["e2e", agent, only @ ..] if only.len() < 2 => e2e::run(agent, only.first().unwrap_or(&"")),
         [e2e::ISOLATED, agent, only] => e2e::run_isolated(agent, only),
+        ["stress", rest @ ..] => build().and_then(|()| again_in_namespace('m', &[&[stress::ISOLATED], rest].concat())),
+        [stress::ISOLATED, rest @ ..] => stress::run(rest),
         _ => bail!(USAGE),
     }
+}
+
+#[cfg(not(unix))]
+fn examine(_: &[&str]) -> Result<()> {
+    bail!("only `dist` runs here; {USAGE}")
+}
+
+/// Runs this program again, with a network (`n`) or mounts (`m`) of its own.
+#[cfg(unix)]
+fn again_in_namespace(kind: char, arguments: &[&str]) -> Result<()> {
+    // SAFETY: `geteuid` has no preconditions.
+    let as_root = if unsafe { libc::geteuid() } == 0 { "" } else { "r" };
+    succeed(Command::new("unshare").arg(format!("-{as_root}{kind}")).arg(std::env::current_exe()?).args(arguments))
 }
 
 fn workspace() -> &'static Path {
@@ -36,6 +69,10 @@ fn binary() -> PathBuf {
 }
 
 fn build() -> Result<()> {
+    succeed(cargo().args(["build", "--release", "--locked"]))
+}
+
+fn cargo() -> Command {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     // What `cargo run` sets for xtask itself would make build scripts run again.
     for (name, _) in std::env::vars_os().filter(|(name, _)| {
@@ -43,7 +80,8 @@ fn build() -> Result<()> {
     }) {
         cargo.env_remove(name);
     }
-    succeed(cargo.args(["build", "--release", "--locked"]).current_dir(workspace()))
+    cargo.current_dir(workspace());
+    cargo
 }
 
 fn succeed(command: &mut Command) -> Result<()> {

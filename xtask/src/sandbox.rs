@@ -63,6 +63,11 @@ impl Sandbox {
         self.twiceshy(&["warmup"]).map(drop)
     }
 
+    /// The folder of the project's logs.
+    pub(crate) fn logs(&self) -> Result<PathBuf> {
+        Ok(fs::read_dir(self.home.join(".twiceshy/projects"))?.next().context("no project")??.path().join("log"))
+    }
+
     pub(crate) fn git(&self, arguments: &[&str]) -> Result<String> {
         output(self.command("git").args(arguments), "")
     }

@@ -8,6 +8,7 @@ pub mod correction;
 pub mod effect;
 pub mod event;
 pub mod fact;
+pub mod format;
 pub mod markdown;
 pub mod patch;
 pub mod record;

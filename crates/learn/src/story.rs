@@ -16,6 +16,8 @@ use twiceshy_store::rules::changes::{self, Change};
 
 use crate::{calibrate, effects};
 
+pub const STANDING_BECAME: &str = "standing became ";
+
 #[derive(Default)]
 pub struct Story {
     /// The correction that it came from.
@@ -69,7 +71,7 @@ pub fn stories(history: &History, project: &Project, book: &Rulebook) -> Result<
 impl Story {
     /// Its changes and the moves of its standing, oldest first.
     pub fn events(&self) -> Vec<(Millis, String)> {
-        let moves = self.standing.moves.iter().map(|(at, tier)| (*at, format!("standing became {tier}")));
+        let moves = self.standing.moves.iter().map(|(at, tier)| (*at, format!("{STANDING_BECAME}{tier}")));
         let mut events: Vec<_> =
             self.changes.iter().map(|change| (change.at, change.why.clone())).chain(moves).collect();
         events.sort_by_key(|event| event.0);

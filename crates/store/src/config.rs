@@ -12,6 +12,8 @@ pub const FILE_NAME: &str = "config.toml";
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    version: Option<twiceshy_core::format::Version>,
     pub learn: Learn,
     pub extractor: Extractor,
     pub recall: Recall,
@@ -19,6 +21,43 @@ pub struct Config {
     pub patterns: Patterns,
     pub effects: Effects,
     pub stats: Stats,
+    pub retention: Retention,
+    pub update: Update,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Retention {
+    /// After its last event, a conversation is kept for this long.
+    pub days: std::num::NonZeroU16,
+}
+
+impl Default for Retention {
+    fn default() -> Self {
+        Self { days: const { std::num::NonZeroU16::new(365).unwrap() } }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Update {
+    /// A list of releases in GitHub's format, such as `https://api.github.com/repos/OWNER/NAME/releases`.
+    pub url: Option<String>,
+    /// The minisign key that the releases' checksums are signed with.
+    pub public_key: Option<String>,
+    pub automatic: bool,
+    pub interval_minutes: std::num::NonZeroU32,
+}
+
+impl Default for Update {
+    fn default() -> Self {
+        Self {
+            url: None,
+            public_key: None,
+            automatic: false,
+            interval_minutes: const { std::num::NonZeroU32::new(60).unwrap() },
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

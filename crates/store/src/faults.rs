@@ -5,23 +5,16 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use twiceshy_core::Millis;
-use twiceshy_core::text::{digest, one_line};
+use twiceshy_core::text::digest;
 
-use crate::{Home, files, redact};
+use crate::{Home, diary};
 
-const MAX_LOG_BYTES: u64 = 256 << 10;
 pub const LOG_NAME: &str = "faults.log";
 
-/// Best effort: there is nowhere left to report a failure to.
 pub fn log(home: &Home, message: &str) {
-    let path = home.join(LOG_NAME);
-    if fs::metadata(&path).is_ok_and(|metadata| metadata.len() > MAX_LOG_BYTES) {
-        let _ = fs::rename(&path, path.with_extension("old"));
+    if home.create(&home.folder).is_ok() {
+        diary::note(&home.join(LOG_NAME), message);
     }
-    let line = format!("{} {}", files::now(), one_line(&redact(message), 500));
-    let _ = home
-        .create(&home.folder)
-        .and_then(|()| files::append_line(&mut files::open_for_append(&path)?, line.as_bytes()));
 }
 
 /// True the first time that `topic` comes up. `spare` keeps the mark when the home cannot be written.
@@ -42,12 +35,7 @@ pub fn is_news(home: &Home, spare: &Path, topic: &str) -> bool {
 
 /// The faults since `at`, oldest first.
 pub fn since(home: &Home, at: Millis) -> Vec<(Millis, String)> {
-    let text = String::from_utf8_lossy(&fs::read(home.join(LOG_NAME)).unwrap_or_default()).into_owned();
-    let entries = text
-        .lines()
-        .filter_map(|line| line.split_once(' '))
-        .filter_map(|(time, message)| Some((time.parse().ok()?, message.to_owned())));
-    entries.filter(|entry| entry.0 >= at).collect()
+    diary::read(&home.join(LOG_NAME)).into_iter().filter(|entry| entry.0 >= at).collect()
 }
 
 /// They stay readable beside the log, and each would be told again if it came back.

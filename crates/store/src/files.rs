@@ -35,6 +35,12 @@ pub fn replace_cache(path: &Path, bytes: &[u8]) -> io::Result<()> {
     write_beside(path, bytes, false)
 }
 
+const DRAFT_PREFIX: &str = ".twiceshy-";
+
+pub(crate) fn is_draft(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(DRAFT_PREFIX))
+}
+
 fn write_beside(path: &Path, bytes: &[u8], durable: bool) -> io::Result<()> {
     let target = fs::canonicalize(path)
         .or_else(|_| fs::read_link(path).map(|link| path.with_file_name(link)))
@@ -42,7 +48,7 @@ fn write_beside(path: &Path, bytes: &[u8], durable: bool) -> io::Result<()> {
     let folder = target.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
     let create = |path: &Path| OpenOptions::new().write(true).create_new(true).open(path);
-    let mut draft = tempfile::Builder::new().prefix(".twiceshy-").suffix(".tmp").make_in(folder, create)?;
+    let mut draft = tempfile::Builder::new().prefix(DRAFT_PREFIX).suffix(".tmp").make_in(folder, create)?;
     if let Ok(existing) = fs::metadata(&target) {
         draft.as_file().set_permissions(existing.permissions())?;
     }

@@ -11,7 +11,9 @@ use twiceshy_judge::absolute;
 use crate::files;
 
 const TEAM_FOLDER: &str = ".twiceshy";
-const OWN_ENTRIES: &str = "archived-skills backups config.toml faults.log faults.old history.db history.db-shm history.db-wal memory.json memory.lock memory.md models search.db search.db-shm search.db-wal notices projects rule-changes.jsonl rules rules.lock worker.lock";
+const OWN_ENTRIES: &str = "archived-skills backups config.toml faults.log faults.old format history.db history.db-shm history.db-wal memory.json memory.lock memory.md models search.db search.db-shm search.db-wal notices projects pruned rule-changes.jsonl rules rules.lock updates worker.lock";
+/// Covers the layout of the home, and each small file in it that has no version of its own.
+const FORMAT: u32 = 1;
 
 #[derive(Clone, Debug)]
 pub struct Home {
@@ -32,6 +34,11 @@ impl Home {
 
     pub fn join(&self, name: &str) -> PathBuf {
         self.folder.join(name)
+    }
+
+    pub fn require_known_format(&self) -> anyhow::Result<()> {
+        let version = fs::read_to_string(self.join("format")).ok().and_then(|text| text.trim().parse().ok());
+        files::require_known(&self.folder, version.unwrap_or(0), FORMAT)
     }
 
     /// What twiceshy itself keeps here. `TWICESHY_HOME` may name a folder that holds other things too.
@@ -178,6 +185,9 @@ impl Project {
         let folder = self.folder.join(subfolder);
         self.home.create(&folder)?;
         if !self.folder.join("root").exists() {
+            if !self.home.join("format").exists() {
+                files::replace_cache(&self.home.join("format"), format!("{FORMAT}\n").as_bytes())?;
+            }
             files::replace_cache(&self.folder.join("root"), self.main.to_string_lossy().as_bytes())?;
         }
         Ok(folder)

@@ -11,6 +11,7 @@ use crate::{Project, config, files, net};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct TeamConfig {
+    version: Option<twiceshy_core::format::Version>,
     pub packs: BTreeMap<String, Pin>,
     pub plugins: Plugins,
     pub flow: Flow,

@@ -65,11 +65,12 @@ pub(super) fn play(rehearsal: &mut Rehearsal) -> Result<Site> {
     let (home, root) = (rehearsal.home(), rehearsal.project());
     rehearsal.write("AGENTS.md", "# Shop\n\nA TypeScript monorepo: `web` is the storefront, and `src` the order service.\nPrices are in cents everywhere but in `src/total.ts`.\n")?;
     rehearsal.write("src/total.ts", "export function total(items: Item[]): number {\n  return items.reduce((all, item) => all + round(item.price), 0);\n}\n")?;
-    rehearsal.write(".twiceshy/config.toml", "[flow]\nchecks = [\"grep Math.round src/total.ts\"]\n")?;
+    rehearsal.write(".twiceshy/config.toml", "[flow]\nchecks = [\"grep -r Math.round src\"]\n")?;
     rehearsal.write(
         ".twiceshy/rules/no-editing-migrations.md",
         "---\naction: block\nmatch:\n  - path: migrations/\n---\nAdd a new migration, and never edit an old one.\n",
     )?;
+    rehearsal.write(".twiceshy/flow/layers.toml", "L4 = [\"AGENTS.md\"]\n")?;
     rehearsal.write("../.claude/settings.json", "{}")?;
     for day in 0..DAYS {
         for number in [2 * day, 2 * day + 1] {
@@ -123,7 +124,8 @@ fn converse(rehearsal: &mut Rehearsal, day: usize, number: usize) -> Result<()> 
             rehearsal.play(&instead.into())?;
         }
     }
-    rehearsal.play(&format!("pnpm test part-{number}").as_str().into())?;
+    let file = format!("src/{}/index.ts", TASKS[number % TASKS.len()].split(' ').nth(2).unwrap_or_default());
+    rehearsal.play(&format!("cat {file}").as_str().into())?;
     rehearsal.play(&Example::reply("That is done."))?;
     let advice = ADVICE.iter().filter(|(_, days)| days.contains(&day) && !is_first).map(|(words, _)| words);
     advice

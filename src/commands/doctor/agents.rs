@@ -1,7 +1,8 @@
 //! Each agent's hooks, MCP server and consent.
 
 use anyhow::Result;
-use twiceshy_agents::{Adapter, Environment, Purpose, hook_command, installed_command};
+use twiceshy_agents::{Adapter, Environment, Purpose, claude_code, hook_command, installed_command};
+use twiceshy_core::event::Agent;
 use twiceshy_store::log;
 
 use super::Findings;
@@ -32,7 +33,16 @@ fn agent<'a>(
     for settings in adapter.settings(environment) {
         plans.extend(Entering::plan(settings, &binary).inspect_err(|error| findings.add(area, "problem", error)));
     }
-    if !plans.iter().any(Entering::was_entered) {
+    let by_plugin = adapter.agent() == Agent::ClaudeCode
+        && claude_code::has_plugin(environment)
+        && !claude_code::has_own(Purpose::Hooks, environment);
+    if by_plugin {
+        plans.clear();
+        match try_hook(adapter, claude_code::PLUGIN_COMMAND) {
+            Ok(()) => findings.add(area, "ok", "The plugin's hook runs, and stops a call."),
+            Err(error) => findings.add(area, "problem", format!("{error}. The plugin needs twiceshy on PATH.")),
+        }
+    } else if !plans.iter().any(Entering::was_entered) {
         findings.add(area, "note", format!("Found, and not set up. To do that: twiceshy init --agent {area}"));
         return Ok(false);
     }

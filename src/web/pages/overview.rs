@@ -69,7 +69,7 @@ fn charts(view: &View, overview: &Overview) -> Markup {
         title: view.t("Average score", "平均分"),
         tone: "calm",
         unit: "",
-        points: points(|span| span.own.score()),
+        points: points(|span| span.own.score().and(span.smoothed.score())),
     };
     let lowest = score.points.iter().filter_map(|point| point.1).fold(80.0, f64::min);
     let (repeats, or_dash) = (overview.total.repeats(), |figure: Option<String>| figure.unwrap_or("–".into()));
@@ -119,7 +119,7 @@ fn needs(view: &View) -> Result<Markup> {
     Ok(html! {
         @if rows.iter().all(|row| row.1 == 0) { (empty(view.t("Nothing waits for you.", "没有需要你处理的事。"), "")) }
         ul.rows { @for (page, number, label) in rows.iter().filter(|row| row.1 > 0) { li { (view.anchor(page, &[], label)) span.count { (number) } } } }
-        p.muted { (view.t("In ", "项目：")) (view.project.name()) }
+        p.muted { (view.t("Project: ", "项目：")) (view.project.name()) }
     })
 }
 

@@ -7,7 +7,7 @@ use twiceshy_learn::replay;
 use twiceshy_learn::review::Item;
 
 use crate::web::layout::Page;
-use crate::web::parts::{editor, empty, hidden};
+use crate::web::parts::{editor, empty, hidden, ticked};
 use crate::web::view::View;
 
 const LISTED: usize = 30;
@@ -35,7 +35,7 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
             None => ("skill", skills[number - items.len()].name.clone()),
         };
         // What waits has not been through the user's hands, and may still be their own words.
-        html! { (view.badge(kind)) span { (one_line(view.quote(&text), 120)) } }
+        html! { (view.badge(kind)) span { (ticked(&one_line(view.quote(&text), 120))) } }
     };
     let lead = html! {
         (view.t(format!("{total} waiting. "), format!("{total} 项待审。")))
@@ -79,14 +79,14 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
 fn detail(view: &View, item: &Item) -> Result<Markup> {
     let rule = item.rule()?;
     Ok(html! {
-        h3 { (rule.text) " " (view.badge(rule.action)) }
+        h3 { (ticked(&rule.text)) " " (view.badge(rule.action)) }
         p.muted {
             @match item {
                 Item::Proposal(_) => (view.t("It is not in force until you accept it.", "接受之后才会生效。")),
                 Item::Rule { .. } => (view.t("It is in force already. Rejecting switches it off.", "它已经生效；拒绝即停用。")),
             }
         }
-        @if let Some(why) = item.why(&view.history, &view.project)? { blockquote { (why) } }
+        @if let Some(why) = item.why(&view.history, &view.project)? { blockquote { (ticked(&why)) } }
         (view.check(&rule))
         @if !rule.is_advice() { (view.replay(&replay::replay(&view.history, Some(&view.project.id), &rule, replay::QUICK)?)) }
         (choices(view, &key(item), &item.text()?, ["accept", "save", "reject"]))

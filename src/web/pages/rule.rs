@@ -3,14 +3,14 @@
 use anyhow::Result;
 use maud::{Markup, html};
 use twiceshy_core::rule::Scope;
-use twiceshy_learn::story::Story;
+use twiceshy_learn::story::{STANDING_BECAME, Story};
 use twiceshy_learn::{replay, share, timeline};
 use twiceshy_store::files;
 use twiceshy_store::rules::changes;
 
 use crate::web::charts::meter;
 use crate::web::layout::Page;
-use crate::web::parts::{card, editor, hidden};
+use crate::web::parts::{card, editor, hidden, ticked};
 use crate::web::view::View;
 
 const PAGE_LENGTH: usize = 8;
@@ -23,7 +23,7 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
     let body = html! {
         .heading {
             div {
-                h1 { (rule.text) }
+                h1 { (ticked(&rule.text)) }
                 p.lead {
                     (view.badge(rule.action)) " " (view.badge(source.scope)) " "
                     @if !listed.in_force() { (view.badge("off")) " " }
@@ -60,7 +60,7 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
                 @if !rule.is_advice() { (card(view.t("Replay", "回放"), view.replay(&replay::replay(&view.history, project, rule, replay::QUICK)?))) }
                 @let events = story.events();
                 @if !events.is_empty() {
-                    (card(view.t("History", "变更记录"), html! { ul.rows { @for (at, what) in events.iter().rev().take(20) { li { (what) (view.time(*at)) } } } }))
+                    (card(view.t("History", "变更记录"), html! { ul.rows { @for (at, what) in events.iter().rev().take(20) { li { (event(view, what)) (view.time(*at)) } } } }))
                 }
             }
         }
@@ -84,6 +84,11 @@ pub(in crate::web) fn sharing(view: &View) -> Result<Page> {
         }
     };
     Ok(Page { section: "rules", body })
+}
+
+fn event(view: &View, what: &str) -> String {
+    what.strip_prefix(STANDING_BECAME)
+        .map_or_else(|| view.word(what), |tier| view.t(what.to_owned(), format!("可信度变为“{}”", view.word(tier))))
 }
 
 fn origin(view: &View, story: &Story, details: &str) -> Result<Markup> {
@@ -127,7 +132,7 @@ fn incidents(view: &View, story: &Story) -> Result<Markup> {
 fn standing(view: &View, story: &Story) -> Markup {
     let standing = &story.standing;
     html! {
-        p.figure { b { (format!("{:.0}%", 100.0 * standing.confidence)) } span { (view.t("sure that it is heeded", "的把握会被遵守")) } (view.badge(standing.tier)) }
+        p.figure { b { (format!("{:.0}%", 100.0 * standing.confidence)) } span { (view.t("heeded, at the least", "遵守率下限")) } (view.badge(standing.tier)) }
         (meter(standing.confidence, "good"))
         ul.rows { @for (outcome, times) in story.times.iter().filter(|(_, times)| *times > 0) { li { (view.word(outcome)) b { (times) } } } }
     }

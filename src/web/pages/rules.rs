@@ -1,12 +1,13 @@
 use anyhow::Result;
 use maud::{Markup, html};
 use twiceshy_core::rule::{Action, Scope};
+use twiceshy_core::standing::Outcome;
 use twiceshy_core::text::one_line;
 use twiceshy_store::rules::Listed;
 
 use super::trial;
 use crate::web::layout::Page;
-use crate::web::parts::empty;
+use crate::web::parts::{empty, ticked};
 use crate::web::view::View;
 
 const PAGE_LENGTH: usize = 40;
@@ -70,11 +71,13 @@ fn row(view: &View, listed: &Listed) -> Markup {
         li.off[!listed.in_force()] {
             span.first { (view.badge(rule.action)) }
             .what {
-                (view.anchor("rule", &[("id", &rule.id)], one_line(&rule.text, if view.is_live { 200 } else { 2000 })))
+                (view.anchor("rule", &[("id", &rule.id)], ticked(&one_line(&rule.text, if view.is_live { 200 } else { 2000 }))))
                 small { (rule.id) " · " (view.word(listed.source.scope)) }
                 @if let Some(said) = story.said.as_ref().filter(|_| view.shows_quotes && !view.is_live) { blockquote { (said.quote) } }
             }
-            span.figures { @if !story.incidents.is_empty() { (view.count(story.incidents.len(), "time", "次")) } }
+            @let missed = story.times[Outcome::Missed as usize].1;
+            @if missed > 0 { span.figures { (view.count(missed, "reminder", "次再次纠正")) } }
+            @if story.incidents.len() > missed { span.figures { (view.count(story.incidents.len() - missed, "stop", "次拦截")) } }
             span.last { @if listed.in_force() { (view.badge(story.standing.tier)) } @else { (view.badge("off")) } }
         }
     }

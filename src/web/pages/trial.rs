@@ -7,6 +7,7 @@ use twiceshy_judge::Subject;
 use twiceshy_learn::explain::{Explanation, Fate, explain};
 use twiceshy_store::rules::cache::{Check, Compiled};
 
+use crate::web::parts::ticked;
 use crate::web::view::View;
 
 pub(super) fn card(view: &View) -> Result<Markup> {
@@ -53,13 +54,13 @@ fn result(view: &View, call: &Call) -> Result<Markup> {
     };
     Ok(html! {
         .verdict role="status" {
-            p { (view.badge(fate.words().0)) " " (view.t(fate.words().1, chinese)) }
+            p { (view.badge(fate.words().0)) " " (ticked(view.t(fate.words().1, chinese))) }
             @for note in verdict.unjudged.iter().chain(&verdict.loosens) { p.muted { (note) } }
             ul.list {
                 @for hit in &verdict.hits {
                     li {
                         span.first { (view.badge(hit.action())) }
-                        .what { (view.anchor("rule", &[("id", &hit.rule().id)], &hit.rule().text)) small { (hit.first().what) } }
+                        .what { (view.anchor("rule", &[("id", &hit.rule().id)], &hit.rule().text)) small { (ticked(&hit.first().what)) } }
                     }
                 }
                 @for (source, why) in &set_aside {

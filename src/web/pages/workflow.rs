@@ -10,7 +10,7 @@ use twiceshy_flow::status::{self, Evidence, Need, Status, Summary};
 use twiceshy_store::files;
 
 use crate::web::layout::Page;
-use crate::web::parts::{card, empty, hidden};
+use crate::web::parts::{card, empty, hidden, ticked};
 use crate::web::view::View;
 use crate::web::words::tone;
 
@@ -112,8 +112,8 @@ fn next(view: &View, status: &Status) -> Markup {
     let revision = hidden(&[("revision", &status.revision.to_string())]);
     html! {
         p { (words) }
-        @if let Some(blocker) = &status.blocker { p.problem { (blocker) } }
-        @for caution in &status.cautions { p.caution { (caution) } }
+        @if let Some(blocker) = &status.blocker { p.problem { (ticked(blocker)) } }
+        @for caution in &status.cautions { p.caution { (ticked(caution)) } }
         @if let Some(command) = status.next.split_once("git apply").filter(|_| status.need == Need::Applying) { code.command { "git apply" (command.1) } }
         @if may(Decision::Rework) {
             form.buttons method="post" {
@@ -153,6 +153,7 @@ fn evidence(view: &View, evidence: &[Evidence]) -> Markup {
 fn diff(view: &View, diff: &str) -> Markup {
     let (shown, note) = view.clipped(diff);
     let kind = |line: &str| match line.as_bytes() {
+        _ if line.starts_with("+++ ") || line.starts_with("--- ") => "place",
         [b'+', ..] => "added",
         [b'-', ..] => "removed",
         [b' ', ..] => "same",

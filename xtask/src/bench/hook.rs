@@ -1,4 +1,4 @@
-//! The hook beside `cat` on the same payload, and beside cc-safety-net.
+//! The hook beside `cat` on the same payload.
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
@@ -7,7 +7,6 @@ use super::{Contender, Cost, race, rules};
 use crate::Targets;
 use crate::sandbox::{Sandbox, bash, is_stopped};
 
-const RIVAL: &str = "cc-safety-net@2.4.5";
 const ROUNDS: usize = 600;
 pub(super) const PASSING_COMMAND: &str = "cd web && pnpm test --run 2>&1 | tail -n 20 && git status --short";
 
@@ -45,22 +44,6 @@ pub(super) fn run(targets: &mut Targets) -> Result<()> {
         targets.check(hook.millis <= target * cat.millis && hook.megabytes <= 12.0, figure);
     }
 
-    let modules = crate::npm_install(RIVAL)?;
-    let input = sandbox.write("../payload.json", &sandbox.payload("PreToolUse", "rival", bash(PASSING_COMMAND)))?;
-    let mut rival = sandbox.command(crate::on_path("node")?);
-    rival.arg(modules.join(".bin/cc-safety-net")).args(["hook", "--claude-code"]);
-    let [cat, ours, theirs] = race(
-        30,
-        [sandbox.command(crate::on_path("cat")?), own_hook(&sandbox), rival]
-            .map(|command| Contender { command, input: input.clone() }),
-    );
-    let times = |cost: Cost| cost.millis / cat.millis;
-    println!(
-        "         in turns with {RIVAL}: twiceshy {:.2} times cat; the other {:.0} times, {:.0} MB",
-        times(ours),
-        times(theirs),
-        theirs.megabytes
-    );
     Ok(())
 }
 

@@ -1,9 +1,12 @@
 //! Whole processes, timed in turns within one run, and reported as ratios.
 
+mod dashboard;
+mod history;
 mod hook;
 mod learn;
 mod prompt;
 mod rules;
+mod scale;
 mod stats;
 
 use std::fs::File;
@@ -17,8 +20,14 @@ use crate::Targets;
 
 type Part = fn(&mut Targets) -> Result<()>;
 
-const PARTS: &[(&str, Part)] =
-    &[("hook", hook::run), ("prompt", prompt::run), ("learn", learn::run), ("stats", stats::run)];
+const PARTS: &[(&str, Part)] = &[
+    ("hook", hook::run),
+    ("scale", scale::run),
+    ("prompt", prompt::run),
+    ("learn", learn::run),
+    ("stats", stats::run),
+    ("dashboard", dashboard::run),
+];
 
 pub(crate) fn run(only: Option<&str>) -> Result<()> {
     ensure!(

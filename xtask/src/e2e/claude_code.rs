@@ -15,6 +15,7 @@ pub(super) const STORIES: &[(&str, Story)] = &[
     ("a fact reaches the next conversation, also after compaction", |_| memory()),
     ("/improve and an accepted skill reach the model", |_| improve()),
     ("the team's plugins are installed after trust", |_| plugins()),
+    ("our plugin is valid, works alone, and doubles nothing beside `init`", |_| own_plugin()),
 ];
 
 fn bash(command: &str) -> Step {
@@ -132,5 +133,43 @@ fn plugins() -> Result<()> {
         stage.prompt(&["Hello."], Vec::new())?.heard(0, "The house style") > 0,
         "the plugin's skill did not reach the model"
     );
+    Ok(())
+}
+
+fn own_plugin() -> Result<()> {
+    let stage = Stage::new(&CLAUDE_CODE)?;
+    let claude = |arguments: &[&str]| output(stage.command("claude").arg("plugin").args(arguments), "");
+    let market = stage.sandbox.path("market");
+    std::fs::create_dir(&market)?;
+    output(
+        stage
+            .command("cp")
+            .arg("-r")
+            .args([".claude-plugin", "plugin"].map(|name| crate::workspace().join(name)))
+            .arg(&market),
+        "",
+    )?;
+    [market.clone(), market.join("plugin")]
+        .iter()
+        .try_for_each(|folder| claude(&["validate", "--strict", &folder.to_string_lossy()]).map(drop))?;
+    claude(&["marketplace", "add", &market.to_string_lossy()])?;
+    claude(&["install", "twiceshy@twiceshy"])?;
+    std::os::unix::fs::symlink(crate::binary(), stage.sandbox.path("bin/twiceshy"))?;
+    stage.twiceshy(&["teach", "Use pnpm, not npm."])?;
+    for (stops, tools) in [(1, "mcp__twiceshy__"), (2, "mcp__plugin_twiceshy_twiceshy__")] {
+        let run = stage.prompt(&["Set up."], vec![bash("npm ci")])?;
+        let counts = [
+            run.heard(0, "standing rules:"),
+            run.heard(0, "__correction_rule_query"),
+            run.heard(0, &format!("{tools}correction_rule_query")),
+        ];
+        ensure!(counts == [1; 3] && run.heard(1, DENIED) == 1, "the model heard of rules and tools {counts:?} times");
+        let log: String = std::fs::read_dir(stage.sandbox.logs()?)?
+            .filter_map(|file| std::fs::read_to_string(file.ok()?.path()).ok())
+            .collect();
+        ensure!(log.matches(r#""kind":"fired""#).count() == stops, "a stop was logged twice");
+        stage.twiceshy(&["doctor"])?;
+        stage.twiceshy(&["uninstall", "--yes"])?;
+    }
     Ok(())
 }

@@ -35,9 +35,7 @@ pub(crate) fn run(agent: &str, only: &str) -> Result<()> {
     (client(agent)?.install)()?;
     (CLAUDE_CODE.install)()?;
     crate::build()?;
-    // SAFETY: `geteuid` has no preconditions.
-    let flags = if unsafe { libc::geteuid() } == 0 { "-n" } else { "-rn" };
-    succeed(Command::new("unshare").arg(flags).arg(std::env::current_exe()?).args([ISOLATED, agent, only]))
+    crate::again_in_namespace('n', &[ISOLATED, agent, only])
 }
 
 pub(crate) fn run_isolated(agent: &str, only: &str) -> Result<()> {

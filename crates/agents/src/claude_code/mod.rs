@@ -36,6 +36,29 @@ const HOOKS: HooksFile = HooksFile {
 
 pub struct ClaudeCode;
 
+/// Whether `init` has installed the hooks or the MCP server, so that the plugin's would be a second set.
+pub fn has_own(purpose: Purpose, environment: &Environment) -> bool {
+    let mut files = ClaudeCode.settings(environment).into_iter().filter(|settings| settings.purpose == purpose);
+    files.any(|Settings { path, .. }| match purpose {
+        Purpose::Mcp => json_file::read(&path)["mcpServers"]["twiceshy"].is_object(),
+        _ => {
+            std::fs::read_to_string(path).is_ok_and(|text| crate::installed_command(Agent::ClaudeCode, &text).is_some())
+        }
+    })
+}
+
+pub fn has_plugin(environment: &Environment) -> bool {
+    let settings = json_file::read(&ClaudeCode.folder(environment).join("settings.json"));
+    settings["enabledPlugins"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .any(|(name, is_on)| name.starts_with("twiceshy@") && *is_on == true)
+}
+
+/// What the plugin runs for each event.
+pub const PLUGIN_COMMAND: &str = "twiceshy hook claude-code --plugin";
+
 impl Adapter for ClaudeCode {
     fn abilities(&self) -> Abilities {
         Abilities { asks: true, advises_calls: true, notifies: true, reopens_turns: true, serves_chats: false }

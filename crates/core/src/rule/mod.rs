@@ -49,6 +49,9 @@ keywords! {
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(title = "twiceshy rule"))]
 #[serde(default, deny_unknown_fields)]
 pub struct Spec {
+    /// The format of this file; 1 when left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<crate::format::Version>,
     /// What happens when a check matches. Required with `match`; `suggest` for plain advice.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub action: Option<Action>,
@@ -242,13 +245,13 @@ mod tests {
     fn the_published_schema_is_current() {
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/rule.schema.json");
         let schema = serde_json::to_string_pretty(&schemars::schema_for!(Spec)).unwrap() + "\n";
-        if std::env::var_os("UPDATE_SCHEMA").is_some() {
+        if std::env::var_os("UPDATE_DOCS").is_some() {
             std::fs::write(path, &schema).unwrap();
         }
         let published = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
         assert!(
             published == schema,
-            "docs/rule.schema.json is stale: run `UPDATE_SCHEMA=1 cargo test --workspace schema`"
+            "docs/rule.schema.json is stale: run `UPDATE_DOCS=1 cargo test --workspace is_current`"
         );
     }
 

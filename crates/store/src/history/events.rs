@@ -123,6 +123,20 @@ impl History {
         Ok(())
     }
 
+    pub(crate) fn forget_cursor(&self, path: &Path) -> Result<()> {
+        Ok(self.db.execute("DELETE FROM cursors WHERE path = ?", [path.to_string_lossy()]).map(drop)?)
+    }
+
+    /// A transcript's cursor stays, so that it is not read again. Returns how many conversations have gone.
+    pub(crate) fn forget_before(&self, at: Millis) -> Result<usize> {
+        self.atomically(|| {
+            let gone = self.db.execute("DELETE FROM sessions WHERE ended < ?", [at])?;
+            self.db.execute("DELETE FROM turns WHERE source NOT IN (SELECT source FROM chunks)", [])?;
+            self.db.execute("DELETE FROM model_calls WHERE at < ?", [at])?;
+            Ok(gone)
+        })
+    }
+
     /// False if another file had this prompt first.
     pub fn claim_turn(&self, line: &str, source: &Path) -> Result<bool> {
         let mut claim = self.db.prepare_cached(

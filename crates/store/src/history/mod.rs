@@ -76,6 +76,14 @@ impl History {
         Ok((self.db.pragma_query_value(None, "data_version", |row| row.get(0))?, self.db.total_changes()))
     }
 
+    /// A whole copy, also while others write.
+    pub fn copy_to(home: &Home, copy: &std::path::Path) -> Result<()> {
+        let _ = std::fs::remove_file(copy);
+        let db = Connection::open(home.join(FILE_NAME))?;
+        db.busy_timeout(Duration::from_secs(20))?;
+        db.execute("VACUUM INTO ?", [copy.to_string_lossy()]).map(drop).context("cannot back up the history")
+    }
+
     /// Reads every page.
     pub fn check(&self) -> Result<()> {
         let verdict: String = self.db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
@@ -92,9 +100,9 @@ impl History {
         matches!(code, Some(rusqlite::ErrorCode::DatabaseCorrupt | rusqlite::ErrorCode::NotADatabase))
     }
 
-    /// Moves a damaged database among the backups, and returns where. The next one is filled from the logs.
+    /// Moves the database among the backups, and returns where. The next one is filled from the logs.
     pub fn set_aside(home: &Home) -> Result<std::path::PathBuf> {
-        let folder = home.join("backups").join(format!("damaged-{}", files::now()));
+        let folder = home.join("backups").join(format!("history-{}", files::now()));
         home.create(&folder)?;
         for name in
             ["-shm", "-wal", ""].map(|end| format!("{FILE_NAME}{end}")).iter().filter(|name| home.join(name).exists())

@@ -1,0 +1,129 @@
+//! Puts another binary in this one's place. At every moment the path holds a whole one, so hooks go on working.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use semver::Version;
+use twiceshy_core::text::one_line;
+use twiceshy_store::files;
+use twiceshy_store::history::{self, History};
+use twiceshy_store::process::{self, Ending, Flood};
+
+use crate::Updater;
+
+const VERSIONS_KEPT: usize = 3;
+const TIMEOUT: Duration = Duration::from_secs(300);
+
+impl Updater<'_> {
+    /// The newest first.
+    pub fn kept(&self) -> Vec<Version> {
+        let named = |folder: PathBuf| {
+            folder.file_name()?.to_str()?.parse().ok().filter(|version| self.copy_of(version).is_file())
+        };
+        let mut versions: Vec<Version> = files::entries(&self.folder()).into_iter().filter_map(named).collect();
+        versions.sort_by(|a, b| b.cmp(a));
+        versions
+    }
+
+    fn copy_of(&self, version: &Version) -> PathBuf {
+        self.folder().join(version.to_string()).join(format!("twiceshy{}", std::env::consts::EXE_SUFFIX))
+    }
+
+    fn history_of(&self, version: &Version) -> PathBuf {
+        self.copy_of(version).with_file_name(history::FILE_NAME)
+    }
+
+    pub(crate) fn upgrade(&self, binary: &[u8], version: &Version) -> Result<()> {
+        let candidate = self.folder().join("candidate").with_extension(std::env::consts::EXE_EXTENSION);
+        self.write_program(&candidate, binary)?;
+        let tested = self.smoke_test(&candidate, version);
+        fs::remove_file(candidate)?;
+        tested.with_context(|| format!("version {version} failed its smoke test, so nothing was installed"))?;
+
+        self.keep_this()?;
+        self.swap(binary)?;
+        if let Err(error) = self.migrate(&self.binary) {
+            self.restore_kept(&self.version)?;
+            return Err(
+                error.context(format!("version {version} could not open your data, so {} is back", self.version))
+            );
+        }
+        self.kept()
+            .iter()
+            .skip(VERSIONS_KEPT)
+            .try_for_each(|old| Ok(fs::remove_dir_all(self.folder().join(old.to_string()))?))
+    }
+
+    pub(crate) fn restore(&self, version: &Version) -> Result<()> {
+        self.smoke_test(&self.copy_of(version), version)
+            .with_context(|| format!("the kept copy of {version} does not work"))?;
+        self.keep_this()?;
+        self.restore_kept(version)
+    }
+
+    /// The history stays as it is if that version can open it. If not, it goes among the backups, and that version's own comes back.
+    fn restore_kept(&self, version: &Version) -> Result<()> {
+        self.swap(&fs::read(self.copy_of(version))?)?;
+        if self.migrate(&self.binary).is_err() {
+            self.log(&format!("the newer history is in {}", History::set_aside(self.home)?.display()));
+            if self.history_of(version).exists() {
+                fs::copy(self.history_of(version), self.home.join(history::FILE_NAME))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn keep_this(&self) -> Result<()> {
+        self.write_program(&self.copy_of(&self.version), &fs::read(&self.binary)?)?;
+        if self.home.join(history::FILE_NAME).exists() {
+            History::copy_to(self.home, &self.history_of(&self.version))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn write_program(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        files::replace(path, bytes)?;
+        Ok(fs::set_permissions(path, self.binary.metadata()?.permissions())?)
+    }
+
+    fn swap(&self, bytes: &[u8]) -> Result<()> {
+        // Windows lets a running program be renamed, and not replaced.
+        if cfg!(windows) {
+            let aside = self.binary.with_extension("old");
+            let _ = fs::remove_file(&aside);
+            fs::rename(&self.binary, &aside).or_else(|_| fs::remove_file(&self.binary))?;
+            return files::replace(&self.binary, bytes).inspect_err(|_| drop(fs::rename(&aside, &self.binary)));
+        }
+        files::replace(&self.binary, bytes)
+    }
+
+    /// `demo` plays the whole loop through the binary's own hook, in a scratch folder.
+    fn smoke_test(&self, binary: &Path, version: &Version) -> Result<()> {
+        let scratch = tempfile::tempdir()?;
+        let said = call(binary, &["--version"], scratch.path())?;
+        ensure!(said.trim() == format!("twiceshy {version}"), "it calls itself `{}`", one_line(&said, 60));
+        call(binary, &["demo"], scratch.path()).map(drop)
+    }
+
+    fn migrate(&self, binary: &Path) -> Result<()> {
+        call(binary, &["update", "--migrate"], &self.home.folder).map(drop)
+    }
+}
+
+fn call(binary: &Path, arguments: &[&str], home: &Path) -> Result<String> {
+    let mut command = Command::new(binary);
+    command.args(arguments).env("TWICESHY_HOME", home).current_dir(home);
+    let finished = process::run(command, "", TIMEOUT, Flood::Ends)?;
+    ensure!(
+        finished.ending == Ending::Exited(0),
+        "`{}` {}: {}",
+        arguments.join(" "),
+        finished.ending,
+        one_line(&finished.stderr, 300)
+    );
+    Ok(finished.stdout)
+}
