@@ -22,7 +22,7 @@ def folder(task: str) -> str:
     """Where the task's terminal is now, which Hermes tells no hook."""
     try:
         return str(importlib.import_module("tools.file_tools")._resolve_base_dir(task or "default"))
-    except Exception:
+    except Exception:  # noqa: BLE001 - this is private to Hermes, and may change
         return os.getcwd()
 
 
@@ -58,7 +58,7 @@ def forward(event: str, **extra: Any) -> Any:
         if event == "pre_tool_call" and "context" in answer:
             advice[extra.get("tool_call_id", "")] = answer.pop("context")
         return answer or None
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 - the plugin must never throw
         log.warning("twiceshy checked nothing: %s", error)
         return None
 
