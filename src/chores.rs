@@ -3,12 +3,13 @@
 use std::process::Command;
 
 use anyhow::Result;
+use twiceshy_recall::search::Library;
 use twiceshy_store::config::Config;
 use twiceshy_store::history::History;
 use twiceshy_store::{Project, faults, outbox, retention};
 use twiceshy_update::Updater;
 
-use crate::{context, platform, upkeep};
+use crate::{context, platform};
 
 const DEADLINE_SECONDS: u32 = 15 * 60;
 
@@ -43,7 +44,7 @@ pub(crate) fn run(project: &Project, args: &Args) -> Result<()> {
         let history = History::open(&project.home)?;
         let gone = retention::prune(&project.home, &history, &config.retention)?;
         // The search index has its own copy of what was said.
-        if gone > 0 { upkeep::index(project, &history, None, 0, &|_, _| {}) } else { Ok(()) }
+        if gone > 0 { Library::with(project, &history, None, |_| Ok(())) } else { Ok(()) }
     };
     if let Some(Err(error)) = args.prune.then(prune) {
         faults::log(&project.home, &format!("pruning failed: {error:#}"));

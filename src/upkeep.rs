@@ -29,7 +29,7 @@ pub(crate) fn index(
     progress: &dyn Fn(u64, u64),
 ) -> Result<()> {
     if let Some(model) = model {
-        Library::open(project, history, Some(model))?.embed(passages, progress)?;
+        Library::with(project, history, Some(model), |library| library.embed(passages, progress))?;
         twins::merge(history, project, model)?;
     }
     Catalogue::build(project, &mut Compiled::open(project, Check::EveryFile), model, usize::MAX).map(drop)

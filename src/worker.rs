@@ -14,6 +14,7 @@ use twiceshy_store::{Project, faults, files, outbox};
 
 use crate::{context, platform, upkeep};
 
+pub(crate) const UNREAD_TRANSCRIPT: &str = "a transcript could not be read";
 const LOCK_NAME: &str = "worker.lock";
 /// The client writes a turn's last lines after its Stop hook has run.
 const TRANSCRIPT_LAG: std::time::Duration = std::time::Duration::from_millis(400);
@@ -25,7 +26,7 @@ const PASSAGES_PER_TURN: usize = 60;
 
 pub(crate) fn start(project: &Project) -> Result<()> {
     let mut command = Command::new(std::env::current_exe()?);
-    Ok(platform::spawn_detached(command.args(["learn", "--background"]).current_dir(&project.folder))?)
+    Ok(platform::spawn_detached(command.args(["learn", "--background"]).current_dir(&project.root))?)
 }
 
 /// `None` while another worker runs.
@@ -84,10 +85,7 @@ pub(crate) fn catch_up(history: &History, project: &Project) -> Result<usize> {
         history.sessions_to_study()?.into_iter().filter_map(|session| session.transcript).collect();
     let learner = Learner { history, here: project, learns_unattended: context::learns_unattended(), dry_run: false };
     let report = learner.run(&transcripts, &|_, _| {})?;
-    report
-        .errors
-        .iter()
-        .for_each(|error| faults::log(&project.home, &format!("a transcript could not be read: {error}")));
+    report.errors.iter().for_each(|error| faults::log(&project.home, &format!("{UNREAD_TRANSCRIPT}: {error}")));
     report.kept.iter().try_for_each(|(project, kept)| outbox::post(project, &kept.announcement()))?;
     report.remembered.iter().try_for_each(|(project, line)| outbox::post(project, line))?;
     calibrate_all(history, &report.projects)?;

@@ -31,9 +31,10 @@ pub(crate) struct Args {
 
 pub(crate) fn find(context: &Context, history: &History, query: &Query) -> Result<Vec<Hit>> {
     let model = context.model()?;
-    let library = Library::open(&context.project, history, model.as_ref())?;
-    ui::with_progress("Indexing {wide_bar} {pos}/{len}", |progress| library.embed(EMBEDDINGS, progress))?;
-    library.search(query)
+    Library::with(&context.project, history, model.as_ref(), |library| {
+        ui::with_progress("Indexing {wide_bar} {pos}/{len}", |progress| library.embed(EMBEDDINGS, progress))?;
+        library.search(query)
+    })
 }
 
 pub(crate) fn to_json(hit: &Hit) -> Value {

@@ -248,3 +248,16 @@ fn skills_are_chosen_remembered_and_recorded() {
     assert_eq!(given(&[]), "");
     assert!(scratch.fails(&["flow", "skills", "default", "Route", "plan"]).contains("not for Route"));
 }
+
+#[test]
+fn the_hook_leaves_a_stale_block_in_a_runs_worktree_alone() {
+    let mut scratch = repository(r#""true""#);
+    scratch.write("AGENTS.md", "Ours.\n");
+    scratch.advice("money", "Store money as cents.");
+    scratch.ok(&["compile", "--yes"]);
+    scratch.advice("time", "Store times in UTC.");
+    scratch.commit();
+    scratch.cwd = path(&scratch.json(&["flow", "start", "A", "--executor", "dry-run"]), "worktree", "");
+    scratch.start("startup");
+    assert_eq!(scratch.read(scratch.cwd.join("AGENTS.md")), scratch.read("AGENTS.md"));
+}

@@ -109,7 +109,8 @@ pub fn removal(file: &Path) -> Result<Option<Edit>> {
 /// Rewrites the blocks that no longer say what the rules do, and returns their files.
 pub fn refresh(project: &Project) -> Result<Vec<PathBuf>> {
     let mut changed = Vec::new();
-    for file in compiled_files(project).into_iter().filter(|_| !project.is_mid_merge()) {
+    // In a workflow's worktree the change would be put down to the agent.
+    for file in compiled_files(project).into_iter().filter(|_| !project.is_mid_merge() && !project.is_workflows()) {
         let compiled = plan(project, &file)?;
         // A rule that does not load for the moment is not a rule that was removed.
         if !compiled.is_current && Rulebook::of_team(project).problems.is_empty() {

@@ -71,8 +71,17 @@ const WANTED: &str =
     "(?2 IS NULL OR kind = ?2) AND (project = ?3 OR NOT ?4 AND kind IN ('correction', 'conversation'))";
 
 impl<'a> Library<'a> {
-    /// Indexes whatever has changed since last time.
-    pub fn open(project: &'a Project, history: &History, model: Option<&'a Model>) -> Result<Self> {
+    /// Indexes whatever has changed since last time, and then does `work`.
+    pub fn with<T>(
+        project: &'a Project,
+        history: &History,
+        model: Option<&'a Model>,
+        work: impl Fn(&Self) -> Result<T>,
+    ) -> Result<T> {
+        crate::shelf::mending(&project.home, || work(&Self::open(project, history, model)?))
+    }
+
+    fn open(project: &'a Project, history: &History, model: Option<&'a Model>) -> Result<Self> {
         let library = Self { shelf: Shelf::open(&project.home, Duration::from_secs(20))?, project, model };
         let db = &library.shelf.db;
         let transaction = db.unchecked_transaction()?;

@@ -38,22 +38,8 @@ impl Shelf {
             db.execute_batch("PRAGMA synchronous = NORMAL; SELECT count(*) FROM sources")?;
             Ok::<_, rusqlite::Error>((version <= VERSION).then_some(db))
         };
-        let is_damage = |error: &rusqlite::Error| {
-            matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
-        };
-        let db = match open() {
-            Ok(Some(db)) => Some(db),
-            Err(error) if !is_damage(&error) => {
-                return Err(error).with_context(|| format!("cannot open {}", path.display()));
-            }
-            _ => {
-                ["", "-wal", "-shm"]
-                    .iter()
-                    .for_each(|end| drop(std::fs::remove_file(home.join(&format!("{FILE_NAME}{end}")))));
-                open()?
-            }
-        };
-        Ok(Self { db: db.with_context(|| format!("{} is from a newer twiceshy", path.display()))? })
+        let db = mending(home, || Ok(open()?)).with_context(|| format!("cannot open {}", path.display()))?;
+        Ok(Self { db: db.with_context(|| format!("{} is newer than this twiceshy; update twiceshy", path.display()))? })
     }
 
     /// A text is embedded once. `None` if it has not been, and `budget`, which counts embeddings, is spent.
@@ -70,6 +56,25 @@ impl Shelf {
         let _ = self.db.execute("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", values);
         Ok(Some(vector))
     }
+}
+
+/// Does `work`, and once more with an empty index if this one turns out to be damaged.
+pub(crate) fn mending<T>(home: &Home, work: impl Fn() -> Result<T>) -> Result<T> {
+    use ErrorCode::{CannotOpen, DatabaseBusy, DatabaseLocked, DiskFull, PermissionDenied, ReadOnly, SystemIoFailure};
+    // Damage can show as any error, such as text that is not UTF-8. These others are the machine's.
+    let is_damage = |error: &rusqlite::Error| {
+        !matches!(
+            error.sqlite_error_code(),
+            Some(CannotOpen | DatabaseBusy | DatabaseLocked | DiskFull | PermissionDenied | ReadOnly | SystemIoFailure)
+        )
+    };
+    work().or_else(|error| {
+        if !error.downcast_ref().is_some_and(is_damage) {
+            return Err(error);
+        }
+        ["", "-wal", "-shm"].iter().for_each(|end| drop(std::fs::remove_file(home.join(&format!("{FILE_NAME}{end}")))));
+        work()
+    })
 }
 
 pub(crate) fn hash(text: &str) -> i64 {

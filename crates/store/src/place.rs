@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use twiceshy_core::rule::Scope;
 use twiceshy_core::text::{digest, listed};
-use twiceshy_judge::absolute;
+use twiceshy_judge::{WORKTREES, absolute};
 
 use crate::files;
 
@@ -162,6 +162,12 @@ impl Project {
     pub fn is_mid_merge(&self) -> bool {
         let marks = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply"];
         self.git_dir.as_ref().is_some_and(|git_dir| marks.iter().any(|mark| git_dir.join(mark).exists()))
+    }
+
+    /// This checkout is the worktree of a workflow's run.
+    pub fn is_workflows(&self) -> bool {
+        let real = |path: &Path| fs::canonicalize(path).ok();
+        real(&self.home.join(WORKTREES)).is_some_and(|worktrees| self.root.parent().and_then(real) == Some(worktrees))
     }
 
     pub fn team_folder(&self) -> PathBuf {

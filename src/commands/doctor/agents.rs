@@ -1,5 +1,7 @@
 //! Each agent's hooks, MCP server and consent.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use twiceshy_agents::{Adapter, Environment, Purpose, claude_code, hook_command, installed_command};
 use twiceshy_core::event::Agent;
@@ -28,7 +30,7 @@ fn agent<'a>(
     environment: &Environment,
     findings: &mut Findings<'a>,
 ) -> Result<bool> {
-    let (area, binary) = (adapter.agent().as_str(), context::binary()?);
+    let (area, binary) = (adapter.agent().as_str(), as_installed(adapter, environment, context::binary()?));
     let mut plans = Vec::new();
     for settings in adapter.settings(environment) {
         plans.extend(Entering::plan(settings, &binary).inspect_err(|error| findings.add(area, "problem", error)));
@@ -75,4 +77,15 @@ fn agent<'a>(
         None => findings.add(area, "note", "It has never called the hook. Start a new conversation, and look again."),
     }
     Ok(true)
+}
+
+/// The hooks may name this very binary by another path, such as a link's.
+fn as_installed(adapter: &dyn Adapter, environment: &Environment, binary: PathBuf) -> PathBuf {
+    let texts =
+        adapter.settings(environment).into_iter().filter_map(|settings| std::fs::read_to_string(settings.path).ok());
+    let named = |text: String| {
+        let word = installed_command(adapter.agent(), &text)?.rsplit_once(" hook ")?.0.replace(r"'\''", "'");
+        Some(PathBuf::from(word.trim_matches('\'')))
+    };
+    texts.filter_map(named).find(|path| path.canonicalize().ok() == binary.canonicalize().ok()).unwrap_or(binary)
 }

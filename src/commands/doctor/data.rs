@@ -15,7 +15,7 @@ use twiceshy_store::{faults, files};
 
 use super::Findings;
 use crate::context::{self, Context};
-use crate::ui;
+use crate::{ui, worker};
 
 const FAULT_DAYS: i64 = 7;
 
@@ -111,7 +111,13 @@ fn history<'a>(context: &'a Context, findings: &mut Findings<'a>) {
         Some(Err(error)) => findings.add("database", "problem", error),
         None => {}
     }
-    let recent = faults::since(home, files::now() - FAULT_DAYS * DAY);
+    // A client may keep no transcript, or write it late. The hook's own log has the conversation then.
+    let is_harmless = |(_, message): &(_, String)| {
+        message.starts_with(worker::UNREAD_TRANSCRIPT) && message.ends_with("(os error 2)")
+    };
+    let (missing, recent): (Vec<_>, Vec<_>) =
+        faults::since(home, files::now() - FAULT_DAYS * DAY).into_iter().partition(is_harmless);
+    missing.last().inspect(|(at, message)| findings.add("faults", "note", format!("On {}, {message}", ui::date(*at))));
     if let Some((at, latest)) = recent.last() {
         let message = format!(
             "{} in {FAULT_DAYS} days. The latest, on {}: {latest}",
