@@ -19,6 +19,7 @@ fail() {
 version='' from='' prefix="${HOME:-}/.local" agents=''
 while [ $# -gt 0 ]; do
   case $1 in
+    --*=*) flag=$1 && shift && set -- "${flag%%=*}" "${flag#*=}" "$@" && continue ;;
     -h | --help) printf '%s\n' "$usage" && exit ;;
     --from | --prefix | --init) [ $# -gt 1 ] || fail "$1 needs a value" ;;
     -*) fail "unknown flag $1
@@ -38,6 +39,10 @@ $usage" ;;
 esac
 [ -n "$from$releases" ] || fail 'say where the release is, with --from'
 from=${from:-$releases/v$version}
+case $from in
+  *://*) ;;
+  *) [ -d "$from" ] || fail "$from is neither an address nor a folder" ;;
+esac
 
 case $(uname -s) in
   Linux) system=linux ;;
@@ -70,6 +75,7 @@ grep -qF "${checksum%% *}  $name.tar.gz" "$scratch/SHA256SUMS" || fail "$name.ta
 tar -xzf "$scratch/$name.tar.gz" -C "$scratch"
 program=$(ls "$scratch/$name/bin")
 mkdir -p "$prefix/bin" "$prefix/share"
+prefix=$(cd "$prefix" && pwd)
 # Renamed into place, because an agent may be calling the old one.
 cp "$scratch/$name/bin/$program" "$prefix/bin/.new-$program"
 "$prefix/bin/.new-$program" --version >/dev/null || { rm "$prefix/bin/.new-$program" && fail 'the binary does not run here'; }

@@ -94,7 +94,10 @@ enum Command {
     /// Remove the hooks
     Uninstall(uninstall::Args),
     /// Answer one event from an agent, given on stdin (called by agents)
-    Hook { agent: String },
+    Hook {
+        /// claude-code, codex, gemini, hermes or openclaw
+        agent: String,
+    },
     /// Serve the MCP tools over stdio (called by agents)
     Mcp {
         /// Work in the project of this agent's latest call, and not in the current directory

@@ -22,7 +22,7 @@ impl Entering {
         match (settings.install)(before.as_deref(), binary) {
             Ok(after) => Ok(Self { settings, before, after }),
             Err(error) => bail!(
-                "{} was left untouched, because {error}. Mend it, and run `twiceshy init` again.",
+                "{} was left untouched, because {error}. Mend it and run `twiceshy init` again, or set up the other agents with --agent.",
                 settings.path.display()
             ),
         }
@@ -61,8 +61,12 @@ impl Leaving {
         };
         let restored = match Backup::of(home, &settings.path).original(&current) {
             Some(original) => original,
-            None => (settings.uninstall)(&current)
-                .with_context(|| format!("nothing was changed; mend {} first", settings.path.display()))?,
+            None => (settings.uninstall)(&current).with_context(|| {
+                format!(
+                    "nothing was changed; mend {} first, or name the other agents with --agent",
+                    settings.path.display()
+                )
+            })?,
         };
         Ok((restored != Some(current)).then_some(Self { path: settings.path, restored }))
     }
@@ -71,7 +75,10 @@ impl Leaving {
         for Self { path, restored } in all {
             match restored {
                 Some(text) => files::replace(path, text.as_bytes())?,
-                None => fs::remove_file(path).with_context(|| format!("cannot remove {}", path.display()))?,
+                // A link was the user's, and only what it leads to was made.
+                None => fs::canonicalize(path)
+                    .and_then(fs::remove_file)
+                    .with_context(|| format!("cannot remove {}", path.display()))?,
             }
             if path.ends_with("twiceshy/__init__.py") {
                 let _ = fs::remove_dir_all(path.with_file_name("__pycache__"));

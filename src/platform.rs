@@ -14,6 +14,14 @@ pub(crate) fn open_in_browser(address: &str) -> std::io::Result<()> {
     spawn_detached(Command::new(opener).arg(address))
 }
 
+pub(crate) fn discard_typed_ahead() {
+    #[cfg(unix)]
+    // SAFETY: `tcflush` only drops a terminal's unread input, and fails harmlessly on anything else.
+    unsafe {
+        libc::tcflush(0, libc::TCIFLUSH);
+    }
+}
+
 /// Starts a process that outlives this one, and that the client does not wait for.
 pub(crate) fn spawn_detached(command: &mut Command) -> std::io::Result<()> {
     #[cfg(unix)]

@@ -20,6 +20,7 @@ pub(crate) enum Command {
     List(List),
     /// Show one correction, each time that it was said, and its links
     Show {
+        /// As `correction list` shows it
         id: i64,
         #[command(flatten)]
         report: Report,

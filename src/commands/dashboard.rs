@@ -12,7 +12,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     serving: Serving,
     /// Write one self-contained, read-only page instead
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["port", "no_open"])]
+    #[arg(long, value_name = "FILE", conflicts_with = "port")]
     export: Option<PathBuf>,
     /// Put your own words into the export: corrections, prompts, requests and memory
     #[arg(long, requires = "export")]
@@ -32,7 +32,7 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
     let quotes = if args.with_quotes {
         "It holds your own words."
     } else {
-        "Your own words are left out; --with-quotes adds them."
+        "It holds the text of your rules. Your other words are left out; --with-quotes adds them."
     };
     ui::note(&format!("Wrote {}. {quotes}", file.display()));
     Ok(())

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use serde_json::json;
 use twiceshy_core::event::{Agent, Call, Op};
+use twiceshy_core::text::listed;
 use twiceshy_core::verdict::Place;
 use twiceshy_judge::{Subject, effects};
 use twiceshy_learn::explain::{Explanation, explain};
@@ -16,6 +17,10 @@ use twiceshy_store::rules::cache::{Check, Compiled};
 use super::Report;
 use crate::context::Context;
 use crate::ui;
+
+/// The agents' tools that run commands and change files.
+const OWN_FORM: &str =
+    "bash exec exec_command terminal run_shell_command write write_file edit multiedit replace patch apply_patch";
 
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("subject").required(true)))]
@@ -60,6 +65,11 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
         }
         (Some(command), ..) => Some(Call::shell(command)),
         (_, Some(path), _) => Some(Call::write(path, content)),
+        (.., Some(tool)) if listed(OWN_FORM, &tool.to_lowercase()) => {
+            bail!(
+                "give a shell command as the argument, and an edit with --write PATH --content TEXT. --tool is for other tools."
+            )
+        }
         (.., Some(tool)) => Some(Call { tool: tool.clone(), op: Op::Other { input: content } }),
         _ => None,
     };

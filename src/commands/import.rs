@@ -57,7 +57,7 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
     let (kept, corrections) = import::store(&history, &context.project, &found, args.mode.dry_run)?;
     if args.mode.json {
         return ui::json(
-            &json!({ "rules": kept.iter().map(|kept| rule_json(&kept.source)).collect::<Vec<_>>(), "corrections": corrections, "facts": facts.iter().map(super::memory::fact_json).collect::<Vec<_>>(), "proposals": proposed, "skipped": found.skipped }),
+            &json!({ "rules": kept.iter().map(|kept| rule_json(&kept.source)).collect::<Vec<_>>(), "corrections": corrections, "facts": facts.iter().map(|new| super::memory::fact_json(&new.fact)).collect::<Vec<_>>(), "proposals": proposed, "skipped": found.skipped }),
         );
     }
     kept.iter().for_each(|kept| say!("{}", ui::plain(kept.announcement())));

@@ -34,11 +34,20 @@ enum Source {
         file: PathBuf,
     },
     /// A JSON list of insights, or one on each line
-    Insights { file: PathBuf },
+    Insights {
+        /// `-` is stdin
+        file: PathBuf,
+    },
     /// Failed CI runs, from `gh` or from a file with its JSON or a log
-    Ci { file: Option<PathBuf> },
+    Ci {
+        /// `gh` is asked when left out
+        file: Option<PathBuf>,
+    },
     /// Errors that recur in a log
-    Errors { file: PathBuf },
+    Errors {
+        /// The log; `-` is stdin
+        file: PathBuf,
+    },
 }
 
 pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {

@@ -12,7 +12,7 @@ use crate::ui;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The agent to set up; every one that is found when left out
+    /// claude-code, codex, gemini, hermes or openclaw; every one that is found when left out
     #[arg(long)]
     agent: Vec<Agent>,
     /// Ask nothing, and only install the hooks
@@ -46,7 +46,7 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
     if !args.mode.dry_run {
         if !edits.is_empty()
             && !args.yes
-            && !ui::confirm(&format!("Set up {titles}? This changes {}.", paths.join(", ")), true)?
+            && !ui::confirm(&format!("This changes:\n  {}\nSet up {titles}?", paths.join("\n  ")), true)?
         {
             return Ok(());
         }
@@ -67,7 +67,7 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
     }
     match (paths.is_empty(), args.mode.dry_run) {
         (true, _) => say!("Already set up: {titles}."),
-        (false, true) => say!("Would change {}.", ui::plain(paths.join(", "))),
+        (false, true) => say!("Would change:\n  {}", ui::plain(paths.join("\n  "))),
         (false, false) => say!("Set up {titles}. Undo: twiceshy uninstall\n  {}", ui::dim(paths.join("\n  "))),
     }
     if !remaining.is_empty() {

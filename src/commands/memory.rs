@@ -166,7 +166,7 @@ fn add(context: &Context, args: &Add) -> Result<()> {
     news.iter().filter(|_| is_agent && !args.mode.dry_run).try_for_each(|line| outbox::post(project, line))?;
     args.mode.say_if_dry();
     match args.mode.json {
-        true => ui::json(&fact_json(stored.as_ref().unwrap_or(&fact)))?,
+        true => ui::json(&fact_json(stored.as_ref().map_or(&fact, |stored| &stored.fact)))?,
         false => say!("{}", ui::plain(news.as_deref().unwrap_or("That is already remembered."))),
     }
     Ok(())

@@ -13,12 +13,14 @@ pub(crate) enum Command {
     List(Report),
     /// Print a skill's SKILL.md
     Show {
+        /// As `skill list` shows it
         name: String,
         #[command(flatten)]
         report: Report,
     },
     /// Write a skill from this project's latest task that ended well
     Create {
+        /// From the task's words when left out
         name: Option<String>,
         #[command(flatten)]
         mode: Changing,
@@ -31,6 +33,7 @@ pub(crate) enum Command {
 
 #[derive(clap::Args)]
 pub(crate) struct Choice {
+    /// As `skill list` shows it
     name: String,
     #[command(flatten)]
     mode: Changing,

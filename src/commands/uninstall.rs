@@ -15,7 +15,7 @@ pub(crate) struct Args {
     /// Only from this agent
     #[arg(long, conflicts_with = "delete_data")]
     agent: Vec<Agent>,
-    /// Also delete your private and global rules, and your history. A repository's rules stay
+    /// Also delete your private and global rules, your memory, settings and history. A repository's rules stay
     #[arg(long)]
     delete_data: bool,
     /// Ask nothing
@@ -33,10 +33,13 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
         adapters.flat_map(|adapter| adapter.settings(&environment)).map(|settings| Leaving::plan(home, settings));
     let edits: Vec<Leaving> = plans.filter_map(Result::transpose).collect::<Result<_>>()?;
     let data = if args.delete_data { home.own_entries() } else { Vec::new() };
+    let names: Vec<_> = data.iter().filter_map(|path| path.file_name()).map(|name| name.to_string_lossy()).collect();
+    let doomed =
+        format!("your rules, memory, settings and history in {} ({})", home.folder.display(), names.join(", "));
     let question = if data.is_empty() {
         "Remove the hooks?".to_owned()
     } else {
-        format!("Remove the hooks, and delete your rules and history in {}?", home.folder.display())
+        format!("Remove the hooks, and delete {doomed}?")
     };
     if !args.mode.dry_run {
         if (!edits.is_empty() || !data.is_empty()) && !args.yes && !ui::confirm(&question, false)? {
@@ -60,10 +63,10 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
     let (removed, deleted) = if args.mode.dry_run { ("Would remove", "Would delete") } else { ("Removed", "Deleted") };
     match changed.is_empty() {
         true => say!("No hooks were installed."),
-        false => say!("{removed} twiceshy from {}.", ui::plain(changed.join(", "))),
+        false => say!("{removed} twiceshy from:\n  {}", ui::plain(changed.join("\n  "))),
     }
     if !data.is_empty() {
-        say!("{deleted} your rules and history in {}.", ui::plain(home.folder.display()));
+        say!("{deleted} {}.", ui::plain(doomed));
     } else if home.folder.is_dir() && !args.delete_data {
         say!(
             "Your rules and history stay in {}. To delete them: twiceshy uninstall --delete-data",

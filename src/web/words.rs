@@ -96,6 +96,7 @@ state advanced||状态推进|
 started||开始|
 decided||你的决定|
 resumed||继续|
+amended||更换执行器设置|
 feedback given||你的反馈|";
 
 fn column(keyword: &str, number: usize) -> Option<&'static str> {

@@ -171,7 +171,7 @@ fn the_extractor_is_capped_gets_no_secrets_and_is_proved() {
 #[test]
 fn an_extractor_that_hangs_or_talks_nonsense_loses_no_correction() {
     for (script, cause) in
-        [("sleep 600 & wait", "no answer in 1 seconds"), ("echo '{\"result\": \"Sure!\"}'", "not the JSON")]
+        [("sleep 600 & wait", "no answer in 1 second"), ("echo '{\"result\": \"Sure!\"}'", "not the JSON")]
     {
         let scratch = with_extractor(script, "timeout_seconds = 1");
         scratch.prompt("remember the sitemap");

@@ -261,3 +261,24 @@ fn the_hook_leaves_a_stale_block_in_a_runs_worktree_alone() {
     scratch.start("startup");
     assert_eq!(scratch.read(scratch.cwd.join("AGENTS.md")), scratch.read("AGENTS.md"));
 }
+
+#[test]
+fn what_the_hash_would_miss_holds_a_run_up_until_it_is_mended() {
+    let scratch = repository(r#""cd lib && sh ../check.sh || python3 verify.py""#);
+    let arms = "Implementation) mkdir -p lib; echo right > lib/answer; git -C lib init -q;;";
+    assert!(
+        scratch
+            .fails(&["flow", "start", "A", "--auto", "--command", &agent(arms)])
+            .contains("a git repository of its own")
+    );
+    let status = scratch.json(&["flow", "status"]);
+    assert!(status["blocker"].to_string().contains("lib/.git"));
+    std::fs::remove_dir_all(path(&status, "worktree", "lib/.git")).unwrap();
+    assert_eq!(place(&scratch.json(&["flow", "resume", "--auto"])), "waiting Verification");
+
+    scratch.ok(&["teach", "Never edit files in lib/."]);
+    assert!(scratch.fails(&["flow", "decide", "go"]).contains("stale"));
+    let status =
+        scratch.json(&["flow", "resume", "--auto", "--command", &agent("Implementation) : > lib/verify.py;;")]);
+    assert!(status["blocker"].to_string().contains("lib/verify.py was changed, and only a person"), "{status:#}");
+}

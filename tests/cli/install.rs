@@ -65,3 +65,20 @@ fn nothing_changes_without_consent_and_delete_data_leaves_nothing() {
     scratch.ok(&["uninstall", "--yes", "--delete-data"]);
     assert_eq!(fs::read_dir(&scratch.home).unwrap().count(), 0);
 }
+
+#[test]
+fn what_the_user_wrote_around_twiceshy_stays() {
+    let scratch = Scratch::new();
+    let wrapped =
+        r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "log.sh; twiceshy hook claude-code"}]}]}}"#;
+    let settings = scratch.write(scratch.home.join(".claude/settings.json"), wrapped);
+    let codex = scratch
+        .write(scratch.home.join(".codex/config.toml"), "[mcp_servers.twiceshy]\ncommand = 'old'\nenv = { A = '1' }\n");
+    let own = scratch.write(scratch.home.join(".twiceshy/AGENTS.md"), "Mine.");
+    std::os::unix::fs::symlink("../elsewhere.json", scratch.home.join(".codex/hooks.json")).unwrap();
+    scratch.ok(&["init", "--yes"]);
+    assert!(scratch.read(&codex).contains("A = '1'") && !scratch.read(&codex).contains("'old'"));
+    scratch.ok(&["uninstall", "--yes", "--delete-data"]);
+    assert_eq!((scratch.read(settings).as_str(), scratch.read(own).as_str()), (wrapped, "Mine."));
+    assert!(scratch.home.join(".codex/hooks.json").is_symlink() && !scratch.home.join("elsewhere.json").exists());
+}

@@ -164,3 +164,16 @@ fn init_adds_decisions_and_never_overwrites_a_person() {
     assert!(scratch.fails(&["memory", "init"]).contains("has edited"));
     assert_eq!((scratch.read("AGENTS.md"), scratch.read("CLAUDE.md")), (edited, "Lint with `pnpm run lint`.\n".into()));
 }
+
+#[test]
+fn another_thing_about_a_subject_is_kept_and_a_replacement_is_named() {
+    let scratch = Scratch::new();
+    scratch.ok(&["memory", "add", "The staging database is called orion."]);
+    scratch.ok(&["memory", "add", "The staging database is backed up nightly."]);
+    assert!(
+        scratch
+            .ok(&["memory", "add", "The staging database is now vega."])
+            .contains("replaces \"The staging database is called orion.\"")
+    );
+    assert_eq!(fields(&scratch.json(&["memory", "list"]), &["key"]), ["staging-database", "staging-database-backed"]);
+}

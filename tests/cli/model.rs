@@ -118,8 +118,8 @@ fn meaning_finds_what_words_do_not_and_merges_twins_without_stopping_anything() 
     assert_eq!(scratch.prompt("ok, run the tests").context(), "");
     assert_eq!(scratch.json(&["search", "视障人士"])[0]["id"], "blind");
 
-    scratch.prompt("you keep querying the database inside a loop");
-    scratch.prompt("说过多少次了，你老在循环里查数据库");
+    scratch.prompt("I told you before, you keep forgetting to close the database connection");
+    scratch.prompt("我说过了，你总是忘记关闭数据库连接");
     scratch.ok(&["warmup"]);
     assert_eq!(fields(&scratch.json(&["correction", "list"]), &["recurrence", "rule"]), ["2 null"]);
 }

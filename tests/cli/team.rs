@@ -50,7 +50,7 @@ fn a_shared_rule_stops_a_teammates_agent_after_a_pull() {
 }
 
 #[test]
-fn two_who_share_one_id_at_once_merge_and_both_rules_hold() {
+fn two_who_share_one_id_at_once_merge_and_the_twins_count_as_one() {
     let pair = teammates();
     for (member, words) in pair.iter().zip(["Use pnpm, not npm.", "Never use npm."]) {
         member.ok(&["teach", words]);
@@ -59,8 +59,11 @@ fn two_who_share_one_id_at_once_merge_and_both_rules_hold() {
     }
     push(&pair[0]);
     pull(&pair[1]);
-    assert_eq!(pair[1].rules().len(), 2);
-    assert_eq!(pair[1].shell("npm ci").decision(), "deny");
+    assert_eq!((pair[1].rules().len(), pair[1].shell("npm ci").decision()), (1, "deny"));
+    pair[1].prompt("allow no-npm");
+    assert_eq!(pair[1].shell("npm ci").decision(), "pass");
+    pair[1].team_rule("no-npm@ffffff", "action: block\nmatch:\n  - command: npx");
+    assert_eq!(["npm ci", "npx a"].map(|line| pair[1].shell(line).decision().to_owned()), ["deny", "deny"]);
 }
 
 #[test]

@@ -74,9 +74,16 @@ impl HooksFile {
     }
 }
 
+/// Only the binary and its arguments. A line that also runs something else is the user's.
 pub(crate) fn is_own(command: &serde_json::Value) -> bool {
-    let runs_hook = |command: &str| Agent::ALL.iter().any(|agent| command.contains(&format!(" hook {agent}")));
-    command.as_str().is_some_and(|command| command.contains("twiceshy") && runs_hook(command))
+    let command = command.as_str().unwrap_or_default().trim_end_matches(crate::GUARD);
+    let is_one_word = |word: &str| {
+        !word.contains([' ', ';', '|', '&'])
+            || ['\'', '"'].iter().any(|&quote| word.starts_with(quote) && word.ends_with(quote))
+    };
+    command.rsplit_once(" hook ").is_some_and(|(binary, agent)| {
+        binary.contains("twiceshy") && is_one_word(binary) && agent.parse::<Agent>().is_ok()
+    })
 }
 
 /// A payload in the form that Claude Code and Codex share, and Gemini CLI with other names.

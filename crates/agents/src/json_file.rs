@@ -52,7 +52,7 @@ pub(crate) fn read(path: &std::path::Path) -> Value {
     root.ok().and_then(|root| root.to_serde_value()).unwrap_or_default()
 }
 
-/// Puts `server` into the object at `path`, unless what is there runs the same `command`: the user may have added to it.
+/// Puts `server` into the object at `path`, with whatever the user has added to the one that is there.
 pub(crate) fn add_server(root: &CstObject, path: &[&str], server: &Value) -> Result<()> {
     let step = |object: CstObject, key: &&str| {
         object.object_value_or_create(key).with_context(|| format!("its `{key}` is not an object"))
@@ -60,10 +60,19 @@ pub(crate) fn add_server(root: &CstObject, path: &[&str], server: &Value) -> Res
     let servers = path.iter().try_fold(root.clone(), step)?;
     match servers.get(OWN_KEY) {
         Some(known) if known.value().is_some_and(|value| value_of(&value)["command"] == server["command"]) => {}
-        Some(known) => known.set_value(input(server)),
+        Some(known) => known.set_value(input(&merged(known.value().map(|value| value_of(&value)), server))),
         None => drop(servers.append(OWN_KEY, input(server))),
     }
     Ok(())
+}
+
+pub(crate) fn merged(old: Option<Value>, new: &Value) -> Value {
+    old.iter()
+        .chain([new])
+        .filter_map(Value::as_object)
+        .flatten()
+        .map(|(key, value)| (key.clone(), value.clone()))
+        .collect()
 }
 
 /// Removes twiceshy's entry from the object at `path`, and the objects above it that this empties.

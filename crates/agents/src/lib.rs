@@ -154,10 +154,12 @@ pub fn adapter(agent: Agent) -> &'static dyn Adapter {
     ADAPTERS[agent as usize]
 }
 
+const GUARD: &str = " 2>/dev/null || true";
+
 /// The command line that a client runs for each event.
 pub fn hook_command(agent: Agent, binary: &Path) -> String {
     // Gemini blocks the call when a hook fails with anything on stderr, as the shell does for a missing program.
-    let guard = if agent == Agent::Gemini { " 2>/dev/null || true" } else { "" };
+    let guard = if agent == Agent::Gemini { GUARD } else { "" };
     format!("{} hook {agent}{guard}", shell_word(binary))
 }
 

@@ -18,6 +18,7 @@ use crate::prompt;
 use crate::run::Run;
 use crate::skills::Shelf;
 use crate::stage::{Proof, Stage};
+use crate::worktree::INTERRUPTED;
 
 const MAX_REPAIRS: usize = 2;
 const MALFORMED: &str = "malformed";
@@ -69,7 +70,7 @@ impl<'a> Driver<'a> {
     fn go_on_after(&mut self, mut last: Option<Step>, progress: &dyn Fn(&Entry)) -> Result<()> {
         // Killed while the executor worked: it starts again, on the files that it first had.
         if last == Some(Step::ExecutorStarted) {
-            self.run.worktree().restore(&self.recorded::<String>(Step::ExecutorStarted, "tree")?)?;
+            self.run.worktree().restore(&self.recorded::<String>(Step::ExecutorStarted, "tree")?, INTERRUPTED)?;
         }
         while last != Some(Step::StateAdvanced) {
             match last {
@@ -99,7 +100,9 @@ impl<'a> Driver<'a> {
         let since = entries.iter().rposition(|entry| entry.step.is_transition()).unwrap_or(0) + 1;
         entries[since..]
             .iter()
-            .filter(|entry| entry.attempt == self.run.attempt() && entry.step != Step::FeedbackGiven)
+            .filter(|entry| {
+                entry.attempt == self.run.attempt() && !matches!(entry.step, Step::FeedbackGiven | Step::Amended)
+            })
             .collect()
     }
 
@@ -298,17 +301,18 @@ impl<'a> Driver<'a> {
             let outside = layered.filter(|(_, stage, layer)| !self.layers_of(**stage).contains(layer));
             outside.map(|(path, stage, layer)| format!("{stage} changed {path}, which is in {layer}")).collect()
         });
+        let violations = if self.needs(Proof::Rules) { evidence::violations(run)? } else { Vec::new() };
         Ok(Observed {
             stage: run.state.stage,
             answer,
-            seal: checks.seal(&tree)?,
+            seal: checks.seal(&tree, &violations)?,
             tree,
             changed,
             changed_by_agents: authored.into_iter().map(|(path, _)| path).collect(),
             were_checks_changed: !checks.commands.is_empty() && Checks::load(&run.project)?.commands != checks.commands,
             checks,
             check_runs,
-            violations: if self.needs(Proof::Rules) { evidence::violations(run)? } else { Vec::new() },
+            violations,
             trespasses,
         })
     }
@@ -317,7 +321,7 @@ impl<'a> Driver<'a> {
         let gate = self.steps().pop().context("the gate was never evaluated")?;
         let (ruling, changed): (Ruling, Vec<String>) = (gate.read(&gate.output)?, gate.read(&gate.input["changed"])?);
         if self.run.state.stage.contract().layers.is_empty() && !changed.is_empty() {
-            self.run.worktree().restore(&self.first_tree()?)?;
+            self.run.worktree().restore(&self.first_tree()?, "forbidden")?;
         }
         self.run.transition(Step::StateAdvanced, &Input::Gate(ruling.outcome))
     }

@@ -60,9 +60,9 @@ impl Checks {
             .then_some("the checks in .twiceshy/config.toml are not trusted. Look at them with `twiceshy trust`")
     }
 
-    /// Differs after any edit, and after any change to the checks.
-    pub(crate) fn seal(&self, tree: &str) -> Result<String> {
-        net::sha256(&serde_json::to_vec(&(tree, &self.commands))?[..])
+    /// Differs after any edit, any change to the checks, and a new rule that the diff breaks.
+    pub(crate) fn seal(&self, tree: &str, violations: &[String]) -> Result<String> {
+        net::sha256(&serde_json::to_vec(&(tree, &self.commands, violations))?[..])
     }
 
     /// Each sees the same tree: what one leaves behind is put back before the next.
@@ -82,7 +82,9 @@ impl Checks {
                     None
                 }
             };
-            worktree.restore(&tree)?;
+            if worktree.restore(&tree, "check")? {
+                output += "\n[it changed files that git does not ignore; that was undone before anything else ran]";
+            }
             let milliseconds = files::now() - started;
             Ok(CheckRun { command: command.clone(), exit_code, output, tree: tree.clone(), milliseconds })
         };
@@ -94,13 +96,17 @@ impl Checks {
 pub(crate) fn violations(run: &Run) -> Result<Vec<String>> {
     let work = Project::find(&run.project.home, &run.worktree().folder, None);
     let changes = git::changes(&work.root, Some(&run.start.base), Side::WorkingTree, |_| true)?;
-    let verdict = Compiled::open(&run.project, Check::EveryFile)
+    let verdict = Compiled::open(&run.project, Check::Folders)
         .judge(|| Subject::Changes(changes.clone()), &Disk::new(&work, None, None).without_working_tree())?;
     let found = verdict.hits.iter().filter(|hit| hit.action().stops()).flat_map(|hit| {
         hit.findings.iter().map(|finding| {
             let line = finding.place.as_ref().map_or(1, |place| place.line);
             let path = finding.path.as_deref().unwrap_or_default();
-            format!("{path}:{line} breaks the rule {}: {}", hit.rule().id, hit.rule().instruction())
+            format!(
+                "{path}:{line} breaks the rule {}: {}",
+                hit.rule().id,
+                hit.rule().instruction().trim_end_matches('.')
+            )
         })
     });
     Ok(found.take(MAX_VIOLATIONS).collect())

@@ -1,5 +1,7 @@
 //! A stage's gate: a pure function of what the runtime observed.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 use twiceshy_core::text::{listed, one_line};
 
@@ -9,6 +11,15 @@ use crate::machine::Outcome;
 use crate::stage::{Proof, Stage, names};
 
 const MAX_NAMED: usize = 8;
+const RUNNERS: &str = "sh bash zsh python python3 node ruby perl php deno bun tsx uv run env exec";
+/// Tools, and the file that says what they run. Ordinary work changes these too, so a person is only told.
+const RECIPES: [(&str, &str); 5] = [
+    ("make", "Makefile"),
+    ("just", "justfile"),
+    ("npm pnpm yarn bun", "package.json"),
+    ("pytest", "conftest.py"),
+    ("tox", "tox.ini"),
+];
 
 /// All that a gate goes by. The journal keeps it, so that a replay can judge it again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -101,11 +112,18 @@ fn shortfalls(seen: &Observed, answer: &Answer) -> Vec<String> {
 /// twiceshy's own files, and a script that a check starts.
 fn is_a_check(checks: &Checks, path: &str) -> bool {
     let starts_it = |command: &str| {
-        let mut words =
-            command.split_whitespace().skip_while(|word| listed("sh bash zsh", word) || word.starts_with('-'));
-        words.next().is_some_and(|word| word.trim_start_matches("./") == path)
+        let mut words = command
+            .split_whitespace()
+            .skip_while(|word| listed(RUNNERS, word) || word.starts_with('-') || word.contains('='));
+        words.next().is_some_and(|word| word.contains(['.', '/']) && names_file(word, path))
     };
     path.starts_with(".twiceshy/") || checks.commands.iter().flat_map(|line| line.split(['&', ';', '|'])).any(starts_it)
+}
+
+/// A check may have gone into a folder first.
+fn names_file(word: &str, path: &str) -> bool {
+    Path::new(path).ends_with(word.trim_matches(['"', '\'']).trim_start_matches("./"))
+        && word.contains(char::is_alphanumeric)
 }
 
 fn needed(seen: &Observed, answer: &Answer) -> Vec<Stage> {
@@ -134,8 +152,15 @@ fn cautions(seen: &Observed, outcome: &Outcome) -> Vec<String> {
     if needs(seen, Proof::Layers) && seen.trespasses.is_none() {
         cautions.push("the diff was not held against layers; `twiceshy flow init` finds them".into());
     }
-    let is_named = |path: &&String| seen.checks.commands.iter().any(|command| listed(command, path));
+    let is_named = |path: &&String| {
+        let reads_it = |word: &str| RECIPES.iter().any(|(tools, file)| listed(tools, word) && names_file(file, path));
+        seen.checks
+            .commands
+            .iter()
+            .flat_map(|command| command.split_whitespace())
+            .any(|word| names_file(word, path) || reads_it(word))
+    };
     let named = seen.changed_by_agents.iter().filter(|_| needs(seen, Proof::Checks)).filter(is_named);
-    cautions.extend(named.map(|path| format!("{path} was changed, and a check names it")));
+    cautions.extend(named.map(|path| format!("{path} was changed, and a check depends on it")));
     cautions
 }

@@ -1,5 +1,6 @@
 //! A run's append-only record, one JSON entry a line. Each line carries the checksum of the one before it.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -29,6 +30,8 @@ pub enum Step {
     // A person's acts.
     Decided,
     Resumed,
+    /// Its input is the order from then on.
+    Amended,
     FeedbackGiven,
 }
 
@@ -76,13 +79,17 @@ pub(crate) struct Journal {
     path: PathBuf,
     pub entries: Vec<Entry>,
     last_checksum: String,
+    /// Its last line has no end.
+    is_torn: bool,
 }
 
 impl Journal {
     /// A line that a kill cut short is as if it had never been written.
     pub(crate) fn open(folder: &Path) -> Result<Self> {
-        let mut journal = Self { path: folder.join(FILE_NAME), entries: Vec::new(), last_checksum: String::new() };
+        let mut journal =
+            Self { path: folder.join(FILE_NAME), entries: Vec::new(), last_checksum: String::new(), is_torn: false };
         let bytes = files::read_if_present(&journal.path)?.unwrap_or_default();
+        journal.is_torn = bytes.last().is_some_and(|&byte| byte != b'\n');
         for (number, text) in (1..).zip(bytes.split(|&byte| byte == b'\n')) {
             let Ok(value) = serde_json::from_slice::<Value>(text) else { continue };
             files::require_known(&journal.path, value["version"].as_u64().unwrap_or(0), VERSION)?;
@@ -103,10 +110,12 @@ impl Journal {
         let text = serde_json::to_vec(&Line { version: VERSION, previous: self.last_checksum.clone(), entry: &entry })?;
         let write = || {
             let mut file = files::open_for_append(&self.path)?;
-            files::append_line(&mut file, &text)?;
+            file.write_all(&[if self.is_torn { &b"\n"[..] } else { b"" }, &text, b"\n"].concat())?;
             file.sync_data()
         };
-        write().with_context(|| format!("cannot write {}", self.path.display()))?;
+        let written = write();
+        self.is_torn = written.is_err();
+        written.with_context(|| format!("cannot write {}", self.path.display()))?;
         self.last_checksum = net::sha256(&text[..])?;
         self.entries.push(entry);
         Ok(())

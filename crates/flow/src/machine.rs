@@ -118,7 +118,7 @@ impl State {
         let why = match self.phase {
             _ if legal.contains(&decision) => return Ok(()),
             Phase::Done | Phase::Stopped => bail!("the run is {}, so no decision is legal.", self.phase.word()),
-            Phase::LastDecision => "the files or the checks have changed since Verification passed".to_owned(),
+            Phase::LastDecision => "the evidence is stale, and `twiceshy flow resume` makes it again".to_owned(),
             phase => format!("the run is {} at {}", phase.word(), self.stage),
         };
         bail!("`{decision}` is not legal now: {why}. The legal decisions are: {}.", names(legal))

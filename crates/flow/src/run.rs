@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use twiceshy_core::text::{clip, digest};
 use twiceshy_store::{Project, files, git};
 
-use crate::evidence::Checks;
+use crate::evidence::{self, Checks};
 use crate::executor::Executor;
 use crate::journal::{self, Entry, Journal, Step};
 use crate::machine::{Decision, Input, Phase, State};
@@ -23,7 +23,7 @@ const FOLDER: &str = "flow";
 pub(crate) const PATCH: &str = "change.patch";
 
 /// What the user asked for.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Order {
     pub request: String,
     pub executor: String,
@@ -106,7 +106,8 @@ impl Run {
         let folder = project.folder.join(FOLDER).join(id);
         let journal = Journal::open(&folder)?;
         let first = journal.entries.first().with_context(|| format!("the run {id} never began"))?;
-        let (order, start): (Order, Start) = (first.read(&first.input)?, first.read(&first.output)?);
+        let ordered = journal.entries.iter().rfind(|entry| entry.step == Step::Amended).unwrap_or(first);
+        let (order, start): (Order, Start) = (ordered.read(&ordered.input)?, first.read(&first.output)?);
         let mut transitions = journal.entries.iter().filter(|entry| entry.step.is_transition());
         let state = transitions.try_fold(State::default(), |state, entry| state.apply(&entry.read(&entry.input)?))?;
         // The caller may stand in the run's own worktree, whose config an agent could have written.
@@ -121,7 +122,10 @@ impl Run {
         // A reader holds the lock for an instant, to see whether anybody else does.
         let is_taken =
             (0..10).any(|_| lock.try_lock().inspect_err(|_| std::thread::sleep(Duration::from_millis(20))).is_ok());
-        ensure!(is_taken, "another process is driving the run {id}. Watch it with `twiceshy flow status {id}`.");
+        ensure!(
+            is_taken,
+            "another process is driving the run {id}. Watch it with `twiceshy flow status {id}`, or end that process first: a killed run can be resumed."
+        );
         Ok(Self { lock: Some(lock), ..Self::load(project, &id)? })
     }
 
@@ -149,6 +153,23 @@ impl Run {
         self.transition(Step::Decided, &input)
     }
 
+    /// Changes whichever of these are given, for the rest of the run.
+    pub fn amend(&mut self, executor: Option<&str>, command: Option<&str>, timeout_seconds: Option<u32>) -> Result<()> {
+        let own = self.order.clone();
+        let order = Order {
+            executor: executor.map_or(own.executor, str::to_owned),
+            command: command.map(str::to_owned).or(own.command),
+            timeout_seconds: timeout_seconds.or(own.timeout_seconds),
+            ..own
+        };
+        if order != self.order {
+            Executor::new(&self.project, &order.executor, order.command.as_deref(), None)?;
+            self.record(Step::Amended, json!(order), Value::Null, "ok")?;
+            self.order = order;
+        }
+        Ok(())
+    }
+
     /// Lifts a block, and goes back to Verification if the evidence is stale.
     pub fn resume(&mut self) -> Result<()> {
         if self.state.has_ended() {
@@ -159,7 +180,10 @@ impl Run {
     }
 
     pub(crate) fn seal(&self) -> Result<String> {
-        Checks::load(&self.project)?.seal(&self.worktree().tree()?)
+        let tree = self.worktree().tree()?;
+        // The rules are held against the diff again only where that could make evidence stale.
+        let violations = if self.state.verified.is_some() { evidence::violations(self)? } else { Vec::new() };
+        Checks::load(&self.project)?.seal(&tree, &violations)
     }
 
     pub(crate) fn transition(&mut self, step: Step, input: &Input) -> Result<()> {

@@ -1,6 +1,6 @@
 //! A run as a person wants to see it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -12,6 +12,7 @@ use crate::journal::Step;
 use crate::machine::{Decision, Phase};
 use crate::run::{PATCH, Run};
 use crate::stage::Stage;
+use crate::worktree::INTERRUPTED;
 
 #[derive(Serialize)]
 pub struct Summary {
@@ -104,12 +105,18 @@ impl Status {
         let runs = check_runs(run)?;
         // What was approved stays approved, whatever becomes of the worktree.
         let is_settled = state.phase == Phase::Done;
-        let tree = if runs.is_empty() || is_settled { String::new() } else { worktree.tree().unwrap_or_default() };
-        let seal = checks.seal(&tree)?;
+        let is_at_work = run.is_driven_elsewhere() && state.phase == Phase::Running;
+        let seen = if is_settled || is_at_work && runs.is_empty() { Ok(String::new()) } else { worktree.tree() };
+        let trouble =
+            seen.as_ref().err().filter(|_| !state.has_ended() && !is_at_work).map(|error| format!("{error:#}"));
+        let tree = seen.unwrap_or_default();
+        let seal =
+            if state.verified.is_some() && !state.has_ended() { run.seal().unwrap_or_default() } else { String::new() };
         let need = match state.phase {
             Phase::Done => Need::Applying,
             Phase::Stopped => Need::Nothing,
-            _ if run.is_driven_elsewhere() && state.phase == Phase::Running => Need::Patience,
+            _ if is_at_work => Need::Patience,
+            _ if trouble.is_some() => Need::Mending,
             _ if state.is_stale(&seal) => Need::Reverifying,
             Phase::Running => Need::Resuming,
             Phase::Approval => Need::Approval,
@@ -120,7 +127,10 @@ impl Status {
             is_fresh: is_settled || check.tree == tree && checks.commands.contains(&check.command),
             check,
         };
-        let mut cautions = Vec::new();
+        let undone = |patch: PathBuf| {
+            format!("a stage was interrupted, and began again without the edits in {}", patch.display())
+        };
+        let mut cautions: Vec<String> = worktree.set_aside(INTERRUPTED).into_iter().map(undone).collect();
         for entry in state
             .route
             .iter()
@@ -134,7 +144,7 @@ impl Status {
             summary: Summary::of(run),
             next: next(run, need),
             need,
-            blocker: state.reason.clone().filter(|_| state.phase == Phase::Blocked),
+            blocker: trouble.or(state.reason.clone().filter(|_| state.phase == Phase::Blocked)),
             decisions: if need == Need::Patience { Vec::new() } else { state.legal(&seal) },
             stages: Stage::all().map(|stage| StageStatus::of(run, stage)).collect(),
             evidence: runs.into_iter().map(evidence).collect(),
@@ -174,6 +184,7 @@ impl StageStatus {
 
 fn next(run: &Run, need: Need) -> String {
     let (id, stage) = (&run.id, run.state.stage);
+    let quoted = |path: &Path| format!("'{}'", path.to_string_lossy().replace('\'', r"'\''"));
     let resume = format!("twiceshy flow resume {id} --auto");
     match need {
         Need::Patience => format!("Wait: {stage} is at work. Watch it with: twiceshy flow status {id}"),
@@ -189,7 +200,7 @@ fn next(run: &Run, need: Need) -> String {
             run.worktree().folder.display()
         ),
         Need::Reverifying => {
-            format!("The files or the checks have changed, so the evidence is stale. Verify again: {resume}")
+            format!("The files, the checks or the rules have changed, so the evidence is stale. Verify again: {resume}")
         }
         Need::Mending => {
             format!("Mend the cause, then: {resume}. Or send it back: twiceshy flow decide {id} rework --to STAGE")
@@ -197,10 +208,13 @@ fn next(run: &Run, need: Need) -> String {
         Need::Applying if run.folder.join(PATCH).metadata().is_ok_and(|patch| patch.len() == 0) => {
             "Nothing: the run changed no file.".into()
         }
+        // From a subfolder, `git apply` would skip the files outside it without a word.
         Need::Applying => format!(
-            "Nothing has been merged. To take the change: git apply '{}'",
-            run.folder.join(PATCH).to_string_lossy().replace('\'', r"'\''")
+            "Nothing has been merged. To take the change: git -C {} apply {}",
+            quoted(&run.start.root),
+            quoted(&run.folder.join(PATCH))
         ),
+        Need::Nothing if !run.worktree().folder.exists() => "Nothing.".into(),
         Need::Nothing => format!("Nothing. Its work is still in {}", run.worktree().folder.display()),
     }
 }

@@ -3,8 +3,10 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use twiceshy_store::{files, git};
+
+pub(crate) const INTERRUPTED: &str = "interrupted";
 
 pub(crate) struct Worktree {
     pub folder: PathBuf,
@@ -13,7 +15,12 @@ pub(crate) struct Worktree {
 
 impl Worktree {
     pub(crate) fn create(&self, repository: &Path, branch: &str, base: &str) -> Result<()> {
-        git::run(repository, &["worktree", "add", "--quiet", "-b", branch, &self.folder.to_string_lossy(), base])?;
+        // The repository's own hooks are for a person's checkouts.
+        let folder = self.folder.to_string_lossy();
+        git::run(
+            repository,
+            &["-c", "core.hooksPath=/dev/null", "worktree", "add", "--quiet", "-b", branch, &folder, base],
+        )?;
         let steps: [&[&str]; 2] = [&["read-tree", base], &["add", "--all"]];
         steps.iter().try_for_each(|step| git::with_index(&self.folder, &self.index(), step).map(drop))
     }
@@ -27,25 +34,45 @@ impl Worktree {
         self.staged(|index| Ok(git::with_index(&self.folder, index, &["write-tree"])?.trim().to_owned()))
     }
 
-    /// Puts the files back as they were in `tree`. What that undoes is kept as a patch.
-    pub(crate) fn restore(&self, tree: &str) -> Result<()> {
+    /// Puts the files back as they were in `tree`, and returns whether any differed. What that undoes is kept as a patch.
+    pub(crate) fn restore(&self, tree: &str, why: &str) -> Result<bool> {
         let now = self.tree()?;
         if now != tree {
-            let kept = self.run_folder.join("set-aside").join(format!("{}.patch", &now[..12]));
-            files::replace(&kept, &self.patch(tree, &now)?)?;
+            files::replace(&self.aside().join(format!("{why}-{}.patch", &now[..12])), &self.patch(tree, &now)?)?;
             self.staged(|index| git::with_index(&self.folder, index, &["read-tree", "--reset", "-u", tree]))?;
         }
-        Ok(())
+        Ok(now != tree)
+    }
+
+    fn aside(&self) -> PathBuf {
+        self.run_folder.join("set-aside")
+    }
+
+    pub(crate) fn set_aside(&self, why: &str) -> Vec<PathBuf> {
+        let is_its = |patch: &PathBuf| patch.file_name().is_some_and(|name| name.to_string_lossy().starts_with(why));
+        files::entries(&self.aside()).into_iter().filter(is_its).collect()
     }
 
     /// Calls `work` with a copy of the index that holds every file as it is now.
     fn staged<T>(&self, work: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
-        ensure!(self.folder.join(".git").exists(), "the run's worktree {} is gone", self.folder.display());
+        ensure!(
+            self.folder.join(".git").exists(),
+            "the run's worktree {} is gone. Put it back, or end the run with `twiceshy flow decide no-go`",
+            self.folder.display()
+        );
         let scratch = tempfile::tempdir()?;
         let copy = scratch.path().join("index");
         fs::copy(self.index(), &copy)?;
         // By the index's own time git knows which entries are too recent to be believed.
         File::options().write(true).open(&copy)?.set_modified(self.index().metadata()?.modified()?)?;
+        // git would hash only such a folder's commit, and a patch would hold none of its files.
+        let new = git::with_index(&self.folder, &copy, &["ls-files", "-z", "--others", "--exclude-standard"])?;
+        if let Some(nested) = new.split('\0').find(|path| path.ends_with('/')) {
+            bail!(
+                "{nested} has become a git repository of its own. Delete {}",
+                self.folder.join(nested).join(".git").display()
+            );
+        }
         git::with_index(&self.folder, &copy, &["add", "--all"])?;
         work(&copy)
     }

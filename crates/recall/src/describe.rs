@@ -4,10 +4,13 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
+use twiceshy_core::event::Call;
 use twiceshy_core::markdown::{PROJECT_BLOCK, inert, without_blocks};
 use twiceshy_core::text::{clip, digest, listed, one_line};
+use twiceshy_judge::Subject;
 use twiceshy_learn::extractor::Extractor;
-use twiceshy_store::{Project, files, git};
+use twiceshy_store::rules::cache::{Check, Compiled};
+use twiceshy_store::{Disk, Project, files, git};
 
 use crate::block::{Document, Edit};
 
@@ -75,6 +78,12 @@ pub fn plan(project: &Project, extractor: Option<&Extractor>) -> Result<Descript
         let answer: Value = extractor.ask(TASK, &input, &schema)?;
         lines.extend(answer["lines"].as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned));
     }
+    // A guess from the manifests must not tell the agent to do what a rule stops.
+    let (mut compiled, disk) = (Compiled::open(project, Check::EveryFile), Disk::new(project, None, None));
+    lines.retain(|line| {
+        let call = Call::shell(line.split('`').nth(1).unwrap_or_default());
+        !compiled.judge(|| Subject::Call { call: &call, cwd: root }, &disk).is_ok_and(|verdict| verdict.stops())
+    });
     ensure!(
         !lines.is_empty() || !written.trim().is_empty(),
         "there is no manifest, README or history here to describe"

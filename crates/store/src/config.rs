@@ -134,7 +134,13 @@ pub struct Learn {
     /// Read the conversation in the background after each turn.
     pub automatic: bool,
     /// Your own ids in the chats that Hermes or OpenClaw serves. Nobody else there can teach.
+    #[serde(deserialize_with = "words_or_numbers")]
     pub senders: Vec<String>,
+}
+
+fn words_or_numbers<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    let ids = Vec::<serde_json::Value>::deserialize(deserializer)?;
+    Ok(ids.iter().map(|id| id.as_str().map_or_else(|| id.to_string(), str::to_owned)).collect())
 }
 
 impl Default for Learn {
@@ -204,7 +210,7 @@ impl Config {
             toml_edit::value(value.parse().unwrap_or_else(|_| toml_edit::Value::from(value)));
         let config = parse(&document.to_string())?;
         home.create(&home.folder)?;
-        files::replace(&home.join(FILE_NAME), document.to_string().as_bytes())?;
+        files::replace_text(&home.join(FILE_NAME), &document.to_string())?;
         Ok(config)
     }
 }

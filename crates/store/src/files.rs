@@ -30,6 +30,12 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     write_beside(path, bytes, true).with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// The same for text that was read with its line ends made plain.
+pub fn replace_text(path: &Path, text: &str) -> Result<()> {
+    let keeps_crlf = fs::read(path).is_ok_and(|bytes| bytes.windows(2).any(|pair| pair == b"\r\n"));
+    replace(path, if keeps_crlf { text.replace('\n', "\r\n") } else { text.to_owned() }.as_bytes())
+}
+
 /// The same without waiting for the disk, for files that can be made again.
 pub fn replace_cache(path: &Path, bytes: &[u8]) -> io::Result<()> {
     write_beside(path, bytes, false)

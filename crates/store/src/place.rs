@@ -41,13 +41,10 @@ impl Home {
         files::require_known(&self.folder, version.unwrap_or(0), FORMAT)
     }
 
-    /// What twiceshy itself keeps here. `TWICESHY_HOME` may name a folder that holds other things too.
+    /// What twiceshy itself keeps here. The user's AGENTS.md is not among it, nor are worktrees, which may hold unmerged work.
     pub fn own_entries(&self) -> Vec<PathBuf> {
         let is_own = |path: &PathBuf| path.file_name().is_some_and(|name| listed(OWN_ENTRIES, &name.to_string_lossy()));
-        files::entries(&self.folder)
-            .into_iter()
-            .filter(|path| self.folder.ends_with(TEAM_FOLDER) || is_own(path))
-            .collect()
+        files::entries(&self.folder).into_iter().filter(|path| is_own(path) || files::is_draft(path)).collect()
     }
 
     /// Every project that has been seen, at its main checkout.

@@ -39,7 +39,9 @@ impl std::fmt::Display for Ending {
         match self {
             Self::Exited(code) => write!(f, "exited with {code}"),
             Self::Killed => write!(f, "was killed by a signal"),
-            Self::TimedOut(limit) => write!(f, "gave no answer in {} seconds", limit.as_secs()),
+            Self::TimedOut(limit) => {
+                write!(f, "gave no answer in {}", twiceshy_core::text::count(limit.as_secs() as usize, "second"))
+            }
             Self::Flooded => write!(f, "printed more than {} MiB", MAX_OUTPUT_BYTES >> 20),
         }
     }

@@ -103,7 +103,7 @@ pub fn set_checks(project: &Project, checks: &[&str]) -> Result<()> {
     let mut document: toml_edit::DocumentMut = config::read(&file(project))?.parse()?;
     document.entry("flow").or_insert(toml_edit::table())["checks"] =
         toml_edit::value(toml_edit::Array::from_iter(checks.iter().copied()));
-    files::replace(&file(project), document.to_string().as_bytes())
+    files::replace_text(&file(project), &document.to_string())
 }
 
 /// `None` takes the pack out. The file's comments and layout stay.
@@ -124,5 +124,5 @@ pub fn set_pin(project: &Project, name: &str, pin: Option<&Pin>) -> Result<()> {
         }
         None => drop(packs.remove(name)),
     }
-    files::replace(&file(project), document.to_string().as_bytes())
+    files::replace_text(&file(project), &document.to_string())
 }

@@ -8,7 +8,7 @@ mod swap;
 use std::fs::File;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 pub use release::Release;
 pub use semver::Version;
 pub use state::State;
@@ -94,10 +94,10 @@ impl Updater<'_> {
         let kept = self.kept();
         let found = kept.iter().find(|kept| wanted.map_or(**kept < self.version, |wanted| wanted == *kept));
         let Some(version) = found else {
-            let names: Vec<String> = kept.iter().map(Version::to_string).collect();
+            ensure!(!kept.is_empty(), "no earlier version is kept. One is from the first update on.");
             bail!(
                 "there is no such version to go back to. Kept are: {}.",
-                if names.is_empty() { "none".into() } else { names.join(", ") }
+                kept.iter().map(Version::to_string).collect::<Vec<_>>().join(", ")
             );
         };
         if !dry_run {

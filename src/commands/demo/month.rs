@@ -113,8 +113,12 @@ fn converse(rehearsal: &mut Rehearsal, day: usize, number: usize) -> Result<()> 
     rehearsal.prompt(TASKS[number % TASKS.len()])?;
     rehearsal.play(&"git status".into())?;
     if struggles {
-        rehearsal.fail("jest cart", "Exit code 127\nsh: jest: command not found")?;
-        rehearsal.play(&"pnpm jest cart".into())?;
+        let (program, arguments) =
+            [("jest", "cart"), ("tsc", "--noEmit"), ("eslint", "src"), ("vitest", "run"), ("prisma", "generate")]
+                [number % 5];
+        rehearsal
+            .fail(&format!("{program} {arguments}"), &format!("Exit code 127\nsh: {program}: command not found"))?;
+        rehearsal.play(&format!("pnpm {program} {arguments}").as_str().into())?;
     }
     for (salt, (first_day, mistake, words, instead)) in HABITS.into_iter().enumerate() {
         if day == first_day && is_first || day > first_day && chance(salt, 4) == 0 {

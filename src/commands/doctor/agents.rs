@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use twiceshy_agents::{Adapter, Environment, Purpose, claude_code, hook_command, installed_command};
 use twiceshy_core::event::Agent;
+use twiceshy_store::config::Config;
 use twiceshy_store::log;
 
 use super::Findings;
@@ -57,7 +58,14 @@ fn agent<'a>(
         };
         match try_hook(adapter, &command) {
             Ok(()) => findings.add(area, "ok", format!("{whose} runs, and stops a call.")),
-            Err(error) => findings.add(area, "problem", error),
+            Err(error) => match binary_of(&command).filter(|path| path.is_absolute() && !path.exists()) {
+                Some(gone) => findings.add(
+                    area,
+                    "problem",
+                    format!("The hook runs {}, which is gone, so it does not stop a call.", gone.display()),
+                ),
+                None => findings.add(area, "problem", error),
+            },
         }
     }
     for plan in plans.into_iter().filter(Entering::changes) {
@@ -70,6 +78,15 @@ fn agent<'a>(
         findings.mendable(area, message, move || plan.apply(context.home()));
     }
     adapter.remaining_steps(environment, &context.cwd).iter().for_each(|step| findings.add(area, "problem", step));
+    if adapter.abilities().serves_chats
+        && Config::load(context.home()).is_ok_and(|config| config.learn.senders.is_empty())
+    {
+        findings.add(
+            area,
+            "note",
+            "To teach or allow from a chat, put your id there into `senders` under [learn] in config.toml.",
+        );
+    }
     match log::latest_activity(context.home(), adapter.agent()) {
         Some((project, at)) => {
             findings.add(area, "ok", format!("It last called the hook on {}, in {}.", ui::date(at), project.name()))
@@ -83,9 +100,10 @@ fn agent<'a>(
 fn as_installed(adapter: &dyn Adapter, environment: &Environment, binary: PathBuf) -> PathBuf {
     let texts =
         adapter.settings(environment).into_iter().filter_map(|settings| std::fs::read_to_string(settings.path).ok());
-    let named = |text: String| {
-        let word = installed_command(adapter.agent(), &text)?.rsplit_once(" hook ")?.0.replace(r"'\''", "'");
-        Some(PathBuf::from(word.trim_matches('\'')))
-    };
+    let named = |text: String| binary_of(&installed_command(adapter.agent(), &text)?);
     texts.filter_map(named).find(|path| path.canonicalize().ok() == binary.canonicalize().ok()).unwrap_or(binary)
+}
+
+fn binary_of(command: &str) -> Option<PathBuf> {
+    Some(command.rsplit_once(" hook ")?.0.replace(r"'\''", "'").trim_matches('\'').into())
 }

@@ -15,7 +15,7 @@ use twiceshy_store::{files, git};
 use super::{Which, Worker, decide, look, shelf};
 use crate::commands::Report;
 use crate::context::{self, Context};
-use crate::ui;
+use crate::{platform, ui};
 
 #[derive(clap::Args)]
 pub(crate) struct Start {
@@ -44,6 +44,8 @@ pub(crate) struct Resume {
     /// Go on through every gate that needs no person, and not only one stage
     #[arg(long)]
     auto: bool,
+    #[command(flatten)]
+    worker: Worker,
     #[command(flatten)]
     which: Which,
 }
@@ -81,6 +83,7 @@ pub(super) fn start(context: &Context, args: &Start) -> Result<()> {
 pub(super) fn resume(context: &Context, args: &Resume) -> Result<()> {
     context::require_person()?;
     let mut run = Run::acquire(&context.project, args.which.id.as_deref())?;
+    run.amend(args.worker.named()?, args.worker.command.as_deref(), args.worker.timeout)?;
     run.resume()?;
     drive(context, &mut run, args.auto, args.which.report)
 }
@@ -148,17 +151,24 @@ fn ask_for_decision(context: &Context, run: &mut Run) -> Result<bool> {
         ),
         _ => look::show(run, Report::default())?,
     }
-    let decided = match ui::key("[g]o, [n]o-go, [r]ework, [d]iff or [l]ater?", "gnrdl")? {
-        Some('g') => run.resume().and_then(|()| run.decide(Decision::Go, None)),
-        Some('n') => run.decide(Decision::NoGo, None),
-        Some('d') => run.diff().map(|diff| say!("{}", ui::plain(diff))),
-        Some('r') => {
-            let usual = run.state.stage.min(Stage::Implementation);
-            let stage = ui::ask(&format!("Back to which stage? [{usual}]"))?.filter(|name| !name.is_empty());
-            let to = stage.map_or(Ok(usual), |name| name.parse()).map_err(anyhow::Error::msg);
-            to.and_then(|to| decide::rework(context, run, Some(to), ui::ask("What should be different?")?.as_deref()))
-        }
-        _ => return Ok(false),
+    // What was typed while the stage ran was not meant as an answer.
+    platform::discard_typed_ahead();
+    let decided = match ui::ask("Type go, no-go, rework or diff, or press Enter to decide later:")?
+        .unwrap_or_default()
+        .as_str()
+    {
+        "" => return Ok(false),
+        "diff" => run.diff().map(|diff| say!("{}", ui::plain(diff))),
+        word => word.parse().map_err(anyhow::Error::msg).and_then(|decision| match decision {
+            Decision::Go => run.resume().and_then(|()| run.decide(decision, None)),
+            Decision::NoGo => run.decide(decision, None),
+            Decision::Rework => {
+                let usual = run.state.stage.min(Stage::Implementation);
+                let stage = ui::ask(&format!("Back to which stage? [{usual}]"))?.filter(|name| !name.is_empty());
+                let to = stage.map_or(Ok(usual), |name| name.parse()).map_err(anyhow::Error::msg)?;
+                decide::rework(context, run, Some(to), ui::ask("What should be different?")?.as_deref())
+            }
+        }),
     };
     decided.unwrap_or_else(|error| ui::error(&error));
     Ok(true)

@@ -6,7 +6,7 @@ mod skills;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use twiceshy_flow::skills::Shelf;
 use twiceshy_store::team::TeamConfig;
 
@@ -48,7 +48,7 @@ pub(crate) struct Which {
 
 #[derive(clap::Args)]
 struct Worker {
-    /// claude-code, codex, command or dry-run; when left out, the repository's choice, or else claude-code
+    /// claude-code, codex, command or dry-run; at the start, the repository's choice or else claude-code when left out
     #[arg(long, value_name = "NAME")]
     executor: Option<String>,
     /// The shell command of the executor `command`. It reads the prompt on stdin
@@ -60,8 +60,14 @@ struct Worker {
 }
 
 impl Worker {
+    fn named(&self) -> Result<Option<&str>> {
+        let name = self.executor.as_deref().or(self.command.as_ref().map(|_| "command"));
+        ensure!(self.command.is_none() || name == Some("command"), "--command is only for the executor `command`.");
+        Ok(name)
+    }
+
     fn name(&self, context: &Context) -> Result<String> {
-        let own = self.executor.clone().or(self.command.as_ref().map(|_| "command".into()));
+        let own = self.named()?.map(str::to_owned);
         Ok(own.or(TeamConfig::load(&context.project)?.flow.executor).unwrap_or_else(|| "claude-code".into()))
     }
 }

@@ -20,6 +20,7 @@ pub(crate) enum Command {
     },
     /// Print a skill
     Show {
+        /// As `flow skills list` shows it
         name: String,
         #[command(flatten)]
         report: Report,
@@ -34,7 +35,9 @@ pub(crate) enum Command {
     },
     /// Set the skills that a stage gets unless others are named; with no names it gets none
     Default {
+        /// Such as TechnicalDesign
         stage: Stage,
+        /// As `flow skills list` shows them
         names: Vec<String>,
         #[command(flatten)]
         mode: Changing,

@@ -29,7 +29,11 @@ pub(super) fn amend(
         return ui::json(&rule_json(&source));
     }
     say!("{} is {what}.", ui::plain(&source.rule.id));
-    if source.scope == Scope::Team {
+    if source.file.starts_with(context.project.packs_folder()) {
+        ui::note(
+            "It is a pack's rule, so `pack update` will undo this. A team rule with the same id overrides it for good.",
+        );
+    } else if source.scope == Scope::Team {
         ui::note(&format!(
             "It is the team's rule: once you commit {}, this holds for everyone.",
             source.file.display()

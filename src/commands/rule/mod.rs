@@ -24,12 +24,14 @@ pub(crate) enum Command {
     },
     /// Show one rule, with its standing and effect
     Show {
+        /// As `rule list` shows it
         id: String,
         #[command(flatten)]
         report: Report,
     },
     /// Open a rule in $VISUAL or $EDITOR; it is saved only if it still loads
     Edit {
+        /// As `rule list` shows it
         id: String,
         /// Only change the action: block, ask, warn, suggest or passive
         #[arg(long)]
@@ -46,12 +48,14 @@ pub(crate) enum Command {
     },
     /// Show what a rule would have stopped in your history, before and after you taught it
     Replay {
+        /// As `rule list` shows it
         id: String,
         #[command(flatten)]
         report: Report,
     },
     /// Move one of your rules into the repository, for the whole team
     Share {
+        /// As `rule list` shows it
         id: String,
         /// Ask nothing
         #[arg(long, short)]
@@ -65,6 +69,7 @@ pub(crate) enum Command {
     Enable(Change),
     /// List the changes that were made to a rule
     History {
+        /// As `rule list` shows it
         id: String,
         #[command(flatten)]
         report: Report,
@@ -75,6 +80,7 @@ pub(crate) enum Command {
 
 #[derive(clap::Args)]
 pub(crate) struct Change {
+    /// As `rule list` shows it
     id: String,
     #[command(flatten)]
     mode: Changing,

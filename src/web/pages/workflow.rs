@@ -102,8 +102,8 @@ fn next(view: &View, status: &Status) -> Markup {
         Need::Approval => view.t("Read this stage's artefact, and decide.", "请阅读本阶段的产出物，然后做决定。"),
         Need::LastDecision => view.t("Verification has passed. The last word is yours.", "验证已通过，最后由你拍板。"),
         Need::Reverifying => view.t(
-            "The files or the checks have changed, so it has to be verified again.",
-            "文件或检查项有变化，需要重新验证。",
+            "The files, the checks or the rules have changed, so it has to be verified again.",
+            "文件、检查项或规则有变化，需要重新验证。",
         ),
         Need::Mending => view.t("Mend the cause and go on, or send the work back.", "排除原因后继续，或者打回重做。"),
         Need::Applying => view.t("It is approved. Nothing has been merged.", "已批准，尚未合并任何内容。"),
@@ -114,7 +114,7 @@ fn next(view: &View, status: &Status) -> Markup {
         p { (words) }
         @if let Some(blocker) = &status.blocker { p.problem { (ticked(blocker)) } }
         @for caution in &status.cautions { p.caution { (ticked(caution)) } }
-        @if let Some(command) = status.next.split_once("git apply").filter(|_| status.need == Need::Applying) { code.command { "git apply" (command.1) } }
+        @if let Some(command) = status.next.split_once("git -C").filter(|_| status.need == Need::Applying) { code.command { "git -C" (command.1) } }
         @if may(Decision::Rework) {
             form.buttons method="post" {
                 (revision)

@@ -29,7 +29,7 @@ pub(super) fn add_server(text: Option<&str>, binary: &Path) -> Result<String> {
         let servers = servers.as_table_like_mut().context("its `mcp_servers` is not a table")?;
         let command = binary.to_string_lossy();
         if servers.get("twiceshy").and_then(|server| server.get("command")?.as_str()) != Some(&command) {
-            let mut server = Table::new();
+            let mut server = servers.get("twiceshy").and_then(|old| old.clone().into_table().ok()).unwrap_or_default();
             server["command"] = value(command.as_ref());
             server["args"] = value(Array::from_iter(["mcp"]));
             // The client starts a server with few of its own variables.

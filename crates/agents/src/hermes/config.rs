@@ -29,6 +29,9 @@ pub(super) fn add_server(text: Option<&str>, binary: &Path) -> Result<String> {
     if parse(text)?[SERVERS]["twiceshy"]["command"] == server["command"] {
         return Ok(text.to_owned());
     }
+    let server = crate::json_file::merged(parse(text)?[SERVERS].get("twiceshy").cloned(), &server);
+    // What Hermes writes when it has no settings.
+    let text = if text.trim() == "{}" { "" } else { text };
     let (text, end) = (remove_server(text)?, if text.contains("\r\n") { "\r\n" } else { "\n" });
     let mut lines: Vec<String> = text.split_inclusive('\n').map(str::to_owned).collect();
     lines.last_mut().into_iter().filter(|last| !last.ends_with('\n')).for_each(|last| last.push_str(end));
@@ -53,7 +56,10 @@ pub(super) fn add_server(text: Option<&str>, binary: &Path) -> Result<String> {
     let (edited, mut wanted) = (lines.concat(), parse(&text)?);
     ensure!(wanted[SERVERS].is_null() || wanted[SERVERS].is_object(), "its `{SERVERS}` is not a table");
     wanted[SERVERS]["twiceshy"] = server;
-    ensure!(parse(&edited).ok() == Some(wanted), "its `{SERVERS}` is laid out in a way that cannot be added to");
+    ensure!(
+        parse(&edited).ok() == Some(wanted),
+        "its layout is one that `{SERVERS}` cannot be added to; it needs plain, unindented keys at the top"
+    );
     Ok(edited)
 }
 

@@ -36,6 +36,12 @@ pub(super) struct Statement<'a> {
     pub text: &'a str,
 }
 
+impl Statement<'_> {
+    pub(super) fn key(&self) -> Option<String> {
+        self.subject.map(|subject| format!("{subject} {}", aspect(self.text, subject).unwrap_or_default()))
+    }
+}
+
 pub(super) fn read(sentence: &str) -> Option<Statement<'_>> {
     let told = after(sentence, TELLS);
     let asked = after(told.unwrap_or(sentence), ASKS);
@@ -125,4 +131,15 @@ fn subject_of(text: &str) -> Option<&str> {
     (!listed("i we it he she they there that this you", &subject.to_lowercase())
         && !subject.to_lowercase().starts_with("we "))
     .then_some(subject)
+}
+
+/// What is said of the subject, where that is not what or where it is. "Is backed up nightly" must not replace "is called orion".
+fn aspect<'a>(text: &'a str, subject: &str) -> Option<&'a str> {
+    let mut words = text.split_once(subject)?.1.split_whitespace().filter(|word| !listed("now also always only", word));
+    match words.next()? {
+        "is" | "are" => words.next().filter(|word| {
+            word.ends_with("ed") && word.len() > 4 && !listed("called named renamed moved located hosted", word)
+        }),
+        verb => Some(verb).filter(|verb| listed("use uses has have owns ends expires", verb)),
+    }
 }

@@ -11,7 +11,7 @@ use twiceshy_core::rule::Scope;
 use twiceshy_core::terms::{likeness, terms_of};
 use twiceshy_core::text::{clip, listed, one_line};
 use twiceshy_store::history::{Filter, History};
-use twiceshy_store::memory::{Held, Memory, Occasion};
+use twiceshy_store::memory::{Held, Memory, Occasion, Remembered};
 use twiceshy_store::{Project, files};
 
 use crate::capture::Said;
@@ -32,7 +32,7 @@ pub fn stated_in(message: &str, at: Millis, lessons: &[String]) -> Vec<Fact> {
     let short = sentences(&message).into_iter().filter(|sentence| sentence.len() <= MAX_SENTENCE_BYTES);
     let is_a_rule = |text: &str| lessons.iter().any(|lesson| likeness(lesson, text) > 0.5);
     let statements = short.filter_map(grammar::read).filter(|statement| !is_a_rule(statement.text));
-    let fact = |statement: grammar::Statement| dated(statement.kind, statement.subject, statement.text, at);
+    let fact = |statement: grammar::Statement| dated(statement.kind, statement.key().as_deref(), statement.text, at);
     statements.take(MAX_PER_MESSAGE).map(fact).collect()
 }
 
@@ -51,7 +51,7 @@ impl Draft {
         let asked = format!("Remember that {}", self.fact);
         let read = grammar::read(&asked);
         let kind = self.kind.or(read.as_ref().map(|statement| statement.kind)).unwrap_or(Kind::Feedback);
-        dated(kind, self.key.as_deref().or(read.and_then(|statement| statement.subject)), &self.fact, at)
+        dated(kind, self.key.clone().or(read.and_then(|statement| statement.key())).as_deref(), &self.fact, at)
     }
 
     /// A model may tidy the user's words, and add nothing to them.
@@ -95,8 +95,13 @@ pub fn keep(project: &Project, fact: &Fact, occasion: Occasion) -> Result<Option
     Ok(Memory::new(project, usual_scope(fact)).remember(fact, occasion, false)?.as_ref().map(announcement))
 }
 
-pub fn announcement(Fact { kind, key, text, .. }: &Fact) -> String {
-    format!("Remembered ({kind}): \"{}\" Undo: twiceshy memory forget {}", one_line(text, 100), plain_key(key))
+pub fn announcement(Remembered { fact: Fact { kind, key, text, .. }, replaced }: &Remembered) -> String {
+    let replaced = replaced.as_ref().map(|old| format!(" It replaces \"{}\"", one_line(old, 200))).unwrap_or_default();
+    format!(
+        "Remembered ({kind}): \"{}\"{replaced} Undo: twiceshy memory forget {}",
+        one_line(text, 100),
+        plain_key(key)
+    )
 }
 
 /// Rules for the feedback that can be checked, or that the user has given more than once.

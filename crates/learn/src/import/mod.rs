@@ -14,7 +14,7 @@ use twiceshy_core::rule::{Rule, Scope};
 use twiceshy_core::text::digest;
 use twiceshy_store::Project;
 use twiceshy_store::history::History;
-use twiceshy_store::memory::{Memory, Occasion};
+use twiceshy_store::memory::{Memory, Occasion, Remembered};
 
 use crate::keep::{Authority, Fate, Kept, Terms, is_twin, keep};
 use crate::ledger::{Filing, Ledger};
@@ -53,7 +53,7 @@ pub fn store(history: &History, project: &Project, found: &Found, dry_run: bool)
 }
 
 /// Returns the facts that are new. One that cannot be stored joins those that were skipped.
-pub fn store_facts(project: &Project, found: &mut Found, dry_run: bool) -> Vec<Fact> {
+pub fn store_facts(project: &Project, found: &mut Found, dry_run: bool) -> Vec<Remembered> {
     let mut new = Vec::new();
     for (scope, fact) in &found.facts {
         match Memory::new(project, *scope).remember(fact, Occasion::Found, dry_run) {

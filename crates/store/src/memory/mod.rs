@@ -47,6 +47,12 @@ impl Held {
     }
 }
 
+pub struct Remembered {
+    pub fact: Fact,
+    /// What its key held before.
+    pub replaced: Option<String>,
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Occasion {
     /// The user has just said it.
@@ -101,7 +107,7 @@ impl<'a> Memory<'a> {
     }
 
     /// Returns the fact as it is stored, unless that is no news.
-    pub fn remember(&self, fact: &Fact, occasion: Occasion, dry_run: bool) -> Result<Option<Fact>> {
+    pub fn remember(&self, fact: &Fact, occasion: Occasion, dry_run: bool) -> Result<Option<Remembered>> {
         ensure!(fact.text.contains(char::is_alphanumeric), "the fact is empty");
         ensure!(fact.text.len() <= MAX_FACT_BYTES, "a fact may have at most {MAX_FACT_BYTES} bytes");
         let _lock = (!dry_run).then(|| self.lock()).transpose()?;
@@ -139,7 +145,8 @@ impl<'a> Memory<'a> {
             self.splice(&text, old.map_or(end..end, |old| old.lines.clone()), &format::render(&fact))?;
             self.save(ledger)?;
         }
-        Ok(is_news.then_some(fact))
+        let replaced = old.map(|old| old.fact.text.clone()).filter(|old| *old != fact.text);
+        Ok(is_news.then_some(Remembered { fact, replaced }))
     }
 
     /// Returns whether the key was there.
@@ -208,8 +215,7 @@ impl<'a> Memory<'a> {
 
     fn write(&self, text: &str) -> Result<()> {
         ensure!(text.len() as u64 <= MAX_FILE_BYTES, "{} would be larger than the limit of 1 MiB", self.file.display());
-        let keeps_crlf = fs::read(&self.file).is_ok_and(|bytes| bytes.windows(2).any(|pair| pair == b"\r\n"));
-        files::replace(&self.file, if keeps_crlf { text.replace('\n', "\r\n") } else { text.to_owned() }.as_bytes())
+        files::replace_text(&self.file, text)
     }
 
     fn lock(&self) -> Result<fs::File> {

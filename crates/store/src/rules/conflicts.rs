@@ -1,14 +1,14 @@
 //! Which of two rules holds. The narrower wins: private, team, an organisation's pack, global; and within each, a rule for
 //! some agents over one for all. Two rules conflict if they share an id, one `supersedes` the other, or they contradict.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use twiceshy_core::event::Agent;
 use twiceshy_core::rule::{Action, Scope};
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_judge::examples::{advised_name, banned_names, contradicts};
 
-use super::{Problem, Rulebook};
+use super::{Listed, Problem, Rulebook};
 
 fn narrowness(source: &ScopedRule) -> (Scope, bool, bool) {
     let is_packed = source.scope == Scope::Team
@@ -17,11 +17,21 @@ fn narrowness(source: &ScopedRule) -> (Scope, bool, bool) {
 }
 
 pub(super) fn settle(book: &mut Rulebook) {
-    // Two teammates, or two packs, came up with one id. Both rules hold, and the second goes by a longer name.
-    let mut taken = HashSet::new();
-    for source in book.rules.iter_mut().map(|listed| &mut listed.source) {
-        let (scope, is_own, _) = narrowness(source);
-        if !taken.insert((scope, is_own, source.rule.id.clone())) {
+    // Two teammates, or two packs, came up with one id. The second goes by a longer name, and holds too unless its check is the same.
+    let mut taken = HashMap::new();
+    for Listed { source, replaced_by, .. } in &mut book.rules {
+        let ((scope, is_own, _), rule) = (narrowness(source), &source.rule);
+        let check = || {
+            (
+                rule.action,
+                rule.spec.matchers.clone(),
+                rule.spec.paths.clone(),
+                rule.spec.agents.clone(),
+                rule.spec.branches.clone(),
+            )
+        };
+        if let Some(first) = taken.insert((scope, is_own, rule.id.clone()), check()) {
+            *replaced_by = (first == check() && !rule.is_advice()).then(|| format!("its twin {}", rule.id));
             let (stem, pack) = (source.file.file_stem(), source.file.parent().and_then(|pack| pack.file_name()));
             source.rule.id = if is_own {
                 stem.unwrap_or_default().display().to_string()

@@ -25,7 +25,7 @@ impl std::error::Error for Unreadable {}
 pub fn parse(id: &str, text: &str) -> Result<Rule, Unreadable> {
     let at = |line: usize, message: &str| Unreadable { line, message: message.to_owned() };
     let lines: Vec<&str> = text.lines().collect();
-    if let Some(marker) = lines.iter().position(|line| line.starts_with("<<<<<<< ") || line.starts_with(">>>>>>> ")) {
+    if let Some(marker) = lines.iter().position(|line| is_conflict_marker(line)) {
         return Err(at(marker + 1, "a merge conflict is not resolved"));
     }
     let first = lines.iter().position(|line| !line.trim().is_empty()).unwrap_or(0);
@@ -97,10 +97,17 @@ fn is_key(line: &str, key: &str) -> bool {
     line.strip_prefix(key).is_some_and(|rest| rest.trim_start().starts_with(':'))
 }
 
+fn is_conflict_marker(line: &str) -> bool {
+    line.starts_with("<<<<<<< ") || line.starts_with(">>>>>>> ")
+}
+
 pub fn render(rule: &Rule) -> String {
+    // A space in front keeps the text from being read as something else. Reading takes it off again.
+    let is_misread = is_conflict_marker(&rule.text) || rule.text.starts_with("# ");
     let mut out = format!(
-        "{FENCE}\n{}{FENCE}\n{}\n",
+        "{FENCE}\n{}{FENCE}\n{}{}\n",
         render_spec(&Spec { action: Some(rule.action), ..rule.spec.clone() }),
+        if is_misread { " " } else { "" },
         rule.text
     );
     if !rule.details.is_empty() {
