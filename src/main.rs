@@ -1,4 +1,5 @@
 //! The binary. Only this package prints, or reads the environment.
+#![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
 
 #[macro_use]
 mod ui;

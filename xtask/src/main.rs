@@ -10,6 +10,8 @@ mod e2e;
 #[cfg(unix)]
 mod eval;
 #[cfg(unix)]
+mod layout;
+#[cfg(unix)]
 mod sandbox;
 #[cfg(unix)]
 mod stress;
@@ -19,8 +21,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 
-const USAGE: &str =
-    "usage: cargo xtask bench [PART] | eval [PUBLIC_DATA] | e2e AGENT|mcp [STORY] | stress [--quick] [SEED] | dist";
+const USAGE: &str = "usage: cargo xtask bench [PART] | eval [PUBLIC_DATA] | e2e AGENT|mcp [STORY] | stress [--quick] [SEED] | layout | dist";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -37,6 +38,7 @@ fn examine(arguments: &[&str]) -> Result<()> {
         ["eval", data @ ..] if data.len() < 2 => eval::run(data.first().map(Path::new)),
         ["e2e", agent, only @ ..] if only.len() < 2 => e2e::run(agent, only.first().unwrap_or(&"")),
         [e2e::ISOLATED, agent, only] => e2e::run_isolated(agent, only),
+        ["layout"] => layout::run(),
         ["stress", rest @ ..] => build().and_then(|()| again_in_namespace('m', &[&[stress::ISOLATED], rest].concat())),
         [stress::ISOLATED, rest @ ..] => stress::run(rest),
         _ => bail!(USAGE),

@@ -122,7 +122,7 @@ pub fn performs(run: &Run, task: Task) -> bool {
 
 fn lookup<T: Copy>(table: &[(&str, T)], run: &Run) -> Option<(T, usize)> {
     let program = family(&run.program);
-    table.iter().find_map(|&(commands, value)| {
+    table.iter().filter(|(commands, _)| commands.contains(program)).find_map(|&(commands, value)| {
         commands.split('|').find_map(|command| {
             let mut words = command.split(' ');
             (words.next() == Some(program)).then(|| subcommand_length(run, words))?.map(|length| (value, length))

@@ -41,7 +41,9 @@ pub(crate) fn program_name(written: &str) -> String {
 pub fn family(program: &str) -> &str {
     let bare = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
     let bare = if bare.len() < 2 || listed("base64 pm2 sha256 md5 s3 ec2 k6", program) { program } else { bare };
-    pairs(PROGRAM_ALIASES).find(|&(alias, _)| alias == bare).map_or(bare, |(_, family)| family)
+    // A search for the bare name turns most programs away at a tenth of the cost.
+    let aliases = if PROGRAM_ALIASES.contains(bare) { PROGRAM_ALIASES } else { "" };
+    pairs(aliases).find(|&(alias, _)| alias == bare).map_or(bare, |(_, family)| family)
 }
 
 /// Whether a rule that names `wanted` means `program`. `python3` means `python3.12`, but not `python`.

@@ -88,7 +88,7 @@ pub(crate) struct Wrapped {
 
 pub(crate) fn unwrap(program: &str, arguments: &[&str]) -> Option<Wrapped> {
     let family = super::family(program);
-    WRAPPERS.iter().find_map(|wrapper| {
+    WRAPPERS.iter().filter(|wrapper| wrapper.command.contains(family)).find_map(|wrapper| {
         wrapper.command.split('|').find_map(|command| {
             let subcommand = command.strip_prefix(family).filter(|rest| rest.is_empty() || rest.starts_with(' '))?;
             wrapper.find_command(subcommand, arguments)

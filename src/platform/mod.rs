@@ -1,5 +1,8 @@
 //! What differs between operating systems.
 
+#[cfg(all(target_os = "linux", target_env = "gnu", not(test)))]
+mod quick_start;
+
 use std::process::{Command, Stdio};
 
 #[cfg(unix)]
@@ -119,23 +122,3 @@ pub(crate) fn on_crash_or_deadline(_: fn(&str) -> !) {}
 
 #[cfg(not(unix))]
 pub(crate) fn set_deadline(_: u32) {}
-
-/// These are all that the binary needs of the system's maths library, and loading it would slow every tool call.
-/// With them defined here the linker leaves it out, as `ldd` shows.
-#[cfg(all(target_os = "linux", target_env = "gnu", not(target_feature = "crt-static")))]
-mod maths {
-    #[unsafe(no_mangle)]
-    extern "C" fn log(x: f64) -> f64 {
-        libm::log(x)
-    }
-
-    #[unsafe(no_mangle)]
-    extern "C" fn exp2(x: f64) -> f64 {
-        libm::exp2(x)
-    }
-
-    #[unsafe(no_mangle)]
-    extern "C" fn pow(x: f64, y: f64) -> f64 {
-        libm::pow(x, y)
-    }
-}
