@@ -195,6 +195,15 @@ fn without_checks_it_asks_for_them_and_goes_on_once_they_are_there() {
 }
 
 #[test]
+fn an_executor_sorts_the_files_into_layers_and_a_bad_answer_changes_nothing() {
+    let scratch = repository(r#""true""#);
+    assert!(scratch.fails(&["flow", "init", "--command", "echo No idea."]).contains("no list of layers"));
+    let sorts = r#"grep -q check.sh && echo '{"L1": ["PRD.md", "check.sh"], "L2": [], "L3": [], "L4": [], "L5": []}'"#;
+    assert_eq!(scratch.json(&["flow", "init", "--command", sorts])["layers"]["L1"], json!(["PRD.md", "check.sh"]));
+    assert!(scratch.fails(&["flow", "init", "--skip"]).contains("--force"));
+}
+
+#[test]
 fn rules_gate_the_diff_layers_are_reviewed_and_feedback_is_learned() {
     let scratch = repository(r#""true""#);
     scratch.ok(&["teach", "Never use console.log."]);

@@ -48,6 +48,14 @@ pub fn listed(list: &str, word: &str) -> bool {
     list.contains(word) && list.split_ascii_whitespace().any(|entry| entry == word)
 }
 
+/// What stands between the two `---` lines at the top of a Markdown file, and what follows them.
+pub fn front_matter(text: &str) -> Option<(&str, &str)> {
+    let is_fence = |line: &str| line.trim_end() == "---";
+    let (_, rest) = text.trim_start().split_once('\n').filter(|(first, _)| is_fence(first))?;
+    let length: usize = rest.split_inclusive('\n').take_while(|line| !is_fence(line)).map(str::len).sum();
+    Some((&rest[..length], rest[length..].strip_prefix("---")?.trim()))
+}
+
 /// A short stable name for `text`.
 pub fn digest(text: &str) -> String {
     format!("{:016x}", xxhash_rust::xxh3::xxh3_64(text.as_bytes()))
@@ -91,6 +99,13 @@ mod tests {
     fn one_line_neutralises_escapes_and_cuts_between_characters() {
         assert_eq!(one_line("a\n\x1b[2Jb", 20), "a \u{fffd}[2Jb");
         assert_eq!(one_line("不要使用这个命令", 4), "不要使…");
+    }
+
+    #[test]
+    fn front_matter_may_be_empty_or_have_spaces_after_its_fences() {
+        assert_eq!(front_matter("\n--- \na: 1\n---\t\n\nText\n---\n"), Some(("a: 1\n", "Text\n---")));
+        assert_eq!(front_matter("---\n---\nText"), Some(("", "Text")));
+        assert_eq!(["---\na: 1\n", "Text\n---\na\n---", "----\na\n---"].map(front_matter), [None; 3]);
     }
 
     #[test]

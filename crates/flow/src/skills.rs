@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use twiceshy_core::rule::List;
+use twiceshy_core::text::front_matter;
 use twiceshy_store::rules::format::from_yaml;
 use twiceshy_store::{Project, files};
 
@@ -97,9 +98,9 @@ impl Shelf {
 
     fn add(&mut self, name: &str, source: &str, scope: &'static str, text: Result<String>) {
         let parse = |text: String| {
-            let (head, body) =
-                text.strip_prefix("---\n").and_then(|rest| rest.split_once("\n---")).unwrap_or(("{}", &text));
-            let FrontMatter { description, stages, delivery } = from_yaml(head)?;
+            let (head, body) = front_matter(&text).unwrap_or(("", &text));
+            let FrontMatter { description, stages, delivery } =
+                if head.trim().is_empty() { FrontMatter::default() } else { from_yaml(head)? };
             let stages =
                 stages.iter().map(|stage| stage.parse()).collect::<Result<_, String>>().map_err(anyhow::Error::msg)?;
             Ok(Skill {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 use twiceshy_core::rule::{Action, List, Matcher, Rule, Source};
-use twiceshy_core::text::listed;
+use twiceshy_core::text::{front_matter, listed};
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_store::{Project, files, redact};
 
@@ -164,7 +164,7 @@ fn scope_of(text: &str) -> Option<Vec<String>> {
     struct Header {
         paths: List,
     }
-    let (header, _) = text.strip_prefix("---\n")?.split_once("\n---")?;
+    let (header, _) = front_matter(text)?;
     // Cursor's `globs: *.ts` is not valid YAML.
     let globs =
         header.lines().find_map(|line| line.strip_prefix("globs:")).filter(|_| !header.contains("alwaysApply: true"));

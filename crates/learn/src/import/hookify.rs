@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use twiceshy_core::rule::{Action, Matcher, Rule, Scope, Spec, TextMatcher};
-use twiceshy_core::text::one_line;
+use twiceshy_core::text::{front_matter, one_line};
 use twiceshy_store::{files, redact};
 
 use super::Found;
@@ -53,11 +53,7 @@ pub fn hookify(path: &Path) -> Result<Found> {
 
 fn read(path: &Path) -> Result<Rule> {
     let text = files::read_text(path)?;
-    let (yaml, message) = text
-        .trim_start()
-        .strip_prefix("---\n")
-        .and_then(|rest| rest.split_once("\n---"))
-        .context("it has no front matter")?;
+    let (yaml, message) = front_matter(&text).context("it has no front matter")?;
     // hookify's own reader is not YAML, and takes every pattern as it stands.
     let literal = |line: &str| match line.split_once("pattern:") {
         Some((lead, pattern)) => {

@@ -18,7 +18,7 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 pub fn claude_memory(path: &Path) -> Result<Found> {
     let is_index = |file: &Path| file.ends_with("MEMORY.md");
     let path = path.parent().filter(|_| is_index(path) && path.exists()).unwrap_or(path);
-    read_each(&[path.to_owned()], |file, text, at| match front_matter(text) {
+    read_each(&[path.to_owned()], |file, text, at| match header_and_body(text) {
         _ if is_index(file) => index_notes(text, at),
         (header, body) => {
             let stem = file.file_stem().unwrap_or_default().to_string_lossy();
@@ -50,7 +50,7 @@ pub fn x_code(places: &[PathBuf], in_home: impl Fn(&Path) -> bool) -> Result<Fou
     ensure!(!places.is_empty(), "X-Code's memory was not found. Name its auto.md, or its memory folder.");
     let mut all = Found::default();
     for place in places {
-        let found = read_each(&[place.clone(), place.join("topics")], |file, text, at| match front_matter(text) {
+        let found = read_each(&[place.clone(), place.join("topics")], |file, text, at| match header_and_body(text) {
             _ if file.ends_with("MEMORY.md") => Vec::new(),
             (header, body) if body.contains(TOPIC_MARK) => topic(header, body, at),
             _ => auto(text, at),
@@ -135,9 +135,8 @@ fn kind(name: &str) -> Kind {
     name.parse().unwrap_or(earlier)
 }
 
-fn front_matter(text: &str) -> (&str, &str) {
-    let parts = text.trim_start().strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
-    parts.map_or(("", text.trim()), |(header, body)| (header, body.trim()))
+fn header_and_body(text: &str) -> (&str, &str) {
+    twiceshy_core::text::front_matter(text).unwrap_or(("", text.trim()))
 }
 
 /// At any depth. Models write these headers, and they are often not valid YAML.
