@@ -277,6 +277,22 @@ fn each_history_yields_its_correction_and_nothing_that_a_client_wrote() {
 }
 
 #[test]
+fn a_history_is_recognised_whatever_the_order_of_its_keys() {
+    for Contract { agent, transcript, .. } in &CONTRACTS {
+        let scratch = Scratch::new();
+        let sort = |line: &str| {
+            let mut line: Value = serde_json::from_str(line).unwrap();
+            line.sort_all_objects();
+            format!("{line}\r\n")
+        };
+        let sorted: String = scratch.read(data(&format!("{agent}/{transcript}"))).lines().map(sort).collect();
+        let file = scratch.write(scratch.home.join("sorted.jsonl"), format!("\u{feff}{sorted}"));
+        let report = scratch.json(&["learn", file.to_str().unwrap(), "--all"]);
+        assert_eq!(report["candidates"][0]["rule"]["action"], "block", "{agent}: {report}");
+    }
+}
+
+#[test]
 fn a_database_is_read_on_from_where_it_was_left_and_an_unknown_schema_is_named() {
     let scratch = Scratch::new();
     let file = scratch.write(scratch.home.join(".openclaw/agents/main/agent/openclaw-agent.sqlite"), "");

@@ -1,10 +1,12 @@
 //! Reads a transcript in a stream, from where the last reading stopped.
 
+use std::fmt;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use twiceshy_core::event::Agent;
 use twiceshy_core::record::Record;
 
@@ -12,6 +14,8 @@ use crate::scribe::Scribe;
 use crate::{claude_code, codex, database, gemini, hermes, openclaw, specstory};
 
 pub const MAX_LINE_BYTES: u64 = 64 << 20;
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// A reading stops after this much, so that memory does not grow with the file.
 const SLICE_BYTES: u64 = 32 << 20;
@@ -55,25 +59,50 @@ pub fn write_ahead_log(path: &Path) -> Option<PathBuf> {
 
 type LineReader = fn(&mut Scribe, &[u8]) -> bool;
 
-/// Tells the formats apart by how they begin.
-fn format_of(file: &mut File) -> Result<(Agent, LineReader)> {
-    let mut head = Vec::new();
-    file.take(600).read_to_end(&mut head)?;
-    let first: String =
-        String::from_utf8_lossy(&head).trim_start().lines().take(1).flat_map(|line| line.split(' ')).collect();
-    let opening =
-        first.get(1..).unwrap_or_default().trim_start_matches(['\u{feff}', '{']).split('{').next().unwrap_or_default();
-    let has = |key: &str| opening.contains(key);
-    Ok(match () {
-        () if has(r#""type":"session_meta""#) => (Agent::Codex, |scribe, bytes| json_line(scribe, bytes, codex::line)),
-        () if has(r#""projectHash":"#) => (Agent::Gemini, |scribe, bytes| json_line(scribe, bytes, gemini::line)),
-        () if has(r#""type":"session""#) => {
-            (Agent::OpenClaw, |scribe, bytes| json_line(scribe, bytes, openclaw::event))
+/// The fields of a first line that tell the formats apart, in whatever order it has them.
+#[derive(Default)]
+struct Opening {
+    kind: String,
+    keys: Vec<String>,
+}
+
+impl<'de> Visitor<'de> for &mut Opening {
+    type Value = ();
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
+        while let Some(key) = fields.next_key::<String>()? {
+            if key == "type" {
+                self.kind = fields.next_value()?;
+                break;
+            }
+            self.keys.push(key);
+            fields.next_value::<IgnoredAny>()?;
         }
-        () if has(r#""source":"#) && has(r#""user_id":"#) => {
+        Ok(())
+    }
+}
+
+fn format_of(file: &mut File) -> Result<(Agent, LineReader)> {
+    let mut input = BufReader::new(file.take(MAX_LINE_BYTES));
+    if input.fill_buf()?.starts_with(BYTE_ORDER_MARK) {
+        input.consume(BYTE_ORDER_MARK.len());
+    }
+    let mut opening = Opening::default();
+    // A line that is cut short or damaged still shows what came before the fault.
+    let _ = serde_json::Deserializer::from_reader(input).deserialize_map(&mut opening);
+    let has = |name: &str| opening.keys.iter().any(|key| key == name);
+    Ok(match opening.kind.as_str() {
+        "session_meta" => (Agent::Codex, |scribe, bytes| json_line(scribe, bytes, codex::line)),
+        "session" => (Agent::OpenClaw, |scribe, bytes| json_line(scribe, bytes, openclaw::event)),
+        "" if has("projectHash") => (Agent::Gemini, |scribe, bytes| json_line(scribe, bytes, gemini::line)),
+        "" if has("source") && has("user_id") => {
             (Agent::Hermes, |scribe, bytes| json_line(scribe, bytes, hermes::exported))
         }
-        () => (Agent::ClaudeCode, claude_code::line),
+        _ => (Agent::ClaudeCode, claude_code::line),
     })
 }
 
@@ -113,7 +142,7 @@ pub fn read(path: &Path, offset: u64, state: &str, prepare: &dyn Fn(Record) -> R
             }
         };
         let (length, is_whole) = (line.len() as u64, line.ends_with(b"\n"));
-        let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
+        let text = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line).trim_ascii();
         let is_read = text.is_empty() || read_line(&mut scribe, text);
         reading.lines += usize::from(length > 0);
         reading.broken += usize::from(!is_read);
