@@ -214,6 +214,10 @@ fn every_source_only_proposes_and_only_once() {
     }
     assert_eq!(scratch.json(&["ingest", "git"])["proposals"].as_array().unwrap().len(), 2);
     assert!(scratch.fails(&["ingest", "audit", "../input"]).contains("not valid JSON") && scratch.rules().is_empty());
+    for (input, cause) in [("PK\u{3}\0Never use npm.", "not text"), (r#"{"name": "app"}"#, "has a `text`")] {
+        scratch.write("../input", input);
+        assert!(scratch.fails(&["ingest", "insights", "../input"]).contains(cause));
+    }
 }
 
 #[test]

@@ -5,7 +5,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
-const OWN_KEY: &str = "twiceshy";
+pub(crate) const OWN_KEY: &str = "twiceshy";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Dialect {

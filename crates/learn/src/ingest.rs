@@ -154,10 +154,13 @@ pub fn audit(json: &str, root: &Path) -> Result<Vec<Idea>> {
 
 /// A JSON list of strings or of objects with a `text`, or plain lines.
 pub fn insights(text: &str, root: &Path) -> Result<Vec<Idea>> {
+    ensure!(!text.contains('\0'), "it is not text");
     let lines: Vec<String> = match text.trim_start().starts_with(['[', '{']) {
         true => serde_json::from_str(text).or_else(|_| {
-            objects(text)
-                .map(|all| all.iter().filter_map(|insight| Some(insight["text"].as_str()?.to_owned())).collect())
+            let texts: Vec<String> =
+                objects(text)?.iter().filter_map(|insight| Some(insight["text"].as_str()?.to_owned())).collect();
+            ensure!(!texts.is_empty(), "it is not a list of strings, and no object in it has a `text`");
+            Ok(texts)
         })?,
         false => text
             .lines()

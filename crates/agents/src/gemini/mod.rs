@@ -11,7 +11,7 @@ use serde_json::Value;
 use twiceshy_core::event::{Agent, Event, EventKind, Reply};
 
 use crate::hooks_file::{self, HooksFile};
-use crate::json_file::{self, Dialect};
+use crate::json_file::{self, Dialect, OWN_KEY};
 use crate::tool_input::text_of;
 use crate::{Abilities, Adapter, Environment, Instructions, Purpose, Settings};
 
@@ -91,11 +91,25 @@ impl Adapter for Gemini {
         };
         let is_trusted = settings["security"]["folderTrust"]["enabled"] == false
             || folders.as_object().into_iter().flatten().any(covers);
+        let entries = |list: &Value| list.as_array().cloned().unwrap_or_default();
+        let (allowed, server) = (entries(&settings["mcp"]["allowed"]), Value::from(OWN_KEY));
         let steps = [
             (!is_trusted, "Start `gemini` in your project, and trust the folder when it asks."),
             (
                 settings["hooksConfig"]["enabled"] == false,
                 "Remove `hooksConfig.enabled: false` from Gemini CLI's settings.json.",
+            ),
+            (
+                entries(&settings["hooksConfig"]["disabled"]).iter().any(hooks_file::is_own),
+                "Take twiceshy's hook out of `hooksConfig.disabled` in Gemini CLI's settings.json.",
+            ),
+            (
+                !allowed.is_empty() && !allowed.contains(&server),
+                "Add \"twiceshy\" to `mcp.allowed` in Gemini CLI's settings.json.",
+            ),
+            (
+                entries(&settings["mcp"]["excluded"]).contains(&server),
+                "Take \"twiceshy\" out of `mcp.excluded` in Gemini CLI's settings.json.",
             ),
         ];
         steps.iter().filter(|step| step.0).map(|step| step.1.to_owned()).collect()
