@@ -116,11 +116,12 @@ fn each_fault_is_reported_and_mended_where_it_can_be() {
 fn each_setting_that_makes_gemini_ignore_twiceshy_is_named() {
     for (setting, name) in [
         (r#""hooksConfig": {"enabled": false}"#, "hooksConfig.enabled"),
-        (r#""hooksConfig": {"disabled": ["/bin/twiceshy hook gemini"]}"#, "hooksConfig.disabled"),
+        (r#""hooksConfig": {"disabled": ["HOOK"]}"#, "hooksConfig.disabled"),
         (r#""mcp": {"allowed": ["other"]}"#, "mcp.allowed"),
         (r#""mcp": {"allowed": [], "excluded": ["twiceshy"]}"#, "mcp.excluded"),
     ] {
         let scratch = Scratch::new();
+        let setting = setting.replace("HOOK", concat!(env!("CARGO_BIN_EXE_twiceshy"), " hook gemini"));
         let settings = format!(r#"{{"security": {{"folderTrust": {{"enabled": false}}}}, {setting}}}"#);
         scratch.write(scratch.home.join(".gemini/settings.json"), settings);
         scratch.ok(&["init", "--agent", "gemini", "--yes"]);

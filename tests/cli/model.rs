@@ -119,7 +119,7 @@ fn meaning_finds_what_words_do_not_and_merges_twins_without_stopping_anything() 
     assert_eq!(scratch.json(&["search", "视障人士"])[0]["id"], "blind");
 
     scratch.prompt("I told you before, you keep forgetting to close the database connection");
-    scratch.prompt("我之前告诉过你，你老是忘记关闭数据库连接");
+    scratch.prompt("我之前说过了，你又忘记关闭数据库连接了");
     scratch.ok(&["warmup"]);
     assert_eq!(fields(&scratch.json(&["correction", "list"]), &["recurrence", "rule"]), ["2 null"]);
 }

@@ -26,7 +26,7 @@ pub(super) const LESSON: &[Family] = &[
     // Having said it before.
     family(
         3.0,
-        "i told you|i already told|i said|ive told you|i asked you|how many times|you keep|you always|you never|you forgot|you were supposed|supposed to use|i thought we were|i thought we had|didnt we|dont we have|didnt i|we agreed|as i mentioned|说过|又忘|再说一遍|多少次",
+        "i told you|i already told|i said|ive told you|i asked you|how many times|you keep|you always|you never|you forgot|you were supposed|supposed to use|i thought we were|i thought we had|didnt we|dont we have|didnt i|we agreed|as i mentioned|说过|告诉过你|跟你讲过|提醒过你|你老是|又忘|再说一遍|多少次",
     ),
     // Absolutes that are addressed to somebody.
     family(
