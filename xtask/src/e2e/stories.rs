@@ -94,12 +94,12 @@ fn turn(client: &'static Client) -> Result<()> {
         );
         return Ok(());
     }
-    // Hermes adds rounds of its own.
-    let rounds = run.requests.len();
-    ensure!(
-        run.heard(rounds - 1, "[twiceshy] Before you finish") == 1,
-        "it was not sent back once, in {rounds} rounds"
-    );
+    // Hermes adds rounds of its own, and Claude Code words one sending back twice. A second would raise the count.
+    let mut counts: Vec<usize> =
+        (0..run.requests.len()).map(|round| run.heard(round, "[twiceshy] Before you finish")).collect();
+    counts.retain(|&count| count > 0);
+    counts.dedup();
+    ensure!(counts.len() == 1, "it was not sent back once: {counts:?}");
     ensure!(run.heard(4, advice) > 0, "the advice did not reach the model");
     Ok(())
 }
