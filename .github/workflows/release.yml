@@ -21,6 +21,8 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install --yes valgrind
       - run: cargo xtask dist
       - name: Install the archive under the tag's version, and play the demo
         run: |

@@ -2,8 +2,10 @@
 SECTIONS { .text.hot : {
   *(
     .text*._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtNtB5_6poison5mutex5MutexINtNtNtNtB7_2io8buffered9bufreader9BufReaderNtNtB1t_5stdio8StdinRawEEE10initializeNCINvB2_11get_or_initNCNvB26_5stdin0E0zEB7_*
+    .text*._RINvNtCs*_3std2io19default_read_to_endNtNtB4_2fs4FileEB4_*
     .text*._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_*
     .text*._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalECs*_3std*
+    .text*._RINvNvNtCs*_3std2io19default_read_to_end16small_probe_readNtNtB6_2fs4FileEB6_*
     .text*._RNCINvMs0_NtNtCs*_3std4sync4onceNtB8_4Once15call_once_forceNCINvMNtBa_9once_lockINtB1b_8OnceLockINtNtNtBa_6poison5mutex5MutexINtNtNtNtBc_2io8buffered9bufreader9BufReaderNtNtB2g_5stdio8StdinRawEEE10initializeNCINvB1a_11get_or_initNCNvB2T_5stdin0E0zE0E0Bc_*
     .text*._RNCNvNtNtNtCs*_3std3sys3env4unix6getenv0B9_*
     .text*._RNvCs*_7___rustc11___rdl_alloc*
@@ -21,52 +23,57 @@ SECTIONS { .text.hot : {
     .text*._RNvMs16_NtCs*_3std4pathNtB6_4Path10components*
     .text*._RNvMs16_NtCs*_3std4pathNtB6_4Path11is_absolute*
     .text*._RNvMs16_NtCs*_3std4pathNtB6_4Path11to_path_buf*
+    .text*._RNvMs16_NtCs*_3std4pathNtB6_4Path12__starts_with*
+    .text*._RNvMs16_NtCs*_3std4pathNtB6_4Path13__strip_prefix*
     .text*._RNvMs16_NtCs*_3std4pathNtB6_4Path15__with_extension*
     .text*._RNvMs16_NtCs*_3std4pathNtB6_4Path5__join*
     .text*._RNvMs16_NtCs*_3std4pathNtB6_4Path6parent*
+    .text*._RNvMs16_NtCs*_3std4pathNtB6_4Path9extension*
     .text*._RNvMs16_NtCs*_3std4pathNtB6_4Path9file_name*
     .text*._RNvMs1_NtNtCs*_3std2io5stdioNtB5_5Stdin4lock*
     .text*._RNvMs2_NtCs*_3std2fsNtB5_4File8metadata*
+    .text*._RNvMs3_NtCs*_5alloc7raw_vecINtB5_6RawVechE8grow_oneB7_*
     .text*._RNvMs3_NtNtCs*_4core3ffi5c_strNtB5_4CStr19from_bytes_with_nul*
     .text*._RNvMs3_NtNtCs*_4core3ffi5c_strNtB5_4CStr6to_str*
     .text*._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growB7_*
     .text*._RNvMs4_NtCs*_5alloc7raw_vecNtB5_11RawVecInner11finish_growCs*_3std*
     .text*._RNvMs5_NtCs*_3std4timeNtB5_10SystemTime14duration_since*
     .text*._RNvMs5_NtCs*_3std4timeNtB5_10SystemTime3now*
-    .text*._RNvMs5_NtCs*_5alloc4wtf8NtNtCs*_4core4wtf84Wtf88into_box*
     .text*._RNvMs8_NtCs*_3std4pathNtB5_10Components25parse_next_component_back*
     .text*._RNvMs8_NtCs*_3std4pathNtB5_10Components7as_path*
-    .text*._RNvMsC_NtCs*_3std2fsNtB5_8DirEntry8metadata*
-    .text*._RNvMsC_NtCs*_3std2fsNtB5_8DirEntry9file_name*
-    .text*._RNvMsC_NtCs*_3std2fsNtB5_8DirEntry9file_type*
     .text*._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter12pad_integral*
     .text*._RNvMsa_NtCs*_4core3fmtNtB5_9Formatter3pad*
-    .text*._RNvMsf_NtNtNtCs*_3std3sys2fs4unixNtB5_8DirEntry8metadata*
     .text*._RNvMsi_NtNtNtCs*_3std3sys2fs4unixNtB5_4File6open_c*
     .text*._RNvMsl_NtCs*_3std2fsNtB5_11OpenOptions5__open*
-    .text*._RNvMsn_NtCs*_5alloc4syncINtB5_3ArcNtNtNtNtCs*_3std3sys2fs4unix12InnerReadDirE9drop_slowBO_*
     .text*._RNvMso_NtCs*_3std2fsNtB5_8Metadata8modified*
     .text*._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf14__set_extension*
     .text*._RNvMsr_NtCs*_3std4pathNtB5_7PathBuf5__push*
+    .text*._RNvMsu_NtNtCs*_4core3str7patternNtB5_11StrSearcher3new*
     .text*._RNvNtCs*_3std3env4__var*
     .text*._RNvNtCs*_3std3env7__var_os*
     .text*._RNvNtCs*_3std3env7args_os*
     .text*._RNvNtCs*_3std3env8home_dir*
     .text*._RNvNtCs*_3std9panicking8set_hook*
     .text*._RNvNtCs*_4core3fmt5write*
+    .text*._RNvNtCslNYArtu3iFV_5alloc5boxed14box_new_uninit*
+    .text*._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize*
     .text*._RNvNtNtCs*_3std2io5stdio5stdin*
     .text*._RNvNtNtCs*_3std3sys2fs12canonicalize*
     .text*._RNvNtNtCs*_3std3sys2fs8metadata*
     .text*._RNvNtNtCs*_3std3sys2fs8read_dir*
     .text*._RNvNtNtCs*_4core3str8converts9from_utf8*
     .text*._RNvNtNtCs*_4core5slice6memchr14memchr_aligned*
+    .text*._RNvNtNtCs*_4core5slice6memchr7memrchr*
     .text*._RNvNtNtNtCs*_3std3sys2fs4unix12canonicalize*
     .text*._RNvNtNtNtCs*_3std3sys2fs4unix9try_statx*
     .text*._RNvNtNtNtCs*_3std3sys6random5linux19hashmap_random_keys*
     .text*._RNvNtNtNtCs*_3std3sys6random5linux9getrandom*
+    .text*._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv*
     .text*._RNvNvMsa_NtCs*_4core3fmtNtB7_9Formatter12pad_integral12write_prefix*
+    .text*._RNvNvNtCs*_3std2fs4read5inner*
     .text*._RNvNvNtCs*_5alloc3fmt6format12format_inner*
     .text*._RNvNvNtNtNtNtCs*_3std3sys4args4unix3imp15ARGV_INIT_ARRAY12init_wrapper*
+    .text*._RNvXs0_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_12CharSearcherNtB5_15ReverseSearcher15next_match_back*
     .text*._RNvXs1Y_NtCs*_3std4pathNtB6_9ComponentNtNtCs*_4core3cmp9PartialEq2eq*
     .text*._RNvXs2_NtNtCs*_4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
     .text*._RNvXs3_NtNtCs*_4core3str4iterNtB5_11CharIndicesNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
@@ -74,21 +81,67 @@ SECTIONS { .text.hot : {
     .text*._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone*
     .text*._RNvXs6_NtNtCs*_3std2io5stdioNtB5_9StdinLockNtB7_4Read8read_buf*
     .text*._RNvXs6_NtNtCs*_4core3fmt3numjNtB7_8LowerHex3fmt*
-    .text*._RNvXsB_NtCs*_3std2fsNtB5_7ReadDirNtNtNtNtCs*_4core4iter6traits8iterator8Iterator4next*
+    .text*._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write10write_char*
+    .text*._RNvXsZ_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt5Write9write_str*
+    .text*._RNvXs_NtNtCsgEmfK2I1SDS_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
     .text*._RNvXsb_NtCs*_3std2fsNtB5_4FileNtNtB7_2io5Write5write*
-    .text*._RNvXsb_NtNtNtCs*_3std3sys2fs4unixNtB5_7ReadDirNtNtNtNtCs*_4core4iter6traits8iterator8Iterator4next*
-    .text*._RNvXsc_NtNtNtCs*_3std3sys2fs4unixNtB5_9DirStreamNtNtNtCs*_4core3ops4drop4Drop4drop*
     .text*._RNvXsi_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits8iterator8Iterator4next*
     .text*._RNvXsi_NtCs*_4core3fmteNtB5_7Display3fmt*
     .text*._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
     .text*._RNvXsk_NtCs*_4core3fmtcNtB5_7Display3fmt*
+    .text*._RNvXso_NtCs*_5alloc6stringRNtB5_6StringNtNtNtCs*_4core3str7pattern7Pattern13into_searcher*
+    .text*._RNvXsq_NtCslNYArtu3iFV_5alloc6stringNtB5_6StringNtNtCsgEmfK2I1SDS_4core3fmt7Display3fmt*
+    .text*._RNvXst_NtNtCsgEmfK2I1SDS_4core3str7patternReNtB5_7Pattern15is_contained_in*
+    .text*._RNvXsv_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
     .text*._ZN100_$LT$core..iter..adapters..skip..Skip$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
+    .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17hf9308becd35c60a2E*
+    .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17ha86f76a0cbf1828bE*
+    .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h0b7f96c6f33beca5E*
+    .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h40f8d4cdda0083d8E*
+    .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h93d599f413709242E*
+    .text*._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17hba351f77242983ceE*
+    .text*._ZN105_$LT$serde..private..ser..FlatMapSerializeStruct$LT$M$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h0b791cee36a99e43E*
+    .text*._ZN105_$LT$serde..private..ser..FlatMapSerializeStruct$LT$M$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h163f121a10aaf4ecE*
+    .text*._ZN105_$LT$serde..private..ser..FlatMapSerializeStruct$LT$M$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h4a9c635344e683f1E*
+    .text*._ZN105_$LT$serde..private..ser..FlatMapSerializeStruct$LT$M$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h8f87f4f5f28dc721E*
+    .text*._ZN105_$LT$serde..private..ser..FlatMapSerializeStruct$LT$M$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h9036ea2e25e2a230E*
+    .text*._ZN105_$LT$serde..private..ser..FlatMapSerializeStruct$LT$M$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17heff2a31c2c038e9eE*
+    .text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17hd1f4b4acba284c5bE*
+    .text*._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h2335c4479dd51b68E*
+    .text*._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h66e6f60c5fe00175E*
+    .text*._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17hcc74a9a1682330b6E*
+    .text*._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17hf68ed4679c5c340dE*
+    .text*._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17hface911a2f47f155E*
+    .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17h38f007f98983538cE*
+    .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17h3fc2a011d7a294f4E*
+    .text*._ZN10serde_json2de10from_trait17h12819ad4bc2a4630E*
+    .text*._ZN10serde_json2de10from_trait17h302877544387e4cbE*
+    .text*._ZN10serde_json2de10from_trait17h92d32aa0b803ce78E*
     .text*._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
+    .text*._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17hfa761f8787face10E*
+    .text*._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17hf857df4825157a9bE*
+    .text*._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h0dea75d2d34dbd49E*
+    .text*._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17he0e493f956a402e7E*
+    .text*._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17hfa321b6aea6f90fcE*
+    .text*._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h88bf5006f6ed2e9bE*
     .text*._ZN10serde_json2de45Deserializer$LT$serde_json..read..StrRead$GT$16ignore_raw_value17h*
     .text*._ZN10serde_json3raw8RawValue13from_borrowed17h*
+    .text*._ZN10serde_json3ser18format_escaped_str17hce99549c7c46648cE*
+    .text*._ZN10serde_json4read12parse_escape17h*
     .text*._ZN10serde_json4read7StrRead23starts_with_ascii_token17h*
     .text*._ZN10serde_json4read9SliceRead14skip_to_escape17h*
     .text*._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
+    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h07fc76b02c27910dE*
+    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h2fc7680a2ede621cE*
+    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h4199a03c77f0438cE*
+    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h5d3b12158b8d8475E*
+    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h5ddf25e959ce4e74E*
+    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h6d1995ad0aab657eE*
+    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h7397c8a3dfcaff0cE*
+    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h947f894a29d48c4eE*
+    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17hb74787fd1246d3a4E*
+    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17hf47c01b5bc17990bE*
+    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17hfeeae4d63c2032b8E*
     .text*._ZN11tree_sitter10TreeCursor17goto_next_sibling17h*
     .text*._ZN11tree_sitter10TreeCursor4node17h*
     .text*._ZN11tree_sitter4Node10byte_range17h*
@@ -104,14 +157,21 @@ SECTIONS { .text.hot : {
     .text*._ZN11tree_sitter4Node9has_error17h*
     .text*._ZN11tree_sitter4Tree9root_node17h*
     .text*._ZN11tree_sitter6Parser12set_language17h*
+    .text*._ZN11tree_sitter6Parser18parse_with_options4read17h5f21a46cc5e2c522E*
     .text*._ZN11tree_sitter6Parser3new17h*
     .text*._ZN11tree_sitter8Language3new17h*
+    .text*._ZN11xxhash_rust4xxh316xxh3_64_129to24017h*
+    .text*._ZN121_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LP$K$C$V$RP$$GT$$GT$6extend17ha6d15471dca2ea4dE*
     .text*._ZN13twiceshy_core4text4clip17h*
     .text*._ZN13twiceshy_core4text4tail17h*
     .text*._ZN13twiceshy_core4text6digest17h*
     .text*._ZN13twiceshy_core4text6listed17h*
     .text*._ZN13twiceshy_core5blobs5Blobs3get17h*
     .text*._ZN13twiceshy_core5blobs5Blobs4open17h*
+    .text*._ZN13twiceshy_core5event1_83_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$twiceshy_core..event..Call$GT$9serialize17h0669c48b91825b96E*
+    .text*._ZN13twiceshy_core5event1_90_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$twiceshy_core..event..Replacement$GT$9serialize17h1845b4b1f59a3373E*
+    .text*._ZN13twiceshy_core5event4Call9map_texts17haf465686a53882d3E*
+    .text*._ZN13twiceshy_core5event4Call9map_texts17hff72db85ae38b52cE*
     .text*._ZN13twiceshy_core6effect3Run3has17h*
     .text*._ZN13twiceshy_core6record1_86_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$twiceshy_core..record..Record$GT$9serialize17h*
     .text*._ZN13twiceshy_core7verdict7Verdict5stops17h*
@@ -120,6 +180,8 @@ SECTIONS { .text.hot : {
     .text*._ZN14twiceshy_judge5index5Index4open17h*
     .text*._ZN14twiceshy_judge5index5Index5notes17h*
     .text*._ZN14twiceshy_judge5index5Index7collect17h*
+    .text*._ZN14twiceshy_judge5index8Haystack3new17h*
+    .text*._ZN14twiceshy_judge5index8Haystack5holds17h*
     .text*._ZN14twiceshy_judge5index8key_hash17h*
     .text*._ZN14twiceshy_judge5judge17h*
     .text*._ZN14twiceshy_judge5shell4exec46_$LT$impl$u20$twiceshy_judge..shell..Shell$GT$4exec17h*
@@ -138,14 +200,24 @@ SECTIONS { .text.hot : {
     .text*._ZN14twiceshy_judge5shell4walk8children17h*
     .text*._ZN14twiceshy_judge5shell5files46_$LT$impl$u20$twiceshy_judge..shell..Shell$GT$12change_files17h*
     .text*._ZN14twiceshy_judge5shell5files46_$LT$impl$u20$twiceshy_judge..shell..Shell$GT$12written_text17h*
+    .text*._ZN14twiceshy_judge5shell5files46_$LT$impl$u20$twiceshy_judge..shell..Shell$GT$5write17h*
     .text*._ZN14twiceshy_judge5shell5files46_$LT$impl$u20$twiceshy_judge..shell..Shell$GT$7resolve17h*
     .text*._ZN14twiceshy_judge5shell5words46_$LT$impl$u20$twiceshy_judge..shell..Shell$GT$4word17h*
     .text*._ZN14twiceshy_judge5shell5words46_$LT$impl$u20$twiceshy_judge..shell..Shell$GT$6fields17h*
     .text*._ZN14twiceshy_judge5shell5words8unescape17h*
     .text*._ZN14twiceshy_judge5shell7effects17h*
     .text*._ZN14twiceshy_judge5world8absolute17h*
+    .text*._ZN14twiceshy_judge5world9FileState10from_bytes17h*
+    .text*._ZN14twiceshy_judge7content10dependency7carrier17h*
+    .text*._ZN14twiceshy_judge7content8Revision2of17h*
+    .text*._ZN14twiceshy_judge7content8language11language_of17h*
+    .text*._ZN14twiceshy_judge7content8language9extension17h*
     .text*._ZN14twiceshy_judge7effects17h*
     .text*._ZN14twiceshy_judge8matchers4keys49_$LT$impl$u20$twiceshy_judge..matchers..Scene$GT$15find_candidates17h*
+    .text*._ZN14twiceshy_judge8matchers4keys49_$LT$impl$u20$twiceshy_judge..matchers..Scene$GT$15find_candidates28_$u7b$$u7b$closure$u7d$$u7d$17h4efad551664d0cf6E*
+    .text*._ZN14twiceshy_judge8matchers4keys49_$LT$impl$u20$twiceshy_judge..matchers..Scene$GT$15find_candidates28_$u7b$$u7b$closure$u7d$$u7d$17ha64cbdaa497b04b3E*
+    .text*._ZN14twiceshy_judge8matchers4keys49_$LT$impl$u20$twiceshy_judge..matchers..Scene$GT$15find_candidates28_$u7b$$u7b$closure$u7d$$u7d$17hd5795230d3775ce8E*
+    .text*._ZN14twiceshy_judge8matchers4keys49_$LT$impl$u20$twiceshy_judge..matchers..Scene$GT$15find_candidates28_$u7b$$u7b$closure$u7d$$u7d$17hfa6891d7885a18e3E*
     .text*._ZN14twiceshy_judge8programs12program_name17h*
     .text*._ZN14twiceshy_judge8programs17subcommand_length17h*
     .text*._ZN14twiceshy_judge8programs4read17h*
@@ -157,6 +229,7 @@ SECTIONS { .text.hot : {
     .text*._ZN14twiceshy_store3log11for_storage17h*
     .text*._ZN14twiceshy_store3log3Log3new17h*
     .text*._ZN14twiceshy_store3log3Log9companion17h*
+    .text*._ZN14twiceshy_store4disk9read_file17h*
     .text*._ZN14twiceshy_store5files11append_line17h*
     .text*._ZN14twiceshy_store5files3now17h*
     .text*._ZN14twiceshy_store5files5stamp17h*
@@ -165,33 +238,90 @@ SECTIONS { .text.hot : {
     .text*._ZN14twiceshy_store5place7Project3new17h*
     .text*._ZN14twiceshy_store5place7Project4find17h*
     .text*._ZN14twiceshy_store5place7git_dir17h*
-    .text*._ZN14twiceshy_store5rules12is_rule_file17h*
-    .text*._ZN14twiceshy_store5rules5cache11file_stamps17h*
+    .text*._ZN14twiceshy_store5rules5cache13folder_stamps17h*
     .text*._ZN14twiceshy_store5rules5cache4path17h*
     .text*._ZN14twiceshy_store5rules5cache6Stamps3add17h*
     .text*._ZN14twiceshy_store5rules5cache8Compiled4open17h*
+    .text*._ZN14twiceshy_store5rules5cache8Compiled5judge17hbf98bc1af91e2629E*
     .text*._ZN14twiceshy_store5rules7folders17h*
     .text*._ZN14twiceshy_store6redact6redact17h*
+    .text*._ZN14twiceshy_store8baseline8Baseline4wait17h*
     .text*._ZN15twiceshy_agents11claude_code4wire6decode17h*
     .text*._ZN15twiceshy_agents11claude_code4wire6decode28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text*._ZN15twiceshy_agents11claude_code5tools4call17h*
+    .text*._ZN15twiceshy_agents11claude_code5tools5Input11replacement17h*
     .text*._ZN15twiceshy_agents12hooks_output6encode17h*
     .text*._ZN15twiceshy_agents6output8reported17h*
     .text*._ZN15twiceshy_agents6output9status_of17h*
+    .text*._ZN182_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$..deserialize..VecVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$9visit_seq17h2c92448994bd3286E*
     .text*._ZN212_$LT$twiceshy_agents..claude_code..tools.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$twiceshy_agents..claude_code..tools..Input$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
     .text*._ZN212_$LT$twiceshy_agents..claude_code..wire.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$twiceshy_agents..claude_code..wire..Payload$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
     .text*._ZN38_$LT$u64$u20$as$u20$itoa..Unsigned$GT$3fmt17h*
+    .text*._ZN3std2io19default_read_to_end17hba2abcc4a6dd94a2E*
+    .text*._ZN3std2io5Write9write_all17hf898def146ce16b5E*
+    .text*._ZN3std3sys12thread_local6native4lazy20Storage$LT$T$C$D$GT$16get_or_init_slow17h83c2fb0f8138f216E*
+    .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h2e3b2f7c0dea5fb7E*
+    .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h354bb8a85b3b2acdE*
+    .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h0f46dc67fad6ef58E*
+    .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h6657445421306d80E*
+    .text*._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h2a5538b84707bc94E*
+    .text*._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h81d72901be171630E*
+    .text*._ZN4core3ops8function6FnOnce9call_once17h7b6dfc341a3bb1f6E*
     .text*._ZN4core3ptr103drop_in_place$LT$$u5b$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$u5d$$GT$17h*
     .text*._ZN4core3ptr259drop_in_place$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..result..IntoIter$LT$std..fs..ReadDir$GT$$GT$$GT$$C$twiceshy_store..files..entries..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text*._ZN4core3ptr34drop_in_place$LT$memmap2..Mmap$GT$17h*
     .text*._ZN4core3ptr47drop_in_place$LT$twiceshy_core..effect..Run$GT$17h*
+    .text*._ZN4core3ptr47drop_in_place$LT$twiceshy_core..event..Call$GT$17h67afb53fa42ab816E*
+    .text*._ZN4core3ptr47drop_in_place$LT$twiceshy_core..event..Call$GT$17h88f38a09a39f33e1E*
     .text*._ZN4core3ptr48drop_in_place$LT$twiceshy_core..event..Event$GT$17h*
     .text*._ZN4core3ptr48drop_in_place$LT$twiceshy_core..event..Reply$GT$17h*
     .text*._ZN4core3ptr48drop_in_place$LT$twiceshy_store..place..Home$GT$17h*
     .text*._ZN4core3ptr49drop_in_place$LT$twiceshy_agents..Environment$GT$17h*
+    .text*._ZN4core3ptr49drop_in_place$LT$twiceshy_core..record..Entry$GT$17hdb5293b64a0f9414E*
+    .text*._ZN4core3ptr51drop_in_place$LT$twiceshy_core..effect..Content$GT$17h*
+    .text*._ZN4core3ptr51drop_in_place$LT$twiceshy_store..place..Project$GT$17h7f7d8fff28b622bbE*
     .text*._ZN4core3ptr52drop_in_place$LT$twiceshy_core..verdict..Verdict$GT$17h*
+    .text*._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h085c8d0d765e4497E*
+    .text*._ZN4core3str4iter22SplitInternal$LT$P$GT$19next_back_inclusive17hc8ad041f3719e9e2E*
+    .text*._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h8b867eb412d6562fE*
+    .text*._ZN4core3str7pattern13simd_contains28_$u7b$$u7b$closure$u7d$$u7d$17h1333335bc1fbfba8E*
+    .text*._ZN4core3str7pattern13simd_contains28_$u7b$$u7b$closure$u7d$$u7d$17h78ed40c121b12d17E*
+    .text*._ZN4core3str7pattern14TwoWaySearcher4next17h96bab8351be354b8E*
+    .text*._ZN4core4cell4lazy21LazyCell$LT$T$C$F$GT$11really_init17hc68d56c93140dc5dE*
+    .text*._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17hcf489a3c4bfc82dcE*
+    .text*._ZN4core4hash11BuildHasher8hash_one17h00d249a4168bec82E*
+    .text*._ZN4core4iter6traits8iterator8Iterator5eq_by17h6d56ad2136fab1a3E*
+    .text*._ZN4core4iter6traits8iterator8Iterator5eq_by17h743f1b1558f95716E*
+    .text*._ZN4core4iter6traits8iterator8Iterator8try_fold17h8248883f6ccf0debE*
+    .text*._ZN4core4iter6traits8iterator8Iterator8try_fold17hfc1642905ff95396E*
     .text*._ZN4core4iter8adapters3map12map_try_fold28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text*._ZN52_$LT$std..path..Path$u20$as$u20$core..hash..Hash$GT$4hash17h*
     .text*._ZN59_$LT$tree_sitter..Tree$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text*._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h9bbe49af3d73eef7E*
+    .text*._ZN5alloc3str17join_generic_copy17h7cb3a82efbfb1bd2E*
+    .text*._ZN5alloc3str21_$LT$impl$u20$str$GT$8replacen17h*
+    .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17he17c43654a73a37bE*
+    .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$17extend_from_slice17h8dde69bd9e2372f8E*
+    .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$6retain17h18719305382df0b6E*
+    .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$6retain28_$u7b$$u7b$closure$u7d$$u7d$17h6a23b7653b6552a7E*
+    .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h1862aab72bdc76bcE*
+    .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h44327cadebddbc99E*
+    .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h58a27b8885ad8345E*
+    .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h6181a723579c8b7aE*
+    .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h7905178985ed976cE*
+    .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17hab27dabbb4997468E*
+    .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17hb7c7b42767e66adfE*
+    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h14ad6adbadf597f1E*
+    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h59efa26edfb9d956E*
+    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h63978268d7f839ddE*
+    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17hd440475fdf8b20deE*
+    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17hedc035a23e5f4206E*
+    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$14grow_amortized17h83debdd6aa1c0ddeE*
+    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h20cc9d3033a12e5dE*
+    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h8bfff491f6d93d0fE*
+    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17ha14e94db345646f8E*
+    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17hf3149ab7f65a2123E*
+    .text*._ZN61_$LT$$u5b$V$u5d$$u20$as$u20$alloc..slice..Concat$LT$T$GT$$GT$6concat17h52ff91451d2604fbE*
     .text*._ZN61_$LT$tree_sitter..Parser$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text*._ZN63_$LT$$u5b$V$u5d$$u20$as$u20$alloc..slice..Join$LT$$RF$T$GT$$GT$4join17h*
     .text*._ZN63_$LT$tree_sitter..Language$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
@@ -199,19 +329,45 @@ SECTIONS { .text.hot : {
     .text*._ZN64_$LT$memmap2..os..MmapInner$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text*._ZN65_$LT$tree_sitter..TreeCursor$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text*._ZN66_$LT$twiceshy_core..event..Agent$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+    .text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h311096ded1c519c0E*
+    .text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17ha78b4b2479139e91E*
+    .text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17hd2ffd42086b4a4ecE*
     .text*._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
     .text*._ZN69_$LT$twiceshy_store..place..Project$u20$as$u20$core..clone..Clone$GT$5clone17h*
+    .text*._ZN6anyhow7context112_$LT$impl$u20$anyhow..Context$LT$T$C$core..convert..Infallible$GT$$u20$for$u20$core..option..Option$LT$T$GT$$GT$12with_context17hf3db36e9792a16c6E*
+    .text*._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h*
+    .text*._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h*
+    .text*._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h*
+    .text*._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h255e6f310a177c1aE*
+    .text*._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h9a20eb221703a532E*
+    .text*._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17ha8c2211faaa71cb7E*
+    .text*._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17hae85225e83699c88E*
     .text*._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
     .text*._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$17end_raw_buffering17h*
     .text*._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
+    .text*._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h0bcc37ad39fd50c7E*
     .text*._ZN74_$LT$memmap2..Mmap$u20$as$u20$core..convert..AsRef$LT$$u5b$u8$u5d$$GT$$GT$6as_ref17h*
     .text*._ZN74_$LT$twiceshy_core..event..Agent$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
+    .text*._ZN75_$LT$twiceshy_store..disk..Disk$u20$as$u20$twiceshy_judge..world..World$GT$10own_folder17hf8c074a1f0867e41E*
+    .text*._ZN75_$LT$twiceshy_store..disk..Disk$u20$as$u20$twiceshy_judge..world..World$GT$4read17h*
+    .text*._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h6061a4639034b1e1E*
+    .text*._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h88c1acd0359a71adE*
     .text*._ZN7memmap211MmapOptions12validate_len17h*
     .text*._ZN7memmap22os8file_len17h*
     .text*._ZN7memmap22os9MmapInner3map17h*
+    .text*._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h066adb716f168792E*
+    .text*._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17he0b7c1d538b4b890E*
+    .text*._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17headea11c425eaf51E*
+    .text*._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17hd19b09539dc0b34aE*
+    .text*._ZN81_$LT$alloc..vec..splice..Splice$LT$I$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h27b2e13a92ade529E*
+    .text*._ZN83_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h03500c1bbdb4aaafE*
     .text*._ZN85_$LT$twiceshy_agents..claude_code..ClaudeCode$u20$as$u20$twiceshy_agents..Adapter$GT$13launch_folder17h*
+    .text*._ZN85_$LT$twiceshy_agents..claude_code..ClaudeCode$u20$as$u20$twiceshy_agents..Adapter$GT$5agent17h93321c46398c0765E*
     .text*._ZN85_$LT$twiceshy_agents..claude_code..ClaudeCode$u20$as$u20$twiceshy_agents..Adapter$GT$6decode17h*
     .text*._ZN85_$LT$twiceshy_agents..claude_code..ClaudeCode$u20$as$u20$twiceshy_agents..Adapter$GT$6encode17h*
+    .text*._ZN85_$LT$twiceshy_agents..claude_code..ClaudeCode$u20$as$u20$twiceshy_agents..Adapter$GT$9abilities17h55146ecc6342106dE*
+    .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h14ba9e26cb055799E*
+    .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h513ae06265d82241E*
     .text*._ZN8twiceshy4hook3run17h*
     .text*._ZN8twiceshy4hook4call44_$LT$impl$u20$twiceshy..hook..turn..Turn$GT$10after_call17h*
     .text*._ZN8twiceshy4hook4call44_$LT$impl$u20$twiceshy..hook..turn..Turn$GT$11before_call17h*
@@ -225,10 +381,28 @@ SECTIONS { .text.hot : {
     .text*._ZN8twiceshy7context4home17h*
     .text*._ZN8twiceshy8platform12exit_at_once17h*
     .text*._ZN8twiceshy8platform4unix20on_crash_or_deadline17h*
+    .text*._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h42d29badaea33141E*
+    .text*._ZN95_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..FromIterator$LT$char$GT$$GT$9from_iter17hb920866a18cf1d99E*
+    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_seq17hcfd2261a8652cceaE*
+    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$16deserialize_bool17h00c4f4e0a1220104E*
+    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h1b1b09a4d0885bc1E*
+    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h4e0f53d4d2542526E*
+    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h9d7fc38fd7d51ac6E*
+    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17hca6c92f1057b7b53E*
+    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17heaefe99e003004d4E*
+    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h26127f6faa4ecffcE*
+    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h411d11a5aa516255E*
+    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h8bac5dfcb6d9895cE*
+    .text*._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h09c32fb68310c2bcE*
+    .text*._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h45de74dba65a3145E*
+    .text*._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17hdfdb452252632515E*
+    .text*._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17hf83d2faf4c625ca8E*
+    .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6remove17h075a2e3050e9c72bE*
     .text*._array__grow.constprop.0
     .text*.main
     .text*.pop_all_callback
     .text*.pop_count_callback
+    .text*.set_contains*
     .text*.stack__iter
     .text*.stack_head_delete
     .text*.stack_node_new
@@ -251,6 +425,8 @@ SECTIONS { .text.hot : {
     .text*.ts_language_symbol_count
     .text*.ts_language_symbol_name
     .text*.ts_language_table_entry
+    .text*.ts_lex*
+    .text*.ts_lex_keywords*
     .text*.ts_lexer__advance
     .text*.ts_lexer__eof
     .text*.ts_lexer__get_lookahead
@@ -275,6 +451,7 @@ SECTIONS { .text.hot : {
     .text*.ts_node_symbol
     .text*.ts_node_type
     .text*.ts_parser__accept
+    .text*.ts_parser__can_reuse_first_leaf.isra.0
     .text*.ts_parser__lex
     .text*.ts_parser__version_status.isra.0
     .text*.ts_parser_delete
@@ -289,6 +466,7 @@ SECTIONS { .text.hot : {
     .text*.ts_realloc_default
     .text*.ts_stack_clear
     .text*.ts_stack_delete
+    .text*.ts_stack_has_advanced_since_error
     .text*.ts_stack_new
     .text*.ts_stack_node_count_since_error
     .text*.ts_stack_push
@@ -297,6 +475,7 @@ SECTIONS { .text.hot : {
     .text*.ts_stack_renumber_version
     .text*.ts_stack_set_last_external_token
     .text*.ts_subtree_array_remove_trailing_extras
+    .text*.ts_subtree_external_scanner_state_eq
     .text*.ts_subtree_last_external_token
     .text*.ts_subtree_new_leaf
     .text*.ts_subtree_new_node
@@ -321,11 +500,14 @@ SECTIONS { .text.hot : {
   )
   *(
     .text*._RNvNtCs*_5alloc5boxed14box_new_uninit*
+    .text*._RNvXs0_NtNtCs*_4core3str7patternNtB5_12CharSearcherNtB5_15ReverseSearcher15next_match_back*
     .text*._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char*
     .text*._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
     .text*._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
     .text*._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt*
     .text*._RNvXst_NtNtCs*_4core3str7patternReNtB5_7Pattern15is_contained_in*
+    .text*._RNvXsv_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
+    .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
     .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
     .text*._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
@@ -343,7 +525,9 @@ SECTIONS { .text.hot : {
     .text*._ZN11tree_sitter6Parser18parse_with_options4read17h*
     .text*._ZN121_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LP$K$C$V$RP$$GT$$GT$6extend17h*
     .text*._ZN13twiceshy_core5event1_83_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$twiceshy_core..event..Call$GT$9serialize17h*
+    .text*._ZN13twiceshy_core5event1_90_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$twiceshy_core..event..Replacement$GT$9serialize17h*
     .text*._ZN13twiceshy_core5event4Call9map_texts17h*
+    .text*._ZN14twiceshy_judge8matchers4keys49_$LT$impl$u20$twiceshy_judge..matchers..Scene$GT$15find_candidates28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text*._ZN14twiceshy_store5rules5cache8Compiled5judge17h*
     .text*._ZN182_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$..deserialize..VecVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$9visit_seq17h*
     .text*._ZN3std2io19default_read_to_end17h*
@@ -357,8 +541,13 @@ SECTIONS { .text.hot : {
     .text*._ZN4core3ptr49drop_in_place$LT$twiceshy_core..record..Entry$GT$17h*
     .text*._ZN4core3ptr51drop_in_place$LT$twiceshy_store..place..Project$GT$17h*
     .text*._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
+    .text*._ZN4core3str4iter22SplitInternal$LT$P$GT$19next_back_inclusive17h*
     .text*._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
     .text*._ZN4core3str7pattern13simd_contains28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text*._ZN4core3str7pattern14TwoWaySearcher4next17h*
+    .text*._ZN4core4cell4lazy21LazyCell$LT$T$C$F$GT$11really_init17h*
+    .text*._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h*
+    .text*._ZN4core4hash11BuildHasher8hash_one17h*
     .text*._ZN4core4iter6traits8iterator8Iterator5eq_by17h*
     .text*._ZN4core4iter6traits8iterator8Iterator8try_fold17h*
     .text*._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
@@ -375,6 +564,8 @@ SECTIONS { .text.hot : {
     .text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text*._ZN6anyhow7context112_$LT$impl$u20$anyhow..Context$LT$T$C$core..convert..Infallible$GT$$u20$for$u20$core..option..Option$LT$T$GT$$GT$12with_context17h*
     .text*._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text*._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
+    .text*._ZN75_$LT$twiceshy_store..disk..Disk$u20$as$u20$twiceshy_judge..world..World$GT$10own_folder17h*
     .text*._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text*._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
     .text*._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
@@ -390,6 +581,7 @@ SECTIONS { .text.hot : {
     .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*
     .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h*
     .text*._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h*
+    .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6remove17h*
     .text*.set_contains
     .text*.ts_lex
     .text*.ts_lex_keywords

@@ -32,11 +32,16 @@ pub(crate) fn build() -> Result<PathBuf> {
         _ => "",
     };
     // With a target named, the flags do not reach build scripts and macros.
-    succeed(
-        crate::cargo()
-            .args(["build", "--locked", "--profile", "dist", "--target", host.trim()])
-            .env("RUSTFLAGS", flags),
-    )?;
+    let mut cargo = crate::cargo();
+    cargo.args(["rustc", "--locked", "--bin", "twiceshy", "--profile", "dist", "--target", host.trim()]);
+    #[cfg(target_os = "linux")]
+    if crate::on_path("valgrind").is_ok() {
+        let linker = format!("-Clinker={}", std::env::current_exe()?.display());
+        cargo.args(["--", &linker]).env(crate::layout::exact::IS_LINKER, "1");
+    } else {
+        eprintln!("Without valgrind the binary is laid out less tightly, and its hook starts more slowly.");
+    }
+    succeed(cargo.env("RUSTFLAGS", flags))?;
     Ok(target().join(host.trim()).join(format!("dist/twiceshy{EXE_SUFFIX}")))
 }
 

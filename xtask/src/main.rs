@@ -25,6 +25,10 @@ const USAGE: &str = "usage: cargo xtask bench [PART] | eval [PUBLIC_DATA] | e2e 
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
+    #[cfg(unix)]
+    if std::env::var_os(layout::exact::IS_LINKER).is_some() {
+        return layout::exact::link(&arguments);
+    }
     match arguments.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
         ["dist"] => dist::run(),
         other => examine(other),
@@ -38,7 +42,7 @@ fn examine(arguments: &[&str]) -> Result<()> {
         ["eval", data @ ..] if data.len() < 2 => eval::run(data.first().map(Path::new)),
         ["e2e", agent, only @ ..] if only.len() < 2 => e2e::run(agent, only.first().unwrap_or(&"")),
         [e2e::ISOLATED, agent, only] => e2e::run_isolated(agent, only),
-        ["layout"] => layout::run(),
+        ["layout"] => layout::portable::run(),
         ["stress", rest @ ..] => build().and_then(|()| again_in_namespace('m', &[&[stress::ISOLATED], rest].concat())),
         [stress::ISOLATED, rest @ ..] => stress::run(rest),
         _ => bail!(USAGE),

@@ -5,7 +5,7 @@ mod history;
 mod hook;
 mod learn;
 mod prompt;
-mod rules;
+pub(crate) mod rules;
 mod scale;
 mod stats;
 

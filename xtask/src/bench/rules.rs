@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::sandbox::Sandbox;
 
-pub(super) fn write(sandbox: &Sandbox, count: usize) -> Result<()> {
+pub(crate) fn write(sandbox: &Sandbox, count: usize) -> Result<()> {
     for n in 0..count {
         let matcher = match (n, n % 10) {
             (0, _) => "command: { program: npm }".to_owned(),
@@ -33,5 +33,6 @@ pub(super) fn write(sandbox: &Sandbox, count: usize) -> Result<()> {
         )?;
     }
     sandbox.git(&["add", "--all"])?;
-    sandbox.git(&["commit", "--quiet", "--message", "rules"]).map(drop)
+    // A collection in the background would be timed too.
+    sandbox.git(&["-c", "gc.auto=0", "commit", "--quiet", "--message", "rules"]).map(drop)
 }
