@@ -98,6 +98,20 @@ fn rules_are_tried_and_changed_and_a_stale_edit_is_refused_but_not_lost() {
 }
 
 #[test]
+fn a_rule_that_stops_nothing_still_shows_when_it_came_up() {
+    let scratch = Scratch::new();
+    scratch.team_rule("watch", "action: passive\nmatch: [{ command: curl }]");
+    scratch.advice("coupons", "An expired coupon must show a message at checkout.");
+    assert!(scratch.prompt("Checkout hangs on an expired coupon").context().contains("must show"));
+    assert_eq!(scratch.shell("curl example.com").decision(), "pass");
+    scratch.ok(&["learn"]);
+    let counts = |id| scratch.json(&["rule", "show", id])["without_stop"].to_string();
+    assert_eq!([counts("watch"), counts("coupons")], [r#"{"counted":1}"#, r#"{"advised":1}"#]);
+    let page = Dashboard::start(&scratch, &["dashboard"]).page("rule?id=watch");
+    assert!(page.contains("counted") && page.contains("curl example.com"), "{page}");
+}
+
+#[test]
 fn the_export_stands_alone_and_leaves_out_the_users_words() {
     let scratch = Scratch::new();
     scratch.advice("markup", MARKUP);

@@ -315,6 +315,7 @@ impl Learner<'_> {
         }
         study.fixes.iter().try_for_each(|fix| self.history.add_fix(session.id, fix))?;
         self.history.save_procedures(session.id, &study.procedures, &study.skills_used)?;
+        self.history.save_touches(session.id, &study.touches)?;
         self.history.save_results(session, &study.tally, &study.outcomes)
     }
 }

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use serde_json::{Value, json};
+use twiceshy_core::rule::Scope;
 use twiceshy_core::standing::Tier;
 use twiceshy_core::text::one_line;
 use twiceshy_core::verdict::ScopedRule;
@@ -31,6 +32,9 @@ pub(super) fn story(
     };
     let seen: Vec<String> =
         times.iter().filter(|(_, times)| *times > 0).map(|(outcome, times)| format!("{times} {outcome}")).collect();
+    let project = (source.scope != Scope::Global).then_some(context.project.id.as_str());
+    let touches = history.count_touches(&source.rule.id, project)?;
+    let quiet: Vec<String> = touches.iter().map(|(response, times)| format!("{times} {response}")).collect();
     let lines = [
         said.as_ref().map(|correction| {
             format!("You said  \"{}\" ({})", one_line(&correction.quote, 200), ui::date(correction.first_at))
@@ -40,12 +44,15 @@ pub(super) fn story(
             standing.tier, standing.confidence, standing.demerits
         )),
         Some(format!("Outcomes  {}", if seen.is_empty() { "none yet".to_owned() } else { seen.join(", ") })),
+        (!quiet.is_empty()).then(|| format!("No stop   {}", quiet.join(", "))),
         effect.as_ref().map(|effect| format!("Effect    {}", stats::effect(effect))),
     ];
     let counts: serde_json::Map<String, Value> =
         times.iter().map(|(outcome, times)| (outcome.to_string(), json!(times))).collect();
+    let without_stop: serde_json::Map<String, Value> =
+        touches.iter().map(|(response, times)| (response.to_string(), json!(times))).collect();
     Ok((
-        json!({ "quote": said.map(|correction| correction.quote), "standing": standing, "outcomes": counts, "effect": effect }),
+        json!({ "quote": said.map(|correction| correction.quote), "standing": standing, "outcomes": counts, "without_stop": without_stop, "effect": effect }),
         lines.into_iter().flatten().collect(),
     ))
 }

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use maud::{Markup, html};
+use twiceshy_core::record::Response;
 use twiceshy_core::rule::Scope;
 use twiceshy_learn::story::{STANDING_BECAME, Story};
 use twiceshy_learn::{replay, share, timeline};
@@ -52,10 +53,10 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
                         }
                     }
                 }))
-                (card(view.t("Each time it mattered", "每一次起作用"), incidents(view, story)?))
+                (card(view.t("Each time it mattered", "每一次起作用"), firings(view, story, &rule.id, project)?))
             }
             .stack {
-                (card(view.t("Standing", "可信度"), standing(view, story)))
+                (card(view.t("Standing", "可信度"), standing(view, story, &view.history.count_touches(&rule.id, project)?)))
                 (card(view.t("Effectiveness", "效果"), effect(view, story)))
                 @if !rule.is_advice() { (card(view.t("Replay", "回放"), view.replay(&replay::replay(&view.history, project, rule, replay::QUICK)?))) }
                 @let events = story.events();
@@ -107,21 +108,28 @@ fn origin(view: &View, story: &Story, details: &str) -> Result<Markup> {
     })
 }
 
-fn incidents(view: &View, story: &Story) -> Result<Markup> {
-    let (shown, has_more) = view.paged(story.incidents.iter(), PAGE_LENGTH);
+/// Stops with their outcomes, and the times that it came up without one, as one list.
+fn firings(view: &View, story: &Story, id: &str, project: Option<&str>) -> Result<Markup> {
+    let needed = (view.page_number() + 1).saturating_mul(PAGE_LENGTH) + 1;
+    let stops = story.incidents.iter().take(needed).map(|stop| (stop.at, stop.outcome.as_str(), stop.session));
+    let touches = view.history.touches(id, project, needed)?;
+    let mut all: Vec<_> =
+        stops.chain(touches.iter().map(|touch| (touch.at, touch.response.as_str(), Some(touch.session)))).collect();
+    all.sort_by_key(|firing| std::cmp::Reverse(firing.0));
+    let (shown, has_more) = view.paged(all.into_iter(), PAGE_LENGTH);
     Ok(html! {
-        @if shown.is_empty() { p.muted { (view.t("It has not had to stop anything yet.", "它还没有拦下过什么。")) } }
+        @if shown.is_empty() { p.muted { (view.t("It has not come up yet.", "它还没有被触发过。")) } }
         ul.list {
-            @for incident in shown {
+            @for (at, what, session) in shown {
                 li {
-                    span.first { (view.badge(incident.outcome)) }
-                    .what { @if let Some(session) = incident.session {
-                        @let call = timeline::call_at(&view.history, session, incident.at)?;
+                    span.first { (view.badge(what)) }
+                    .what { @if let Some(session) = session {
+                        @let call = timeline::call_at(&view.history, session, at)?;
                         (view.anchor("conversation", &[("id", &session.to_string())], html! {
                             @match call { Some(call) => code { (call) }, None => (view.t("See the conversation", "查看对话")) }
                         }))
                     } }
-                    (view.time(incident.at))
+                    (view.time(at))
                 }
             }
         }
@@ -129,12 +137,15 @@ fn incidents(view: &View, story: &Story) -> Result<Markup> {
     })
 }
 
-fn standing(view: &View, story: &Story) -> Markup {
+fn standing(view: &View, story: &Story, touches: &[(Response, u32)]) -> Markup {
     let standing = &story.standing;
     html! {
         p.figure { b { (format!("{:.0}%", 100.0 * standing.confidence)) } span { (view.t("heeded, at the least", "遵守率下限")) } (view.badge(standing.tier)) }
         (meter(standing.confidence, "good"))
-        ul.rows { @for (outcome, times) in story.times.iter().filter(|(_, times)| *times > 0) { li { (view.word(outcome)) b { (times) } } } }
+        ul.rows {
+            @for (outcome, times) in story.times.iter().filter(|(_, times)| *times > 0) { li { (view.word(outcome)) b { (times) } } }
+            @for (response, times) in touches { li { (view.word(response)) b { (times) } } }
+        }
     }
 }
 

@@ -4,6 +4,7 @@ pub(crate) mod fixes;
 mod outcomes;
 pub(crate) mod procedures;
 pub(crate) mod tally;
+mod touches;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -14,7 +15,7 @@ use twiceshy_core::event::{Author, Call};
 use twiceshy_core::record::{Entry, Record};
 use twiceshy_core::score::Tally;
 use twiceshy_core::text::digest;
-use twiceshy_store::history::{Fix, Judged, Procedure, Session};
+use twiceshy_store::history::{Fix, Judged, Procedure, Session, Touch};
 
 use crate::Deed;
 use crate::detect::{Prose, THRESHOLD, strength_of};
@@ -44,6 +45,7 @@ pub(crate) struct Study {
     pub facts: Vec<twiceshy_core::fact::Fact>,
     pub tally: Tally,
     pub outcomes: Vec<Judged>,
+    pub touches: Vec<Touch>,
     pub procedures: Vec<Procedure>,
     pub skills_used: Vec<(String, Millis)>,
 }
@@ -68,6 +70,7 @@ pub(crate) fn study(session: &Session, records: &[Record]) -> Study {
     let mut study = Study {
         fixes: fixes::find(records),
         outcomes: outcomes::find(records),
+        touches: touches::find(session.id, records),
         skills_used: procedures::skills_used(records),
         ..Study::default()
     };

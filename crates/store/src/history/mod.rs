@@ -5,6 +5,7 @@ mod events;
 mod proposals;
 mod results;
 mod skills;
+mod touches;
 
 use std::time::Duration;
 
@@ -15,6 +16,7 @@ pub use proposals::{Fix, NewProposal, Proposal};
 pub use results::{Incident, Judged};
 use rusqlite::{Connection, TransactionBehavior};
 pub use skills::{Procedure, Skill, Step};
+pub use touches::Touch;
 
 use twiceshy_core::{DAY, Millis};
 

@@ -113,6 +113,15 @@ CREATE TABLE outcomes (
 ) WITHOUT ROWID;
 CREATE INDEX outcomes_by_session ON outcomes (session);
 
+CREATE TABLE touches (
+    rule     TEXT NOT NULL,
+    at       INTEGER NOT NULL,
+    response TEXT NOT NULL,
+    session  INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    PRIMARY KEY (rule, at, response, session)
+) WITHOUT ROWID;
+CREATE INDEX touches_by_session ON touches (session);
+
 CREATE TABLE exposures (
     session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
     rule    TEXT NOT NULL,

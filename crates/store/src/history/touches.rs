@@ -1,0 +1,46 @@
+//! The times that a rule came up and stopped nothing. They have no outcome, and no part in its standing.
+
+use anyhow::Result;
+use rusqlite::params;
+use twiceshy_core::Millis;
+use twiceshy_core::record::Response;
+
+use super::{History, keyword};
+
+const OF_RULE: &str = "FROM touches JOIN sessions ON session = id WHERE rule = ?1 AND (?2 IS NULL OR project = ?2)";
+
+pub struct Touch {
+    pub rule: String,
+    pub at: Millis,
+    pub response: Response,
+    pub session: i64,
+}
+
+impl History {
+    pub fn save_touches(&self, session: i64, touches: &[Touch]) -> Result<()> {
+        self.db.prepare_cached("DELETE FROM touches WHERE session = ?")?.execute([session])?;
+        let mut add = self.db.prepare_cached("INSERT OR IGNORE INTO touches VALUES (?, ?, ?, ?)")?;
+        for Touch { rule, at, response, session } in touches {
+            add.execute(params![rule, at, response.as_str(), session])?;
+        }
+        Ok(())
+    }
+
+    /// With no project, in all of them.
+    pub fn count_touches(&self, rule: &str, project: Option<&str>) -> Result<Vec<(Response, u32)>> {
+        let mut query = self.db.prepare_cached(&format!("SELECT response, count(*) {OF_RULE} GROUP BY response"))?;
+        Ok(query
+            .query_map(params![rule, project], |row| Ok((keyword(row, 0)?, row.get(1)?)))?
+            .collect::<Result<_, _>>()?)
+    }
+
+    /// The latest first.
+    pub fn touches(&self, rule: &str, project: Option<&str>, limit: usize) -> Result<Vec<Touch>> {
+        let mut query =
+            self.db.prepare_cached(&format!("SELECT at, response, session {OF_RULE} ORDER BY at DESC LIMIT ?3"))?;
+        let read = |row: &rusqlite::Row| {
+            Ok(Touch { rule: rule.to_owned(), at: row.get(0)?, response: keyword(row, 1)?, session: row.get(2)? })
+        };
+        Ok(query.query_map(params![rule, project, limit as i64], read)?.collect::<Result<_, _>>()?)
+    }
+}
