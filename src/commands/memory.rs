@@ -35,6 +35,9 @@ pub(crate) enum Command {
     Forget {
         /// As `memory list` shows it
         key: String,
+        /// The one for every project, where this project has a fact with that key too
+        #[arg(long)]
+        global: bool,
         #[command(flatten)]
         mode: Changing,
     },
@@ -63,7 +66,7 @@ pub(crate) struct Add {
     /// user, feedback, project or reference; guessed when left out
     #[arg(long = "type", value_name = "TYPE")]
     kind: Option<Kind>,
-    /// What it is about. It replaces the fact that has this key
+    /// What it is about. It replaces the fact that has this key, unless you wrote that into the file
     #[arg(long)]
     key: Option<String>,
     #[command(flatten)]
@@ -77,7 +80,7 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
         Command::Show(report) => show(context, report),
         Command::List { kind, report } => list(context, kind, report),
         Command::Add(args) => add(context, &args),
-        Command::Forget { key, mode } => forget(context, &key, mode),
+        Command::Forget { key, global, mode } => forget(context, &key, global, mode),
         Command::Edit { reach, mode } => edit(&Memory::new(&context.project, reach.scope()), mode),
         Command::Init { yes, mode } => init(context, yes, mode),
     }
@@ -161,7 +164,7 @@ fn add(context: &Context, args: &Add) -> Result<()> {
         draft.said_at(files::now())
     };
     let memory = Memory::new(project, args.reach.scope().min(facts::usual_scope(&fact)));
-    let stored = memory.remember(&fact, Occasion::Now, args.mode.dry_run)?;
+    let stored = facts::store(&memory, &fact, Occasion::Now, args.mode.dry_run)?;
     let news = stored.as_ref().map(facts::announcement);
     news.iter().filter(|_| is_agent && !args.mode.dry_run).try_for_each(|line| outbox::post(project, line))?;
     args.mode.say_if_dry();
@@ -172,12 +175,10 @@ fn add(context: &Context, args: &Add) -> Result<()> {
     Ok(())
 }
 
-fn forget(context: &Context, key: &str, mode: Changing) -> Result<()> {
-    let found = Memory::both(&context.project)
-        .iter()
-        .map(|memory| memory.forget(key, mode.dry_run))
-        .collect::<Result<Vec<_>>>()?;
-    ensure!(found.contains(&true), "no fact has the key `{key}`. `twiceshy memory list` shows them all.");
+fn forget(context: &Context, key: &str, is_global: bool, mode: Changing) -> Result<()> {
+    let [everywhere, here] = Memory::both(&context.project);
+    let was_there = !is_global && here.forget(key, mode.dry_run)? || everywhere.forget(key, mode.dry_run)?;
+    ensure!(was_there, "no fact has the key `{key}`. `twiceshy memory list` shows them all.");
     mode.say_if_dry();
     match mode.json {
         true => ui::json(&json!({ "forgotten": key }))?,

@@ -166,14 +166,50 @@ fn init_adds_decisions_and_never_overwrites_a_person() {
 }
 
 #[test]
-fn another_thing_about_a_subject_is_kept_and_a_replacement_is_named() {
+fn another_thing_about_a_subject_is_kept_and_a_replacement_can_be_undone() {
     let scratch = Scratch::new();
-    scratch.ok(&["memory", "add", "The staging database is called orion."]);
-    scratch.ok(&["memory", "add", "The staging database is backed up nightly."]);
+    let texts = || fields(&scratch.json(&["memory", "list"]), &["key", "text"]);
+    for rest in ["is called o'rion.", "is backed up nightly.", "is in Frankfurt."] {
+        scratch.ok(&["memory", "add", &format!("The staging database {rest}")]);
+    }
+    let before = texts();
+    assert_eq!(before[2], "staging-database-frankfurt The staging database is in Frankfurt.");
+    let news = scratch.ok(&["memory", "add", "The staging database is now vega."]);
+    assert_eq!(texts(), ["staging-database The staging database is now vega.", &before[1], &before[2]]);
+    let undo = format!("\"$0\" {}", news.split_once("Undo: twiceshy ").unwrap().1);
     assert!(
-        scratch
-            .ok(&["memory", "add", "The staging database is now vega."])
-            .contains("replaces \"The staging database is called orion.\"")
+        scratch.command("sh").args(["-c", &undo, env!("CARGO_BIN_EXE_twiceshy")]).output().unwrap().status.success()
     );
-    assert_eq!(fields(&scratch.json(&["memory", "list"]), &["key"]), ["staging-database", "staging-database-backed"]);
+    assert_eq!(texts(), before);
+
+    assert!(scratch.ok(&["memory", "add", "The staging database is x.", "--global"]).contains("database --global"));
+    scratch.ok(&["memory", "forget", "staging-database", "--global"]);
+    assert_eq!(texts(), before);
+}
+
+#[test]
+fn all_that_a_person_wrote_is_used_and_none_of_it_is_replaced() {
+    let scratch = Scratch::new();
+    scratch.ok(&["memory", "add", "The codename is falcon."]);
+    let by_hand =
+        "Deploy from blue.\n\n## Hosts\nOrion.\n\n# Prod database\nPort 5432.\n\n# Prod database\nRead only.\n";
+    let file = scratch.write(project_memory(&scratch), by_hand);
+    scratch.prompt("Remember that the prod database is in Frankfurt.");
+    scratch.ok(&["memory", "add", "It is large.", "--key", "prod database"]);
+    assert!(scratch.read(file).starts_with(by_hand));
+    let told = scratch.start("startup");
+    for text in ["from blue", "Orion", "5432", "Read only", "Frankfurt", "large"] {
+        assert!(told.context().contains(text), "{text}: {told:?}");
+    }
+}
+
+#[test]
+fn imported_lines_about_one_subject_are_all_kept() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "notes/MEMORY.md",
+        "- The API runs on port 8080\n- The API runs on Node 22\n- The API is public\n- The API is old\n",
+    );
+    let imported = || scratch.json(&["import", "claude-memory", "notes"])["facts"].as_array().unwrap().len();
+    assert_eq!((imported(), imported(), keys(&scratch).len()), (4, 0, 4));
 }

@@ -198,10 +198,7 @@ fn capped(context: &str) -> String {
 fn shell_word(binary: &Path) -> String {
     let path = binary.to_string_lossy();
     let path = if path.get(1..3) == Some(":\\") { path.replace('\\', "/") } else { path.into_owned() };
-    match path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-:".contains(c)) {
-        true => path,
-        false => format!("'{}'", path.replace('\'', r"'\''")),
-    }
+    twiceshy_core::text::shell_word(&path)
 }
 
 #[cfg(test)]

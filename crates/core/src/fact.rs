@@ -21,8 +21,10 @@ keywords! {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fact {
     pub kind: Kind,
-    /// What it is about. A later fact with the same key takes its place.
+    /// What it is about. There is one fact for each key.
     pub key: String,
+    /// From the sentence, so that another fact about the same subject may have it too.
+    pub is_key_guessed: bool,
     pub text: String,
     /// When it was said. A section written by hand has no date, and never expires.
     pub at: Option<Millis>,

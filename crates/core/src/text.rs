@@ -61,6 +61,14 @@ pub fn digest(text: &str) -> String {
     format!("{:016x}", xxhash_rust::xxh3::xxh3_64(text.as_bytes()))
 }
 
+/// As one word of a POSIX shell.
+pub fn shell_word(text: &str) -> String {
+    match text.chars().all(|c| c.is_alphanumeric() || "/._-:".contains(c)) {
+        true => text.to_owned(),
+        false => format!("'{}'", text.replace('\'', r"'\''")),
+    }
+}
+
 /// Text as editors save it: UTF-8 or UTF-16 with a byte order mark, and any line ending.
 pub fn decode(bytes: &[u8]) -> Result<String, NotUnicode> {
     let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use twiceshy_core::fact::Kind;
 use twiceshy_core::markdown::{RULES_BLOCK, find_block, without_blocks};
+use twiceshy_core::terms::terms_of;
 use twiceshy_core::text::one_line;
 use twiceshy_store::memory::{Held, Memory};
 use twiceshy_store::{Project, files};
@@ -88,7 +89,7 @@ impl Layers {
 pub fn line_of(Held { fact, .. }: &Held) -> String {
     let text = one_line(&fact.text, 4000);
     let date = fact.at.filter(|_| fact.kind == Kind::Project).map(|at| format!(" (said {})", files::local_date(at)));
-    let says_its_key = twiceshy_core::terms::terms_of(&fact.key).is_subset(&twiceshy_core::terms::terms_of(&text));
+    let says_its_key = fact.at.is_some() && terms_of(&fact.key).is_subset(&terms_of(&text));
     format!(
         "{}{text}{}",
         if says_its_key { String::new() } else { format!("{}: ", fact.key) },

@@ -87,7 +87,11 @@ pub(super) fn revert(context: &Context, id: &str, mode: Changing) -> Result<()> 
                 "Undid \"{}\" of {}{}.",
                 undone.why,
                 ui::date(undone.at),
-                if undone.before.is_none() { ", which removes the rule" } else { "" }
+                match undone.before {
+                    None if undone.why == changes::SHARED => ", which takes it out of the repository",
+                    None => ", which removes the rule",
+                    Some(_) => "",
+                }
             ))
         ),
     }

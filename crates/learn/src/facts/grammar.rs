@@ -21,8 +21,8 @@ const ABOUT_THE_USER: &[(&str, &str)] = &[
 const ROLES: &str = "developer|engineer|dev|scientist|designer|manager|lead|maintainer|student|beginner|analyst|researcher|architect|founder|cto|sre|programmer|工程师|开发|设计师|经理|负责人|学生|新手|架构师|程序员";
 const PREFERS: &str = "i always prefer|i generally prefer|i usually prefer|i prefer|我更喜欢|我喜欢|我偏好|我习惯";
 const VERBS: &str = "is are lives live runs run uses use listens starts begins ends ships owns has have moved moves goes go was were will deploys expires";
-const CHINESE_VERBS: [&str; 12] =
-    ["是", "叫", "部署在", "运行在", "跑在", "放在", "位于", "在", "使用", "用", "改成", "改为"];
+const CHINESE_VERBS: [&str; 13] =
+    ["现在", "是", "叫", "部署在", "运行在", "跑在", "放在", "位于", "在", "使用", "用", "改成", "改为"];
 /// What a team has, and would name for someone who is new.
 const STANDING_THINGS: &str = "staging|production|prod|database|db|server|cluster|bucket|region|dashboard…|tracker|runbook…|wiki|docs|documentation|registry|deadline|freeze|release|launch|sprint|team|company|customers|on-call|oncall|default branch|main branch|ci|backend|frontend|api|service|codename|environment|数据库|服务器|环境|集群|文档|看板|仓库|截止|上线|发布|团队|公司|客户|后端|前端";
 /// A sentence with one of these is about what is on the screen, or is a complaint or a request.
@@ -121,13 +121,13 @@ fn after<'a>(text: &'a str, phrases: &str) -> Option<&'a str> {
 }
 
 /// The few words before the verb.
-fn subject_of(text: &str) -> Option<&str> {
+pub(super) fn subject_of(text: &str) -> Option<&str> {
     let text = after(text, "the|our|my|我们的|我们|咱们的|咱们|我的").unwrap_or(text);
     let chinese =
         CHINESE_VERBS.iter().filter_map(|verb| text.match_indices(verb).map(|found| found.0).find(|&at| at >= 6)).min();
     let mut starts = text.match_indices(' ').map(|(at, _)| at).take(6);
     let english = starts.find(|&at| text[at + 1..].split(' ').next().is_some_and(|word| listed(VERBS, word)));
-    let subject = text[..chinese.filter(|&at| at <= 45).or(english)?].trim();
+    let subject = text[..chinese.filter(|&at| at <= 45).or(english)?].trim().trim_end_matches(" now");
     (!listed("i we it he she they there that this you", &subject.to_lowercase())
         && !subject.to_lowercase().starts_with("we "))
     .then_some(subject)

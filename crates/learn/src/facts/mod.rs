@@ -2,6 +2,7 @@
 
 mod dates;
 mod grammar;
+mod updates;
 
 use anyhow::{Result, ensure};
 use serde::Deserialize;
@@ -9,7 +10,7 @@ use twiceshy_core::Millis;
 use twiceshy_core::fact::{Fact, Kind, plain_key};
 use twiceshy_core::rule::Scope;
 use twiceshy_core::terms::{likeness, terms_of};
-use twiceshy_core::text::{clip, listed, one_line};
+use twiceshy_core::text::{clip, listed, one_line, shell_word};
 use twiceshy_store::history::{Filter, History};
 use twiceshy_store::memory::{Held, Memory, Occasion, Remembered};
 use twiceshy_store::{Project, files};
@@ -51,7 +52,8 @@ impl Draft {
         let asked = format!("Remember that {}", self.fact);
         let read = grammar::read(&asked);
         let kind = self.kind.or(read.as_ref().map(|statement| statement.kind)).unwrap_or(Kind::Feedback);
-        dated(kind, self.key.clone().or(read.and_then(|statement| statement.key())).as_deref(), &self.fact, at)
+        let key = self.key.clone().or(read.and_then(|statement| statement.key()));
+        Fact { is_key_guessed: self.key.is_none(), ..dated(kind, key.as_deref(), &self.fact, at) }
     }
 
     /// A model may tidy the user's words, and add nothing to them.
@@ -82,7 +84,7 @@ fn dated(kind: Kind, subject: Option<&str>, text: &str, at: Millis) -> Fact {
         words.take(5).collect::<Vec<_>>().join(" ")
     };
     let key = plain_key(clip(&subject.map_or_else(from_words, str::to_owned), 60));
-    Fact { kind, key, text: dates::absolute(text.trim(), files::local_date(at)), at: Some(at) }
+    Fact { kind, key, is_key_guessed: true, text: dates::absolute(text.trim(), files::local_date(at)), at: Some(at) }
 }
 
 /// Who the user is holds in every project.
@@ -90,18 +92,27 @@ pub fn usual_scope(fact: &Fact) -> Scope {
     if fact.kind == Kind::User { Scope::Global } else { Scope::Private }
 }
 
-/// Stores the fact. If that is news, returns the line that says so.
-pub fn keep(project: &Project, fact: &Fact, occasion: Occasion) -> Result<Option<String>> {
-    Ok(Memory::new(project, usual_scope(fact)).remember(fact, occasion, false)?.as_ref().map(announcement))
+pub fn store(memory: &Memory, fact: &Fact, occasion: Occasion, dry_run: bool) -> Result<Option<Remembered>> {
+    memory.remember(fact, |old| updates::replaces(fact, old), occasion, dry_run)
 }
 
-pub fn announcement(Remembered { fact: Fact { kind, key, text, .. }, replaced }: &Remembered) -> String {
-    let replaced = replaced.as_ref().map(|old| format!(" It replaces \"{}\"", one_line(old, 200))).unwrap_or_default();
-    format!(
-        "Remembered ({kind}): \"{}\"{replaced} Undo: twiceshy memory forget {}",
-        one_line(text, 100),
-        plain_key(key)
-    )
+/// Stores the fact in its usual place. If that is news, returns the line that says so.
+pub fn keep(project: &Project, fact: &Fact, occasion: Occasion) -> Result<Option<String>> {
+    Ok(store(&Memory::new(project, usual_scope(fact)), fact, occasion, false)?.as_ref().map(announcement))
+}
+
+pub fn announcement(Remembered { fact: Fact { kind, key, text, .. }, scope, replaced }: &Remembered) -> String {
+    let (key, reach) = (plain_key(key), if *scope == Scope::Global { " --global" } else { "" });
+    let undo = match replaced {
+        Some(old) => format!(
+            "It replaces an earlier fact. Undo: twiceshy memory add {} --key {} --type {}",
+            shell_word(&one_line(&old.text, 2000)),
+            shell_word(&key),
+            old.kind
+        ),
+        None => format!("Undo: twiceshy memory forget {}", shell_word(&key)),
+    };
+    format!("Remembered ({kind}): \"{}\" {undo}{reach}", one_line(text, 100))
 }
 
 /// Rules for the feedback that can be checked, or that the user has given more than once.

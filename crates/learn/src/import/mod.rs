@@ -56,7 +56,7 @@ pub fn store(history: &History, project: &Project, found: &Found, dry_run: bool)
 pub fn store_facts(project: &Project, found: &mut Found, dry_run: bool) -> Vec<Remembered> {
     let mut new = Vec::new();
     for (scope, fact) in &found.facts {
-        match Memory::new(project, *scope).remember(fact, Occasion::Found, dry_run) {
+        match crate::facts::store(&Memory::new(project, *scope), fact, Occasion::Found, dry_run) {
             Ok(stored) => new.extend(stored),
             Err(error) => found.skipped.push(format!("{}: {error:#}", fact.key)),
         }

@@ -27,6 +27,7 @@ pub fn sections(text: &str, usual: Kind) -> Vec<Section> {
         let fact = Fact {
             kind: note("type:").and_then(|kind| kind.parse().ok()).unwrap_or(usual),
             key: lines[start][2..].trim().to_owned(),
+            is_key_guessed: false,
             text: text.trim().replace("\n\\# ", "\n# "),
             at: note("date:").and_then(start_of_day),
         };
@@ -35,7 +36,16 @@ pub fn sections(text: &str, usual: Kind) -> Vec<Section> {
     starts.iter().zip(starts.iter().skip(1).chain([&lines.len()])).map(section).collect()
 }
 
-pub(super) fn render(Fact { kind, key, text, at }: &Fact) -> String {
+/// What a person has written above the first title.
+pub(super) fn opening(text: &str, sections: &[Section], kind: Kind) -> Option<Section> {
+    let end = sections.first().map_or(text.lines().count(), |first| first.lines.start);
+    let text = text.lines().take(end).collect::<Vec<_>>().join("\n").trim().to_owned();
+    let is_comment = text.starts_with("<!--") && text.ends_with("-->");
+    let fact = Fact { kind, key: "Notes".into(), is_key_guessed: false, text, at: None };
+    (!fact.text.is_empty() && !is_comment).then_some(Section { fact, lines: 0..end })
+}
+
+pub(super) fn render(Fact { kind, key, text, at, .. }: &Fact) -> String {
     let date = at.map(|at| format!(", date: {}", files::local_date(at))).unwrap_or_default();
     // The fact must not be able to start a section, or to open a fence that swallows the next ones.
     let lines: Vec<&str> = text.lines().collect();

@@ -49,8 +49,9 @@ impl Held {
 
 pub struct Remembered {
     pub fact: Fact,
+    pub scope: Scope,
     /// What its key held before.
-    pub replaced: Option<String>,
+    pub replaced: Option<Fact>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -92,7 +93,7 @@ impl<'a> Memory<'a> {
         format!("{stamps:x?}")
     }
 
-    /// In the file's order. Of two sections with one key, the later counts.
+    /// In the file's order. Of two sections with one key the later counts, and all that were written by hand.
     pub fn facts(&self) -> Result<Vec<Held>> {
         let (sections, ledger) = (self.sections(&self.text()?), self.ledger()?);
         let last: BTreeMap<String, usize> =
@@ -102,12 +103,20 @@ impl<'a> Memory<'a> {
             let expires = fact.at.filter(|_| fact.kind == Kind::Project).map(|at| at.max(marks.used) + EXPIRES_AFTER);
             Held { fact, scope: self.scope, times: marks.times.max(1), expires }
         };
-        let counted = sections.into_iter().filter(|section| last[&plain_key(&section.fact.key)] == section.lines.start);
+        let counted = sections
+            .into_iter()
+            .filter(|section| section.fact.at.is_none() || last[&plain_key(&section.fact.key)] == section.lines.start);
         Ok(counted.map(|section| section.fact).filter(|fact| !fact.text.is_empty()).map(held).collect())
     }
 
-    /// Returns the fact as it is stored, unless that is no news.
-    pub fn remember(&self, fact: &Fact, occasion: Occasion, dry_run: bool) -> Result<Option<Remembered>> {
+    /// Returns the fact as it is stored, unless that is no news. It never takes the place of a section written by hand.
+    pub fn remember(
+        &self,
+        fact: &Fact,
+        replaces: impl Fn(&Fact) -> bool,
+        occasion: Occasion,
+        dry_run: bool,
+    ) -> Result<Option<Remembered>> {
         ensure!(fact.text.contains(char::is_alphanumeric), "the fact is empty");
         ensure!(fact.text.len() <= MAX_FACT_BYTES, "a fact may have at most {MAX_FACT_BYTES} bytes");
         let _lock = (!dry_run).then(|| self.lock()).transpose()?;
@@ -125,14 +134,23 @@ impl<'a> Memory<'a> {
                 && section.fact.text.len().abs_diff(fact.text.len()) < 20
                 && likeness(&section.fact.text, &fact.text) > TWIN_LIKENESS
         };
-        let same_key = sections.iter().rfind(|section| plain_key(&section.fact.key) == plain_key(&fact.key));
-        let old = same_key.or_else(|| sections.iter().find(is_twin));
-        fact.key = old.map_or(fact.key, |old| old.fact.key.clone());
+        // Two lines of one file were both meant.
+        let came_with_it = |old: &Fact| {
+            let marks = ledger.keys.get(&mark_key(&old.key));
+            occasion == Occasion::Found && fact.is_key_guessed && marks.is_some_and(|marks| marks.said == said)
+        };
+        let gives_way = |old: &Fact| old.at.is_some() && replaces(old) && !came_with_it(old);
+        let old = sections.iter().rfind(|section| section.fact.text == fact.text);
+        let old = old.or_else(|| sections.iter().rfind(|section| gives_way(&section.fact)));
+        let old = old.or_else(|| sections.iter().find(is_twin));
+        if old.is_some_and(|old| old.fact.at.is_none()) {
+            return Ok(None);
+        }
+        fact.key = old.map_or_else(|| free_key(&fact, &sections), |old| old.fact.key.clone());
         let own_digest = digest(&fact.text);
         let was_found_before = ledger.keys.values().any(|marks| marks.texts.contains(&own_digest));
         let marks = ledger.keys.entry(mark_key(&fact.key)).or_default();
-        let is_by_hand = old.is_some_and(|old| old.fact.at.is_none());
-        if said <= marks.said || occasion == Occasion::Found && (was_found_before || is_by_hand) {
+        if said <= marks.said || occasion == Occasion::Found && was_found_before {
             return Ok(None);
         }
         // The hook and then the agent may both report one message.
@@ -145,8 +163,8 @@ impl<'a> Memory<'a> {
             self.splice(&text, old.map_or(end..end, |old| old.lines.clone()), &format::render(&fact))?;
             self.save(ledger)?;
         }
-        let replaced = old.map(|old| old.fact.text.clone()).filter(|old| *old != fact.text);
-        Ok(is_news.then_some(Remembered { fact, replaced }))
+        let replaced = old.map(|old| old.fact.clone()).filter(|old| old.text != fact.text);
+        Ok(is_news.then_some(Remembered { fact, scope: self.scope, replaced }))
     }
 
     /// Returns whether the key was there.
@@ -196,7 +214,9 @@ impl<'a> Memory<'a> {
     }
 
     fn sections(&self, text: &str) -> Vec<format::Section> {
-        format::sections(text, if self.scope == Scope::Global { Kind::User } else { Kind::Project })
+        let usual = if self.scope == Scope::Global { Kind::User } else { Kind::Project };
+        let titled = format::sections(text, usual);
+        format::opening(text, &titled, usual).into_iter().chain(titled).collect()
     }
 
     fn splice(&self, text: &str, range: std::ops::Range<usize>, section: &str) -> Result<()> {
@@ -236,6 +256,17 @@ impl<'a> Memory<'a> {
     fn save(&self, ledger: Ledger) -> Result<()> {
         files::replace(&self.ledger_file(), &serde_json::to_vec(&Ledger { version: LEDGER_VERSION, ..ledger })?)
     }
+}
+
+/// The fact's own key, or else that with a word that tells it from the fact that has the key.
+fn free_key(fact: &Fact, sections: &[format::Section]) -> String {
+    let holder = |key: &str| sections.iter().find(|section| plain_key(&section.fact.key) == plain_key(key));
+    let Some(taken) = holder(&fact.key) else { return fact.key.clone() };
+    let (known, own) = (plain_key(&format!("{} {}", fact.key, taken.fact.text)), plain_key(&fact.text));
+    let telling =
+        own.split('-').filter(|word| (3..20).contains(&word.len()) && !known.contains(word) && *word != "the");
+    let endings = telling.map(str::to_owned).chain((2..).map(|number: u32| number.to_string()));
+    endings.map(|ending| format!("{}-{ending}", fact.key)).find(|key| holder(key).is_none()).unwrap_or_default()
 }
 
 fn mark_key(key: &str) -> String {

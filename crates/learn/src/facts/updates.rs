@@ -1,0 +1,99 @@
+//! Whether a fact takes the place of an earlier one, or is one more thing about the same subject.
+
+use twiceshy_core::fact::{Fact, plain_key};
+use twiceshy_core::text::listed;
+
+use super::grammar::subject_of;
+
+const FILLERS: &str = "now also always only actually currently been will be hosted located";
+const SIGNS_OF_CHANGE: [&str; 6] = [" now ", " instead", " no longer ", " switched ", "现在", "改"];
+
+/// What a sentence says of its subject.
+#[derive(PartialEq)]
+enum Slot {
+    Identity,
+    Place,
+    /// Something that it has one of, such as a port or a start.
+    Single(String),
+    /// Something that it can have several of, by the verb.
+    Several(String),
+}
+
+pub(super) fn replaces(new: &Fact, old: &Fact) -> bool {
+    let is_same_key = plain_key(&new.key) == plain_key(&old.key);
+    match (slot_of(&new.text), slot_of(&old.text)) {
+        (Some(own), Some(other)) if new.is_key_guessed => {
+            let changes = || SIGNS_OF_CHANGE.iter().any(|sign| new.text.contains(sign));
+            own == other && (!matches!(own.1, Slot::Several(_)) || changes())
+        }
+        _ => is_same_key,
+    }
+}
+
+/// With the subject, as a key.
+fn slot_of(text: &str) -> Option<(String, Slot)> {
+    let subject = subject_of(text)?;
+    let rest = text.split_once(subject)?.1.trim().to_lowercase();
+    let subject = plain_key(subject);
+    if !rest.starts_with(|c: char| c.is_ascii()) {
+        let slot = match rest.trim_start_matches("现在").chars().next()? {
+            '是' | '叫' | '改' => Slot::Identity,
+            '用' | '使' => Slot::Several("use".into()),
+            _ => Slot::Place,
+        };
+        return Some((subject, slot));
+    }
+    let words: Vec<&str> = rest.split_whitespace().filter(|word| !listed(FILLERS, word)).collect();
+    let is_preposition = |word: &str| listed("at in on to under", word);
+    let slot = match words.as_slice() {
+        // "Runs on port 8080" and "runs on Node 22" are both so.
+        [_, preposition, label, number, ..]
+            if is_preposition(preposition)
+                && number.starts_with(|c: char| c.is_ascii_digit())
+                && !is_timed(words[0]) =>
+        {
+            Slot::Single((*label).into())
+        }
+        ["is" | "are" | "has" | "was", "moved", ..] | ["lives" | "live" | "moved" | "moves", ..] => Slot::Place,
+        ["is" | "are", next, ..] if is_preposition(next) => Slot::Place,
+        [_, "called" | "named" | "renamed", ..] => Slot::Identity,
+        ["is" | "are", done, ..] if done.ends_with("ed") && done.len() > 4 => Slot::Single((*done).into()),
+        ["is", ..] => Slot::Identity,
+        [verb, ..] if listed("are use uses has have owns was were", verb) => Slot::Several((*verb).into()),
+        [verb, ..] => Slot::Single((*verb).into()),
+        [] => return None,
+    };
+    Some((subject, slot))
+}
+
+/// After these, "on March 3" is a date.
+fn is_timed(verb: &str) -> bool {
+    listed("is starts begins ends ships expires", verb)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::facts::Draft;
+
+    #[test]
+    fn only_a_new_value_of_the_same_thing_replaces() {
+        let fact = |text: &str| Draft { fact: text.into(), ..Draft::default() }.said_at(0);
+        for (old, new, replaces) in [
+            ("The staging database is called orion.", "Our staging database is now vega.", true),
+            ("The staging database is called orion.", "The staging database is in eu-west-1.", false),
+            ("The runbook is at https://a.example.com", "The runbook has moved to https://b.example.com", true),
+            ("The API runs on port 8080.", "The API now listens on port 9090.", true),
+            ("The API runs on port 8080.", "The API runs on Node 22.", false),
+            ("The freeze starts on March 3.", "The freeze starts on April 9.", true),
+            ("Alice owns billing.", "Alice owns search.", false),
+            ("The API uses Postgres.", "The API now uses MySQL.", true),
+            ("Tests are in tests/", "Tests are slow on CI", false),
+            ("My name is Sam.", "Call me Sammy.", true),
+            ("测试环境的数据库叫 orion", "测试环境的数据库改成 vega 了", true),
+            ("测试环境的数据库叫 orion", "测试环境的数据库现在是 vega", true),
+            ("测试环境的数据库叫 orion", "测试环境的数据库部署在北京", false),
+        ] {
+            assert_eq!(super::replaces(&fact(new), &fact(old)), replaces, "{old} {new}");
+        }
+    }
+}
