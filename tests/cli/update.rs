@@ -156,7 +156,11 @@ fn once_enabled_a_start_updates_in_the_background_and_says_so_once() {
     assert_eq!(installed.checks(), 0);
     installed.scratch.variables.pop();
     installed.scratch.start("startup");
-    eventually(|| installed.scratch.prompt("hello").notice().contains("updated to 10.0.0"));
+    eventually(|| {
+        let log = fs::read_to_string(installed.scratch.home.join(".twiceshy/updates/update.log")).unwrap_or_default();
+        assert!(!log.contains("failed"), "{log}");
+        installed.scratch.prompt("hello").notice().contains("updated to 10.0.0")
+    });
     assert!(installed.scratch.start("startup").notice().is_empty() && !installed.is_original());
 }
 
