@@ -8,6 +8,7 @@ pub mod news;
 
 use std::fmt;
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -73,6 +74,8 @@ impl Rulebook {
                         replaced_by: None,
                         yields_to: None,
                     }),
+                    // It was removed after the folder was listed.
+                    Err(_) if file.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound) => {}
                     Err(format::Unreadable { line, message }) => book.problems.push(Problem { file, line, message }),
                 }
             }
