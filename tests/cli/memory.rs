@@ -196,9 +196,11 @@ fn all_that_a_person_wrote_is_used_and_none_of_it_is_replaced() {
     let file = scratch.write(project_memory(&scratch), by_hand);
     scratch.prompt("Remember that the prod database is in Frankfurt.");
     scratch.ok(&["memory", "add", "It is large.", "--key", "prod database"]);
+    scratch.write(&file, scratch.read(&file).replace("Frankfurt.", "Frankfurt.\nAsk first."));
+    scratch.ok(&["memory", "add", "The prod database is in Dublin."]);
     assert!(scratch.read(file).starts_with(by_hand));
     let told = scratch.start("startup");
-    for text in ["from blue", "Orion", "5432", "Read only", "Frankfurt", "large"] {
+    for text in ["from blue", "Orion", "5432", "Read only", "Ask first", "large", "Dublin"] {
         assert!(told.context().contains(text), "{text}: {told:?}");
     }
 }

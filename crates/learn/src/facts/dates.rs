@@ -5,6 +5,8 @@ use twiceshy_core::text::listed;
 
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 const NUMBERS: [&str; 10] = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
+const HABIT: &str = "never always usually often normally weekly every each";
+const PAST: &str = "was were went had did began broke sent met";
 const CHINESE_DAYS: [(&str, i64); 7] =
     [("大后天", 3), ("后天", 2), ("明天", 1), ("今天", 0), ("今晚", 0), ("昨天", -1), ("前天", -2)];
 
@@ -14,7 +16,7 @@ pub(super) fn absolute(text: &str, today: Date) -> String {
         let starts_word = !out.ends_with(|c: char| c.is_ascii_alphanumeric() || "_-/.`".contains(c));
         let is_recurring =
             out.ends_with(['每', '之', '以']) || out.to_ascii_lowercase().ends_with("the ") || out.ends_with("every ");
-        let found = if first.is_ascii_alphabetic() { english(rest, today).filter(|_| starts_word) } else { None };
+        let found = if first.is_ascii_alphabetic() { english(&out, rest, today).filter(|_| starts_word) } else { None };
         let found = found.or_else(|| chinese(rest, today)).or_else(|| span_ago(rest, today).filter(|_| starts_word));
         let (length, date) = found.filter(|_| !is_recurring).unwrap_or((first.len_utf8(), first.to_string()));
         out.push_str(&date);
@@ -36,7 +38,14 @@ fn words(text: &str) -> Vec<(String, usize)> {
 }
 
 /// How many bytes the expression at the start of `text` takes, and what stands for it.
-fn english(text: &str, today: Date) -> Option<(usize, String)> {
+fn english(before: &str, text: &str, today: Date) -> Option<(usize, String)> {
+    let clause = before.rsplit(['.', '!', '?', ';', ':', '\n']).next().unwrap_or_default().to_lowercase();
+    // "USA Today" is a name.
+    if !clause.trim().is_empty()
+        && ["Today", "Tonight", "Tomorrow", "Yesterday"].iter().any(|name| text.starts_with(name))
+    {
+        return None;
+    }
     let words = words(text);
     let [first, second, third] = [0, 1, 2].map(|at| words[at].0.as_str());
     let day = |offset: i64| shifted(today, offset, "day");
@@ -55,7 +64,13 @@ fn english(text: &str, today: Date) -> Option<(usize, String)> {
             (2, day(offset)?.strftime("%A %F").to_string())
         }
         (.., Some(ahead)) if listed("on by until till from before after starts begins ends due is since", first) => {
-            let offset = if first == "since" { ahead.rem_euclid(7) - 7 } else { ahead.rem_euclid(7) };
+            let said = || clause.split_whitespace();
+            if said().any(|word| listed(HABIT, word)) || clause.ends_with(" day ") {
+                return None;
+            }
+            let is_past = said().any(|word| listed(PAST, word) || word.len() > 4 && word.ends_with("ed"))
+                && !said().any(|word| listed("is are will be", word));
+            let offset = if first == "since" || is_past { ahead.rem_euclid(7) - 7 } else { ahead.rem_euclid(7) };
             (2, format!("{} {}", &text[..words[1].1], day(offset)?))
         }
         (_, Some(step), _) if second == "week" => (2, format!("the week of {}", day(7 * step - since_monday(today))?)),
@@ -141,6 +156,9 @@ mod tests {
             ("下周五上线，明天冻结，3天后复盘", "2027-01-01上线，2026-12-24冻结，2026-12-26复盘"),
             ("We deploy on Fridays, every Monday, and call `today()` in today.rs", ""),
             ("每周五发版", ""),
+            ("The outage was on Monday", "The outage was on Monday 2026-12-21"),
+            ("It is planned on Monday", "It is planned on Monday 2026-12-28"),
+            ("We never deploy on Friday. Deploy day is Tuesday. We read USA Today.", ""),
         ] {
             assert_eq!(super::absolute(said, wednesday), if stored.is_empty() { said } else { stored });
         }

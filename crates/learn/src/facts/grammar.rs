@@ -62,7 +62,8 @@ pub(super) fn read(sentence: &str) -> Option<Statement<'_>> {
     let kind = if prose.has(PLACES) { Kind::Reference } else { Kind::Project };
     match (personal, preference) {
         (Some((key, rest)), _) if key != "role" || Prose::new(twiceshy_core::text::clip(rest, 50)).has(ROLES) => {
-            stated(Kind::User, Some(key).filter(|key| !key.is_empty()))
+            // One can be new to several things, and have a role besides.
+            stated(Kind::User, Some(key).filter(|key| !key.is_empty() && !prose.has("beginner|新手")))
                 .filter(|_| asked.is_some() || !prose.has("please|can you|could you|when|back|帮我|请"))
         }
         (_, Some(rest)) if asked.is_some() || is_lasting && after(rest, "the|that|a|to keep").is_none() => {

@@ -12,7 +12,9 @@ const SIGNS_OF_CHANGE: [&str; 6] = [" now ", " instead", " no longer ", " switch
 #[derive(PartialEq)]
 enum Slot {
     Identity,
-    Place,
+    Place {
+        is_address: bool,
+    },
     /// Something that it has one of, such as a port or a start.
     Single(String),
     /// Something that it can have several of, by the verb.
@@ -33,17 +35,22 @@ pub(super) fn replaces(new: &Fact, old: &Fact) -> bool {
 /// With the subject, as a key.
 fn slot_of(text: &str) -> Option<(String, Slot)> {
     let subject = subject_of(text)?;
-    let rest = text.split_once(subject)?.1.trim().to_lowercase();
+    let rest = text.split_once(subject)?.1.trim();
     let subject = plain_key(subject);
+    let value = rest.split([',', '，']).next().unwrap_or_default();
+    let is_address = value.contains('/') || value.trim_end_matches('.').contains('.');
     if !rest.starts_with(|c: char| c.is_ascii()) {
-        let slot = match rest.trim_start_matches("现在").chars().next()? {
+        let rest = rest.trim_start_matches("现在");
+        let slot = match rest.chars().next()? {
+            '是' if !rest.trim_matches(['是', '了', '。']).is_ascii() => Slot::Several("is".into()),
             '是' | '叫' | '改' => Slot::Identity,
             '用' | '使' => Slot::Several("use".into()),
-            _ => Slot::Place,
+            _ => Slot::Place { is_address },
         };
         return Some((subject, slot));
     }
-    let words: Vec<&str> = rest.split_whitespace().filter(|word| !listed(FILLERS, word)).collect();
+    let words = value.split_whitespace().map(|word| word.trim_end_matches(['.', '!']));
+    let words: Vec<&str> = words.filter(|word| !listed(FILLERS, word)).collect();
     let is_preposition = |word: &str| listed("at in on to under", word);
     let slot = match words.as_slice() {
         // "Runs on port 8080" and "runs on Node 22" are both so.
@@ -54,12 +61,16 @@ fn slot_of(text: &str) -> Option<(String, Slot)> {
         {
             Slot::Single((*label).into())
         }
-        ["is" | "are" | "has" | "was", "moved", ..] | ["lives" | "live" | "moved" | "moves", ..] => Slot::Place,
-        ["is" | "are", next, ..] if is_preposition(next) => Slot::Place,
+        ["is" | "are" | "has" | "was", "moved", ..] | ["lives" | "live" | "moved" | "moves", ..] => {
+            Slot::Place { is_address }
+        }
+        ["is" | "are", next, ..] if is_preposition(next) => Slot::Place { is_address },
         [_, "called" | "named" | "renamed", ..] => Slot::Identity,
         ["is" | "are", done, ..] if done.ends_with("ed") && done.len() > 4 => Slot::Single((*done).into()),
-        ["is", ..] => Slot::Identity,
-        [verb, ..] if listed("are use uses has have owns was were", verb) => Slot::Several((*verb).into()),
+        // One word, a name or a date. Anything longer describes it.
+        ["is", _] => Slot::Identity,
+        ["is", name @ ..] if name.iter().all(|word| !word.starts_with(char::is_lowercase)) => Slot::Identity,
+        [verb, ..] if listed("is are use uses has have owns was were", verb) => Slot::Several((*verb).into()),
         [verb, ..] => Slot::Single((*verb).into()),
         [] => return None,
     };
@@ -88,6 +99,12 @@ mod tests {
             ("Alice owns billing.", "Alice owns search.", false),
             ("The API uses Postgres.", "The API now uses MySQL.", true),
             ("Tests are in tests/", "Tests are slow on CI", false),
+            ("Dana is the release manager.", "Dana is the security contact.", false),
+            ("The team lead is Ana Ruiz.", "The team lead is Bo Chen.", true),
+            ("The users table is huge.", "The users table is partitioned.", false),
+            ("Prod is at prod.example.com.", "Prod is at capacity.", false),
+            ("I'm a backend engineer.", "I'm a beginner in Rust.", false),
+            ("网关是用 Go 写的。", "网关是平台组维护的。", false),
             ("My name is Sam.", "Call me Sammy.", true),
             ("测试环境的数据库叫 orion", "测试环境的数据库改成 vega 了", true),
             ("测试环境的数据库叫 orion", "测试环境的数据库现在是 vega", true),

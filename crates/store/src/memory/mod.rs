@@ -109,7 +109,7 @@ impl<'a> Memory<'a> {
         Ok(counted.map(|section| section.fact).filter(|fact| !fact.text.is_empty()).map(held).collect())
     }
 
-    /// Returns the fact as it is stored, unless that is no news. It never takes the place of a section written by hand.
+    /// Returns the fact as it is stored, unless that is no news. It never takes the place of a section written or changed by hand.
     pub fn remember(
         &self,
         fact: &Fact,
@@ -129,17 +129,23 @@ impl<'a> Memory<'a> {
         };
         ensure!(!fact.key.is_empty(), "the key is empty");
         let (sections, said) = (self.sections(&text), fact.at.unwrap_or_default());
+        let was_stored = |text: &str| {
+            let wanted = digest(text);
+            ledger.keys.values().any(|marks| marks.texts.contains(&wanted))
+        };
+        let is_as_stored =
+            |old: &Fact| old.at.is_some() && (was_stored(&old.text) || !ledger.keys.contains_key(&mark_key(&old.key)));
         let is_twin = |section: &&format::Section| {
-            section.fact.at.is_some()
-                && section.fact.text.len().abs_diff(fact.text.len()) < 20
+            section.fact.text.len().abs_diff(fact.text.len()) < 20
                 && likeness(&section.fact.text, &fact.text) > TWIN_LIKENESS
+                && is_as_stored(&section.fact)
         };
         // Two lines of one file were both meant.
         let came_with_it = |old: &Fact| {
             let marks = ledger.keys.get(&mark_key(&old.key));
             occasion == Occasion::Found && fact.is_key_guessed && marks.is_some_and(|marks| marks.said == said)
         };
-        let gives_way = |old: &Fact| old.at.is_some() && replaces(old) && !came_with_it(old);
+        let gives_way = |old: &Fact| replaces(old) && is_as_stored(old) && !came_with_it(old);
         let old = sections.iter().rfind(|section| section.fact.text == fact.text);
         let old = old.or_else(|| sections.iter().rfind(|section| gives_way(&section.fact)));
         let old = old.or_else(|| sections.iter().find(is_twin));
@@ -147,8 +153,7 @@ impl<'a> Memory<'a> {
             return Ok(None);
         }
         fact.key = old.map_or_else(|| free_key(&fact, &sections), |old| old.fact.key.clone());
-        let own_digest = digest(&fact.text);
-        let was_found_before = ledger.keys.values().any(|marks| marks.texts.contains(&own_digest));
+        let (own_digest, was_found_before) = (digest(&fact.text), was_stored(&fact.text));
         let marks = ledger.keys.entry(mark_key(&fact.key)).or_default();
         if said <= marks.said || occasion == Occasion::Found && was_found_before {
             return Ok(None);
