@@ -8,6 +8,7 @@ use twiceshy_core::verdict::Finding;
 use twiceshy_judge::Subject;
 use twiceshy_store::Disk;
 use twiceshy_store::git::{self, Side};
+use twiceshy_store::rules::Rulebook;
 use twiceshy_store::rules::cache::{Check, Compiled};
 
 use crate::context::Context;
@@ -94,6 +95,9 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<ExitCode> {
         Format::Sarif => ui::json(&sarif(&violations))?,
         Format::Github => violations.iter().for_each(|violation| say!("{}", violation.annotation())),
     }
+    // Or a bad merge would switch a rule off, and leave CI green.
+    let broken = if compiled.notes.problems.is_empty() { 0 } else { Rulebook::of_team(project).problems.len() };
+    ensure!(broken == 0, "{} of the team's cannot be used, so the check is not complete.", count(broken, "rule file"));
     Ok(if violations.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 

@@ -58,3 +58,26 @@ fn each_format_names_the_place() {
         (&"a%2Cb%20c.ts".into(), &6.into())
     );
 }
+
+#[test]
+fn a_team_rule_that_does_not_load_fails_the_check() {
+    let scratch = Scratch::new();
+    scratch.advice("torn", "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> x\n");
+    let output = scratch.run(&["check"]);
+    assert!(output.code == 2 && output.stderr.contains("torn.md"), "{}", output.stderr);
+}
+
+#[test]
+fn a_line_that_moves_to_another_file_is_not_new() {
+    let scratch = Scratch::teaching(&["No console.log in src/."]);
+    scratch.write("src/a.js", "console.log(1);\nrun();\n");
+    scratch.write("tools/b.js", "console.log(2);\n");
+    scratch.commit();
+    let moving = |old: &str, lines: &str| scratch.shell(&format!("rm {old} && cat > src/z.js <<E\n{lines}\nE"));
+    assert_eq!(moving("src/a.js", "console.log(1);").decision(), "pass");
+    assert_eq!(moving("src/a.js", "console.log(1);\nconsole.log(1);").decision(), "deny");
+    assert_eq!(moving("tools/b.js", "console.log(2);").decision(), "deny");
+    scratch.write("src/a.js", "run();\n");
+    scratch.write("src/z.js", "console.log(1);\nconsole.log(3);\n");
+    assert_eq!(violations(&scratch, &[]), ["no-console-log src/z.js 2"]);
+}

@@ -54,8 +54,25 @@ impl Revision {
         if after.len() > MAX_FILE_BYTES || after.contains('\0') {
             return None;
         }
+        Some(Self::between(before, after, &change.path))
+    }
+
+    /// The change taken back, so that what this adds is what the change removes.
+    pub(crate) fn undoing(change: &Change, world: &dyn World) -> Option<Self> {
+        let (before, after) = match (&change.content, Self::of(change, world)) {
+            (_, Some(own)) => (own.before.text, own.after.text),
+            (Content::Deleted, None) => match world.read(&change.path) {
+                FileState::Text(text) => (text, String::new()),
+                _ => return None,
+            },
+            _ => return None,
+        };
+        Some(Self::between(after, before, &change.path))
+    }
+
+    fn between(before: String, after: String, path: &Path) -> Self {
         let (removed, added) = differing_lines(&before, &after);
-        Some(Self { before: Side::new(before, removed, &change.path), after: Side::new(after, added, &change.path) })
+        Self { before: Side::new(before, removed, path), after: Side::new(after, added, path) }
     }
 
     /// The matches that the change brings. One that was kept, moved, or sits in a line that was only reworded is not new.

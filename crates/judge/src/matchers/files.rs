@@ -1,5 +1,7 @@
 //! Matchers about files: `path`, `dependency`, `code` and `text`.
 
+use std::cell::LazyCell;
+use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
 
@@ -124,16 +126,34 @@ impl Scene<'_> {
     }
 
     fn additions(&self, rule: &Rule, added: impl Fn(&Path, &Revision) -> Vec<Range<usize>>) -> Vec<Finding> {
+        let changes =
+            || self.effects.changes.iter().enumerate().filter(|(_, change)| self.in_scope(rule, &change.path));
+        let matches = |path: &Path, revision: &Revision| {
+            let mut ranges = added(path, revision);
+            ranges.retain(|range| !(rule.spec.outside_tests && revision.after.in_test(range.start)));
+            ranges
+        };
+        let line = |side: &Side, range: &Range<usize>| side.line_at(range.start).trim().to_owned();
+        // A line that leaves one file and comes to another has only moved.
+        let mut departed = LazyCell::new(|| {
+            let mut lines = HashMap::<String, usize>::new();
+            for (_, change) in changes().filter(|_| self.effects.changes.len() > 1) {
+                let Some(undoing) = Revision::undoing(change, self.world) else { continue };
+                for range in matches(&change.path, &undoing) {
+                    *lines.entry(line(&undoing.after, &range)).or_default() += 1;
+                }
+            }
+            lines
+        });
         let mut findings = Vec::new();
-        for (number, change) in
-            self.effects.changes.iter().enumerate().filter(|(_, change)| self.in_scope(rule, &change.path))
-        {
+        for (number, change) in changes() {
             let Some(revision) = self.revision(number) else { continue };
             let (path, after) = (self.shown(&change.path), &revision.after);
-            for range in added(&change.path, revision)
-                .into_iter()
-                .filter(|range| !(rule.spec.outside_tests && after.in_test(range.start)))
-            {
+            for range in matches(&change.path, revision) {
+                if let Some(left @ 1..) = departed.get_mut(&line(after, &range)) {
+                    *left -= 1;
+                    continue;
+                }
                 let found = &after.text[range.clone()];
                 let callee = found.split('(').next().unwrap_or_default().trim_end_matches('!');
                 findings.push(Finding {
