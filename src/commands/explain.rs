@@ -99,7 +99,7 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
             "\n{} {} ({}): {}",
             ui::action(hit.action()),
             ui::bold(&hit.rule().id),
-            hit.source.scope,
+            hit.source.owner(),
             ui::plain(hit.rule().instruction())
         );
         for finding in hit.findings.iter().take(5) {
@@ -115,7 +115,7 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
         }
     }
     for (source, why) in &set_aside {
-        say!("\n{}", ui::dim(format_args!("The {} rule {} also matches, but {why}.", source.scope, source.rule.id)));
+        say!("\n{}", ui::dim(format_args!("The {} rule {} also matches, but {why}.", source.owner(), source.rule.id)));
     }
     if let Some(found) =
         call.as_ref().filter(|_| verdict.hits.is_empty()).and_then(|call| effects(call, &context.cwd, &disk).ok())

@@ -120,7 +120,7 @@ fn a_pack_is_pinned_and_an_update_shows_its_effect_before_it_changes_anything() 
 
     std::os::unix::fs::symlink("/etc/passwd", source.project.join("rules/link.md")).unwrap();
     source.commit();
-    assert!(scratch.fails(&["pack", "update", "--yes"]).contains("link.md is not a plain file"));
+    assert!(scratch.fails(&["pack", "update", "--yes"]).contains("link.md is a link"));
     assert!(
         scratch
             .fails(&["pack", "add", &format!("ext::touch {}/ran", scratch.project.display())])

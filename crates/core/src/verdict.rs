@@ -15,6 +15,14 @@ pub struct ScopedRule {
     pub rule: Rule,
 }
 
+impl ScopedRule {
+    /// Its scope for people, who tell a pack's rule from the team's own.
+    pub fn owner(&self) -> &'static str {
+        let is_packed = self.file.ancestors().nth(2).is_some_and(|folder| folder.ends_with(".twiceshy/packs"));
+        if is_packed { "pack" } else { self.scope.as_str() }
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Verdict {
     /// At most one for each rule, strongest action first.

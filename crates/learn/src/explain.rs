@@ -72,8 +72,6 @@ fn why_not(listed: &Listed, agent: Agent) -> Option<String> {
     match listed.replaced_by.as_ref().or(listed.yields_to.as_ref().filter(|_| rule.yields_in.contains(&agent))) {
         _ if !rule.is_enabled() => Some("it is switched off".to_owned()),
         Some(winner) => Some(format!("{winner} wins over it")),
-        None => (!agents.is_empty() && !agents.contains(&agent)).then(|| {
-            format!("it is only for {}", agents.iter().map(|own| own.as_str()).collect::<Vec<_>>().join(", "))
-        }),
+        None => rule.only_for().filter(|_| !agents.contains(&agent)).map(|own| format!("it is {own}")),
     }
 }

@@ -178,7 +178,9 @@ impl Kept {
     pub fn announcement(&self) -> String {
         let Rule { id, action, text, .. } = &self.source.rule;
         let text = one_line(text, 100);
-        let reach = if self.source.scope == Scope::Global { ", in every project" } else { "" };
+        let everywhere = if self.source.scope == Scope::Global { ", in every project" } else { "" };
+        let reach =
+            format!("{everywhere}{}", self.source.rule.only_for().map(|own| format!(", {own}")).unwrap_or_default());
         let kind = if self.source.rule.is_advice() {
             format!("advice, as it cannot be checked{reach}")
         } else {

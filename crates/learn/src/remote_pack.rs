@@ -86,10 +86,14 @@ pub fn fetch(project: &Project, name: &str, url: &str, reference: Option<&str>) 
     ensure!(found.len() <= MAX_RULES, "a pack may have at most {MAX_RULES} rules");
     let mut texts = BTreeMap::new();
     for (facts, file) in found {
-        let is_plain = file.chars().all(|c| c.is_alphanumeric() || "-_.@ ".contains(c)) && facts[0].starts_with("100");
+        ensure!(facts[0].starts_with("100"), "the pack's {file} is a link or a submodule, and has to be a file");
         ensure!(
-            is_plain && facts[3].parse().is_ok_and(|size: u64| size <= MAX_RULE_BYTES),
-            "the pack's {file} is not a plain file of at most 256 KiB with a plain name"
+            file.chars().all(|c| c.is_alphanumeric() || "-_.@ ".contains(c)),
+            "the name of the pack's {file} may only have letters, digits, spaces and `-_.@`"
+        );
+        ensure!(
+            facts[3].parse().is_ok_and(|size: u64| size <= MAX_RULE_BYTES),
+            "the pack's {file} is larger than the limit of 256 KiB"
         );
         let body = text::printable(
             &text::decode(&git::bytes(store, &["cat-file", "blob", facts[2]])?)

@@ -24,7 +24,7 @@ fn listed_json(listed: &Listed) -> Value {
 fn state(listed: &Listed) -> String {
     match &listed.replaced_by {
         Some(winner) => format!(" (replaced by {winner})"),
-        None if listed.in_force() => String::new(),
+        None if listed.in_force() => listed.source.rule.only_for().map(|own| format!(" ({own})")).unwrap_or_default(),
         None => " (switched off)".to_owned(),
     }
 }
@@ -42,7 +42,7 @@ pub(super) fn list(context: &Context, all: bool, report: Report) -> Result<()> {
             "{:<width$}  {:<7}  {:<7}  {}{}",
             ui::plain(&rule.id),
             ui::action(rule.action),
-            listed.source.scope,
+            listed.source.owner(),
             one_line(&rule.text, 90),
             ui::dim(state(listed))
         );

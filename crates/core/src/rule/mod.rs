@@ -123,6 +123,12 @@ impl Rule {
         self.spec.matchers.is_empty()
     }
 
+    /// "only for codex", unless it is for every agent.
+    pub fn only_for(&self) -> Option<String> {
+        let names: Vec<&str> = self.spec.agents.iter().map(|agent| agent.as_str()).collect();
+        (!names.is_empty()).then(|| format!("only for {}", names.join(", ")))
+    }
+
     pub fn is_enabled(&self) -> bool {
         self.spec.enabled != Some(false)
     }
