@@ -76,6 +76,7 @@ SECTIONS { .text.hot : {
     .text*._RNvXs0_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_12CharSearcherNtB5_15ReverseSearcher15next_match_back*
     .text*._RNvXs1Y_NtCs*_3std4pathNtB6_9ComponentNtNtCs*_4core3cmp9PartialEq2eq*
     .text*._RNvXs2_NtNtCs*_4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
+    .text*._RNvXs2_NtNtCsjrHSEGnQ3l9_3std4hash6randomNtB5_13DefaultHasherNtNtCsgEmfK2I1SDS_4core4hash6Hasher5write*
     .text*._RNvXs3_NtNtCs*_4core3str4iterNtB5_11CharIndicesNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
     .text*._RNvXs3_NtNtNtCs*_3std2io8buffered9bufreaderINtB5_9BufReaderNtNtB9_5stdio8StdinRawENtB9_4Read8read_bufBb_*
     .text*._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone*
@@ -107,6 +108,7 @@ SECTIONS { .text.hot : {
     .text*._ZN105_$LT$serde..private..ser..FlatMapSerializeStruct$LT$M$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h9036ea2e25e2a230E*
     .text*._ZN105_$LT$serde..private..ser..FlatMapSerializeStruct$LT$M$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17heff2a31c2c038e9eE*
     .text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17hd1f4b4acba284c5bE*
+    .text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h16d3b45615f61f5eE*
     .text*._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h2335c4479dd51b68E*
     .text*._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h66e6f60c5fe00175E*
     .text*._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17hcc74a9a1682330b6E*
@@ -175,8 +177,6 @@ SECTIONS { .text.hot : {
     .text*._ZN13twiceshy_core6effect3Run3has17h*
     .text*._ZN13twiceshy_core6record1_86_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$twiceshy_core..record..Record$GT$9serialize17h*
     .text*._ZN13twiceshy_core7verdict7Verdict5stops17h*
-    .text*._ZN14twiceshy_judge5guard8teaching17h*
-    .text*._ZN14twiceshy_judge5guard9loosening17h*
     .text*._ZN14twiceshy_judge5index5Index4open17h*
     .text*._ZN14twiceshy_judge5index5Index5notes17h*
     .text*._ZN14twiceshy_judge5index5Index7collect17h*
@@ -209,7 +209,9 @@ SECTIONS { .text.hot : {
     .text*._ZN14twiceshy_judge5world8absolute17h*
     .text*._ZN14twiceshy_judge5world9FileState10from_bytes17h*
     .text*._ZN14twiceshy_judge7content10dependency7carrier17h*
+    .text*._ZN14twiceshy_judge7content6syntax4Side3new17h*
     .text*._ZN14twiceshy_judge7content8Revision2of17h*
+    .text*._ZN14twiceshy_judge7content8Revision7between17h*
     .text*._ZN14twiceshy_judge7content8language11language_of17h*
     .text*._ZN14twiceshy_judge7content8language9extension17h*
     .text*._ZN14twiceshy_judge7effects17h*
@@ -228,6 +230,7 @@ SECTIONS { .text.hot : {
     .text*._ZN14twiceshy_judge8programs9abilities8installs17h*
     .text*._ZN14twiceshy_store3log11for_storage17h*
     .text*._ZN14twiceshy_store3log3Log3new17h*
+    .text*._ZN14twiceshy_store3log3Log6append17h*
     .text*._ZN14twiceshy_store3log3Log9companion17h*
     .text*._ZN14twiceshy_store4disk9read_file17h*
     .text*._ZN14twiceshy_store5files11append_line17h*
@@ -242,7 +245,6 @@ SECTIONS { .text.hot : {
     .text*._ZN14twiceshy_store5rules5cache4path17h*
     .text*._ZN14twiceshy_store5rules5cache6Stamps3add17h*
     .text*._ZN14twiceshy_store5rules5cache8Compiled4open17h*
-    .text*._ZN14twiceshy_store5rules5cache8Compiled5judge17hbf98bc1af91e2629E*
     .text*._ZN14twiceshy_store5rules7folders17h*
     .text*._ZN14twiceshy_store6redact6redact17h*
     .text*._ZN14twiceshy_store8baseline8Baseline4wait17h*
@@ -281,6 +283,7 @@ SECTIONS { .text.hot : {
     .text*._ZN4core3ptr51drop_in_place$LT$twiceshy_core..effect..Content$GT$17h*
     .text*._ZN4core3ptr51drop_in_place$LT$twiceshy_store..place..Project$GT$17h7f7d8fff28b622bbE*
     .text*._ZN4core3ptr52drop_in_place$LT$twiceshy_core..verdict..Verdict$GT$17h*
+    .text*._ZN4core3ptr52drop_in_place$LT$twiceshy_judge..matchers..Scene$GT$17h*
     .text*._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h085c8d0d765e4497E*
     .text*._ZN4core3str4iter22SplitInternal$LT$P$GT$19next_back_inclusive17hc8ad041f3719e9e2E*
     .text*._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h8b867eb412d6562fE*
@@ -294,7 +297,7 @@ SECTIONS { .text.hot : {
     .text*._ZN4core4iter6traits8iterator8Iterator5eq_by17h743f1b1558f95716E*
     .text*._ZN4core4iter6traits8iterator8Iterator8try_fold17h8248883f6ccf0debE*
     .text*._ZN4core4iter6traits8iterator8Iterator8try_fold17hfc1642905ff95396E*
-    .text*._ZN4core4iter8adapters3map12map_try_fold28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text*._ZN4core4iter8adapters3map12map_try_fold28_$u7b$$u7b$closure$u7d$$u7d$17hd9bf5c5cc78622d5E*
     .text*._ZN52_$LT$std..path..Path$u20$as$u20$core..hash..Hash$GT$4hash17h*
     .text*._ZN59_$LT$tree_sitter..Tree$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text*._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h9bbe49af3d73eef7E*
@@ -333,7 +336,6 @@ SECTIONS { .text.hot : {
     .text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17ha78b4b2479139e91E*
     .text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17hd2ffd42086b4a4ecE*
     .text*._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-    .text*._ZN69_$LT$twiceshy_store..place..Project$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text*._ZN6anyhow7context112_$LT$impl$u20$anyhow..Context$LT$T$C$core..convert..Infallible$GT$$u20$for$u20$core..option..Option$LT$T$GT$$GT$12with_context17hf3db36e9792a16c6E*
     .text*._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h*
     .text*._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h*
@@ -345,7 +347,6 @@ SECTIONS { .text.hot : {
     .text*._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
     .text*._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$17end_raw_buffering17h*
     .text*._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-    .text*._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h0bcc37ad39fd50c7E*
     .text*._ZN74_$LT$memmap2..Mmap$u20$as$u20$core..convert..AsRef$LT$$u5b$u8$u5d$$GT$$GT$6as_ref17h*
     .text*._ZN74_$LT$twiceshy_core..event..Agent$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
     .text*._ZN75_$LT$twiceshy_store..disk..Disk$u20$as$u20$twiceshy_judge..world..World$GT$10own_folder17hf8c074a1f0867e41E*
@@ -501,6 +502,7 @@ SECTIONS { .text.hot : {
   *(
     .text*._RNvNtCs*_5alloc5boxed14box_new_uninit*
     .text*._RNvXs0_NtNtCs*_4core3str7patternNtB5_12CharSearcherNtB5_15ReverseSearcher15next_match_back*
+    .text*._RNvXs2_NtNtCs*_3std4hash6randomNtB5_13DefaultHasherNtNtCs*_4core4hash6Hasher5write*
     .text*._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char*
     .text*._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
     .text*._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
@@ -513,6 +515,7 @@ SECTIONS { .text.hot : {
     .text*._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
     .text*._ZN105_$LT$serde..private..ser..FlatMapSerializeStruct$LT$M$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
     .text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
+    .text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
     .text*._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h*
     .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17h*
     .text*._ZN10serde_json2de10from_trait17h*
@@ -528,7 +531,6 @@ SECTIONS { .text.hot : {
     .text*._ZN13twiceshy_core5event1_90_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$twiceshy_core..event..Replacement$GT$9serialize17h*
     .text*._ZN13twiceshy_core5event4Call9map_texts17h*
     .text*._ZN14twiceshy_judge8matchers4keys49_$LT$impl$u20$twiceshy_judge..matchers..Scene$GT$15find_candidates28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text*._ZN14twiceshy_store5rules5cache8Compiled5judge17h*
     .text*._ZN182_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$..deserialize..VecVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$9visit_seq17h*
     .text*._ZN3std2io19default_read_to_end17h*
     .text*._ZN3std2io5Write9write_all17h*
@@ -550,6 +552,7 @@ SECTIONS { .text.hot : {
     .text*._ZN4core4hash11BuildHasher8hash_one17h*
     .text*._ZN4core4iter6traits8iterator8Iterator5eq_by17h*
     .text*._ZN4core4iter6traits8iterator8Iterator8try_fold17h*
+    .text*._ZN4core4iter8adapters3map12map_try_fold28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text*._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
     .text*._ZN5alloc3str17join_generic_copy17h*
     .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
@@ -564,7 +567,6 @@ SECTIONS { .text.hot : {
     .text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text*._ZN6anyhow7context112_$LT$impl$u20$anyhow..Context$LT$T$C$core..convert..Infallible$GT$$u20$for$u20$core..option..Option$LT$T$GT$$GT$12with_context17h*
     .text*._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text*._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
     .text*._ZN75_$LT$twiceshy_store..disk..Disk$u20$as$u20$twiceshy_judge..world..World$GT$10own_folder17h*
     .text*._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text*._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
