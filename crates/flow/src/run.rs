@@ -180,10 +180,13 @@ impl Run {
     }
 
     pub(crate) fn seal(&self) -> Result<String> {
-        let tree = self.worktree().tree()?;
+        self.seal_at(&self.worktree().tree()?)
+    }
+
+    pub(crate) fn seal_at(&self, tree: &str) -> Result<String> {
         // The rules are held against the diff again only where that could make evidence stale.
         let violations = if self.state.verified.is_some() { evidence::violations(self)? } else { Vec::new() };
-        Checks::load(&self.project)?.seal(&tree, &violations)
+        Checks::load(&self.project)?.seal(tree, &violations)
     }
 
     pub(crate) fn transition(&mut self, step: Step, input: &Input) -> Result<()> {

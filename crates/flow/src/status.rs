@@ -44,6 +44,9 @@ pub struct Status {
     /// Goes up with each entry of the journal.
     #[serde(skip)]
     pub revision: usize,
+    /// Empty where the files were not looked at.
+    #[serde(skip)]
+    tree: String,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -110,8 +113,8 @@ impl Status {
         let trouble =
             seen.as_ref().err().filter(|_| !state.has_ended() && !is_at_work).map(|error| format!("{error:#}"));
         let tree = seen.unwrap_or_default();
-        let seal =
-            if state.verified.is_some() && !state.has_ended() { run.seal().unwrap_or_default() } else { String::new() };
+        let has_seal = state.verified.is_some() && !state.has_ended() && !tree.is_empty();
+        let seal = if has_seal { run.seal_at(&tree).unwrap_or_default() } else { String::new() };
         let need = match state.phase {
             Phase::Done => Need::Applying,
             Phase::Stopped => Need::Nothing,
@@ -153,7 +156,13 @@ impl Status {
             worktree: worktree.folder,
             branch: run.start.branch.clone(),
             revision: run.entries().len(),
+            tree,
         })
+    }
+
+    /// Of the same files that the evidence was held against.
+    pub fn diff(&self, run: &Run) -> Result<String> {
+        if self.tree.is_empty() { run.diff() } else { run.worktree().diff(&run.start.base, &self.tree) }
     }
 }
 

@@ -2,11 +2,14 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use twiceshy_store::{files, git};
 
 pub(crate) const INTERRUPTED: &str = "interrupted";
+/// About 500 files.
+const LARGE_INDEX_BYTES: u64 = 50_000;
 
 pub(crate) struct Worktree {
     pub folder: PathBuf,
@@ -21,8 +24,12 @@ impl Worktree {
             repository,
             &["-c", "core.hooksPath=/dev/null", "worktree", "add", "--quiet", "-b", branch, &folder, base],
         )?;
-        let steps: [&[&str]; 2] = [&["read-tree", base], &["add", "--all"]];
-        steps.iter().try_for_each(|step| git::with_index(&self.folder, &self.index(), step).map(drop))
+        git::with_index(&self.folder, &self.index(), &["read-tree", base])?;
+        // git reads a file again each time if it was written in the same second as the index.
+        if self.index().metadata()?.len() > LARGE_INDEX_BYTES {
+            std::thread::sleep(Duration::from_secs(1));
+        }
+        git::with_index(&self.folder, &self.index(), &["add", "--all"]).map(drop)
     }
 
     fn index(&self) -> PathBuf {

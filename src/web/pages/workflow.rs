@@ -74,7 +74,7 @@ pub(in crate::web) fn run(view: &View) -> Result<Page> {
                 (card(view.t("Evidence", "证据"), evidence(view, &status.evidence)))
             }
             .stack {
-                (card(view.t("The change", "改动"), diff(view, &run.diff().unwrap_or_else(|error| format!("{error:#}")))))
+                (card(view.t("The change", "改动"), diff(view, &status.diff(&run).unwrap_or_else(|error| format!("{error:#}")))))
                 (card(view.t("Artefacts", "产出物"), html! {
                     details #request { summary { b { (view.t("The request", "需求")) } } (view.text_block(&run.order.request)) }
                     @for own in &status.stages { @if let Some(file) = &own.artefact {

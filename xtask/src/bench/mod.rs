@@ -10,6 +10,7 @@ mod scale;
 mod stats;
 
 use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Instant;
@@ -72,13 +73,16 @@ impl Contender {
     }
 }
 
-/// The median time and the peak memory of each. They take turns, so that other load hits them alike.
+/// The median time and the peak memory of each. They take turns in a random order, so that other load hits them alike.
 fn race<const N: usize>(rounds: usize, mut contenders: [Contender; N]) -> [Cost; N] {
     let mut costs = [const { Vec::new() }; N];
     for round in 0..rounds + rounds / 10 {
-        for (contender, costs) in contenders.iter_mut().zip(&mut costs) {
-            let cost = contender.once();
-            costs.extend((round >= rounds / 10).then_some(cost));
+        // Whoever follows a run of the same program finds the processor's caches warm.
+        let (shuffle, mut order) = (RandomState::new(), std::array::from_fn::<_, N, _>(|place| place));
+        order.sort_by_key(|place| shuffle.hash_one(place));
+        for place in order {
+            let cost = contenders[place].once();
+            costs[place].extend((round >= rounds / 10).then_some(cost));
         }
     }
     costs.map(summarise)
