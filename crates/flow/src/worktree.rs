@@ -29,7 +29,9 @@ impl Worktree {
         if self.index().metadata()?.len() > LARGE_INDEX_BYTES {
             std::thread::sleep(Duration::from_secs(1));
         }
-        git::with_index(&self.folder, &self.index(), &["add", "--all"]).map(drop)
+        git::with_index(&self.folder, &self.index(), &["add", "--all"])?;
+        // This notes each folder's id in the index, so that only changed folders are hashed later.
+        git::with_index(&self.folder, &self.index(), &["write-tree"]).map(drop)
     }
 
     fn index(&self) -> PathBuf {
@@ -72,16 +74,19 @@ impl Worktree {
         fs::copy(self.index(), &copy)?;
         // By the index's own time git knows which entries are too recent to be believed.
         File::options().write(true).open(&copy)?.set_modified(self.index().metadata()?.modified()?)?;
+        let mut added = Ok(String::new());
+        let new = std::thread::scope(|scope| {
+            scope.spawn(|| added = git::with_index(&self.folder, &copy, &["add", "--all"]));
+            git::with_index(&self.folder, &self.index(), &["ls-files", "-z", "--others", "--exclude-standard"])
+        })?;
         // git would hash only such a folder's commit, and a patch would hold none of its files.
-        let new = git::with_index(&self.folder, &copy, &["ls-files", "-z", "--others", "--exclude-standard"])?;
         if let Some(nested) = new.split('\0').find(|path| path.ends_with('/')) {
             bail!(
                 "{nested} has become a git repository of its own. Delete {}",
                 self.folder.join(nested).join(".git").display()
             );
         }
-        git::with_index(&self.folder, &copy, &["add", "--all"])?;
-        work(&copy)
+        added.and_then(|_| work(&copy))
     }
 
     pub(crate) fn changed(&self, from: &str, to: &str) -> Result<Vec<String>> {
