@@ -65,8 +65,12 @@ pub fn digest(text: &str) -> String {
 pub fn shell_word(text: &str) -> String {
     match text.chars().all(|c| c.is_alphanumeric() || "/._-:".contains(c)) {
         true => text.to_owned(),
-        false => format!("'{}'", text.replace('\'', r"'\''")),
+        false => single_quoted(text),
     }
+}
+
+pub fn single_quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
 }
 
 /// Text as editors save it: UTF-8 or UTF-16 with a byte order mark, and any line ending.

@@ -16,6 +16,11 @@ pub struct ScopedRule {
 }
 
 impl ScopedRule {
+    /// The project whose history bears on it, or `None` if that of every project does.
+    pub fn limited_to<'a>(&self, project: &'a str) -> Option<&'a str> {
+        (self.scope != Scope::Global).then_some(project)
+    }
+
     /// Its scope for people, who tell a pack's rule from the team's own.
     pub fn owner(&self) -> &'static str {
         let is_packed = self.file.ancestors().nth(2).is_some_and(|folder| folder.ends_with(".twiceshy/packs"));

@@ -193,7 +193,7 @@ impl StageStatus {
 
 fn next(run: &Run, need: Need) -> String {
     let (id, stage) = (&run.id, run.state.stage);
-    let quoted = |path: &Path| format!("'{}'", path.to_string_lossy().replace('\'', r"'\''"));
+    let quoted = |path: &Path| twiceshy_core::text::single_quoted(&path.to_string_lossy());
     let resume = format!("twiceshy flow resume {id} --auto");
     match need {
         Need::Patience => format!("Wait: {stage} is at work. Watch it with: twiceshy flow status {id}"),

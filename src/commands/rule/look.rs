@@ -4,7 +4,6 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use twiceshy_core::rule::Scope;
 use twiceshy_core::text::{count, one_line};
 use twiceshy_judge::examples::failures;
 use twiceshy_learn::replay;
@@ -121,7 +120,7 @@ pub(super) fn test(context: &Context, id: Option<&str>, report: Report) -> Resul
 pub(super) fn replay(context: &Context, id: &str, report: Report) -> Result<()> {
     let (book, history) = (Rulebook::load(&context.project), context.history()?);
     let source = &book.find(id)?.source;
-    let project = (source.scope != Scope::Global).then_some(context.project.id.as_str());
+    let project = source.limited_to(&context.project.id);
     let replay = replay::replay(&history, project, &source.rule, usize::MAX)?;
     let taught = replay::Taught::load(&history, &context.project)?.said_at(source);
     let (before, after): (Vec<_>, Vec<_>) = replay.hits.iter().partition(|hit| hit.at <= taught);

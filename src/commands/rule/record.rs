@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use twiceshy_core::rule::Scope;
 use twiceshy_core::standing::Tier;
 use twiceshy_core::text::one_line;
 use twiceshy_core::verdict::ScopedRule;
@@ -32,7 +31,7 @@ pub(super) fn story(
     };
     let seen: Vec<String> =
         times.iter().filter(|(_, times)| *times > 0).map(|(outcome, times)| format!("{times} {outcome}")).collect();
-    let project = (source.scope != Scope::Global).then_some(context.project.id.as_str());
+    let project = source.limited_to(&context.project.id);
     let touches = history.count_touches(&source.rule.id, project)?;
     let quiet: Vec<String> = touches.iter().map(|(response, times)| format!("{times} {response}")).collect();
     let lines = [

@@ -20,7 +20,7 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
     let listed = view.shelf.book.find(view.get("id").unwrap_or_default())?;
     let (source, rule) = (&listed.source, &listed.source.rule);
     let (story, edition) = (&view.shelf.stories[&rule.id], changes::edition(&source.file)?);
-    let project = (source.scope != Scope::Global).then_some(view.project.id.as_str());
+    let project = source.limited_to(&view.project.id);
     let body = html! {
         .heading {
             div {

@@ -57,11 +57,11 @@ impl Revision {
         Some(Self::between(before, after, &change.path))
     }
 
-    /// The change taken back, so that what this adds is what the change removes.
-    pub(crate) fn undoing(change: &Change, world: &dyn World) -> Option<Self> {
-        let (before, after) = match (&change.content, Self::of(change, world)) {
-            (_, Some(own)) => (own.before.text, own.after.text),
-            (Content::Deleted, None) => match world.read(&change.path) {
+    /// The change taken back, so that what this adds is what the change removes. `done` is its own revision.
+    pub(crate) fn undoing(change: &Change, done: Option<&Self>, world: &dyn World) -> Option<Self> {
+        let (before, after) = match (done, &change.content) {
+            (Some(done), _) => (done.before.text.clone(), done.after.text.clone()),
+            (None, Content::Deleted) => match world.read(&change.path) {
                 FileState::Text(text) => (text, String::new()),
                 _ => return None,
             },

@@ -137,8 +137,8 @@ impl Scene<'_> {
         // A line that leaves one file and comes to another has only moved.
         let mut departed = LazyCell::new(|| {
             let mut lines = HashMap::<String, usize>::new();
-            for (_, change) in changes().filter(|_| self.effects.changes.len() > 1) {
-                let Some(undoing) = Revision::undoing(change, self.world) else { continue };
+            for (number, change) in changes().filter(|_| self.effects.changes.len() > 1) {
+                let Some(undoing) = Revision::undoing(change, self.revision(number), self.world) else { continue };
                 for range in matches(&change.path, &undoing) {
                     *lines.entry(line(&undoing.after, &range)).or_default() += 1;
                 }

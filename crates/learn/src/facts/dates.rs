@@ -16,7 +16,7 @@ pub(super) fn absolute(text: &str, today: Date) -> String {
         let starts_word = !out.ends_with(|c: char| c.is_ascii_alphanumeric() || "_-/.`".contains(c));
         let is_recurring =
             out.ends_with(['每', '之', '以']) || out.to_ascii_lowercase().ends_with("the ") || out.ends_with("every ");
-        let found = if first.is_ascii_alphabetic() { english(&out, rest, today).filter(|_| starts_word) } else { None };
+        let found = if starts_word && first.is_ascii_alphabetic() { english(&out, rest, today) } else { None };
         let found = found.or_else(|| chinese(rest, today)).or_else(|| span_ago(rest, today).filter(|_| starts_word));
         let (length, date) = found.filter(|_| !is_recurring).unwrap_or((first.len_utf8(), first.to_string()));
         out.push_str(&date);

@@ -93,7 +93,7 @@ pub fn usual_scope(fact: &Fact) -> Scope {
 }
 
 pub fn store(memory: &Memory, fact: &Fact, occasion: Occasion, dry_run: bool) -> Result<Option<Remembered>> {
-    memory.remember(fact, |old| updates::replaces(fact, old), occasion, dry_run)
+    memory.remember(fact, updates::replaces(fact), occasion, dry_run)
 }
 
 /// Stores the fact in its usual place. If that is news, returns the line that says so.

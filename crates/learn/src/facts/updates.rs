@@ -21,14 +21,13 @@ enum Slot {
     Several(String),
 }
 
-pub(super) fn replaces(new: &Fact, old: &Fact) -> bool {
-    let is_same_key = plain_key(&new.key) == plain_key(&old.key);
-    match (slot_of(&new.text), slot_of(&old.text)) {
-        (Some(own), Some(other)) if new.is_key_guessed => {
-            let changes = || SIGNS_OF_CHANGE.iter().any(|sign| new.text.contains(sign));
-            own == other && (!matches!(own.1, Slot::Several(_)) || changes())
-        }
-        _ => is_same_key,
+/// The test for each earlier fact.
+pub(super) fn replaces(new: &Fact) -> impl Fn(&Fact) -> bool {
+    let (key, slot) = (plain_key(&new.key), new.is_key_guessed.then(|| slot_of(&new.text)).flatten());
+    let changes = SIGNS_OF_CHANGE.iter().any(|sign| new.text.contains(sign));
+    move |old| match slot.as_ref().and_then(|own| Some((own, slot_of(&old.text)?))) {
+        Some((own, other)) => *own == other && (changes || !matches!(own.1, Slot::Several(_))),
+        None => key == plain_key(&old.key),
     }
 }
 
@@ -110,7 +109,7 @@ mod tests {
             ("测试环境的数据库叫 orion", "测试环境的数据库现在是 vega", true),
             ("测试环境的数据库叫 orion", "测试环境的数据库部署在北京", false),
         ] {
-            assert_eq!(super::replaces(&fact(new), &fact(old)), replaces, "{old} {new}");
+            assert_eq!(super::replaces(&fact(new))(&fact(old)), replaces, "{old} {new}");
         }
     }
 }
