@@ -1,34 +1,12 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::process::Stdio;
 
 use serde_json::{Value, json};
 
 use crate::scratch::{Scratch, bash, fields};
 
-/// One call to a new server, which is greeted as Claude Code greets it. `Err` holds the text of a refusal.
 fn tool(scratch: &Scratch, name: &str, arguments: Value) -> Result<String, String> {
-    let mut server = scratch
-        .command(env!("CARGO_BIN_EXE_twiceshy"))
-        .arg("mcp")
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let (mut input, mut output) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
-    let mut ask = |method: &str, params: Value| {
-        writeln!(input, "{}", json!({ "jsonrpc": "2.0", "id": method, "method": method, "params": params })).unwrap();
-        serde_json::from_str::<Value>(&output.next().unwrap().unwrap()).unwrap()["result"].take()
-    };
-    ask(
-        "initialize",
-        json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } }),
-    );
-    let result = ask("tools/call", json!({ "name": format!("correction_{name}"), "arguments": arguments }));
-    drop(input);
-    assert!(server.wait().unwrap().success());
-    let text = result["content"][0]["text"].as_str().unwrap().to_owned();
-    if result["isError"] == true { Err(text) } else { Ok(text) }
+    scratch.tool(&format!("correction_{name}"), arguments).map(|answer| answer.to_string())
 }
 
 fn draft(quote: &str, lesson: &str, command: &str) -> Value {

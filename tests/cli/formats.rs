@@ -10,7 +10,7 @@ use twiceshy_store::files::entries;
 use crate::scratch::{Scratch, data, eventually, fields};
 
 /// The home in `tests/data/homes/NAME`, as its own project's. It was written in `/tmp/formats`, and is never edited.
-fn restored(name: &str) -> (Scratch, PathBuf) {
+pub(crate) fn restored(name: &str) -> (Scratch, PathBuf) {
     let scratch = Scratch::new();
     let home = scratch.home.join(".twiceshy");
     assert!(scratch.command("cp").arg("-R").arg(data("homes").join(name)).arg(&home).status().unwrap().success());

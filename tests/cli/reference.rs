@@ -4,7 +4,8 @@ use crate::scratch::Scratch;
 
 const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/commands.md");
 
-fn commands(scratch: &Scratch, path: &[&str]) -> Vec<(Vec<String>, String)> {
+/// Each command with its help.
+pub(crate) fn commands(scratch: &Scratch, path: &[&str]) -> Vec<(Vec<String>, String)> {
     let help = scratch.ok(&[path, &["--help"]].concat());
     let listed =
         help.lines().skip_while(|line| *line != "Commands:").skip(1).map_while(|line| line.split_whitespace().next());
