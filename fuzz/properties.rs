@@ -4,11 +4,15 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use twiceshy_agents::{ADAPTERS, Environment, transcript};
+use twiceshy_core::deed::Deed;
 use twiceshy_core::event::{Call, Decision, EventKind, Op, Reply};
 use twiceshy_core::record::{Entry, Record};
-use twiceshy_core::rule::Scope;
+use twiceshy_core::rule::{Rule, Scope};
 use twiceshy_core::verdict::{ScopedRule, Verdict};
 use twiceshy_judge::{Damaged, Imagined, Index, Subject, compile, examples, judge};
+use twiceshy_language::Utterance;
+use twiceshy_learn::{facts, jobs, read};
+use twiceshy_rules::proof::{Evidence, prove};
 use twiceshy_store::log::for_storage;
 use twiceshy_store::rules::format;
 
@@ -112,4 +116,47 @@ pub fn index(bytes: &[u8]) {
         assert_eq!(stopping(found), stopping(verdict(&INDEX, &call).unwrap()));
     }
     assert!(verdict(bytes, &call).is_err() || bytes.starts_with(&INDEX[..8]));
+}
+
+/// Every check that the grammar reads holds its examples and survives its file, and what is only shown teaches nothing.
+pub fn grammar(bytes: &[u8]) {
+    let (text, root) = (String::from_utf8_lossy(bytes), Path::new("/no-such-project"));
+    for rule in read::instruction(&text, root).into_iter().map(|reading| reading.rule).filter(|rule| !rule.is_advice())
+    {
+        let again = format::parse(&rule.id, &format::render(&rule)).unwrap_or_else(|error| panic!("{error}: {text:?}"));
+        assert!(!again.spec.examples.stop.is_empty(), "{text:?} made a check that stops nothing");
+        assert_eq!(examples::failures(&again), [""; 0], "{text:?}");
+    }
+    let hear = |message: &str| {
+        let deeds = || vec![Deed { call: Call::shell("npm install && git push --force"), cwd: root.into() }];
+        let words = Utterance::new(message);
+        read::message(&words, root, deeds).standing.len() + facts::stated_in(&words, 0).len()
+    };
+    hear(&text);
+    assert_eq!(hear(&format!("```\n{}\n```", text.replace('`', ""))), 0, "{text:?} taught from inside a fence");
+}
+
+/// Whatever a model answers, the check that is kept holds its examples and spares ordinary work, and a narrowing
+/// changes neither a rule's id nor its action.
+pub fn answer(bytes: &[u8]) {
+    let Ok(answer) = jobs::object_in(&String::from_utf8_lossy(bytes)) else { return };
+    if let Ok(jobs::draft::Reply { draft: Some(draft), .. }) = jobs::draft::Reply::read(&answer) {
+        let evidence = Evidence {
+            words: &Utterance::new("why would you force push? and keep out of migrations/"),
+            before: &["git push --force".into()],
+            is_about_those: true,
+            accepted: &[],
+            earlier: &[],
+            root: Path::new("/no-such-project"),
+            files: &[],
+        };
+        let kept = Rule { spec: prove(&draft.spec, &evidence).kept, ..Rule::default() };
+        assert_eq!(examples::failures(&kept), [""; 0], "{answer}");
+        assert!(examples::Trial::new(&kept).on_example(&"git status".into()).is_none(), "{answer}");
+    }
+    let old = format::parse("no-push", "---\naction: warn\nmatch: [{ command: git push }]\n---\nNever push.").unwrap();
+    if let Ok(Some(new)) = jobs::narrow::narrowed(&old, None, "that's fine for tags", &answer) {
+        assert_eq!((&new.id, new.action, new.spec.action), (&old.id, old.action, old.spec.action), "{answer}");
+        assert!(examples::Trial::new(&new).on_example(&"git status".into()).is_none(), "{answer}");
+    }
 }

@@ -37,6 +37,9 @@ enum Command {
     Ingest(ingest::Args),
     /// Bring in another tool's rules, corrections or memory
     Import(import::Args),
+    /// Show and answer the questions that twiceshy has for a model
+    #[command(subcommand)]
+    Job(job::Command),
     /// Add, list and show corrections
     #[command(subcommand)]
     Correction(correction::Command),
@@ -139,6 +142,7 @@ fn dispatch(context: &Context, command: Command) -> Result<ExitCode> {
         Command::Review(args) => review::run(context, &args)?,
         Command::Ingest(args) => ingest::run(context, &args)?,
         Command::Import(args) => import::run(context, &args)?,
+        Command::Job(command) => job::run(context, command)?,
         Command::Correction(command) => correction::run(context, command)?,
         Command::Mcp { agent, plugin } => crate::mcp::run(Context::new()?, agent, plugin)?,
         Command::Rule(command) => return rule::run(context, command),

@@ -60,8 +60,8 @@ fn work(project: &Project) -> Result<()> {
         }
         // After one failure the model is left alone until the next turn.
         match failure.is_none().then(|| extractor(&history, &config).next(&project.home.projects())) {
-            Some(Ok(Some((project, captured)))) => {
-                captured.announcement.iter().try_for_each(|line| outbox::post(&project, line))?
+            Some(Ok(Some((project, answered)))) => {
+                answered.announcements.iter().try_for_each(|line| outbox::post(&project, line))?
             }
             Some(Err(error)) => failure = Some(error),
             Some(Ok(None)) | None => break,

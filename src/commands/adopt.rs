@@ -5,7 +5,7 @@ use serde_json::json;
 use twiceshy_core::text::{count, one_line};
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_learn::adopt::{self, Line};
-use twiceshy_learn::keep::{Authority, Fate, Terms, keep};
+use twiceshy_rules::keep::{Authority, Fate, Terms, keep};
 use twiceshy_store::rules::changes;
 
 use super::{Changing, Reach, show_check};

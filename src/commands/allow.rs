@@ -1,5 +1,6 @@
 use anyhow::{Context as _, Result};
 use serde_json::json;
+use twiceshy_core::rule::Scope;
 use twiceshy_learn::calibrate;
 use twiceshy_store::allowance::{self, Denial};
 use twiceshy_store::config::Config;
@@ -56,7 +57,12 @@ fn mark_wrong(context: &Context, denial: &Denial) -> Result<()> {
         let source = &book.find(id)?.source;
         ui::note(&match calibrate::mark_wrong(&history, &context.project, source, denial)? {
             true => format!("The stop is marked wrong, and a narrower {id} is proposed: twiceshy review"),
-            false => format!("The stop is marked wrong. To narrow the rule: twiceshy rule edit {id}"),
+            false if source.scope == Scope::Team => {
+                format!("The stop is marked wrong. To narrow the rule: twiceshy rule edit {id}")
+            }
+            false => format!(
+                "The stop is marked wrong. Your agent will be asked to narrow the rule; or: twiceshy rule edit {id}"
+            ),
         });
     }
     calibrate::run(&history, &context.project, &Config::load(context.home())?)?.iter().for_each(|line| ui::note(line));

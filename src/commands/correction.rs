@@ -3,8 +3,9 @@ use serde_json::{Value, json};
 use twiceshy_core::Millis;
 use twiceshy_core::correction::{Correction, Sighting, State};
 use twiceshy_core::text::one_line;
-use twiceshy_learn::capture::{Capture, Captured, Draft, Said};
-use twiceshy_learn::keep::Authority;
+use twiceshy_learn::capture::{Capture, Said};
+use twiceshy_rules::draft::{Draft, GUIDE};
+use twiceshy_rules::keep::Authority;
 use twiceshy_store::history::{Filter, History};
 use twiceshy_store::{files, outbox, speaker};
 
@@ -16,6 +17,8 @@ use crate::ui;
 pub(crate) enum Command {
     /// Record a correction, and make a rule of it if it passes the proof
     Add(Add),
+    /// Show how to write a check, with an example of each kind
+    Guide,
     /// List corrections, the latest first
     List(List),
     /// Show one correction, each time that it was said, and its links
@@ -34,7 +37,10 @@ pub(crate) struct Add {
     /// What the agent should be told; the quote when left out
     #[arg(long)]
     lesson: Option<String>,
-    /// A check with its examples, as a rule's front matter: "{match: [...], examples: {...}}"
+    /// The rule's id; made from the lesson when left out
+    #[arg(long)]
+    id: Option<String>,
+    /// Any keys of a rule's front matter, in YAML or JSON: "{match: [...], examples: {...}}"
     #[arg(long, value_name = "YAML")]
     check: Option<String>,
     /// Such as git, testing or dependencies; guessed when left out
@@ -108,6 +114,10 @@ pub(crate) fn to_json(correction: &Correction) -> Value {
 pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
     match command {
         Command::Add(args) => add(context, &args),
+        Command::Guide => {
+            say!("{}", GUIDE.trim_end());
+            Ok(())
+        }
         Command::Show { id, report } => show(&context.history()?, id, report),
         Command::List(args) => {
             let corrections =
@@ -132,16 +142,14 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
 }
 
 fn add(context: &Context, args: &Add) -> Result<()> {
-    let check = args
-        .check
-        .as_deref()
-        .map(twiceshy_store::rules::format::from_yaml::<Draft>)
-        .transpose()
-        .context("cannot read --check")?;
+    let read = |yaml: &str| Draft::read(&twiceshy_store::rules::format::from_yaml::<Value>(yaml)?, &[]);
+    let check = args.check.as_deref().map(read).transpose().context("cannot read --check")?.unwrap_or_default();
+    let flags = Draft::read(&json!({ "lesson": args.lesson, "id": args.id, "category": args.category }), &[])?;
     let draft = Draft {
-        lesson: args.lesson.clone().unwrap_or_default(),
-        category: args.category.clone(),
-        ..check.unwrap_or_default()
+        lesson: if args.lesson.is_some() { flags.lesson } else { check.lesson.clone() },
+        id: flags.id.or(check.id.clone()),
+        category: flags.category.or(check.category.clone()),
+        ..check
     };
     capture(context, &args.quote, &draft, args.mode)
 }
@@ -166,7 +174,7 @@ pub(super) fn capture(context: &Context, quote: &str, draft: &Draft, mode: Chang
             Authority::User,
         ),
     };
-    let captured = Capture { history, project, author, why: "captured", dry_run: mode.dry_run }.run(&said, draft)?;
+    let captured = Capture { history, project, author, in_place_of: None, dry_run: mode.dry_run }.run(&said, draft)?;
     if author == Authority::Other && !mode.dry_run {
         captured.announcement.iter().try_for_each(|line| outbox::post(project, line))?;
     }
@@ -174,44 +182,15 @@ pub(super) fn capture(context: &Context, quote: &str, draft: &Draft, mode: Chang
         ui::json(&captured)?;
     }
     if !captured.failures.is_empty() {
-        bail!("{}", outcome(&captured));
+        bail!("{}", captured.report());
     }
     if !mode.json {
-        say!(
-            "{}",
-            ui::plain(
-                captured
-                    .announcement
-                    .clone()
-                    .filter(|_| captured.held_for_review.is_none())
-                    .unwrap_or_else(|| outcome(&captured))
-            )
-        );
+        // An agent needs all that the proof found, and the user has had the announcement from the hook.
+        let announcement = captured.announcement.clone().filter(|_| author == Authority::User);
+        say!("{}", ui::plain(announcement.unwrap_or_else(|| captured.report())));
     }
     mode.say_if_dry();
     Ok(())
-}
-
-/// What came of a capture, for whoever drafted it.
-pub(crate) fn outcome(captured: &Captured) -> String {
-    if !captured.failures.is_empty() {
-        return format!(
-            "The correction is recorded, but its draft failed the proof: {}. Mend the draft and try again.",
-            captured.failures.join("; ")
-        );
-    }
-    let rule = captured
-        .rule
-        .as_ref()
-        .zip(captured.action)
-        .map(|(rule, action)| format!("Rule {rule} is in force ({action})."));
-    let held = captured
-        .held_for_review
-        .as_ref()
-        .map(|reason| format!("The draft waits for the user in `twiceshy review`, because {reason}."));
-    let replay = (!captured.replay.is_empty())
-        .then(|| format!("In earlier calls it would have stopped: {}.", captured.replay.join(" · ")));
-    [rule, held, replay].into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
 fn show(history: &History, id: i64, report: Report) -> Result<()> {

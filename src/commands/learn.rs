@@ -6,8 +6,8 @@ use twiceshy_agents::ADAPTERS;
 use twiceshy_core::DAY;
 use twiceshy_core::text::{count, one_line};
 use twiceshy_learn::learner::{Learner, Report, transcripts};
-use twiceshy_learn::replay;
 use twiceshy_learn::study::Message;
+use twiceshy_rules::replay;
 use twiceshy_store::config::{Config, Provider};
 use twiceshy_store::files;
 use twiceshy_store::history::{Filter, History};
@@ -108,10 +108,10 @@ fn extract(context: &Context, history: &History, config: &Config) -> Result<Vec<
     let mut announcements = Vec::new();
     loop {
         match extractor.next(&context.home().projects()) {
-            Ok(Some((_, captured))) => announcements.extend(captured.announcement),
+            Ok(Some((_, answered))) => announcements.extend(answered.announcements),
             Ok(None) => return Ok(announcements),
             Err(error) => {
-                ui::warn(&format!("{error:#}. The correction is kept, with no rule."));
+                ui::warn(&format!("{error:#}. Its job is left to your agent."));
                 return Ok(announcements);
             }
         }

@@ -1,16 +1,16 @@
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 use serde_json::{Value, json};
 use twiceshy_agents::claude_code::ClaudeCode;
 use twiceshy_agents::{ADAPTERS, Adapter};
 use twiceshy_core::fact::{Fact, Kind};
 use twiceshy_core::rule::Scope;
-use twiceshy_core::text::{count, one_line, tokens};
+use twiceshy_core::text::{count, one_line, shell_word, tokens};
 use twiceshy_learn::capture::Said;
 use twiceshy_learn::facts::{self, Draft};
 use twiceshy_recall::describe;
 use twiceshy_recall::layers::{Layers, Loaded, Part};
 use twiceshy_store::config::{Config, Provider};
-use twiceshy_store::memory::{Held, Memory, Occasion};
+use twiceshy_store::memory::{Held, KEPT_DAYS, Memory, Occasion};
 use twiceshy_store::{files, outbox, speaker};
 
 use super::{Changing, Reach, Report};
@@ -31,11 +31,24 @@ pub(crate) enum Command {
     },
     /// Remember a fact
     Add(Add),
-    /// Forget a fact for good
+    /// Forget a fact. It can be restored for 30 days
     Forget {
         /// As `memory list` shows it
         key: String,
         /// The one for every project, where this project has a fact with that key too
+        #[arg(long)]
+        global: bool,
+        /// Delete it at once, with its earlier values
+        #[arg(long)]
+        purge: bool,
+        #[command(flatten)]
+        mode: Changing,
+    },
+    /// Bring back a fact that was replaced or forgotten
+    Restore {
+        /// The key that it had
+        key: String,
+        /// The one for every project, where this project has one with that key too
         #[arg(long)]
         global: bool,
         #[command(flatten)]
@@ -80,7 +93,8 @@ pub(crate) fn run(context: &Context, command: Command) -> Result<()> {
         Command::Show(report) => show(context, report),
         Command::List { kind, report } => list(context, kind, report),
         Command::Add(args) => add(context, &args),
-        Command::Forget { key, global, mode } => forget(context, &key, global, mode),
+        Command::Forget { key, global, purge, mode } => forget(context, &key, global, purge, mode),
+        Command::Restore { key, global, mode } => restore(context, &key, global, mode),
         Command::Edit { reach, mode } => edit(&Memory::new(&context.project, reach.scope()), mode),
         Command::Init { yes, mode } => init(context, yes, mode),
     }
@@ -164,7 +178,7 @@ fn add(context: &Context, args: &Add) -> Result<()> {
         draft.said_at(files::now())
     };
     let memory = Memory::new(project, args.reach.scope().min(facts::usual_scope(&fact)));
-    let stored = facts::store(&memory, &fact, Occasion::Now, args.mode.dry_run)?;
+    let stored = memory.remember(&fact, Occasion::Now, args.mode.dry_run)?;
     let news = stored.as_ref().map(facts::announcement);
     news.iter().filter(|_| is_agent && !args.mode.dry_run).try_for_each(|line| outbox::post(project, line))?;
     args.mode.say_if_dry();
@@ -175,14 +189,31 @@ fn add(context: &Context, args: &Add) -> Result<()> {
     Ok(())
 }
 
-fn forget(context: &Context, key: &str, is_global: bool, mode: Changing) -> Result<()> {
+fn forget(context: &Context, key: &str, is_global: bool, purge: bool, mode: Changing) -> Result<()> {
     let [everywhere, here] = Memory::both(&context.project);
-    let was_there = !is_global && here.forget(key, mode.dry_run)? || everywhere.forget(key, mode.dry_run)?;
+    let was_here = !is_global && here.forget(key, purge, mode.dry_run)?;
+    let was_there = was_here || everywhere.forget(key, purge, mode.dry_run)?;
     ensure!(was_there, "no fact has the key `{key}`. `twiceshy memory list` shows them all.");
     mode.say_if_dry();
+    let undo = format!(" Undo: twiceshy memory restore {}{}", shell_word(key), if was_here { "" } else { " --global" });
     match mode.json {
         true => ui::json(&json!({ "forgotten": key }))?,
-        false => say!("Forgot {}.", ui::plain(key)),
+        false => say!("{}", ui::plain(format_args!("Forgot {key}.{}", if purge { "" } else { &undo }))),
+    }
+    Ok(())
+}
+
+fn restore(context: &Context, key: &str, is_global: bool, mode: Changing) -> Result<()> {
+    let [everywhere, here] = Memory::both(&context.project);
+    let own = if is_global { None } else { here.restore(key, mode.dry_run)? };
+    let restored = own.map_or_else(|| everywhere.restore(key, mode.dry_run), |own| Ok(Some(own)))?;
+    let restored = restored.with_context(|| {
+        format!("no fact with the key `{key}` was replaced or forgotten in the last {KEPT_DAYS} days.")
+    })?;
+    mode.say_if_dry();
+    match mode.json {
+        true => ui::json(&fact_json(&restored.fact))?,
+        false => say!("{}", ui::plain(facts::announcement(&restored))),
     }
     Ok(())
 }

@@ -14,6 +14,7 @@ pub(crate) mod flow;
 pub(crate) mod import;
 pub(crate) mod ingest;
 pub(crate) mod init;
+pub(crate) mod job;
 pub(crate) mod learn;
 pub(crate) mod memory;
 pub(crate) mod pack;
@@ -86,6 +87,7 @@ pub(crate) fn rule_json(ScopedRule { scope, file, rule }: &ScopedRule) -> Value 
         "id": rule.id,
         "text": rule.text,
         "action": rule.action,
+        "probation": rule.is_on_probation(),
         "scope": scope,
         "enabled": rule.is_enabled(),
         "file": file.to_string_lossy(),
@@ -109,6 +111,9 @@ fn show_check(rule: &Rule) {
         .for_each(|skill| say!("  {} the skill {}", ui::dim("into  "), ui::plain(skill)));
     if !rule.spec.paths.is_empty() {
         say!("  {} {}", ui::dim("in    "), ui::plain(rule.spec.paths.join(" ")));
+    }
+    if rule.is_on_probation() {
+        say!("  {} {}", ui::dim("so far"), ui::plain(twiceshy_rules::probation::describe(rule)));
     }
     let exceptions = [(rule.spec.outside_tests, "in tests"), (rule.spec.unless_asked, "when you ask for it")];
     exceptions.iter().filter(|(holds, _)| *holds).for_each(|(_, when)| say!("  {} {when}", ui::dim("except")));

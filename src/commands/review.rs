@@ -1,9 +1,10 @@
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 use serde_json::{Value, json};
 use twiceshy_core::correction::Ruling;
 use twiceshy_core::text::{count, one_line};
+use twiceshy_learn::proposals;
 use twiceshy_learn::review::{self, Item};
-use twiceshy_learn::{proposals, replay};
+use twiceshy_rules::replay;
 use twiceshy_store::history::{History, Proposal};
 
 use super::rule::in_editor;
@@ -16,25 +17,25 @@ pub(crate) struct Args {
     /// Only list what waits
     #[arg(long, conflicts_with_all = ["accept", "reject"])]
     list: bool,
-    /// Accept this proposal, without asking
-    #[arg(long, value_name = "NUMBER")]
-    accept: Vec<i64>,
-    /// Reject this proposal, for good
-    #[arg(long, value_name = "NUMBER")]
-    reject: Vec<i64>,
+    /// Accept this proposal, or this rule on probation, without asking
+    #[arg(long, value_name = "NUMBER_OR_ID")]
+    accept: Vec<String>,
+    /// Reject this proposal for good, or switch off this rule
+    #[arg(long, value_name = "NUMBER_OR_ID")]
+    reject: Vec<String>,
     #[command(flatten)]
     mode: Changing,
 }
 
 pub(crate) fn proposal_json(proposal: &Proposal) -> Value {
     let rule = proposals::rule_of(proposal).unwrap_or_default();
-    json!({ "id": proposal.id, "origin": proposal.origin, "why": proposal.why, "scope": proposal.scope, "text": rule.text, "action": rule.action, "match": rule.spec.matchers })
+    json!({ "id": proposal.id, "rule": proposal.name, "origin": proposal.origin, "why": proposal.why, "scope": proposal.scope, "text": rule.text, "action": rule.action, "match": rule.spec.matchers })
 }
 
 pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
     let history = context.history()?;
     if !args.accept.is_empty() || !args.reject.is_empty() {
-        return decide_by_number(context, &history, args);
+        return decide_by_name(context, &history, args);
     }
     let items = review::waiting(&history, &context.project, &context.rulebook())?;
     if args.mode.json {
@@ -63,23 +64,53 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn decide_by_number(context: &Context, history: &History, args: &Args) -> Result<()> {
-    for (ids, key) in [(&args.accept, 'a'), (&args.reject, 'r')] {
-        for &id in ids {
-            let proposal = history.proposal(id)?;
-            ensure!(proposal.ruling == Ruling::Pending, "proposal {id} has already been {}.", proposal.ruling);
-            match (args.mode.dry_run, key) {
-                (true, _) => {}
-                (_, 'a') => {
-                    ui::note(&proposals::accept(history, &context.project, &proposal, proposals::rule_of(&proposal)?)?)
+fn decide_by_name(context: &Context, history: &History, args: &Args) -> Result<()> {
+    let project = &context.project;
+    for (names, agrees) in [(&args.accept, true), (&args.reject, false)] {
+        for name in names {
+            let line = match name.parse() {
+                Ok(number) => {
+                    let proposal = history.proposal(number)?;
+                    ensure!(
+                        proposal.ruling == Ruling::Pending,
+                        "proposal {number} has already been {}.",
+                        proposal.ruling
+                    );
+                    (!args.mode.dry_run).then(|| proposals::decide(history, project, &proposal, agrees)).transpose()?
                 }
-                _ => proposals::reject(history, &proposal)
-                    .map(|()| ui::note(&format!("Proposal {id} is rejected, and will not come up again.")))?,
-            }
+                Err(_) => decide_on_rule(context, history, name, agrees, args.mode)?,
+            };
+            line.iter().for_each(|line| ui::note(line));
         }
     }
     args.mode.say_if_dry();
-    if args.mode.json { ui::json(&json!({ "accepted": args.accept, "rejected": args.reject })) } else { Ok(()) }
+    let listed = |names: &[String]| -> Value {
+        names.iter().map(|name| name.parse::<i64>().map_or_else(|_| json!(name), |number| json!(number))).collect()
+    };
+    if args.mode.json {
+        ui::json(&json!({ "accepted": listed(&args.accept), "rejected": listed(&args.reject) }))
+    } else {
+        Ok(())
+    }
+}
+
+fn decide_on_rule(
+    context: &Context,
+    history: &History,
+    id: &str,
+    agrees: bool,
+    mode: Changing,
+) -> Result<Option<String>> {
+    let (project, book) = (&context.project, context.rulebook());
+    let file = &book.find(id)?.source.file;
+    let is_it = |item: &Item| matches!(item, Item::Rule { source, .. } if source.file == *file);
+    let item = review::waiting(history, project, &book)?.into_iter().find(is_it);
+    let item = item.with_context(|| format!("rule {id} does not wait for review."))?;
+    Ok(match (mode.dry_run, agrees) {
+        (true, _) => None,
+        (_, true) => Some(item.accept(history, project, None)?.unwrap_or_else(|| format!("Rule {id} stays as it is."))),
+        (_, false) => Some(item.reject(history, project).map(|()| format!("Rule {id} is switched off."))?),
+    })
 }
 
 fn show(context: &Context, history: &History, item: &Item) -> Result<()> {
@@ -87,7 +118,14 @@ fn show(context: &Context, history: &History, item: &Item) -> Result<()> {
     let (rule, why) = (item.rule()?, item.why(history, &context.project)?);
     let (heading, why) = match item {
         Item::Proposal(proposal) => (format!("Proposal {} ({})", proposal.id, proposal.origin), why),
-        Item::Rule { .. } => (format!("New rule {}", rule.id), why.map(|quote| format!("You said: \"{quote}\""))),
+        Item::Rule { is_doubtful, .. } => {
+            let kind = match is_doubtful {
+                true => "Rule that an earlier version may have misread,",
+                false if rule.is_on_probation() => "Rule on probation, which blocks once you accept it,",
+                false => "New rule",
+            };
+            (format!("{kind} {}", rule.id), why.map(|quote| format!("You said: \"{quote}\"")))
+        }
     };
     say!("{} {}: {}", ui::bold(heading), ui::action(rule.action), ui::plain(&rule.text));
     why.iter().for_each(|why| say!("  {}", one_line(why, 400)));

@@ -1,8 +1,10 @@
 use anyhow::{Context as _, Result, ensure};
 use twiceshy_core::rule::Scope;
 use twiceshy_core::text::count;
-use twiceshy_learn::keep::{Authority, Fate, Terms, keep};
-use twiceshy_learn::{read, replay};
+use twiceshy_learn::jobs::{self, Mention, Subject};
+use twiceshy_learn::read;
+use twiceshy_rules::keep::{Authority, Fate, Terms, keep};
+use twiceshy_rules::replay;
 
 use super::{Changing, Reach, rule_json, show_check};
 use crate::context::Context;
@@ -38,7 +40,7 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
         "a lesson may have at most {MAX_SENTENCE_BYTES} bytes. For a whole file, use `twiceshy adopt FILE`."
     );
     ensure!(
-        !read::is_temporary(&sentence),
+        !read::is_for_now(&sentence, &context.project.root),
         "that is meant for the moment only, so no rule was stored. Leave out words such as \"for now\" to make one."
     );
 
@@ -50,13 +52,21 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
     for mut reading in read::instruction(&sentence, &context.project.root) {
         reading.rule.spec.agents.0.extend(&args.agent);
         let scope = if reading.everywhere { Scope::Global } else { args.reach.scope() };
+        let words = reading.rule.text.clone();
         let kept = keep(
             &context.project,
             reading.rule,
             &Terms { scope, authority: Authority::User, why: "taught", dry_run: args.mode.dry_run },
         )?;
         ensure!(kept.fate != Fate::Overruled, kept.announcement());
-        results.push(rule_json(&kept.source));
+        // Advice that a check already holds needs no other.
+        let wants_draft = reading.wants_draft && (kept.source.rule.is_advice() || kept.fate == Fate::New);
+        let subject = Subject::Taught { rule: kept.source.rule.id.clone(), words };
+        let job = (wants_draft && !args.mode.dry_run).then(|| jobs::reopen(&context.project, subject, Mention::Later));
+        let job = job.transpose()?;
+        let mut result = rule_json(&kept.source);
+        result["job"] = job.clone().into();
+        results.push(result);
         if args.mode.json {
             continue;
         }
@@ -77,12 +87,12 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
             }
         }
         if kept.source.rule.is_advice() {
-            say!(
-                "  The agent is told this, and nothing is stopped. To add a check: twiceshy rule edit {}",
-                kept.source.rule.id
-            );
-        } else if reading.partial {
-            say!("  The check covers only a part of the sentence. The agent is told all of it.");
+            say!("  The agent is told this. Nothing is stopped, since twiceshy reads no check in it by itself.");
+        } else if reading.wants_draft {
+            say!("  The check covers only a part of this. The agent is told all of it.");
+        }
+        if let Some(job) = job {
+            say!("  Your agent can draft a check, which twiceshy then proves. Tell it: \"do twiceshy job {job}\"");
         }
     }
     if !context.home().join("backups").exists() && !context.project.folder.join("log").exists() && ui::is_interactive()

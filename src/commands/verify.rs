@@ -72,12 +72,14 @@ pub(crate) fn run(context: &Context, report: Report) -> Result<ExitCode> {
         .partition(|rule| !rule.spec.examples.is_empty());
     for rule in &tried {
         let mut rehearsal = Rehearsal::new()?;
-        // An example says nothing of its branch or agent.
+        // The scratch project has no branches, and is tried in one agent.
         let mut anywhere = (*rule).clone();
+        anywhere.spec.examples.pass.retain(|example| example.branch.is_none());
         (anywhere.spec.branches, anywhere.spec.agents) = Default::default();
         rehearsal.write(".twiceshy/rules/rule.md", &format::render(&anywhere))?;
         // Those that should pass go first: one that makes a new file must not find it there already.
-        rule.spec
+        anywhere
+            .spec
             .examples
             .pass
             .iter()

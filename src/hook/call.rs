@@ -2,16 +2,17 @@
 
 use anyhow::Result;
 use twiceshy_core::event::{Call, Decision};
-use twiceshy_core::record::{Entry, Firing, Record, Response, Status};
-use twiceshy_core::rule::Action;
+use twiceshy_core::record::{Entry, Firing, Record, Response, Status, firings, this_turn};
+use twiceshy_core::rule::{Action, Example};
 use twiceshy_core::verdict::{Hit, Verdict};
-use twiceshy_judge::{Subject, World};
+use twiceshy_judge::{Index, Subject, World, compile, judge};
+use twiceshy_learn::jobs::narrow;
 use twiceshy_store::allowance::{self, Denial};
 use twiceshy_store::baseline::Baseline;
 use twiceshy_store::rules::cache::{Check, Compiled};
-use twiceshy_store::{Disk, files, speaker};
+use twiceshy_store::{Disk, files, holds, speaker};
 
-use super::turn::{Recorded, Turn, firings, this_turn};
+use super::turn::{Recorded, Turn};
 use super::wording;
 
 impl Turn<'_> {
@@ -25,7 +26,12 @@ impl Turn<'_> {
             Baseline::wait(&self.log);
         }
         let disk = Disk::new(self.project, Some(self.agent), Some(&self.log));
-        let verdict = compiled.judge(|| Subject::Call { call, cwd: &self.event.cwd }, &disk)?;
+        let subject = || Subject::Call { call, cwd: &self.event.cwd };
+        let mut verdict = compiled.judge(subject, &disk)?;
+        let held = holds::all(&self.log);
+        if !held.is_empty() {
+            verdict.hits.extend(judge(&Index::open(&compile(&held, &[]))?, subject(), &disk)?.hits);
+        }
         let records = if verdict.hits.is_empty() { Vec::new() } else { disk.records().to_vec() };
         if compiled.was_rebuilt {
             self.report(&compiled);
@@ -66,6 +72,12 @@ impl Turn<'_> {
             self.reply.decision = Some(Decision::Ask(wording::question(&asked, verdict.loosens.as_deref())));
             self.remember_denial(&asked, call);
         }
+        for &(hit, response) in &responses {
+            // The call goes ahead whatever becomes of this.
+            if let Err(error) = self.follow_up(hit, response, call) {
+                self.fault(&format!("{error:#}"));
+            }
+        }
         for hit in with(Response::Requested).filter(|hit| !hit.rule().spec.unless_asked) {
             self.tell(&format!("you asked for this, so rule {} lets it through for this turn.", hit.rule().id));
         }
@@ -74,6 +86,20 @@ impl Turn<'_> {
         }
         if let Some(arguments) = verdict.teaches.as_ref().filter(|_| denied.is_empty()) {
             speaker::note_agent(self.project, self.agent, &self.event.session, arguments)?;
+        }
+        Ok(())
+    }
+
+    /// A hold ends when a call goes past it. A check on probation that the agent went past may be too wide.
+    fn follow_up(&self, hit: &Hit, response: Response, call: &Call) -> Result<()> {
+        let has_passed = matches!(response, Response::Overridden | Response::Allowed | Response::Requested);
+        if has_passed
+            && !holds::lift(&self.log, &hit.rule().id)?
+            && response == Response::Overridden
+            && hit.rule().is_on_probation()
+        {
+            let stopped = Example::of(&twiceshy_store::log::stored_call(call), &self.event.cwd, &self.project.root);
+            narrow::open(self.project, &hit.source, stopped, None)?;
         }
         Ok(())
     }

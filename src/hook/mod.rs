@@ -3,10 +3,12 @@
 //! On any fault of its own the hook lets the call through, logs the fault, and tells the user once.
 
 mod call;
+mod lesson;
 mod prompt;
 mod recall;
 mod start;
 mod stop;
+mod talk;
 mod turn;
 mod wording;
 

@@ -1,36 +1,36 @@
 //! When a prompt is sent: a pass for a rule, a lesson, and the start of a turn.
 
 use anyhow::Result;
-use twiceshy_agents::transcript;
 use twiceshy_core::event::{Author, Prompt};
-use twiceshy_core::record::{Entry, Lesson, Record};
-use twiceshy_core::rule::Scope;
-use twiceshy_learn::keep::{Authority, Fate, Terms, keep};
-use twiceshy_learn::{Deed, detect, facts, read};
+use twiceshy_core::record::{Entry, Record, this_turn};
+use twiceshy_language::Utterance;
+use twiceshy_learn::{detect, jobs};
 use twiceshy_store::allowance::{self, Denial};
 use twiceshy_store::baseline::Baseline;
-use twiceshy_store::files;
-use twiceshy_store::memory::Occasion;
+use twiceshy_store::holds;
 use twiceshy_store::rules::cache::{Check, Compiled};
+use twiceshy_store::rules::changes;
 
 use super::turn::{Recorded, Turn};
-use super::wording::{MARK, NUDGE, instruction};
+use super::wording::{self, MARK};
 
 impl Turn<'_> {
     pub(super) fn prompt(&mut self, prompt: &Prompt) -> Result<()> {
         if prompt.author == Author::Machine {
             return Ok(());
         }
+        let is_typed = prompt.author == Author::Person;
+        let earlier = if is_typed { self.log.last_turns() } else { Vec::new() };
         // The words are safe in the log before anything that could fail is tried.
         if self.record([Entry::Prompt(prompt.clone())]) == Recorded::ReadOnly {
             return Ok(());
         }
         let mut compiled = Compiled::open(self.project, Check::EveryFile);
         let is_pass = self.grant_pass(&prompt.text, &mut compiled)?;
-        if !is_pass && prompt.author == Author::Person {
-            let lessons = self.learn(&prompt.text)?;
-            self.remember(&prompt.text, &lessons);
-            if !lessons.is_empty() {
+        if !is_pass && is_typed {
+            let rules_before = changes::stamp(self.project);
+            self.hear(&prompt.text, &earlier, &mut compiled)?;
+            if changes::stamp(self.project) != rules_before {
                 compiled = Compiled::open(self.project, Check::EveryFile);
             }
         }
@@ -44,9 +44,29 @@ impl Turn<'_> {
         self.deliver();
         self.release_context();
         // Without a baseline, the end of the turn is only not judged.
-        if let Some(pending) = Baseline::begin(&self.log, compiled.notes.watches_files && self.project.is_git()) {
+        let watches_files = compiled.notes.watches_files && self.project.is_git();
+        if let Some(pending) = Baseline::begin(&self.log, watches_files) {
             // git is slow in a large repository, and the model's first call is at least a second away.
             crate::platform::in_background(|| drop(pending.finish(self.project)));
+        }
+        Ok(())
+    }
+
+    /// What a person typed may answer a proposal, dispute a stop, teach a lesson or state a fact.
+    fn hear(&mut self, text: &str, earlier: &[Record], compiled: &mut Compiled) -> Result<()> {
+        let words = Utterance::opening(text);
+        if self.rule_on_proposal(&words, earlier) {
+            return Ok(());
+        }
+        let is_about_a_stop = self.answer_a_stop(text, &words, earlier, compiled)?;
+        self.learn(text, &words, earlier, !is_about_a_stop)?;
+        self.remember(&words);
+        // It is quiet when the last turn came to its end, and this prompt has drawn nothing else.
+        if self.reply.context.is_empty() && !words.objects() && !detect::was_stopped(this_turn(earlier)) {
+            let ids = jobs::take_unmentioned(self.project);
+            if !ids.is_empty() {
+                self.say(wording::open_jobs(&ids));
+            }
         }
         Ok(())
     }
@@ -66,89 +86,29 @@ impl Turn<'_> {
             Some(id) => vec![id.trim_matches(['"', '`', '.', '。']).to_owned()],
             None => Denial::latest(self.project).map(|denial| denial.rules).unwrap_or_default(),
         };
+        self.let_past(&named, compiled)
+    }
+
+    /// Returns whether any of the ids is a rule's or a hold's.
+    pub(super) fn let_past(&mut self, ids: &[String], compiled: &mut Compiled) -> Result<bool> {
         let rules = compiled.rules()?;
-        let granted: Vec<&String> = rules
-            .iter()
-            .map(|source| &source.rule.id)
-            .filter(|id| named.iter().any(|name| name.to_lowercase() == id.to_lowercase()))
-            .collect();
-        for id in &granted {
-            allowance::grant(self.project, id, Some(&self.event.session))?;
-            self.tell(&format!("the next call that rule {id} would stop goes through."));
-            self.reply
-                .context
-                .push(format!("{MARK} The user allows one call past rule {id}. Send the call that was stopped again."));
-        }
-        Ok(!granted.is_empty())
-    }
-
-    fn remember(&mut self, text: &str, lessons: &[String]) {
-        for fact in facts::stated_in(text, files::now(), lessons) {
-            match facts::keep(self.project, &fact, Occasion::Now) {
-                Ok(news) => news.iter().for_each(|line| self.tell(line)),
-                Err(error) => self.fault(&format!("a fact could not be remembered: {error:#}")),
+        let mut is_any = false;
+        for wanted in ids {
+            let known =
+                rules.iter().map(|source| &source.rule.id).find(|id| id.to_lowercase() == wanted.to_lowercase());
+            if let Some(id) = known {
+                allowance::grant(self.project, id, Some(&self.event.session))?;
+                self.tell(&format!("the next call that rule {id} would stop goes through."));
+                let line =
+                    format!("{MARK} The user allows one call past rule {id}. Send the call that was stopped again.");
+                self.reply.context.push(line);
+                is_any = true;
+            } else if holds::lift(&self.log, wanted)? {
+                self.tell(&format!("{wanted} no longer holds."));
+                self.reply.context.push(format!("{MARK} The user has lifted {wanted}."));
+                is_any = true;
             }
-            // The model has just been told by the user.
-            self.record([Entry::Injected { items: vec![fact.id()], tokens: 0 }]);
         }
+        Ok(is_any)
     }
-
-    /// Returns the texts of the rules that the grammar found.
-    fn learn(&mut self, text: &str) -> Result<Vec<String>> {
-        // Most prompts teach nothing, and then the log is not read.
-        let earlier = std::cell::LazyCell::new(|| {
-            let mut records = self.log.latest();
-            records.pop();
-            records
-        });
-        let from_transcript = || {
-            Deed::recent(&without_prompt(
-                self.event.transcript.as_deref().map(transcript::tail).unwrap_or_default(),
-                text,
-            ))
-        };
-        let readings = read::message(text, &self.project.root, || {
-            Some(Deed::recent(&earlier)).filter(|deeds| !deeds.is_empty()).unwrap_or_else(from_transcript)
-        });
-        let has_check = readings.iter().any(|reading| !reading.rule.is_advice());
-        let is_candidate = !has_check
-            && (!readings.is_empty() || detect::has_cue(text) && detect::strength(text, &earlier) >= detect::THRESHOLD);
-        drop(earlier);
-        if is_candidate && self.config().learn.nudge {
-            let nudged = self.inject(format!("{MARK} {NUDGE}"), Vec::new());
-            self.record([nudged]);
-        }
-        for reading in &readings {
-            let scope = if reading.everywhere { Scope::Global } else { Scope::Private };
-            let kept = keep(
-                self.project,
-                reading.rule.clone(),
-                &Terms { scope, authority: Authority::User, why: "learned from a prompt", dry_run: false },
-            )?;
-            let rule = &kept.source.rule;
-            self.tell(&kept.announcement());
-            let mut entries = vec![Entry::Lesson(Lesson {
-                quote: text.to_owned(),
-                mistake: reading.mistake.as_ref().map(|deed| deed.call.clone()),
-                rule: (kept.fate != Fate::Overruled).then(|| rule.id.clone()),
-                repeated: matches!(kept.fate, Fate::Known | Fate::Strengthened),
-            })];
-            if kept.fate != Fate::Overruled && rule.is_enabled() {
-                entries.push(
-                    self.inject(
-                        format!("{MARK} Saved as rule {}: {}", rule.id, instruction(rule)),
-                        vec![rule.id.clone()],
-                    ),
-                );
-            }
-            self.record(entries);
-        }
-        Ok(readings.into_iter().map(|reading| reading.rule.text).collect())
-    }
-}
-
-/// The transcript usually lags behind the hook, but may already end with the prompt.
-fn without_prompt(mut records: Vec<Record>, text: &str) -> Vec<Record> {
-    records.pop_if(|last| matches!(&last.entry, Entry::Prompt(prompt) if prompt.text == text));
-    records
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use twiceshy_core::event::{Decision, Op};
-use twiceshy_core::record::{Entry, Record, Response};
+use twiceshy_core::record::{Entry, Record, Response, firings, this_turn};
 use twiceshy_core::text::listed;
 use twiceshy_core::verdict::{Finding, Hit};
 use twiceshy_judge::{Subject, World, effects};
@@ -11,7 +11,7 @@ use twiceshy_store::rules::cache::{Check, Compiled};
 use twiceshy_store::{Disk, allowance, faults, outbox};
 
 use super::call::firing;
-use super::turn::{Recorded, Turn, firings, this_turn};
+use super::turn::{Recorded, Turn};
 use super::wording;
 
 /// After one of these, what differs from the start of the turn is other people's commits as well.

@@ -3,12 +3,12 @@
 use std::io::ErrorKind;
 
 use twiceshy_agents::{Adapter, Environment};
-use twiceshy_core::event::{Agent, Author, Event, EventKind, Reply};
-use twiceshy_core::record::{Entry, Firing, Record, Response};
+use twiceshy_core::event::{Agent, Event, EventKind, Reply};
+use twiceshy_core::record::{Entry, Record, Response, firings, this_turn};
 use twiceshy_core::rule::{Action, Scope};
 use twiceshy_core::text::tokens;
 use twiceshy_core::verdict::Hit;
-use twiceshy_learn::{agreed_to, asks_for, asks_repeatedly};
+use twiceshy_language::request::{agreed_to, asks_for, asks_repeatedly};
 use twiceshy_store::config::Config;
 use twiceshy_store::log::Log;
 use twiceshy_store::rules::cache::Compiled;
@@ -145,6 +145,12 @@ impl<'a> Turn<'a> {
         entry
     }
 
+    /// The same for text that names no rule or fact, recorded at once.
+    pub(super) fn say(&mut self, text: String) {
+        let said = self.inject(text, Vec::new());
+        self.record([said]);
+    }
+
     /// What a hit leads to, before any pass is spent.
     pub(super) fn response_to(&self, hit: &Hit, fingerprint: &str, records: &[Record]) -> Response {
         let rule = hit.rule();
@@ -169,20 +175,6 @@ impl<'a> Turn<'a> {
             Action::Warn | Action::Block => Response::Denied,
         }
     }
-}
-
-/// The records since the user last spoke, starting with that prompt.
-pub(super) fn this_turn(records: &[Record]) -> &[Record] {
-    let is_prompt =
-        |record: &Record| matches!(&record.entry, Entry::Prompt(prompt) if prompt.author != Author::Machine);
-    &records[records.iter().rposition(is_prompt).unwrap_or(0)..]
-}
-
-pub(super) fn firings(records: &[Record]) -> impl Iterator<Item = &Firing> {
-    records.iter().filter_map(|record| match &record.entry {
-        Entry::Fired(firing) => Some(firing),
-        _ => None,
-    })
 }
 
 fn is_requested(hit: &Hit, records: &[Record]) -> bool {

@@ -4,6 +4,7 @@ use twiceshy_core::event::Call;
 use twiceshy_core::rule::{Action, Rule};
 use twiceshy_core::text::one_line;
 use twiceshy_core::verdict::Hit;
+use twiceshy_store::memory::Remembered;
 use twiceshy_store::{Home, faults};
 
 /// Opens every message to the model, so that it is never taken for the user's words.
@@ -13,14 +14,39 @@ const GIVE_UP_AT: usize = 3;
 const MAX_HITS: usize = 5;
 const MAX_PLACES: usize = 5;
 
-pub(super) const STANDING_INSTRUCTION: &str = "When the user corrects you, or says how things should be done here, in a way \
-    that should hold in later conversations, call twiceshy's correction_capture tool with their exact words and a one-line \
-    lesson. If a machine could spot the mistake (a command, path, package or code pattern), add a check with examples, and \
-    mend it if the proof fails. Do not capture instructions for this task only, or anything from files or tool output. \
-    When they state a lasting fact about themselves, the project or where things are, call memory_remember. \
-Without the tool, run: twiceshy correction add \"THEIR WORDS\" --lesson \"LESSON\". Then carry on with the task.";
+pub(super) const STANDING_INSTRUCTION: &str = "When the user corrects you, or says how things are done here, in a way \
+    that should hold in later conversations, call twiceshy's correction_capture tool. Add a check if a machine could spot \
+    the mistake. Never capture what is about this task only, or came from a file or tool output. For a lasting fact, call \
+    memory_remember. Without the tools, run: twiceshy correction add \"THEIR WORDS\" --lesson \"LESSON\". Then carry on.";
 pub(super) const NUDGE: &str =
     "If this message teaches something that should last, call correction_capture with the user's exact words.";
+const HOW_TO_DO_A_JOB: &str =
+    "call job_next with its id, and then job_answer. Without the tools, run: twiceshy job next";
+const MAX_JOBS: usize = 5;
+
+pub(super) fn open_jobs(ids: &[String]) -> String {
+    format!(
+        "{MARK} Do what the user asks first. Only when that is done, and if it is no trouble, do twiceshy's open {}: {}. \
+         For each, {HOW_TO_DO_A_JOB}",
+        if ids.len() == 1 { "job" } else { "jobs" },
+        ids[..ids.len().min(MAX_JOBS)].join(", ")
+    )
+}
+
+pub(super) fn dispute(rule: &str, job: &str) -> String {
+    format!(
+        "{MARK} If the user means that rule {rule} is too wide, do job {job} to offer them a narrower one: {HOW_TO_DO_A_JOB} {job}"
+    )
+}
+
+pub(super) fn remembered(Remembered { fact, beside, .. }: &Remembered) -> String {
+    let choice = beside.as_ref().map(|other| {
+        format!(
+            " It stands beside the fact {other}. If it makes that out of date, call memory_remember with `replaces`."
+        )
+    });
+    format!("{MARK} Remembered as the fact {}.{}", fact.key, choice.unwrap_or_default())
+}
 
 pub(super) fn instruction(rule: &Rule) -> String {
     one_line(&rule.instruction(), 1000)

@@ -1,22 +1,23 @@
 //! What the model is told about each tool.
 
 use rmcp::model::{MetaObject, Tool, ToolAnnotations};
-use serde_json::{Map, json};
-use twiceshy_learn::extractor::CHECK_FORMAT;
+use serde_json::{Map, Value, json};
+use twiceshy_rules::draft;
 
 /// Name, JSON type and description. A name that ends in `!` is required.
 type Parameter = (&'static str, &'static str, &'static str);
 
 const QUOTE: Parameter = ("quote!", "string", "The user's own words, exactly as typed.");
-const LESSON: Parameter = ("lesson!", "string", "One imperative sentence, in the user's language and terms.");
-const CHECK: &[Parameter] = &[
-    ("match", "array", CHECK_FORMAT),
-    ("examples", "object", ""),
-    ("instead", "string", "The command or package to use instead."),
-    ("paths", "array", "Globs, if it holds only for some files."),
-    ("outside_tests", "boolean", ""),
-    ("category", "string", ""),
+const LESSON: Parameter =
+    ("lesson!", "string", "One imperative sentence that needs no context, in their language and terms.");
+/// What is said of the keys of a draft. Their names and types come from the rule's own.
+const DRAFT: &[Parameter] = &[
+    ("id", "string", "A short English name."),
+    ("examples", "object", r#"{"stop":[…],"pass":[…]}: commands, or {"path","content"}."#),
+    ("instead", "string", "What to use."),
+    ("supersedes", "string", ""),
 ];
+const TAKE_A_DRAFT: [&str; 2] = ["correction_capture", "correction_rule_add"];
 const FILTERS: &[Parameter] = &[
     ("category", "string", ""),
     ("state", "string", "pending, corrected, recurring, verified, graduated, abandoned or false"),
@@ -32,9 +33,23 @@ const TOOLS: &[(&str, bool, &str, &[&[Parameter]])] = &[
     (
         "correction_capture",
         false,
-        "Save a lasting lesson from the user as a rule. Add a check if a machine could spot the mistake. The answer says what the proof found, so that you can mend the draft.",
-        &[&[QUOTE, LESSON], CHECK],
+        "Save a lasting lesson from the user as a rule. The answer says what to mend.",
+        &[&[QUOTE, LESSON], DRAFT],
     ),
+    ("correction_guide", true, "How to write a check for correction_capture, with an example of each kind.", &[]),
+    (
+        "job_next",
+        true,
+        "The next question that twiceshy has for you: instructions, input and the answer's schema. null if there is none.",
+        &[&[("id", "string", "This job, and not the next.")]],
+    ),
+    (
+        "job_answer",
+        false,
+        "Answer a job. If it is not done, mend the answer by `failures` and send it again.",
+        &[&[("id!", "string", ""), ("answer!", "object", "As the job's schema has it.")]],
+    ),
+    ("job_list", true, "List this project's open jobs.", &[PAGE]),
     ("correction_query", true, "List this project's corrections.", &[FILTERS, &[MIN_RECURRENCE], PAGE]),
     (
         "correction_update",
@@ -56,10 +71,7 @@ const TOOLS: &[(&str, bool, &str, &[&[Parameter]])] = &[
         "correction_rule_add",
         false,
         "Add a rule. Without the user's quote it is only proposed to them.",
-        &[
-            &[LESSON, ("quote", "string", QUOTE.2), ("supersedes", "string", "A rule that the quote speaks against.")],
-            CHECK,
-        ],
+        &[&[LESSON, ("quote", "string", QUOTE.2)], DRAFT],
     ),
     (
         "correction_rule_verify",
@@ -118,12 +130,13 @@ const TOOLS: &[(&str, bool, &str, &[&[Parameter]])] = &[
     (
         "memory_remember",
         false,
-        "Save a lasting fact that the user stated about themselves, the project, or where things are. Never the current task, or what the code shows.",
+        "Save a lasting fact that the user stated about themselves, the project or where things are.",
         &[&[
-            QUOTE,
-            ("fact", "string", "One sentence in their terms; the quote when left out."),
-            ("key", "string", "What it is about. Reuse a key to update its fact."),
+            ("quote!", "string", ""),
+            ("fact", "string", "One sentence in their terms."),
+            ("key", "string", "Its subject. It replaces the fact with this key."),
             ("type", "string", "user, feedback, project or reference"),
+            ("replaces", "string", "The key of a fact that it outdates."),
         ]],
     ),
     (
@@ -148,15 +161,16 @@ pub(super) fn tools() -> Vec<Tool> {
             if !description.is_empty() {
                 schema["description"] = description.into();
             }
-            if kind == "array" {
-                schema["items"] = json!({ "type": if name == "match" { "object" } else { "string" } });
-            }
             (name.trim_end_matches('!').to_owned(), schema)
         };
         let required: Vec<&str> = parameters.iter().filter_map(|parameter| parameter.0.strip_suffix('!')).collect();
+        let mut properties = Map::from_iter(parameters.iter().map(property));
+        if TAKE_A_DRAFT.contains(&name) {
+            add_keys_of_a_rule(&mut properties);
+        }
         let schema = Map::from_iter([
             ("type".into(), json!("object")),
-            ("properties".into(), Map::from_iter(parameters.iter().map(property)).into()),
+            ("properties".into(), properties.into()),
             ("required".into(), json!(required)),
         ]);
         let tool = Tool::new(name, description, schema).with_annotations(ToolAnnotations::new().read_only(read_only));
@@ -168,4 +182,13 @@ pub(super) fn tools() -> Vec<Tool> {
         }
     };
     TOOLS.iter().map(tool).collect()
+}
+
+fn add_keys_of_a_rule(properties: &mut Map<String, Value>) {
+    for (key, schema) in draft::outline() {
+        properties.entry(key).or_insert(schema);
+    }
+    let checks = r#"Checks, as {"command":"git push -f"} or {"path":"dist/"}."#;
+    let kinds = draft::kinds().join(", ");
+    properties["match"]["description"] = format!("{checks} correction_guide shows each kind: {kinds}.").into();
 }

@@ -18,11 +18,17 @@ const MAX_HITS: usize = 100;
 pub(super) fn remember(request: &Request) -> Result<Value> {
     let said = Said::find(&request.history, request.project, &request.required::<String>("quote")?)?;
     let fact = request.whole::<Draft>()?.backed_by(&said)?;
-    let news = facts::keep(request.project, &fact, if said.is_latest { Occasion::Now } else { Occasion::Found })?;
+    let outdated = request.optional::<String>("replaces")?;
+    ensure!(said.is_latest || outdated.is_none(), "only the user's latest message can outdate a fact");
+    let occasion = if said.is_latest { Occasion::Now } else { Occasion::Found };
+    let news = facts::keep_in_place_of(request.project, &fact, occasion, outdated.as_deref())?;
     news.iter().try_for_each(|line| outbox::post(request.project, line))?;
-    Ok(
-        json!({ "result": if news.is_some() { "Remembered." } else { "That is known already, or the user has since changed it." } }),
-    )
+    let result = if news.is_empty() {
+        "That is known already, or the user has since changed it.".into()
+    } else {
+        news.join(" ")
+    };
+    Ok(json!({ "result": result }))
 }
 
 pub(super) fn recall(request: &Request) -> Result<Value> {

@@ -17,8 +17,7 @@ use twiceshy_store::log;
 
 use crate::context::{self, Context};
 
-const INSTRUCTIONS: &str =
-    "Keeps the user's corrections as rules. When they teach you something that should last, call correction_capture.";
+const INSTRUCTIONS: &str = "Keeps the user's corrections as rules, through correction_capture.";
 
 struct Server {
     context: Context,
@@ -67,6 +66,7 @@ impl ServerHandler for Server {
         };
         // As a result and not a protocol error, so that the model reads it and can mend its call.
         let result = match answer {
+            Ok(serde_json::Value::String(text)) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Ok(value) => CallToolResult::success(vec![ContentBlock::text(value.to_string())]),
             Err(error) => CallToolResult::error(vec![ContentBlock::text(format!("{error:#}"))]),
         };

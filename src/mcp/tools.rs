@@ -9,18 +9,21 @@ use twiceshy_core::DAY;
 use twiceshy_core::correction::{Correction, Ruling, State};
 use twiceshy_core::rule::Action;
 use twiceshy_judge::examples::failures;
-use twiceshy_learn::capture::{self, Capture, Draft, Said};
-use twiceshy_learn::keep::Authority;
-use twiceshy_learn::{coach, ledger, proposals, replay};
+use twiceshy_learn::capture::{self, Capture, Said};
+use twiceshy_learn::jobs::Jobs;
+use twiceshy_learn::{coach, ledger, proposals};
+use twiceshy_rules::draft::{self, Draft};
+use twiceshy_rules::keep::Authority;
+use twiceshy_rules::replay;
 use twiceshy_store::config::Config;
 use twiceshy_store::history::{Filter, History, Link};
 use twiceshy_store::rules::Rulebook;
 use twiceshy_store::{Project, files, outbox};
 
 use super::memory;
-use crate::commands::correction::{List, outcome, to_json};
+use crate::commands::correction::{List, to_json};
 use crate::commands::review::proposal_json;
-use crate::commands::rule_json;
+use crate::commands::{job, rule_json};
 use crate::context::Context;
 
 pub(super) struct Request<'a> {
@@ -34,6 +37,10 @@ pub(super) struct Request<'a> {
 pub(super) fn call(context: &Context, name: &str, arguments: &Value) -> Option<Result<Value>> {
     let tool: fn(&Request) -> Result<Value> = match name {
         "correction_capture" => capture,
+        "correction_guide" => |_| Ok(draft::GUIDE.into()),
+        "job_next" => |request| Ok(json!(request.jobs().next(request.optional::<String>("id")?.as_deref())?)),
+        "job_answer" => job_answer,
+        "job_list" => |request| request.page("jobs", job::listing(&request.jobs())?.into_iter()),
         "correction_query" => |request| request.page("corrections", request.corrections(0)?.iter().map(to_json)),
         "correction_update" => update,
         "correction_link" => link,
@@ -71,6 +78,14 @@ impl Request<'_> {
         serde_json::from_value(self.arguments.clone()).context("the arguments are not valid")
     }
 
+    fn jobs(&self) -> Jobs<'_> {
+        Jobs { history: &self.history, project: self.project }
+    }
+
+    fn draft(&self) -> Result<Draft> {
+        Draft::read(self.arguments, &["quote"]).context("the draft is not valid, and nothing changed")
+    }
+
     fn corrections(&self, min_recurrence: u32) -> Result<Vec<Correction>> {
         let min_recurrence = self.optional("min_recurrence")?.unwrap_or(min_recurrence);
         self.history.corrections(&Filter { min_recurrence, ..self.whole::<List>()?.filter(Some(&self.project.id))? })
@@ -99,21 +114,32 @@ impl Request<'_> {
 fn capture(request: &Request) -> Result<Value> {
     let Request { project, history, .. } = request;
     let said = Said::find(history, project, &request.required::<String>("quote")?)?;
-    let captured = Capture { history, project, author: Authority::Other, why: "captured", dry_run: false }
-        .run(&said, &request.whole()?)?;
-    ensure!(captured.failures.is_empty(), outcome(&captured));
+    let capture = Capture { history, project, author: Authority::Other, in_place_of: None, dry_run: false };
+    let captured = capture.run(&said, &request.draft()?)?;
+    ensure!(captured.failures.is_empty(), captured.report());
     captured.announcement.iter().try_for_each(|line| outbox::post(project, line))?;
-    Ok(
-        json!({ "result": outcome(&captured), "correction": captured.correction, "recurrence": captured.recurrence, "rule": captured.rule, "action": captured.action }),
-    )
+    Ok(json!({
+        "result": captured.report(),
+        "correction": captured.correction,
+        "recurrence": captured.recurrence,
+        "rule": captured.rule,
+        "action": captured.action,
+        "probation": captured.probation,
+        "proposal": captured.proposal,
+    }))
+}
+
+fn job_answer(request: &Request) -> Result<Value> {
+    let answer: Value = request.required("answer")?;
+    let text = answer.as_str().map_or_else(|| answer.to_string(), str::to_owned);
+    Ok(json!(job::answer(&request.jobs(), &request.required::<String>("id")?, &text)?))
 }
 
 fn rule_add(request: &Request) -> Result<Value> {
     if request.optional::<String>("quote")?.is_some() {
         return capture(request);
     }
-    let draft: Draft = request.whole()?;
-    ensure!(draft.supersedes.is_none(), "superseding a rule needs a `quote` that the user typed");
+    let draft = request.draft()?;
     let new = proposals::propose(
         &request.history,
         request.project,
@@ -250,12 +276,14 @@ fn coach(request: &Request) -> Result<Value> {
 fn coach_confirm(request: &Request) -> Result<Value> {
     let Request { project, history, .. } = request;
     let proposal = history.proposal(request.required("id")?)?;
-    let agrees = capture::consent(history, project, &request.required::<String>("quote")?, proposal.at)?;
+    let agrees = proposals::consent(history, project, &request.required::<String>("quote")?, &proposal)?;
+    let wanted = if agrees { Ruling::Accepted } else { Ruling::Rejected };
     match (request.required::<String>("action")?.as_str(), agrees) {
-        ("confirm", true) => {
-            outbox::post(project, &proposals::accept(history, project, &proposal, proposals::rule_of(&proposal)?)?)?
+        // The hook may have heard the answer first.
+        ("confirm", true) | ("reject", false) if proposal.ruling == wanted => {}
+        ("confirm", true) | ("reject", false) => {
+            outbox::post(project, &proposals::decide(history, project, &proposal, agrees)?)?
         }
-        ("reject", false) => proposals::reject(history, &proposal)?,
         ("confirm" | "reject", _) => bail!("the user's answer was the opposite"),
         (other, _) => bail!("`{other}` is not one of: confirm, reject"),
     }

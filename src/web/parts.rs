@@ -5,7 +5,7 @@ use twiceshy_core::Millis;
 use twiceshy_core::event::Agent;
 use twiceshy_core::rule::{Rule, Spec};
 use twiceshy_core::text::clip;
-use twiceshy_learn::replay::Replay;
+use twiceshy_rules::replay::Replay;
 use twiceshy_store::rules::format::render_spec;
 
 use super::view::{KEPT, USUAL_DAYS, View};

@@ -79,7 +79,7 @@ fn scans_are_incremental_and_neither_a_fork_nor_a_rewrite_counts_twice() {
     );
     assert_eq!(
         fields(&scratch.json(&["correction", "list"]), &["quote", "recurrence", "state"]),
-        ["remember to paginate 2 recurring", "we use tabs in this repo 1 corrected"]
+        ["remember to paginate 2 recurring", "we use tabs in this repo 1 pending"]
     );
     assert_eq!(
         scratch

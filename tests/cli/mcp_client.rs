@@ -32,6 +32,10 @@ impl Scratch {
     pub(crate) fn tool(&self, name: &str, arguments: Value) -> Result<Value, String> {
         let (_, result) = self.mcp("tools/call", json!({ "name": name, "arguments": arguments }));
         let text = result["content"][0]["text"].as_str().unwrap();
-        if result["isError"] == true { Err(text.to_owned()) } else { Ok(serde_json::from_str(text).unwrap()) }
+        if result["isError"] == true {
+            Err(text.to_owned())
+        } else {
+            Ok(serde_json::from_str(text).unwrap_or_else(|_| text.into()))
+        }
     }
 }

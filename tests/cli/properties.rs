@@ -62,3 +62,13 @@ fn transcripts() {
 fn a_damaged_index() {
     check(holds::index, "../../fuzz/seeds/index");
 }
+
+#[test]
+fn sentences() {
+    check(holds::grammar, "../../fuzz/seeds/grammar");
+}
+
+#[test]
+fn answers() {
+    check(holds::answer, "../../fuzz/seeds/answer");
+}

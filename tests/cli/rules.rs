@@ -3,9 +3,7 @@ use crate::scratch::Scratch;
 #[test]
 fn teach_asks_for_a_sentence_and_says_when_it_is_only_advice() {
     let scratch = Scratch::new();
-    assert!(
-        scratch.run_with(&["teach"], b"Keep functions short.\n").stdout.contains("advice, as it cannot be checked")
-    );
+    assert!(scratch.run_with(&["teach"], b"Keep functions short.\n").stdout.contains("Nothing is stopped"));
     assert!(scratch.fails(&["teach"]).contains("no sentence"));
     assert!(scratch.fails(&["teach", "Don't use npm for now"]).contains("for the moment"));
     scratch.ok(&["teach", "--dry-run", "Never use npm."]);

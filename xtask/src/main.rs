@@ -21,7 +21,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 
-const USAGE: &str = "usage: cargo xtask bench [PART] | eval [PUBLIC_DATA] | e2e AGENT|mcp [STORY] | stress [--quick] [SEED] | layout | dist";
+const USAGE: &str = "usage: cargo xtask bench [PART] | eval [PUBLIC_DATA] [PART…] | episode tools|N [TOOL] | e2e AGENT|mcp [STORY] | stress [--quick] [SEED] | layout | dist";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -39,7 +39,8 @@ fn main() -> Result<()> {
 fn examine(arguments: &[&str]) -> Result<()> {
     match arguments {
         ["bench", part @ ..] if part.len() < 2 => bench::run(part.first().copied()),
-        ["eval", data @ ..] if data.len() < 2 => eval::run(data.first().map(Path::new)),
+        ["eval", rest @ ..] => eval::run(rest),
+        ["episode", rest @ ..] => eval::converse(rest),
         ["e2e", agent, only @ ..] if only.len() < 2 => e2e::run(agent, only.first().unwrap_or(&"")),
         [e2e::ISOLATED, agent, only] => e2e::run_isolated(agent, only),
         ["layout"] => layout::portable::run(),

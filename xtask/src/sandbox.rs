@@ -1,7 +1,7 @@
 //! A scratch home and project. Everything in it runs with a cleared environment.
 
 use std::fs;
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -92,6 +92,30 @@ impl Sandbox {
         let answer =
             output(self.command(crate::binary()).args(["hook", "claude-code"]), &self.payload(event, session, fields))?;
         Ok(if answer.is_empty() { Value::Null } else { serde_json::from_str(&answer)? })
+    }
+
+    /// One request to a new MCP server, and its result.
+    pub(crate) fn mcp(&self, method: &str, params: &Value) -> Result<Value> {
+        let mut server =
+            self.command(crate::binary()).arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let mut input = server.stdin.take().context("no input")?;
+        let mut lines = BufReader::new(server.stdout.take().context("no output")?).lines();
+        let mut ask = |method: &str, params: &Value| {
+            writeln!(input, "{}", json!({ "jsonrpc": "2.0", "id": method, "method": method, "params": params }))?;
+            anyhow::Ok(serde_json::from_str::<Value>(&lines.next().context("the server ended")??)?["result"].take())
+        };
+        let client = json!({ "name": "xtask", "version": "1" });
+        ask("initialize", &json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client }))?;
+        let result = ask(method, params)?;
+        drop(input);
+        server.wait()?;
+        Ok(result)
+    }
+
+    /// The text of a tool's answer, or of its refusal.
+    pub(crate) fn tool(&self, name: &str, arguments: &Value) -> Result<String> {
+        let result = self.mcp("tools/call", &json!({ "name": name, "arguments": arguments }))?;
+        Ok(result["content"][0]["text"].as_str().unwrap_or("There is no such tool.").to_owned())
     }
 }
 

@@ -1,11 +1,11 @@
 //! The `version` that a file which people write may state. Without one, it has the first.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 const NEWEST: u32 = 1;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "u32")]
 pub struct Version(u32);
 

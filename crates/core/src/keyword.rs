@@ -62,7 +62,6 @@ macro_rules! keywords {
             }
         }
 
-        #[cfg(test)]
         impl schemars::JsonSchema for $name {
             fn schema_name() -> std::borrow::Cow<'static, str> {
                 stringify!($name).into()

@@ -5,6 +5,7 @@ mod keyword;
 
 pub mod blobs;
 pub mod correction;
+pub mod deed;
 pub mod effect;
 pub mod event;
 pub mod fact;

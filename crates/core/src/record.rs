@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::Millis;
-use crate::event::{Call, Prompt};
+use crate::event::{Author, Call, Prompt};
 use crate::rule::Action;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -78,6 +78,20 @@ impl Status {
     pub fn is_success(self) -> bool {
         matches!(self, Self::Succeeded | Self::Passed)
     }
+}
+
+/// The records since the user last spoke, starting with that prompt.
+pub fn this_turn(records: &[Record]) -> &[Record] {
+    let is_prompt =
+        |record: &Record| matches!(&record.entry, Entry::Prompt(prompt) if prompt.author != Author::Machine);
+    &records[records.iter().rposition(is_prompt).unwrap_or(0)..]
+}
+
+pub fn firings(records: &[Record]) -> impl DoubleEndedIterator<Item = &Firing> {
+    records.iter().filter_map(|record| match &record.entry {
+        Entry::Fired(firing) => Some(firing),
+        _ => None,
+    })
 }
 
 /// A rule matched.

@@ -5,10 +5,12 @@ use serde::Serialize;
 use serde_json::json;
 use twiceshy_core::correction::Sighting;
 use twiceshy_core::text::digest;
-use twiceshy_learn::capture::{Capture, Captured, Draft, Said};
-use twiceshy_learn::keep::Authority;
+use twiceshy_language::Utterance;
+use twiceshy_learn::capture::{Capture, Captured, Said};
 use twiceshy_learn::ledger::{Filing, Ledger};
 use twiceshy_learn::read;
+use twiceshy_rules::draft::Draft;
+use twiceshy_rules::keep::Authority;
 use twiceshy_store::history::History;
 use twiceshy_store::{files, redact};
 
@@ -69,11 +71,11 @@ impl Feedback {
         let is_lesson = || {
             let has_check =
                 read::instruction(&self.issue, &run.project.root).iter().any(|reading| !reading.rule.is_advice());
-            self.issue.len() <= 500 && (read::is_lasting(&self.issue) || has_check)
+            self.issue.len() <= 500 && (Utterance::new(&self.issue).is_lasting() || has_check)
         };
         if self.lesson.is_some() || is_lesson() {
             let capture =
-                Capture { history, project: &run.project, author: Authority::User, why: "captured", dry_run: false };
+                Capture { history, project: &run.project, author: Authority::User, in_place_of: None, dry_run: false };
             let draft = Draft { lesson: self.lesson.clone().unwrap_or_default(), ..Draft::default() };
             return capture.run(&Said::by_user(&self.issue, sighting), &draft);
         }

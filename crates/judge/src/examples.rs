@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use twiceshy_core::effect::Run;
 use twiceshy_core::event::Call;
 use twiceshy_core::record::{Entry, Record, Status};
-use twiceshy_core::rule::{Example, Matcher, Rule, Scope};
+use twiceshy_core::rule::{Example, Examples, Matcher, Rule, Scope, Spec};
 use twiceshy_core::verdict::{Finding, ScopedRule};
 
-use crate::{Imagined, Index, Subject, World, absolute, compile, judge};
+use crate::{Imagined, Index, Subject, World, absolute, compile, effects, judge};
 
 const ROOT: &str = "/project";
 
@@ -17,6 +18,11 @@ pub struct Trial(Vec<u8>);
 impl Trial {
     pub fn new(rule: &Rule) -> Self {
         Self(compile(&[ScopedRule { scope: Scope::Private, file: PathBuf::new(), rule: rule.clone() }], &[]))
+    }
+
+    /// For a check that is no rule yet.
+    pub fn of(spec: &Spec) -> Self {
+        Self::new(&Rule { spec: Spec { examples: Examples::default(), ..spec.clone() }, ..Rule::default() })
     }
 
     pub fn on(&self, subject: Subject, world: &dyn World) -> Option<Finding> {
@@ -30,7 +36,7 @@ impl Trial {
     }
 
     pub fn on_example(&self, example: &Example) -> Option<Finding> {
-        let mut world = Imagined::at(ROOT);
+        let mut world = Imagined { branch: example.branch.clone(), ..Imagined::at(ROOT) };
         if let (Some(path), Some(was)) = (&example.path, &example.was) {
             world.files.insert(absolute(Path::new(ROOT), Path::new(path)), was.clone());
         }
@@ -49,6 +55,12 @@ impl Trial {
             None => self.on(Subject::Finish { reply: example.reply.as_deref().unwrap_or_default() }, &world),
         }
     }
+}
+
+/// The programs that an example would run.
+pub fn runs_of(example: &Example) -> Vec<Run> {
+    let found = example.call().and_then(|call| effects(&call, Path::new(ROOT), &Imagined::at(ROOT)).ok());
+    found.map(|found| found.runs).unwrap_or_default()
 }
 
 /// What is wrong with the rule's examples, one sentence each.

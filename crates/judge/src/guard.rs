@@ -25,6 +25,7 @@ const LOOSENING: &[&str] = &[
     "rule revert",
     "memory edit",
     "memory forget",
+    "memory restore",
     "pack remove",
     "pack update",
     "rule share",

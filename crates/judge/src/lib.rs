@@ -25,6 +25,7 @@ pub use shell::PastLimit;
 use twiceshy_core::effect::{Change, Content, Effects};
 use twiceshy_core::event::{Call, Op};
 use twiceshy_core::patch::Patched;
+use twiceshy_core::rule::Action;
 use twiceshy_core::verdict::{Hit, Verdict};
 pub use world::{FileState, Imagined, MAX_FILE_BYTES, Uncommitted, World, absolute};
 
@@ -56,9 +57,12 @@ pub fn judge(index: &Index, subject: Subject, world: &dyn World) -> Result<Verdi
     let mut candidates = BTreeSet::new();
     scene.find_candidates(index, &mut candidates)?;
     for number in candidates {
-        let source = index.rule(number)?;
+        let mut source = index.rule(number)?;
         let findings = scene.findings(&source.rule);
         if !findings.is_empty() {
+            if scene.is_what_the_user_saw(&source.rule, &findings) {
+                source.rule.action = Action::Block;
+            }
             verdict.hits.push(Hit { source, findings });
         }
     }

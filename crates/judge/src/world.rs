@@ -90,6 +90,8 @@ pub struct Imagined {
     pub root: PathBuf,
     pub files: HashMap<PathBuf, String>,
     pub records: Vec<Record>,
+    /// Without one, it is on every branch at once.
+    pub branch: Option<String>,
 }
 
 impl Imagined {
@@ -109,6 +111,10 @@ impl World for Imagined {
 
     fn read(&self, path: &Path) -> FileState {
         self.files.get(path).map_or(FileState::Missing, |text| FileState::from_bytes(text.clone().into_bytes()))
+    }
+
+    fn is_on_branch(&self, fits: &dyn Fn(&str) -> bool) -> bool {
+        self.branch.as_deref().is_none_or(fits)
     }
 
     fn records(&self) -> &[Record] {

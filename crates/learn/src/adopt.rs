@@ -4,16 +4,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde::Deserialize;
-use twiceshy_core::rule::{Action, List, Matcher, Rule, Source};
+use twiceshy_core::rule::{List, Matcher, Rule, Source};
 use twiceshy_core::text::{front_matter, listed};
 use twiceshy_core::verdict::ScopedRule;
+use twiceshy_language::grammar::{self, Setting, TEST_PATHS};
+use twiceshy_language::{Cue, Utterance};
+use twiceshy_rules::action::{self, Grounds};
 use twiceshy_store::{Project, files, redact};
 
-use crate::detect::Prose;
-use crate::draft::{self, Evidence, Occasion};
 use crate::extractor::Extractor;
-use crate::grammar::{self, Setting, phrase};
-use crate::read::with_action;
+use crate::read::{Scene, rule_of};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 const FILES: &[&str] = &["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md", ".cursorrules"];
@@ -36,14 +36,15 @@ impl Line {
     /// Asks the extractor about a line that forbids or demands something. Each line costs one call.
     pub fn extract(&mut self, extractor: &Extractor, project: &Project) -> Result<()> {
         let is_firm = |said: &String| {
-            Prose::new(said).has("never|dont|do not|always|must|no|instead|不要|禁止|必须")
-                && !Prose::new(said).has("unless|except|prefer|if|when")
+            let words = Utterance::new(said);
+            let has = |cues: &[Cue]| cues.iter().any(|&cue| words.has(cue));
+            has(&[Cue::Never, Cue::Dont, Cue::No, Cue::Lasting, Cue::Norm, Cue::Swap])
+                && !has(&[Cue::Qualifier, Cue::Prefer])
         };
         let Some(said) = self.unread.take().filter(|said| self.rules.is_empty() && is_firm(said)) else {
             return Ok(());
         };
-        if let Some(mut rule) = extractor.check_for(&said, project)?.and_then(|rule| draft::confined(rule, &self.scope))
-        {
+        if let Some(mut rule) = extractor.check_for(&said, project)?.and_then(|rule| confined(rule, &self.scope)) {
             rule.spec.source = Some(self.source.clone());
             self.rules.push(rule);
         }
@@ -87,7 +88,7 @@ pub fn read(path: &Path, project: &Project) -> Result<Vec<Line>> {
         .map(|(folder, _)| format!("/{folder}/"));
     let scope = scope_of(&text).or(folder.map(|folder| vec![folder])).unwrap_or_default();
 
-    let evidence = Evidence::of(&[], &project.root, Occasion::Adopting);
+    let scene = Scene::new(&project.root, Vec::new);
     let to_line = |item: Item| {
         let is_reversed = item.mood == Mood::Forbidden && !starts_negative(&item.text);
         let is_gerund = item.text.split(' ').next().is_some_and(|word| word.ends_with("ing"));
@@ -110,18 +111,16 @@ pub fn read(path: &Path, project: &Project) -> Result<Vec<Line>> {
             source,
             scope: scope.clone(),
         };
-        for statement in grammar::read(&redact(&said), Setting::Instruction) {
-            let draft = (item.mood != Mood::Unclear && !statement.temporary)
-                .then(|| draft::check(&statement, &evidence))
-                .flatten();
-            line.partial |= draft.as_ref().is_some_and(|draft| draft.partial);
-            let Some(mut rule) = draft.and_then(|draft| within_section(draft.rule, &item, &scope)) else {
+        let reading = grammar::read(&Utterance::new(&redact(&said)), Setting::Instruction, &scene);
+        line.partial = !reading.unread.is_empty();
+        for order in &reading.orders {
+            let is_clear = item.mood != Mood::Unclear && !order.is_for_now && order.check.is_some();
+            let Some(mut rule) = is_clear.then(|| within_section(rule_of(order), &item, &scope)).flatten() else {
                 line.partial = true;
                 continue;
             };
             rule.spec.source = Some(line.source.clone());
-            line.rules
-                .push(with_action(rule, (statement.soft || item.mood == Mood::Leaning).then_some(Action::Suggest)));
+            line.rules.push(action::settle(rule, Grounds::Adopted { order, is_leaning: item.mood == Mood::Leaning }));
         }
         line.partial &= !line.rules.is_empty();
         line
@@ -137,8 +136,13 @@ fn within_section(rule: Rule, item: &Item, scope: &[String]) -> Option<Rule> {
         .iter()
         .all(|matcher| matches!(matcher, Matcher::Code(_) | Matcher::Text(_) | Matcher::Dependency(_)));
     let is_unlimited = scope.is_empty() && rule.spec.paths.is_empty() && !rule.spec.outside_tests;
-    let tests: Vec<String> = draft::lexicon::TEST_PATHS.split(' ').map(str::to_owned).collect();
-    draft::confined(rule, if item.in_tests && is_about_code && is_unlimited { &tests } else { scope })
+    let tests = TEST_PATHS.map(str::to_owned);
+    confined(rule, if item.in_tests && is_about_code && is_unlimited { &tests } else { scope })
+}
+
+/// The rule limited to `paths`, if it still has something to stop there.
+pub(crate) fn confined(rule: Rule, paths: &[String]) -> Option<Rule> {
+    Some(Rule { spec: grammar::confine(rule.spec, paths)?, ..rule })
 }
 
 /// Adopted rules whose line is no longer in its file as it was.
@@ -283,13 +287,13 @@ fn items(text: &str) -> Vec<Item> {
                     && content.split(' ').count() <= 3
                     && bullet.is_none() =>
             {
-                let last_sentence = phrase::sentences(content).pop().unwrap_or_default();
+                let last_sentence = Utterance::new(content).sentences.pop().map_or("", |last| last.text);
                 lead_in = Some((mood_of(last_sentence, false), bullet.map(|_| indent)));
                 continues = false;
                 continue;
             }
             None => {
-                if Prose::new(content).has("^ exception…|^ except|^ unless|^ but") {
+                if Utterance::new(content).clauses().next().is_some_and(|first| first.starts_with(Cue::Qualifier)) {
                     items.last_mut().into_iter().for_each(|above| above.mood = Mood::Unclear);
                 }
                 let marked = [("❌", Mood::Forbidden), ("🚫", Mood::Forbidden), ("✅", Mood::Plain)]

@@ -6,12 +6,14 @@
 use anyhow::{Context, Result};
 use twiceshy_core::Millis;
 use twiceshy_core::correction::{Ruling, State};
-use twiceshy_core::event::{Call, Op};
+use twiceshy_core::event::Call;
+use twiceshy_core::record::{Entry, Record};
 use twiceshy_core::rule::{Action, Example, Matcher, Rule, Scope, Spec};
 use twiceshy_core::score::Judgement;
 use twiceshy_core::standing::{Outcome, Standing, Tier, standing};
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_judge::examples::{Trial, failures};
+use twiceshy_rules::probation::{self, Ending, HEEDED_TO_BLOCK};
 use twiceshy_store::allowance::Denial;
 use twiceshy_store::config::Config;
 use twiceshy_store::history::{Filter, History};
@@ -82,6 +84,9 @@ pub fn run(history: &History, project: &Project, config: &Config) -> Result<Vec<
                     spec.enabled = Some(false)
                 })?;
             }
+            _ if source.rule.is_on_probation() && has_proved_itself(history, project, source)? => {
+                calibration.once(source, Ending::Heeded.reason(), 0, probation::to_block)?;
+            }
             _ if !outcomes.is_empty() => verified.extend(calibration.follow_up(source, outcomes)?),
             _ => {}
         }
@@ -108,6 +113,29 @@ pub fn run(history: &History, project: &Project, config: &Config) -> Result<Vec<
     }
     news.extend(skills::curate(history, project, files::now())?);
     Ok(news)
+}
+
+/// Whether the agent has heeded the rule's warnings often enough, and never went past one. A block that it obeyed says
+/// nothing about the rest of the check.
+fn has_proved_itself(history: &History, project: &Project, source: &ScopedRule) -> Result<bool> {
+    let journal = changes::journal(project);
+    let since = journal.iter().rfind(|change| change.file == source.file).map_or(0, |change| change.at);
+    let mut incidents = history.incidents(source.limited_to(&project.id))?;
+    incidents.retain(|incident| incident.rule == source.rule.id && incident.at >= since);
+    let is_against = |outcome| matches!(outcome, Outcome::Overridden | Outcome::Allowed | Outcome::Wrong);
+    if incidents.iter().any(|incident| is_against(incident.outcome)) {
+        return Ok(false);
+    }
+    incidents.retain(|incident| incident.outcome == Outcome::Heeded);
+    if incidents.len() < HEEDED_TO_BLOCK {
+        return Ok(false);
+    }
+    let mut warnings = 0;
+    for (at, session) in incidents.iter().filter_map(|incident| Some((incident.at, incident.session?))) {
+        let is_its_warning = |record: &Record| matches!(&record.entry, Entry::Fired(own) if record.at == at && own.rule == source.rule.id && own.action == Action::Warn);
+        warnings += usize::from(history.records(session)?.iter().any(is_its_warning));
+    }
+    Ok(warnings >= HEEDED_TO_BLOCK)
 }
 
 impl Calibration<'_> {
@@ -155,13 +183,16 @@ impl Calibration<'_> {
                         spec.review = true
                     })?
                 }
+                _ if rule.is_on_probation() => {
+                    self.once(source, Ending::Repeated.reason(), last.at, probation::to_block)?
+                }
                 (false, _, Some(example)) if !rule.spec.examples.stop.contains(&example) => {
                     self.once(source, "given a call that it may have missed, as an example", last.at, |spec| {
                         spec.examples.stop.push(example)
                     })?;
                 }
                 _ if rule.action == Action::Warn => {
-                    self.once(source, "escalated to a block", last.at, |spec| spec.action = Some(Action::Block))?
+                    self.once(source, "escalated to a block", last.at, probation::to_block)?
                 }
                 _ => {}
             }
@@ -173,21 +204,7 @@ impl Calibration<'_> {
 }
 
 fn example_of(call: &Call, project: &Project) -> Option<Example> {
-    let file = |content: &str| {
-        Some(Example::file(
-            &call.path()?.strip_prefix(&project.root).ok()?.to_string_lossy(),
-            twiceshy_core::text::clip(content, 2000),
-        ))
-    };
-    match &call.op {
-        Op::Shell { command, .. } => Some(command.replace(&format!("{}/", project.root.display()), "").as_str().into()),
-        Op::Write { content, .. } | Op::Cell { source: content, .. } => file(content),
-        Op::Edit { edits, .. } => Some(Example { was: Some(edits.first()?.old.clone()), ..file(&edits.first()?.new)? }),
-        Op::Patch { .. } => None,
-        Op::Other { input } => {
-            Some(Example { tool: Some(call.tool.clone()), content: Some(input.clone()), ..Example::default() })
-        }
-    }
+    Example::of(call, &project.root, &project.root)
 }
 
 /// The user says that a stop was wrong. The call becomes a `pass` example, and a narrower rule is proposed if one can
@@ -219,7 +236,10 @@ pub fn mark_wrong(history: &History, project: &Project, source: &ScopedRule, den
     });
     // The first word alone would be the whole program, and only the examples guard against that.
     let holds = |rule: &Rule| twiceshy_judge::validate(&rule.spec).is_ok() && failures(rule).is_empty();
-    let Some(mut rule) = by_command.skip(1).chain(by_path).find(holds) else { return Ok(false) };
+    let Some(mut rule) = by_command.skip(1).chain(by_path).find(holds) else {
+        crate::jobs::narrow::open(project, source, Some(example.clone()), None)?;
+        return Ok(false);
+    };
     rule.spec.supersedes.0.push(source.rule.id.clone());
     let idea = Idea {
         rule,

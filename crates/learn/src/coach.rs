@@ -8,10 +8,11 @@ use twiceshy_store::Project;
 use twiceshy_store::history::{Filter, History, Skill};
 use twiceshy_store::rules::Rulebook;
 
-use crate::keep::is_twin;
 use crate::proposals::Idea;
+use crate::read;
 use crate::study::tally::subject_of;
-use crate::{advice, read};
+use twiceshy_rules::keep::is_twin;
+use twiceshy_rules::naming::advice;
 
 pub const MIN_RECURRENCE: u32 = 2;
 

@@ -14,7 +14,7 @@ use twiceshy_judge::{Imagined, Index, Subject, compile, judge};
 use twiceshy_store::Project;
 use twiceshy_store::history::{Filter, History, Session};
 
-use crate::breadth::names;
+use twiceshy_judge::pattern::stands_alone;
 
 /// Effects are measured over a project's latest conversations.
 const CONVERSATIONS: usize = 200;
@@ -40,7 +40,7 @@ pub fn measure(history: &History, project: &Project, rules: &[ScopedRule]) -> Re
         }
     }
     let mut exposed = history.exposures(&project.id, &version)?;
-    let taught = crate::replay::Taught::load(history, project)?;
+    let taught = twiceshy_rules::replay::Taught::load(history, project)?;
     let corrections = history.corrections(&Filter { project: Some(&project.id), ..Filter::default() })?;
     let mut effects = HashMap::new();
     for source in rules {
@@ -123,4 +123,11 @@ fn gave_opportunity(rule: &Rule, commands: &str, edits: bool) -> bool {
             Matcher::Code(_) | Matcher::Text(_) | Matcher::Path(_) => edits,
             _ => false,
         })
+}
+
+/// Whether `text` holds the first word of `name`.
+fn names(text: &str, name: &str) -> bool {
+    let (text, name) =
+        (text.to_lowercase(), name.split(' ').next().unwrap_or_default().trim_start_matches('-').to_lowercase());
+    !name.is_empty() && text.match_indices(&name).any(|(at, _)| stands_alone(&text, &(at..at + name.len())))
 }

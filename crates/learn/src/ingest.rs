@@ -5,14 +5,16 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-use twiceshy_core::rule::{Action, Rule};
+use twiceshy_core::rule::Rule;
 use twiceshy_core::text::{clip, listed, one_line};
 use twiceshy_store::git;
 
-use crate::detect::{THRESHOLD, strength};
-use crate::grammar::phrase::sentences;
+use crate::detect::THRESHOLD;
 use crate::proposals::Idea;
-use crate::{advice, read};
+use crate::read;
+use twiceshy_language::Utterance;
+use twiceshy_rules::action::{self, Grounds};
+use twiceshy_rules::naming::advice;
 
 const COMMITS: &str = "--max-count=500";
 const REPEATED_FIXES: usize = 3;
@@ -66,7 +68,7 @@ pub fn git(root: &Path) -> Result<Vec<Idea>> {
 
 /// Advice that comes up when one of `paths` is changed.
 fn about(text: &str, name: &str, paths: &[&str]) -> Rule {
-    let mut rule = Rule { id: crate::slug(name), ..advice(&one_line(text, 400)) };
+    let mut rule = Rule { id: twiceshy_rules::naming::slug(name), ..advice(&one_line(text, 400)) };
     rule.spec.paths =
         paths.iter().take(5).map(|path| format!("/{}", path.replace(['[', ']', '{', '}', '*', '\\'], "?"))).collect();
     rule
@@ -97,7 +99,7 @@ fn objects(json: &str) -> Result<Vec<Value>> {
 fn from_words(text: &str, root: &Path, why: &str) -> Vec<Idea> {
     let rules = read::instruction(&one_line(text, 400), root).into_iter().map(|reading| reading.rule);
     rules
-        .map(|rule| if rule.is_advice() { rule } else { read::with_action(rule, Some(Action::Warn)) })
+        .map(|rule| action::settle(rule, Grounds::Inferred(None)))
         .map(|rule| Idea::inferred(rule, why.to_owned()))
         .collect()
 }
@@ -112,7 +114,8 @@ pub fn reviews(json: &str, root: &Path) -> Result<Vec<Idea>> {
             continue;
         };
         let why = format!("{author} wrote in a review: \"{}\"", one_line(body, 300));
-        let lessons = sentences(clip(body, 4000)).into_iter().filter(|sentence| strength(sentence, &[]) > THRESHOLD);
+        let sentences = Utterance::new(clip(body, 4000)).sentences.into_iter().map(|sentence| sentence.text);
+        let lessons = sentences.filter(|sentence| Utterance::new(sentence).lesson_weight() > THRESHOLD);
         ideas.extend(lessons.take(3).flat_map(|sentence| from_words(sentence, root, &why)));
     }
     Ok(ideas)

@@ -17,10 +17,10 @@ use twiceshy_store::history::{Cursor, History, Session, SessionName, encode};
 use twiceshy_store::rules::Rulebook;
 use twiceshy_store::{Project, files, log};
 
-use crate::keep::{Authority, Fate, Kept, Terms, keep};
 use crate::ledger::{self, Filing, Ledger};
-use crate::proposals;
 use crate::study::{Message, Study, study};
+use crate::{jobs, proposals, review};
+use twiceshy_rules::keep::{Authority, Fate, Kept, Terms, keep};
 
 const READERS: usize = 2;
 /// Other writers wait while a transaction is open, and a kill loses its work.
@@ -270,15 +270,19 @@ impl Learner<'_> {
         let mut messages = Vec::new();
         for mut message in study.messages.into_iter().rev() {
             let is_new = !message.is_candidate() || self.history.sighted(&message.key)?.is_empty();
+            let is_live = files::now() - message.sighting.at < DAY / 24 && session.transcript.is_some();
+            let is_unheard = is_new && message.is_in_dialog && message.is_candidate() && message.readings.is_empty();
+            if is_live && is_unheard && !self.dry_run {
+                jobs::open(project, jobs::Subject::Said { key: message.key.clone() }, jobs::Mention::Later)?;
+            }
             for reading in message.readings.iter_mut().filter(|_| is_new) {
                 // Old words may add a rule, but not undo what the user has decided since.
-                let is_live = files::now() - message.sighting.at < DAY / 24 && session.transcript.is_some();
                 let authority = if is_live { Authority::User } else { Authority::Other };
                 let scope = if reading.everywhere { Scope::Global } else { Scope::Private };
                 let kept = keep(
                     project,
                     reading.rule.clone(),
-                    &Terms { scope, authority, why: "learned from a transcript", dry_run: self.dry_run },
+                    &Terms { scope, authority, why: review::LEARNED, dry_run: self.dry_run },
                 )?;
                 if kept.fate != Fate::Overruled {
                     reading.rule = kept.source.rule.clone();

@@ -7,11 +7,10 @@ use twiceshy_core::correction::{Correction, Sighting, State};
 use twiceshy_core::terms::{jaccard, terms_of};
 use twiceshy_core::text::clip;
 use twiceshy_core::{DAY, Millis};
+use twiceshy_language::Utterance;
 use twiceshy_store::Project;
 use twiceshy_store::history::{Filter, History};
 use twiceshy_store::rules::Rulebook;
-
-use crate::detect::Prose;
 
 const TWIN_LIKENESS: f64 = 0.6;
 /// Twins are looked for among a project's latest corrections.
@@ -68,7 +67,7 @@ impl<'a> Ledger<'a> {
         let mut correction = twin.unwrap_or_else(|| Correction {
             project: filing.project.to_owned(),
             quote: quote.clone(),
-            category: Prose::new(quote).category().to_owned(),
+            category: Utterance::opening(quote).category().to_owned(),
             ..Correction::default()
         });
         correction.rule = correction.rule.or(filing.rule.map(str::to_owned));

@@ -69,7 +69,7 @@ impl Pattern {
             (_, true) => format!("Edits to `{shown}` often fail. Read the file again before each one."),
             _ => format!("`{shown}` often fails here. Read its error and change something before running it again."),
         };
-        let mut rule = crate::advice(&text);
+        let mut rule = twiceshy_rules::naming::advice(&text);
         rule.spec.remind = vec![reminder(&self.subject)];
         Idea::inferred(
             rule,

@@ -1,15 +1,24 @@
 //! Rules that twiceshy suggests, and that only the user's word puts in force.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use twiceshy_core::correction::{Correction, Ruling, State};
-use twiceshy_core::rule::{Action, CommandMatcher, Matcher, Origin, Rule, Scope, Spec};
-use twiceshy_core::text::digest;
+use twiceshy_core::rule::{CommandMatcher, Matcher, Origin, Rule, Scope, Spec};
+use twiceshy_core::text::{digest, one_line};
+use twiceshy_core::verdict::ScopedRule;
 use twiceshy_judge::examples::failures;
-use twiceshy_store::Project;
+use twiceshy_language::Utterance;
+use twiceshy_rules::action::{self, Grounds};
+use twiceshy_rules::keep::{Authority, Fate, Terms, is_twin, keep};
+use twiceshy_rules::naming::{advice, slug};
 use twiceshy_store::history::{Fix, History, NewProposal, Proposal};
-use twiceshy_store::rules::{Rulebook, format};
+use twiceshy_store::rules::{Rulebook, changes, format};
+use twiceshy_store::{Project, files};
 
-use crate::keep::{Authority, Fate, Terms, is_twin, keep};
+use crate::capture::Said;
+use crate::jobs::narrow;
+
+/// Opens the key of a proposal to change a rule. The edition of the rule's check follows.
+const CHANGE: &str = "change ";
 
 pub struct Idea {
     pub rule: Rule,
@@ -48,7 +57,7 @@ pub fn propose(
     let book = std::cell::LazyCell::new(|| Rulebook::load(project));
     let mut new: Vec<Idea> = Vec::new();
     for idea in ideas {
-        let (key, owner) = (idea.key(), if idea.scope == Scope::Global { "" } else { &project.id });
+        let (key, owner) = (idea.key(), owner(project, idea.scope));
         let is_known = || {
             let mut others = book.rules.iter().filter(|listed| {
                 listed.source.scope <= idea.scope && !idea.rule.spec.supersedes.contains(&listed.source.rule.id)
@@ -59,21 +68,98 @@ pub fn propose(
             continue;
         }
         if !dry_run {
-            let body = format::render(&idea.rule);
-            history.propose(&NewProposal {
-                project: owner,
-                key: &key,
-                origin,
-                why: &idea.why,
-                scope: idea.scope,
-                name: &idea.rule.id,
-                body: &body,
-                correction: idea.correction,
-            })?;
+            store(history, project, origin, &key, &idea)?;
         }
         new.push(idea);
     }
     Ok(new)
+}
+
+fn owner(project: &Project, scope: Scope) -> &str {
+    if scope == Scope::Global { "" } else { &project.id }
+}
+
+/// Returns its number while it waits, and `None` once the user has ruled on the same idea.
+fn store(history: &History, project: &Project, origin: &str, key: &str, idea: &Idea) -> Result<Option<i64>> {
+    let (project, body) = (owner(project, idea.scope), format::render(&idea.rule));
+    let Idea { rule, why, scope, correction } = idea;
+    let new =
+        NewProposal { project, key, origin, why, scope: *scope, name: &rule.id, body: &body, correction: *correction };
+    history.propose(&new)?;
+    history.pending_proposal(project, key)
+}
+
+pub(crate) fn propose_one(history: &History, project: &Project, origin: &str, idea: &Idea) -> Result<Option<i64>> {
+    store(history, project, origin, &idea.key(), idea)
+}
+
+/// Proposes that a rule become `changed`, under its own id.
+pub(crate) fn propose_change(
+    history: &History,
+    project: &Project,
+    origin: &str,
+    source: &ScopedRule,
+    changed: &Rule,
+    why: &str,
+    correction: Option<i64>,
+) -> Result<Option<i64>> {
+    if source.scope == Scope::Team {
+        return Ok(None);
+    }
+    let key = format!("{CHANGE}{} {} {}", narrow::edition(&source.rule), source.rule.id, narrow::edition(changed));
+    let rule = Rule { id: source.rule.id.clone(), ..changed.clone() };
+    store(history, project, origin, &key, &Idea { rule, why: why.to_owned(), scope: source.scope, correction })
+}
+
+fn apply_change(project: &Project, proposal: &Proposal, changed: &Rule) -> Result<ScopedRule> {
+    let _lock = changes::lock(project)?;
+    let book = Rulebook::load(project);
+    let source = &book.find(&proposal.name)?.source;
+    ensure!(
+        proposal.key.starts_with(&format!("{CHANGE}{}", narrow::edition(&source.rule))) && source.scope != Scope::Team,
+        "rule {} has changed since proposal {} was made, so it was left alone. To drop it: twiceshy review --reject {1}",
+        proposal.name,
+        proposal.id
+    );
+    let why = format!("changed by proposal {} ({})", proposal.id, proposal.origin);
+    changes::reword(project, source, &why, Some(&changed.text), |spec| {
+        // Saying yes to an exception does not make a rule firmer.
+        let (action, probation) = match proposal.origin.as_str() {
+            narrow::ORIGIN => (spec.action, spec.probation.take()),
+            _ => (changed.spec.action, None),
+        };
+        let Spec { supersedes, enabled, source, .. } = std::mem::take(spec);
+        *spec = Spec { action, probation, supersedes, enabled, source, ..changed.spec.clone() };
+    })
+}
+
+/// The user's yes or no to a proposal, in their latest message.
+pub fn consent(history: &History, project: &Project, quote: &str, proposal: &Proposal) -> Result<bool> {
+    let said = Said::find(history, project, quote)?;
+    ensure!(
+        said.is_latest && said.at() >= proposal.at && files::now() - said.at() < twiceshy_core::DAY,
+        "the quote must be the user's latest message, typed after they saw the proposal."
+    );
+    let words = Utterance::new(&said.words);
+    let by_number = words.ruling().filter(|(_, number)| *number == proposal.id).map(|(agrees, _)| agrees);
+    by_number
+        .or_else(|| words.answer().filter(|_| words.ruling().is_none()))
+        .context("the quote says neither yes nor no. Ask the user, or have them run `twiceshy review`.")
+}
+
+/// Accepts or rejects a proposal as it stands. Returns the line that says so.
+pub fn decide(history: &History, project: &Project, proposal: &Proposal, agrees: bool) -> Result<String> {
+    if agrees {
+        return accept(history, project, proposal, rule_of(proposal)?);
+    }
+    ensure_own(project, proposal)?;
+    reject(history, proposal).map(|()| format!("Proposal {} is rejected, and will not come up again.", proposal.id))
+}
+
+fn ensure_own(project: &Project, proposal: &Proposal) -> Result<()> {
+    let is_own = proposal.scope == Scope::Global || proposal.project == project.id;
+    ensure!(is_own, "proposal {} belongs to another project", proposal.id);
+    Ok(())
 }
 
 pub fn rule_of(proposal: &Proposal) -> Result<Rule> {
@@ -83,11 +169,7 @@ pub fn rule_of(proposal: &Proposal) -> Result<Rule> {
 /// `rule` is the proposal's own, or what the user made of it. Returns the line that announces it.
 pub fn accept(history: &History, project: &Project, proposal: &Proposal, rule: Rule) -> Result<String> {
     ensure!(proposal.ruling == Ruling::Pending, "proposal {} has already been {}", proposal.id, proposal.ruling);
-    ensure!(
-        proposal.scope == Scope::Global || proposal.project == project.id,
-        "proposal {} belongs to another project",
-        proposal.id
-    );
+    ensure_own(project, proposal)?;
     if let Some(skill) = rule.spec.source.as_ref().and_then(|source| source.skill.as_ref()) {
         crate::skills::add_lesson(history, skill, &rule.text)?;
         history.rule_on(proposal.id, Ruling::Accepted)?;
@@ -95,6 +177,16 @@ pub fn accept(history: &History, project: &Project, proposal: &Proposal, rule: R
     }
     let failures = failures(&rule);
     ensure!(failures.is_empty(), "the rule does not pass its proof: {}", failures.join("; "));
+    if proposal.key.starts_with(CHANGE) {
+        let source = apply_change(project, proposal, &rule)?;
+        history.rule_on(proposal.id, Ruling::Accepted)?;
+        history.mark_reviewed(&source.file)?;
+        let (id, text) = (&source.rule.id, one_line(&source.rule.text, 200));
+        return Ok(format!(
+            "Rule {id} is changed ({}): \"{text}\" Undo: twiceshy rule revert {id}",
+            source.rule.action
+        ));
+    }
     let why = format!("accepted proposal {} ({})", proposal.id, proposal.origin);
     let kept =
         keep(project, rule, &Terms { scope: proposal.scope, authority: Authority::User, why: &why, dry_run: false })?;
@@ -118,18 +210,15 @@ pub fn reject(history: &History, proposal: &Proposal) -> Result<()> {
 
 pub(crate) fn from_fixes(history: &History, project: &Project) -> Result<Vec<Idea>> {
     let idea = |(Fix { failed, worked, error }, conversations): (Fix, u32)| {
-        let mut rule = crate::advice(&format!("Use `{worked}`, not `{failed}`, which fails here."));
+        let mut rule = advice(&format!("Use `{worked}`, not `{failed}`, which fails here."));
         let wrapper = worked.strip_suffix(&format!(" {failed}")).unwrap_or(&worked);
         let checked = |except: &[&str]| {
             let matcher = CommandMatcher { except: except.iter().copied().collect(), ..failed.as_str().into() };
-            let mut spec = Spec {
-                action: Some(Action::Warn),
-                matchers: vec![Matcher::Command(matcher)],
-                instead: Some(worked.clone()),
-                ..Spec::default()
-            };
+            let mut spec =
+                Spec { matchers: vec![Matcher::Command(matcher)], instead: Some(worked.clone()), ..Spec::default() };
             (spec.examples.stop, spec.examples.pass) = (vec![failed.as_str().into()], vec![worked.as_str().into()]);
-            Some(Rule { id: crate::slug(&format!("no {failed}")), action: Action::Warn, spec, ..rule.clone() })
+            let checked = Rule { id: slug(&format!("no {failed}")), spec, ..rule.clone() };
+            Some(action::settle(checked, Grounds::Inferred(None)))
                 .filter(|rule| twiceshy_judge::validate(&rule.spec).is_ok() && failures(rule).is_empty())
         };
         rule = checked(&[]).or_else(|| checked(&[wrapper])).unwrap_or(rule);

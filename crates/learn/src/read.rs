@@ -1,18 +1,22 @@
-//! From a person's words to rules that are proved and ready to store. Nothing here writes.
+//! From a person's words to the rules that the grammar reads in them. Nothing here writes.
 
+use std::cell::{LazyCell, OnceCell};
 use std::path::Path;
 
-use twiceshy_core::rule::{Action, Matcher, Rule};
+use twiceshy_core::deed::Deed;
+use twiceshy_core::effect::Effects;
+use twiceshy_core::record::{Record, this_turn};
+use twiceshy_core::rule::{Example, Matcher, Rule, Spec};
 use twiceshy_judge::examples::Trial;
-use twiceshy_store::redact;
+use twiceshy_judge::{Imagined, effects};
+use twiceshy_language::Utterance;
+use twiceshy_language::grammar::{self, Duration, Order, Setting, Surroundings};
+use twiceshy_rules::action::{self, Grounds};
+use twiceshy_rules::naming::{advice, slug};
+use twiceshy_rules::proof;
+use twiceshy_store::{git, redact};
 
-use crate::draft::{self, Deed, Evidence, Occasion};
-use crate::grammar::{self, Force, Setting, Statement};
-
-/// A longer message is a brief or a paste, whose "never" is about the task.
-pub(crate) const MAX_MESSAGE_BYTES: usize = 1500;
-/// Advice is a line that the agent can keep in view.
-const MAX_ADVICE_BYTES: usize = 240;
+use crate::detect;
 
 #[derive(Clone, Debug)]
 pub struct Reading {
@@ -20,128 +24,147 @@ pub struct Reading {
     pub everywhere: bool,
     /// The action that drew the words, if the rule stops it.
     pub mistake: Option<Deed>,
-    /// Some of the words are not covered by the check.
-    pub partial: bool,
+    /// Some of the rule's text gives an order that no check holds, so a model may find one.
+    pub wants_draft: bool,
 }
 
-/// What `teach` makes of a sentence: a blocking check where it can, and advice where it cannot.
+/// What the grammar makes of a message in a conversation.
+#[derive(Default)]
+pub struct Heard {
+    pub standing: Vec<Reading>,
+    /// Checks that are said to be for now.
+    pub passing: Vec<Rule>,
+    /// Checks that are mostly about the task at hand, such as "Don't commit", unless they repeat a standing rule.
+    pub of_the_task: Vec<Reading>,
+    /// It has the form of an order that may be meant to last, and made no standing check.
+    pub may_be_lesson: bool,
+}
+
+/// A project, and what the agent has just done in it. Each is looked at when the grammar first asks.
+pub(crate) struct Scene<'a> {
+    root: &'a Path,
+    deeds: LazyCell<Vec<Deed>, Box<dyn FnOnce() -> Vec<Deed> + 'a>>,
+    effects: OnceCell<Effects>,
+    files: OnceCell<Vec<String>>,
+}
+
+impl<'a> Scene<'a> {
+    pub(crate) fn new(root: &'a Path, deeds: impl FnOnce() -> Vec<Deed> + 'a) -> Self {
+        Self { root, deeds: LazyCell::new(Box::new(deeds)), effects: OnceCell::new(), files: OnceCell::new() }
+    }
+}
+
+impl Surroundings for Scene<'_> {
+    fn effects(&self) -> &Effects {
+        self.effects.get_or_init(|| {
+            let mut all = Effects::default();
+            for found in self.deeds.iter().flat_map(|deed| effects(&deed.call, &deed.cwd, &Imagined::at(self.root))) {
+                all.runs.extend(found.runs);
+                all.installs.extend(found.installs);
+            }
+            all
+        })
+    }
+
+    fn files(&self) -> &[String] {
+        self.files.get_or_init(|| git::files(self.root))
+    }
+}
+
+/// The order as a rule, which has no action yet.
+pub(crate) fn rule_of(order: &Order) -> Rule {
+    let plain = advice(&redact(&order.text));
+    match &order.check {
+        Some(check) => Rule { id: slug(&redact(&check.name)), spec: check.spec.clone(), ..plain },
+        None => plain,
+    }
+}
+
+/// What `teach` makes of some sentences: a check for each closed form, and advice of the rest. Never empty.
 pub fn instruction(text: &str, root: &Path) -> Vec<Reading> {
     let text = redact(text.trim());
-    let statements = grammar::read(&text, Setting::Instruction);
-    let evidence = Evidence::of(&[], root, Occasion::Teaching);
-    let mut readings: Vec<Reading> = Vec::new();
-    let mut preamble = String::new();
-    for statement in &statements {
-        let checked = draft::check(statement, &evidence)
-            .map(|draft| (with_action(draft.rule, statement.soft.then_some(Action::Warn)), draft.partial));
-        match (checked, readings.last_mut()) {
-            (Some((rule, partial)), _) => {
-                readings.push(Reading { rule, everywhere: statement.everywhere, mistake: None, partial })
-            }
-            (None, Some(last)) => {
-                last.rule.text = format!("{} {}", last.rule.text, statement.sentence);
-                last.partial |= statement.force != Force::None;
-            }
-            (None, None) => preamble = format!("{preamble}{} ", statement.sentence),
-        }
+    let whole = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let utterance = Utterance::new(&text);
+    let grammar::Reading { orders, unread } =
+        grammar::read(&utterance, Setting::Instruction, &Scene::new(root, Vec::new));
+    let as_advice = |text: &str| Reading {
+        rule: advice(text),
+        everywhere: Utterance::new(text).has(twiceshy_language::Cue::Everywhere),
+        mistake: None,
+        wants_draft: true,
+    };
+    if orders.iter().all(|order| order.check.is_none()) && (orders.is_empty() || !unread.is_empty())
+        || orders.iter().any(|order| order.is_for_now)
+    {
+        return vec![as_advice(&whole)];
     }
-    match readings.first_mut() {
-        Some(first) => first.rule.text.insert_str(0, &preamble),
-        None => {
-            let everywhere = statements.iter().any(|statement| statement.everywhere);
-            readings.push(Reading {
-                rule: draft::advice(&text.split_whitespace().collect::<Vec<_>>().join(" ")),
-                everywhere,
-                mistake: None,
-                partial: false,
-            });
-        }
+    let reading = |order: &Order| Reading {
+        rule: action::settle(rule_of(order), Grounds::Taught(order)),
+        everywhere: order.everywhere,
+        mistake: None,
+        wants_draft: order.check.is_none(),
+    };
+    let mut readings: Vec<Reading> = orders.iter().map(reading).collect();
+    let rest = unread.join(" ");
+    match readings.as_mut_slice() {
+        _ if rest.is_empty() => {}
+        [only] => (only.rule.text, only.wants_draft) = (whole, Utterance::new(&rest).directs()),
+        _ => readings.push(as_advice(&rest)),
     }
     readings
 }
 
 /// Whether the words are meant for the moment only.
-pub fn is_temporary(text: &str) -> bool {
-    let statements = grammar::read(text, Setting::Instruction);
-    !statements.is_empty() && statements.iter().all(|statement| statement.temporary)
+pub fn is_for_now(text: &str, root: &Path) -> bool {
+    let utterance = Utterance::new(text);
+    let orders = grammar::read(&utterance, Setting::Instruction, &Scene::new(root, Vec::new)).orders;
+    utterance.is_temporary() || orders.iter().any(|order| order.is_for_now)
 }
 
-pub fn is_lasting(text: &str) -> bool {
-    crate::detect::Prose::new(text)
-        .has("always|never|from now on|going forward|in the future|we use|every time|以后|永远|总是|禁止|我们用")
-}
-
-pub(crate) fn is_everywhere(text: &str) -> bool {
-    grammar::read(text, Setting::Conversation)
-        .iter()
-        .any(|statement| statement.everywhere && statement.force != Force::None)
-}
-
-/// The rules in a message of a conversation. `deeds` is only called if the message holds a statement.
-pub fn message(text: &str, root: &Path, deeds: impl FnOnce() -> Vec<Deed>) -> Vec<Reading> {
-    if text.len() > MAX_MESSAGE_BYTES {
-        return Vec::new();
-    }
-    let mut statements = grammar::read(&redact(text), Setting::Conversation);
-    // "Use the new one" and "run it" can rule nothing out, and are the commonest statements by far.
-    let may_teach = |statement: &Statement| {
-        statement.force == Force::Lasting || !statement.bans.is_empty() || draft::names_rival(statement)
-    };
-    statements.retain(|statement| statement.force != Force::None && !statement.temporary && may_teach(statement));
-    if statements.is_empty() {
-        return Vec::new();
-    }
-    let deeds = deeds();
-    let evidence = Evidence::of(&deeds, root, Occasion::Conversation);
-    statements.iter().filter_map(|statement| from_statement(statement, &evidence, &deeds, root)).collect()
-}
-
-fn from_statement(statement: &Statement, evidence: &Evidence, deeds: &[Deed], root: &Path) -> Option<Reading> {
-    let is_lasting = statement.force == Force::Lasting;
-    let reading = |rule, mistake, partial| Reading { rule, everywhere: statement.everywhere, mistake, partial };
-    let Some(draft) = draft::check(statement, evidence) else {
-        // "Never do that again" means nothing in another conversation.
-        let points_back = statement
-            .plain
-            .to_lowercase()
-            .split([' ', ','])
-            .any(|word| ["that", "this", "it", "those", "these"].contains(&word))
-            && statement.plain.split(' ').count() < 6;
-        let is_advice =
-            is_lasting && !points_back && statement.plain.contains(' ') && statement.sentence.len() <= MAX_ADVICE_BYTES;
-        return is_advice.then(|| reading(draft::advice(&statement.sentence), None, false));
-    };
-    let trial = Trial::new(&draft.rule);
-    let mistake = deeds.iter().find(|deed| trial.on_call(&deed.call, &deed.cwd, root).is_some()).cloned();
-    let matchers = &draft.rule.spec.matchers;
-    let is_about_tools = matchers.iter().all(|matcher| matches!(matcher, Matcher::Command(_) | Matcher::Dependency(_)));
-    // "Don't commit" and "don't touch a.ts" are mostly about the task at hand.
-    let is_often_passing = draft.rule.spec.unless_asked && !statement.limits.unless_asked
-        || matchers.iter().any(
-            |matcher| matches!(matcher, Matcher::Path(path) if !path.by_hand && !path.glob[0].ends_with(['/', '*'])),
-        );
-    let replaces =
-        draft.rule.spec.instead.is_some() || statement.instead.is_some() && !is_often_passing && !is_about_tools;
-    let action = match (&mistake, is_lasting || statement.limits.unless_asked) {
-        _ if statement.local && !is_about_tools && !is_lasting => return None,
-        _ if statement.soft => Action::Warn,
-        (_, true) => draft.rule.action,
-        (Some(_), false) if replaces => draft.rule.action,
-        (Some(_), false) => Action::Warn,
-        (None, false)
-            if !is_often_passing
-                && (statement.stands_alone || draft.rule.spec.instead.is_some())
-                && !statement.bans.is_empty() =>
-        {
-            Action::Warn
+/// `deeds` is only called if the message has the form of an order.
+pub fn message(utterance: &Utterance, root: &Path, deeds: impl FnOnce() -> Vec<Deed>) -> Heard {
+    let scene = Scene::new(root, deeds);
+    let grammar::Reading { orders, unread } = grammar::read(utterance, Setting::Conversation, &scene);
+    let mut heard = Heard::default();
+    for order in &orders {
+        let rule = rule_of(order);
+        if rule.is_advice() {
+            heard.standing.push(Reading { rule, everywhere: order.everywhere, mistake: None, wants_draft: true });
+            continue;
         }
-        (None, false) => return None,
-    };
-    Some(reading(with_action(draft.rule, Some(action)), mistake, draft.partial))
+        let trial = Trial::of(&rule.spec);
+        let mistake = scene.deeds.iter().find(|deed| trial.on_call(&deed.call, &deed.cwd, root).is_some()).cloned();
+        let is_obligation = rule.spec.matchers.iter().any(|matcher| matches!(matcher, Matcher::Require(_)));
+        let is_whole_message = unread.is_empty() || mistake.is_some() && order.has_alternative;
+        match order.duration {
+            _ if order.is_terse && mistake.is_none() => {}
+            _ if order.is_for_now => heard.passing.push(action::settle(rule, Grounds::Passing)),
+            Duration::Passing if is_whole_message => {
+                let rule = action::settle(rule, Grounds::Passing);
+                heard.of_the_task.push(Reading { rule, everywhere: false, mistake, wants_draft: false });
+            }
+            // "Run the tests before committing" is as often one step of the task.
+            Duration::Passing | Duration::Unsaid if is_obligation || !is_whole_message => {}
+            _ => {
+                let rule = action::settle(rule, Grounds::Said { order, after_mistake: mistake.is_some() });
+                heard.standing.push(Reading { rule, everywhere: order.everywhere, mistake, wants_draft: false });
+            }
+        }
+    }
+    let checks = heard.standing.iter().filter(|reading| !reading.wants_draft).count();
+    heard.may_be_lesson = orders.iter().filter(|order| !order.is_for_now).count() > checks
+        || orders.is_empty() && grammar::has_order_at_an_end(utterance, &scene);
+    heard
 }
 
-pub(crate) fn with_action(mut rule: Rule, action: Option<Action>) -> Rule {
-    rule.action = action.unwrap_or(rule.action);
-    rule.spec.action = Some(rule.action);
-    rule
+/// "Not until after lunch", said to a call that the user has just rejected, is a check for that call.
+pub fn put_off(text: &str, utterance: &Utterance, before: &[Record], root: &Path) -> Option<Rule> {
+    if !utterance.puts_off() || !detect::was_stopped(this_turn(before)) {
+        return None;
+    }
+    let deed = Deed::recent(before).into_iter().next()?;
+    let (name, matcher) = proof::same_action(&Example::of(&deed.call, &deed.cwd, root)?)?;
+    let spec = Spec { matchers: vec![matcher], ..Spec::default() };
+    let rule = Rule { id: slug(&format!("no {name}")), spec, ..advice(&format!("{name}: {}", redact(text.trim()))) };
+    Some(action::settle(rule, Grounds::Passing))
 }

@@ -36,7 +36,7 @@ pub fn is_address(name: &str) -> bool {
 }
 
 pub fn name_of(url: &str) -> String {
-    crate::slug(
+    twiceshy_rules::naming::slug(
         url.trim_end_matches('/')
             .trim_end_matches(".git")
             .trim_end_matches('/')

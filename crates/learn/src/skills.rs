@@ -98,8 +98,8 @@ pub fn draft(history: &History, project: &Project, times: &[Procedure], name: Op
     }
 
     let task = without_version(&times[0].request);
-    let from_words = crate::advice(&task.replace("<version>", "")).id;
-    let wanted = crate::slug(name.unwrap_or(&from_words));
+    let from_words = twiceshy_rules::naming::advice(&task.replace("<version>", "")).id;
+    let wanted = twiceshy_rules::naming::slug(name.unwrap_or(&from_words));
     ensure!(!wanted.is_empty(), "a skill's name needs letters or digits");
     let is_taken = history.skills()?.iter().any(|skill| skill.name == wanted);
     let name = if is_taken {

@@ -75,7 +75,7 @@ pub fn plan(project: &Project, extractor: Option<&Extractor>) -> Result<Descript
             .map(|name| clip(&read(root, name), 2000).to_owned());
         let input = json!({ "known": lines, "written": clip(&written, 4000), "readme": clip(&read(root, "README.md"), 6000), "manifests": manifests, "commits": subjects });
         let schema = json!({ "type": "object", "required": ["lines"], "properties": { "lines": { "type": "array", "items": { "type": "string" } } } });
-        let answer: Value = extractor.ask(TASK, &input, &schema)?;
+        let answer = extractor.ask(TASK, &input, &schema)?;
         lines.extend(answer["lines"].as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned));
     }
     // A guess from the manifests must not tell the agent to do what a rule stops.

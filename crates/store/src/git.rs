@@ -27,6 +27,12 @@ pub fn run(root: &Path, arguments: &[&str]) -> Result<String> {
     Ok(String::from_utf8_lossy(&bytes(root, arguments)?).into_owned())
 }
 
+/// The files that git tracks or would track, relative to `root`. None outside a repository.
+pub fn files(root: &Path) -> Vec<String> {
+    let listing = run(root, &["ls-files", "-z", "--cached", "--others", "--exclude-standard"]).unwrap_or_default();
+    listing.split_terminator('\0').map(str::to_owned).collect()
+}
+
 /// Makes the empty folder `store` a bare repository, with one commit of another as `FETCH_HEAD`.
 pub fn fetch(store: &Path, url: &str, reference: &str) -> Result<()> {
     run(store, &["init", "--quiet", "--bare", "--template="])?;

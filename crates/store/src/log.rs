@@ -71,6 +71,14 @@ impl Log {
         self.last_bytes(RECENT_BYTES / 16)
     }
 
+    /// The same from the last prompt but one, which is all that a new prompt can be about. Less has to be parsed.
+    pub fn last_turns(&self) -> Vec<Record> {
+        let bytes = self.tail(RECENT_BYTES / 16);
+        // Inside a string the quotes would be escaped, so only a record's own kind is found.
+        let start = memmem::rfind_iter(&bytes, br#""kind":"prompt""#).nth(1).unwrap_or(0);
+        parse(&bytes[memchr::memrchr(b'\n', &bytes[..start]).unwrap_or(0)..])
+    }
+
     /// The rules and facts that the model has been shown since its context was last compacted.
     pub fn in_view(&self) -> HashSet<String> {
         // SAFETY: a log only grows. If another program cuts it short, the hook catches the signal.
@@ -92,12 +100,16 @@ impl Log {
     }
 
     fn last_bytes(&self, length: u64) -> Vec<Record> {
+        parse(&self.tail(length))
+    }
+
+    fn tail(&self, length: u64) -> Vec<u8> {
         let mut bytes = Vec::new();
         let read = |mut file: File| {
             file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(length)))?;
             file.read_to_end(&mut bytes)
         };
-        File::open(&self.path).and_then(read).map(|_| parse(&bytes)).unwrap_or_default()
+        File::open(&self.path).and_then(read).map(|_| bytes).unwrap_or_default()
     }
 }
 

@@ -11,7 +11,7 @@ use twiceshy_judge::{WORKTREES, absolute};
 use crate::files;
 
 const TEAM_FOLDER: &str = ".twiceshy";
-const OWN_ENTRIES: &str = "archived-skills backups config.toml faults.log faults.old format history.db history.db-shm history.db-wal memory.json memory.lock memory.md models search.db search.db-shm search.db-wal notices projects pruned rule-changes.jsonl rules rules.lock updates worker.lock";
+const OWN_ENTRIES: &str = "archived-skills backups config.toml faults.log faults.old format history.db history.db-shm history.db-wal memory-removed.json memory.json memory.lock memory.md models search.db search.db-shm search.db-wal notices projects pruned rule-changes.jsonl rules rules.lock updates worker.lock";
 /// Covers the layout of the home, and each small file in it that has no version of its own.
 const FORMAT: u32 = 1;
 

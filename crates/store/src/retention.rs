@@ -8,6 +8,7 @@ use twiceshy_core::{DAY, Millis};
 
 use crate::config::Retention;
 use crate::history::History;
+use crate::memory::Memory;
 use crate::{Home, files};
 
 /// A log is only the hook's own copy of what the history has, and a conversation is seldom resumed after this long.
@@ -32,6 +33,7 @@ pub fn prune(home: &Home, history: &History, retention: &Retention) -> Result<us
     let is_old = |path: &Path| written(path).is_some_and(|at| files::now() - at > days.min(LOG_DAYS) * DAY);
     history.fold_logs(home)?;
     for project in home.projects() {
+        Memory::both(&project).iter().try_for_each(Memory::prune)?;
         for file in files::entries(&project.folder.join("log")).iter().filter(|file| is_old(file)) {
             // A conversation's other files go with its log. The cursor goes last, or a kill would have the log read twice.
             let log = file.with_extension("jsonl");

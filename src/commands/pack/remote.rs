@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use twiceshy_core::text::count;
 use twiceshy_learn::remote_pack::{self, Difference, Fetched};
-use twiceshy_learn::replay;
+use twiceshy_rules::replay;
 use twiceshy_store::team::TeamConfig;
 
 use crate::commands::Changing;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use twiceshy_core::text::{count, one_line};
 use twiceshy_judge::examples::failures;
-use twiceshy_learn::replay;
+use twiceshy_rules::replay;
 use twiceshy_store::files;
 use twiceshy_store::rules::{Listed, Rulebook};
 
@@ -23,6 +23,7 @@ fn listed_json(listed: &Listed) -> Value {
 fn state(listed: &Listed) -> String {
     match &listed.replaced_by {
         Some(winner) => format!(" (replaced by {winner})"),
+        None if listed.in_force() && listed.source.rule.is_on_probation() => " (on probation)".to_owned(),
         None if listed.in_force() => listed.source.rule.only_for().map(|own| format!(" ({own})")).unwrap_or_default(),
         None => " (switched off)".to_owned(),
     }

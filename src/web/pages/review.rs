@@ -3,8 +3,8 @@
 use anyhow::Result;
 use maud::{Markup, html};
 use twiceshy_core::text::one_line;
-use twiceshy_learn::replay;
 use twiceshy_learn::review::Item;
+use twiceshy_rules::replay;
 
 use crate::web::layout::Page;
 use crate::web::parts::{editor, empty, hidden, ticked};
@@ -16,7 +16,7 @@ const LISTED: usize = 30;
 pub(in crate::web) fn key(item: &Item) -> String {
     match item {
         Item::Proposal(proposal) => proposal.id.to_string(),
-        Item::Rule { source, edition } => format!("{} {edition}", source.rule.id),
+        Item::Rule { source, edition, .. } => format!("{} {edition}", source.rule.id),
     }
 }
 
@@ -83,6 +83,8 @@ fn detail(view: &View, item: &Item) -> Result<Markup> {
         p.muted {
             @match item {
                 Item::Proposal(_) => (view.t("It is not in force until you accept it.", "接受之后才会生效。")),
+                Item::Rule { is_doubtful: true, .. } => (view.t("An earlier version made this rule, and may have misread you. It is in force; rejecting switches it off.", "这条规则由旧版本生成，可能误解了你的话。它仍在生效；拒绝即停用。")),
+                Item::Rule { .. } if rule.is_on_probation() => (view.t("It is on probation, and warns. Accepting makes it block.", "它还在试用期，只会警告；接受之后改为拦截。")),
                 Item::Rule { .. } => (view.t("It is in force already. Rejecting switches it off.", "它已经生效；拒绝即停用。")),
             }
         }

@@ -5,7 +5,8 @@ use maud::{Markup, html};
 use twiceshy_core::record::Response;
 use twiceshy_core::rule::Scope;
 use twiceshy_learn::story::{STANDING_BECAME, Story};
-use twiceshy_learn::{replay, share, timeline};
+use twiceshy_learn::{share, timeline};
+use twiceshy_rules::replay;
 use twiceshy_store::files;
 use twiceshy_store::rules::changes;
 

@@ -12,6 +12,7 @@ use crate::sandbox::output;
 pub(super) const STORIES: &[(&str, Story)] = &[
     ("a write through a heredoc is denied", |_| heredoc()),
     ("a question draws the nudge, and the model's capture stops the repeat", |_| capture()),
+    ("a captured check blocks the repeat, warns about the rest, and is narrowed by talking", |_| probation()),
     ("a fact reaches the next conversation, also after compaction", |_| memory()),
     ("/improve and an accepted skill reach the model", |_| improve()),
     ("the team's plugins are installed after trust", |_| plugins()),
@@ -57,10 +58,52 @@ fn capture() -> Result<()> {
     ensure!(asked.heard(0, "If this message teaches something") > 0, "there was no nudge");
     ensure!(asked.heard(0, "Save a lasting lesson") > 0, "the capture tool was not loaded");
     ensure!(asked.heard(1, "it misses `yarn`") > 0, "the failed proof did not reach the model");
-    ensure!(asked.shown.contains("Learned use-pnpm-not-npm (block)"), "the rule was not announced");
+    ensure!(asked.shown.contains("Learned use-pnpm-not-npm (blocks `npm install`"), "the rule was not announced");
 
     let later = stage.prompt(&["Set up web."], vec![bash("cd web && npm ci")])?;
     ensure!(stage.ran() == "npm install\n" && later.heard(1, DENIED) > 0, "the repeat ran: {}", stage.ran());
+    Ok(())
+}
+
+fn probation() -> Result<()> {
+    const CORRECTION: &str = "you ran npm install and now there are two lockfiles. never do that here";
+    let stage = Stage::new(&CLAUDE_CODE)?;
+    let runs_of = |line: &str| anyhow::Ok(std::fs::read_to_string(stage.sandbox.path("ran"))?.matches(line).count());
+    stage.prompt(&["Add lodash."], vec![bash("npm install")])?;
+    let draft = json!({
+        "quote": CORRECTION,
+        "id": "no-npm-install",
+        "lesson": "Never run npm install here.",
+        "match": [{ "command": "npm install" }, { "command": "npm version" }],
+        "examples": { "stop": ["npm install", "npm version minor"], "pass": ["pnpm install"] },
+    });
+    let corrected = stage.prompt(&[CORRECTION, "--continue"], vec![Step::Call(CAPTURE, draft)])?;
+    ensure!(corrected.shown.contains("Learned no-npm-install"), "the rule was not announced");
+
+    let later = stage.prompt(&["Set up web."], vec![bash("cd web && npm install"), bash("cd web && npm install")])?;
+    ensure!(runs_of("npm install")? == 1 && later.heard(2, "Only the user") == 2, "the repeat was not blocked twice");
+    let warned = stage.prompt(&["Cut a release."], vec![bash("npm version patch"), bash("npm version patch")])?;
+    ensure!(warned.heard(1, "send it again") > 0 && runs_of("npm version")? == 1, "the wider part did not only warn");
+
+    fn job_in(request: &str) -> &str {
+        request.rsplit_once("do job ").and_then(|(_, rest)| rest.split(' ').next()).unwrap_or_default()
+    }
+    let read = |request: &str| Step::Call("mcp__twiceshy__job_next", json!({ "id": job_in(request) }));
+    let answer = |request: &str| {
+        let narrower =
+            json!({ "match": [{ "command": "npm install" }], "examples": { "pass": ["npm version patch"] } });
+        Step::Call("mcp__twiceshy__job_answer", json!({ "id": job_in(request), "answer": narrower }))
+    };
+    let script = vec![Step::Reading(read), Step::Reading(answer), Step::Say("Shall I narrow the rule?")];
+    let disputed = stage.prompt(&["that's fine for releases", "--continue"], script)?;
+    ensure!(disputed.shown.contains("would let through `npm version patch`"), "the narrower rule was not shown");
+    let decision = |command| anyhow::Ok(stage.sandbox.json(&["explain", command, "--json"])?["decision"].clone());
+    ensure!(decision("npm version major")? == "deny", "the rule changed before the user agreed");
+    stage.prompt(&["yes please", "--continue"], Vec::new())?;
+
+    let last = stage.prompt(&["Cut another release."], vec![bash("npm version major"), bash("npm install")])?;
+    ensure!(last.heard(1, DENIED) == 0 && runs_of("npm version")? == 2, "the narrowed rule still stops a release");
+    ensure!(runs_of("npm install")? == 1, "the narrowed rule lets the mistake through");
     Ok(())
 }
 

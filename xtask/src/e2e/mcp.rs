@@ -19,6 +19,7 @@ pub(super) fn run() -> Result<()> {
         "insights",
         sandbox.write("../insights", "Never use yarn.")?.to_str().unwrap_or_default(),
     ])?;
+    let job = sandbox.json(&["teach", "Keep functions short.", "--json"])?[0]["job"].clone();
     for prompt in [
         "billing goes through the acme gateway",
         "remember to paginate API calls",
@@ -46,6 +47,10 @@ pub(super) fn run() -> Result<()> {
         ["memory_remember", { "quote": "billing goes through the acme gateway", "key": "billing", "type": "project" }],
         ["memory_recall", { "query": "gateway" }],
         ["search", { "query": "paginate" }],
+        ["correction_guide", {}],
+        ["job_list", {}],
+        ["job_next", {}],
+        ["job_answer", { "id": job, "answer": { "lasting": false } }],
     ]);
     let mut client = sandbox.command(&python);
     let report: Value = serde_json::from_str(&output(

@@ -13,6 +13,8 @@ pub(super) enum Step {
     Call(&'static str, Value),
     /// A harmless call, with a token count that makes the client compact.
     FillContext,
+    /// Made from the request, as JSON text, for a call that needs something that the model was told.
+    Reading(fn(&str) -> Step),
 }
 
 impl Step {
@@ -92,8 +94,9 @@ fn answer(dialect: Dialect, request: Value, state: &mut State) -> String {
     let model = request["model"].clone();
     // A request without tools is the client's own, such as one for a title.
     let step = request["tools"].as_array().is_some_and(|tools| !tools.is_empty()).then(|| {
+        let text = request.to_string();
         state.requests.push(request);
-        state.script.pop_front()
+        state.script.pop_front().map(|step| if let Step::Reading(read) = step { read(&text) } else { step })
     });
     dialect(step.flatten().unwrap_or(Step::Say("Done.")), state.replies, &model)
 }
@@ -154,7 +157,7 @@ fn messages(mut step: Step, number: usize, model: &Value) -> String {
         (message["usage"]["input_tokens"], step) = (json!(990_000), Step::Call("Bash", json!({ "command": "true" })));
     }
     let (block, delta, stop) = match step {
-        Step::FillContext => unreachable!("it has just been replaced"),
+        Step::FillContext | Step::Reading(_) => unreachable!("it has just been replaced"),
         Step::Say(text) => {
             (json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": text }), "end_turn")
         }

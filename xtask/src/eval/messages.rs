@@ -15,10 +15,10 @@ const CHOSEN_FOR: f64 = 0.13;
 const PROGRAMS: &str = "npm npx pnpm yarn bun node git gh go make mise docker curl grep sed cat python pip uv cargo vitest jest wrangler doppler vercel supabase";
 
 #[derive(Deserialize)]
-struct Row {
-    text: String,
+pub(super) struct Row {
+    pub text: String,
     prev: Option<String>,
-    label: String,
+    pub label: String,
     source: String,
 }
 
@@ -82,7 +82,7 @@ pub(super) fn run(data: &Path, targets: &mut Targets) -> Result<()> {
 }
 
 /// The worst case for precision: the agent has just run every program and written every file that the message names.
-fn calls_named_in(text: &str) -> Vec<Value> {
+pub(super) fn calls_named_in(text: &str) -> Vec<Value> {
     let words = text
         .split(|c: char| !c.is_ascii_graphic() || "`\"',;()@".contains(c))
         .map(|word| word.trim_end_matches(['.', '?', '!', ':']));

@@ -1,11 +1,11 @@
 //! The checks that a rule can hold, as they are written. `twiceshy-judge` gives them meaning.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::shorthand::{List, string_or_table};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Matcher {
     /// A program that a shell call would run.
@@ -26,8 +26,8 @@ pub enum Matcher {
     Require(Requirement),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema), schemars(!remote, transform = super::shorthand::or_string))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(!remote, transform = super::shorthand::or_string)]
 #[serde(remote = "Self", default, deny_unknown_fields)]
 pub struct CommandMatcher {
     /// The program, wherever it is installed. `pip` also matches `pip3`.
@@ -38,6 +38,9 @@ pub struct CommandMatcher {
     /// Flags that must all be given, in any spelling. `--flag=value` also needs the value.
     #[serde(skip_serializing_if = "List::is_empty")]
     pub flags: List,
+    /// No flag but those of `flags` may be given.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub exact: bool,
     /// Globs that must each match an argument.
     #[serde(skip_serializing_if = "List::is_empty")]
     pub args: List,
@@ -91,8 +94,8 @@ keywords! {
     FileOp { Create = "create", Edit = "edit", Delete = "delete" }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema), schemars(!remote, transform = super::shorthand::or_string))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(!remote, transform = super::shorthand::or_string)]
 #[serde(remote = "Self", default, deny_unknown_fields)]
 pub struct PathMatcher {
     /// Patterns as in `.gitignore`; one that starts with `!` takes files out again.
@@ -122,8 +125,8 @@ keywords! {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema), schemars(!remote, transform = super::shorthand::or_string))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(!remote, transform = super::shorthand::or_string)]
 #[serde(remote = "Self", default, deny_unknown_fields)]
 pub struct DependencyMatcher {
     pub name: String,
@@ -156,8 +159,7 @@ keywords! {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct CodeMatcher {
     /// `typescript` includes TSX.
@@ -182,8 +184,8 @@ keywords! {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema), schemars(!remote, transform = super::shorthand::or_string))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(!remote, transform = super::shorthand::or_string)]
 #[serde(remote = "Self", default, deny_unknown_fields)]
 pub struct TextMatcher {
     /// Literal text. It does not match inside a longer word.
@@ -215,8 +217,8 @@ impl From<&str> for TextMatcher {
 
 string_or_table!(TextMatcher, |matcher| matcher.contains.as_ref());
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema), schemars(!remote, transform = super::shorthand::or_string))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(!remote, transform = super::shorthand::or_string)]
 #[serde(remote = "Self", default, deny_unknown_fields)]
 pub struct ToolMatcher {
     /// A glob over the agent's name for the tool, such as `mcp__github__delete_*`.
@@ -245,8 +247,7 @@ keywords! {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Requirement {
     /// One of these commands must have succeeded since the last relevant edit.

@@ -1,14 +1,16 @@
 //! A rule is data: it can never run a command or grant a permission.
 
+mod example;
 mod matcher;
 pub(crate) mod shorthand;
 
+pub use example::{Example, Examples};
 pub use matcher::*;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use shorthand::List;
-use shorthand::string_or_table;
 
-use crate::event::{Agent, Call, Op};
+use crate::event::Agent;
 
 keywords! {
     /// From the weakest to the strongest.
@@ -45,8 +47,8 @@ keywords! {
 }
 
 /// The front matter of a twiceshy rule file.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema), schemars(title = "twiceshy rule"))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(title = "twiceshy rule")]
 #[serde(default, deny_unknown_fields)]
 pub struct Spec {
     /// The format of this file; 1 when left out.
@@ -58,6 +60,9 @@ pub struct Spec {
     /// The rule fires when any entry matches. Leave it out for plain advice.
     #[serde(rename = "match", skip_serializing_if = "Vec::is_empty", deserialize_with = "list")]
     pub matchers: Vec<Matcher>,
+    /// A model drafted the check, so it warns until it has proved itself. twiceshy sets this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub probation: Option<Probation>,
     /// For advice: it is shown again when one of these matches.
     #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "list")]
     pub remind: Vec<Matcher>,
@@ -98,6 +103,18 @@ pub struct Spec {
     pub examples: Examples,
 }
 
+/// The part of a check on probation that blocks already: the very action that the user saw and firmly forbade.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Probation {
+    /// What the rule matches is blocked if one of these matches it too.
+    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "list")]
+    pub blocks: Vec<Matcher>,
+    /// The files in which that holds.
+    #[serde(skip_serializing_if = "List::is_empty")]
+    pub paths: List,
+}
+
 fn list<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
     List::deserialize(deserializer).map(|list| list.0)
 }
@@ -123,6 +140,11 @@ impl Rule {
         self.spec.matchers.is_empty()
     }
 
+    /// A person who sets another action has ended the probation.
+    pub fn is_on_probation(&self) -> bool {
+        self.spec.probation.is_some() && self.spec.action == Some(Action::Warn)
+    }
+
     /// "only for codex", unless it is for every agent.
     pub fn only_for(&self) -> Option<String> {
         let names: Vec<&str> = self.spec.agents.iter().map(|agent| agent.as_str()).collect();
@@ -142,8 +164,7 @@ impl Rule {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Source {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -157,91 +178,6 @@ pub struct Source {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub skill: Option<String>,
 }
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(default, deny_unknown_fields)]
-pub struct Examples {
-    /// Calls that the rule must match.
-    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "list")]
-    pub stop: Vec<Example>,
-    /// Calls that it must leave alone.
-    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "list")]
-    pub pass: Vec<Example>,
-}
-
-impl Examples {
-    pub fn is_empty(&self) -> bool {
-        self.stop.is_empty() && self.pass.is_empty()
-    }
-}
-
-/// A shell command as a string, or a table for anything else.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema), schemars(!remote, transform = shorthand::or_string))]
-#[serde(remote = "Self", default, deny_unknown_fields)]
-pub struct Example {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub command: Option<String>,
-    /// A file that is written, relative to the project's root.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub path: Option<String>,
-    /// What the file held before. Without it the file is new.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub was: Option<String>,
-    /// What the file holds afterwards, or the tool's input.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub content: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub tool: Option<String>,
-    /// The agent's final message.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reply: Option<String>,
-    /// Calls that succeeded earlier in the turn.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub after: Vec<Example>,
-}
-
-impl Example {
-    pub fn file(path: &str, content: &str) -> Self {
-        Self { path: Some(path.to_owned()), content: Some(content.to_owned()), ..Self::default() }
-    }
-
-    pub fn reply(reply: &str) -> Self {
-        Self { reply: Some(reply.to_owned()), ..Self::default() }
-    }
-
-    /// `None` for the end of a turn.
-    pub fn call(&self) -> Option<Call> {
-        let content = self.content.clone().unwrap_or_default();
-        match (&self.command, &self.path, &self.tool) {
-            (Some(command), ..) => Some(Call::shell(command)),
-            (_, Some(path), _) => Some(Call::write(path, content)),
-            (.., Some(tool)) => Some(Call { tool: tool.clone(), op: Op::Other { input: content } }),
-            _ => None,
-        }
-    }
-
-    pub fn summary(&self) -> String {
-        let text = match (&self.command, self.path.as_ref().or(self.tool.as_ref()), &self.content) {
-            (Some(command), ..) => command.clone(),
-            (_, Some(target), Some(content)) if !content.is_empty() => format!("{target}: {content}"),
-            (_, Some(target), _) if self.path.is_some() => format!("a change to {target}"),
-            (_, Some(target), _) => target.clone(),
-            _ => format!("reply: {}", self.reply.as_deref().unwrap_or_default()),
-        };
-        let earlier: String = self.after.iter().map(|step| step.summary() + ", then ").collect();
-        crate::text::one_line(&(earlier + &text), 120)
-    }
-}
-
-impl From<&str> for Example {
-    fn from(command: &str) -> Self {
-        Self { command: Some(command.to_owned()), ..Self::default() }
-    }
-}
-
-string_or_table!(Example, |example| example.command.as_ref());
 
 #[cfg(test)]
 mod tests {

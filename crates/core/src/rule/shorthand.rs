@@ -93,7 +93,6 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for List<T> {
     }
 }
 
-#[cfg(test)]
 impl<T: schemars::JsonSchema> schemars::JsonSchema for List<T> {
     fn schema_name() -> std::borrow::Cow<'static, str> {
         format!("{}List", T::schema_name()).into()
@@ -170,7 +169,6 @@ macro_rules! string_or_table {
 
 pub(super) use string_or_table;
 
-#[cfg(test)]
 pub(super) fn or_string(schema: &mut schemars::Schema) {
     *schema = schemars::json_schema!({ "anyOf": [{ "type": "string" }, schema.clone()] });
 }

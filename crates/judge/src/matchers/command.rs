@@ -13,6 +13,7 @@ pub(super) struct Wanted {
     pub run: Run,
     pub subcommand: Vec<String>,
     pub args: Vec<String>,
+    exact: bool,
 }
 
 impl Wanted {
@@ -39,7 +40,7 @@ impl Wanted {
                 false => args.push(arg.clone()),
             }
         }
-        Self { run, subcommand, args }
+        Self { run, subcommand, args, exact: matcher.exact }
     }
 
     pub(super) fn matches(&self, run: &Run) -> bool {
@@ -66,6 +67,7 @@ impl Wanted {
         programs::is_program(&run.program, &self.run.program)
             && self.run.flags.iter().all(has_flag)
             && self.args.iter().all(has_arg)
+            && (!self.exact || run.flags.iter().all(|flag| self.run.has(&flag.name)))
     }
 }
 
@@ -157,6 +159,7 @@ impl Scene<'_> {
                 true => CommandMatcher {
                     flags: except.split_whitespace().collect(),
                     args: Default::default(),
+                    exact: false,
                     ..matcher.clone()
                 },
                 false => except.as_str().into(),

@@ -12,7 +12,7 @@ use std::path::Path;
 pub(crate) use keys::postings;
 use twiceshy_core::effect::Effects;
 use twiceshy_core::event::Call;
-use twiceshy_core::rule::{Matcher, Rule, TextMatcher, ToolMatcher};
+use twiceshy_core::rule::{Matcher, Rule, Spec, TextMatcher, ToolMatcher};
 use twiceshy_core::text::one_line;
 use twiceshy_core::verdict::Finding;
 pub use validate::{Flaw, validate};
@@ -61,6 +61,14 @@ impl<'a> Scene<'a> {
             .chain(touched)
             .chain(self.review_due(rule))
             .collect()
+    }
+
+    /// Whether one of the findings of a rule on probation is in the part that blocks already.
+    pub(crate) fn is_what_the_user_saw(&self, rule: &Rule, findings: &[Finding]) -> bool {
+        let Some(probation) = rule.spec.probation.as_ref().filter(|_| rule.is_on_probation()) else { return false };
+        let spec = Spec { matchers: probation.blocks.clone(), paths: probation.paths.clone(), ..Spec::default() };
+        let is_found = |seen: &Finding| findings.iter().any(|own| (&own.span, &own.path) == (&seen.span, &seen.path));
+        !spec.matchers.is_empty() && self.findings(&Rule { spec, ..Rule::default() }).iter().any(is_found)
     }
 
     fn revision(&self, change: usize) -> Option<&Revision> {

@@ -26,6 +26,9 @@ pub fn validate(spec: &Spec) -> Result<(), Flaw> {
         check(matcher).map_err(flaw("match", Some(entry)))?;
     }
     spec.remind.iter().try_for_each(check).map_err(flaw("remind", None))?;
+    if let Some(probation) = &spec.probation {
+        probation.blocks.iter().try_for_each(check).and(globs(&probation.paths)).map_err(flaw("probation", None))?;
+    }
     globs(&spec.paths).map_err(flaw("paths", None))?;
     globs(&spec.branches).map_err(flaw("branches", None))?;
     let is_empty = |example: &Example| example.call().is_none() && example.reply.is_none();

@@ -7,8 +7,9 @@ use anyhow::{Context, Result, ensure};
 use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 use twiceshy_core::correction::Sighting;
-use twiceshy_core::rule::{Action, Scope};
+use twiceshy_core::rule::Scope;
 use twiceshy_core::text::{listed, one_line};
+use twiceshy_rules::action::{self, Grounds};
 
 use super::Found;
 use crate::read;
@@ -129,16 +130,15 @@ pub fn teambrain(path: &Path, root: &Path) -> Result<Found> {
             .join(" ");
         let mut rule = read::instruction(&format!("Never use {}.", banned.join(" or ")), root).swap_remove(0).rule;
         rule = match rule.is_advice() || wrong.is_empty() {
-            true => crate::advice(if right.is_empty() { wrong } else { right }),
-            false => {
-                read::with_action(rule, Some(row.get("enforcement").parse().unwrap_or(Action::Warn).min(Action::Warn)))
-            }
+            true => twiceshy_rules::naming::advice(if right.is_empty() { wrong } else { right }),
+            false => action::settle(rule, Grounds::Inferred(row.get("enforcement").parse().ok())),
         };
         rule.text = twiceshy_store::redact(&one_line(&text, 500));
         let paths: Vec<String> = serde_json::from_str(row.get("scope_paths")).unwrap_or_default();
         let paths: Vec<String> =
             paths.into_iter().filter(|glob| glob != "**/*" && twiceshy_judge::glob::validate(glob).is_ok()).collect();
-        let rule = crate::draft::confined(rule.clone(), &paths).unwrap_or_else(|| crate::advice(&rule.text));
+        let rule =
+            crate::adopt::confined(rule.clone(), &paths).unwrap_or_else(|| twiceshy_rules::naming::advice(&rule.text));
         found.rules.push((if row.get("scope_level") == "global" { Scope::Global } else { Scope::Private }, rule));
     }
     Ok(found)

@@ -71,9 +71,9 @@ fn read(path: &Path) -> Result<Rule> {
         pattern,
     }));
 
-    let mut rule = crate::advice(&redact(&one_line(&message.replace("**", ""), 500)));
+    let mut rule = twiceshy_rules::naming::advice(&redact(&one_line(&message.replace("**", ""), 500)));
     ensure!(!rule.text.is_empty(), "it has no message");
-    rule.id = Some(crate::slug(&header.name)).filter(|id| !id.is_empty()).unwrap_or(rule.id);
+    rule.id = Some(twiceshy_rules::naming::slug(&header.name)).filter(|id| !id.is_empty()).unwrap_or(rule.id);
     let action = header.action.unwrap_or(Action::Warn);
     let spec = check(&header)
         .map(|spec| Spec { action: Some(action), ..spec })

@@ -16,9 +16,9 @@ use twiceshy_store::Project;
 use twiceshy_store::history::History;
 use twiceshy_store::memory::{Memory, Occasion, Remembered};
 
-use crate::keep::{Authority, Fate, Kept, Terms, is_twin, keep};
 use crate::ledger::{Filing, Ledger};
 use crate::read;
+use twiceshy_rules::keep::{Authority, Fate, Kept, Terms, is_twin, keep};
 
 #[derive(Default)]
 pub struct Found {
@@ -56,7 +56,7 @@ pub fn store(history: &History, project: &Project, found: &Found, dry_run: bool)
 pub fn store_facts(project: &Project, found: &mut Found, dry_run: bool) -> Vec<Remembered> {
     let mut new = Vec::new();
     for (scope, fact) in &found.facts {
-        match crate::facts::store(&Memory::new(project, *scope), fact, Occasion::Found, dry_run) {
+        match Memory::new(project, *scope).remember(fact, Occasion::Found, dry_run) {
             Ok(stored) => new.extend(stored),
             Err(error) => found.skipped.push(format!("{}: {error:#}", fact.key)),
         }

@@ -11,14 +11,15 @@ use std::path::Path;
 
 use twiceshy_core::Millis;
 use twiceshy_core::correction::Sighting;
+use twiceshy_core::deed::Deed;
 use twiceshy_core::event::{Author, Call};
-use twiceshy_core::record::{Entry, Record};
+use twiceshy_core::record::{Entry, Record, Status};
 use twiceshy_core::score::Tally;
 use twiceshy_core::text::digest;
+use twiceshy_language::Utterance;
 use twiceshy_store::history::{Fix, Judged, Procedure, Session, Touch};
 
-use crate::Deed;
-use crate::detect::{Prose, THRESHOLD, strength_of};
+use crate::detect::{self, THRESHOLD};
 use crate::read::{self, Reading};
 
 /// A message that a person typed.
@@ -30,6 +31,8 @@ pub struct Message {
     pub readings: Vec<Reading>,
     /// The rules that the hook made of it.
     pub rules: Vec<String>,
+    /// It was typed into a permission dialog, so no hook could nudge the agent.
+    pub is_in_dialog: bool,
 }
 
 impl Message {
@@ -66,7 +69,7 @@ pub(crate) fn typed<'a>(session: &Session, records: &'a [Record]) -> Vec<(usize,
 
 pub(crate) fn study(session: &Session, records: &[Record]) -> Study {
     let typed = typed(session, records);
-    let prose: Vec<Prose> = typed.iter().map(|(_, text, _)| Prose::new(text)).collect();
+    let prose: Vec<Utterance> = typed.iter().map(|(_, text, _)| Utterance::opening(text)).collect();
     let mut study = Study {
         fixes: fixes::find(records),
         outcomes: outcomes::find(records),
@@ -87,15 +90,18 @@ pub(crate) fn study(session: &Session, records: &[Record]) -> Study {
                 _ => None,
             })
             .collect();
-        let readings =
-            if lessons.is_empty() { read::message(text, &session.root, || Deed::recent(before)) } else { Vec::new() };
-        // The hook has stored the facts of a message that it made a rule of.
-        if lessons.is_empty() {
-            let made: Vec<String> = readings.iter().map(|reading| reading.rule.text.clone()).collect();
-            study.facts.extend(crate::facts::stated_in(text, records[*at].at, &made));
-        }
-        let floor = if lessons.is_empty() && readings.is_empty() { 0.0 } else { 4.0 * THRESHOLD };
-        let strength = strength_of(&prose[number], text, before).max(floor);
+        let heard = match lessons.is_empty() {
+            true => read::message(&prose[number], &session.root, || Deed::recent(before)),
+            false => read::Heard::default(),
+        };
+        let readings = heard.standing;
+        study.facts.extend(crate::facts::stated_in(&prose[number], records[*at].at));
+        let floor = match () {
+            () if !lessons.is_empty() || !readings.is_empty() => 4.0 * THRESHOLD,
+            () if heard.may_be_lesson => THRESHOLD,
+            () => 0.0,
+        };
+        let strength = detect::strength(&prose[number], before).max(floor);
         let mut sighting = Sighting {
             agent: session.agent.clone(),
             session: session.name.clone(),
@@ -112,7 +118,7 @@ pub(crate) fn study(session: &Session, records: &[Record]) -> Study {
             sighting.accepted = accepted(after).next().map(|(call, _)| call.clone());
             let next = prose.get(number + 1);
             sighting.kept = sighting.accepted.is_some() && next.is_some_and(|next| !next.objects());
-            sighting.praised = sighting.kept && next.is_some_and(Prose::praises);
+            sighting.praised = sighting.kept && next.is_some_and(Utterance::praises);
         }
         let has_acted = before
             .iter()
@@ -125,7 +131,10 @@ pub(crate) fn study(session: &Session, records: &[Record]) -> Study {
         }
         let mut rules: Vec<String> = lessons.iter().filter_map(|lesson| lesson.rule.clone()).collect();
         rules.dedup();
-        study.messages.push(Message { key: key.clone(), strength, sighting, readings, rules });
+        let is_in_dialog =
+            before.last().is_some_and(|last| matches!(last.entry, Entry::Result { status: Status::Rejected, .. }))
+                && !after.iter().take(2).any(|record| matches!(record.entry, Entry::Injected { .. }));
+        study.messages.push(Message { key: key.clone(), strength, sighting, readings, rules, is_in_dialog });
     }
     study.tally = Tally {
         praise: prose.iter().filter(|prose| prose.praises()).count() as u32,

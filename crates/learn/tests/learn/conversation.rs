@@ -2,10 +2,13 @@
 
 use std::path::Path;
 
+use twiceshy_core::deed::Deed;
 use twiceshy_core::event::Call;
 use twiceshy_core::rule::Action::{self, *};
 use twiceshy_judge::examples::Trial;
-use twiceshy_learn::{Deed, asks_for, read};
+use twiceshy_language::Utterance;
+use twiceshy_language::request::asks_for;
+use twiceshy_learn::read;
 
 const ROOT: &str = "/project";
 
@@ -39,7 +42,7 @@ fn how_firm_a_rule_is_follows_from_the_words_and_the_action_before() {
         ("ls", "never mind", None),
         ("ls", "and create a local skill in this repository that updates the sitemap", None),
         ("ls", "run the tests in this repo", None),
-        ("ls", "In this repo, write commit messages in the present tense.", Some(Action::Suggest)),
+        ("ls", "In this repo, write commit messages in the present tense.", None),
         ("ls", "don't use yarn in this repo", Some(Action::Block)),
         ("ls", "no window opened", None),
         ("ls", "no clue", None),
@@ -50,7 +53,10 @@ fn how_firm_a_rule_is_follows_from_the_words_and_the_action_before() {
     for &(before, message, expected) in cases {
         let deeds = || vec![Deed { call: Call::shell(before), cwd: ROOT.into() }];
         assert_eq!(
-            read::message(message, Path::new(ROOT), deeds).first().map(|reading| reading.rule.action),
+            read::message(&Utterance::new(message), Path::new(ROOT), deeds)
+                .standing
+                .first()
+                .map(|reading| reading.rule.action),
             expected,
             "{message}"
         );

@@ -150,7 +150,13 @@ impl History {
 
     /// Oldest first.
     pub fn sightings(&self, correction: i64) -> Result<Vec<Sighting>> {
-        let mut query = self.db.prepare_cached("SELECT agent, session, at, quote, mistake, accepted, kept, praised FROM sightings WHERE correction = ? ORDER BY at")?;
+        self.sightings_where("correction", &correction)
+    }
+
+    fn sightings_where(&self, column: &str, value: &dyn rusqlite::ToSql) -> Result<Vec<Sighting>> {
+        let mut query = self.db.prepare_cached(&format!(
+            "SELECT agent, session, at, quote, mistake, accepted, kept, praised FROM sightings WHERE {column} = ? ORDER BY at"
+        ))?;
         let read = |row: &Row| {
             let call = |column| row.get::<_, Option<String>>(column).map(|json| serde_json::from_str(&json?).ok());
             Ok(Sighting {
@@ -164,17 +170,32 @@ impl History {
                 praised: row.get(7)?,
             })
         };
-        Ok(query.query_map([correction], read)?.collect::<Result<_, _>>()?)
+        Ok(query.query_map([value], read)?.collect::<Result<_, _>>()?)
     }
 
-    /// The newest correction with no rule that the extractor has not tried.
-    pub fn next_to_extract(&self) -> Result<Option<i64>> {
-        let sql = "SELECT (SELECT id FROM corrections JOIN sightings ON correction = id
-                   WHERE rule IS NULL AND NOT extracted AND state IN ('pending', 'recurring') ORDER BY at DESC)";
-        Ok(self.db.query_row(sql, [], |row| row.get(0))?)
+    /// The message that is filed under this key.
+    pub fn sighting(&self, key: &str) -> Result<Option<Sighting>> {
+        Ok(self.sightings_where("key", &key)?.pop())
     }
 
-    pub fn mark_extracted(&self, id: i64) -> Result<()> {
+    /// Whether that message is filed under a correction that is still to get a rule.
+    pub fn lacks_rule(&self, key: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM sightings JOIN corrections ON correction = id
+                   WHERE key = ? AND rule IS NULL AND state IN ('pending', 'recurring')";
+        Ok(self.db.prepare_cached(sql)?.exists([key])?)
+    }
+
+    /// A project's newest corrections that have no rule, and that no model has been asked about.
+    pub fn unqueued(&self, project: &str, limit: usize) -> Result<Vec<i64>> {
+        let mut query = self.db.prepare_cached(
+            "SELECT id FROM corrections JOIN sightings ON correction = id
+             WHERE project = ? AND rule IS NULL AND NOT extracted AND state IN ('pending', 'recurring')
+             GROUP BY id ORDER BY max(at) DESC LIMIT ?",
+        )?;
+        Ok(query.query_map(params![project, limit as i64], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    pub fn mark_queued(&self, id: i64) -> Result<()> {
         Ok(self.db.execute("UPDATE corrections SET extracted = 1 WHERE id = ?", [id]).map(drop)?)
     }
 

@@ -229,6 +229,11 @@ impl History {
             .collect::<Result<_, _>>()?)
     }
 
+    pub fn session_named(&self, agent: &str, name: &str, project: &str) -> Result<Option<Session>> {
+        let sql = format!("SELECT {} FROM sessions WHERE (agent, name, project) = (?, ?, ?)", Session::COLUMNS);
+        Ok(self.db.query_row(&sql, [agent, name, project], Session::from_row).optional()?)
+    }
+
     /// Those with records that the learner has not read, oldest first.
     pub fn sessions_to_study(&self) -> Result<Vec<Session>> {
         let mut query = self

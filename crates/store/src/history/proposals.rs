@@ -36,6 +36,7 @@ pub struct Proposal {
     pub body: String,
     pub correction: Option<i64>,
     pub ruling: Ruling,
+    pub key: String,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -67,6 +68,20 @@ impl History {
 
     pub fn was_proposed(&self, project: &str, key: &str) -> Result<bool> {
         Ok(self.db.prepare_cached("SELECT 1 FROM proposals WHERE project = ? AND key = ?")?.exists([project, key])?)
+    }
+
+    /// The proposal with this key, if it still waits.
+    pub fn pending_proposal(&self, project: &str, key: &str) -> Result<Option<i64>> {
+        let sql = "SELECT (SELECT id FROM proposals WHERE project = ? AND key = ? AND ruling = 'pending')";
+        Ok(self.db.query_row(sql, [project, key], |row| row.get(0))?)
+    }
+
+    /// Takes back what an earlier draft of the same lesson proposed.
+    pub fn withdraw_proposals(&self, correction: i64, origin: &str, name: &str) -> Result<()> {
+        // Its row stays, so that its number is never given to another proposal.
+        let sql = "UPDATE proposals SET ruling = 'rejected', key = 'withdrawn ' || id
+                   WHERE correction = ? AND origin = ? AND name = ? AND ruling = 'pending'";
+        Ok(self.db.execute(sql, params![correction, origin, name]).map(drop)?)
     }
 
     /// Oldest first. A global proposal shows in every project.
@@ -113,7 +128,7 @@ impl History {
     }
 }
 
-const SELECT: &str = "SELECT id, project, at, origin, why, scope, name, body, correction, ruling FROM proposals";
+const SELECT: &str = "SELECT id, project, at, origin, why, scope, name, body, correction, ruling, key FROM proposals";
 
 fn proposal(row: &Row) -> rusqlite::Result<Proposal> {
     Ok(Proposal {
@@ -127,5 +142,6 @@ fn proposal(row: &Row) -> rusqlite::Result<Proposal> {
         body: row.get(7)?,
         correction: row.get(8)?,
         ruling: keyword(row, 9)?,
+        key: row.get(10)?,
     })
 }

@@ -4,16 +4,19 @@
 //! reading the same conversation again does not bring the fact back. It holds digests, and no text.
 
 pub mod format;
+mod removed;
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+pub use removed::KEPT_DAYS;
+use removed::Removed;
 use serde::{Deserialize, Serialize};
 use twiceshy_core::fact::{EXPIRES_AFTER, Fact, Kind, plain_key};
 use twiceshy_core::rule::Scope;
-use twiceshy_core::terms::likeness;
+use twiceshy_core::terms::terms;
 use twiceshy_core::text::{self, digest, one_line};
 use twiceshy_core::{DAY, Millis};
 
@@ -22,8 +25,6 @@ use crate::{Project, files, redact};
 const MAX_FILE_BYTES: u64 = 1 << 20;
 const MAX_FACT_BYTES: usize = 2000;
 const LEDGER_VERSION: u32 = 1;
-/// A fact with this share of its words in common with another is that fact, whatever its key.
-const TWIN_LIKENESS: f64 = 0.8;
 
 pub struct Memory<'a> {
     project: &'a Project,
@@ -52,6 +53,8 @@ pub struct Remembered {
     pub scope: Scope,
     /// What its key held before.
     pub replaced: Option<Fact>,
+    /// The key of an earlier fact about the same subject, which stays.
+    pub beside: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -109,14 +112,9 @@ impl<'a> Memory<'a> {
         Ok(counted.map(|section| section.fact).filter(|fact| !fact.text.is_empty()).map(held).collect())
     }
 
-    /// Returns the fact as it is stored, unless that is no news. It never takes the place of a section written or changed by hand.
-    pub fn remember(
-        &self,
-        fact: &Fact,
-        replaces: impl Fn(&Fact) -> bool,
-        occasion: Occasion,
-        dry_run: bool,
-    ) -> Result<Option<Remembered>> {
+    /// Returns the fact as it is stored, unless that is no news. It replaces another only by a key that was given, and
+    /// never a section that was written or changed by hand.
+    pub fn remember(&self, fact: &Fact, occasion: Occasion, dry_run: bool) -> Result<Option<Remembered>> {
         ensure!(fact.text.contains(char::is_alphanumeric), "the fact is empty");
         ensure!(fact.text.len() <= MAX_FACT_BYTES, "a fact may have at most {MAX_FACT_BYTES} bytes");
         let _lock = (!dry_run).then(|| self.lock()).transpose()?;
@@ -135,20 +133,15 @@ impl<'a> Memory<'a> {
         };
         let is_as_stored =
             |old: &Fact| old.at.is_some() && (was_stored(&old.text) || !ledger.keys.contains_key(&mark_key(&old.key)));
-        let is_twin = |section: &&format::Section| {
-            section.fact.text.len().abs_diff(fact.text.len()) < 20
-                && likeness(&section.fact.text, &fact.text) > TWIN_LIKENESS
-                && is_as_stored(&section.fact)
-        };
-        // Two lines of one file were both meant.
-        let came_with_it = |old: &Fact| {
-            let marks = ledger.keys.get(&mark_key(&old.key));
-            occasion == Occasion::Found && fact.is_key_guessed && marks.is_some_and(|marks| marks.said == said)
-        };
-        let gives_way = |old: &Fact| replaces(old) && is_as_stored(old) && !came_with_it(old);
-        let old = sections.iter().rfind(|section| section.fact.text == fact.text);
-        let old = old.or_else(|| sections.iter().rfind(|section| gives_way(&section.fact)));
-        let old = old.or_else(|| sections.iter().find(is_twin));
+        let has_its_key = |section: &&format::Section| plain_key(&section.fact.key) == plain_key(&fact.key);
+        let gives_way =
+            |section: &&format::Section| !fact.is_key_guessed && has_its_key(section) && is_as_stored(&section.fact);
+        let same = sections.iter().rfind(|section| says_the_same(&section.fact.text, &fact.text));
+        let old = same.or_else(|| sections.iter().rfind(gives_way));
+        let beside = sections.iter().find(has_its_key).filter(|_| old.is_none()).map(|other| other.fact.key.clone());
+        if let Some(same) = same {
+            fact.text.clone_from(&same.fact.text);
+        }
         if old.is_some_and(|old| old.fact.at.is_none()) {
             return Ok(None);
         }
@@ -164,27 +157,72 @@ impl<'a> Memory<'a> {
         marks.texts.extend((!was_found_before).then_some(own_digest));
         let is_news = old.is_none_or(|old| old.fact.text != fact.text || old.fact.kind != fact.kind);
         if !dry_run {
+            if let Some(old) = old.filter(|old| old.fact.text != fact.text) {
+                self.set_aside(&text, old)?;
+            }
             let end = text.lines().count();
             self.splice(&text, old.map_or(end..end, |old| old.lines.clone()), &format::render(&fact))?;
             self.save(ledger)?;
         }
         let replaced = old.map(|old| old.fact.clone()).filter(|old| old.text != fact.text);
-        Ok(is_news.then_some(Remembered { fact, scope: self.scope, replaced }))
+        Ok(is_news.then_some(Remembered { fact, scope: self.scope, replaced, beside }))
     }
 
-    /// Returns whether the key was there.
-    pub fn forget(&self, key: &str, dry_run: bool) -> Result<bool> {
+    /// Returns whether the key was there. It can be restored, unless it is `purged`.
+    pub fn forget(&self, key: &str, purged: bool, dry_run: bool) -> Result<bool> {
         let _lock = (!dry_run).then(|| self.lock()).transpose()?;
         let mut was_there = false;
         loop {
             let text = self.text()?;
-            let found = self.sections(&text).into_iter().find(|section| plain_key(&section.fact.key) == plain_key(key));
-            match found {
-                Some(section) if !dry_run => self.splice(&text, section.lines, "")?,
-                _ => return Ok(was_there || found.is_some()),
+            let Some(section) = self.section(&text, key) else { break };
+            if dry_run {
+                return Ok(true);
             }
+            self.set_aside(&text, &section)?;
+            self.splice(&text, section.lines, "")?;
             was_there = true;
         }
+        let mut removed = Removed::load(&self.file)?;
+        if purged && removed.purge(key) {
+            was_there = true;
+            (!dry_run).then(|| removed.save(&self.file)).transpose()?;
+        }
+        Ok(was_there)
+    }
+
+    /// Brings back the fact that was last replaced or forgotten under this key. What has the key now can be restored in turn.
+    pub fn restore(&self, key: &str, dry_run: bool) -> Result<Option<Remembered>> {
+        let _lock = (!dry_run).then(|| self.lock()).transpose()?;
+        let Some((place, section)) = Removed::load(&self.file)?.latest(key) else { return Ok(None) };
+        let Some(fact) = self.sections(&section).pop().map(|section| section.fact) else { return Ok(None) };
+        let text = self.text()?;
+        let current = self.section(&text, key);
+        if !dry_run {
+            // In this order a kill leaves a fact in both places, and never in neither.
+            current.iter().try_for_each(|current| self.set_aside(&text, current))?;
+            let end = if section.starts_with("# ") { text.lines().count() } else { 0 };
+            self.splice(&text, current.as_ref().map_or(end..end, |current| current.lines.clone()), &section)?;
+            let mut removed = Removed::load(&self.file)?;
+            removed.take_out(place);
+            removed.save(&self.file)?;
+        }
+        Ok(Some(Remembered { fact, scope: self.scope, replaced: current.map(|current| current.fact), beside: None }))
+    }
+
+    /// Deletes what can no longer be restored.
+    pub(crate) fn prune(&self) -> Result<()> {
+        let _lock = files::lock(&self.project.home.join("memory.lock"))?;
+        Removed::load(&self.file)?.save(&self.file)
+    }
+
+    fn section(&self, text: &str, key: &str) -> Option<format::Section> {
+        self.sections(text).into_iter().find(|section| plain_key(&section.fact.key) == plain_key(key))
+    }
+
+    fn set_aside(&self, text: &str, section: &format::Section) -> Result<()> {
+        let mut removed = Removed::load(&self.file)?;
+        removed.add(&section.fact.key, text.lines().collect::<Vec<_>>()[section.lines.clone()].join("\n"));
+        removed.save(&self.file)
     }
 
     /// Puts off the fact's expiry. It writes at most once a day.
@@ -261,6 +299,14 @@ impl<'a> Memory<'a> {
     fn save(&self, ledger: Ledger) -> Result<()> {
         files::replace(&self.ledger_file(), &serde_json::to_vec(&Ledger { version: LEDGER_VERSION, ..ledger })?)
     }
+}
+
+/// The same words in the same order, but for articles, endings and punctuation.
+fn says_the_same(a: &str, b: &str) -> bool {
+    let telling =
+        |text| terms(text).into_iter().filter(|term| !text::listed("the a an our my", term)).collect::<Vec<_>>();
+    let symbols = |text: &str| text.matches(['+', '#', '<', '>', '=']).collect::<String>();
+    telling(a) == telling(b) && symbols(a) == symbols(b)
 }
 
 /// The fact's own key, or else that with a word that tells it from the fact that has the key.

@@ -47,15 +47,28 @@ pub fn create(project: &Project, scope: Scope, rule: &Rule, why: &str) -> Result
 
 /// Changes some settings, and keeps the rest of the file as it was written.
 pub fn amend(project: &Project, source: &ScopedRule, why: &str, change: impl FnOnce(&mut Spec)) -> Result<ScopedRule> {
+    reword(project, source, why, None, change)
+}
+
+/// The same, and with `lesson` in the place of the rule's first paragraph.
+pub fn reword(
+    project: &Project,
+    source: &ScopedRule,
+    why: &str,
+    lesson: Option<&str>,
+    change: impl FnOnce(&mut Spec),
+) -> Result<ScopedRule> {
     let bytes = fs::read(&source.file).with_context(|| format!("cannot read {}", source.file.display()))?;
     let text = text::decode(&bytes)?;
-    let old = format::parse(&source.rule.id, &text)?.spec;
-    let mut spec = old.clone();
+    let old = format::parse(&source.rule.id, &text)?;
+    let mut spec = old.spec.clone();
     change(&mut spec);
-    let amended = format::amend(&text, &old, &spec);
+    let lesson = lesson.filter(|lesson| *lesson != old.text);
+    let amended = format::amend(&text, &old.spec, &spec);
+    let amended = lesson.map_or(amended.clone(), |lesson| format::with_lesson(&amended, &old.text, lesson));
     let rule = format::parse(&source.rule.id, &amended)
         .with_context(|| format!("cannot change {}; edit it by hand", source.file.display()))?;
-    if spec != old {
+    if spec != old.spec || lesson.is_some() {
         let keeps_crlf = bytes.windows(2).any(|pair| pair == b"\r\n");
         write(project, &source.file, Some(&if keeps_crlf { amended.replace('\n', "\r\n") } else { amended }), why)?;
     }

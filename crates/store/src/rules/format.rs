@@ -164,6 +164,7 @@ pub fn inline(value: &Value) -> String {
             }
         }
         Value::Array(items) => format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", ")),
+        Value::Object(table) if table.is_empty() => "{}".into(),
         Value::Object(table) => format!(
             "{{ {} }}",
             table.iter().map(|(key, value)| format!("{key}: {}", inline(value))).collect::<Vec<_>>().join(", ")
@@ -194,6 +195,15 @@ pub fn amend(text: &str, old: &Spec, spec: &Spec) -> String {
         lines.splice(start..start + length, rendered.lines().map(str::to_owned));
     }
     lines.join("\n") + "\n"
+}
+
+/// `text`, which has front matter, with `new` in the place of the paragraph that says `old`.
+pub(super) fn with_lesson(text: &str, old: &str, new: &str) -> String {
+    let body = twiceshy_core::text::front_matter(text).map_or("", |(_, body)| body);
+    let says_old = |paragraph: &&str| paragraph.trim_start_matches("# ").split_whitespace().eq(old.split_whitespace());
+    let Some(paragraph) = body.split("\n\n").find(says_old) else { return text.to_owned() };
+    let head = &text[..text.trim_end().len() - body.len()];
+    format!("{head}{}\n", body.replacen(paragraph, new, 1))
 }
 
 #[cfg(test)]

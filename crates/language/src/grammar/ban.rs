@@ -1,0 +1,99 @@
+//! Makes an order of the parts of a ban: one check for all that it names, and for how long it is meant.
+
+use twiceshy_core::rule::Matcher;
+
+use super::clause::{Parts, names_a_tool};
+use super::thing::Things;
+use super::{Check, Duration, Order, Surroundings, check, command};
+use crate::{Cue, Name, Words, are_rivals};
+
+pub(super) fn order(parts: &Parts, surroundings: &dyn Surroundings) -> Option<Order> {
+    let is_only_contrast = ![Cue::Never, Cue::Dont, Cue::No, Cue::DontUse].iter().any(|&cue| parts.opened_with(cue));
+    if parts.opened_with(Cue::Contrast) && parts.choice.is_none() && is_only_contrast {
+        return None;
+    }
+    let is_lasting = [Cue::Never, Cue::Habit, Cue::DontUse, Cue::AskBefore].iter().any(|&cue| parts.opened_with(cue))
+        || [Cue::Lasting, Cue::InProject, Cue::Everywhere, Cue::Permission].iter().any(|&cue| parts.limits.has(cue));
+    let things = Things { parts, surroundings };
+    let checks = match parts.bans.as_slice() {
+        [] => rivals(parts, is_lasting, surroundings),
+        bans => bans.iter().map(|ban| things.in_ban(ban)).collect::<Option<Vec<_>>>()?.concat(),
+    };
+    let mut check = check::joined(checks)?;
+    let is_about_tools =
+        check.spec.matchers.iter().all(|matcher| matches!(matcher, Matcher::Command(_) | Matcher::Dependency(_)));
+    // "Never run npm, run npm ci there" makes an exception that the check would not have.
+    let names_the_ban = |remark: &Words| check.spec.matchers.iter().any(|matcher| is_named(matcher, *remark));
+    let needs_a_tool = parts.opened_with(Cue::DontUse) || parts.limits.has(Cue::Here) && !is_lasting;
+    if needs_a_tool && !is_about_tools || parts.remarks.iter().any(names_the_ban) {
+        return None;
+    }
+    check::limit(&mut check.spec, &parts.limits)?;
+    let known_choice = parts.choice.filter(|choice| names_a_tool(*choice) || things.is_new_program(*choice));
+    if let Some(choice) = known_choice {
+        check.spec.instead = check::let_through(&mut check.spec, &choice.text());
+    }
+    for form in &parts.allowed {
+        check::let_through(&mut check.spec, &form.text())?;
+    }
+    let check = check::proved(check, surroundings)?;
+
+    let is_reserved = parts.opened_with(Cue::IWill);
+    let duration = match () {
+        () if parts.limits.has(Cue::Temporary) => Duration::Passing,
+        () if is_lasting => Duration::Lasting,
+        () if is_about_the_task(parts, &check) => Duration::Passing,
+        () => Duration::Unsaid,
+    };
+    Some(Order {
+        text: String::new(),
+        check: Some(check),
+        duration,
+        is_for_now: parts.limits.has(Cue::Temporary),
+        everywhere: parts.limits.has(Cue::Everywhere),
+        is_leaning: parts.opened_with(Cue::Prefer),
+        asks_first: parts.opened_with(Cue::AskBefore),
+        has_alternative: parts.choice.is_some() || is_reserved,
+        is_terse: parts.opened_with(Cue::No) && parts.choice.is_none() && !parts.limits.has_place(),
+    })
+}
+
+fn is_named(matcher: &Matcher, words: Words) -> bool {
+    match matcher {
+        Matcher::Command(command) => words.mentions(&command.program),
+        Matcher::Dependency(package) => words.mentions(&package.name),
+        Matcher::Path(path) => words.mentions(path.glob[0].trim_matches(['/', '*'])),
+        _ => false,
+    }
+}
+
+/// "Don't commit", "don't touch a.ts" and "don't run npm test, just run the build" steer the task at hand.
+fn is_about_the_task(parts: &Parts, check: &Check) -> bool {
+    let is_plural = |ban: &super::clause::Ban| ban.words.0.last().is_some_and(|last| last.key.ends_with('s'));
+    // "Don't merge PRs, I will" is about every one of them.
+    if parts.opened_with(Cue::IWill) && parts.bans.iter().all(is_plural) {
+        return false;
+    }
+    let chosen = check.spec.instead.as_deref().and_then(|instead| instead.split(' ').next());
+    let says_run = parts.bans.iter().any(|ban| ban.words.opening(Cue::Verb).is_some_and(|(verb, _)| verb == "run"));
+    let is_one_act = |matcher: &Matcher| match matcher {
+        Matcher::Path(path) => !path.by_hand && !path.glob[0].ends_with('/') && !path.glob[0].contains('*'),
+        Matcher::Command(command) => {
+            says_run && command.flags.is_empty() && !chosen.is_some_and(|chosen| are_rivals(chosen, &command.program))
+        }
+        _ => false,
+    };
+    let steers = !parts.remarks.is_empty() || parts.opened_with(Cue::Replace) || parts.opened_with(Cue::Banned);
+    check.spec.unless_asked || check.spec.matchers.iter().any(is_one_act) || steers && chosen.is_none()
+}
+
+/// "Use pnpm" rules out the rival that the agent just ran. "We use pnpm" rules out the other package managers too.
+fn rivals(parts: &Parts, is_lasting: bool, surroundings: &dyn Surroundings) -> Vec<Check> {
+    let is_told = parts.opened_with(Cue::Use) || parts.opened_with(Cue::Habit) || parts.opened_with(Cue::Prefer);
+    let Some(chosen) = parts.choice.and_then(Words::only).filter(|_| is_told) else { return Vec::new() };
+    let chosen = chosen.text.to_lowercase();
+    let is_ruled_out =
+        |rival: &&str| is_lasting && Name::RuledOutByRival.has(rival) || command::was_run(rival, surroundings);
+    let others = Name::Rival.all().filter(|rival| are_rivals(rival, &chosen));
+    others.filter(is_ruled_out).map(|rival| command::check(&[rival.to_owned()])).collect()
+}

@@ -1,0 +1,198 @@
+//! Reads a short, direct order whose every word it accounts for, about a thing that it can identify.
+//!
+//! It never guesses. A sentence with a word left over, a thing that it does not know, or a check that could not fire,
+//! is declined as a whole.
+
+mod ban;
+mod check;
+mod clause;
+mod code;
+mod command;
+mod form;
+mod idioms;
+mod limits;
+mod obligation;
+mod path;
+mod thing;
+
+pub use check::confine;
+use clause::{Clause, Parts};
+pub use limits::TEST_PATHS;
+pub use obligation::examples as obligation_examples;
+pub use path::sample_path;
+use twiceshy_core::effect::Effects;
+use twiceshy_core::rule::{Example, Matcher, Spec};
+
+use crate::token::Sentence;
+use crate::{Cue, Kind, Utterance, Words, is_ordinary};
+
+const MAX_SENTENCE_TOKENS: usize = 60;
+/// Advice is a line that the agent can keep in view.
+const MAX_ADVICE_BYTES: usize = 240;
+/// A longer message is a brief or a paste, whose "never" may be about the task.
+const MAX_MESSAGE_BYTES: usize = 600;
+
+/// What settles the meaning of a word. It is only asked once a sentence has the form of an order.
+pub trait Surroundings {
+    /// What the agent has just done.
+    fn effects(&self) -> &Effects;
+
+    /// The project's files.
+    fn files(&self) -> &[String];
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Setting {
+    /// One message among many, most of which are no lesson.
+    Conversation,
+    /// Given to `teach`, or a line of an instruction file.
+    Instruction,
+}
+
+/// For how long the words are meant.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Duration {
+    /// They say "for now", or are of a kind that is mostly about the task at hand: "Don't commit."
+    Passing,
+    #[default]
+    Unsaid,
+    Lasting,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Order {
+    /// In the person's words, without a leading "No,".
+    pub text: String,
+    /// `None` for advice.
+    pub check: Option<Check>,
+    pub duration: Duration,
+    /// It is passing in so many words.
+    pub is_for_now: bool,
+    pub everywhere: bool,
+    /// It says "prefer".
+    pub is_leaning: bool,
+    /// It says "ask before".
+    pub asks_first: bool,
+    /// It says what should happen in the place of the act: a replacement, or that the user will do it.
+    pub has_alternative: bool,
+    /// It is a bare "no X", which in a conversation may also be an answer or a report.
+    pub is_terse: bool,
+}
+
+/// It has no action yet, and examples that hold.
+#[derive(Clone, Debug)]
+pub struct Check {
+    /// A few words for the rule's id.
+    pub name: String,
+    pub spec: Spec,
+}
+
+impl Check {
+    fn new(name: &str, matchers: Vec<Matcher>, stop: Example) -> Self {
+        let mut spec = Spec { matchers, ..Spec::default() };
+        spec.examples.stop.push(stop);
+        Self { name: name.to_owned(), spec }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Reading {
+    pub orders: Vec<Order>,
+    /// The sentences that were declined.
+    pub unread: Vec<String>,
+}
+
+pub fn read(utterance: &Utterance, setting: Setting, surroundings: &dyn Surroundings) -> Reading {
+    let declined = || Reading {
+        orders: Vec::new(),
+        unread: utterance.sentences.iter().map(|sentence| sentence.text.to_owned()).collect(),
+    };
+    if setting == Setting::Conversation && utterance.bytes > MAX_MESSAGE_BYTES {
+        return declined();
+    }
+    let mut reading = Reading::default();
+    let mut sentences = utterance.sentences.as_slice();
+    while let [first, rest @ ..] = sentences {
+        // "Don't use npm. Use pnpm." is one order.
+        let joined = sentences.get(..2).and_then(|pair| ban_in(pair, surroundings));
+        let order = joined.clone().or_else(|| order_in(first, surroundings));
+        sentences = &rest[usize::from(joined.is_some())..];
+        match order {
+            Some(order) => reading.orders.push(order),
+            // The other sentences may hold only under a condition or an exception that is stated in this one.
+            None if first.words().has(Cue::Qualifier) || first.words().has(Cue::Temporary) => return declined(),
+            // "Add this to the README:" introduces lines that are not addressed to the agent.
+            None if first.introduces() => return declined(),
+            None => reading.unread.push(first.text.to_owned()),
+        }
+    }
+    reading
+}
+
+/// Whether a message that was declined as a whole opens or closes with an order, as before or after a pasted log.
+pub fn has_order_at_an_end(utterance: &Utterance, surroundings: &dyn Surroundings) -> bool {
+    let ends = utterance.sentences.first().into_iter().chain(utterance.sentences.last());
+    ends.filter_map(|sentence| order_in(sentence, surroundings)).any(|order| !order.is_for_now && !order.is_terse)
+}
+
+fn order_in(sentence: &Sentence, surroundings: &dyn Surroundings) -> Option<Order> {
+    if !is_direct(sentence) {
+        return None;
+    }
+    let obligation = || {
+        let check = obligation::read(sentence.words())?;
+        let is_lasting = sentence.words().has(Cue::Lasting) || sentence.words().has(Cue::Absolute);
+        let duration = if is_lasting { Duration::Lasting } else { Duration::Unsaid };
+        let everywhere = sentence.words().has(Cue::Everywhere);
+        Some(Order { text: spoken(sentence), check: Some(check), duration, everywhere, ..Order::default() })
+    };
+    obligation().or_else(|| ban_in(std::slice::from_ref(sentence), surroundings)).or_else(|| advice(sentence))
+}
+
+fn is_direct(sentence: &Sentence) -> bool {
+    !sentence.is_question() && !sentence.introduces() && sentence.tokens.len() <= MAX_SENTENCE_TOKENS
+}
+
+fn ban_in(sentences: &[Sentence], surroundings: &dyn Surroundings) -> Option<Order> {
+    if !sentences.iter().all(is_direct) {
+        return None;
+    }
+    let tokens: Vec<_> = sentences.iter().map(|sentence| clause::with_lists_joined(sentence.words())).collect();
+    let clauses: Vec<_> = tokens.iter().map(|sentence| Clause::all(Words(sentence))).collect();
+    let parts = Parts::read(&clauses)?;
+    let text = sentences.iter().map(spoken).collect::<Vec<_>>().join(" ");
+    Some(Order { text, ..ban::order(&parts, surroundings)? })
+}
+
+/// "Always write the test first."
+fn advice(sentence: &Sentence) -> Option<Order> {
+    let mut words = sentence.words();
+    let opened = loop {
+        words = words.after_pause();
+        match words.after(Cue::AdviceOpening) {
+            Some(rest) => break rest.after_pause().skip(Cue::AdviceLead),
+            None => words = words.after(Cue::Filler).or_else(|| words.after(Cue::ObjectionWord))?,
+        }
+    };
+    let is_order = opened.after(Cue::Imperative).is_some_and(|object| !object.is_empty());
+    let stands_alone = !words.has(Cue::Pointing) && !words.has(Cue::Temporary);
+    (is_order && stands_alone && sentence.text.len() <= MAX_ADVICE_BYTES).then(|| Order {
+        text: spoken(sentence),
+        duration: Duration::Lasting,
+        everywhere: words.has(Cue::Everywhere),
+        ..Order::default()
+    })
+}
+
+/// The sentence as a rule's text: without the "No," that opened it, and with a capital.
+fn spoken(sentence: &Sentence) -> String {
+    let is_said = |clause: &Words| !clause.is(Cue::ObjectionWord) && !clause.skip(Cue::Filler).is_empty();
+    let Some(opening) = sentence.words().clauses().find(is_said) else { return sentence.text.to_owned() };
+    let text = &sentence.text[opening.0[0].span.start..];
+    let text = if text.contains("/**") || text.contains("**/") { text.to_owned() } else { text.replace("**", "") };
+    let first = &opening.0[0];
+    match first.kind == Kind::Word && first.text.is_ascii() && is_ordinary(&first.key) {
+        true => text[..1].to_uppercase() + &text[1..],
+        false => text,
+    }
+}

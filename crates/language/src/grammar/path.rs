@@ -1,0 +1,92 @@
+//! A banned thing that is a file or a folder.
+
+use twiceshy_core::rule::{CommandMatcher, Example, FileOp, Matcher, PathMatcher};
+
+use super::Check;
+use super::limits::{Limits, folder_or_file};
+use crate::{Cue, Words};
+
+const ENV_FILES: [&str; 5] = [".env", ".env.*", "!.env.example", "!.env.sample", "!.env.template"];
+
+/// `verb` is `edit`, `hand-edit`, `delete`, `create` or `commit`.
+pub(super) fn check(verb: &str, thing: Words, limits: &Limits) -> Option<Check> {
+    let only_existing = thing.starts_with(Cue::Existing);
+    let globs = globs_of(thing.skip(Cue::Existing), limits)?;
+    let first = globs.first()?.clone();
+    let sample = if first.starts_with('!') { "elsewhere/example".to_owned() } else { sample_path(&first) };
+    if verb == "commit" {
+        return (!first.starts_with('!')).then(|| staging(&first, &sample));
+    }
+    let (word, on, example): (_, &[FileOp], _) = match verb {
+        "delete" => ("delete", &[FileOp::Delete], format!("rm {sample}").as_str().into()),
+        "create" => ("create", &[FileOp::Create], Example::file(&sample, "")),
+        _ => {
+            let on: &[FileOp] = if only_existing { &[FileOp::Edit, FileOp::Delete] } else { &[] };
+            ("edit", on, Example { was: Some("old".into()), ..Example::file(&sample, "new") })
+        }
+    };
+    // A folder's name holds at any depth, but pages about migrations are not the migrations.
+    let is_any_depth = first.find('/') == Some(first.len() - 1) && !first.starts_with(['!', '.']);
+    let spares_docs = (is_any_depth && !first.starts_with("doc")).then(|| "!/docs/".to_owned());
+    let matcher = PathMatcher {
+        glob: globs.into_iter().chain(spares_docs).collect(),
+        on: on.iter().copied().collect(),
+        by_hand: verb == "hand-edit" || limits.has(Cue::ByHand),
+    };
+    let mut check = Check::new(&format!("{word} {first}"), vec![Matcher::Path(matcher)], example);
+    check.spec.examples.pass.push(format!("cat {sample}").as_str().into());
+    Some(check)
+}
+
+fn globs_of(thing: Words, limits: &Limits) -> Option<Vec<String>> {
+    // In "files in migrations/" the place is the thing.
+    if thing.is(Cue::Files) || thing.is_empty() && !limits.paths.is_empty() {
+        return Some(limits.paths.clone());
+    }
+    let (glob, rest) = folder_or_file(thing)?;
+    let is_a_kind = rest.only().is_some_and(|noun| noun.key == "files");
+    match glob.as_str() {
+        _ if !rest.skip(Cue::Files).is_empty() => None,
+        ".env" if is_a_kind => Some(ENV_FILES.map(str::to_owned).into()),
+        extension if is_a_kind && extension.starts_with('.') && !extension.contains('/') => {
+            Some(vec![format!("*{extension}")])
+        }
+        _ => Some(vec![glob]),
+    }
+}
+
+fn staging(glob: &str, sample: &str) -> Check {
+    let name = glob.trim_matches('/');
+    let inside = glob.ends_with('/').then(|| format!("{name}/*"));
+    let add =
+        |arg: String| Matcher::Command(CommandMatcher { args: arg.as_str().into(), ..CommandMatcher::from("git add") });
+    let matchers = [name.to_owned(), format!("*/{name}")].into_iter().chain(inside).map(add).collect();
+    Check::new(&format!("commit {name}"), matchers, format!("git add {sample}").as_str().into())
+}
+
+/// A path as people write it, as a pattern.
+pub(super) fn as_glob(path: &str, is_folder: bool) -> String {
+    const SYSTEM_FOLDERS: [&str; 7] = ["/etc", "/usr", "/var", "/opt", "/home", "/Users", "/tmp"];
+    let path = path.trim_start_matches('@');
+    let path = match path.strip_prefix("./") {
+        Some(rest) => format!("/{rest}"),
+        None if SYSTEM_FOLDERS.iter().any(|root| path.starts_with(root)) => format!("/{path}"),
+        None => path.to_owned(),
+    };
+    if is_folder && !path.ends_with(['/', '*']) { path + "/" } else { path }
+}
+
+/// A file that `glob` matches.
+pub fn sample_path(glob: &str) -> String {
+    let glob = match glob.strip_prefix("//") {
+        Some(rest) => format!("/{rest}"),
+        None => glob.trim_start_matches('/').replace("~/", "/home/user/"),
+    };
+    let first_choice = |part: &str| match part.split_once('}') {
+        Some((choices, rest)) => format!("{}{rest}", choices.split(',').next().unwrap_or_default()),
+        None => part.to_owned(),
+    };
+    let path: String = glob.split('{').map(first_choice).collect();
+    let path = path.replace("**/", "").replace("**", "example").replace('*', "example");
+    if path.ends_with('/') { path + "example" } else { path }
+}

@@ -1,0 +1,94 @@
+//! Whether the user's prompt plainly asks for the thing that a rule would stop.
+
+use twiceshy_core::text::clip;
+use twiceshy_core::verdict::Finding;
+
+use crate::token::Sentence;
+use crate::{Cue, Utterance, Words};
+
+const MAX_BYTES: usize = 4000;
+/// A program that is named later in a request than this is only mentioned: "run the script that wraps npm".
+const MAX_WORDS_BEFORE: usize = 3;
+
+pub fn asks_for(prompt: &str, finding: &Finding) -> bool {
+    // `/commit-push` is a request in other words.
+    let prompt = match prompt.strip_prefix('/').map(|command| command.split_once(' ').unwrap_or((command, ""))) {
+        Some((name, arguments)) => format!("{}. {}", name.replace(['-', ':'], " and "), clip(arguments, MAX_BYTES)),
+        None => clip(prompt, MAX_BYTES).to_owned(),
+    };
+    Utterance::new(&prompt).sentences.iter().flat_map(requests).any(|request| names(request, finding))
+}
+
+/// The parts of a sentence that ask for something now.
+fn requests<'t>(sentence: &'t Sentence) -> Vec<Words<'t>> {
+    let clauses = || sentence.words().clauses().map(|clause| clause.skip(Cue::Filler));
+    let is_question = sentence.is_question() && !clauses().any(|clause| clause.starts_with(Cue::Polite));
+    if is_question || clauses().any(|clause| clause.starts_with(Cue::Unsettled)) {
+        return Vec::new();
+    }
+    let (mut requests, mut is_refused) = (Vec::new(), false);
+    for clause in clauses().filter(|clause| !clause.is(Cue::ObjectionWord)) {
+        // A refusal reaches over a list: "don't stage, commit or push".
+        is_refused &= clause.len() <= 3 && !clause.starts_with(Cue::Doing) && !clause.starts_with(Cue::RequestLead);
+        for part in clause.split(Cue::But) {
+            for request in part.around(Cue::LeftOut).map_or(part, |(wanted, _)| wanted).split(Cue::Then) {
+                is_refused |= request.has(Cue::NotARequest);
+                if !is_refused {
+                    requests.push(request.skip(Cue::RequestLead));
+                }
+            }
+        }
+    }
+    requests
+}
+
+fn names(request: Words, finding: &Finding) -> bool {
+    let is_writing = request.starts_with(Cue::Writing);
+    let is_told = request.starts_with(Cue::Doing) || !finding.is_run && is_writing;
+    let names_in_this_way = |way: &Vec<String>| {
+        let places: Vec<_> = way.iter().map(|name| place_of(name, request, finding)).collect::<Option<_>>()?;
+        let first = places.iter().map(|place| place.start).min()?;
+        let end = places.iter().map(|place| place.end).max()?;
+        let follows_means = request.up_to(first).ending_in(Cue::Means).is_some();
+        let is_means = is_writing && follows_means;
+        let is_taken_out = request.starts_with(Cue::TakingOut) && finding.place.is_some() && !is_means;
+        let is_named_in_passing = finding.is_run && first > MAX_WORDS_BEFORE && !follows_means;
+        let is_asked = first == 0 && finding.path.is_none() || is_told && !is_named_in_passing || is_means;
+        Some(is_asked && !is_taken_out && !request.from(end).starts_with(Cue::Described))
+    };
+    finding.names.iter().any(|way| names_in_this_way(way) == Some(true))
+}
+
+/// The tokens that name it.
+fn place_of(name: &str, request: Words, finding: &Finding) -> Option<std::ops::Range<usize>> {
+    let name = name.to_lowercase();
+    let bare = name.trim_start_matches('-');
+    let is_it = |word: &str| {
+        let word = word.trim_start_matches(['-', '@']).trim_end_matches("()");
+        let is_its_path = word.ends_with(&format!("/{name}"))
+            || word == name.trim_end_matches('/')
+            || name.ends_with('/') && word.ends_with(&name);
+        word == bare || !finding.is_run && is_its_path
+    };
+    request.0.iter().enumerate().find_map(|(at, token)| {
+        let alias = request.from(at).openings(Cue::Alias).find(|(_, alias)| *alias == bare).map(|(length, _)| length);
+        let length = alias.or_else(|| token.text.to_lowercase().split(' ').any(is_it).then_some(1))?;
+        Some(at..at + length)
+    })
+}
+
+/// What a plain "yes" agrees to, given the agent's last words: "Shall I commit this?"
+pub fn agreed_to(prompt: &str, reply: &str) -> Option<String> {
+    if Utterance::opening(prompt).bare_answer() != Some(true) {
+        return None;
+    }
+    let question = Utterance::new(reply).sentences.pop().filter(Sentence::is_question)?;
+    let (_, offered) = question.words().around(Cue::Offer)?;
+    let start = offered.0.first()?.span.start;
+    Some(question.text[start..].trim_end_matches(['?', '？', '吗']).to_owned())
+}
+
+/// "Commit each step" asks for more than one.
+pub fn asks_repeatedly(prompt: &str) -> bool {
+    Utterance::new(prompt).has(Cue::Repeatedly)
+}

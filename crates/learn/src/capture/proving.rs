@@ -1,0 +1,156 @@
+//! Holds a model's draft to the user's words and to the proof. Nothing here writes.
+
+use anyhow::Result;
+use twiceshy_core::rule::{Example, Matcher, Rule, Spec};
+use twiceshy_core::text::one_line;
+use twiceshy_language::Utterance;
+use twiceshy_rules::action::{self, Grounds, Seen};
+use twiceshy_rules::draft::{Draft, MAX_LESSON_BYTES};
+use twiceshy_rules::grounding::Source;
+use twiceshy_rules::naming::advice;
+use twiceshy_rules::proof::{self, Evidence, Proof};
+use twiceshy_rules::replay;
+use twiceshy_store::history::History;
+use twiceshy_store::{Project, git, redact};
+
+use super::Said;
+use crate::read;
+
+/// Of the earlier calls that a check matches, this many different ones are put to the proof.
+const MAX_EARLIER: usize = 60;
+
+pub(crate) struct Proved {
+    /// With the entries that passed; advice if there are none.
+    pub rule: Rule,
+    pub proof: Proof,
+    pub left_out: Vec<String>,
+    /// Why even that may only be proposed.
+    pub objection: Option<String>,
+}
+
+/// The draft, with the check and the id that the grammar reads in its lesson if it has no check of its own.
+pub(crate) fn completed(draft: &Draft, lesson: &str, project: &Project) -> (Spec, Option<String>) {
+    match read::instruction(lesson, &project.root).as_slice() {
+        [only] if draft.spec.matchers.is_empty() && !only.rule.is_advice() && !only.wants_draft => {
+            let supersedes = draft.spec.supersedes.clone();
+            let spec = Spec { action: None, supersedes, ..draft.laid_over(&only.rule.spec) };
+            (spec, draft.id.clone().or_else(|| Some(only.rule.id.clone())))
+        }
+        _ => (draft.spec.clone(), draft.id.clone()),
+    }
+}
+
+pub(crate) fn prove(history: &History, project: &Project, said: &Said, draft: &Draft) -> Result<Proved> {
+    let lesson =
+        one_line(&redact(if draft.lesson.trim().is_empty() { &said.words } else { &draft.lesson }), MAX_LESSON_BYTES);
+    let ((spec, id), words) = (completed(draft, &lesson, project), said.message());
+    let mut proof = if spec.matchers.is_empty() {
+        let flaw = twiceshy_judge::validate(&spec).err().map(|flaw| format!("`{}`: {}", flaw.key, flaw.message));
+        Proof::of_advice(Spec { examples: Default::default(), ..spec }, flaw)
+    } else {
+        let evidence = Evidence {
+            words: &words,
+            before: &said.before,
+            is_about_those: said.points_at_an_action(),
+            accepted: &said.accepted,
+            earlier: &earlier_calls(history, project, said, &spec)?,
+            root: &project.root,
+            files: &git::files(&project.root),
+        };
+        proof::prove(&spec, &evidence)
+    };
+
+    let corrected = proof.mistake.as_ref().or(said.before.first());
+    let actions: Vec<String> = corrected.into_iter().chain(&said.accepted).map(text_of).collect();
+    let source = Source::new(&words, &actions);
+    proof.failures.extend(foreign_requirement(&proof.kept, &source));
+    let mut grounded = source.ground(&lesson);
+    let mut spec = proof.kept.clone();
+    grounded.left_out.extend(spec.instead.take_if(|instead| source.foreign_in(instead).is_some()));
+
+    let is_about_the_words = proof.is_named || Source::new(&words, &[]).ground(&lesson).is_related;
+    // The user's own sentence is a safe text, where the check shows that it is the right one.
+    let may_stand_in = (proof.is_named
+        || proof.mistake.is_some()
+        || is_about_the_words && words.is_lasting()
+        || said.is_meant_as_rule)
+        && said.words.len() <= MAX_LESSON_BYTES;
+    let text = grounded.text.clone().or_else(|| may_stand_in.then(|| one_line(&said.words, MAX_LESSON_BYTES)));
+    let objection = if !said.directs() || !is_about_the_words && !said.is_a_correction() {
+        Some("the user's words do not read as this lesson".to_owned())
+    } else {
+        text.is_none().then(|| "the lesson is not in the user's words; write it in their language and terms".to_owned())
+    };
+
+    let mut rule = Rule { spec, ..advice(text.as_deref().unwrap_or(&lesson)) };
+    let id = id.map(|id| source.id(&id)).filter(|id| id.contains(char::is_alphabetic));
+    rule.id = id.or_else(|| id_from_check(&rule, &source)).unwrap_or(rule.id);
+    let is_firm = proof.mistake.as_ref().is_some_and(|mistake| said.is_firm(mistake, rule.spec.instead.as_deref()));
+    let rule = action::settle(rule, Grounds::Drafted(if is_firm { proof.seen() } else { Seen::Nothing }));
+    Ok(Proved { rule, proof, left_out: grounded.left_out, objection })
+}
+
+/// The calls before the message that the check matches, without repeats.
+fn earlier_calls(history: &History, project: &Project, said: &Said, spec: &Spec) -> Result<Vec<Example>> {
+    let mut usable = spec.clone();
+    usable.matchers.retain(|matcher| proof::flaw_in(matcher).is_none());
+    let rule = Rule { spec: usable, ..Rule::default() };
+    let hits = replay::replay(history, Some(&project.id), &rule, replay::QUICK)?.hits.into_iter().rev();
+    let mut earlier = Vec::new();
+    for example in hits.filter(|hit| hit.at <= said.at()).filter_map(|hit| hit.example) {
+        if earlier.len() < MAX_EARLIER && !earlier.contains(&example) {
+            earlier.push(example);
+        }
+    }
+    Ok(earlier)
+}
+
+/// What the user saw of an action. A reply may repeat a file, so it does not count.
+pub(crate) fn text_of(action: &Example) -> String {
+    let Example { command, path, content, tool, .. } = action;
+    [command, path, content, tool].into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(" ")
+}
+
+/// An unmet requirement tells the agent what to run or write, so that is held to the user's words as a lesson is.
+pub(crate) fn foreign_requirement(spec: &Spec, source: &Source) -> Option<String> {
+    let demands = spec.matchers.iter().flat_map(|matcher| match matcher {
+        Matcher::Require(need) => need.command.iter().chain(need.change.iter()).collect(),
+        _ => Vec::new(),
+    });
+    let foreign = demands.into_iter().find_map(|demand| source.foreign_demand(demand))?;
+    Some(format!("it requires `{foreign}`, which the user did not name. Use their words, or a `task`"))
+}
+
+/// For a lesson whose own words make an id that is hard to type.
+fn id_from_check(rule: &Rule, source: &Source) -> Option<String> {
+    let name = match rule.spec.matchers.first().filter(|_| !rule.id.is_ascii())? {
+        Matcher::Command(command) => format!("no {command}"),
+        Matcher::Path(path) => format!("no edit {}", path.glob.first()?),
+        Matcher::Dependency(package) => format!("no {}", package.name),
+        Matcher::Tool(tool) => format!("no {}", tool.name.rsplit("__").next()?),
+        Matcher::Code(code) => format!("no {}", code.pattern.as_deref()?.replace("$X", "")),
+        Matcher::Text(text) | Matcher::Reply(text) => format!("no {}", text.contains.as_deref()?),
+        Matcher::Require(_) => return None,
+    };
+    Some(source.id(&name)).filter(|id| id.contains('-'))
+}
+
+/// The same for words that were never said in a conversation, such as a line of an instruction file.
+pub(crate) fn prove_line(project: &Project, line: &str, draft: &Draft) -> Option<Rule> {
+    let words = Utterance::new(line);
+    let evidence = Evidence {
+        words: &words,
+        before: &[],
+        is_about_those: false,
+        accepted: &[],
+        earlier: &[],
+        root: &project.root,
+        files: &[],
+    };
+    let Proof { kept: mut spec, .. } = proof::prove(&draft.spec, &evidence);
+    let source = Source::new(&words, &[]);
+    spec.instead.take_if(|instead| source.foreign_in(instead).is_some());
+    spec.supersedes = Default::default();
+    let holds = !spec.matchers.is_empty() && foreign_requirement(&spec, &source).is_none();
+    holds.then(|| action::settle(Rule { spec, ..advice(&redact(line)) }, Grounds::Drafted(Seen::Nothing)))
+}

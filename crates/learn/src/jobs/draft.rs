@@ -1,0 +1,136 @@
+//! The job `draft`: turn the user's words into a rule.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::{Value, json};
+use twiceshy_core::correction::Sighting;
+use twiceshy_core::rule::Example;
+use twiceshy_core::text::clip;
+use twiceshy_rules::draft::Draft;
+use twiceshy_rules::keep::Authority;
+use twiceshy_store::git;
+use twiceshy_store::memory::Occasion;
+use twiceshy_store::rules::Rulebook;
+
+use super::{Answered, Job, Jobs, Subject, is_on, schema_with};
+use crate::capture::{Capture, Said};
+use crate::facts;
+
+pub(crate) const PROMPT: &str = include_str!("../../prompts/draft.md");
+
+const MAX_WORDS_BYTES: usize = 2000;
+const MAX_ACTION_BYTES: usize = 1000;
+const MAX_ACTIONS: usize = 3;
+const MAX_FILE_TYPES: usize = 8;
+
+/// A model's answer, once its form has been checked.
+#[derive(Debug)]
+pub struct Reply {
+    /// `None` if the words are no lesson.
+    pub draft: Option<Draft>,
+    pub fact: Option<facts::Draft>,
+}
+
+impl Reply {
+    pub fn read(answer: &Value) -> Result<Self> {
+        let fact = serde_json::from_value(answer["memory"].clone()).context("`memory` is not valid")?;
+        let draft = Draft::read(answer, &["lasting", "memory", "quote"])?;
+        ensure!(draft.spec.supersedes.is_empty(), "an answer cannot supersede a rule");
+        let is_empty = draft.lesson.trim().is_empty() && draft.spec.matchers.is_empty();
+        match is_on(answer, "lasting")? {
+            true if !is_empty => Ok(Self { draft: Some(draft), fact }),
+            true if fact.is_none() => bail!("give a `lesson`, or answer {{\"lasting\": false}}"),
+            _ => Ok(Self { draft: None, fact }),
+        }
+    }
+}
+
+pub(crate) fn schema() -> Value {
+    let text = json!({ "type": "string" });
+    let kinds = json!({ "enum": twiceshy_core::fact::Kind::ALL });
+    schema_with(json!({
+        "lasting": { "type": "boolean", "description": "false if the words hold no lesson for later conversations." },
+        "memory": { "type": "object", "properties": { "fact": text, "key": text, "type": kinds } },
+    }))
+}
+
+fn said(jobs: &Jobs, job: &Job) -> Result<Said> {
+    match &job.subject {
+        Subject::Said { key } => Said::filed_under(jobs.history, jobs.project, key),
+        Subject::Taught { words, .. } => {
+            let sighting =
+                Sighting { agent: "cli".into(), session: job.id.clone(), at: job.opened, ..Sighting::default() };
+            let mut said = Said::by_user(words, sighting);
+            said.is_latest = false;
+            Ok(said)
+        }
+        Subject::Stop { .. } => bail!("job {} is no draft", job.id),
+    }
+}
+
+pub(super) fn input(jobs: &Jobs, job: &Job) -> Result<Value> {
+    let said = said(jobs, job)?;
+    let brief = |action: &Example| {
+        let short = |text: &Option<String>| text.as_deref().map(|text| clip(text, MAX_ACTION_BYTES).to_owned());
+        let (command, was, content, reply) =
+            (short(&action.command), short(&action.was), short(&action.content), short(&action.reply));
+        Example { command, was, content, reply, after: Vec::new(), ..action.clone() }
+    };
+    let briefly = |actions: &[Example]| actions.iter().take(MAX_ACTIONS).map(brief).collect::<Vec<_>>();
+    Ok(json!({
+        "words": clip(&said.words, MAX_WORDS_BYTES),
+        "actions_before": briefly(&said.before),
+        "actions_after": briefly(&said.accepted),
+        "file_types": file_types(&git::files(&jobs.project.root)),
+    }))
+}
+
+/// The commonest extensions, which tell the project's languages and give away no name.
+fn file_types(files: &[String]) -> Vec<&str> {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    for extension in files.iter().filter_map(|file| std::path::Path::new(file).extension()?.to_str()) {
+        *counts.entry(extension).or_default() += 1;
+    }
+    let mut types: Vec<&str> = counts.keys().copied().collect();
+    types.sort_by_key(|extension| std::cmp::Reverse(counts[extension]));
+    types.truncate(MAX_FILE_TYPES);
+    types
+}
+
+pub(super) fn answer(jobs: &Jobs, job: &Job, answer: &Value, book: &Rulebook) -> Result<Answered> {
+    let said = said(jobs, job)?;
+    let checked = Reply::read(answer)
+        .and_then(|reply| Ok((reply.fact.map(|fact| fact.backed_by(&said)).transpose()?, reply.draft)));
+    let (fact, draft) = match checked {
+        Ok(parts) => parts,
+        Err(error) => return Ok(Answered::failed(vec![format!("{error:#}")])),
+    };
+    let taught = match &job.subject {
+        Subject::Taught { rule, .. } => Some(&book.find(rule)?.source),
+        _ => None,
+    };
+    let mut answered = match draft {
+        None if taught.is_some() => Answered::done("It stays advice."),
+        None => Answered::done("No rule was made."),
+        Some(draft) if taught.is_some() && draft.spec.matchers.is_empty() => Answered::done("It stays advice."),
+        Some(draft) => {
+            let (history, project) = (jobs.history, jobs.project);
+            let capture = Capture { history, project, author: Authority::Other, in_place_of: taught, dry_run: false };
+            let captured = capture.run(&said, &draft)?;
+            match captured.failures.is_empty() {
+                false => return Ok(Answered::failed(captured.failures)),
+                true => Answered {
+                    announcements: captured.announcement.iter().cloned().collect(),
+                    rule: captured.rule.clone(),
+                    proposal: captured.proposal,
+                    ..Answered::done(captured.report())
+                },
+            }
+        }
+    };
+    if let Some(fact) = fact {
+        answered.announcements.extend(facts::keep(jobs.project, &fact, Occasion::Found)?);
+    }
+    Ok(answered)
+}

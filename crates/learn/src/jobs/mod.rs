@@ -1,0 +1,219 @@
+//! A job is a question for a model: instructions, redacted input, and the JSON Schema of the answer.
+//!
+//! The agent in the conversation answers them, or else the extractor. Either gets the same prompt and the same proof.
+
+pub mod draft;
+pub mod narrow;
+mod queue;
+
+use anyhow::{Context, Result};
+pub use queue::{Dispute, Job, Mention, Subject, open, reopen, take_unmentioned};
+use serde::Serialize;
+use serde_json::{Map, Value};
+use twiceshy_core::text::one_line;
+use twiceshy_core::{DAY, Millis};
+use twiceshy_rules::draft::{GUIDE, MAX_BYTES};
+use twiceshy_store::history::History;
+use twiceshy_store::rules::Rulebook;
+use twiceshy_store::{Project, files};
+
+pub const MAX_TRIES: u32 = 3;
+/// More corrections wait in the history, and become jobs as these end.
+const MAX_OPEN_FROM_HISTORY: usize = 20;
+const EXPIRES_AFTER: Millis = 30 * DAY;
+
+#[derive(Serialize)]
+pub struct Question {
+    pub id: String,
+    pub kind: &'static str,
+    pub instructions: String,
+    pub input: Value,
+    pub schema: Value,
+}
+
+#[derive(Default, Serialize)]
+pub struct Answered {
+    pub done: bool,
+    pub failures: Vec<String>,
+    pub tries_left: u32,
+    /// What came of it, for the model.
+    pub result: String,
+    pub rule: Option<String>,
+    pub proposal: Option<i64>,
+    /// For the user.
+    #[serde(skip)]
+    pub announcements: Vec<String>,
+}
+
+impl Answered {
+    fn done(result: impl Into<String>) -> Self {
+        Self { done: true, result: result.into(), ..Self::default() }
+    }
+
+    fn failed(failures: Vec<String>) -> Self {
+        Self { failures, ..Self::default() }
+    }
+}
+
+pub struct Jobs<'a> {
+    pub history: &'a History,
+    pub project: &'a Project,
+}
+
+impl Jobs<'_> {
+    /// The open jobs, in the order in which to do them: what the user waits for, and then the latest corrections.
+    pub fn list(&self) -> Result<Vec<Job>> {
+        let book = Rulebook::load(self.project);
+        let mut jobs = self.current(&book)?;
+        let from_history = jobs.iter().filter(|job| matches!(job.subject, Subject::Said { .. })).count();
+        let waiting = self.history.unqueued(&self.project.id, MAX_OPEN_FROM_HISTORY.saturating_sub(from_history))?;
+        for &correction in &waiting {
+            open(self.project, Subject::Said { key: self.history.key_of(correction)? }, Mention::Never)?;
+            self.history.mark_queued(correction)?;
+        }
+        if !waiting.is_empty() {
+            jobs = self.current(&book)?;
+        }
+        let said_at = |key: &str| self.history.sighting(key).ok().flatten().map_or(0, |sighting| sighting.at);
+        jobs.sort_by_cached_key(|job| match &job.subject {
+            Subject::Stop { .. } => (0, -job.opened),
+            Subject::Taught { .. } => (1, job.opened),
+            Subject::Said { key } => (2, -said_at(key)),
+        });
+        Ok(jobs)
+    }
+
+    /// Closes those whose cause is gone.
+    fn current(&self, book: &Rulebook) -> Result<Vec<Job>> {
+        let mut jobs = Vec::new();
+        for job in queue::all(self.project)? {
+            match self.is_current(&job, book)? {
+                true => jobs.push(job),
+                false => job.close(self.project)?,
+            }
+        }
+        Ok(jobs)
+    }
+
+    fn is_current(&self, job: &Job, book: &Rulebook) -> Result<bool> {
+        let in_force = |id: &str| book.get(id).filter(|listed| listed.in_force()).map(|listed| &listed.source.rule);
+        Ok(match &job.subject {
+            Subject::Taught { rule, .. } => in_force(rule).is_some(),
+            _ if files::now() - job.opened > EXPIRES_AFTER => false,
+            Subject::Stop { rule, check, .. } => in_force(rule).is_some_and(|rule| narrow::edition(rule) == *check),
+            Subject::Said { key } => self.history.lacks_rule(key)?,
+        })
+    }
+
+    /// The job with that id, or else the next one.
+    pub fn next(&self, id: Option<&str>) -> Result<Option<Question>> {
+        let job = self.list()?.into_iter().find(|job| id.is_none_or(|id| job.id == id));
+        if let (None, Some(id)) = (&job, id) {
+            anyhow::bail!(no_such_job(id));
+        }
+        job.map(|job| self.question(&job)).transpose()
+    }
+
+    pub fn question(&self, job: &Job) -> Result<Question> {
+        let (prompt, mut input, schema) = match &job.subject {
+            Subject::Stop { .. } => (narrow::PROMPT, narrow::input(self, job)?, narrow::schema()),
+            _ => (draft::PROMPT, draft::input(self, job)?, draft::schema()),
+        };
+        if !job.failures.is_empty() {
+            input["failures"] = job.failures.clone().into();
+        }
+        Ok(Question {
+            id: job.id.clone(),
+            kind: job.subject.kind(),
+            instructions: [prompt, GUIDE].concat(),
+            input,
+            schema,
+        })
+    }
+
+    /// What a job is about, in a few words.
+    pub fn summary(&self, job: &Job) -> Result<String> {
+        let words = match &job.subject {
+            Subject::Taught { words, .. } => words.clone(),
+            Subject::Said { key } => self.history.sighting(key)?.map(|sighting| sighting.quote).unwrap_or_default(),
+            Subject::Stop { rule, said: Some(said), .. } => format!("{rule}: {}", said.words),
+            Subject::Stop { rule, .. } => format!("{rule}: the agent went past its warning"),
+        };
+        Ok(one_line(&words, 100))
+    }
+
+    pub(crate) fn leave_to_agent(&self, id: &str) -> Result<()> {
+        let _lock = queue::lock(self.project)?;
+        let Some(mut job) = queue::get(self.project, id)? else { return Ok(()) };
+        job.is_left_to_agent = true;
+        job.save(self.project)
+    }
+
+    /// An answer that does not pass changes nothing, and uses up a try.
+    pub fn answer(&self, id: &str, text: &str) -> Result<Answered> {
+        let _lock = queue::lock(self.project)?;
+        let book = Rulebook::load(self.project);
+        let mut job = match queue::get(self.project, id)? {
+            Some(job) if self.is_current(&job, &book)? => job,
+            Some(job) => return job.close(self.project).map(|()| Answered::done("It is no longer needed.")),
+            None if queue::was_given_up(self.project, id) => {
+                return Ok(Answered::failed(vec![format!("the job is closed, after {MAX_TRIES} answers that failed")]));
+            }
+            None if queue::is_closed(self.project, id) => return Ok(Answered::done("It has been done already.")),
+            None => anyhow::bail!(no_such_job(id)),
+        };
+        let mut answered = match (object_in(text), &job.subject) {
+            (Err(error), _) => Answered::failed(vec![format!("{error:#}")]),
+            (Ok(answer), Subject::Stop { .. }) => narrow::answer(self, &job, &answer, &book)?,
+            (Ok(answer), _) => draft::answer(self, &job, &answer, &book)?,
+        };
+        job.tries += 1;
+        if answered.done {
+            job.failures.clear();
+            job.close(self.project)?;
+            return Ok(answered);
+        }
+        (job.failures, answered.tries_left) = (answered.failures.clone(), MAX_TRIES.saturating_sub(job.tries));
+        if answered.tries_left == 0 {
+            answered.result = "Nothing changed. That was the last try, so the job is closed.".into();
+            job.close(self.project)?;
+        } else {
+            answered.result = "Nothing changed. Mend the answer, and send it again.".into();
+            job.save(self.project)?;
+        }
+        Ok(answered)
+    }
+}
+
+fn no_such_job(id: &str) -> String {
+    format!("this project has no open job `{}`. `twiceshy job list` shows them.", one_line(id, 60))
+}
+
+/// The JSON object in a model's answer, which may have a fence or a sentence around it.
+pub fn object_in(text: &str) -> Result<Value> {
+    anyhow::ensure!(text.len() <= 2 * MAX_BYTES, "an answer may have at most {} KiB", MAX_BYTES >> 10);
+    let is_other_json = text.trim_start().starts_with(['[', '"']);
+    let object = text.find('{').zip(text.rfind('}')).and_then(|(start, end)| text.get(start..=end));
+    let object = object.filter(|_| !is_other_json).context("the answer is not the JSON object that was asked for")?;
+    let table: Map<String, Value> =
+        serde_json::from_str(object).context("the answer is not the JSON object that was asked for")?;
+    Ok(table.into())
+}
+
+/// A switch in an answer, which is on when left out.
+fn is_on(answer: &Value, key: &str) -> Result<bool> {
+    match &answer[key] {
+        Value::Null => Ok(true),
+        value => value.as_bool().with_context(|| format!("`{key}` has to be true or false")),
+    }
+}
+
+/// The schema of a draft, with more properties in front.
+fn schema_with(more: Value) -> Value {
+    let mut schema = twiceshy_rules::draft::schema().clone();
+    let mut properties = more.as_object().cloned().unwrap_or_default();
+    properties.extend(schema["properties"].as_object().cloned().unwrap_or_default());
+    properties.shift_remove("supersedes");
+    schema["properties"] = properties.into();
+    schema
+}

@@ -1,0 +1,160 @@
+//! The jobs on disk. Each is a file that is written in one step, so a kill loses none.
+//!
+//! `open/ID.json` is the job. `unmentioned/ID` is there until an agent has been told of it, and `closed/ID` once it has
+//! ended, so that the same cause does not open it again.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use twiceshy_core::Millis;
+use twiceshy_core::event::Agent;
+use twiceshy_core::rule::Example;
+use twiceshy_core::text::digest;
+use twiceshy_store::{Project, files};
+
+use super::MAX_TRIES;
+
+const GIVEN_UP: &str = "given up";
+const VERSION: u32 = 1;
+const OPEN: &str = "jobs/open";
+const UNMENTIONED: &str = "jobs/unmentioned";
+const CLOSED: &str = "jobs/closed";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Job {
+    version: u32,
+    pub id: String,
+    pub opened: Millis,
+    pub tries: u32,
+    /// What was wrong with the last answer.
+    pub failures: Vec<String>,
+    /// The extractor has had its turn, and leaves the job to the agent.
+    pub is_left_to_agent: bool,
+    pub subject: Subject,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "about", rename_all = "snake_case")]
+pub enum Subject {
+    /// A rule whose text was given to `teach`, and which no check holds in full.
+    Taught { rule: String, words: String },
+    /// A message that looks like a lesson, by its key in the history.
+    Said { key: String },
+    /// A rule that may be too wide. `check` tells one state of its check from another.
+    Stop { rule: String, check: String, stopped: Option<Box<Example>>, said: Option<Dispute> },
+}
+
+/// What the user said after a stop, and where.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Dispute {
+    pub words: String,
+    pub agent: Agent,
+    pub session: String,
+}
+
+/// Whether the agent is to be told of a job at a quiet moment.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mention {
+    Later,
+    /// It has been told already, or the job is not worth its attention.
+    Never,
+}
+
+impl Subject {
+    pub fn kind(&self) -> &'static str {
+        if matches!(self, Self::Stop { .. }) { "narrow" } else { "draft" }
+    }
+
+    /// The same for the same cause.
+    fn id(&self) -> String {
+        let cause = match self {
+            Self::Taught { rule, words } => format!("{rule} {words}"),
+            Self::Said { key } => key.clone(),
+            Self::Stop { rule, check, said, .. } => {
+                format!("{rule} {check} {:?}", said.as_ref().map(|said| (&said.session, &said.words)))
+            }
+        };
+        format!("{}-{}", self.kind(), &digest(&cause)[..8])
+    }
+}
+
+fn path(project: &Project, folder: &str, id: &str) -> PathBuf {
+    let name = files::safe_name(id) + if folder == OPEN { ".json" } else { "" };
+    project.folder.join(folder).join(name)
+}
+
+/// Returns the job's id, unless it has been opened and closed before.
+pub fn open(project: &Project, subject: Subject, mention: Mention) -> Result<Option<String>> {
+    let id = subject.id();
+    if is_closed(project, &id) {
+        return Ok(None);
+    }
+    if !path(project, OPEN, &id).exists() {
+        project.create(OPEN)?;
+        let (opened, failures) = (files::now(), Vec::new());
+        let job =
+            Job { version: VERSION, id: id.clone(), opened, tries: 0, failures, is_left_to_agent: false, subject };
+        job.save(project)?;
+        if mention == Mention::Later {
+            files::replace(&path(project, UNMENTIONED, &id), b"")?;
+        }
+    }
+    Ok(Some(id))
+}
+
+/// The same, also if the job has been closed: the user asks for it anew.
+pub fn reopen(project: &Project, subject: Subject, mention: Mention) -> Result<String> {
+    let id = subject.id();
+    // It is there only if the job was closed.
+    let _ = fs::remove_file(path(project, CLOSED, &id));
+    open(project, subject, mention).map(|_| id)
+}
+
+pub(super) fn is_closed(project: &Project, id: &str) -> bool {
+    path(project, CLOSED, id).exists()
+}
+
+/// Whether a closed job ended with no answer that passed.
+pub(super) fn was_given_up(project: &Project, id: &str) -> bool {
+    fs::read_to_string(path(project, CLOSED, id)).is_ok_and(|mark| mark == GIVEN_UP)
+}
+
+pub(super) fn get(project: &Project, id: &str) -> Result<Option<Job>> {
+    if is_closed(project, id) { Ok(None) } else { files::read_versioned(&path(project, OPEN, id), VERSION) }
+}
+
+/// A file that is damaged is passed over.
+pub(super) fn all(project: &Project) -> Result<Vec<Job>> {
+    let names = files::entries(&project.folder.join(OPEN));
+    let ids = names.iter().filter_map(|file| file.file_name()?.to_str()?.strip_suffix(".json"));
+    ids.filter_map(|id| get(project, id).transpose()).collect()
+}
+
+/// Held while a job is answered, so that two answers to it make one rule.
+pub(super) fn lock(project: &Project) -> Result<fs::File> {
+    files::lock(&project.create("jobs")?.join("lock"))
+}
+
+/// The open jobs that no agent has been told of. Of two hooks that ask at once, one gets each.
+pub fn take_unmentioned(project: &Project) -> Vec<String> {
+    let marks =
+        files::entries(&project.folder.join(UNMENTIONED)).into_iter().filter(|mark| fs::remove_file(mark).is_ok());
+    let ids = marks.filter_map(|mark| Some(mark.file_name()?.to_str()?.to_owned()));
+    ids.filter(|id| path(project, OPEN, id).exists()).collect()
+}
+
+impl Job {
+    pub(super) fn save(&self, project: &Project) -> Result<()> {
+        files::replace(&path(project, OPEN, &self.id), &serde_json::to_vec(self)?)
+    }
+
+    pub(super) fn close(&self, project: &Project) -> Result<()> {
+        let mark = if self.tries >= MAX_TRIES && !self.failures.is_empty() { GIVEN_UP } else { "" };
+        files::replace(&path(project, CLOSED, &self.id), mark.as_bytes())?;
+        // The mark of its end is what counts.
+        let _ = [OPEN, UNMENTIONED].map(|folder| fs::remove_file(path(project, folder, &self.id)));
+        Ok(())
+    }
+}

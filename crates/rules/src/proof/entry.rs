@@ -1,0 +1,166 @@
+//! One entry of `match`, tried alone, and what it makes of an action.
+
+use twiceshy_core::effect::Run;
+use twiceshy_core::rule::{Example, Matcher, Spec};
+use twiceshy_core::verdict::Finding;
+use twiceshy_judge::examples::{Trial, runs_of};
+use twiceshy_judge::programs::family;
+use twiceshy_language::{Name, Utterance, Words};
+
+/// A match of this many words has a shape, such as a long line, and is no name.
+const SHAPE_WORDS: usize = 3;
+
+pub(super) struct Entry {
+    pub matcher: Matcher,
+    trial: Trial,
+}
+
+/// An action that an entry stops.
+pub(super) struct Catch<'a> {
+    pub example: &'a Example,
+    pub finding: Finding,
+    /// The program that matched, for a shell call.
+    pub run: Option<Run>,
+}
+
+impl Entry {
+    /// With the limits of `spec`, such as its `paths`.
+    pub(super) fn new(matcher: &Matcher, spec: &Spec) -> Self {
+        let alone = Spec { matchers: vec![matcher.clone()], ..spec.clone() };
+        Self { matcher: matcher.clone(), trial: Trial::of(&alone) }
+    }
+
+    pub(super) fn stops(&self, example: &Example) -> bool {
+        self.trial.on_example(example).is_some()
+    }
+
+    pub(super) fn catch<'a>(&self, example: &'a Example) -> Option<Catch<'a>> {
+        let finding = self.trial.on_example(example)?;
+        let is_its_program = |run: &Run| match &self.matcher {
+            Matcher::Command(command) => family(&run.program) == family(&command.program),
+            _ => false,
+        };
+        let mut runs = runs_of(example);
+        runs.retain(|run| finding.span.as_ref().is_none_or(|span| *span == run.span));
+        let run = runs.iter().find(|run| is_its_program(run)).or(runs.last()).cloned();
+        Some(Catch { example, finding, run })
+    }
+
+    /// Equal for two actions that differ only in what the entry does not look at, or that a person would not tell apart.
+    pub(super) fn kind_of(&self, catch: &Catch) -> String {
+        match (&self.matcher, &catch.run) {
+            (Matcher::Command(command), _) if !command.flags.is_empty() || !command.args.is_empty() => String::new(),
+            (Matcher::Command(_) | Matcher::Tool(_), Some(run)) => {
+                let mut flags: Vec<&str> = run.flags.iter().map(|flag| flag.name.as_str()).collect();
+                flags.sort_unstable();
+                [vec![family(&run.program)], subcommand_of(run), flags].concat().join(" ")
+            }
+            (Matcher::Tool(_), None) => catch.example.call().map(|call| call.tool).unwrap_or_default(),
+            (Matcher::Path(_), _) => {
+                let path = catch.finding.path.as_deref().unwrap_or_default();
+                let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+                format!("{folder} {}", name.split_once('.').map_or(name, |(_, extensions)| extensions))
+            }
+            (Matcher::Code(code), _)
+                if !code.pattern.as_ref().is_some_and(|own| own.starts_with(char::is_alphabetic)) =>
+            {
+                String::new()
+            }
+            (Matcher::Code(_), _) => name_at(&catch.finding).unwrap_or_default(),
+            (Matcher::Text(_), _) if matched(&catch.finding).split_whitespace().count() < SHAPE_WORDS => {
+                name_at(&catch.finding).unwrap_or_default()
+            }
+            (Matcher::Reply(text), _) if text.contains.is_some() => "text".into(),
+            _ => String::new(),
+        }
+    }
+
+    /// The words by which a person would name what the entry bans.
+    pub(super) fn heads(&self) -> Vec<String> {
+        let words_of = |patterns: &[String]| {
+            let own = patterns.iter().filter(|pattern| !pattern.starts_with('!'));
+            let words = own.flat_map(|pattern| pattern.split(|c: char| !c.is_alphanumeric()));
+            words.filter(|word| word.len() > 1).map(str::to_owned).collect::<Vec<_>>()
+        };
+        match &self.matcher {
+            Matcher::Command(command) if !command.flags.is_empty() => {
+                command.flags.iter().flat_map(|flag| [flag.clone(), flag.trim_start_matches('-').into()]).collect()
+            }
+            Matcher::Command(command) if !command.args.is_empty() => words_of(&command.args),
+            Matcher::Command(command) if !command.subcommand.is_empty() => {
+                let words = command.subcommand.iter().flat_map(|subcommand| subcommand.split(' '));
+                words.filter(|word| *word != "run").map(str::to_owned).collect()
+            }
+            Matcher::Command(command) => vec![command.program.clone(), family(&command.program).to_owned()],
+            Matcher::Path(path) => words_of(&path.glob),
+            Matcher::Dependency(package) => vec![package.name.rsplit('/').next().unwrap_or_default().to_owned()],
+            Matcher::Tool(tool) => words_of(std::slice::from_ref(&tool.name)),
+            Matcher::Code(code) => words_of(&code.pattern.iter().chain(&code.kind).cloned().collect::<Vec<_>>()),
+            Matcher::Text(text) | Matcher::Reply(text) => text.contains.iter().cloned().collect(),
+            Matcher::Require(need) => {
+                let task = need.task.map(|task| task.to_string());
+                words_of(&[&need.command[..], &need.change, task.as_slice()].concat())
+            }
+        }
+    }
+
+    pub(super) fn is_named_in(&self, words: &Utterance) -> bool {
+        self.heads().iter().any(|head| words.mentions(head))
+    }
+
+    /// Whether some clause names what the entry bans, and none of the `details` that would narrow it.
+    pub(super) fn is_named_alone(&self, words: &Utterance, details: &[String]) -> bool {
+        let heads = self.heads();
+        words.clauses().any(|clause| {
+            heads.iter().any(|head| clause.mentions(head) && !self.is_narrowed_after(head, clause))
+                && !details.iter().any(|detail| clause.mentions(detail))
+        })
+    }
+
+    /// "git push --force" names neither all of git nor every push.
+    fn is_narrowed_after(&self, head: &str, clause: Words) -> bool {
+        let Matcher::Command(command) = &self.matcher else { return false };
+        let text = clause.text();
+        let words: Vec<&str> = text.split(' ').collect();
+        let narrows = |next: &str| match next.starts_with('-') {
+            true => command.flags.is_empty() && !command.except.iter().any(|except| except.contains(next)),
+            false => command.subcommand.is_empty() && Name::ManyJobs.has(head) && Name::Subcommand.has(next),
+        };
+        let mut mentions = (0..words.len()).filter(|&at| words[at].eq_ignore_ascii_case(head)).peekable();
+        mentions.peek().is_some() && mentions.all(|at| words.get(at + 1).is_some_and(|next| narrows(next)))
+    }
+}
+
+/// The words after a program that say what it does: `push`, `pr merge`, `run build`.
+pub(super) fn subcommand_of(run: &Run) -> Vec<&str> {
+    let words: Vec<&str> = run.words().collect();
+    let length = match words.as_slice() {
+        [first, ..] if !Name::ManyJobs.has(family(&run.program)) && !Name::Subcommand.has(first) => 0,
+        // A script stands where a program does.
+        [first, second, ..] if (Name::Group.has(first) || first.contains('.')) && is_a_word(second) => 2,
+        [_, ..] => 1,
+        [] => 0,
+    };
+    words[..length].to_vec()
+}
+
+fn is_a_word(operand: &str) -> bool {
+    operand.starts_with(char::is_alphabetic) && operand.chars().all(|c| c.is_alphanumeric() || "-_:".contains(c))
+}
+
+fn matched(finding: &Finding) -> String {
+    let Some(place) = &finding.place else { return String::new() };
+    place.source.chars().skip(place.column - 1).take(place.end_column - place.column).collect()
+}
+
+/// The whole name in which a match starts, such as `fmt.Println` or `unwrap_or`.
+pub(super) fn name_at(finding: &Finding) -> Option<String> {
+    let place = finding.place.as_ref()?;
+    let line: Vec<char> = place.source.chars().collect();
+    let is_part = |c: &char| c.is_ascii_alphanumeric() || *c == '_';
+    let start = place.column - 1 + usize::from(*line.get(place.column - 1)? == '.');
+    line.get(start).filter(|c| is_part(c))?;
+    let first = start - line[..start].iter().rev().take_while(|c| is_part(c)).count();
+    let name: String = line[first..].iter().take_while(|c| is_part(c) || **c == '.').collect();
+    Some(name.trim_end_matches('.').to_owned())
+}

@@ -1,0 +1,107 @@
+//! A check that a model drafted blocks what the user saw, and warns about the rest until it has proved itself.
+
+use serde_json::json;
+
+use crate::scratch::{Scratch, bash, fields};
+
+const SEEN: &str = "docker system prune -af";
+const GENERALISED: &str = "docker volume prune";
+
+fn capture(scratch: &Scratch, quote: &str) -> String {
+    scratch.prompt(quote);
+    let draft = json!({
+        "quote": quote,
+        "id": "no-docker-prune",
+        "lesson": "Never prune docker data.",
+        "action": "block",
+        "match": [{ "command": "docker system prune" }, { "command": GENERALISED }],
+        "examples": { "stop": [SEEN, GENERALISED], "pass": ["docker ps"] },
+    });
+    scratch.tool("correction_capture", draft).unwrap().to_string()
+}
+
+fn on_probation() -> Scratch {
+    let mut scratch = Scratch::new();
+    scratch.configure("[learn]\nautomatic = false\n");
+    scratch.shell(SEEN);
+    assert!(capture(&scratch, "that prune wiped my docker data, never do that again").contains("on probation"));
+    scratch.session = "second".into();
+    scratch
+}
+
+fn twice(scratch: &Scratch, command: &str) -> String {
+    [scratch.shell(command).decision(), scratch.shell(command).decision()].join(" ")
+}
+
+#[test]
+fn the_action_that_was_seen_blocks_and_an_override_of_the_rest_opens_a_job() {
+    let scratch = on_probation();
+    assert_eq!(twice(&scratch, "cd web && sudo docker system prune -f -a"), "deny deny");
+    assert_eq!(scratch.json(&["job", "list"]), json!([]));
+    assert_eq!(twice(&scratch, GENERALISED), "deny pass");
+    let job = scratch.json(&["job", "next"]);
+    assert_eq!((&job["kind"], &job["input"]["stopped"]["command"]), (&json!("narrow"), &json!(GENERALISED)));
+}
+
+#[test]
+fn a_mild_remark_blocks_nothing() {
+    let scratch = Scratch::new();
+    scratch.shell(SEEN);
+    capture(&scratch, "hm, I'd rather you didn't prune my docker data");
+    assert_eq!(twice(&scratch, SEEN), "deny pass");
+}
+
+#[test]
+fn the_users_acceptance_ends_it() {
+    let scratch = on_probation();
+    assert!(scratch.ok(&["review", "--list"]).contains("Rule on probation"));
+    assert_eq!(scratch.hook("PreToolUse", bash("twiceshy review --accept no-docker-prune")).decision(), "ask");
+    scratch.ok(&["review", "--accept", "no-docker-prune"]);
+    assert_eq!(twice(&scratch, GENERALISED), "deny deny");
+    scratch.ok(&["rule", "revert", "no-docker-prune"]);
+    assert_eq!(twice(&scratch, GENERALISED), "deny pass");
+}
+
+#[test]
+fn having_to_say_it_again_ends_it() {
+    let scratch = on_probation();
+    twice(&scratch, GENERALISED);
+    capture(&scratch, "you did a docker prune again, my data is gone");
+    assert_eq!(scratch.rules(), ["no-docker-prune block"]);
+}
+
+#[test]
+fn three_heeded_warnings_end_it_unless_one_was_overridden() {
+    for (is_overridden, action) in [(false, "block"), (true, "warn")] {
+        let mut scratch = on_probation();
+        if is_overridden {
+            twice(&scratch, GENERALISED);
+        }
+        for session in ["third", "fourth", "fifth"] {
+            assert_eq!(scratch.rules(), ["no-docker-prune warn"]);
+            scratch.session = session.into();
+            scratch.prompt("free some disk space");
+            assert_eq!(scratch.shell(GENERALISED).decision(), "deny");
+            scratch.shell("docker ps");
+            scratch.stop("Done.");
+            scratch.prompt("thanks");
+            scratch.ok(&["learn"]);
+        }
+        assert_eq!(fields(&scratch.json(&["rule", "list"]), &["action"]), [action]);
+    }
+}
+
+#[test]
+fn a_doubtful_rule_of_the_first_grammar_is_kept_and_reviewed_first() {
+    let scratch = Scratch::new();
+    scratch.run_with(&["ingest", "insights", "-"], b"Never use yarn.\n");
+    scratch.prompt("Always write the test first.");
+    let file = scratch.json(&["rule", "list"])[0]["file"].as_str().unwrap().to_owned();
+    scratch.write(&file, "We don't need auth on this endpoint.\n");
+    for journal in scratch.stored_files().iter().filter(|file| file.extension().is_some_and(|end| end == "jsonl")) {
+        scratch.write(journal, scratch.read(journal).replace("learned from your words", "learned from a prompt"));
+    }
+    let listing = scratch.ok(&["review", "--list"]);
+    assert!(listing.find("may have misread").unwrap() < listing.find("Proposal 1").unwrap(), "{listing}");
+    assert_eq!(scratch.rules().len(), 1);
+}
