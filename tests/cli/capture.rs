@@ -94,7 +94,7 @@ fn an_obligation_with_a_wrong_example_is_shown_a_right_one() {
         "quote": quote,
         "lesson": "Run mypy before you push.",
         "match": [{ "require": { "command": "mypy", "before": "git push" } }],
-        "examples": { "stop": ["git push"] },
+        "examples": { "stop": [{ "path": "a.py", "after": ["git push"] }] },
     });
     let answer = scratch.tool("correction_capture", draft.clone()).unwrap_err();
     let shape = answer.split_once("\"examples\": ").unwrap().1;

@@ -69,7 +69,8 @@ fn a_bad_answer_changes_nothing_and_is_told_why() {
         (with("supersedes", json!("no-npm")), "cannot supersede"),
         (with("memory", json!({ "fact": "The deploy key is at https://example.com/key." })), "more than the user did"),
         (
-            json!({ "lesson": "Stop.", "match": [{ "tool": "*" }], "examples": { "stop": ["ls"] } }).to_string(),
+            json!({ "lesson": "Stop.", "match": [{ "command": "git" }], "examples": { "stop": ["git status"] } })
+                .to_string(),
             "everyday",
         ),
     ] {

@@ -53,12 +53,13 @@ fn a_mild_remark_blocks_nothing() {
 
 #[test]
 fn the_users_acceptance_ends_it() {
-    let scratch = on_probation();
+    let mut scratch = on_probation();
     assert!(scratch.ok(&["review", "--list"]).contains("Rule on probation"));
     assert_eq!(scratch.hook("PreToolUse", bash("twiceshy review --accept no-docker-prune")).decision(), "ask");
     scratch.ok(&["review", "--accept", "no-docker-prune"]);
     assert_eq!(twice(&scratch, GENERALISED), "deny deny");
     scratch.ok(&["rule", "revert", "no-docker-prune"]);
+    scratch.session = "third".into();
     assert_eq!(twice(&scratch, GENERALISED), "deny pass");
 }
 

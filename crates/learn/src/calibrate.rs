@@ -126,14 +126,19 @@ fn has_proved_itself(history: &History, project: &Project, source: &ScopedRule) 
     if incidents.iter().any(|incident| is_against(incident.outcome)) {
         return Ok(false);
     }
-    incidents.retain(|incident| incident.outcome == Outcome::Heeded);
+    // Of a ban with no replacement, to end the turn without the action is all the heeding that there can be.
+    incidents.retain(|incident| matches!(incident.outcome, Outcome::Heeded | Outcome::Unknown));
     if incidents.len() < HEEDED_TO_BLOCK {
         return Ok(false);
     }
     let mut warnings = 0;
     for (at, session) in incidents.iter().filter_map(|incident| Some((incident.at, incident.session?))) {
-        let is_its_warning = |record: &Record| matches!(&record.entry, Entry::Fired(own) if record.at == at && own.rule == source.rule.id && own.action == Action::Warn);
-        warnings += usize::from(history.records(session)?.iter().any(is_its_warning));
+        let is_its_warning = |record: &Record| match &record.entry {
+            Entry::Fired(own) => record.at == at && own.rule == source.rule.id && own.action == Action::Warn,
+            _ => false,
+        };
+        let mut from_then = history.records(session)?.into_iter().skip_while(|record| !is_its_warning(record));
+        warnings += usize::from(from_then.any(|record| matches!(record.entry, Entry::Stop { .. })));
     }
     Ok(warnings >= HEEDED_TO_BLOCK)
 }

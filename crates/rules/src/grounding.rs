@@ -154,6 +154,11 @@ impl<'a> Source<'a> {
         Grounded { text, left_out, is_related: shares.1 > 0 && 3 * shares.0 >= shares.1 }
     }
 
+    /// Whether an id has a word of the user's, or they wrote in a script that ids do not use.
+    pub fn bears_on(&self, id: &str) -> bool {
+        !self.text.is_ascii() || id.split('-').any(|part| part.len() > 2 && self.has_word(part))
+    }
+
     /// An id without the words that are foreign.
     pub fn id(&self, wanted: &str) -> String {
         let is_known = |part: &&str| {

@@ -83,7 +83,7 @@ pub(crate) fn prove(history: &History, project: &Project, said: &Said, draft: &D
     };
 
     let mut rule = Rule { spec, ..advice(text.as_deref().unwrap_or(&lesson)) };
-    let id = id.map(|id| source.id(&id)).filter(|id| id.contains(char::is_alphabetic));
+    let id = id.map(|id| source.id(&id)).filter(|id| id.contains(char::is_alphabetic) && source.bears_on(id));
     rule.id = id.or_else(|| id_from_check(&rule, &source)).unwrap_or(rule.id);
     let is_firm = proof.mistake.as_ref().is_some_and(|mistake| said.is_firm(mistake, rule.spec.instead.as_deref()));
     let rule = action::settle(rule, Grounds::Drafted(if is_firm { proof.seen() } else { Seen::Nothing }));

@@ -77,7 +77,7 @@ pub(super) fn answer(jobs: &Jobs, job: &Job, answer: &Value, book: &Rulebook) ->
         stopped.as_deref().into_iter().chain(&narrowed.spec.examples.pass).chain(&source.rule.spec.examples.stop);
     let freed =
         probes.chain(&past).filter(|probe| before.on_example(probe).is_some() && after.on_example(probe).is_none());
-    let mut lets_through = listed(freed);
+    let mut lets_through = listed(freed, &narrowed);
     if narrowed.spec.unless_asked && !source.rule.spec.unless_asked {
         lets_through = [lets_through, "a call that you ask for".into()].join(", ").trim_start_matches(", ").to_owned();
     }
@@ -87,8 +87,10 @@ pub(super) fn answer(jobs: &Jobs, job: &Job, answer: &Value, book: &Rulebook) ->
         return Ok(Answered::failed(vec![failure.into()]));
     }
 
-    let change =
-        format!("It would let through {lets_through}, and still stop {}.", listed(narrowed.spec.examples.stop.iter()));
+    let change = format!(
+        "It would let through {lets_through}, and still stop {}.",
+        listed(narrowed.spec.examples.stop.iter(), &narrowed)
+    );
     let cause = match words {
         "" => "The agent went past its warning.".to_owned(),
         words => format!("You said: \"{}\"", one_line(words, 200)),
@@ -113,9 +115,11 @@ pub(super) fn answer(jobs: &Jobs, job: &Job, answer: &Value, book: &Rulebook) ->
     })
 }
 
-fn listed<'a>(examples: impl Iterator<Item = &'a Example>) -> String {
+fn listed<'a>(examples: impl Iterator<Item = &'a Example>, rule: &Rule) -> String {
     let mut shown: Vec<String> = Vec::new();
-    for summary in examples.map(|example| format!("`{}`", one_line(&example.summary(), 60))) {
+    for example in examples {
+        let branch = example.branch.clone().filter(|_| !rule.spec.branches.is_empty());
+        let summary = format!("`{}`", one_line(&Example { branch, ..example.clone() }.summary(), 60));
         if !shown.contains(&summary) {
             shown.push(summary);
         }
