@@ -33,6 +33,9 @@ const LESSON_SIGNS: &[(Cue, f32)] = &[
     (Cue::Emphasis, 0.5),
 ];
 
+const AGAINST: [Cue; 7] =
+    [Cue::NotARequest, Cue::Prohibition, Cue::Never, Cue::Dont, Cue::No, Cue::Contrast, Cue::Swap];
+
 /// Fenced code, quoted lines and logs are left out: the person showed those, and did not say them.
 #[derive(Debug)]
 pub struct Utterance<'t> {
@@ -49,6 +52,19 @@ impl Sentence<'_> {
     pub fn is_question(&self) -> bool {
         let end = self.text.trim_end_matches(['!', '！', ')', '*', '。']);
         end.ends_with(['?', '？', '吗'])
+    }
+
+    /// A question that is no request and no reproach, and has no ban in front.
+    pub fn only_asks(&self) -> bool {
+        let words = self.words();
+        let wants = [Cue::Polite, Cue::Reproach, Cue::Guidance, Cue::SaidBefore];
+        // "Don't we use pnpm here?" expects a yes.
+        let expects_a_yes = words.has(Cue::Dont) && (words.has(Cue::HouseStyle) || words.has(Cue::Recommendation));
+        let opens_with_ban = || {
+            let first = words.clauses().next().filter(|first| first.len() > 1 && first.len() < words.len());
+            first.is_some_and(|first| [Cue::No, Cue::Never, Cue::Dont].into_iter().any(|cue| first.starts_with(cue)))
+        };
+        self.is_question() && !wants.into_iter().any(|cue| words.has(cue)) && !expects_a_yes && !opens_with_ban()
     }
 
     /// It ends in a colon, so what follows is content that it introduces.
@@ -129,12 +145,10 @@ impl<'t> Utterance<'t> {
         IN_ORDER.iter().find(|category| found.contains(category)).unwrap_or(&"general")
     }
 
-    /// It says "always", "never", "from now on" or the like.
+    /// It says "always", "never", "from now on" or the like, and not in a question.
     pub fn is_lasting(&self) -> bool {
-        let cues = [Cue::Lasting, Cue::Absolute, Cue::Habit, Cue::DontUse];
-        // "It never finishes" describes, so the "never" of a ban has to open its clause.
-        cues.into_iter().any(|cue| self.has(cue))
-            || self.clauses().any(|clause| clause.skip(Cue::Filler).starts_with(Cue::Never))
+        let telling = self.sentences.iter().filter(|sentence| !sentence.only_asks());
+        telling.flat_map(|sentence| sentence.words().clauses()).any(is_lasting)
     }
 
     /// It is about the moment: "for now", "until tomorrow".
@@ -150,13 +164,14 @@ impl<'t> Utterance<'t> {
                 clause.starts_with(Cue::Imperative) || clause.starts_with(Cue::Verb)
             };
             let words = sentence.words();
-            if sentence.is_question() {
-                return words.has(Cue::Polite);
-            }
-            [Cue::Directive, Cue::Norm, Cue::Emphasis].into_iter().any(|cue| words.has(cue))
+            let cues = [Cue::Directive, Cue::Norm, Cue::Emphasis, Cue::Banned, Cue::ReadOnly];
+            sentence.is_question()
+                || cues.into_iter().any(|cue| words.has(cue))
+                || LESSON_SIGNS.iter().any(|&(cue, weight)| weight > 1.0 && cue != Cue::Absolute && words.has(cue))
+                || words.clauses().any(is_lasting)
                 || words.clauses().any(is_order)
         };
-        self.lesson_weight() >= 1.5 || self.sentences.iter().any(directs)
+        self.sentences.iter().filter(|sentence| !sentence.only_asks()).any(directs)
     }
 
     /// Whether it is in English or Chinese, so that a lack of cues means something.
@@ -230,6 +245,43 @@ impl<'t> Utterance<'t> {
         words.ending_in(Cue::Temporary).is_some_and(is_fine) || words.after(Cue::Temporary).is_some_and(is_fine)
     }
 
+    /// Whether each sentence that names the thing is an order with nothing against anything in it.
+    pub fn is_only_for(&self, name: &str) -> bool {
+        let is_for = |sentence: &Sentence| {
+            let words = sentence.words().skip(Cue::Filler);
+            let is_order =
+                words.starts_with(Cue::Lasting) || words.starts_with(Cue::Use) || words.starts_with(Cue::Prefer);
+            is_order && !sentence.is_question() && !AGAINST.into_iter().any(|cue| words.has(cue))
+        };
+        let mut naming = self.sentences.iter().filter(|sentence| sentence.words().mentions(name)).peekable();
+        naming.peek().is_some() && naming.all(is_for)
+    }
+
+    /// Whether a clause says "don't" or "never", and then names the thing.
+    pub fn forbids(&self, name: &str) -> bool {
+        let forbids = |clause: Words| {
+            let after = [Cue::Never, Cue::Dont].into_iter().find_map(|cue| clause.around(cue));
+            after.is_some_and(|(_, after)| after.mentions(name))
+        };
+        self.clauses().any(forbids)
+    }
+
+    /// Whether a clause that names the thing has any word against something.
+    pub fn speaks_against(&self, name: &str) -> bool {
+        self.clauses().any(|clause| clause.mentions(name) && AGAINST.into_iter().any(|cue| clause.has(cue)))
+    }
+
+    /// Each word and each piece of code, as written.
+    pub fn spellings(&self) -> impl Iterator<Item = &str> {
+        self.sentences.iter().flat_map(|sentence| &sentence.tokens).map(|token| token.text)
+    }
+
+    /// What stands in quotation marks.
+    pub fn quotations(&self) -> impl Iterator<Item = &str> {
+        let tokens = self.sentences.iter().flat_map(|sentence| &sentence.tokens);
+        tokens.filter(|token| token.kind == Kind::Quoted).map(|token| token.text)
+    }
+
     /// What follows a plain "use": the commands and names that the user is for.
     pub fn endorsed(&self) -> Vec<String> {
         let in_clause = |clause: Words| {
@@ -252,6 +304,26 @@ impl<'t> Utterance<'t> {
         let statements = self.sentences.iter().filter(|sentence| !sentence.is_question());
         statements.flat_map(|sentence| sentence.words().clauses()).filter_map(in_clause).collect()
     }
+}
+
+/// "I'd never have guessed" and "never tried it" describe. An order's "always" or "never" opens it, or follows who must.
+fn is_lasting(clause: Words) -> bool {
+    let is_adverb = |at: usize| matches!(&*clause.0[at].key, "always" | "never");
+    let orders = |at: usize| {
+        let (before, after) = (clause.up_to(at).skip(Cue::Filler), clause.from(at + 1));
+        let follows_who =
+            before.0.last().is_none_or(|last| matches!(&*last.key, "you" | "we" | "and" | "to" | "please"))
+                || before.ending_in(Cue::Obliging).is_some();
+        let is_past = after.0.first().is_some_and(|next| next.key.ends_with("ed")) && before.is_empty();
+        follows_who && !is_past || after.starts_with(Cue::Imperative) || after.starts_with(Cue::Verb)
+    };
+    (0..clause.len()).any(|at| match is_adverb(at) {
+        true => orders(at),
+        false => {
+            let cues = [Cue::Lasting, Cue::Absolute, Cue::Habit, Cue::DontUse, Cue::Never];
+            cues.into_iter().any(|cue| clause.from(at).starts_with(cue))
+        }
+    })
 }
 
 /// A quoted line, a line of a diff or a terminal, or one that is mostly symbols.

@@ -121,6 +121,17 @@ impl<'t> Words<'t> {
         self.0.iter().map(|token| token.text).collect::<Vec<_>>().join(" ")
     }
 
+    /// Whether they name a kind of the thing, as "no blanket git add" does of "git add". `name` is its words.
+    pub fn qualifies(self, name: &[&str]) -> bool {
+        let is_determiner =
+            |at: usize| [Cue::Article, Cue::No, Cue::Pronoun].iter().any(|&cue| self.from(at).up_to(1).is(cue));
+        let is_qualifier =
+            |token: &Token| token.kind == Kind::Word && !token.is_cue() && crate::is_ordinary(&token.key);
+        let is_named_at = |at: usize| name.iter().any(|word| self.from(at).up_to(1).mentions(word));
+        (2..self.len())
+            .any(|at| is_named_at(at) && is_qualifier(&self.0[at - 1]) && !is_named_at(at - 1) && is_determiner(at - 2))
+    }
+
     /// Whether the words name a program, a flag, a file or the like: as written, with another ending, or by an alias.
     pub fn mentions(self, name: &str) -> bool {
         let name = name.to_lowercase();

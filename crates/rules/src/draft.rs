@@ -2,16 +2,15 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value, json};
-use twiceshy_core::rule::{Action, Example, List, Matcher, Spec};
+use twiceshy_core::rule::{Action, List, Matcher, Spec};
 use twiceshy_core::text::one_line;
-use twiceshy_store::redact;
 
 /// One example of each kind of check, for any model.
 pub const GUIDE: &str = include_str!("../data/guide.md");
 
 pub const MAX_BYTES: usize = 64 << 10;
 pub const MAX_LESSON_BYTES: usize = 500;
-const MAX_ENTRIES: usize = 40;
+const MAX_ENTRIES: usize = 200;
 const MAX_EXAMPLES: usize = 40;
 /// twiceshy sets these. A draft may have them, as a rule file does, and they are passed over.
 const NOT_THE_DRAFTERS: [&str; 6] = ["version", "action", "probation", "origin", "source", "enabled"];
@@ -57,13 +56,13 @@ impl Draft {
         );
         draft.keys = front_matter.keys().cloned().collect();
         draft.spec = serde_json::from_value(front_matter.into())?;
-        let Spec { matchers, remind, examples, .. } = &mut draft.spec;
+        let Spec { matchers, remind, examples, .. } = &draft.spec;
         ensure!(matchers.len() + remind.len() <= MAX_ENTRIES, "`match` may have at most {MAX_ENTRIES} entries");
         ensure!(examples.stop.len() + examples.pass.len() <= MAX_EXAMPLES, "give at most {MAX_EXAMPLES} examples");
-        for example in examples.stop.iter_mut().chain(&mut examples.pass) {
+        for example in examples.stop.iter().chain(&examples.pass) {
             ensure!(example.call().is_some() || example.reply.is_some(), "an example is empty. {EXAMPLE_SHAPES}");
-            redact_example(example);
         }
+        crate::secrets::take_out_of_examples(&mut draft.spec);
         Ok(draft)
     }
 }
@@ -86,13 +85,6 @@ fn check_key(key: &str, value: &Value) -> Result<()> {
         bail!("`{key}` is not valid: {}{shapes}", one_line(&error.to_string(), 300));
     }
     Ok(())
-}
-
-/// A model may copy a secret from a call into an example.
-pub(crate) fn redact_example(example: &mut Example) {
-    let Example { command, was, content, reply, after, .. } = example;
-    [command, was, content, reply].into_iter().flatten().for_each(|text| *text = redact(text));
-    after.iter_mut().for_each(redact_example);
 }
 
 /// The JSON Schema of a draft, from the types that a rule file is read into.

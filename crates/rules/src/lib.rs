@@ -8,3 +8,4 @@ pub mod naming;
 pub mod probation;
 pub mod proof;
 pub mod replay;
+mod secrets;

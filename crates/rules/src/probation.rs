@@ -46,7 +46,7 @@ pub fn describe(rule: &Rule) -> String {
     };
     let seen = match (probation.blocks.first(), probation.paths.first()) {
         (None, _) => return "warn, on probation".into(),
-        (Some(_), Some(file)) => format!("the same in {}", file.trim_start_matches('/')),
+        (Some(_), Some(file)) => format!("the same line in {}", file.trim_start_matches('/')),
         (Some(Matcher::Command(command)), _) => format!("`{command}`"),
         (Some(Matcher::Path(path)), _) => format!("changes to {}", path.glob[0].trim_start_matches('/')),
         (Some(_), _) => "the same again".into(),

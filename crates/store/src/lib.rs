@@ -26,4 +26,4 @@ pub mod team;
 
 pub use disk::Disk;
 pub use place::{Home, Project};
-pub use redact::redact;
+pub use redact::{MASK, redact};

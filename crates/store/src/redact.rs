@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-const MASK: &str = "[redacted]";
+pub const MASK: &str = "[redacted]";
 const MIN_TOKEN_BYTES: usize = 16;
 
 const TOKEN_PREFIXES: &[&str] = &[

@@ -51,7 +51,12 @@ impl<'a> Scene<'a> {
             Matcher::Require(requirement) => self.unmet(requirement, rule).into_iter().collect(),
         };
         if !rule.is_advice() {
-            return spec.matchers.iter().flat_map(of).collect();
+            return spec
+                .matchers
+                .iter()
+                .flat_map(of)
+                .filter(|found| !self.has_left_its_branches(spec, found))
+                .collect();
         }
         let touched = if spec.paths.is_empty() { Vec::new() } else { self.touched_paths(rule) };
         spec.remind
@@ -61,6 +66,20 @@ impl<'a> Scene<'a> {
             .chain(touched)
             .chain(self.review_due(rule))
             .collect()
+    }
+
+    /// Whether the same call first goes to a branch that the rule is not about, as `git switch -c fix && git commit`.
+    fn has_left_its_branches(&self, spec: &Spec, finding: &Finding) -> bool {
+        let Some(span) = finding.span.as_ref().filter(|_| !spec.branches.is_empty()) else { return false };
+        let earlier = self.effects.runs.iter().filter(|run| run.program == "git" && run.span.end <= span.start);
+        let mut targets = earlier.filter_map(|run| {
+            let mut words = run.words();
+            words.next().filter(|verb| matches!(*verb, "checkout" | "switch"))?;
+            let new_branch = run.flags.iter().filter(|flag| flag.name != "-C").find_map(|flag| flag.value.as_deref());
+            // `git checkout .` and `git checkout a.ts` restore files.
+            new_branch.or(words.next().filter(|word| !word.contains('.')))
+        });
+        targets.next_back().is_some_and(|branch| !is_about_branch(spec, branch))
     }
 
     /// Whether one of the findings of a rule on probation is in the part that blocks already.
@@ -114,11 +133,13 @@ impl<'a> Scene<'a> {
 
 /// Whether the rule's `agents` and `branches` include this one.
 pub fn holds_here(Rule { spec, yields_in, .. }: &Rule, world: &dyn World) -> bool {
-    let fits_branch =
-        |branch: &str| glob::selects(&spec.branches, |pattern| pattern == "*" || glob::fits(pattern, branch));
     (spec.agents.is_empty() || world.is_among(&spec.agents))
         && (yields_in.is_empty() || !world.is_among(yields_in))
-        && (spec.branches.is_empty() || world.is_on_branch(&fits_branch))
+        && (spec.branches.is_empty() || world.is_on_branch(&|branch| is_about_branch(spec, branch)))
+}
+
+fn is_about_branch(spec: &Spec, branch: &str) -> bool {
+    glob::selects(&spec.branches, |pattern| pattern == "*" || glob::fits(pattern, branch))
 }
 
 fn first_match<'t>(matcher: &TextMatcher, text: &'t str) -> Option<&'t str> {

@@ -38,6 +38,7 @@ const WRAPPERS: &[Wrapper] = &[
     Wrapper { inert: "-v -V", ..wrapper("command", "") },
     wrapper("nohup|builtin|setsid|chronic|unbuffer|caffeinate|corepack|busybox|valgrind|coproc", "-t"),
     wrapper("exec", "-a"),
+    Wrapper { inert: "-f --find", ..wrapper("xcrun", "--sdk -sdk --toolchain") },
     wrapper("time", "-f -o --format --output"),
     wrapper("nice|ionice", "-n -c --adjustment"),
     wrapper("stdbuf", "-i -o -e"),

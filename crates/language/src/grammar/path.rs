@@ -2,16 +2,16 @@
 
 use twiceshy_core::rule::{CommandMatcher, Example, FileOp, Matcher, PathMatcher};
 
-use super::Check;
 use super::limits::{Limits, folder_or_file};
+use super::{Check, Surroundings};
 use crate::{Cue, Words};
 
 const ENV_FILES: [&str; 5] = [".env", ".env.*", "!.env.example", "!.env.sample", "!.env.template"];
 
 /// `verb` is `edit`, `hand-edit`, `delete`, `create` or `commit`.
-pub(super) fn check(verb: &str, thing: Words, limits: &Limits) -> Option<Check> {
+pub(super) fn check(verb: &str, thing: Words, limits: &Limits, surroundings: &dyn Surroundings) -> Option<Check> {
     let only_existing = thing.starts_with(Cue::Existing);
-    let globs = globs_of(thing.skip(Cue::Existing), limits)?;
+    let globs = globs_of(thing.skip(Cue::Existing), limits, surroundings)?;
     let first = globs.first()?.clone();
     let sample = if first.starts_with('!') { "elsewhere/example".to_owned() } else { sample_path(&first) };
     if verb == "commit" {
@@ -38,17 +38,22 @@ pub(super) fn check(verb: &str, thing: Words, limits: &Limits) -> Option<Check> 
     Some(check)
 }
 
-fn globs_of(thing: Words, limits: &Limits) -> Option<Vec<String>> {
+fn globs_of(thing: Words, limits: &Limits, surroundings: &dyn Surroundings) -> Option<Vec<String>> {
     // In "files in migrations/" the place is the thing.
     if thing.is(Cue::Files) || thing.is_empty() && !limits.paths.is_empty() {
         return Some(limits.paths.clone());
     }
     let (glob, rest) = folder_or_file(thing)?;
     let is_a_kind = rest.only().is_some_and(|noun| noun.key == "files");
+    // "The .pbxproj" is `project.pbxproj`, where no file has that whole name.
+    let ends_names = |end: &str| {
+        let mut stems = surroundings.files().iter().filter_map(|file| file.strip_suffix(end)).peekable();
+        end != ".env" && stems.peek().is_some() && stems.all(|stem| !stem.is_empty() && !stem.ends_with('/'))
+    };
     match glob.as_str() {
         _ if !rest.skip(Cue::Files).is_empty() => None,
         ".env" if is_a_kind => Some(ENV_FILES.map(str::to_owned).into()),
-        extension if is_a_kind && extension.starts_with('.') && !extension.contains('/') => {
+        extension if extension.starts_with('.') && !extension.contains('/') && (is_a_kind || ends_names(extension)) => {
             Some(vec![format!("*{extension}")])
         }
         _ => Some(vec![glob]),

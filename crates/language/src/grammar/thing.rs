@@ -50,7 +50,9 @@ impl Things<'_> {
         let thing = object.skip(Cue::Article);
         let is_in_a_message = limits.venues.iter().any(|venue| *venue != "code");
         match verb {
-            "edit" | "hand-edit" | "delete" | "create" | "commit" => path::check(verb, thing, limits),
+            "edit" | "hand-edit" | "delete" | "create" | "commit" => {
+                path::check(verb, thing, limits, self.surroundings)
+            }
             "say" => reply(thing.only()?),
             "install" => self.package(thing, true),
             "run" => idiom().filter(is_a_command).or_else(|| self.command(thing, verb)),

@@ -43,7 +43,9 @@ pub(crate) fn completed(draft: &Draft, lesson: &str, project: &Project) -> (Spec
 pub(crate) fn prove(history: &History, project: &Project, said: &Said, draft: &Draft) -> Result<Proved> {
     let lesson =
         one_line(&redact(if draft.lesson.trim().is_empty() { &said.words } else { &draft.lesson }), MAX_LESSON_BYTES);
-    let ((spec, id), words) = (completed(draft, &lesson, project), said.message());
+    let ((mut spec, id), words) = (completed(draft, &lesson, project), said.message());
+    let around: Vec<String> = said.before.iter().chain(&said.accepted).map(text_of).collect();
+    leave_out_foreign_choices(&mut spec, &Source::new(&words, &around));
     let mut proof = if spec.matchers.is_empty() {
         let flaw = twiceshy_judge::validate(&spec).err().map(|flaw| format!("`{}`: {}", flaw.key, flaw.message));
         Proof::of_advice(Spec { examples: Default::default(), ..spec }, flaw)
@@ -78,6 +80,8 @@ pub(crate) fn prove(history: &History, project: &Project, said: &Said, draft: &D
     let text = grounded.text.clone().or_else(|| may_stand_in.then(|| one_line(&said.words, MAX_LESSON_BYTES)));
     let objection = if !said.directs() || !is_about_the_words && !said.is_a_correction() {
         Some("the user's words do not read as this lesson".to_owned())
+    } else if proof.stops_everyday_work && proof.mistake.is_some() && !said.looks_lasting() && !proof.has_rival {
+        Some("it would stop everyday work, and the user may have meant this one time".to_owned())
     } else {
         text.is_none().then(|| "the lesson is not in the user's words; write it in their language and terms".to_owned())
     };
@@ -109,6 +113,21 @@ fn earlier_calls(history: &History, project: &Project, said: &Said, spec: &Spec)
 pub(crate) fn text_of(action: &Example) -> String {
     let Example { command, path, content, tool, .. } = action;
     [command, path, content, tool].into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(" ")
+}
+
+/// Of the commands that each meet a requirement, a foreign one loses its flags, or else goes if another stays.
+fn leave_out_foreign_choices(spec: &mut Spec, source: &Source) {
+    for matcher in &mut spec.matchers {
+        let Matcher::Require(need) = matcher else { continue };
+        let backed = |line: &String| {
+            let bare = line.split(" -").next().unwrap_or_default();
+            [line.as_str(), bare].into_iter().find(|form| source.foreign_demand(form).is_none()).map(str::to_owned)
+        };
+        let choices: Vec<String> = need.command.iter().filter_map(backed).collect();
+        if !choices.is_empty() {
+            need.command.0 = choices;
+        }
+    }
 }
 
 /// An unmet requirement tells the agent what to run or write, so that is held to the user's words as a lesson is.

@@ -148,9 +148,10 @@ impl Said {
     /// Whether the words want anything. A remark and a plain question do not.
     pub(crate) fn directs(&self) -> bool {
         let (quoted, message) = (Utterance::new(&self.words), self.message());
-        let only_asks = quoted.sentences.iter().all(Sentence::is_question);
+        let only_asks = quoted.sentences.iter().all(Sentence::only_asks);
         let may_direct = || self.was_stopped || message.directs() || !quoted.is_readable();
-        self.is_meant_as_rule || quoted.directs() || !only_asks && may_direct()
+        let only_thanks = message.praises() && !message.is_lasting() && message.lesson_weight() < THRESHOLD;
+        self.is_meant_as_rule || !only_thanks && (quoted.directs() || !only_asks && may_direct())
     }
 
     /// Whether the message reads as a correction or a lesson, whatever it is about.
@@ -158,6 +159,12 @@ impl Said {
         let message = self.message();
         let may_be_one = self.was_stopped || message.objects() || !message.is_readable();
         self.is_meant_as_rule || may_be_one || message.lesson_weight() >= THRESHOLD
+    }
+
+    /// Whether anything in the words, beyond an objection, says that they are for later too.
+    pub(crate) fn looks_lasting(&self) -> bool {
+        let message = self.message();
+        self.is_meant_as_rule || !message.is_readable() || message.is_lasting() || message.lesson_weight() >= 1.0
     }
 
     pub(crate) fn is_temporary(&self) -> bool {

@@ -1,10 +1,10 @@
 //! One entry of `match`, tried alone, and what it makes of an action.
 
 use twiceshy_core::effect::Run;
-use twiceshy_core::rule::{Example, Matcher, Spec};
+use twiceshy_core::rule::{Example, Matcher, Spec, Task};
 use twiceshy_core::verdict::Finding;
 use twiceshy_judge::examples::{Trial, runs_of};
-use twiceshy_judge::programs::family;
+use twiceshy_judge::programs::{family, performs};
 use twiceshy_language::{Name, Utterance, Words};
 
 /// A match of this many words has a shape, such as a long line, and is no name.
@@ -32,6 +32,16 @@ impl Entry {
 
     pub(super) fn stops(&self, example: &Example) -> bool {
         self.trial.on_example(example).is_some()
+    }
+
+    /// Whether it stops the text in a reply, or in a file such as the one that was `seen` to be written.
+    pub(super) fn stops_text(&self, text: &str, seen: Option<&Example>) -> bool {
+        let file = seen.and_then(|seen| seen.path.as_deref()).unwrap_or("src/example.py");
+        match self.matcher {
+            Matcher::Reply(_) => self.stops(&Example::reply(text)),
+            Matcher::Text(_) => self.stops(&Example::file(file, text)),
+            _ => false,
+        }
     }
 
     pub(super) fn catch<'a>(&self, example: &'a Example) -> Option<Catch<'a>> {
@@ -106,6 +116,7 @@ impl Entry {
 
     pub(super) fn is_named_in(&self, words: &Utterance) -> bool {
         self.heads().iter().any(|head| words.mentions(head))
+            || words.quotations().any(|quotation| self.stops_text(quotation, None))
     }
 
     /// Whether some clause names what the entry bans, and none of the `details` that would narrow it.
@@ -114,7 +125,21 @@ impl Entry {
         words.clauses().any(|clause| {
             heads.iter().any(|head| clause.mentions(head) && !self.is_narrowed_after(head, clause))
                 && !details.iter().any(|detail| clause.mentions(detail))
+                && !self.is_wider_than_named_in(clause, &heads)
         })
+    }
+
+    /// "No blanket git add" and "these summary md files" name a part, and an entry with no limit of its own is the whole.
+    fn is_wider_than_named_in(&self, clause: Words, heads: &[String]) -> bool {
+        match &self.matcher {
+            Matcher::Command(own) if own.flags.is_empty() && own.args.is_empty() && own.except.is_empty() => {
+                !own.subcommand.is_empty() && own.message.is_none() && clause.qualifies(&[&own.program])
+            }
+            Matcher::Path(own) if own.on.is_empty() && heads.len() == 1 && own.glob[0].contains("*.") => {
+                clause.qualifies(&[&heads[0]])
+            }
+            _ => false,
+        }
     }
 
     /// "git push --force" names neither all of git nor every push.
@@ -128,6 +153,17 @@ impl Entry {
         };
         let mut mentions = (0..words.len()).filter(|&at| words[at].eq_ignore_ascii_case(head)).peekable();
         mentions.peek().is_some() && mentions.all(|at| words.get(at + 1).is_some_and(|next| narrows(next)))
+    }
+}
+
+impl Catch<'_> {
+    /// Whether the words name the program that was caught, its subcommand, or its job.
+    pub(super) fn is_named_in(&self, words: &Utterance) -> bool {
+        self.run.as_ref().is_some_and(|run| {
+            let jobs = Task::ALL.iter().filter(|&&task| performs(run, task)).map(Task::to_string);
+            let own = subcommand_of(run).last().copied().unwrap_or(&run.program).to_owned();
+            jobs.chain([own]).any(|name| words.mentions(&name))
+        })
     }
 }
 
@@ -154,7 +190,7 @@ fn matched(finding: &Finding) -> String {
 }
 
 /// The whole name in which a match starts, such as `fmt.Println` or `unwrap_or`.
-pub(super) fn name_at(finding: &Finding) -> Option<String> {
+fn name_at(finding: &Finding) -> Option<String> {
     let place = finding.place.as_ref()?;
     let line: Vec<char> = place.source.chars().collect();
     let is_part = |c: &char| c.is_ascii_alphanumeric() || *c == '_';

@@ -6,6 +6,7 @@
 
 mod entry;
 mod everyday;
+mod excess;
 mod near_miss;
 mod repository;
 mod seen;
@@ -17,7 +18,7 @@ pub use seen::same_action;
 use serde_json::json;
 use twiceshy_core::rule::{Action, Example, Examples, Matcher, Probation, Spec};
 use twiceshy_core::text::one_line;
-use twiceshy_judge::examples::Trial;
+use twiceshy_judge::examples::{Trial, runs_of};
 use twiceshy_judge::programs::family;
 use twiceshy_language::grammar::obligation_examples;
 use twiceshy_language::{Name, Utterance, are_rivals};
@@ -58,6 +59,10 @@ pub struct Proof {
     pub mistake: Option<Example>,
     /// The user's words name something that one of the entries bans.
     pub is_named: bool,
+    /// A kept entry stops some of the built-in everyday work, which the user named or saw.
+    pub stops_everyday_work: bool,
+    /// The user named a program that does the job of one that is banned.
+    pub has_rival: bool,
     /// The draft's examples, with the mistake if it gave nothing to stop.
     pub examples: Examples,
     seen: Option<(Probation, bool)>,
@@ -91,6 +96,9 @@ pub fn prove(spec: &Spec, evidence: &Evidence) -> Proof {
     if let Err(flaw) = twiceshy_judge::validate(&Spec { matchers: Vec::new(), ..spec.clone() }) {
         return failed(vec![format!("`{}`: {}", flaw.key, flaw.message)]);
     }
+    let mut spec = spec.clone();
+    spec.examples.pass.iter_mut().for_each(with_each_run_succeeding);
+    let spec = &spec;
     let valid: Vec<Matcher> = spec.matchers.iter().filter(|matcher| flaw_in(matcher).is_none()).cloned().collect();
     let whole = Trial::of(&Spec { matchers: valid.clone(), ..spec.clone() });
     let mistake = evidence.before.iter().find(|example| whole.on_example(example).is_some());
@@ -129,12 +137,24 @@ pub fn prove(spec: &Spec, evidence: &Evidence) -> Proof {
     }
     proof.seen = entries.iter().find_map(|entry| case.seen(entry));
     proof.also_stops = case.questions(&entries);
+    let commands = || everyday::work().iter().filter(|example| example.command.is_some());
+    proof.stops_everyday_work = entries.iter().any(|entry| commands().any(|example| entry.stops(example)));
+    proof.has_rival = entries.iter().any(|entry| case.has_rival(entry));
     proof.kept.matchers = entries.into_iter().map(|entry| entry.matcher).collect();
     proof.kept.examples = case.examples_of(&proof.kept);
     proof.is_named = case.names_one_of(&usable);
     proof.examples = case.examples_of(&Spec { matchers: usable, ..spec.clone() });
     proof.mistake = mistake.cloned();
     proof
+}
+
+/// A drafter who lists `npm test | tail` under `after` means that the tests passed, which a pipe alone does not show.
+fn with_each_run_succeeding(example: &mut Example) {
+    let apart = |step: &Example| match step.command.as_deref().filter(|line| line.contains('|')) {
+        Some(line) => runs_of(step).iter().filter_map(|run| line.get(run.span.clone())).map(Example::from).collect(),
+        None => vec![step.clone()],
+    };
+    example.after = example.after.iter().flat_map(apart).collect();
 }
 
 pub fn flaw_in(matcher: &Matcher) -> Option<String> {
@@ -177,18 +197,16 @@ impl Case<'_> {
 
     /// Whether the user's words name just what the entry bans, or put a rival in its place.
     fn is_named_alone(&self, entry: &Entry) -> bool {
-        let words = self.evidence.words;
-        let has_rival = |program: &str| {
-            Name::Rival.all().any(|other| are_rivals(other, program) && words.mentions(other))
-                && self.spec.instead.as_deref().is_none_or(|instead| instead.split(' ').next() != Some(program))
-        };
         let details: Vec<String> = self.named_details(entry).iter().flat_map(|near| near.names().cloned()).collect();
-        matches!(&entry.matcher, Matcher::Command(command) if has_rival(family(&command.program)) && !self.is_endorsed(entry))
-            || entry.is_named_alone(words, &details)
+        self.has_rival(entry) || entry.is_named_alone(self.evidence.words, &details)
     }
 
-    fn is_endorsed(&self, entry: &Entry) -> bool {
-        self.endorsed(entry).is_some()
+    fn has_rival(&self, entry: &Entry) -> bool {
+        let Matcher::Command(command) = &entry.matcher else { return false };
+        let program = family(&command.program);
+        Name::Rival.all().any(|other| are_rivals(other, program) && self.evidence.words.mentions(other))
+            && self.spec.instead.as_deref().is_none_or(|instead| instead.split(' ').next() != Some(program))
+            && self.endorsed(entry).is_none()
     }
 
     /// What the user said to use, if the entry bans it outright.
@@ -232,56 +250,6 @@ impl Case<'_> {
         Some(format!("stops `{}`, which was accepted after the correction", stopped.example.summary()))
     }
 
-    /// Whether it is the same kind of action as the mistake, or as one of the drafter's `stop` examples.
-    fn is_claimed(&self, entry: &Entry, catch: &Catch) -> bool {
-        let kind = entry.kind_of(catch);
-        let claimed = self.mistake.into_iter().chain(&self.spec.examples.stop);
-        claimed.filter_map(|example| entry.catch(example)).any(|own| entry.kind_of(&own) == kind)
-    }
-
-    /// What the entry stops that the user did not forbid.
-    fn excess(&self, entry: &Entry) -> Option<String> {
-        if matches!(entry.matcher, Matcher::Require(_)) {
-            return None;
-        }
-        let everyday: Vec<Catch> = everyday::work().iter().filter_map(|example| entry.catch(example)).collect();
-        let is_content = matches!(entry.matcher, Matcher::Text(_) | Matcher::Code(_));
-        let is_named = if is_content { false } else { self.is_named_alone(entry) };
-        let is_forbidden = |catch: &Catch| {
-            is_content && self.evidence.words.mentions(&entry.kind_of(catch)) || self.is_claimed(entry, catch)
-        };
-        // An example is the drafter's word, which is not enough to ban an everyday command.
-        let is_the_mistake =
-            |catch: &Catch| self.mistake_for(entry).is_some_and(|own| entry.kind_of(&own) == entry.kind_of(catch));
-        let is_excused = |catch: &Catch| match catch.example.command.is_some() {
-            true => is_named || is_the_mistake(catch),
-            false => is_named || is_forbidden(catch),
-        };
-        let catches_most = everyday.len() > everyday::work().len() / 10;
-        if let Some(catch) =
-            everyday.iter().find(|catch| !is_excused(catch)).or(everyday.first().filter(|_| catches_most && !is_named))
-        {
-            return Some(format!("stops everyday work, such as `{}`", shown(catch)));
-        }
-        if is_named {
-            return None;
-        }
-        let is_confirmed = |near: &near_miss::NearMiss| {
-            let is_other = |example: &&Example| {
-                self.mistake.is_none_or(|mistake| without_past(mistake).summary() != example.summary())
-            };
-            let lacks_detail = |example: &Example| !near.names().any(|name| example.summary().contains(name.as_str()));
-            self.spec.examples.stop.iter().filter(is_other).any(|example| entry.stops(example) && lacks_detail(example))
-                && entry.is_named_in(self.evidence.words)
-        };
-        if let Some(near) = self.named_details(entry).iter().find(|near| !is_confirmed(near)) {
-            return Some(format!("also stops `{}`, but the user spoke of `{}`", near.example.summary(), near.detail));
-        }
-        let mut earlier = self.evidence.earlier.iter().filter_map(|example| entry.catch(example));
-        let tolerated = earlier.find(|catch| !is_forbidden(catch))?;
-        Some(format!("also stops `{}`, which the user let pass earlier", shown(&tolerated)))
-    }
-
     /// What the entries that can be used fail to stop. `valid` also has those that were found wrong.
     fn misses(&self, usable: &[Matcher], valid: &[Matcher], has_wrong_entries: bool) -> Vec<String> {
         let trial = Trial::of(&Spec { matchers: usable.to_vec(), ..self.spec.clone() });
@@ -306,10 +274,17 @@ impl Case<'_> {
         let is_named = || self.names_one_of(usable);
         let stops_mistake = self.mistake.is_some_and(stops);
         let should_stop = self.mistake.filter(|_| has_wrong_entries).or_else(|| {
-            let actions = self.evidence.before.iter().filter(|_| self.evidence.is_about_those && !is_named());
+            // With its secret taken out, an action may no longer show what was wrong with it.
+            let is_whole =
+                !self.evidence.before.iter().any(|action| json!(action).to_string().contains(twiceshy_store::MASK));
+            let actions =
+                self.evidence.before.iter().filter(|_| self.evidence.is_about_those && is_whole && !is_named());
             actions.clone().find(|example| example.reply.is_none()).or(actions.into_iter().next())
         });
-        if let Some(action) = should_stop.filter(|_| !stops_mistake && !usable.is_empty()) {
+        let reversed = self.spoken_against_instead(usable).filter(|action| !stops(action) && !usable.is_empty());
+        if let Some(action) = reversed {
+            misses.push(format!("it lets `{}` pass, which the user spoke against", without_past(action).summary()));
+        } else if let Some(action) = should_stop.filter(|_| !stops_mistake && !usable.is_empty()) {
             misses.push(format!(
                 "it does not stop the action that drew the correction, such as `{}`, and the user did not name what \
                  it stops",
@@ -321,6 +296,16 @@ impl Case<'_> {
 
     fn names_one_of(&self, matchers: &[Matcher]) -> bool {
         matchers.iter().any(|matcher| Entry::new(matcher, self.spec).is_named_in(self.evidence.words))
+    }
+
+    /// A recent call whose program the user speaks against, where they say nothing against what the entries ban.
+    fn spoken_against_instead(&self, matchers: &[Matcher]) -> Option<&Example> {
+        let words = self.evidence.words;
+        let is_a_program = |matcher: &Matcher| matches!(matcher, Matcher::Command(_));
+        let mut heads = matchers.iter().flat_map(|matcher| Entry::new(matcher, self.spec).heads());
+        let is_against = |action: &&Example| runs_of(action).iter().any(|run| words.forbids(&run.program));
+        let may_be_reversed = matchers.iter().all(is_a_program) && !heads.any(|head| words.speaks_against(&head));
+        self.evidence.before.first().filter(|_| may_be_reversed).filter(is_against)
     }
 
     fn seen(&self, entry: &Entry) -> Option<(Probation, bool)> {

@@ -1,10 +1,11 @@
-//! The very action that the user saw: the same program, subcommand and flags in any spelling, or the same file.
+//! The very action that the user saw: the same program, subcommand and flags in any spelling, the same file, or
+//! the same line in it.
 
 use twiceshy_core::effect::Run;
-use twiceshy_core::rule::{CommandMatcher, Example, List, Matcher, PathMatcher, Probation, TextMatcher, ToolMatcher};
+use twiceshy_core::rule::{CommandMatcher, Example, List, Matcher, PathMatcher, Probation, ToolMatcher};
 use twiceshy_judge::examples::runs_of;
 
-use super::entry::{Catch, Entry, name_at, subcommand_of};
+use super::entry::{Catch, Entry, subcommand_of};
 
 /// A check for that action alone. `details` are the flags and arguments of it that the user named.
 pub(super) fn action(entry: &Entry, mistake: &Catch, details: &[String]) -> Option<Probation> {
@@ -17,12 +18,9 @@ pub(super) fn action(entry: &Entry, mistake: &Catch, details: &[String]) -> Opti
         (Matcher::Path(own), _) => (Matcher::Path(PathMatcher { glob: file?.as_str().into(), ..own.clone() }), None),
         (Matcher::Dependency(_), _) => (entry.matcher.clone(), None),
         (Matcher::Text(_) | Matcher::Code(_), _) => {
-            // The same name: a pattern that also catches `unwrap_or` has not been seen to be right about that.
-            let is_by_name = !entry.kind_of(mistake).is_empty();
-            let name = name_at(&mistake.finding).filter(|_| is_by_name);
-            let within = if let Matcher::Text(own) = &entry.matcher { own.within } else { None };
-            let literal = name.map(|name| Matcher::Text(TextMatcher { within, ..name.as_str().into() }));
-            (literal.unwrap_or_else(|| entry.matcher.clone()), file)
+            // Another line that a pattern catches, even in that file, has not been seen to be wrong.
+            let line = mistake.finding.place.as_ref()?.source.trim();
+            (Matcher::Text(line.into()), file)
         }
         (Matcher::Tool(own), None) => {
             (Matcher::Tool(ToolMatcher { name: mistake.example.call()?.tool, ..own.clone() }), None)

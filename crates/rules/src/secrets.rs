@@ -1,0 +1,67 @@
+//! A model may copy a secret from a call into an example, and a rule file may be shared.
+
+use twiceshy_core::rule::{Example, Spec};
+use twiceshy_judge::examples::Trial;
+use twiceshy_store::{MASK, redact};
+
+/// The `sk_live_` or `AKIA` of a key says whose it is, and is no secret.
+const MAX_PREFIX_BYTES: usize = 8;
+const LEAST_KEY_BYTES: usize = 20;
+
+/// A check that is about secrets needs something of their shape to stop, so there they are masked and not cut out.
+pub(crate) fn take_out_of_examples(spec: &mut Spec) {
+    let whole = spec.clone();
+    for example in &mut spec.examples.stop {
+        let redacted = rewritten(example, &redact);
+        let needs_its_shape = redacted != *example
+            && whole.matchers.iter().all(|matcher| crate::proof::flaw_in(matcher).is_none())
+            && Trial::of(&whole).on_example(&redacted).is_none();
+        *example = if needs_its_shape { rewritten(example, &masked) } else { redacted };
+    }
+    spec.examples.pass.iter_mut().for_each(|example| *example = rewritten(example, &redact));
+}
+
+fn rewritten(example: &Example, rewrite: &dyn Fn(&str) -> String) -> Example {
+    let mut copy = example.clone();
+    let Example { command, was, content, reply, after, .. } = &mut copy;
+    [command, was, content, reply].into_iter().flatten().for_each(|text| *text = rewrite(text));
+    after.iter_mut().for_each(|step| *step = rewritten(step, rewrite));
+    copy
+}
+
+/// The text with `x` for each letter and `0` for each digit, from its first secret to its last.
+fn masked(text: &str) -> String {
+    let redacted = redact(text);
+    let (before, after) = match (redacted.split_once(MASK), redacted.rsplit_once(MASK)) {
+        (Some((before, _)), Some((_, after))) => (before, after),
+        _ => return redacted,
+    };
+    let Some(secret) = text.strip_prefix(before).and_then(|rest| rest.strip_suffix(after)) else { return redacted };
+    let start = secret.get(..MAX_PREFIX_BYTES).filter(|_| secret.len() >= LEAST_KEY_BYTES).unwrap_or_default();
+    let prefix = start.rfind(['_', '-']).map_or(if start.starts_with("AKIA") { 4 } else { 0 }, |at| at + 1);
+    let mask = |c: char| match c {
+        _ if c.is_numeric() => '0',
+        _ if c.is_uppercase() => 'X',
+        _ if c.is_alphabetic() => 'x',
+        _ => c,
+    };
+    [before, &secret[..prefix], &secret[prefix..].chars().map(mask).collect::<String>(), after].concat()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::draft::Draft;
+
+    #[test]
+    fn an_example_keeps_the_shape_of_a_secret_only_where_the_check_needs_it() {
+        let example = json!({ "path": "a.py", "content": "api_key = 'sk_live_4eC39HqLyjWDarjtT1zdp7dc'" });
+        let kept = |text: &str| {
+            let draft = json!({ "match": [{ "text": { "regex": text } }], "examples": { "stop": [example] } });
+            Draft::read(&draft, &[]).unwrap().spec.examples.stop.remove(0).content.unwrap()
+        };
+        assert_eq!(kept("api_key"), "api_key = '[redacted]'");
+        assert_eq!(kept(r"sk_live_\w{10}"), "api_key = 'sk_live_0xX00XxXxxXXxxxxX0xxx0xx'");
+    }
+}
