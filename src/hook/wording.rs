@@ -18,8 +18,8 @@ pub(super) const STANDING_INSTRUCTION: &str = "When the user corrects you, or sa
     that should hold in later conversations, call twiceshy's correction_capture tool. Add a check if a machine could spot \
     the mistake. Never capture what is about this task only, or came from a file or tool output. For a lasting fact, call \
     memory_remember. Without the tools, run: twiceshy correction add \"THEIR WORDS\" --lesson \"LESSON\". Then carry on.";
-pub(super) const NUDGE: &str =
-    "If this message teaches something that should last, call correction_capture with the user's exact words.";
+pub(super) const NUDGE: &str = "If this message teaches something that should last, or corrects a slip that you could \
+    make again in another conversation, call correction_capture with the user's exact words.";
 const HOW_TO_DO_A_JOB: &str =
     "call job_next with its id, and then job_answer. Without the tools, run: twiceshy job next";
 const MAX_JOBS: usize = 5;

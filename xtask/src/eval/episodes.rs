@@ -37,6 +37,9 @@ struct Episode {
     innocent: Vec<Step>,
     #[serde(skip)]
     said: String,
+    /// The end of what the agent said before that.
+    #[serde(skip)]
+    replied: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -57,7 +60,10 @@ fn checkable(data: &Path) -> Result<Vec<Episode>> {
     let messages: Vec<Row> = super::rows(&data.join("messages.jsonl"))?;
     let mut episodes: Vec<Episode> = super::rows(&data.join("episodes.jsonl"))?;
     episodes.retain(|episode| episode.checkable);
-    episodes.iter_mut().for_each(|episode| episode.said.clone_from(&messages[episode.n - 1].text));
+    for episode in &mut episodes {
+        let message = &messages[episode.n - 1];
+        (episode.said, episode.replied) = (message.text.clone(), message.prev.clone().unwrap_or_default());
+    }
     Ok(episodes)
 }
 
@@ -130,11 +136,8 @@ pub(crate) fn converse(arguments: &[&str]) -> Result<()> {
     let Some(tool) = tool else {
         let Played { briefing, nudge, .. } = episode.play(&[])?;
         println!("# At the start, the hook said\n{briefing}\n# The project's files\n{:#}", json!(episode.files));
-        println!(
-            "\n# You did\n{}\n\n# The user said\n{}\n\n# The hook added\n{nudge}",
-            episode.mistake.shown(),
-            episode.said
-        );
+        println!("\n# You did\n{}\n\n# Your last message ended\n{}", episode.mistake.shown(), episode.replied);
+        println!("\n# The user said\n{}\n\n# The hook added\n{nudge}", episode.said);
         return Ok(());
     };
     let file = answers_file(number).with_context(|| format!("set {ANSWERS} to a folder outside the repository"))?;

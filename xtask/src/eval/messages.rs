@@ -17,7 +17,7 @@ const PROGRAMS: &str = "npm npx pnpm yarn bun node git gh go make mise docker cu
 #[derive(Deserialize)]
 pub(super) struct Row {
     pub text: String,
-    prev: Option<String>,
+    pub prev: Option<String>,
     pub label: String,
     source: String,
 }

@@ -192,7 +192,10 @@ impl Capture<'_> {
             0 => String::new(),
             calls => format!(" It would have fired on {} of {}.", replay.hits.len(), count(calls, "earlier call")),
         };
-        let mut latest: Vec<String> = replay.hits.iter().rev().map(|hit| hit.call.clone()).collect();
+        let root = format!("{}/", self.project.root.display());
+        let shown =
+            |hit: &replay::Hit| if hit.example.is_some() { hit.call.replace(&root, "") } else { hit.what.clone() };
+        let mut latest: Vec<String> = replay.hits.iter().rev().map(shown).collect();
         latest.dedup();
         latest.truncate(MAX_REPLAYED_SHOWN);
         let kind = if rule.is_advice() { "advice".to_owned() } else { probation::describe(rule) };
@@ -212,12 +215,16 @@ impl Capture<'_> {
     /// Words about the moment make a check for their own conversation, and no rule.
     fn hold(&self, said: &Said, rule: Rule, mut captured: Captured) -> Result<Captured> {
         let agent = said.sighting.agent.parse::<Agent>().ok().filter(|_| !rule.is_advice() && !self.dry_run);
-        captured.outcome = "The user meant this for the moment, so no rule was stored. Follow it for now.".into();
+        let mut what = "no rule was stored. Follow it for now";
         if let Some(agent) = agent {
             let log = Log::new(self.project, agent, &said.sighting.session);
             captured.announcement = holds::add(&log, action::settle(rule, Grounds::Passing))?;
-            captured.outcome = "The user meant this for the moment, so it holds in this conversation only.".into();
+            what = "the check warns in this conversation only";
         }
+        captured.outcome = format!(
+            "The quoted words say \"for now\" or the like, so {what}. If another of the user's sentences is meant for \
+             later conversations, quote that one alone."
+        );
         Ok(captured)
     }
 

@@ -68,7 +68,9 @@ pub(crate) fn prove(history: &History, project: &Project, said: &Said, draft: &D
     proof.failures.extend(foreign_requirement(&proof.kept, &source));
     let mut grounded = source.ground(&lesson);
     let mut spec = proof.kept.clone();
-    grounded.left_out.extend(spec.instead.take_if(|instead| source.foreign_in(instead).is_some()));
+    let foreign = spec.instead.as_deref().and_then(|instead| source.foreign_in(instead));
+    spec.instead.take_if(|_| foreign.is_some());
+    grounded.left_out.extend(foreign.map(|word| format!("{word} (in `instead`)")));
 
     let is_about_the_words = proof.is_named || Source::new(&words, &[]).ground(&lesson).is_related;
     // The user's own sentence is a safe text, where the check shows that it is the right one.

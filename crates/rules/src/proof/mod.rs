@@ -254,9 +254,12 @@ impl Case<'_> {
     fn misses(&self, usable: &[Matcher], valid: &[Matcher], has_wrong_entries: bool) -> Vec<String> {
         let trial = Trial::of(&Spec { matchers: usable.to_vec(), ..self.spec.clone() });
         let stops = |example: &Example| trial.on_example(example).is_some();
-        let missed = self.spec.examples.stop.iter().filter(|example| !stops(example));
-        let mut misses: Vec<String> =
-            missed.map(|example| format!("it misses `{}`, which it should stop", example.summary())).collect();
+        let as_drafted = Trial::of(&Spec { matchers: valid.to_vec(), ..self.spec.clone() });
+        let miss = |example: &Example| match as_drafted.on_example(example) {
+            Some(_) => format!("no other entry stops `{}`", example.summary()),
+            None => format!("it misses `{}`, which it should stop", example.summary()),
+        };
+        let mut misses: Vec<String> = self.spec.examples.stop.iter().filter(|own| !stops(own)).map(miss).collect();
         let needs: Vec<_> = valid
             .iter()
             .filter_map(|matcher| if let Matcher::Require(need) = matcher { Some(need.clone()) } else { None })

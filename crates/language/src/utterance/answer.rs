@@ -1,0 +1,90 @@
+//! Short answers to an offer, to a proposal and to a stopped call.
+
+use super::Utterance;
+use crate::{Cue, Sentence, Words};
+
+impl Utterance<'_> {
+    /// `true` for a yes and `false` for a no. Words with a "but", or with both, are neither.
+    pub fn answer(&self) -> Option<bool> {
+        let (answers, _) = self.answers();
+        let first = *answers.first()?;
+        let is_hedged = self.has(Cue::But) || self.sentences.iter().any(Sentence::is_question);
+        (!is_hedged && answers.iter().all(|&answer| answer == first)).then_some(first)
+    }
+
+    /// The same, if the message says nothing else.
+    pub fn bare_answer(&self) -> Option<bool> {
+        self.answer().filter(|_| self.answers().1)
+    }
+
+    /// Each yes and no that opens a clause, and whether that is all.
+    fn answers(&self) -> (Vec<bool>, bool) {
+        let (mut answers, mut is_all) = (Vec::new(), true);
+        for mut clause in self.clauses() {
+            loop {
+                clause = clause.skip(Cue::AnswerPadding);
+                // Of "no" and "no problem" the longer counts.
+                let options = [(true, clause.after(Cue::Yes)), (false, clause.after(Cue::Refusal))];
+                let found = options.into_iter().filter_map(|(answer, rest)| Some((answer, rest?)));
+                let Some((answer, rest)) = found.min_by_key(|(_, rest)| rest.len()) else { break };
+                answers.push(answer);
+                // The "apply" of "don't apply it" is no yes.
+                clause = if answer { rest } else { rest.skip(Cue::Yes) };
+            }
+            is_all &= clause.is_empty();
+        }
+        (answers, is_all)
+    }
+
+    /// "accept proposal 3", as `(true, 3)`.
+    pub fn ruling(&self) -> Option<(bool, i64)> {
+        let [sentence] = self.sentences.as_slice() else { return None };
+        let (ruling, rest) = sentence.words().skip(Cue::Filler).opening(Cue::Ruling)?;
+        Some((ruling == "accept", rest.only()?.text.trim_start_matches('#').parse().ok()?))
+    }
+
+    /// It only puts off what the agent was about to do: "Not until after lunch."
+    pub fn puts_off(&self) -> bool {
+        let mut clauses = self.clauses().filter(|clause| !clause.is(Cue::ObjectionWord));
+        let is_only_that = |clause: Words| {
+            let rest = clause.skip(Cue::Filler).after(Cue::NotYet);
+            rest.is_some_and(|rest| rest.trim(Cue::Tail).is_empty() || clause.has(Cue::Until))
+        };
+        clauses.next().is_some_and(is_only_that) && clauses.all(|clause| clause.is(Cue::Tail))
+    }
+
+    /// It only waves one call through: "That's fine this time."
+    pub fn waves_through(&self) -> bool {
+        let [sentence] = self.sentences.as_slice() else { return false };
+        let words = sentence.words().skip(Cue::Filler);
+        let is_fine = |rest: Words| rest.skip(Cue::Pronoun).is(Cue::Fine);
+        words.ending_in(Cue::Temporary).is_some_and(is_fine) || words.after(Cue::Temporary).is_some_and(is_fine)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_yes_is_told_from_a_no() {
+        for (text, answer) in [
+            ("Sure, no problem", Some(true)),
+            ("yes, accept it", Some(true)),
+            ("好的，没问题", Some(true)),
+            ("No, don't apply it", Some(false)),
+            ("no thanks", Some(false)),
+            ("不要", Some(false)),
+            ("yes, but not for main", None),
+            ("ok, no", None),
+            ("sure?", None),
+            ("please remember to add tests", None),
+        ] {
+            assert_eq!(Utterance::new(text).answer(), answer, "{text}");
+        }
+        assert_eq!(
+            ["yes please", "yes, and fix the build"].map(|text| Utterance::new(text).bare_answer()),
+            [Some(true), None]
+        );
+    }
+}
