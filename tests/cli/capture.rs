@@ -74,6 +74,23 @@ fn text_that_the_user_did_not_say_reaches_no_later_conversation() {
 }
 
 #[test]
+fn a_lesson_that_only_the_agent_spelled_out_waits_while_its_check_holds() {
+    let mut scratch = Scratch::new();
+    let quote = "Can you add this to CLAUDE.md?";
+    scratch.agent_writes("a.go", "var file = filepath.Join(cwd, name)");
+    scratch.prompt(quote);
+    let lesson = "Resolve paths with worktreeRoot.";
+    let draft = json!({ "quote": quote, "lesson": lesson, "match": [{ "text": "Join(cwd" }] });
+    tool(&scratch, "capture", draft).unwrap();
+    scratch.session = "second".into();
+    let told = |file| scratch.agent_writes(file, "var other = filepath.Join(cwd, b)").reason().to_owned();
+    assert!(told("b.go").contains("corrected here: `a.go: var file = filepath.Join(cwd, name)`"));
+    assert!(!told("c.go").contains("worktreeRoot"));
+    scratch.prompt("accept proposal 1");
+    assert!(told("d.go").contains(lesson));
+}
+
+#[test]
 fn a_question_is_proposed_at_most() {
     let scratch = Scratch::new();
     let quote = "how did the git merge happen?";

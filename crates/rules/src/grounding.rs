@@ -61,6 +61,7 @@ impl<'a> Source<'a> {
         let is_known = |part: &str| {
             let is_tool = [Name::Program, Name::WordlikeProgram, Name::Subcommand].iter().any(|name| name.has(part));
             self.has_word(part)
+                || Utterance::new(part).has(Cue::Companion)
                 || Name::Extension.has(part)
                 || (is_ordinary_task || demand.contains('*')) && (is_tool || is_ordinary(part))
         };

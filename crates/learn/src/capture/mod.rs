@@ -90,7 +90,8 @@ impl Capture<'_> {
     }
 
     fn drafted(&self, said: &Said, draft: &Draft, correction: &Correction) -> Result<Captured> {
-        let Proved { mut rule, proof, left_out, objection } = proving::prove(self.history, self.project, said, draft)?;
+        let Proved { mut rule, proof, left_out, objection, wording } =
+            proving::prove(self.history, self.project, said, draft)?;
         if !proof.failures.is_empty() {
             return Ok(Captured { failures: proof.failures, ..Captured::default() });
         }
@@ -105,6 +106,7 @@ impl Capture<'_> {
         let book = Rulebook::load(self.project);
         let mut whole = Rule { spec: Spec { examples: proof.examples, ..rule.spec.clone() }, ..rule.clone() };
         whole.spec.matchers.extend(proof.doubtful.iter().cloned());
+        whole.text = wording.clone().unwrap_or(whole.text);
         let whole = action::settle(whole, Grounds::Written(None));
         self.history.withdraw_proposals(correction.id, ORIGIN, &rule.id)?;
         if let Some(reason) = objection.or_else(|| loosening(said, &rule, &book)) {
@@ -129,7 +131,10 @@ impl Capture<'_> {
         };
         let Some(id) = captured.rule.clone().filter(|_| !self.dry_run) else { return Ok(captured) };
         self.history.withdraw_proposals(correction.id, ORIGIN, &id)?;
-        if let Some(excess) = captured.held_back.first().filter(|_| !proof.doubtful.is_empty()) {
+        let excess = captured.held_back.first().filter(|_| !proof.doubtful.is_empty()).cloned();
+        let reason =
+            if excess.is_some() { "its check stops more than the user named" } else { "its lesson is in your words" };
+        if let Some(excess) = excess.or(wording.map(|_| "in the agent's own words".into())) {
             let why = format!("Drafted from \"{}\", but {excess}.", one_line(&said.words, 200));
             let source = Rulebook::load(self.project).find(&id)?.source.clone();
             captured.proposal = proposals::propose_change(
@@ -141,7 +146,7 @@ impl Capture<'_> {
                 &why,
                 Some(correction.id),
             )?;
-            captured.held_for_review = captured.proposal.map(|_| "its check stops more than the user named".into());
+            captured.held_for_review = captured.proposal.map(|_| reason.into());
         }
         Ok(captured)
     }

@@ -26,6 +26,8 @@ pub(crate) struct Proved {
     pub left_out: Vec<String>,
     /// Why even that may only be proposed.
     pub objection: Option<String>,
+    /// The drafter's lesson, where the rule has to do with a poorer one until the user agrees.
+    pub wording: Option<String>,
 }
 
 /// The draft, with the check and the id that the grammar reads in its lesson if it has no check of its own.
@@ -70,16 +72,17 @@ pub(crate) fn prove(history: &History, project: &Project, said: &Said, draft: &D
     let mut spec = proof.kept.clone();
     let foreign = spec.instead.as_deref().and_then(|instead| source.foreign_in(instead));
     spec.instead.take_if(|_| foreign.is_some());
-    grounded.left_out.extend(foreign.map(|word| format!("{word} (in `instead`)")));
+    grounded.left_out.extend(foreign.map(|word| format!("instead: {word}")));
 
     let is_about_the_words = proof.is_named || Source::new(&words, &[]).ground(&lesson).is_related;
     // The user's own sentence is a safe text, where the check shows that it is the right one.
-    let may_stand_in = (proof.is_named
-        || proof.mistake.is_some()
-        || is_about_the_words && words.is_lasting()
-        || said.is_meant_as_rule)
+    let may_stand_in = (proof.is_named || is_about_the_words && words.is_lasting() || said.is_meant_as_rule)
         && said.words.len() <= MAX_LESSON_BYTES;
     let text = grounded.text.clone().or_else(|| may_stand_in.then(|| one_line(&said.words, MAX_LESSON_BYTES)));
+    // "Add this to CLAUDE.md" means nothing later, and what it points at may repeat a file. The mistake is safe.
+    let of_the_mistake = proof.mistake_in_brief.as_ref().filter(|_| text.is_none() && !spec.matchers.is_empty());
+    let wording = of_the_mistake.map(|_| lesson.clone());
+    let text = text.or(of_the_mistake.map(|seen| format!("Do not repeat what the user corrected here: `{seen}`")));
     let objection = if !said.directs() || !is_about_the_words && !said.is_a_correction() {
         Some("the user's words do not read as this lesson".to_owned())
     } else if proof.stops_everyday_work && proof.mistake.is_some() && !said.looks_lasting() && !proof.has_rival {
@@ -88,12 +91,14 @@ pub(crate) fn prove(history: &History, project: &Project, said: &Said, draft: &D
         text.is_none().then(|| "the lesson is not in the user's words; write it in their language and terms".to_owned())
     };
 
-    let mut rule = Rule { spec, ..advice(text.as_deref().unwrap_or(&lesson)) };
+    // The user reads a proposal before it holds, so it can keep the drafter's words.
+    let mut rule = Rule { spec, ..advice(text.as_deref().filter(|_| objection.is_none()).unwrap_or(&lesson)) };
     let id = id.map(|id| source.id(&id)).filter(|id| id.contains(char::is_alphabetic) && source.bears_on(id));
-    rule.id = id.or_else(|| id_from_check(&rule, &source)).unwrap_or(rule.id);
+    let needs_a_name = !rule.id.is_ascii() || wording.is_some();
+    rule.id = id.or_else(|| id_from_check(&rule, &source).filter(|_| needs_a_name)).unwrap_or(rule.id);
     let is_firm = proof.mistake.as_ref().is_some_and(|mistake| said.is_firm(mistake, rule.spec.instead.as_deref()));
     let rule = action::settle(rule, Grounds::Drafted(if is_firm { proof.seen() } else { Seen::Nothing }));
-    Ok(Proved { rule, proof, left_out: grounded.left_out, objection })
+    Ok(Proved { rule, proof, left_out: grounded.left_out, objection, wording })
 }
 
 /// The calls before the message that the check matches, without repeats.
@@ -139,12 +144,14 @@ pub(crate) fn foreign_requirement(spec: &Spec, source: &Source) -> Option<String
         _ => Vec::new(),
     });
     let foreign = demands.into_iter().find_map(|demand| source.foreign_demand(demand))?;
-    Some(format!("it requires `{foreign}`, which the user did not name. Use their words, or a `task`"))
+    Some(format!(
+        "it requires `{foreign}`, which the user did not name. Use their words or a `task`, or leave the entry out"
+    ))
 }
 
 /// For a lesson whose own words make an id that is hard to type.
 fn id_from_check(rule: &Rule, source: &Source) -> Option<String> {
-    let name = match rule.spec.matchers.first().filter(|_| !rule.id.is_ascii())? {
+    let name = match rule.spec.matchers.first()? {
         Matcher::Command(command) => format!("no {command}"),
         Matcher::Path(path) => format!("no edit {}", path.glob.first()?),
         Matcher::Dependency(package) => format!("no {}", package.name),

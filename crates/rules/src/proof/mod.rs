@@ -57,6 +57,8 @@ pub struct Proof {
     pub also_stops: Vec<String>,
     /// The action that drew the correction, if the check stops it.
     pub mistake: Option<Example>,
+    /// Of a command or a change to a file, the part that was stopped.
+    pub mistake_in_brief: Option<String>,
     /// The user's words name something that one of the entries bans.
     pub is_named: bool,
     /// A kept entry stops some of the built-in everyday work, which the user named or saw.
@@ -136,6 +138,8 @@ pub fn prove(spec: &Spec, evidence: &Evidence) -> Proof {
         entries.extend(proof.doubtful.iter().find_map(|wide| case.narrowed_to_the_mistake(&Entry::new(wide, spec))));
     }
     proof.seen = entries.iter().find_map(|entry| case.seen(entry));
+    let caught = entries.iter().find_map(|entry| case.mistake_for(entry));
+    proof.mistake_in_brief = caught.filter(|catch| catch.example.reply.is_none()).map(|catch| shown(&catch));
     proof.also_stops = case.questions(&entries);
     let commands = || everyday::work().iter().filter(|example| example.command.is_some());
     proof.stops_everyday_work = entries.iter().any(|entry| commands().any(|example| entry.stops(example)));
