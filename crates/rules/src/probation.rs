@@ -44,9 +44,11 @@ pub fn describe(rule: &Rule) -> String {
     let Some(probation) = rule.spec.probation.as_ref().filter(|_| rule.is_on_probation()) else {
         return rule.action.to_string();
     };
+    let is_obligation = rule.spec.matchers.iter().all(|matcher| matches!(matcher, Matcher::Require(_)));
     let seen = match (probation.blocks.first(), probation.paths.first()) {
         (None, _) => return "warn, on probation".into(),
         (Some(_), Some(file)) => format!("the same line in {}", file.trim_start_matches('/')),
+        (Some(Matcher::Command(command)), _) if is_obligation => format!("`{command}` until that is done"),
         (Some(Matcher::Command(command)), _) => format!("`{command}`"),
         (Some(Matcher::Path(path)), _) => format!("changes to {}", path.glob[0].trim_start_matches('/')),
         (Some(_), _) => "the same again".into(),

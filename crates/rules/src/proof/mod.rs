@@ -264,6 +264,11 @@ impl Case<'_> {
             None => format!("it misses `{}`, which it should stop", example.summary()),
         };
         let mut misses: Vec<String> = self.spec.examples.stop.iter().filter(|own| !stops(own)).map(miss).collect();
+        let has_several =
+            |matcher: &Matcher| matches!(matcher, Matcher::Command(own) if own.args.len().max(own.flags.len()) > 1);
+        if !misses.is_empty() && valid.iter().any(has_several) {
+            misses.push("all of an entry's `args` and `flags` have to match, so give each alternative an entry".into());
+        }
         let needs: Vec<_> = valid
             .iter()
             .filter_map(|matcher| if let Matcher::Require(need) = matcher { Some(need.clone()) } else { None })
