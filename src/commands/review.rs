@@ -120,11 +120,11 @@ fn show(context: &Context, history: &History, item: &Item) -> Result<()> {
         Item::Proposal(proposal) => (format!("Proposal {} ({})", proposal.id, proposal.origin), why),
         Item::Rule { is_doubtful, .. } => {
             let kind = match is_doubtful {
-                true => "Rule that an earlier version may have misread,",
-                false if rule.is_on_probation() => "Rule on probation, which blocks once you accept it,",
-                false => "New rule",
+                true => "an earlier version may have misread you",
+                false if rule.is_on_probation() => "on probation; it blocks once you accept it",
+                false => "new",
             };
-            (format!("{kind} {}", rule.id), why.map(|quote| format!("You said: \"{quote}\"")))
+            (format!("Rule {} ({kind})", rule.id), why.map(|quote| format!("You said: \"{quote}\"")))
         }
     };
     say!("{} {}: {}", ui::bold(heading), ui::action(rule.action), ui::plain(&rule.text));

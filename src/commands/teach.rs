@@ -77,6 +77,7 @@ pub(crate) fn run(context: &Context, args: &Args) -> Result<()> {
             match context.history().and_then(|history| {
                 replay::replay(&history, Some(&context.project.id), &kept.source.rule, replay::QUICK)
             }) {
+                Ok(replay) if replay.calls == 0 => {}
                 Ok(replay) => say!(
                     "  {} it would have stopped {} of {}",
                     ui::dim("replay"),

@@ -8,7 +8,7 @@ use twiceshy_core::rule::Scope;
 use twiceshy_language::Utterance;
 use twiceshy_learn::read::{self, Reading};
 use twiceshy_learn::{detect, facts, review};
-use twiceshy_rules::keep::{Authority, Fate, Terms, is_twin, keep};
+use twiceshy_rules::keep::{Authority, Fate, Terms, is_twin, keep_said_at};
 use twiceshy_store::memory::{Memory, Occasion};
 use twiceshy_store::rules::Rulebook;
 use twiceshy_store::{files, holds};
@@ -48,7 +48,7 @@ impl Turn<'_> {
     fn keep_rule(&mut self, text: &str, reading: &Reading) -> Result<()> {
         let scope = if reading.everywhere { Scope::Global } else { Scope::Private };
         let terms = Terms { scope, authority: Authority::User, why: review::LEARNED, dry_run: false };
-        let kept = keep(self.project, reading.rule.clone(), &terms)?;
+        let kept = keep_said_at(self.project, reading.rule.clone(), &terms, self.began)?;
         let rule = &kept.source.rule;
         self.tell(&kept.announcement());
         let mut entries = vec![Entry::Lesson(Lesson {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use twiceshy_core::record::{Entry, Record, Response, firings, this_turn};
 use twiceshy_core::rule::{Example, Scope};
 use twiceshy_core::text::clip;
-use twiceshy_language::{Cue, Sentence, Utterance};
+use twiceshy_language::Utterance;
 use twiceshy_learn::jobs::{Dispute, narrow};
 use twiceshy_learn::proposals;
 use twiceshy_store::history::History;
@@ -48,9 +48,7 @@ impl Turn<'_> {
         if words.waves_through() {
             return self.let_past(std::slice::from_ref(&stop.rule), compiled);
         }
-        if !words.has(Cue::Disputes) && !words.mentions(&stop.rule) && words.is_readable()
-            || words.bare_answer().is_some()
-        {
+        if !words.disputes() && !words.mentions(&stop.rule) && words.is_readable() || words.bare_answer().is_some() {
             return Ok(false);
         }
         let Some(source) = compiled.rules()?.into_iter().find(|source| source.rule.id == stop.rule) else {
@@ -73,14 +71,10 @@ impl Turn<'_> {
     }
 }
 
-/// The agent's last words end in a question that is not about the proposal, so a "yes" may be the answer to that.
 fn asked_something_else(earlier: &[Record]) -> bool {
     let reply = this_turn(earlier).iter().rev().find_map(|record| match &record.entry {
         Entry::Stop { reply, .. } => Some(Utterance::new(reply)),
         _ => None,
     });
-    let is_about_it = |question: &Sentence| question.words().has(Cue::AboutProposal);
-    reply.is_some_and(|reply| {
-        reply.sentences.iter().rfind(|sentence| sentence.is_question()).is_some_and(|last| !is_about_it(last))
-    })
+    reply.is_some_and(|reply| reply.asks_something_else())
 }

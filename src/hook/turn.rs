@@ -22,6 +22,8 @@ pub(super) struct Turn<'a> {
     pub environment: &'a Environment,
     pub agent: Agent,
     pub event: &'a Event,
+    /// Before anything of the event was logged.
+    pub began: twiceshy_core::Millis,
     pub log: Log,
     pub reply: Reply,
 }
@@ -50,6 +52,7 @@ impl<'a> Turn<'a> {
             environment,
             agent,
             event,
+            began: twiceshy_store::files::now(),
             log: Log::new(project, agent, &event.session),
             reply: Reply::default(),
         }

@@ -26,7 +26,7 @@ pub(super) fn remember(request: &Request) -> Result<Value> {
     let result = if news.is_empty() {
         "That is known already, or the user has since changed it.".into()
     } else {
-        news.join(" ")
+        news.join("\n")
     };
     Ok(json!({ "result": result }))
 }

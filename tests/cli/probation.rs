@@ -54,7 +54,7 @@ fn a_mild_remark_blocks_nothing() {
 #[test]
 fn the_users_acceptance_ends_it() {
     let mut scratch = on_probation();
-    assert!(scratch.ok(&["review", "--list"]).contains("Rule on probation"));
+    assert!(scratch.ok(&["review", "--list"]).contains("(on probation"));
     assert_eq!(scratch.hook("PreToolUse", bash("twiceshy review --accept no-docker-prune")).decision(), "ask");
     scratch.ok(&["review", "--accept", "no-docker-prune"]);
     assert_eq!(twice(&scratch, GENERALISED), "deny deny");

@@ -53,6 +53,8 @@ fn a_yes_to_another_question_narrows_nothing() {
     let (scratch, _) = disputed("that's fine for releases", narrower());
     scratch.stop("Shall I also update the changelog?");
     scratch.prompt("yes");
+    let passed_on = scratch.tool("correction_coach_confirm", json!({ "id": 1, "action": "confirm", "quote": "yes" }));
+    assert!(passed_on.unwrap_err().contains("another question"));
     assert_eq!(verdicts(&scratch), ["deny", "deny"]);
     scratch.prompt("accept proposal 1");
     assert_eq!(verdicts(&scratch), ["pass", "deny"]);
@@ -87,7 +89,7 @@ fn the_agent_passes_on_a_yes_that_holds_a_no() {
 #[test]
 fn what_is_put_off_holds_for_this_conversation_until_the_user_lifts_it() {
     let mut scratch = Scratch::new();
-    scratch.hook("PreToolUse", bash("terraform apply"));
+    scratch.hook("PreToolUse", bash("terraform init && terraform apply | tail"));
     assert!(scratch.prompt("Not until after lunch").notice().contains("allow for-now-no-terraform-apply"));
     assert_eq!(scratch.shell("terraform apply -auto-approve").decision(), "deny");
     scratch.session = "second".into();
@@ -105,7 +107,7 @@ fn fine_this_time_lets_one_call_through() {
     let scratch = Scratch::teaching(&["Never push to main."]);
     scratch.prompt("cut the release");
     scratch.shell(RELEASE);
-    scratch.prompt("that's fine this time");
+    scratch.prompt("that's fine, just this once");
     assert_eq!(verdicts(&scratch), ["pass", "deny"]);
     assert_eq!(scratch.json(&["job", "list"]), json!([]));
 }

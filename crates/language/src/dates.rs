@@ -12,11 +12,13 @@ pub fn absolute(text: &str, today: Date) -> String {
     let (mut out, mut rest) = (String::new(), text);
     while let Some(first) = rest.chars().next() {
         let starts_word = !out.ends_with(|c: char| c.is_ascii_alphanumeric() || "_-/.`".contains(c));
+        let is_quoted = out.ends_with(['"', '“', '「']) && !rest.starts_with(' ');
         let is_recurring =
             out.ends_with(['每', '之', '以']) || out.to_ascii_lowercase().ends_with("the ") || out.ends_with("every ");
         let found = if starts_word && first.is_ascii_alphabetic() { english(&out, rest, today) } else { None };
         let found = found.or_else(|| chinese(rest, today)).or_else(|| span_ago(rest, today).filter(|_| starts_word));
-        let (length, date) = found.filter(|_| !is_recurring).unwrap_or((first.len_utf8(), first.to_string()));
+        let (length, date) =
+            found.filter(|_| !is_recurring && !is_quoted).unwrap_or((first.len_utf8(), first.to_string()));
         out.push_str(&date);
         rest = &rest[length..];
     }

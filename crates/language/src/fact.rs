@@ -36,7 +36,10 @@ fn asked_to_keep<'t>(sentence: &Sentence<'t>) -> Option<&'t str> {
     let mut words = sentence.words();
     let fact = loop {
         if let Some(rest) = words.after(Cue::Remember) {
-            break rest.after_pause();
+            // 记住密码 is the name of a feature.
+            let runs_on = words.0[0].is_han() && rest.after_pause().len() == rest.len();
+            let is_a_statement = rest.has(Cue::StandingVerb) || rest.starts_with(Cue::Ours) || rest.has(Cue::Copula);
+            break (!runs_on || is_a_statement).then_some(rest.after_pause())?;
         } else if let Some(rest) = words.after(Cue::Fyi).map(Words::after_pause) {
             let (subject, _) = rest.after(Cue::Ours)?.around(Cue::StandingVerb)?;
             let is_one_thing = is_short(subject) && !subject.has(Cue::FactVerb) && !rest.has(Cue::Qualifier);
@@ -46,7 +49,8 @@ fn asked_to_keep<'t>(sentence: &Sentence<'t>) -> Option<&'t str> {
         words = words.after(Cue::Filler)?.after_pause();
     };
     // "Remember to run the tests" is a lesson, and "remember that this is a draft" is about the task.
-    let points_at_the_task = fact.after(Cue::Pronoun).is_some_and(|rest| rest.starts_with(Cue::FactVerb));
+    let points_at_the_task = fact.after(Cue::Pronoun).is_some_and(|rest| rest.starts_with(Cue::FactVerb))
+        || fact.has(Cue::Addressee) && fact.starts_with(Cue::AboutUser) && !fact.starts_with(Cue::Taste);
     let is_statement = fact.len() > 2 && !fact.starts_with(Cue::NotAFact) && !points_at_the_task;
     is_statement.then(|| &sentence.text[fact.0[0].span.start..])
 }
@@ -91,7 +95,7 @@ mod tests {
         for (message, wanted) in [
             ("Remember that the staging db is orion. Add an index.", "project [staging db] the staging db is orion."),
             ("Please remember: I’m a data scientist", "user [role] I’m a data scientist"),
-            ("For the record, I prefer short answers.", "feedback [] I prefer short answers."),
+            ("For future reference, I prefer short answers.", "feedback [] I prefer short answers."),
             ("FYI our backups run on Sunday.", "project [backups] our backups run on Sunday."),
             ("记住：测试环境的数据库叫 orion", "project [测试环境的数据库] 测试环境的数据库叫 orion"),
             ("记住我们的文档在 https://a.example", "reference [文档] 我们的文档在 https://a.example"),
@@ -114,6 +118,10 @@ mod tests {
             "Remember that this is only a draft.",
             "I remember that the cache was fine.",
             "Put this in the notes:\nRemember that the key is in /tmp.",
+            "Remember that I asked you to fix the header first",
+            "Remember that time we broke prod",
+            "For the record, I think that is wrong.",
+            "记住密码功能坏了",
             "记住不要用 npm",
         ] {
             assert_eq!(read(message), "", "{message}");

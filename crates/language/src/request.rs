@@ -23,7 +23,12 @@ pub fn asks_for(prompt: &str, finding: &Finding) -> bool {
 fn requests<'t>(sentence: &'t Sentence) -> Vec<Words<'t>> {
     let clauses = || sentence.words().clauses().map(|clause| clause.skip(Cue::Filler));
     let is_question = sentence.is_question() && !clauses().any(|clause| clause.starts_with(Cue::Polite));
-    if is_question || clauses().any(|clause| clause.starts_with(Cue::Unsettled)) {
+    // "You can push only after I approve" sets terms.
+    let sets_terms = |clause: Words| {
+        let allows = clause.after(Cue::RequestLead).is_some() && clause.starts_with(Cue::Addressee);
+        clause.has(Cue::Condition) && (allows || clause.has(Cue::Only))
+    };
+    if is_question || clauses().any(sets_terms) || clauses().any(|clause| clause.starts_with(Cue::Unsettled)) {
         return Vec::new();
     }
     let (mut requests, mut is_refused) = (Vec::new(), false);

@@ -62,7 +62,7 @@ impl<'t> Words<'t> {
     }
 
     /// The words before the phrase of `cue` that they end with.
-    pub(crate) fn ending_in(self, cue: Cue) -> Option<Self> {
+    pub fn ending_in(self, cue: Cue) -> Option<Self> {
         (0..self.len()).find(|&at| self.from(at).is(cue)).map(|at| self.up_to(at))
     }
 

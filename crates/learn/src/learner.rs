@@ -20,7 +20,7 @@ use twiceshy_store::{Project, files, log};
 use crate::ledger::{self, Filing, Ledger};
 use crate::study::{Message, Study, study};
 use crate::{jobs, proposals, review};
-use twiceshy_rules::keep::{Authority, Fate, Kept, Terms, keep};
+use twiceshy_rules::keep::{Authority, Fate, Kept, Terms, keep_said_at};
 
 const READERS: usize = 2;
 /// Other writers wait while a transaction is open, and a kill loses its work.
@@ -279,10 +279,11 @@ impl Learner<'_> {
                 // Old words may add a rule, but not undo what the user has decided since.
                 let authority = if is_live { Authority::User } else { Authority::Other };
                 let scope = if reading.everywhere { Scope::Global } else { Scope::Private };
-                let kept = keep(
+                let kept = keep_said_at(
                     project,
                     reading.rule.clone(),
                     &Terms { scope, authority, why: review::LEARNED, dry_run: self.dry_run },
+                    message.sighting.at,
                 )?;
                 if kept.fate != Fate::Overruled {
                     reading.rule = kept.source.rule.clone();

@@ -142,6 +142,13 @@ pub fn consent(history: &History, project: &Project, quote: &str, proposal: &Pro
     );
     let words = Utterance::new(&said.words);
     let by_number = words.ruling().filter(|(_, number)| *number == proposal.id).map(|(agrees, _)| agrees);
+    let reply = said.before.iter().find_map(|action| action.reply.as_deref()).unwrap_or_default();
+    ensure!(
+        by_number.is_some()
+            || words.has(twiceshy_language::Cue::AboutProposal)
+            || !Utterance::new(reply).asks_something_else(),
+        "the user was answering another question of yours. Ask them about the proposal itself."
+    );
     by_number
         .or_else(|| words.answer().filter(|_| words.ruling().is_none()))
         .context("the quote says neither yes nor no. Ask the user, or have them run `twiceshy review`.")

@@ -1,6 +1,7 @@
 //! Stores a lesson: as a new rule, merged into its twin, or in place of the rule that it contradicts.
 
 use anyhow::Result;
+use twiceshy_core::Millis;
 use twiceshy_core::rule::{Action, Matcher, Rule, Scope, Spec};
 use twiceshy_core::terms::{is_negative, likeness};
 use twiceshy_core::text::one_line;
@@ -50,7 +51,13 @@ pub struct Kept {
     pub replaced: Vec<String>,
 }
 
-pub fn keep(project: &Project, mut rule: Rule, terms: &Terms) -> Result<Kept> {
+pub fn keep(project: &Project, rule: Rule, terms: &Terms) -> Result<Kept> {
+    keep_said_at(project, rule, terms, Millis::MAX)
+}
+
+/// For words that both the hook and the learner may read. A twin from after that time came from these very words, so
+/// they are no repeat of it.
+pub fn keep_said_at(project: &Project, mut rule: Rule, terms: &Terms, at: Millis) -> Result<Kept> {
     let _lock = (!terms.dry_run).then(|| changes::lock(project)).transpose()?;
     let book = Rulebook::load(project);
     let amend = |source: &ScopedRule, change: &dyn Fn(&mut Spec)| match terms.dry_run {
@@ -93,7 +100,8 @@ pub fn keep(project: &Project, mut rule: Rule, terms: &Terms) -> Result<Kept> {
         .map(|old| &old.source)
         .filter(|old| old.scope <= terms.scope && !replaced.contains(&old.rule.id) && is_twin(&rule, &old.rule));
     if let Some(twin) = twins.max_by_key(|old| (old.rule.is_enabled(), old.rule.action)) {
-        let action = action::when_known(&twin.rule, &rule, terms.authority == Authority::User);
+        let is_older = || !changes::journal(project).iter().any(|change| change.file == twin.file && change.at >= at);
+        let action = action::when_known(&twin.rule, &rule, terms.authority == Authority::User && is_older());
         let unchanged = twin.rule.is_enabled() && action == twin.rule.action && replaced.is_empty();
         if unchanged || terms.authority != Authority::User && (!twin.rule.is_enabled() || twin.scope != terms.scope) {
             return Ok(Kept { source: twin.clone(), fate: Fate::Known, replaced });

@@ -97,3 +97,18 @@ fn only_the_line_that_was_seen_may_block() {
     let blocks = Spec { matchers: seen.blocks, paths: seen.paths, ..Spec::default() };
     assert_eq!(["a { z-index: 99999; }", "z-index: auto;"].map(|text| stops(&blocks, &line(text))), [true, false]);
 }
+
+#[test]
+fn what_was_forbidden_under_a_condition_never_blocks_at_once() {
+    for (words, mistake, entry) in [
+        ("never push when the tests are red", "git push origin fix".into(), json!({ "command": "git push" })),
+        ("never use curl without a timeout", "curl example.com".into(), json!({ "command": "curl" })),
+        (
+            "never put obvious comments in src/app.ts",
+            Example::file("src/app.ts", "// a"),
+            json!({ "path": "src/app.ts" }),
+        ),
+    ] {
+        assert!(matches!(proved(words, &mistake, json!([entry]), &[]).seen(), Seen::Nothing), "{words}");
+    }
+}

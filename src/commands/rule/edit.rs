@@ -39,8 +39,13 @@ pub(super) fn amend(
             source.file.display()
         ));
     }
-    if let Some(winner) = listed.replaced_by.as_ref().filter(|_| source.rule.is_enabled()) {
-        ui::note(&format!("It stays out of force while {winner} replaces it."));
+    if let Some(winner) = &listed.replaced_by {
+        ui::note(&match source.rule.is_enabled() {
+            true => format!("It stays out of force while {winner} replaces it."),
+            false => {
+                format!("{winner} had replaced it, and still holds. To end that too: twiceshy rule disable {winner}")
+            }
+        });
     }
     mode.say_if_dry();
     Ok(())

@@ -83,8 +83,25 @@ fn is_about_the_task(parts: &Parts, check: &Check) -> bool {
         }
         _ => false,
     };
-    let steers = !parts.remarks.is_empty() || parts.opened_with(Cue::Replace) || parts.opened_with(Cue::Banned);
-    check.spec.unless_asked || check.spec.matchers.iter().any(is_one_act) || steers && chosen.is_none()
+    // "Use tail instead of cat" picks one of two programs that each have their uses.
+    let has_its_uses = |matcher: &Matcher| match (matcher, check.spec.instead.as_deref()) {
+        (Matcher::Command(command), Some(instead)) => {
+            let is_known = Name::Program.has(&command.program) || Name::WordlikeProgram.has(&command.program);
+            let is_rival = chosen.is_some_and(|chosen| are_rivals(chosen, &command.program));
+            is_known
+                && !is_rival
+                && command.flags.is_empty()
+                && !instead.ends_with(&format!(" {command}"))
+                && command.except.is_empty()
+        }
+        _ => false,
+    };
+    let is_a_refactoring = parts.opened_with(Cue::Replace) && !chosen.is_some_and(|chosen| Name::Rival.has(chosen));
+    let steers = !parts.remarks.is_empty() || parts.opened_with(Cue::Banned);
+    check.spec.unless_asked
+        || check.spec.matchers.iter().any(|matcher| is_one_act(matcher) || has_its_uses(matcher))
+        || is_a_refactoring
+        || steers && chosen.is_none()
 }
 
 /// "Use pnpm" rules out the rival that the agent just ran. "We use pnpm" rules out the other package managers too.

@@ -139,6 +139,10 @@ impl<'t> Parts<'t> {
         for opening in [Cue::Never, Cue::Dont, Cue::AskBefore, Cue::No, Cue::Contrast] {
             // A bare "not npm" needs a choice beside it, which `ban::order` sees to.
             let Some(rest) = words.after(opening) else { continue };
+            // "Stop docker" is a task, and "stop using docker" a ban.
+            if words.0[0].key == "stop" && !rest.0.first()?.key.ends_with("ing") {
+                return None;
+            }
             let rest = match rest.around(Cue::Until).filter(|_| opening == Cue::Dont) {
                 Some((act, _)) => {
                     self.limits.mark(Cue::Temporary);

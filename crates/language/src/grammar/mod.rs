@@ -167,14 +167,18 @@ fn ban_in(sentences: &[Sentence], surroundings: &dyn Surroundings) -> Option<Ord
 /// "Always write the test first."
 fn advice(sentence: &Sentence) -> Option<Order> {
     let mut words = sentence.words();
-    let opened = loop {
+    let after_opening = loop {
         words = words.after_pause();
         match words.after(Cue::AdviceOpening) {
-            Some(rest) => break rest.after_pause().skip(Cue::AdviceLead),
+            Some(rest) => break rest.after_pause(),
             None => words = words.after(Cue::Filler).or_else(|| words.after(Cue::ObjectionWord))?,
         }
     };
-    let is_order = opened.after(Cue::Imperative).is_some_and(|object| !object.is_empty());
+    let opened = after_opening.skip(Cue::AdviceLead);
+    let object = opened.after(Cue::Imperative).filter(|object| !object.is_empty())?;
+    // One character may only start a longer word, as the 用 of 用户 does, unless a 要 or the like shows it to be a verb.
+    let is_one_character = opened.0[0].is_han() && object.len() + 1 == opened.len();
+    let is_order = !(is_one_character && object.0[0].is_han() && opened.len() == after_opening.len());
     let stands_alone = !words.has(Cue::Pointing) && !words.has(Cue::Temporary);
     (is_order && stands_alone && sentence.text.len() <= MAX_ADVICE_BYTES).then(|| Order {
         text: spoken(sentence),

@@ -56,9 +56,23 @@ impl Utterance<'_> {
     /// It only waves one call through: "That's fine this time."
     pub fn waves_through(&self) -> bool {
         let [sentence] = self.sentences.as_slice() else { return false };
-        let words = sentence.words().skip(Cue::Filler);
-        let is_fine = |rest: Words| rest.skip(Cue::Pronoun).is(Cue::Fine);
+        let tokens: Vec<_> = sentence.words().clauses().flat_map(|clause| clause.0).cloned().collect();
+        let words = Words(&tokens).skip(Cue::Filler);
+        let is_fine = |rest: Words| rest.skip(Cue::Pronoun).trim(Cue::Merely).is(Cue::Fine);
         words.ending_in(Cue::Temporary).is_some_and(is_fine) || words.after(Cue::Temporary).is_some_and(is_fine)
+    }
+
+    /// After a stop, whether it may say that the rule is too wide.
+    pub fn disputes(&self) -> bool {
+        let sets_terms = |clause: Words| clause.starts_with(Cue::RequestLead) && clause.starts_with(Cue::Addressee);
+        let agrees = self.praises() || self.has(Cue::IWill);
+        !agrees && (self.has(Cue::Disputes) || self.has(Cue::Condition) && self.clauses().any(sets_terms))
+    }
+
+    /// Of the agent's reply: its last question is about something else than a proposal, so a yes may answer that.
+    pub fn asks_something_else(&self) -> bool {
+        let last = self.sentences.iter().rfind(|sentence| sentence.is_question());
+        last.is_some_and(|last| !last.words().has(Cue::AboutProposal))
     }
 }
 

@@ -5,10 +5,13 @@ use std::path::Path;
 use twiceshy_core::deed::Deed;
 use twiceshy_core::event::Call;
 use twiceshy_core::rule::Action::{self, *};
+use twiceshy_core::rule::Scope;
 use twiceshy_judge::examples::Trial;
 use twiceshy_language::Utterance;
 use twiceshy_language::request::asks_for;
 use twiceshy_learn::read;
+use twiceshy_rules::keep::{Authority, Terms, keep_said_at};
+use twiceshy_store::{Home, Project, files};
 
 const ROOT: &str = "/project";
 
@@ -39,6 +42,15 @@ fn how_firm_a_rule_is_follows_from_the_words_and_the_action_before() {
         ("git commit -m a", "Don't commit yet", None),
         ("ls", "fix the bug, and don't commit", None),
         ("ls", "don't touch src/main.ts", None),
+        ("docker compose up -d", "Stop docker.", None),
+        ("docker compose up -d", "Stop using docker.", Some(Warn)),
+        ("git status", "No, use git diff, not git status.", None),
+        ("cat app.log", "Use tail instead of cat.", None),
+        ("pytest", "Use `uv run pytest` instead of `pytest`.", Some(Block)),
+        ("ls", "Replace moment with dayjs.", None),
+        ("ls", "永远加载不出来", None),
+        ("ls", "禁止用户重复提交", None),
+        ("ls", "以后都用中文回答", Some(Suggest)),
         ("ls", "never mind", None),
         ("ls", "and create a local skill in this repository that updates the sitemap", None),
         ("ls", "run the tests in this repo", None),
@@ -87,6 +99,8 @@ fn a_prompt_asks_for_a_thing_only_if_it_says_so_plainly() {
                 "revert the last commit",
                 "commit message is wrong",
                 "fix it, I'll commit",
+                "you can commit when it's a release",
+                "commit only after I approve",
                 "先不要提交",
                 "fix it without a commit",
                 "run the tests before you commit",
@@ -123,4 +137,28 @@ fn a_prompt_asks_for_a_thing_only_if_it_says_so_plainly() {
         asking.iter().for_each(|prompt| assert!(asks_for(prompt, &finding), "{prompt}"));
         not_asking.iter().for_each(|prompt| assert!(!asks_for(prompt, &finding), "{prompt}"));
     }
+}
+
+#[test]
+fn every_sentence_that_the_manual_shows_makes_a_check() {
+    let manual = include_str!("../../../../docs/learning.md");
+    let table = manual.split_once("| About | For example |").unwrap().1.lines().skip(2);
+    let rows = table.take_while(|row| row.starts_with('|')).map(|row| row.split('|').nth(2).unwrap());
+    let sentences: Vec<&str> = rows.flat_map(|row| row.split(" · ")).collect();
+    assert!(sentences.len() > 20);
+    for sentence in sentences {
+        let readings = read::instruction(sentence, Path::new(ROOT));
+        assert!(readings.iter().all(|reading| !reading.wants_draft), "{sentence}");
+    }
+}
+
+#[test]
+fn words_that_the_hook_and_the_learner_both_read_are_no_repeat() {
+    let scratch = tempfile::tempdir().unwrap();
+    let project = Project::find(&Home { folder: scratch.path().join("home"), user: None }, scratch.path(), None);
+    let rule = read::message(&Utterance::new("Don't use yarn."), scratch.path(), Vec::new).standing.remove(0).rule;
+    let terms = Terms { scope: Scope::Private, authority: Authority::User, why: "learned", dry_run: false };
+    let said_at = |at| keep_said_at(&project, rule.clone(), &terms, at).unwrap().source.rule.action;
+    let typed = files::now();
+    assert_eq!([typed, typed, typed + 60_000].map(said_at), [Warn, Warn, Block]);
 }

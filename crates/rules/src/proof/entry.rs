@@ -5,7 +5,7 @@ use twiceshy_core::rule::{Example, Matcher, Spec, Task};
 use twiceshy_core::verdict::Finding;
 use twiceshy_judge::examples::{Trial, runs_of};
 use twiceshy_judge::programs::{family, performs};
-use twiceshy_language::{Name, Utterance, Words};
+use twiceshy_language::{Cue, Name, Utterance, Words};
 
 /// A match of this many words has a shape, such as a long line, and is no name.
 const SHAPE_WORDS: usize = 3;
@@ -140,6 +140,25 @@ impl Entry {
             }
             _ => false,
         }
+    }
+
+    /// Whether the user banned it only under a condition, or only something in the file, and the entry has no limit.
+    pub(super) fn drops_a_condition(&self, words: &Utterance, spec: &Spec) -> bool {
+        let heads = self.heads();
+        let names_it = |words: Words| heads.iter().any(|head| words.mentions(head));
+        let is_conditional = |clause: Words| match &self.matcher {
+            Matcher::Command(own) => own.except.is_empty() && own.message.is_none() && clause.has(Cue::Condition),
+            Matcher::Path(own) => {
+                own.on.is_empty()
+                    && clause.around(Cue::In).is_some_and(|(what, place)| {
+                        names_it(place) && !names_it(what) && what.ending_in(Cue::Files).is_none()
+                    })
+            }
+            _ => false,
+        };
+        let mut naming = words.clauses().filter(|clause| names_it(*clause)).peekable();
+        let has_limits = spec.unless_asked || !spec.branches.is_empty();
+        !has_limits && naming.peek().is_some() && naming.all(is_conditional)
     }
 
     /// "git push --force" names neither all of git nor every push.

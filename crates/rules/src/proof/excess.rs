@@ -17,7 +17,9 @@ impl Case<'_> {
             return None;
         }
         let is_content = matches!(entry.matcher, Matcher::Text(_) | Matcher::Code(_));
-        let is_named = !is_content && self.is_named_alone(entry);
+        let is_named = !is_content
+            && self.is_named_alone(entry)
+            && !(self.mistake.is_some() && entry.drops_a_condition(self.evidence.words, self.spec));
         let everyday: Vec<Catch> = everyday::work().iter().filter_map(|example| entry.catch(example)).collect();
         (self.unbacked(entry))
             .or_else(|| self.fragment_of_a_quotation(entry).filter(|_| !everyday.is_empty()))

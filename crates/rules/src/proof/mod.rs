@@ -137,7 +137,9 @@ pub fn prove(spec: &Spec, evidence: &Evidence) -> Proof {
     if !mistake.is_some_and(|mistake| entries.iter().any(|entry| entry.stops(mistake))) {
         entries.extend(proof.doubtful.iter().find_map(|wide| case.narrowed_to_the_mistake(&Entry::new(wide, spec))));
     }
-    proof.seen = entries.iter().find_map(|entry| case.seen(entry));
+    // The same action may be right next time, if the user only spoke against it under a condition.
+    let is_conditional = usable.iter().any(|own| Entry::new(own, spec).drops_a_condition(evidence.words, spec));
+    proof.seen = entries.iter().find_map(|entry| case.seen(entry)).filter(|_| !is_conditional);
     let caught = entries.iter().find_map(|entry| case.mistake_for(entry));
     proof.mistake_in_brief = caught.filter(|catch| catch.example.reply.is_none()).map(|catch| shown(&catch));
     proof.also_stops = case.questions(&entries);

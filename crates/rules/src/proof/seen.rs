@@ -31,8 +31,8 @@ pub(super) fn action(entry: &Entry, mistake: &Catch, details: &[String]) -> Opti
     Some(Probation { blocks: vec![matcher], paths: paths.into_iter().collect() })
 }
 
-/// A name and a check for an action that no check has been drafted for: its file, its tool, or the first program in it
-/// that does more than move about.
+/// A name and a check for an action that no check has been drafted for: its file, its tool, or the program that the call is
+/// for.
 pub fn same_action(action: &Example) -> Option<(String, Matcher)> {
     if let Some(path) = &action.path {
         return Some((path.clone(), Matcher::Path(literal_path(path).as_str().into())));
@@ -42,8 +42,8 @@ pub fn same_action(action: &Example) -> Option<(String, Matcher)> {
     }
     let runs = runs_of(action);
     let mut doing = runs.iter().filter(|run| run.program != "cd");
-    // Of several, there is no telling which one the user meant.
-    let run = doing.next().filter(|_| doing.next().is_none())?;
+    // The earlier steps of a chain lead up to the last, and what follows a pipe has no subcommand.
+    let run = doing.clone().rfind(|run| !subcommand_of(run).is_empty()).or_else(|| doing.next())?;
     let subcommand = Some(subcommand_of(run).join(" ")).filter(|words| !words.is_empty());
     let matcher = CommandMatcher { subcommand: subcommand.into_iter().collect(), ..run.program.as_str().into() };
     Some((matcher.to_string(), Matcher::Command(matcher)))
