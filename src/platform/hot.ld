@@ -76,7 +76,6 @@ SECTIONS { .text.hot : {
     .text*._RNvXs0_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_12CharSearcherNtB5_15ReverseSearcher15next_match_back*
     .text*._RNvXs1Y_NtCs*_3std4pathNtB6_9ComponentNtNtCs*_4core3cmp9PartialEq2eq*
     .text*._RNvXs2_NtNtCs*_4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
-    .text*._RNvXs2_NtNtCsjrHSEGnQ3l9_3std4hash6randomNtB5_13DefaultHasherNtNtCsgEmfK2I1SDS_4core4hash6Hasher5write*
     .text*._RNvXs3_NtNtCs*_4core3str4iterNtB5_11CharIndicesNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
     .text*._RNvXs3_NtNtNtCs*_3std2io8buffered9bufreaderINtB5_9BufReaderNtNtB9_5stdio8StdinRawENtB9_4Read8read_bufBb_*
     .text*._RNvXs4_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core5clone5Clone5clone*
@@ -95,55 +94,52 @@ SECTIONS { .text.hot : {
     .text*._RNvXst_NtNtCsgEmfK2I1SDS_4core3str7patternReNtB5_7Pattern15is_contained_in*
     .text*._RNvXsv_NtNtCsgEmfK2I1SDS_4core3str7patternNtB5_11StrSearcherNtB5_8Searcher10next_match*
     .text*._ZN100_$LT$core..iter..adapters..skip..Skip$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
-    .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17hf9308becd35c60a2E*
-    .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17ha86f76a0cbf1828bE*
-    .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h0b7f96c6f33beca5E*
-    .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h40f8d4cdda0083d8E*
-    .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h93d599f413709242E*
-    .text*._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17hba351f77242983ceE*
-    .text*._ZN105_$LT$serde..private..ser..FlatMapSerializeStruct$LT$M$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h0b791cee36a99e43E*
-    .text*._ZN105_$LT$serde..private..ser..FlatMapSerializeStruct$LT$M$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h163f121a10aaf4ecE*
-    .text*._ZN105_$LT$serde..private..ser..FlatMapSerializeStruct$LT$M$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h4a9c635344e683f1E*
-    .text*._ZN105_$LT$serde..private..ser..FlatMapSerializeStruct$LT$M$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h8f87f4f5f28dc721E*
-    .text*._ZN105_$LT$serde..private..ser..FlatMapSerializeStruct$LT$M$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h9036ea2e25e2a230E*
-    .text*._ZN105_$LT$serde..private..ser..FlatMapSerializeStruct$LT$M$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17heff2a31c2c038e9eE*
-    .text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17hd1f4b4acba284c5bE*
-    .text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h16d3b45615f61f5eE*
-    .text*._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h2335c4479dd51b68E*
-    .text*._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h66e6f60c5fe00175E*
-    .text*._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17hcc74a9a1682330b6E*
-    .text*._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17hf68ed4679c5c340dE*
-    .text*._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17hface911a2f47f155E*
-    .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17h38f007f98983538cE*
-    .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17h3fc2a011d7a294f4E*
-    .text*._ZN10serde_json2de10from_trait17h12819ad4bc2a4630E*
-    .text*._ZN10serde_json2de10from_trait17h302877544387e4cbE*
-    .text*._ZN10serde_json2de10from_trait17h92d32aa0b803ce78E*
+    .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h9e6da591d05c17fbE*
+    .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17he2370c9364766e36E*
+    .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17hece94ba10181778cE*
+    .text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h02bd2aabec7e16aaE*
+    .text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h5794b47ee2f9d65bE*
+    .text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h877221951c04441eE*
+    .text*._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h194ec3c0dc4be13aE*
+    .text*._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h53b4bb94cb7e9f1dE*
+    .text*._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h63c22d1780c5ffbcE*
+    .text*._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17hdeae412198523a40E*
+    .text*._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17hebb430be2cde8466E*
+    .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17h12fdfbb5c26e484dE*
+    .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17h27c3c9537615fa85E*
+    .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17h2fc5e4f068480c8dE*
+    .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17h3d2a9cbe7114dd80E*
+    .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17h8f262cd24aa38b2eE*
+    .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17h9635ea96721aaecdE*
+    .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17hadd2a5f34ba0ddc8E*
+    .text*._ZN10serde_json2de10from_trait17h37f090d6d30e2ca1E*
+    .text*._ZN10serde_json2de10from_trait17h45135ae221b1d593E*
+    .text*._ZN10serde_json2de10from_trait17h78c8820007410e4aE*
     .text*._ZN10serde_json2de21Deserializer$LT$R$GT$12ignore_value17h*
-    .text*._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17hfa761f8787face10E*
-    .text*._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17hf857df4825157a9bE*
-    .text*._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h0dea75d2d34dbd49E*
-    .text*._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17he0e493f956a402e7E*
-    .text*._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17hfa321b6aea6f90fcE*
-    .text*._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17h88bf5006f6ed2e9bE*
+    .text*._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number17h178d58171b2ca532E*
+    .text*._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer17he4b6f0f4c7e7ca0aE*
+    .text*._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h1aaf144870d11793E*
+    .text*._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h722a9d1783e814f5E*
+    .text*._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map17h79e2e9b4fc45ede5E*
+    .text*._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17ha4b2a059a4fd57c5E*
     .text*._ZN10serde_json2de45Deserializer$LT$serde_json..read..StrRead$GT$16ignore_raw_value17h*
     .text*._ZN10serde_json3raw8RawValue13from_borrowed17h*
-    .text*._ZN10serde_json3ser18format_escaped_str17hce99549c7c46648cE*
+    .text*._ZN10serde_json3ser18format_escaped_str17hd7ff81d93d6d3b5fE*
     .text*._ZN10serde_json4read12parse_escape17h*
     .text*._ZN10serde_json4read7StrRead23starts_with_ascii_token17h*
     .text*._ZN10serde_json4read9SliceRead14skip_to_escape17h*
     .text*._ZN10serde_json4read9SliceRead19skip_to_escape_slow17h*
-    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h07fc76b02c27910dE*
-    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h2fc7680a2ede621cE*
-    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h4199a03c77f0438cE*
-    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h5d3b12158b8d8475E*
-    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h5ddf25e959ce4e74E*
-    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h6d1995ad0aab657eE*
-    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h7397c8a3dfcaff0cE*
-    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h947f894a29d48c4eE*
-    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17hb74787fd1246d3a4E*
-    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17hf47c01b5bc17990bE*
-    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17hfeeae4d63c2032b8E*
+    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h35503a1991cb5712E*
+    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h43a7d37a92463aa1E*
+    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h491ac0fd56ea5723E*
+    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h7aa0781b97b22009E*
+    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h8caee62c8b89ff86E*
+    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17ha0b09de719f6648eE*
+    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17hbcac0a7193586cbfE*
+    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17hc59b8db15c6bd996E*
+    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17hd069b40a3004df49E*
+    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17hdd32f09cc6684a32E*
+    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17hf30de748f21dfb47E*
     .text*._ZN11tree_sitter10TreeCursor17goto_next_sibling17h*
     .text*._ZN11tree_sitter10TreeCursor4node17h*
     .text*._ZN11tree_sitter4Node10byte_range17h*
@@ -159,21 +155,21 @@ SECTIONS { .text.hot : {
     .text*._ZN11tree_sitter4Node9has_error17h*
     .text*._ZN11tree_sitter4Tree9root_node17h*
     .text*._ZN11tree_sitter6Parser12set_language17h*
-    .text*._ZN11tree_sitter6Parser18parse_with_options4read17h5f21a46cc5e2c522E*
+    .text*._ZN11tree_sitter6Parser18parse_with_options4read17h20010fff6e7bfaf6E*
     .text*._ZN11tree_sitter6Parser3new17h*
     .text*._ZN11tree_sitter8Language3new17h*
     .text*._ZN11xxhash_rust4xxh316xxh3_64_129to24017h*
-    .text*._ZN121_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LP$K$C$V$RP$$GT$$GT$6extend17ha6d15471dca2ea4dE*
+    .text*._ZN136_$LT$std..collections..hash..map..HashMap$LT$K$C$V$C$S$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LP$K$C$V$RP$$GT$$GT$9from_iter17h6da439d6ba5ec125E*
     .text*._ZN13twiceshy_core4text4clip17h*
     .text*._ZN13twiceshy_core4text4tail17h*
     .text*._ZN13twiceshy_core4text6digest17h*
     .text*._ZN13twiceshy_core4text6listed17h*
     .text*._ZN13twiceshy_core5blobs5Blobs3get17h*
     .text*._ZN13twiceshy_core5blobs5Blobs4open17h*
-    .text*._ZN13twiceshy_core5event1_83_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$twiceshy_core..event..Call$GT$9serialize17h0669c48b91825b96E*
-    .text*._ZN13twiceshy_core5event1_90_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$twiceshy_core..event..Replacement$GT$9serialize17h1845b4b1f59a3373E*
-    .text*._ZN13twiceshy_core5event4Call9map_texts17haf465686a53882d3E*
-    .text*._ZN13twiceshy_core5event4Call9map_texts17hff72db85ae38b52cE*
+    .text*._ZN13twiceshy_core5event1_83_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$twiceshy_core..event..Call$GT$9serialize17h*
+    .text*._ZN13twiceshy_core5event1_90_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$twiceshy_core..event..Replacement$GT$9serialize17h*
+    .text*._ZN13twiceshy_core5event4Call9map_texts17h7cdf88f9a186f4c6E*
+    .text*._ZN13twiceshy_core5event4Call9map_texts17hf011c13105557aacE*
     .text*._ZN13twiceshy_core6effect3Run3has17h*
     .text*._ZN13twiceshy_core6record1_86_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$twiceshy_core..record..Record$GT$9serialize17h*
     .text*._ZN13twiceshy_core7verdict7Verdict5stops17h*
@@ -216,10 +212,10 @@ SECTIONS { .text.hot : {
     .text*._ZN14twiceshy_judge7content8language9extension17h*
     .text*._ZN14twiceshy_judge7effects17h*
     .text*._ZN14twiceshy_judge8matchers4keys49_$LT$impl$u20$twiceshy_judge..matchers..Scene$GT$15find_candidates17h*
-    .text*._ZN14twiceshy_judge8matchers4keys49_$LT$impl$u20$twiceshy_judge..matchers..Scene$GT$15find_candidates28_$u7b$$u7b$closure$u7d$$u7d$17h4efad551664d0cf6E*
-    .text*._ZN14twiceshy_judge8matchers4keys49_$LT$impl$u20$twiceshy_judge..matchers..Scene$GT$15find_candidates28_$u7b$$u7b$closure$u7d$$u7d$17ha64cbdaa497b04b3E*
-    .text*._ZN14twiceshy_judge8matchers4keys49_$LT$impl$u20$twiceshy_judge..matchers..Scene$GT$15find_candidates28_$u7b$$u7b$closure$u7d$$u7d$17hd5795230d3775ce8E*
-    .text*._ZN14twiceshy_judge8matchers4keys49_$LT$impl$u20$twiceshy_judge..matchers..Scene$GT$15find_candidates28_$u7b$$u7b$closure$u7d$$u7d$17hfa6891d7885a18e3E*
+    .text*._ZN14twiceshy_judge8matchers4keys49_$LT$impl$u20$twiceshy_judge..matchers..Scene$GT$15find_candidates28_$u7b$$u7b$closure$u7d$$u7d$17h2a1ce6627368a4a8E*
+    .text*._ZN14twiceshy_judge8matchers4keys49_$LT$impl$u20$twiceshy_judge..matchers..Scene$GT$15find_candidates28_$u7b$$u7b$closure$u7d$$u7d$17h53389d3eb1c1a112E*
+    .text*._ZN14twiceshy_judge8matchers4keys49_$LT$impl$u20$twiceshy_judge..matchers..Scene$GT$15find_candidates28_$u7b$$u7b$closure$u7d$$u7d$17h74e705b86f656ae4E*
+    .text*._ZN14twiceshy_judge8matchers4keys49_$LT$impl$u20$twiceshy_judge..matchers..Scene$GT$15find_candidates28_$u7b$$u7b$closure$u7d$$u7d$17he6c3035b91f31b3aE*
     .text*._ZN14twiceshy_judge8programs12program_name17h*
     .text*._ZN14twiceshy_judge8programs17subcommand_length17h*
     .text*._ZN14twiceshy_judge8programs4read17h*
@@ -238,6 +234,7 @@ SECTIONS { .text.hot : {
     .text*._ZN14twiceshy_store5files5stamp17h*
     .text*._ZN14twiceshy_store5files7entries17h*
     .text*._ZN14twiceshy_store5files9safe_name17h*
+    .text*._ZN14twiceshy_store5holds3all17h*
     .text*._ZN14twiceshy_store5place7Project3new17h*
     .text*._ZN14twiceshy_store5place7Project4find17h*
     .text*._ZN14twiceshy_store5place7git_dir17h*
@@ -255,76 +252,72 @@ SECTIONS { .text.hot : {
     .text*._ZN15twiceshy_agents12hooks_output6encode17h*
     .text*._ZN15twiceshy_agents6output8reported17h*
     .text*._ZN15twiceshy_agents6output9status_of17h*
-    .text*._ZN182_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$..deserialize..VecVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$9visit_seq17h2c92448994bd3286E*
+    .text*._ZN182_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$..deserialize..VecVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$9visit_seq17ha79a8809b6db25e4E*
     .text*._ZN212_$LT$twiceshy_agents..claude_code..tools.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$twiceshy_agents..claude_code..tools..Input$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
     .text*._ZN212_$LT$twiceshy_agents..claude_code..wire.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$twiceshy_agents..claude_code..wire..Payload$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
     .text*._ZN38_$LT$u64$u20$as$u20$itoa..Unsigned$GT$3fmt17h*
-    .text*._ZN3std2io19default_read_to_end17hba2abcc4a6dd94a2E*
-    .text*._ZN3std2io5Write9write_all17hf898def146ce16b5E*
-    .text*._ZN3std3sys12thread_local6native4lazy20Storage$LT$T$C$D$GT$16get_or_init_slow17h83c2fb0f8138f216E*
-    .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h2e3b2f7c0dea5fb7E*
-    .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h354bb8a85b3b2acdE*
-    .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h0f46dc67fad6ef58E*
-    .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h6657445421306d80E*
-    .text*._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h2a5538b84707bc94E*
-    .text*._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h81d72901be171630E*
-    .text*._ZN4core3ops8function6FnOnce9call_once17h7b6dfc341a3bb1f6E*
+    .text*._ZN3std2io19default_read_to_end17h277b9f33caa38420E*
+    .text*._ZN3std2io5Write9write_all17hffe77b4a466bc2eaE*
+    .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h144a31c1513bca5fE*
+    .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h5575ba7fd624e0fdE*
+    .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h508461499c128828E*
+    .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17hf3ed853581674caaE*
+    .text*._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h57f07ba261f9e5acE*
+    .text*._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h83ecc0cd5e6053bbE*
     .text*._ZN4core3ptr103drop_in_place$LT$$u5b$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$u5d$$GT$17h*
     .text*._ZN4core3ptr259drop_in_place$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..result..IntoIter$LT$std..fs..ReadDir$GT$$GT$$GT$$C$twiceshy_store..files..entries..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text*._ZN4core3ptr34drop_in_place$LT$memmap2..Mmap$GT$17h*
-    .text*._ZN4core3ptr47drop_in_place$LT$twiceshy_core..effect..Run$GT$17h*
-    .text*._ZN4core3ptr47drop_in_place$LT$twiceshy_core..event..Call$GT$17h67afb53fa42ab816E*
-    .text*._ZN4core3ptr47drop_in_place$LT$twiceshy_core..event..Call$GT$17h88f38a09a39f33e1E*
+    .text*._ZN4core3ptr47drop_in_place$LT$twiceshy_core..effect..Run$GT$17h943bf7928588c496E*
+    .text*._ZN4core3ptr47drop_in_place$LT$twiceshy_core..event..Call$GT$17ha3db1a3c425889deE*
+    .text*._ZN4core3ptr47drop_in_place$LT$twiceshy_core..event..Call$GT$17hb5046d0d9debe52dE*
     .text*._ZN4core3ptr48drop_in_place$LT$twiceshy_core..event..Event$GT$17h*
     .text*._ZN4core3ptr48drop_in_place$LT$twiceshy_core..event..Reply$GT$17h*
     .text*._ZN4core3ptr48drop_in_place$LT$twiceshy_store..place..Home$GT$17h*
     .text*._ZN4core3ptr49drop_in_place$LT$twiceshy_agents..Environment$GT$17h*
-    .text*._ZN4core3ptr49drop_in_place$LT$twiceshy_core..record..Entry$GT$17hdb5293b64a0f9414E*
+    .text*._ZN4core3ptr49drop_in_place$LT$twiceshy_core..record..Entry$GT$17h2362e07bab16f4b1E*
     .text*._ZN4core3ptr51drop_in_place$LT$twiceshy_core..effect..Content$GT$17h*
-    .text*._ZN4core3ptr51drop_in_place$LT$twiceshy_store..place..Project$GT$17h7f7d8fff28b622bbE*
-    .text*._ZN4core3ptr52drop_in_place$LT$twiceshy_core..verdict..Verdict$GT$17h*
-    .text*._ZN4core3ptr52drop_in_place$LT$twiceshy_judge..matchers..Scene$GT$17h*
-    .text*._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h085c8d0d765e4497E*
-    .text*._ZN4core3str4iter22SplitInternal$LT$P$GT$19next_back_inclusive17hc8ad041f3719e9e2E*
-    .text*._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h8b867eb412d6562fE*
-    .text*._ZN4core3str7pattern13simd_contains28_$u7b$$u7b$closure$u7d$$u7d$17h1333335bc1fbfba8E*
-    .text*._ZN4core3str7pattern13simd_contains28_$u7b$$u7b$closure$u7d$$u7d$17h78ed40c121b12d17E*
-    .text*._ZN4core3str7pattern14TwoWaySearcher4next17h96bab8351be354b8E*
-    .text*._ZN4core4cell4lazy21LazyCell$LT$T$C$F$GT$11really_init17hc68d56c93140dc5dE*
-    .text*._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17hcf489a3c4bfc82dcE*
-    .text*._ZN4core4hash11BuildHasher8hash_one17h00d249a4168bec82E*
-    .text*._ZN4core4iter6traits8iterator8Iterator5eq_by17h6d56ad2136fab1a3E*
-    .text*._ZN4core4iter6traits8iterator8Iterator5eq_by17h743f1b1558f95716E*
-    .text*._ZN4core4iter6traits8iterator8Iterator8try_fold17h8248883f6ccf0debE*
-    .text*._ZN4core4iter6traits8iterator8Iterator8try_fold17hfc1642905ff95396E*
-    .text*._ZN4core4iter8adapters3map12map_try_fold28_$u7b$$u7b$closure$u7d$$u7d$17hd9bf5c5cc78622d5E*
+    .text*._ZN4core3ptr51drop_in_place$LT$twiceshy_store..place..Project$GT$17hc26e7763cc2e9f2aE*
+    .text*._ZN4core3ptr52drop_in_place$LT$twiceshy_core..verdict..Verdict$GT$17hdb5fa5ace186659fE*
+    .text*._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17heb057ce8420866e3E*
+    .text*._ZN4core3str4iter22SplitInternal$LT$P$GT$19next_back_inclusive17hed8a57b3d3c9b7fcE*
+    .text*._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h42a205c3e4d2c74dE*
+    .text*._ZN4core3str7pattern13simd_contains28_$u7b$$u7b$closure$u7d$$u7d$17h562d853b84d50af2E*
+    .text*._ZN4core3str7pattern13simd_contains28_$u7b$$u7b$closure$u7d$$u7d$17h71c1b3427fb3a332E*
+    .text*._ZN4core3str7pattern14TwoWaySearcher4next17h86edc8a77028f4c2E*
+    .text*._ZN4core4cell4lazy21LazyCell$LT$T$C$F$GT$11really_init17hf6cd64350c9eb07cE*
+    .text*._ZN4core4cell4once17OnceCell$LT$T$GT$8try_init17h18119feef5c4806fE*
+    .text*._ZN4core4hash11BuildHasher8hash_one17h7be0c83dd5104d58E*
+    .text*._ZN4core4iter6traits8iterator8Iterator5eq_by17h7ab505107120abfaE*
+    .text*._ZN4core4iter6traits8iterator8Iterator5eq_by17hc9e75c96265a8470E*
+    .text*._ZN4core4iter6traits8iterator8Iterator8try_fold17hba7630bfb8cf6d5dE*
+    .text*._ZN4core4iter6traits8iterator8Iterator8try_fold17hdcc72a0c5e0f81b2E*
     .text*._ZN52_$LT$std..path..Path$u20$as$u20$core..hash..Hash$GT$4hash17h*
     .text*._ZN59_$LT$tree_sitter..Tree$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-    .text*._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h9bbe49af3d73eef7E*
-    .text*._ZN5alloc3str17join_generic_copy17h7cb3a82efbfb1bd2E*
-    .text*._ZN5alloc3str21_$LT$impl$u20$str$GT$8replacen17h*
-    .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17he17c43654a73a37bE*
-    .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$17extend_from_slice17h8dde69bd9e2372f8E*
-    .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$6retain17h18719305382df0b6E*
-    .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$6retain28_$u7b$$u7b$closure$u7d$$u7d$17h6a23b7653b6552a7E*
-    .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h1862aab72bdc76bcE*
+    .text*._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h1f0d450191e021c1E*
+    .text*._ZN5alloc3str17join_generic_copy17hc77e62b05ca4d82aE*
+    .text*._ZN5alloc3str21_$LT$impl$u20$str$GT$8replacen17h9d4b932df43521c3E*
+    .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h79e31508e79eabccE*
+    .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$17extend_from_slice17h4c48404732fd0846E*
+    .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$6retain17h423c33d3c67236faE*
+    .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$6retain28_$u7b$$u7b$closure$u7d$$u7d$17h12a393118707237eE*
+    .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h0c9ebf433db2c551E*
+    .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h421855ce7b772614E*
     .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h44327cadebddbc99E*
-    .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h58a27b8885ad8345E*
-    .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h6181a723579c8b7aE*
-    .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h7905178985ed976cE*
-    .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17hab27dabbb4997468E*
-    .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17hb7c7b42767e66adfE*
-    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h14ad6adbadf597f1E*
+    .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h5c849200ac97b576E*
+    .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h81e74970c006c673E*
+    .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h9188e2e8487eabc6E*
+    .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17hae6409530e24037cE*
+    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h474404f8a191d022E*
     .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h59efa26edfb9d956E*
-    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h63978268d7f839ddE*
+    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h8eeb7b6899f487f4E*
     .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17hd440475fdf8b20deE*
-    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17hedc035a23e5f4206E*
+    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17hd6f3253076e5a218E*
     .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$14grow_amortized17h83debdd6aa1c0ddeE*
-    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h20cc9d3033a12e5dE*
-    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h8bfff491f6d93d0fE*
+    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h211fee83ec6557d2E*
+    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h7b8839cfc9e83b31E*
     .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17ha14e94db345646f8E*
-    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17hf3149ab7f65a2123E*
-    .text*._ZN61_$LT$$u5b$V$u5d$$u20$as$u20$alloc..slice..Concat$LT$T$GT$$GT$6concat17h52ff91451d2604fbE*
+    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17hdbb674b92b3abf06E*
+    .text*._ZN61_$LT$$u5b$V$u5d$$u20$as$u20$alloc..slice..Concat$LT$T$GT$$GT$6concat17h06d91e1adbe121c6E*
     .text*._ZN61_$LT$tree_sitter..Parser$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text*._ZN63_$LT$$u5b$V$u5d$$u20$as$u20$alloc..slice..Join$LT$$RF$T$GT$$GT$4join17h*
     .text*._ZN63_$LT$tree_sitter..Language$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
@@ -332,43 +325,45 @@ SECTIONS { .text.hot : {
     .text*._ZN64_$LT$memmap2..os..MmapInner$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text*._ZN65_$LT$tree_sitter..TreeCursor$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text*._ZN66_$LT$twiceshy_core..event..Agent$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-    .text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h311096ded1c519c0E*
-    .text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17ha78b4b2479139e91E*
-    .text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17hd2ffd42086b4a4ecE*
+    .text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h01090a659ee51e85E*
+    .text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h7641d170a9cb5214E*
+    .text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17he03461d8b3eec229E*
     .text*._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-    .text*._ZN6anyhow7context112_$LT$impl$u20$anyhow..Context$LT$T$C$core..convert..Infallible$GT$$u20$for$u20$core..option..Option$LT$T$GT$$GT$12with_context17hf3db36e9792a16c6E*
+    .text*._ZN6anyhow7context112_$LT$impl$u20$anyhow..Context$LT$T$C$core..convert..Infallible$GT$$u20$for$u20$core..option..Option$LT$T$GT$$GT$12with_context17he25327b7bb7509adE*
     .text*._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h*
     .text*._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h*
     .text*._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h*
-    .text*._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h255e6f310a177c1aE*
-    .text*._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h9a20eb221703a532E*
-    .text*._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17ha8c2211faaa71cb7E*
-    .text*._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17hae85225e83699c88E*
+    .text*._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h891c8f244c9ab8d0E*
+    .text*._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h8bfc367721e53059E*
+    .text*._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17hd8ddec16f8df07bfE*
+    .text*._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17he27ca01534a2ee8fE*
     .text*._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
     .text*._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$17end_raw_buffering17h*
     .text*._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
+    .text*._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17hbfd4830be3fafceeE*
     .text*._ZN74_$LT$memmap2..Mmap$u20$as$u20$core..convert..AsRef$LT$$u5b$u8$u5d$$GT$$GT$6as_ref17h*
     .text*._ZN74_$LT$twiceshy_core..event..Agent$u20$as$u20$core..str..traits..FromStr$GT$8from_str17h*
-    .text*._ZN75_$LT$twiceshy_store..disk..Disk$u20$as$u20$twiceshy_judge..world..World$GT$10own_folder17hf8c074a1f0867e41E*
+    .text*._ZN75_$LT$twiceshy_store..disk..Disk$u20$as$u20$twiceshy_judge..world..World$GT$10own_folder17ha2e2829595430d94E*
     .text*._ZN75_$LT$twiceshy_store..disk..Disk$u20$as$u20$twiceshy_judge..world..World$GT$4read17h*
-    .text*._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h6061a4639034b1e1E*
-    .text*._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h88c1acd0359a71adE*
+    .text*._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h8b1d216786ded71eE*
+    .text*._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17ha55c8ff311f7b38bE*
     .text*._ZN7memmap211MmapOptions12validate_len17h*
     .text*._ZN7memmap22os8file_len17h*
     .text*._ZN7memmap22os9MmapInner3map17h*
-    .text*._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h066adb716f168792E*
-    .text*._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17he0b7c1d538b4b890E*
-    .text*._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17headea11c425eaf51E*
-    .text*._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17hd19b09539dc0b34aE*
-    .text*._ZN81_$LT$alloc..vec..splice..Splice$LT$I$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h27b2e13a92ade529E*
-    .text*._ZN83_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h03500c1bbdb4aaafE*
+    .text*._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h00de6d1d7aff45ebE*
+    .text*._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h256f9b8d4b6d79a8E*
+    .text*._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h63e9641041856357E*
+    .text*._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h58d72792ce717154E*
+    .text*._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17hae2755217474b8ffE*
+    .text*._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17hddee2db8d9446239E*
+    .text*._ZN83_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h0ca565f5adfb1ac2E*
     .text*._ZN85_$LT$twiceshy_agents..claude_code..ClaudeCode$u20$as$u20$twiceshy_agents..Adapter$GT$13launch_folder17h*
-    .text*._ZN85_$LT$twiceshy_agents..claude_code..ClaudeCode$u20$as$u20$twiceshy_agents..Adapter$GT$5agent17h93321c46398c0765E*
+    .text*._ZN85_$LT$twiceshy_agents..claude_code..ClaudeCode$u20$as$u20$twiceshy_agents..Adapter$GT$5agent17h055d7a3744504a2cE*
     .text*._ZN85_$LT$twiceshy_agents..claude_code..ClaudeCode$u20$as$u20$twiceshy_agents..Adapter$GT$6decode17h*
     .text*._ZN85_$LT$twiceshy_agents..claude_code..ClaudeCode$u20$as$u20$twiceshy_agents..Adapter$GT$6encode17h*
-    .text*._ZN85_$LT$twiceshy_agents..claude_code..ClaudeCode$u20$as$u20$twiceshy_agents..Adapter$GT$9abilities17h55146ecc6342106dE*
-    .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h14ba9e26cb055799E*
-    .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h513ae06265d82241E*
+    .text*._ZN85_$LT$twiceshy_agents..claude_code..ClaudeCode$u20$as$u20$twiceshy_agents..Adapter$GT$9abilities17hc41cbca485e49a8fE*
+    .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h46703c3986ee716fE*
+    .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17hd540ef713e07f9f4E*
     .text*._ZN8twiceshy4hook3run17h*
     .text*._ZN8twiceshy4hook4call44_$LT$impl$u20$twiceshy..hook..turn..Turn$GT$10after_call17h*
     .text*._ZN8twiceshy4hook4call44_$LT$impl$u20$twiceshy..hook..turn..Turn$GT$11before_call17h*
@@ -382,23 +377,22 @@ SECTIONS { .text.hot : {
     .text*._ZN8twiceshy7context4home17h*
     .text*._ZN8twiceshy8platform12exit_at_once17h*
     .text*._ZN8twiceshy8platform4unix20on_crash_or_deadline17h*
-    .text*._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h42d29badaea33141E*
-    .text*._ZN95_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..FromIterator$LT$char$GT$$GT$9from_iter17hb920866a18cf1d99E*
-    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_seq17hcfd2261a8652cceaE*
-    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$16deserialize_bool17h00c4f4e0a1220104E*
-    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h1b1b09a4d0885bc1E*
-    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h4e0f53d4d2542526E*
-    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h9d7fc38fd7d51ac6E*
-    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17hca6c92f1057b7b53E*
-    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17heaefe99e003004d4E*
-    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h26127f6faa4ecffcE*
-    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h411d11a5aa516255E*
-    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h8bac5dfcb6d9895cE*
-    .text*._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h09c32fb68310c2bcE*
-    .text*._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h45de74dba65a3145E*
-    .text*._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17hdfdb452252632515E*
-    .text*._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17hf83d2faf4c625ca8E*
-    .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6remove17h075a2e3050e9c72bE*
+    .text*._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h874d054a2c44ec5bE*
+    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_seq17h0bad48ab16452c6eE*
+    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$16deserialize_bool17h26b7be5c5e6f07d4E*
+    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h21629d2d649fc38eE*
+    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h4d56d9850dc4582dE*
+    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17hb724422234f8c219E*
+    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17he396f974ddd601e4E*
+    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17hee4e665cb7b9b204E*
+    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h2d53ddb426de8417E*
+    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h31314e491dc3c949E*
+    .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h880744390e3e28d0E*
+    .text*._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h20f211c1342bf3d3E*
+    .text*._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17hde8b2a84776ba7f3E*
+    .text*._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17hee29642621fffd59E*
+    .text*._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17hf2ca5e90824cb831E*
+    .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6remove17h659be6c7d73164f3E*
     .text*._array__grow.constprop.0
     .text*.main
     .text*.pop_all_callback
@@ -502,7 +496,6 @@ SECTIONS { .text.hot : {
   *(
     .text*._RNvNtCs*_5alloc5boxed14box_new_uninit*
     .text*._RNvXs0_NtNtCs*_4core3str7patternNtB5_12CharSearcherNtB5_15ReverseSearcher15next_match_back*
-    .text*._RNvXs2_NtNtCs*_3std4hash6randomNtB5_13DefaultHasherNtNtCs*_4core4hash6Hasher5write*
     .text*._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char*
     .text*._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
     .text*._RNvXs_NtNtCs*_4core3str7patternNtB4_12CharSearcherNtB4_8Searcher10next_match*
@@ -512,9 +505,6 @@ SECTIONS { .text.hot : {
     .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
     .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
-    .text*._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
-    .text*._ZN105_$LT$serde..private..ser..FlatMapSerializeStruct$LT$M$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$15serialize_field17h*
-    .text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
     .text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
     .text*._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h*
     .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17h*
@@ -526,22 +516,20 @@ SECTIONS { .text.hot : {
     .text*._ZN10serde_json3ser18format_escaped_str17h*
     .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
     .text*._ZN11tree_sitter6Parser18parse_with_options4read17h*
-    .text*._ZN121_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LP$K$C$V$RP$$GT$$GT$6extend17h*
-    .text*._ZN13twiceshy_core5event1_83_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$twiceshy_core..event..Call$GT$9serialize17h*
-    .text*._ZN13twiceshy_core5event1_90_$LT$impl$u20$serde_core..ser..Serialize$u20$for$u20$twiceshy_core..event..Replacement$GT$9serialize17h*
+    .text*._ZN136_$LT$std..collections..hash..map..HashMap$LT$K$C$V$C$S$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LP$K$C$V$RP$$GT$$GT$9from_iter17h*
     .text*._ZN13twiceshy_core5event4Call9map_texts17h*
     .text*._ZN14twiceshy_judge8matchers4keys49_$LT$impl$u20$twiceshy_judge..matchers..Scene$GT$15find_candidates28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text*._ZN182_$LT$serde_core..de..impls..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$..deserialize..VecVisitor$LT$T$GT$$u20$as$u20$serde_core..de..Visitor$GT$9visit_seq17h*
     .text*._ZN3std2io19default_read_to_end17h*
     .text*._ZN3std2io5Write9write_all17h*
-    .text*._ZN3std3sys12thread_local6native4lazy20Storage$LT$T$C$D$GT$16get_or_init_slow17h*
     .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
     .text*._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
-    .text*._ZN4core3ops8function6FnOnce9call_once17h*
+    .text*._ZN4core3ptr47drop_in_place$LT$twiceshy_core..effect..Run$GT$17h*
     .text*._ZN4core3ptr47drop_in_place$LT$twiceshy_core..event..Call$GT$17h*
     .text*._ZN4core3ptr49drop_in_place$LT$twiceshy_core..record..Entry$GT$17h*
     .text*._ZN4core3ptr51drop_in_place$LT$twiceshy_store..place..Project$GT$17h*
+    .text*._ZN4core3ptr52drop_in_place$LT$twiceshy_core..verdict..Verdict$GT$17h*
     .text*._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17h*
     .text*._ZN4core3str4iter22SplitInternal$LT$P$GT$19next_back_inclusive17h*
     .text*._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h*
@@ -552,9 +540,9 @@ SECTIONS { .text.hot : {
     .text*._ZN4core4hash11BuildHasher8hash_one17h*
     .text*._ZN4core4iter6traits8iterator8Iterator5eq_by17h*
     .text*._ZN4core4iter6traits8iterator8Iterator8try_fold17h*
-    .text*._ZN4core4iter8adapters3map12map_try_fold28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text*._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next17h*
     .text*._ZN5alloc3str17join_generic_copy17h*
+    .text*._ZN5alloc3str21_$LT$impl$u20$str$GT$8replacen17h*
     .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h*
     .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$17extend_from_slice17h*
     .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$6retain17h*
@@ -567,17 +555,17 @@ SECTIONS { .text.hot : {
     .text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text*._ZN6anyhow7context112_$LT$impl$u20$anyhow..Context$LT$T$C$core..convert..Infallible$GT$$u20$for$u20$core..option..Option$LT$T$GT$$GT$12with_context17h*
     .text*._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
+    .text*._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
     .text*._ZN75_$LT$twiceshy_store..disk..Disk$u20$as$u20$twiceshy_judge..world..World$GT$10own_folder17h*
     .text*._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text*._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$13next_key_seed12has_next_key17h*
+    .text*._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$15next_value_seed17h*
     .text*._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$17next_element_seed16has_next_element17h*
-    .text*._ZN81_$LT$alloc..vec..splice..Splice$LT$I$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text*._ZN83_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text*._ZN85_$LT$twiceshy_agents..claude_code..ClaudeCode$u20$as$u20$twiceshy_agents..Adapter$GT$5agent17h*
     .text*._ZN85_$LT$twiceshy_agents..claude_code..ClaudeCode$u20$as$u20$twiceshy_agents..Adapter$GT$9abilities17h*
     .text*._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$11deserialize17h*
     .text*._ZN90_$LT$core..str..iter..Split$LT$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
-    .text*._ZN95_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..FromIterator$LT$char$GT$$GT$9from_iter17h*
     .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_seq17h*
     .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$16deserialize_bool17h*
     .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_string17h*

@@ -9,7 +9,6 @@ pub mod fact;
 pub mod grammar;
 mod name;
 pub mod request;
-mod sections;
 mod token;
 mod utterance;
 mod words;

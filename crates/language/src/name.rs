@@ -1,39 +1,21 @@
 //! The programs, packages and other things of `data/names.txt`, and the ordinary words that name nothing.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use twiceshy_core::terms::stem;
 
-use crate::sections::{self, sections};
-
-const NAMES: &str = include_str!("../data/names.txt");
 const ORDINARY: &str = include_str!("../data/ordinary.txt");
 
-sections! { Name {
-    Program = "program",
-    WordlikeProgram = "wordlike-program",
-    Subcommand = "subcommand",
-    ManyJobs = "many-jobs",
-    Group = "group",
-    Rival = "rival",
-    RuledOutByRival = "ruled-out-by-rival",
-    Runner = "runner",
-    FlagOwner = "flag-owner",
-    Package = "package",
-    CodeOwner = "code-owner",
-    FreeFunction = "free-function",
-    Method = "method",
-    Macro = "macro",
-    AgentTool = "agent-tool",
-    Folder = "folder",
-    Branch = "branch",
-    Extension = "extension",
-    BareFile = "bare-file",
-    UnparsedSource = "unparsed-source",
-    Abbreviation = "abbreviation",
-    CommonFolder = "common-folder",
-} }
+// `Name`, and a `TABLE` that is sorted by key.
+include!(concat!(env!("OUT_DIR"), "/names.rs"));
+
+struct Known {
+    key: &'static str,
+    name: Name,
+    value: &'static str,
+    line: u16,
+}
 
 impl Name {
     pub fn has(self, word: &str) -> bool {
@@ -41,18 +23,15 @@ impl Name {
     }
 
     pub fn value_of(self, word: &str) -> Option<&'static str> {
-        static TABLE: LazyLock<HashMap<Name, HashMap<&str, &str>>> = LazyLock::new(|| {
-            let mut table = HashMap::<_, HashMap<_, _>>::new();
-            for (name, word, value) in sections::entries(NAMES, Name::named) {
-                table.entry(name).or_default().insert(word, value);
-            }
-            table
-        });
-        TABLE.get(&self)?.get(word).copied()
+        let rest = TABLE[TABLE.partition_point(|known| known.key < word)..].iter();
+        rest.take_while(|known| known.key == word).find(|known| known.name == self).map(|known| known.value)
     }
 
+    /// In the order of the file.
     pub fn all(self) -> impl Iterator<Item = &'static str> {
-        sections::entries(NAMES, Self::named).filter(move |entry| entry.0 == self).map(|(_, word, _)| word)
+        let mut own: Vec<&Known> = TABLE.iter().filter(|known| known.name == self).collect();
+        own.sort_by_key(|known| known.line);
+        own.into_iter().map(|known| known.key)
     }
 }
 
