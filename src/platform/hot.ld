@@ -97,21 +97,21 @@ SECTIONS { .text.hot : {
     .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h9e6da591d05c17fbE*
     .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17he2370c9364766e36E*
     .text*._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17hece94ba10181778cE*
-    .text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h02bd2aabec7e16aaE*
-    .text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h5794b47ee2f9d65bE*
+    .text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h090e2ccf1fb5b887E*
     .text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h877221951c04441eE*
+    .text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17hcdfe9353bc4d58bcE*
     .text*._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h194ec3c0dc4be13aE*
     .text*._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h53b4bb94cb7e9f1dE*
     .text*._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17h63c22d1780c5ffbcE*
     .text*._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17hdeae412198523a40E*
     .text*._ZN10serde_core2de5impls87_$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$core..option..Option$LT$T$GT$$GT$11deserialize17hebb430be2cde8466E*
-    .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17h12fdfbb5c26e484dE*
-    .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17h27c3c9537615fa85E*
-    .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17h2fc5e4f068480c8dE*
-    .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17h3d2a9cbe7114dd80E*
-    .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17h8f262cd24aa38b2eE*
-    .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17h9635ea96721aaecdE*
-    .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17hadd2a5f34ba0ddc8E*
+    .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17h0c1efac43947a80cE*
+    .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17h368329e6db2848a6E*
+    .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17h53ed8db0995d7b71E*
+    .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17h871d19a75832ad45E*
+    .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17hacc85f6d56c3d130E*
+    .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17hbb870b142cac1085E*
+    .text*._ZN10serde_core3ser12SerializeMap15serialize_entry17hf29d0063fff94cf3E*
     .text*._ZN10serde_json2de10from_trait17h37f090d6d30e2ca1E*
     .text*._ZN10serde_json2de10from_trait17h45135ae221b1d593E*
     .text*._ZN10serde_json2de10from_trait17h78c8820007410e4aE*
@@ -124,7 +124,7 @@ SECTIONS { .text.hot : {
     .text*._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq17ha4b2a059a4fd57c5E*
     .text*._ZN10serde_json2de45Deserializer$LT$serde_json..read..StrRead$GT$16ignore_raw_value17h*
     .text*._ZN10serde_json3raw8RawValue13from_borrowed17h*
-    .text*._ZN10serde_json3ser18format_escaped_str17hd7ff81d93d6d3b5fE*
+    .text*._ZN10serde_json3ser18format_escaped_str17h343cb2bf4afec50aE*
     .text*._ZN10serde_json4read12parse_escape17h*
     .text*._ZN10serde_json4read7StrRead23starts_with_ascii_token17h*
     .text*._ZN10serde_json4read9SliceRead14skip_to_escape17h*
@@ -133,12 +133,12 @@ SECTIONS { .text.hot : {
     .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h43a7d37a92463aa1E*
     .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h491ac0fd56ea5723E*
     .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h7aa0781b97b22009E*
+    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h8c72a0bd7f380998E*
     .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h8caee62c8b89ff86E*
-    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17ha0b09de719f6648eE*
+    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h9491498f5c864f59E*
     .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17hbcac0a7193586cbfE*
     .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17hc59b8db15c6bd996E*
-    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17hd069b40a3004df49E*
-    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17hdd32f09cc6684a32E*
+    .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17hca67a54d02f874d8E*
     .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17hf30de748f21dfb47E*
     .text*._ZN11tree_sitter10TreeCursor17goto_next_sibling17h*
     .text*._ZN11tree_sitter10TreeCursor4node17h*
@@ -159,7 +159,7 @@ SECTIONS { .text.hot : {
     .text*._ZN11tree_sitter6Parser3new17h*
     .text*._ZN11tree_sitter8Language3new17h*
     .text*._ZN11xxhash_rust4xxh316xxh3_64_129to24017h*
-    .text*._ZN136_$LT$std..collections..hash..map..HashMap$LT$K$C$V$C$S$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LP$K$C$V$RP$$GT$$GT$9from_iter17h6da439d6ba5ec125E*
+    .text*._ZN136_$LT$std..collections..hash..map..HashMap$LT$K$C$V$C$S$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LP$K$C$V$RP$$GT$$GT$9from_iter17h2b1c0f9ced7206bbE*
     .text*._ZN13twiceshy_core4text4clip17h*
     .text*._ZN13twiceshy_core4text4tail17h*
     .text*._ZN13twiceshy_core4text6digest17h*
@@ -256,28 +256,28 @@ SECTIONS { .text.hot : {
     .text*._ZN212_$LT$twiceshy_agents..claude_code..tools.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$twiceshy_agents..claude_code..tools..Input$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
     .text*._ZN212_$LT$twiceshy_agents..claude_code..wire.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$twiceshy_agents..claude_code..wire..Payload$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$9visit_str17h*
     .text*._ZN38_$LT$u64$u20$as$u20$itoa..Unsigned$GT$3fmt17h*
-    .text*._ZN3std2io19default_read_to_end17h277b9f33caa38420E*
+    .text*._ZN3std2io19default_read_to_end17h26d6a87351178313E*
     .text*._ZN3std2io5Write9write_all17hffe77b4a466bc2eaE*
-    .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h144a31c1513bca5fE*
-    .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h5575ba7fd624e0fdE*
-    .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h508461499c128828E*
-    .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17hf3ed853581674caaE*
+    .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h3eb5d55097c920dcE*
+    .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h566c3fd6bf4348cbE*
+    .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h3a6377b0c92da3f6E*
+    .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h61e406fc9ab0a97eE*
     .text*._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h57f07ba261f9e5acE*
     .text*._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h83ecc0cd5e6053bbE*
-    .text*._ZN4core3ptr103drop_in_place$LT$$u5b$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$u5d$$GT$17h*
+    .text*._ZN4core3ptr103drop_in_place$LT$$u5b$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$u5d$$GT$17h3557e277f454feeaE*
     .text*._ZN4core3ptr259drop_in_place$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..result..IntoIter$LT$std..fs..ReadDir$GT$$GT$$GT$$C$twiceshy_store..files..entries..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text*._ZN4core3ptr34drop_in_place$LT$memmap2..Mmap$GT$17h*
     .text*._ZN4core3ptr47drop_in_place$LT$twiceshy_core..effect..Run$GT$17h943bf7928588c496E*
+    .text*._ZN4core3ptr47drop_in_place$LT$twiceshy_core..event..Call$GT$17h61fafea94150be99E*
     .text*._ZN4core3ptr47drop_in_place$LT$twiceshy_core..event..Call$GT$17ha3db1a3c425889deE*
-    .text*._ZN4core3ptr47drop_in_place$LT$twiceshy_core..event..Call$GT$17hb5046d0d9debe52dE*
     .text*._ZN4core3ptr48drop_in_place$LT$twiceshy_core..event..Event$GT$17h*
     .text*._ZN4core3ptr48drop_in_place$LT$twiceshy_core..event..Reply$GT$17h*
     .text*._ZN4core3ptr48drop_in_place$LT$twiceshy_store..place..Home$GT$17h*
     .text*._ZN4core3ptr49drop_in_place$LT$twiceshy_agents..Environment$GT$17h*
-    .text*._ZN4core3ptr49drop_in_place$LT$twiceshy_core..record..Entry$GT$17h2362e07bab16f4b1E*
+    .text*._ZN4core3ptr49drop_in_place$LT$twiceshy_core..record..Entry$GT$17hae4e854a7a6cf287E*
     .text*._ZN4core3ptr51drop_in_place$LT$twiceshy_core..effect..Content$GT$17h*
-    .text*._ZN4core3ptr51drop_in_place$LT$twiceshy_store..place..Project$GT$17hc26e7763cc2e9f2aE*
-    .text*._ZN4core3ptr52drop_in_place$LT$twiceshy_core..verdict..Verdict$GT$17hdb5fa5ace186659fE*
+    .text*._ZN4core3ptr51drop_in_place$LT$twiceshy_store..place..Project$GT$17h8aee17c8822bf027E*
+    .text*._ZN4core3ptr52drop_in_place$LT$twiceshy_core..verdict..Verdict$GT$17h2daa2b53ab592304E*
     .text*._ZN4core3str21_$LT$impl$u20$str$GT$12trim_matches17heb057ce8420866e3E*
     .text*._ZN4core3str4iter22SplitInternal$LT$P$GT$19next_back_inclusive17hed8a57b3d3c9b7fcE*
     .text*._ZN4core3str4iter22SplitInternal$LT$P$GT$9next_back17h42a205c3e4d2c74dE*
@@ -297,7 +297,7 @@ SECTIONS { .text.hot : {
     .text*._ZN5alloc3str17join_generic_copy17hc77e62b05ca4d82aE*
     .text*._ZN5alloc3str21_$LT$impl$u20$str$GT$8replacen17h9d4b932df43521c3E*
     .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared17h79e31508e79eabccE*
-    .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$17extend_from_slice17h4c48404732fd0846E*
+    .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$17extend_from_slice17h76bc8971760fe27cE*
     .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$6retain17h423c33d3c67236faE*
     .text*._ZN5alloc3vec16Vec$LT$T$C$A$GT$6retain28_$u7b$$u7b$closure$u7d$$u7d$17h12a393118707237eE*
     .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h0c9ebf433db2c551E*
@@ -307,16 +307,16 @@ SECTIONS { .text.hot : {
     .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h81e74970c006c673E*
     .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17h9188e2e8487eabc6E*
     .text*._ZN5alloc7raw_vec19RawVec$LT$T$C$A$GT$8grow_one17hae6409530e24037cE*
-    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h474404f8a191d022E*
     .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h59efa26edfb9d956E*
+    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h5d09cd0f953e94dfE*
     .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17h8eeb7b6899f487f4E*
     .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17hd440475fdf8b20deE*
     .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$11finish_grow17hd6f3253076e5a218E*
     .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$14grow_amortized17h83debdd6aa1c0ddeE*
     .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h211fee83ec6557d2E*
     .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h7b8839cfc9e83b31E*
+    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17h8eaa6340d2f3a886E*
     .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17ha14e94db345646f8E*
-    .text*._ZN5alloc7raw_vec20RawVecInner$LT$A$GT$7reserve21do_reserve_and_handle17hdbb674b92b3abf06E*
     .text*._ZN61_$LT$$u5b$V$u5d$$u20$as$u20$alloc..slice..Concat$LT$T$GT$$GT$6concat17h06d91e1adbe121c6E*
     .text*._ZN61_$LT$tree_sitter..Parser$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text*._ZN63_$LT$$u5b$V$u5d$$u20$as$u20$alloc..slice..Join$LT$$RF$T$GT$$GT$4join17h*
@@ -326,16 +326,16 @@ SECTIONS { .text.hot : {
     .text*._ZN65_$LT$tree_sitter..TreeCursor$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text*._ZN66_$LT$twiceshy_core..event..Agent$u20$as$u20$core..fmt..Display$GT$3fmt17h*
     .text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h01090a659ee51e85E*
-    .text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h7641d170a9cb5214E*
+    .text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h452fb9bcdd9163fdE*
     .text*._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone17he03461d8b3eec229E*
     .text*._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
-    .text*._ZN6anyhow7context112_$LT$impl$u20$anyhow..Context$LT$T$C$core..convert..Infallible$GT$$u20$for$u20$core..option..Option$LT$T$GT$$GT$12with_context17he25327b7bb7509adE*
+    .text*._ZN6anyhow7context112_$LT$impl$u20$anyhow..Context$LT$T$C$core..convert..Infallible$GT$$u20$for$u20$core..option..Option$LT$T$GT$$GT$12with_context17h4b0fc6a487c53073E*
     .text*._ZN6memchr4arch6x86_644avx26memchr3One8find_raw17h*
     .text*._ZN6memchr4arch6x86_646memchr10memchr_raw6detect17h*
     .text*._ZN6memchr4arch6x86_646memchr10memchr_raw9find_avx217h*
     .text*._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h891c8f244c9ab8d0E*
     .text*._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h8bfc367721e53059E*
-    .text*._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17hd8ddec16f8df07bfE*
+    .text*._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17hd0f5aaff427d3b02E*
     .text*._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17he27ca01534a2ee8fE*
     .text*._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$10ignore_str17h*
     .text*._ZN70_$LT$serde_json..read..SliceRead$u20$as$u20$serde_json..read..Read$GT$17end_raw_buffering17h*
@@ -388,10 +388,10 @@ SECTIONS { .text.hot : {
     .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h2d53ddb426de8417E*
     .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h31314e491dc3c949E*
     .text*._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct17h880744390e3e28d0E*
-    .text*._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h20f211c1342bf3d3E*
+    .text*._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h4178b87b3296210fE*
+    .text*._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17h5df20f57891e2558E*
+    .text*._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17hc39cd62c0cde9058E*
     .text*._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17hde8b2a84776ba7f3E*
-    .text*._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17hee29642621fffd59E*
-    .text*._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter17hf2ca5e90824cb831E*
     .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6remove17h659be6c7d73164f3E*
     .text*._array__grow.constprop.0
     .text*.main
@@ -525,6 +525,7 @@ SECTIONS { .text.hot : {
     .text*._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text*._ZN3std4sync9once_lock17OnceLock$LT$T$GT$10initialize17h*
     .text*._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$3fmt17h*
+    .text*._ZN4core3ptr103drop_in_place$LT$$u5b$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$u5d$$GT$17h*
     .text*._ZN4core3ptr47drop_in_place$LT$twiceshy_core..effect..Run$GT$17h*
     .text*._ZN4core3ptr47drop_in_place$LT$twiceshy_core..event..Call$GT$17h*
     .text*._ZN4core3ptr49drop_in_place$LT$twiceshy_core..record..Entry$GT$17h*
