@@ -143,6 +143,7 @@ pub fn answer(bytes: &[u8]) {
     if let Ok(jobs::draft::Reply { draft: Some(draft), .. }) = jobs::draft::Reply::read(&answer) {
         let evidence = Evidence {
             words: &Utterance::new("why would you force push? and keep out of migrations/"),
+            lesson: &draft.lesson,
             before: &["git push --force".into()],
             is_about_those: true,
             accepted: &[],

@@ -15,6 +15,7 @@ fn proved(words: &str, mistake: &Example, entries: Value, earlier: &[Example]) -
     let draft = Draft::read(&json!({ "match": entries, "examples": { "stop": [mistake] } }), &[]).unwrap();
     let evidence = Evidence {
         words: &Utterance::new(words),
+        lesson: "Use tofu, not terraform.",
         before: std::slice::from_ref(mistake),
         is_about_those: true,
         accepted: &[],
@@ -53,6 +54,20 @@ fn an_entry_that_is_wider_than_the_words_gives_way_to_the_mistake() {
             json!({ "text": { "regex": "context\\." } }),
             line("var c context.Context"),
             "spoke of `context.TODO",
+        ),
+        (
+            "that sync wiped the bundles. no --delete on aws s3 sync, ever",
+            "aws s3 sync a b --delete".into(),
+            json!({ "command": "aws s3 sync" }),
+            "aws s3 sync a b".into(),
+            "spoke of `--delete`",
+        ),
+        (
+            "never edit values-prod.yaml",
+            Example::file("values-prod.yaml", "a"),
+            json!({ "path": "values*.yaml" }),
+            Example::file("values.yaml", "a"),
+            "spoke of `prod`",
         ),
         (
             "I don't want these summary md files",
@@ -111,4 +126,11 @@ fn what_was_forbidden_under_a_condition_never_blocks_at_once() {
     ] {
         assert!(matches!(proved(words, &mistake, json!([entry]), &[]).seen(), Seen::Nothing), "{words}");
     }
+}
+
+#[test]
+fn an_entry_may_not_ban_what_the_lesson_says_to_use() {
+    let entries = json!([{ "command": "terraform" }, { "command": "tofu" }]);
+    let proof = proved("we are on tofu since the licence changed", &"terraform plan".into(), entries, &[]);
+    assert_eq!(["terraform apply", "tofu plan"].map(|call| stops(&proof.kept, &call.into())), [true, false]);
 }

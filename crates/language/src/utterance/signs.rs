@@ -82,7 +82,13 @@ impl Utterance<'_> {
 
     /// It is about the moment: "for now", "until tomorrow".
     pub fn is_temporary(&self) -> bool {
-        (self.has(Cue::Temporary) || self.clauses().any(|clause| clause.starts_with(Cue::NotYet))) && !self.is_lasting()
+        // "The fix isn't deployed yet" gives a reason, and sets no time.
+        let is_a_reason = |clause: Words| {
+            (clause.starts_with(Cue::Article) || clause.starts_with(Cue::Remark)) && clause.mentions("yet")
+        };
+        let sets_a_time =
+            |clause: Words| clause.starts_with(Cue::NotYet) || clause.has(Cue::Temporary) && !is_a_reason(clause);
+        self.clauses().any(sets_a_time) && !self.is_lasting()
     }
 
     /// Whether it wants anything to be done or left alone. A remark and a plain question do not.

@@ -6,6 +6,12 @@ use crate::{Cue, Kind, Sentence, Words, is_ordinary, token};
 const AGAINST: [Cue; 7] =
     [Cue::NotARequest, Cue::Prohibition, Cue::Never, Cue::Dont, Cue::No, Cue::Contrast, Cue::Swap];
 
+impl Words<'_> {
+    pub fn speaks_against_something(self) -> bool {
+        AGAINST.into_iter().any(|cue| self.has(cue))
+    }
+}
+
 impl Utterance<'_> {
     /// Whether each sentence that names the thing is an order with nothing against anything in it.
     pub fn is_only_for(&self, name: &str) -> bool {
@@ -13,7 +19,7 @@ impl Utterance<'_> {
             let words = sentence.words().skip(Cue::Filler);
             let is_order =
                 words.starts_with(Cue::Lasting) || words.starts_with(Cue::Use) || words.starts_with(Cue::Prefer);
-            is_order && !sentence.is_question() && !AGAINST.into_iter().any(|cue| words.has(cue))
+            is_order && !sentence.is_question() && !words.speaks_against_something()
         };
         let mut naming = self.sentences.iter().filter(|sentence| sentence.words().mentions(name)).peekable();
         naming.peek().is_some() && naming.all(is_for)
@@ -30,7 +36,7 @@ impl Utterance<'_> {
 
     /// Whether a clause that names the thing has any word against something.
     pub fn speaks_against(&self, name: &str) -> bool {
-        self.clauses().any(|clause| clause.mentions(name) && AGAINST.into_iter().any(|cue| clause.has(cue)))
+        self.clauses().any(|clause| clause.mentions(name) && clause.speaks_against_something())
     }
 
     /// What follows a plain "use": the commands and names that the user is for.

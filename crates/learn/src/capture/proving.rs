@@ -54,6 +54,7 @@ pub(crate) fn prove(history: &History, project: &Project, said: &Said, draft: &D
     } else {
         let evidence = Evidence {
             words: &words,
+            lesson: &lesson,
             before: &said.before,
             is_about_those: said.points_at_an_action(),
             accepted: &said.accepted,
@@ -168,6 +169,7 @@ pub(crate) fn prove_line(project: &Project, line: &str, draft: &Draft) -> Option
     let words = Utterance::new(line);
     let evidence = Evidence {
         words: &words,
+        lesson: &draft.lesson,
         before: &[],
         is_about_those: false,
         accepted: &[],

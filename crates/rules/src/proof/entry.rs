@@ -122,7 +122,10 @@ impl Entry {
     /// Whether some clause names what the entry bans, and none of the `details` that would narrow it.
     pub(super) fn is_named_alone(&self, words: &Utterance, details: &[String]) -> bool {
         let heads = self.heads();
-        words.clauses().any(|clause| {
+        // In "that sync broke it, so no --delete on sync", it is the second clause that says what is banned.
+        let bans_a_detail = details.iter().any(|detail| words.speaks_against(detail));
+        let may_ban = |clause: &Words| !bans_a_detail || clause.speaks_against_something();
+        words.clauses().filter(may_ban).any(|clause| {
             heads.iter().any(|head| clause.mentions(head) && !self.is_narrowed_after(head, clause))
                 && !details.iter().any(|detail| clause.mentions(detail))
                 && !self.is_wider_than_named_in(clause, &heads)

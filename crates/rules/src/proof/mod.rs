@@ -30,6 +30,8 @@ const MAX_QUESTIONS: usize = 8;
 pub struct Evidence<'a> {
     /// The user's whole message.
     pub words: &'a Utterance<'a>,
+    /// The drafter's own sentence.
+    pub lesson: &'a str,
     /// What the agent had just done, latest first.
     pub before: &'a [Example],
     /// The message is plainly about one of those: it objects, names one, or came with a rejection.
@@ -224,7 +226,8 @@ impl Case<'_> {
             Matcher::Dependency(package) => package.name.eq_ignore_ascii_case(name),
             _ => false,
         };
-        self.evidence.words.endorsed().into_iter().find(bans).filter(|_| self.mistake_for(entry).is_none())
+        let advised = [self.evidence.words.endorsed(), Utterance::new(self.evidence.lesson).endorsed()].concat();
+        advised.into_iter().find(bans).filter(|_| self.mistake_for(entry).is_none())
     }
 
     fn contradiction(&self, entry: &Entry) -> Option<String> {

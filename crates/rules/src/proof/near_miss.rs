@@ -33,7 +33,11 @@ impl NearMiss {
 pub(super) fn of(entry: &Entry, mistake: &Catch) -> Vec<NearMiss> {
     let mut found = match (&entry.matcher, &mistake.run, &mistake.finding.path) {
         (Matcher::Command(_), Some(run), _) => of_command(mistake.example, run),
-        (Matcher::Path(_), _, Some(path)) => of_file(path),
+        (Matcher::Path(own), _, Some(path)) => {
+            let is_by_name =
+                own.glob.iter().any(|glob| glob.rsplit('/').next().is_some_and(|name| name.contains("*.")));
+            of_file(path).into_iter().chain(of_name(path).filter(|_| is_by_name)).collect()
+        }
         _ => Vec::new(),
     };
     found.retain(|near| entry.stops(&near.example));
@@ -64,9 +68,25 @@ fn of_command(example: &Example, run: &Run) -> Vec<NearMiss> {
     (1..words.len()).filter(|&at| is_plain(at)).filter_map(without).collect()
 }
 
+/// The file without a later word of its name: `values.yaml` for `values-prod.yaml`, `app.js` for `app.min.js`.
+fn of_name(path: &str) -> impl Iterator<Item = NearMiss> {
+    let name_starts = path.rfind('/').map_or(0, |slash| slash + 1);
+    let marks: Vec<usize> =
+        path.match_indices(['-', '_', '.']).map(|(at, _)| at).filter(|&at| at > name_starts).collect();
+    let words: Vec<(usize, usize)> = marks.windows(2).map(|pair| (pair[0], pair[1])).collect();
+    words.into_iter().filter(|(start, end)| end - start > 2).map(|(start, end)| NearMiss {
+        example: edit(&[&path[..start], &path[end..]].concat()),
+        detail: path[start + 1..end].to_owned(),
+        aliases: Vec::new(),
+    })
+}
+
+fn edit(path: &str) -> Example {
+    Example { was: Some(String::new()), ..Example::file(path, "") }
+}
+
 fn of_file(path: &str) -> Vec<NearMiss> {
     let parts: Vec<&str> = path.split('/').collect();
-    let edit = |path: &str| Example { was: Some(String::new()), ..Example::file(path, "") };
     let renamed = |at: usize| {
         let is_file = at + 1 == parts.len();
         let (stem, extension) = parts[at].rsplit_once('.').filter(|_| is_file).unwrap_or((parts[at], ""));
