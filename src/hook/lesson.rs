@@ -10,14 +10,21 @@ use twiceshy_learn::read::{self, Reading};
 use twiceshy_learn::{detect, facts, review};
 use twiceshy_rules::keep::{Authority, Fate, Terms, is_twin, keep_said_at};
 use twiceshy_store::memory::{Memory, Occasion};
-use twiceshy_store::rules::Rulebook;
+use twiceshy_store::rules::cache::Compiled;
 use twiceshy_store::{files, holds};
 
 use super::turn::Turn;
 use super::wording::{self, MARK, NUDGE, instruction};
 
 impl Turn<'_> {
-    pub(super) fn learn(&mut self, text: &str, words: &Utterance, earlier: &[Record], may_nudge: bool) -> Result<()> {
+    pub(super) fn learn(
+        &mut self,
+        text: &str,
+        words: &Utterance,
+        earlier: &[Record],
+        compiled: &mut Compiled,
+        may_nudge: bool,
+    ) -> Result<()> {
         let from_transcript = || {
             let mut records = self.event.transcript.as_deref().map(transcript::tail).unwrap_or_default();
             // The transcript usually lags behind the hook, but may already end with the prompt.
@@ -27,8 +34,9 @@ impl Turn<'_> {
         let deeds = || Some(Deed::recent(earlier)).filter(|deeds| !deeds.is_empty()).unwrap_or_else(from_transcript);
         let mut heard = read::message(words, &self.project.root, deeds);
         heard.passing.extend(read::put_off(text, words, earlier, &self.project.root));
+        let in_force = if heard.of_the_task.is_empty() { Vec::new() } else { compiled.rules()? };
         for reading in std::mem::take(&mut heard.of_the_task) {
-            match Rulebook::load(self.project).in_force().any(|old| is_twin(&reading.rule, &old.rule)) {
+            match in_force.iter().any(|old| is_twin(&reading.rule, &old.rule)) {
                 true => heard.standing.push(reading),
                 false => heard.passing.push(reading.rule),
             }

@@ -59,7 +59,7 @@ impl Turn<'_> {
             return Ok(());
         }
         let is_about_a_stop = self.answer_a_stop(text, &words, earlier, compiled)?;
-        self.learn(text, &words, earlier, !is_about_a_stop)?;
+        self.learn(text, &words, earlier, compiled, !is_about_a_stop)?;
         self.remember(&words);
         // It is quiet when the last turn came to its end, and this prompt has drawn nothing else.
         if self.reply.context.is_empty() && !words.objects() && !detect::was_stopped(this_turn(earlier)) {

@@ -1,7 +1,7 @@
 //! Refining by talking: what the user says to a stop, and to a proposal.
 
 use anyhow::Result;
-use twiceshy_core::record::{Entry, Record, Response, firings, this_turn};
+use twiceshy_core::record::{Entry, Record, Response, firings, last_reply, this_turn};
 use twiceshy_core::rule::{Example, Scope};
 use twiceshy_core::text::clip;
 use twiceshy_language::Utterance;
@@ -19,7 +19,9 @@ const MAX_WORDS_BYTES: usize = 1000;
 impl Turn<'_> {
     /// "accept proposal 3", or a plain yes or no to the one that was just offered. Returns whether the prompt was that.
     pub(super) fn rule_on_proposal(&mut self, words: &Utterance, earlier: &[Record]) -> bool {
-        let offered = offer::take(&self.log).zip(words.bare_answer()).filter(|_| !asked_something_else(earlier));
+        let asked_something_else =
+            || last_reply(this_turn(earlier)).is_some_and(|reply| Utterance::new(reply).asks_something_else());
+        let offered = offer::take(&self.log).zip(words.bare_answer()).filter(|_| !asked_something_else());
         let Some((agrees, number)) = words.ruling().or(offered.map(|(number, agrees)| (agrees, number))) else {
             return false;
         };
@@ -69,12 +71,4 @@ impl Turn<'_> {
         self.say(wording::dispute(&source.rule.id, &job));
         Ok(true)
     }
-}
-
-fn asked_something_else(earlier: &[Record]) -> bool {
-    let reply = this_turn(earlier).iter().rev().find_map(|record| match &record.entry {
-        Entry::Stop { reply, .. } => Some(Utterance::new(reply)),
-        _ => None,
-    });
-    reply.is_some_and(|reply| reply.asks_something_else())
 }

@@ -80,11 +80,22 @@ impl Status {
     }
 }
 
+impl Entry {
+    pub fn starts_turn(&self) -> bool {
+        matches!(self, Self::Prompt(prompt) if prompt.author != Author::Machine)
+    }
+}
+
 /// The records since the user last spoke, starting with that prompt.
 pub fn this_turn(records: &[Record]) -> &[Record] {
-    let is_prompt =
-        |record: &Record| matches!(&record.entry, Entry::Prompt(prompt) if prompt.author != Author::Machine);
-    &records[records.iter().rposition(is_prompt).unwrap_or(0)..]
+    &records[records.iter().rposition(|record| record.entry.starts_turn()).unwrap_or(0)..]
+}
+
+pub fn last_reply(records: &[Record]) -> Option<&str> {
+    records.iter().rev().find_map(|record| match &record.entry {
+        Entry::Stop { reply, .. } => Some(reply.as_str()),
+        _ => None,
+    })
 }
 
 pub fn firings(records: &[Record]) -> impl DoubleEndedIterator<Item = &Firing> {

@@ -84,7 +84,7 @@ pub fn run(history: &History, project: &Project, config: &Config) -> Result<Vec<
                     spec.enabled = Some(false)
                 })?;
             }
-            _ if source.rule.is_on_probation() && has_proved_itself(history, project, source)? => {
+            _ if source.rule.is_on_probation() && calibration.has_proved_itself(source)? => {
                 calibration.once(source, Ending::Heeded.reason(), 0, probation::to_block)?;
             }
             _ if !outcomes.is_empty() => verified.extend(calibration.follow_up(source, outcomes)?),
@@ -115,35 +115,34 @@ pub fn run(history: &History, project: &Project, config: &Config) -> Result<Vec<
     Ok(news)
 }
 
-/// Whether the agent has heeded the rule's warnings often enough, and never went past one. A block that it obeyed says
-/// nothing about the rest of the check.
-fn has_proved_itself(history: &History, project: &Project, source: &ScopedRule) -> Result<bool> {
-    let journal = changes::journal(project);
-    let since = journal.iter().rfind(|change| change.file == source.file).map_or(0, |change| change.at);
-    let mut incidents = history.incidents(source.limited_to(&project.id))?;
-    incidents.retain(|incident| incident.rule == source.rule.id && incident.at >= since);
-    let is_against = |outcome| matches!(outcome, Outcome::Overridden | Outcome::Allowed | Outcome::Wrong);
-    if incidents.iter().any(|incident| is_against(incident.outcome)) {
-        return Ok(false);
-    }
-    // Of a ban with no replacement, to end the turn without the action is all the heeding that there can be.
-    incidents.retain(|incident| matches!(incident.outcome, Outcome::Heeded | Outcome::Unknown));
-    if incidents.len() < HEEDED_TO_BLOCK {
-        return Ok(false);
-    }
-    let mut warnings = 0;
-    for (at, session) in incidents.iter().filter_map(|incident| Some((incident.at, incident.session?))) {
-        let is_its_warning = |record: &Record| match &record.entry {
-            Entry::Fired(own) => record.at == at && own.rule == source.rule.id && own.action == Action::Warn,
-            _ => false,
-        };
-        let mut from_then = history.records(session)?.into_iter().skip_while(|record| !is_its_warning(record));
-        warnings += usize::from(from_then.any(|record| matches!(record.entry, Entry::Stop { .. })));
-    }
-    Ok(warnings >= HEEDED_TO_BLOCK)
-}
-
 impl Calibration<'_> {
+    /// Whether the agent has heeded the rule's warnings often enough, and never went past one. A block that it obeyed says
+    /// nothing about the rest of the check.
+    fn has_proved_itself(&self, source: &ScopedRule) -> Result<bool> {
+        let since = self.journal.iter().rfind(|change| change.file == source.file).map_or(0, |change| change.at);
+        let mut incidents = self.history.incidents(source.limited_to(&self.project.id))?;
+        incidents.retain(|incident| incident.rule == source.rule.id && incident.at >= since);
+        let is_against = |outcome| matches!(outcome, Outcome::Overridden | Outcome::Allowed | Outcome::Wrong);
+        if incidents.iter().any(|incident| is_against(incident.outcome)) {
+            return Ok(false);
+        }
+        // Of a ban with no replacement, to end the turn without the action is all the heeding that there can be.
+        incidents.retain(|incident| matches!(incident.outcome, Outcome::Heeded | Outcome::Unknown));
+        if incidents.len() < HEEDED_TO_BLOCK {
+            return Ok(false);
+        }
+        let mut warnings = 0;
+        for (at, session) in incidents.iter().filter_map(|incident| Some((incident.at, incident.session?))) {
+            let is_its_warning = |record: &Record| match &record.entry {
+                Entry::Fired(own) => record.at == at && own.rule == source.rule.id && own.action == Action::Warn,
+                _ => false,
+            };
+            let mut from_then = self.history.records(session)?.into_iter().skip_while(|record| !is_its_warning(record));
+            warnings += usize::from(from_then.any(|record| matches!(record.entry, Entry::Stop { .. })));
+        }
+        Ok(warnings >= HEEDED_TO_BLOCK)
+    }
+
     /// `cause` is the time of the event that calls for the change.
     fn once(&mut self, source: &ScopedRule, what: &str, cause: Millis, change: impl FnOnce(&mut Spec)) -> Result<()> {
         let is_done = self.journal.iter().any(|done| {

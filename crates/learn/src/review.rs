@@ -27,7 +27,7 @@ pub enum Item {
     Rule {
         source: Box<ScopedRule>,
         edition: String,
-        /// An earlier grammar made it, and today's would not.
+        /// The first grammar read it in a conversation, or made a check of it that today's does not.
         is_doubtful: bool,
     },
 }

@@ -61,6 +61,11 @@ impl Example {
         Self { path: Some(path.to_owned()), content: Some(content.to_owned()), ..Self::default() }
     }
 
+    /// A change that adds `content` to a file that is there.
+    pub fn edit(path: &str, content: &str) -> Self {
+        Self { was: Some(String::new()), ..Self::file(path, content) }
+    }
+
     pub fn reply(reply: &str) -> Self {
         Self { reply: Some(reply.to_owned()), ..Self::default() }
     }

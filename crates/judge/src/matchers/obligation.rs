@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use twiceshy_core::Millis;
 use twiceshy_core::effect::{Effects, Run};
-use twiceshy_core::event::Author;
 use twiceshy_core::record::{Entry, Response, Status};
 use twiceshy_core::rule::{CommandMatcher, Requirement, Rule};
 use twiceshy_core::verdict::Finding;
@@ -57,8 +56,8 @@ impl Scene<'_> {
             Some(_) => changed.iter().any(|path| is_relevant(path)),
             None => {
                 let began =
-                    self.world.records().iter().rfind(|record| starts_turn(&record.entry)).map(|record| record.at);
-                let ran_shell = self.world.records().iter().rev().take_while(|record| !starts_turn(&record.entry)).any(|record| {
+                    self.world.records().iter().rfind(|record| record.entry.starts_turn()).map(|record| record.at);
+                let ran_shell = self.world.records().iter().rev().take_while(|record| !record.entry.starts_turn()).any(|record| {
                     matches!(&record.entry, Entry::Call { call, .. } | Entry::Result { call, .. } if call.command().is_some())
                 });
                 let by_script = tree
@@ -111,7 +110,7 @@ impl Scene<'_> {
                 Entry::Call { id, call, cwd } if call.path().is_some() && !settled.contains(id.as_str()) => {
                     (call, cwd, None)
                 }
-                entry if starts_turn(entry) => {
+                entry if entry.starts_turn() => {
                     past.changed_this_turn.clear();
                     continue;
                 }
@@ -144,10 +143,6 @@ impl Scene<'_> {
         }
         past
     }
-}
-
-fn starts_turn(entry: &Entry) -> bool {
-    matches!(entry, Entry::Prompt(prompt) if prompt.author != Author::Machine)
 }
 
 fn describe(requirement: &Requirement) -> String {

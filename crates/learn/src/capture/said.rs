@@ -6,7 +6,7 @@ use twiceshy_core::Millis;
 use twiceshy_core::correction::Sighting;
 use twiceshy_core::deed::Deed;
 use twiceshy_core::event::Call;
-use twiceshy_core::record::{Entry, Record, this_turn};
+use twiceshy_core::record::{Record, last_reply, this_turn};
 use twiceshy_core::rule::Example;
 use twiceshy_core::text::digest;
 use twiceshy_language::{Cue, Name, Sentence, Utterance, are_rivals};
@@ -196,10 +196,7 @@ fn is_own(call: &Call) -> bool {
 fn actions(deeds: &[Deed], turn: &[Record], session: &Session) -> Vec<Example> {
     let steps: Vec<Example> =
         deeds.iter().filter_map(|deed| Example::of(&deed.call, &deed.cwd, &session.root)).collect();
-    let reply = turn.iter().rev().find_map(|record| match &record.entry {
-        Entry::Stop { reply, .. } => Some(Example::reply(reply)),
-        _ => None,
-    });
+    let reply = last_reply(turn).map(Example::reply);
     // An obligation needs to know which files changed and which commands ran, and no more.
     let earlier = |steps: &[Example]| {
         let brief = |step: &Example| Example { was: None, content: None, ..step.clone() };

@@ -21,6 +21,6 @@ fn example(line: &str) -> Example {
     match target.strip_prefix("tool ") {
         Some(tool) => Example { tool: Some(tool.to_owned()), content: Some(content), ..Example::default() },
         None if target == "reply" => Example::reply(&content),
-        None => Example { was: Some(String::new()), ..Example::file(target, &content) },
+        None => Example::edit(target, &content),
     }
 }

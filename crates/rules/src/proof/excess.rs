@@ -99,8 +99,7 @@ impl Case<'_> {
     }
 
     fn everyday_work(&self, entry: &Entry, caught: &[Catch]) -> Option<String> {
-        let is_the_mistake =
-            |catch: &Catch| self.mistake_for(entry).is_some_and(|own| entry.kind_of(&own) == entry.kind_of(catch));
+        let is_the_mistake = |catch: &Catch| self.is_like_the_mistake(entry, catch);
         let is_excused = |catch: &Catch| match (&entry.matcher, &catch.example.command) {
             // A pattern over a call's input has no name of its own.
             (Matcher::Tool(_), Some(_)) => is_the_mistake(catch) || catch.is_named_in(self.evidence.words),

@@ -106,7 +106,8 @@ pub fn prove(spec: &Spec, evidence: &Evidence) -> Proof {
     let valid: Vec<Matcher> = spec.matchers.iter().filter(|matcher| flaw_in(matcher).is_none()).cloned().collect();
     let whole = Trial::of(&Spec { matchers: valid.clone(), ..spec.clone() });
     let mistake = evidence.before.iter().find(|example| whole.on_example(example).is_some());
-    let case = Case { spec, evidence, mistake };
+    let advised = [evidence.words.endorsed(), Utterance::new(evidence.lesson).endorsed()].concat();
+    let case = Case { spec, evidence, mistake, whole: &whole, advised };
 
     let mut proof = Proof { kept: Spec { matchers: Vec::new(), ..spec.clone() }, ..Proof::default() };
     let (mut wrong, mut entries) = (Vec::new(), Vec::new());
@@ -181,15 +182,23 @@ struct Case<'a> {
     spec: &'a Spec,
     evidence: &'a Evidence<'a>,
     mistake: Option<&'a Example>,
+    /// Every valid entry together.
+    whole: &'a Trial,
+    /// What the user, or the lesson, says to use.
+    advised: Vec<String>,
 }
 
 impl Case<'_> {
     fn judge(&self, entry: &Entry) -> Verdict {
-        match (self.contradiction(entry), self.excess(entry)) {
-            (Some(reason), _) => Verdict::Wrong(reason),
-            (_, Some(reason)) => Verdict::Doubtful(reason),
-            _ => Verdict::Kept,
+        match self.contradiction(entry) {
+            Some(reason) => Verdict::Wrong(reason),
+            None => self.excess(entry).map_or(Verdict::Kept, Verdict::Doubtful),
         }
+    }
+
+    /// Whether what was caught is the same kind of action as the mistake.
+    fn is_like_the_mistake(&self, entry: &Entry, catch: &Catch) -> bool {
+        self.mistake_for(entry).is_some_and(|mistake| entry.kind_of(&mistake) == entry.kind_of(catch))
     }
 
     fn mistake_for(&self, entry: &Entry) -> Option<Catch<'_>> {
@@ -226,8 +235,7 @@ impl Case<'_> {
             Matcher::Dependency(package) => package.name.eq_ignore_ascii_case(name),
             _ => false,
         };
-        let advised = [self.evidence.words.endorsed(), Utterance::new(self.evidence.lesson).endorsed()].concat();
-        advised.into_iter().find(bans).filter(|_| self.mistake_for(entry).is_none())
+        self.advised.iter().find(|name| bans(name)).cloned().filter(|_| self.mistake_for(entry).is_none())
     }
 
     fn contradiction(&self, entry: &Entry) -> Option<String> {
@@ -246,7 +254,7 @@ impl Case<'_> {
         }
         // The agent may repeat the mistake, or need the same thing to undo it.
         let is_excused = |catch: &Catch| {
-            self.mistake_for(entry).is_some_and(|mistake| entry.kind_of(&mistake) == entry.kind_of(catch))
+            self.is_like_the_mistake(entry, catch)
                 || matches!(entry.matcher, Matcher::Require(_))
                 || self.is_named_alone(entry)
         };
@@ -263,8 +271,7 @@ impl Case<'_> {
     fn misses(&self, usable: &[Matcher], valid: &[Matcher], has_wrong_entries: bool) -> Vec<String> {
         let trial = Trial::of(&Spec { matchers: usable.to_vec(), ..self.spec.clone() });
         let stops = |example: &Example| trial.on_example(example).is_some();
-        let as_drafted = Trial::of(&Spec { matchers: valid.to_vec(), ..self.spec.clone() });
-        let miss = |example: &Example| match as_drafted.on_example(example) {
+        let miss = |example: &Example| match self.whole.on_example(example) {
             Some(_) => format!("no other entry stops `{}`", example.summary()),
             None => format!("it misses `{}`, which it should stop", example.summary()),
         };

@@ -75,14 +75,10 @@ fn of_name(path: &str) -> impl Iterator<Item = NearMiss> {
         path.match_indices(['-', '_', '.']).map(|(at, _)| at).filter(|&at| at > name_starts).collect();
     let words: Vec<(usize, usize)> = marks.windows(2).map(|pair| (pair[0], pair[1])).collect();
     words.into_iter().filter(|(start, end)| end - start > 2).map(|(start, end)| NearMiss {
-        example: edit(&[&path[..start], &path[end..]].concat()),
+        example: Example::edit(&[&path[..start], &path[end..]].concat(), ""),
         detail: path[start + 1..end].to_owned(),
         aliases: Vec::new(),
     })
-}
-
-fn edit(path: &str) -> Example {
-    Example { was: Some(String::new()), ..Example::file(path, "") }
 }
 
 fn of_file(path: &str) -> Vec<NearMiss> {
@@ -91,7 +87,7 @@ fn of_file(path: &str) -> Vec<NearMiss> {
         let is_file = at + 1 == parts.len();
         let (stem, extension) = parts[at].rsplit_once('.').filter(|_| is_file).unwrap_or((parts[at], ""));
         let other = if extension.is_empty() { OTHER.to_owned() } else { format!("{OTHER}.{extension}") };
-        let example = edit(&[&parts[..at], &[other.as_str()], &parts[at + 1..]].concat().join("/"));
+        let example = Example::edit(&[&parts[..at], &[other.as_str()], &parts[at + 1..]].concat().join("/"), "");
         // The `.pb.go` of `orders.pb.go`.
         let kind = stem.rfind('.').filter(|&dot| dot > 0).map(|dot| parts[at][dot..].to_owned());
         NearMiss { example, detail: parts[at].to_owned(), aliases: kind.into_iter().collect() }
@@ -99,7 +95,7 @@ fn of_file(path: &str) -> Vec<NearMiss> {
     let mut found: Vec<NearMiss> = (0..parts.len()).rev().map(renamed).collect();
     if let Some((name, extension)) = path.rsplit_once('.').filter(|(name, _)| !name.is_empty() && !name.ends_with('/'))
     {
-        let example = edit(&format!("{name}.{}", if extension == "txt" { "json" } else { "txt" }));
+        let example = Example::edit(&format!("{name}.{}", if extension == "txt" { "json" } else { "txt" }), "");
         found.push(NearMiss { example, detail: format!(".{extension}"), aliases: Vec::new() });
     }
     found

@@ -21,7 +21,7 @@ pub(super) fn probes(entry: &Entry, root: &Path, names: &[String]) -> Vec<Exampl
         path.symlink_metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_FILE_BYTES)?;
         Some(Example::file(name, &files::read_text(&path).ok()?))
     };
-    let edited = |name: &String| Example { was: Some(String::new()), ..Example::file(name, "") };
+    let edited = |name: &String| Example::edit(name, "");
     let probes: Box<dyn Iterator<Item = Example>> = match entry.matcher {
         Matcher::Path(_) => Box::new(spread(MAX_PATHS).map(edited)),
         Matcher::Text(_) | Matcher::Code(_) => Box::new(spread(MAX_FILES_READ).filter_map(written)),
