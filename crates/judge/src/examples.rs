@@ -5,10 +5,14 @@ use std::path::{Path, PathBuf};
 use twiceshy_core::effect::Run;
 use twiceshy_core::event::Call;
 use twiceshy_core::record::{Entry, Record, Status};
-use twiceshy_core::rule::{Example, Examples, Matcher, Rule, Scope, Spec};
+use twiceshy_core::rule::{Example, Examples, Rule, Scope, Spec};
 use twiceshy_core::verdict::{Finding, ScopedRule};
 
-use crate::{Imagined, Index, Subject, World, absolute, compile, effects, judge};
+use crate::effects::effects;
+use crate::index::{Index, compile};
+use crate::matchers;
+use crate::verdict::{Subject, judge};
+use crate::world::{Imagined, World, absolute};
 
 const ROOT: &str = "/project";
 
@@ -88,11 +92,7 @@ fn replacement(rule: &Rule) -> Option<Example> {
 
 /// The programs and packages that a rule is against.
 pub fn banned_names(rule: &Rule) -> impl Iterator<Item = &str> {
-    rule.spec.matchers.iter().filter_map(|matcher| match matcher {
-        Matcher::Command(command) => Some(command.program.as_str()),
-        Matcher::Dependency(package) => Some(package.name.as_str()),
-        _ => None,
-    })
+    rule.spec.matchers.iter().filter_map(matchers::banned_name)
 }
 
 /// The program or package that a rule says to use.

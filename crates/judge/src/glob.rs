@@ -15,6 +15,10 @@ pub fn validate(pattern: &str) -> Result<(), String> {
     fast_glob::validate(pattern).map_err(|error| format!("`{pattern}` is not a valid pattern: {error}"))
 }
 
+pub(crate) fn validate_all(patterns: &[String]) -> Result<(), String> {
+    patterns.iter().try_for_each(|pattern| validate(pattern))
+}
+
 /// Applies `patterns` in order, so a later `!pattern` takes back an earlier one. With only those, all else is in.
 pub fn selects(patterns: &[String], matches: impl Fn(&str) -> bool) -> bool {
     let initially = patterns.iter().all(|pattern| pattern.starts_with('!'));

@@ -3,6 +3,7 @@
 //! A bucket lists postings: a key such as `run git push`, a rule, and a needle that must occur for the rule to be worth
 //! decoding.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 pub use twiceshy_core::blobs::Damaged;
@@ -10,17 +11,21 @@ use twiceshy_core::blobs::{self, Blobs, read_word, word};
 use twiceshy_core::verdict::ScopedRule;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::matchers;
+use crate::keys::{Posting, Searched};
+use crate::rule;
+use crate::scene::Scene;
 
 const MAGIC: &[u8; 8] = b"twshyix1";
+/// A stored posting starts with the hash of its key (4 bytes), its rule's number (4) and its needle's length (1).
 const POSTING_HEAD: usize = 9;
+/// A longer needle is cut short, which can only find more rules.
 const MAX_NEEDLE: usize = 32;
 
 /// `notes` is kept for the caller, who needs to know what the index was built from.
 pub fn compile(rules: &[ScopedRule], notes: &[u8]) -> Vec<u8> {
     let mut buckets = vec![Vec::new(); rules.len().next_power_of_two()];
     for (number, source) in rules.iter().enumerate() {
-        for (key, needle) in matchers::postings(&source.rule) {
+        for Posting { key, needle } in rule::postings(&source.rule) {
             let hash = key_hash(&key);
             let needle = needle.as_bytes()[..needle.len().min(MAX_NEEDLE)].to_ascii_lowercase();
             let slot = hash as usize % buckets.len();
@@ -68,8 +73,25 @@ impl<'a> Index<'a> {
         serde_json::from_slice(self.blobs.get(1 + self.buckets + number)?).map_err(|_| Damaged)
     }
 
-    /// Adds the rules under `key` whose needle is in the haystack. `occurs` is only called if there are any.
-    pub(crate) fn collect(
+    /// The numbers of the rules that could match the scene.
+    pub(crate) fn candidates(&self, scene: &Scene) -> Result<BTreeSet<usize>, Damaged> {
+        let mut found = BTreeSet::new();
+        for (searched, keys) in rule::lookups(scene).iter() {
+            let haystack = LazyCell::new(|| {
+                let text = match searched {
+                    Searched::Text(text) => text,
+                    Searched::ChangedLines(change) => scene.revision(*change)?.after.changed_text(),
+                };
+                Some(Box::new(Haystack::new(text)))
+            });
+            let occurs = |needle: &[u8]| haystack.as_ref().is_some_and(|haystack| haystack.holds(needle));
+            keys.iter().try_for_each(|key| self.collect(key, occurs, &mut found))?;
+        }
+        Ok(found)
+    }
+
+    /// Adds the rules under `key` whose needle occurs. `occurs` is called only if the key has postings.
+    fn collect(
         &self,
         key: &str,
         mut occurs: impl FnMut(&[u8]) -> bool,

@@ -6,6 +6,9 @@ use regex_lite::RegexBuilder;
 pub use regex_lite::{Regex, escape};
 use regex_syntax::ast::{self, Ast};
 use twiceshy_core::rule::TextMatcher;
+use twiceshy_core::text::clip;
+
+use crate::world::MAX_FILE_BYTES;
 
 const MAX_MATCHES: usize = 1000;
 /// Time grows with the compiled size, which `{1000}` could otherwise blow up.
@@ -45,6 +48,15 @@ impl<'a> TextPattern<'a> {
         let found = folded.match_indices(&literal).map(|(at, _)| at..at + literal.len());
         found.filter(|range| stands_alone(text, range)).filter(counts).take(MAX_MATCHES).collect()
     }
+}
+
+pub(crate) fn validate(matcher: &TextMatcher) -> Result<(), String> {
+    TextPattern::new(matcher).map(drop)
+}
+
+pub(crate) fn first_match<'t>(matcher: &TextMatcher, text: &'t str) -> Option<&'t str> {
+    let text = clip(text, MAX_FILE_BYTES);
+    TextPattern::new(matcher).ok()?.find_all(text).into_iter().next().map(|range| &text[range])
 }
 
 /// Whether `range` neither starts nor ends in the middle of a word.

@@ -191,7 +191,7 @@ mod tests {
             assert!(!spec.examples.stop.is_empty() && !spec.examples.pass.is_empty(), "{draft}");
             assert_eq!(twiceshy_judge::examples::failures(&Rule { spec, ..Rule::default() }), [""; 0], "{draft}");
         }
-        assert_eq!(kinds().len(), 8);
+        assert!(kinds().contains(&"command"), "the schema has changed its shape");
         kinds()
             .iter()
             .for_each(|kind| assert!(drafts.iter().any(|draft| draft["match"][0].get(kind).is_some()), "{kind}"));

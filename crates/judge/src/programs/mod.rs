@@ -1,6 +1,7 @@
 //! Knowledge about programs, kept as tables, and the one reader that applies it to an argument list.
 
 mod abilities;
+pub(crate) mod git;
 mod usage;
 mod wrappers;
 

@@ -4,6 +4,7 @@ use twiceshy_core::effect::Run;
 use twiceshy_core::rule::{Example, Matcher, Spec, Task};
 use twiceshy_core::verdict::Finding;
 use twiceshy_judge::examples::{Trial, runs_of};
+use twiceshy_judge::matchers::head_words;
 use twiceshy_judge::programs::{family, performs};
 use twiceshy_language::{Cue, Name, Utterance, Words};
 
@@ -81,37 +82,23 @@ impl Entry {
                 name_at(&catch.finding).unwrap_or_default()
             }
             (Matcher::Reply(text), _) if text.contains.is_some() => "text".into(),
-            _ => String::new(),
+            (
+                Matcher::Command(_)
+                | Matcher::Dependency(_)
+                | Matcher::Text(_)
+                | Matcher::Reply(_)
+                | Matcher::Require(_),
+                _,
+            ) => String::new(),
+            // Of any other kind nothing is known, so one action that it stops excuses no other.
+            #[allow(unreachable_patterns)]
+            _ => catch.example.summary(),
         }
     }
 
     /// The words by which a person would name what the entry bans.
     pub(super) fn heads(&self) -> Vec<String> {
-        let words_of = |patterns: &[String]| {
-            let own = patterns.iter().filter(|pattern| !pattern.starts_with('!'));
-            let words = own.flat_map(|pattern| pattern.split(|c: char| !c.is_alphanumeric()));
-            words.filter(|word| word.len() > 1).map(str::to_owned).collect::<Vec<_>>()
-        };
-        match &self.matcher {
-            Matcher::Command(command) if !command.flags.is_empty() => {
-                command.flags.iter().flat_map(|flag| [flag.clone(), flag.trim_start_matches('-').into()]).collect()
-            }
-            Matcher::Command(command) if !command.args.is_empty() => words_of(&command.args),
-            Matcher::Command(command) if !command.subcommand.is_empty() => {
-                let words = command.subcommand.iter().flat_map(|subcommand| subcommand.split(' '));
-                words.filter(|word| *word != "run").map(str::to_owned).collect()
-            }
-            Matcher::Command(command) => vec![command.program.clone(), family(&command.program).to_owned()],
-            Matcher::Path(path) => words_of(&path.glob),
-            Matcher::Dependency(package) => vec![package.name.rsplit('/').next().unwrap_or_default().to_owned()],
-            Matcher::Tool(tool) => words_of(std::slice::from_ref(&tool.name)),
-            Matcher::Code(code) => words_of(&code.pattern.iter().chain(&code.kind).cloned().collect::<Vec<_>>()),
-            Matcher::Text(text) | Matcher::Reply(text) => text.contains.iter().cloned().collect(),
-            Matcher::Require(need) => {
-                let task = need.task.map(|task| task.to_string());
-                words_of(&[&need.command[..], &need.change, task.as_slice()].concat())
-            }
-        }
+        head_words(&self.matcher)
     }
 
     pub(super) fn is_named_in(&self, words: &Utterance) -> bool {

@@ -1,6 +1,7 @@
 //! What an entry stops that the user did not forbid. Each finding is a sentence for the drafter.
 
 use twiceshy_core::rule::{Example, Matcher};
+use twiceshy_judge::matchers::is_obligation;
 use twiceshy_judge::programs::family;
 use twiceshy_language::are_rivals;
 
@@ -13,7 +14,7 @@ const LEAST_PART_BYTES: usize = 3;
 
 impl Case<'_> {
     pub(super) fn excess(&self, entry: &Entry) -> Option<String> {
-        if matches!(entry.matcher, Matcher::Require(_)) {
+        if is_obligation(&entry.matcher) {
             return None;
         }
         let is_content = matches!(entry.matcher, Matcher::Text(_) | Matcher::Code(_));

@@ -19,6 +19,7 @@ use serde_json::json;
 use twiceshy_core::rule::{Action, Example, Examples, Matcher, Probation, Spec};
 use twiceshy_core::text::one_line;
 use twiceshy_judge::examples::{Trial, runs_of};
+use twiceshy_judge::matchers::is_obligation;
 use twiceshy_judge::programs::family;
 use twiceshy_language::grammar::obligation_examples;
 use twiceshy_language::{Name, Utterance, are_rivals};
@@ -254,9 +255,7 @@ impl Case<'_> {
         }
         // The agent may repeat the mistake, or need the same thing to undo it.
         let is_excused = |catch: &Catch| {
-            self.is_like_the_mistake(entry, catch)
-                || matches!(entry.matcher, Matcher::Require(_))
-                || self.is_named_alone(entry)
+            self.is_like_the_mistake(entry, catch) || is_obligation(&entry.matcher) || self.is_named_alone(entry)
         };
         let stopped = self
             .evidence
@@ -354,7 +353,7 @@ impl Case<'_> {
 
     fn questions(&self, entries: &[Entry]) -> Vec<String> {
         let mut found = Vec::new();
-        for entry in entries.iter().filter(|entry| !matches!(entry.matcher, Matcher::Require(_))) {
+        for entry in entries.iter().filter(|entry| !is_obligation(&entry.matcher)) {
             let origin =
                 self.mistake_for(entry).or_else(|| self.spec.examples.stop.iter().find_map(|own| entry.catch(own)));
             let near: Vec<Example> =
@@ -381,7 +380,7 @@ impl Case<'_> {
         let mut stop = self.spec.examples.stop.clone();
         stop.retain(|example| trial.on_example(example).is_some());
         let mistake = self.mistake.filter(|mistake| stop.is_empty() && trial.on_example(mistake).is_some());
-        let needs_its_past = kept.matchers.iter().any(|matcher| matches!(matcher, Matcher::Require(_)));
+        let needs_its_past = kept.matchers.iter().any(is_obligation);
         stop.extend(mistake.map(|own| if needs_its_past { own.clone() } else { without_past(own) }));
         if kept.matchers.is_empty() {
             Examples::default()

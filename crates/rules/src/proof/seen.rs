@@ -26,7 +26,8 @@ pub(super) fn action(entry: &Entry, mistake: &Catch, details: &[String]) -> Opti
             (Matcher::Tool(ToolMatcher { name: mistake.example.call()?.tool, ..own.clone() }), None)
         }
         (Matcher::Reply(own), _) if own.contains.is_some() => (entry.matcher.clone(), None),
-        (Matcher::Reply(_) | Matcher::Require(_) | Matcher::Command(_), _) => return None,
+        // Nothing blocks at once for any other entry, which includes a kind that is not known here.
+        _ => return None,
     };
     Some(Probation { blocks: vec![matcher], paths: paths.into_iter().collect() })
 }

@@ -1,0 +1,123 @@
+//! `path`: a file that would be created, edited or deleted.
+
+use std::path::Path;
+
+use twiceshy_core::effect::{Change, Content};
+use twiceshy_core::rule::{FileOp, PathMatcher, Rule};
+use twiceshy_core::text::one_line;
+use twiceshy_core::verdict::Finding;
+
+use super::kind::{Facts, Kind, Opportunity, words_in};
+use crate::content::file_name;
+use crate::glob;
+use crate::keys::{Lookups, Posting, Searched};
+use crate::scene::Scene;
+
+const KEY: &str = "path";
+
+pub(super) struct PathKind<'a>(pub &'a PathMatcher);
+
+impl<'a> Kind<'a> for PathKind<'a> {
+    fn validate(&self) -> Result<(), String> {
+        if self.0.glob.is_empty() {
+            return Err("a `path` matcher needs a `glob`".into());
+        }
+        glob::validate_all(&self.0.glob)
+    }
+
+    fn postings(&self) -> Vec<Posting> {
+        postings(&self.0.glob)
+    }
+
+    fn add_lookups(scene: &Scene, lookups: &mut Lookups) {
+        add_lookups(scene, lookups);
+    }
+
+    fn findings(&self, scene: &Scene, rule: &Rule) -> Vec<Finding> {
+        if self.0.by_hand && scene.call.is_none() {
+            return Vec::new();
+        }
+        // Without limits the rule is not confined to the project, because its `glob` may point outside.
+        let has_limits = !rule.spec.paths.is_empty() || rule.spec.outside_tests;
+        let is_selected = |change: &&Change| {
+            (!has_limits || scene.is_file_in_scope(rule, &change.path))
+                && scene.selects(&self.0.glob, &change.path)
+                && !self.is_litter(&change.path)
+        };
+        let finding = |change: &Change| {
+            let operation = operation(scene, change);
+            let counts = self.0.on.is_empty() || self.0.on.contains(&operation);
+            counts.then(|| finding(scene, change, verb(operation)))
+        };
+        scene.effects.changes.iter().filter(is_selected).filter_map(finding).collect()
+    }
+
+    fn facts(&self) -> Facts {
+        Facts { is_about_files: true, is_about_content: false, is_obligation: false }
+    }
+
+    fn head_words(&self) -> Vec<String> {
+        words_in(self.0.glob.iter())
+    }
+
+    fn label(&self) -> Option<String> {
+        Some(format!("edit {}", self.0.glob.first()?))
+    }
+
+    fn opportunity(&self) -> Option<Opportunity<'a>> {
+        Some(Opportunity::Editing)
+    }
+}
+
+impl PathKind<'_> {
+    /// Files that tools leave lying about count only if the matcher names them.
+    fn is_litter(&self, path: &Path) -> bool {
+        let name = file_name(path);
+        ["__pycache__", ".pyc", ".DS_Store"]
+            .iter()
+            .any(|litter| name.ends_with(litter) && !self.0.glob.concat().contains(litter))
+    }
+}
+
+/// Postings for the changes to files that `patterns` select.
+pub(crate) fn postings(patterns: &[String]) -> Vec<Posting> {
+    let included = patterns.iter().filter(|pattern| !pattern.starts_with('!'));
+    let postings: Vec<Posting> = included.map(|pattern| Posting::new(KEY, glob::literal(pattern))).collect();
+    // With nothing but exclusions, every other file is selected.
+    if postings.is_empty() { vec![Posting::always(KEY)] } else { postings }
+}
+
+pub(crate) fn add_lookups(scene: &Scene, lookups: &mut Lookups) {
+    for change in &scene.effects.changes {
+        lookups.add([KEY], Searched::Text(change.path.to_string_lossy().into_owned()));
+    }
+}
+
+pub(crate) fn finding(scene: &Scene, change: &Change, verb: &str) -> Finding {
+    let path = scene.shown(&change.path);
+    let mut names = vec![vec![file_name(&change.path)]];
+    if let Some((folder, _)) = path.rsplit_once('/') {
+        names.push(vec![format!("{}/", file_name(Path::new(folder)))]);
+    }
+    let what = format!("{verb} {}", one_line(&path, 120));
+    Finding { what, span: change.span.clone(), path: Some(path), names, ..Finding::default() }
+}
+
+fn operation(scene: &Scene, change: &Change) -> FileOp {
+    match &change.content {
+        Content::Deleted => FileOp::Delete,
+        Content::Between { before: None, .. } => FileOp::Create,
+        Content::Replaced(_) | Content::Appended(_) | Content::Unknown if !scene.world.exists(&change.path) => {
+            FileOp::Create
+        }
+        _ => FileOp::Edit,
+    }
+}
+
+fn verb(operation: FileOp) -> &'static str {
+    match operation {
+        FileOp::Create => "creates",
+        FileOp::Edit => "edits",
+        FileOp::Delete => "deletes",
+    }
+}

@@ -1,0 +1,64 @@
+//! `tool`: a call to a tool, by name.
+
+use twiceshy_core::event::Call;
+use twiceshy_core::rule::{Rule, ToolMatcher};
+use twiceshy_core::verdict::Finding;
+
+use super::kind::{Facts, Kind, words_in};
+use crate::glob;
+use crate::keys::{Lookups, Posting, Searched};
+use crate::pattern::{self, first_match};
+use crate::scene::Scene;
+
+const KEY: &str = "tool";
+
+pub(super) struct ToolKind<'a>(pub &'a ToolMatcher);
+
+impl<'a> Kind<'a> for ToolKind<'a> {
+    fn validate(&self) -> Result<(), String> {
+        glob::validate(&self.0.name)?;
+        self.0.input.iter().try_for_each(pattern::validate)
+    }
+
+    fn postings(&self) -> Vec<Posting> {
+        vec![Posting::new(KEY, glob::literal(&self.0.name))]
+    }
+
+    fn add_lookups(scene: &Scene, lookups: &mut Lookups) {
+        if let Some(call) = scene.call {
+            lookups.add([KEY], Searched::Text(call.tool.clone()));
+        }
+    }
+
+    fn findings(&self, scene: &Scene, _: &Rule) -> Vec<Finding> {
+        let Some(call) = scene.call.filter(|call| self.matches(call)) else { return Vec::new() };
+        let words = without_server(&call.tool).split('_').map(str::to_owned).collect();
+        let names = vec![vec![call.tool.clone()], words];
+        vec![Finding { what: format!("calls {}", call.tool), names, ..Finding::default() }]
+    }
+
+    fn facts(&self) -> Facts {
+        Facts { is_about_files: false, is_about_content: false, is_obligation: false }
+    }
+
+    fn head_words(&self) -> Vec<String> {
+        words_in([&self.0.name])
+    }
+
+    fn label(&self) -> Option<String> {
+        Some(without_server(&self.0.name).to_owned())
+    }
+}
+
+impl ToolKind<'_> {
+    fn matches(&self, call: &Call) -> bool {
+        let has_input = |input| call.texts().into_iter().any(|text| first_match(input, text).is_some());
+        glob::fits(&self.0.name.to_ascii_lowercase(), &call.tool.to_ascii_lowercase())
+            && self.0.input.as_ref().is_none_or(has_input)
+    }
+}
+
+/// The `delete_repo` of `mcp__github__delete_repo`.
+fn without_server(tool: &str) -> &str {
+    tool.rsplit("__").next().unwrap_or_default()
+}

@@ -1,0 +1,73 @@
+//! Everything about one subject that rules are tried against.
+
+use std::cell::OnceCell;
+use std::path::Path;
+
+use twiceshy_core::effect::Effects;
+use twiceshy_core::event::Call;
+use twiceshy_core::rule::Rule;
+
+use crate::content::Revision;
+use crate::content::language::is_test_file;
+use crate::glob;
+use crate::world::World;
+
+pub(crate) struct Scene<'a> {
+    pub effects: Effects,
+    /// Set for a call that has not run yet.
+    pub call: Option<&'a Call>,
+    /// Set at the end of a turn.
+    pub reply: Option<&'a str>,
+    pub world: &'a dyn World,
+    /// One for each change, so that its file is read and parsed at most once.
+    revisions: Vec<OnceCell<Option<Revision>>>,
+}
+
+impl<'a> Scene<'a> {
+    pub(crate) fn new(effects: Effects, call: Option<&'a Call>, reply: Option<&'a str>, world: &'a dyn World) -> Self {
+        let revisions = effects.changes.iter().map(|_| OnceCell::new()).collect();
+        Self { effects, call, reply, world, revisions }
+    }
+
+    /// Whether the subject is changes that are already in a working tree.
+    pub(crate) fn is_diff(&self) -> bool {
+        self.call.is_none() && self.reply.is_none()
+    }
+
+    /// The file before and after the change with this number, if its text can be known.
+    pub(crate) fn revision(&self, change: usize) -> Option<&Revision> {
+        self.revisions[change].get_or_init(|| Revision::of(&self.effects.changes[change], self.world)).as_ref()
+    }
+
+    /// A pattern is about the project's files, unless it starts with `~/`, or with `//` for the root of the disk.
+    pub(crate) fn selects(&self, patterns: &[String], path: &Path) -> bool {
+        let relative = self.world.relative(path);
+        let covers_below = |base: &Path, pattern: &str| {
+            path.strip_prefix(base)
+                .is_ok_and(|rest| glob::covers(&format!("/{pattern}"), &rest.to_string_lossy().replace('\\', "/")))
+        };
+        let matches = |pattern: &str| match (pattern.strip_prefix("~/"), pattern.strip_prefix("//")) {
+            (Some(rest), _) => self.world.home().is_some_and(|home| covers_below(home, rest)),
+            (_, Some(rest)) => covers_below(Path::new("/"), rest),
+            _ => relative.as_ref().is_some_and(|relative| glob::covers(pattern, relative)),
+        };
+        let names_a_place = patterns.iter().any(|pattern| !pattern.starts_with('!'));
+        (relative.is_some() || names_a_place) && glob::selects(patterns, matches)
+    }
+
+    /// Whether the rule's `paths` and `outside_tests` include this file.
+    pub(crate) fn is_file_in_scope(&self, rule: &Rule, path: &Path) -> bool {
+        self.selects(&rule.spec.paths, path) && !(rule.spec.outside_tests && is_test_file(&self.shown(path)))
+    }
+
+    /// Whether the rule's `paths` include the folder that a command runs in. `None` is a folder that is not known.
+    pub(crate) fn is_folder_in_scope(&self, rule: &Rule, folder: Option<&Path>) -> bool {
+        // Patterns select files, so a made-up file stands in for the folder.
+        rule.spec.paths.is_empty() || folder.is_some_and(|folder| self.selects(&rule.spec.paths, &folder.join("_")))
+    }
+
+    /// The path for people: relative to the project's root when inside it.
+    pub(crate) fn shown(&self, path: &Path) -> String {
+        self.world.relative(path).unwrap_or_else(|| path.display().to_string())
+    }
+}

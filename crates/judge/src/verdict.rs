@@ -1,0 +1,60 @@
+//! Judges one subject against all the rules in an index.
+
+use std::cmp::Reverse;
+use std::path::Path;
+
+use twiceshy_core::effect::{Change, Effects};
+use twiceshy_core::event::Call;
+use twiceshy_core::rule::Action;
+use twiceshy_core::verdict::{Hit, Verdict};
+
+use crate::effects::effects;
+use crate::index::{Damaged, Index};
+use crate::scene::Scene;
+use crate::world::World;
+use crate::{guard, rule};
+
+pub enum Subject<'a> {
+    /// A call that has not run yet.
+    Call { call: &'a Call, cwd: &'a Path },
+    /// Changes that are already in a working tree.
+    Changes(Vec<Change>),
+    /// The end of a turn, with the agent's final message.
+    Finish { reply: &'a str },
+}
+
+pub fn judge(index: &Index, subject: Subject, world: &dyn World) -> Result<Verdict, Damaged> {
+    let mut verdict = Verdict::default();
+    let scene = match subject {
+        Subject::Call { call, cwd } => match effects(call, cwd, world) {
+            Ok(effects) => {
+                verdict.loosens = guard::loosening(&effects, world);
+                verdict.teaches = guard::teaching(&effects);
+                Scene::new(effects, Some(call), None, world)
+            }
+            Err(limit) => return Ok(Verdict { unjudged: Some(limit.to_string()), ..verdict }),
+        },
+        Subject::Changes(changes) => Scene::new(Effects { changes, ..Effects::default() }, None, None, world),
+        Subject::Finish { reply } => Scene::new(Effects::default(), None, Some(reply), world),
+    };
+    verdict.hits = hits(index, &scene)?;
+    Ok(verdict)
+}
+
+/// The rules that the scene breaks, strongest action first.
+fn hits(index: &Index, scene: &Scene) -> Result<Vec<Hit>, Damaged> {
+    let mut hits = Vec::new();
+    for number in index.candidates(scene)? {
+        let mut source = index.rule(number)?;
+        let findings = rule::findings(scene, &source.rule);
+        if findings.is_empty() {
+            continue;
+        }
+        if rule::blocks_on_probation(scene, &source.rule, &findings) {
+            source.rule.action = Action::Block;
+        }
+        hits.push(Hit { source, findings });
+    }
+    hits.sort_by_key(|hit| Reverse((hit.action(), hit.source.scope)));
+    Ok(hits)
+}
