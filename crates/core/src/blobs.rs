@@ -1,32 +1,23 @@
 //! A list of byte strings in one block, made to be memory-mapped and read in small parts.
 //!
 //! ```text
-//! header  magic, total length, one number for the owner, blob count
+//! header  magic, total length, one number for the caller, blob count
 //! table   offset, length and checksum of each blob
 //! blobs   each at a multiple of four, so that numbers can be read in place
 //! ```
 //!
 //! Each blob is checked as it is read, so damage is noticed at no cost for the parts that are never touched.
 
-use std::fmt;
-
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 const HEADER: usize = 20;
 const TABLE_ENTRY: usize = 16;
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("the index is damaged")]
 pub struct Damaged;
 
-impl fmt::Display for Damaged {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the index is damaged")
-    }
-}
-
-impl std::error::Error for Damaged {}
-
-/// The magic names the format and its version.
+/// Lays `blobs` out in one block. `magic` names the format and its version, and `number` is the caller's to use.
 pub fn pack(magic: &[u8; 8], number: usize, blobs: &[Vec<u8>]) -> Vec<u8> {
     let mut offset = HEADER + blobs.len() * TABLE_ENTRY;
     let length = offset + blobs.iter().map(|blob| blob.len().next_multiple_of(4)).sum::<usize>();
@@ -50,7 +41,7 @@ pub struct Blobs<'a> {
     bytes: &'a [u8],
     pub number: usize,
     pub count: usize,
-    /// Ties every checksum to the header.
+    /// The header's hash. It seeds every checksum, so that a damaged header is noticed too.
     seed: u64,
 }
 
@@ -65,14 +56,16 @@ impl<'a> Blobs<'a> {
 
     pub fn get(&self, at: usize) -> Result<&'a [u8], Damaged> {
         let (blob, checksum) = self.entry(at)?;
-        (xxh3_64_with_seed(blob, self.seed ^ at as u64).to_le_bytes() == checksum).then_some(blob).ok_or(Damaged)
+        let is_intact = xxh3_64_with_seed(blob, self.seed ^ at as u64).to_le_bytes() == checksum;
+        if is_intact { Ok(blob) } else { Err(Damaged) }
     }
 
-    /// For a blob so large that checking it would cost more than using it.
+    /// Skips the checksum, for a blob so large that checking it would cost more than using it.
     pub fn get_unchecked(&self, at: usize) -> Result<&'a [u8], Damaged> {
         Ok(self.entry(at)?.0)
     }
 
+    /// The blob and its stored checksum.
     fn entry(&self, at: usize) -> Result<(&'a [u8], &'a [u8]), Damaged> {
         let entry =
             self.bytes.get(HEADER + at * TABLE_ENTRY..).and_then(|rest| rest.get(..TABLE_ENTRY)).ok_or(Damaged)?;
@@ -81,6 +74,7 @@ impl<'a> Blobs<'a> {
     }
 }
 
+/// A number as it is stored: four bytes, little-endian.
 pub fn word(number: usize) -> [u8; 4] {
     (number as u32).to_le_bytes()
 }

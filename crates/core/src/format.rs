@@ -1,4 +1,4 @@
-//! The `version` that a file which people write may state. Without one, it has the first.
+//! The `version` key of the files that people write. A file without it has version 1.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,13 +9,14 @@ const NEWEST: u32 = 1;
 #[serde(try_from = "u32")]
 pub struct Version(u32);
 
-impl TryFrom<u32> for Version {
-    type Error = String;
+#[derive(Debug, thiserror::Error)]
+#[error("format {0} is newer than this twiceshy; update twiceshy")]
+pub struct TooNew(u32);
 
-    fn try_from(version: u32) -> Result<Self, String> {
-        match version {
-            ..=NEWEST => Ok(Self(version)),
-            _ => Err(format!("format {version} is newer than this twiceshy; update twiceshy")),
-        }
+impl TryFrom<u32> for Version {
+    type Error = TooNew;
+
+    fn try_from(version: u32) -> Result<Self, TooNew> {
+        if version <= NEWEST { Ok(Self(version)) } else { Err(TooNew(version)) }
     }
 }

@@ -1,20 +1,11 @@
 //! Enums that people type into files, in any letter case.
 
-use std::fmt;
-
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("`{found}` is not one of: {}", .expected.join(", "))]
 pub struct UnknownKeyword {
     pub found: String,
     pub expected: &'static [&'static str],
 }
-
-impl fmt::Display for UnknownKeyword {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}` is not one of: {}", self.found, self.expected.join(", "))
-    }
-}
-
-impl std::error::Error for UnknownKeyword {}
 
 /// Defines an enum whose variants have one written name each, and any number of aliases.
 macro_rules! keywords {

@@ -99,7 +99,6 @@ pub(crate) fn strict_object(properties: Value) -> Value {
 
 /// The last object that opens a line, whatever words or code fence stand around it.
 pub(crate) fn last_object<T: DeserializeOwned>(text: &str) -> Result<T> {
-    let text = text.trim_start_matches('\u{feff}');
     let opening_a_line = text.rmatch_indices("\n{").map(|(at, _)| at + 1).take(200);
     let objects = opening_a_line.chain(text.find('{')).filter_map(|at| {
         let mut values = serde_json::Deserializer::from_str(&text[at..]).into_iter::<Value>();

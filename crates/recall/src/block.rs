@@ -3,19 +3,23 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
-use twiceshy_core::markdown::{find_block, marker};
+use anyhow::{Result, anyhow, ensure};
+use twiceshy_core::markdown::{BrokenMarkers, find_block, marker};
+use twiceshy_core::text::{Decoded, decode_as_saved};
 use twiceshy_store::files;
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 
+/// A file as it was read, and the place of one named block in it.
 pub(crate) struct Document {
     path: PathBuf,
-    name: &'static str,
-    before: Option<Vec<u8>>,
-    /// With their ends. UTF-16 has been turned into UTF-8, and any other encoding is left as it is.
-    lines: Vec<Vec<u8>>,
-    utf16: Option<fn(u16) -> [u8; 2]>,
+    block_name: &'static str,
+    /// `None` if the file does not exist.
+    bytes: Option<Vec<u8>>,
+    /// The decoded lines, each with its line ending.
+    lines: Vec<String>,
+    /// Where each line starts in `bytes`. Edits copy from there, so that invalid UTF-8 survives too.
+    line_starts: Vec<usize>,
     block: Option<Range<usize>>,
 }
 
@@ -27,66 +31,52 @@ pub struct Edit {
 }
 
 impl Document {
-    pub(crate) fn read(path: &Path, name: &'static str) -> Result<Self> {
+    pub(crate) fn read(path: &Path, block_name: &'static str) -> Result<Self> {
         let shown = path.display();
         let is_usable = path.metadata().map_or(true, |metadata| metadata.is_file() && metadata.len() <= MAX_FILE_BYTES);
         ensure!(is_usable, "{shown} is not a file of at most 4 MiB");
-        let before = files::read_if_present(path)?;
-        let bytes = before.as_deref().unwrap_or_default();
-        let utf16: Option<fn(u16) -> [u8; 2]> = match bytes {
-            [0xff, 0xfe, ..] => Some(u16::to_le_bytes),
-            [0xfe, 0xff, ..] => Some(u16::to_be_bytes),
-            _ => None,
-        };
-        let decoded = utf16.map(|order| {
-            let units: Vec<u16> =
-                bytes.as_chunks().0.iter().map(|&pair| u16::from_ne_bytes(order(u16::from_ne_bytes(pair)))).collect();
-            String::from_utf16(&units)
-                .ok()
-                .filter(|_| bytes.len() % 2 == 0)
-                .with_context(|| format!("{shown} is not valid UTF-16"))
-        });
-        let decoded = decoded.transpose()?;
-        let text = decoded.as_ref().map_or(bytes, String::as_bytes);
-        let end = if text.contains(&b'\r') && !text.contains(&b'\n') { b'\r' } else { b'\n' };
-        let lines: Vec<Vec<u8>> = text.split_inclusive(|&byte| byte == end).map(<[u8]>::to_vec).collect();
-        let readable: Vec<_> = lines.iter().map(|line| String::from_utf8_lossy(line)).collect();
-        let block = find_block(&readable.iter().map(AsRef::as_ref).collect::<Vec<_>>(), name).map_err(|broken| {
-            anyhow!(
-                "{shown}:{}: {}. Mend it, or delete twiceshy's block; the file was left alone.",
-                broken.line,
-                broken.problem
-            )
+        Self::parse(path, block_name, files::read_if_present(path)?)
+    }
+
+    fn parse(path: &Path, block_name: &'static str, bytes: Option<Vec<u8>>) -> Result<Self> {
+        let shown = path.display();
+        let content = bytes.as_deref().unwrap_or_default();
+        let decoded = decode_as_saved(content);
+        ensure!(decoded.is_utf8() || !decoded.has_errors, "{shown} is not valid UTF-16");
+
+        let separator = if decoded.text.contains('\r') && !decoded.text.contains('\n') { "\r" } else { "\n" };
+        let lines: Vec<&str> = decoded.text.split_inclusive(separator).collect();
+        let block = find_block(&lines, block_name).map_err(|BrokenMarkers { line, problem }| {
+            anyhow!("{shown}:{line}: {problem}. Mend it, or delete twiceshy's block; the file was left alone.")
         })?;
-        Ok(Self { path: path.to_owned(), name, before, lines, utf16, block })
+        let lines = lines.into_iter().map(str::to_owned).collect();
+        let line_starts = line_starts(content, &decoded, separator);
+        Ok(Self { path: path.to_owned(), block_name, bytes, lines, line_starts, block })
     }
 
     /// The block's lines with both of its markers.
     pub(crate) fn block(&self) -> Option<Vec<String>> {
-        Some(
-            self.lines[self.block.clone()?]
-                .iter()
-                .map(|line| String::from_utf8_lossy(line).trim_end().to_owned())
-                .collect(),
-        )
+        let lines = &self.lines[self.block.clone()?];
+        Some(lines.iter().map(|line| line.trim_end().to_owned()).collect())
     }
 
-    /// `remark` goes into the opening marker.
+    /// Replaces the block, or adds it at the end after an empty line. `remark` goes into the opening marker.
     pub(crate) fn with_block(&self, remark: &str, body: &[String]) -> Edit {
-        let first = self.lines.first().map_or(&[][..], Vec::as_slice);
-        let end = ["\r\n", "\r"].into_iter().find(|end| first.ends_with(end.as_bytes())).unwrap_or("\n");
-        let lines = [&[marker(self.name, "begin", remark)], body, &[marker(self.name, "end", "")]].concat();
+        let ending = self.line_ending();
+        let lines = [&[marker(self.block_name, "begin", remark)], body, &[marker(self.block_name, "end", "")]].concat();
+        let text = lines.join(ending) + ending;
+        if let Some(block) = &self.block {
+            return self.replacing(block.clone(), &text);
+        }
         let gap = match self.lines.last() {
-            Some(last) if self.block.is_none() => {
-                end.repeat(if last.ends_with(b"\n") || last.ends_with(b"\r") { 1 } else { 2 })
-            }
-            _ => String::new(),
+            None => 0,
+            Some(last) if last.ends_with(['\n', '\r']) => 1,
+            Some(_) => 2,
         };
-        let range = self.block.clone().unwrap_or(self.lines.len()..self.lines.len());
-        self.replacing(range, &format!("{gap}{}{end}", lines.join(end)))
+        self.replacing(self.lines.len()..self.lines.len(), &(ending.repeat(gap) + &text))
     }
 
-    /// The empty line that came with the block goes with it, and so does a file that held nothing else.
+    /// Removes the block and the empty line before it. A file that held nothing else is deleted, unless it is a link.
     pub(crate) fn without_block(&self) -> Option<Edit> {
         let block = self.block.clone()?;
         let has_gap = block.start > 0 && self.lines[block.start - 1].trim_ascii().is_empty();
@@ -94,17 +84,33 @@ impl Document {
         Some(Edit { after: edit.after.filter(|after| !after.is_empty() || self.path.is_symlink()), ..edit })
     }
 
-    fn replacing(&self, range: Range<usize>, text: &str) -> Edit {
-        const MARK: &[u8] = "\u{feff}".as_bytes();
-        let loses_mark = range.contains(&0) && self.lines[0].starts_with(MARK);
-        let head = if loses_mark { MARK.to_vec() } else { self.lines[..range.start].concat() };
-        let bytes = [head, text.into(), self.lines[range.end..].concat()].concat();
-        let after = match self.utf16 {
-            Some(order) => String::from_utf8_lossy(&bytes).encode_utf16().flat_map(order).collect(),
-            None => bytes,
-        };
-        Edit { path: self.path.clone(), before: self.before.clone(), after: Some(after) }
+    /// New lines end as the file's first line does.
+    fn line_ending(&self) -> &'static str {
+        let first = self.lines.first().map_or("", String::as_str);
+        ["\r\n", "\r"].into_iter().find(|ending| first.ends_with(ending)).unwrap_or("\n")
     }
+
+    fn replacing(&self, lines: Range<usize>, text: &str) -> Edit {
+        let bytes = self.bytes.as_deref().unwrap_or_default();
+        let start_of = |line: usize| self.line_starts.get(line).copied().unwrap_or(bytes.len());
+        let encoded = decode_as_saved(bytes).encode(text);
+        let after = [&bytes[..start_of(lines.start)], &encoded, &bytes[start_of(lines.end)..]].concat();
+        Edit { path: self.path.clone(), before: self.bytes.clone(), after: Some(after) }
+    }
+}
+
+/// The offset of the first line, which follows the byte order mark, and the offset after each `separator`.
+fn line_starts(bytes: &[u8], decoded: &Decoded, separator: &str) -> Vec<usize> {
+    let separator = decoded.encode(separator);
+    let mut offset = decoded.mark().len();
+    let mut starts = vec![offset];
+    for unit in bytes[offset..].chunks(separator.len()) {
+        offset += unit.len();
+        if unit == separator {
+            starts.push(offset);
+        }
+    }
+    starts
 }
 
 impl Edit {
@@ -118,10 +124,39 @@ impl Edit {
             "{} changed meanwhile, and was left alone",
             self.path.display()
         );
+        if !self.changes() {
+            return Ok(());
+        }
         match &self.after {
-            _ if !self.changes() => Ok(()),
             Some(bytes) => files::replace(&self.path, bytes),
             None => Ok(std::fs::remove_file(&self.path)?),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn document(bytes: &[u8]) -> Document {
+        Document::parse(Path::new("AGENTS.md"), "rules", Some(bytes.to_vec())).unwrap()
+    }
+
+    #[test]
+    fn a_block_is_written_in_the_files_encoding_and_leaves_no_trace() {
+        // In UTF-16, one byte of 上 is that of a line feed.
+        let utf16 = |unit: fn(u16) -> [u8; 2]| "\u{feff}上\r\n".encode_utf16().flat_map(unit).collect::<Vec<u8>>();
+        let (little, big) = (utf16(u16::to_le_bytes), utf16(u16::to_be_bytes));
+        for original in [&little[..], &big, b"\xef\xbb\xbfcaf\xe9\n", b"\xef\xbb\xbf", b"a\rb\xe4\r"] {
+            let written = document(original).with_block("", &["不要".to_owned()]).after.unwrap();
+            assert!(written.starts_with(original));
+            assert_eq!(document(&written).block().unwrap()[1], "不要");
+            assert_eq!(document(&written).without_block().unwrap().after.unwrap(), original);
+        }
+    }
+
+    #[test]
+    fn invalid_utf16_is_refused() {
+        assert!(Document::parse(Path::new("AGENTS.md"), "rules", Some(b"\xff\xfea".to_vec())).is_err());
     }
 }

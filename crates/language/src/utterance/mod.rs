@@ -54,6 +54,7 @@ impl<'t> Utterance<'t> {
         let mut is_fenced = false;
         let mut lines = clip(text, MAX_BYTES).lines().map(str::trim).peekable();
         while let Some(line) = lines.next() {
+            // This is not Markdown's rule. In a chat, people open and close fences in the middle of a line.
             is_fenced ^= line.matches("```").count() % 2 == 1;
             if lines.peek().is_none() {
                 room = room.max(LAST_LINE_BYTES);

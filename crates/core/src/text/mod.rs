@@ -1,5 +1,9 @@
 //! Small text helpers for wording and for safety in terminals.
 
+mod encoding;
+
+pub use encoding::{Decoded, NotUnicode, decode, decode_as_saved};
+
 /// At most `bytes` bytes from the start, cut between characters.
 pub fn clip(text: &str, bytes: usize) -> &str {
     &text[..text.floor_char_boundary(bytes)]
@@ -28,22 +32,23 @@ pub fn printable(text: &str) -> String {
     text.chars().filter(|&c| c != '\r').map(|c| if hidden(c) { '\u{fffd}' } else { c }).collect()
 }
 
+/// Whether `c` is a Chinese, Japanese or Korean character.
 pub fn is_cjk(c: char) -> bool {
     matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}' | '\u{f900}'..='\u{faff}')
 }
 
-/// An estimate: one token for each CJK character, and one for every four others.
+/// Estimates what a text costs a model: one token for each CJK character, and one for every four others.
 pub fn tokens(text: &str) -> usize {
     let cjk = text.chars().filter(|&c| is_cjk(c)).count();
     cjk + (text.chars().count() - cjk).div_ceil(4)
 }
 
-/// "1 rule", "2 rules".
+/// A number with its noun: "1 rule", "2 rules".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// Whether a list written as words with spaces between them holds `word`.
+/// Whether `word` is in `list`, whose entries are separated by spaces or line breaks.
 pub fn listed(list: &str, word: &str) -> bool {
     list.contains(word) && list.split_ascii_whitespace().any(|entry| entry == word)
 }
@@ -61,47 +66,15 @@ pub fn digest(text: &str) -> String {
     format!("{:016x}", xxhash_rust::xxh3::xxh3_64(text.as_bytes()))
 }
 
-/// As one word of a POSIX shell.
+/// Quotes `text` if a POSIX shell would not read it as one word.
 pub fn shell_word(text: &str) -> String {
-    match text.chars().all(|c| c.is_alphanumeric() || "/._-:".contains(c)) {
-        true => text.to_owned(),
-        false => single_quoted(text),
-    }
+    let is_plain = text.chars().all(|c| c.is_alphanumeric() || "/._-:".contains(c));
+    if is_plain { text.to_owned() } else { single_quoted(text) }
 }
 
 pub fn single_quoted(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
-
-/// Text as editors save it: UTF-8 or UTF-16 with a byte order mark, and any line ending.
-pub fn decode(bytes: &[u8]) -> Result<String, NotUnicode> {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = rest.as_chunks().0.iter().map(|&pair| unit(pair)).collect();
-        String::from_utf16(&units).map_err(|_| NotUnicode { line: 1 })
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
-        _ => String::from_utf8(bytes.to_vec()).map_err(|error| {
-            let valid = &bytes[..error.utf8_error().valid_up_to()];
-            NotUnicode { line: valid.iter().filter(|&&byte| byte == b'\n').count() + 1 }
-        })?,
-    };
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
-}
-
-#[derive(Debug, PartialEq)]
-pub struct NotUnicode {
-    pub line: usize,
-}
-
-impl std::fmt::Display for NotUnicode {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "line {} is not UTF-8; save the file as UTF-8", self.line)
-    }
-}
-
-impl std::error::Error for NotUnicode {}
 
 #[cfg(test)]
 mod tests {
@@ -118,12 +91,5 @@ mod tests {
         assert_eq!(front_matter("\n--- \na: 1\n---\t\n\nText\n---\n"), Some(("a: 1\n", "Text\n---")));
         assert_eq!(front_matter("---\n---\nText"), Some(("", "Text")));
         assert_eq!(["---\na: 1\n", "Text\n---\na\n---", "----\na\n---"].map(front_matter), [None; 3]);
-    }
-
-    #[test]
-    fn decode_reads_what_editors_save() {
-        assert_eq!(decode(b"\xef\xbb\xbfa\r\nb\rc").unwrap(), "a\nb\nc");
-        assert_eq!(decode(b"\xff\xfea\0\r\0\n\0").unwrap(), "a\n");
-        assert_eq!(decode(b"a\ncaf\xe9"), Err(NotUnicode { line: 2 }));
     }
 }
