@@ -33,10 +33,13 @@ async function follow(live) {
     const response = document.hidden ? null : await fetch(location.href).catch(() => null);
     if (!response?.ok) continue;
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html").querySelector("[data-live]");
-    const isWriting = [...live.querySelectorAll("textarea")].some((area) => area.value || area === document.activeElement);
+    const areas = [...live.querySelectorAll("textarea")];
+    const isWriting = areas.some((area) => area.value || area === document.activeElement);
     if (!fresh || fresh.innerHTML === shown || isWriting) continue;
     shown = fresh.innerHTML;
-    for (const { id } of live.querySelectorAll("details[id][open]")) fresh.querySelector(`#${id}`)?.setAttribute("open", "");
+    for (const { id } of live.querySelectorAll("details[id][open]")) {
+      fresh.querySelector(`#${id}`)?.setAttribute("open", "");
+    }
     live.replaceChildren(...fresh.childNodes);
   }
 }
