@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::view::{Language, View};
-use super::{Fields, Site, layout, pages};
+use super::view::View;
+use super::{Fields, Language, Site, layout, pages};
 
 pub(crate) fn export(site: &Site, language: Language, shows_quotes: bool) -> Result<String> {
     let query = Fields::from([("days".into(), "all".into())]);
@@ -15,7 +15,8 @@ pub(crate) fn export(site: &Site, language: Language, shows_quotes: bool) -> Res
         pages::conversations::list,
         pages::memory::page,
         pages::skills::page,
-        pages::workflow::board,
+        pages::workflow::page,
     ];
-    Ok(layout::standalone(&view, &sections.iter().map(|render| render(&view)).collect::<Result<Vec<_>>>()?))
+    let pages = sections.iter().map(|render| render(&view)).collect::<Result<Vec<_>>>()?;
+    Ok(layout::standalone(&view, &pages))
 }

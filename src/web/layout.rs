@@ -2,81 +2,129 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+use super::messages::text;
 use super::view::View;
 
 pub(super) const STYLE: &str = include_str!("assets/style.css");
-const ICON: &str = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16' fill='%230f766e'%3E%3Crect x='2' y='2' width='5' height='12' rx='2'/%3E%3Crect x='9' y='7' width='5' height='7' rx='2'/%3E%3C/svg%3E";
-
-/// Path, English and Chinese.
-pub(super) const SECTIONS: [(&str, &str, &str); 7] = [
-    ("", "Overview", "总览"),
-    ("rules", "Rules", "规则"),
-    ("review", "Review", "待审"),
-    ("conversations", "Conversations", "对话"),
-    ("memory", "Memory", "记忆"),
-    ("skills", "Skills", "技能"),
-    ("workflow", "Workflow", "工作流"),
-];
+const ICON: &str = "data:image/svg+xml,\
+    %3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16' fill='%230f766e'%3E\
+    %3Crect x='2' y='2' width='5' height='12' rx='2'/%3E\
+    %3Crect x='9' y='7' width='5' height='7' rx='2'/%3E\
+    %3C/svg%3E";
+const EXPORT_SECURITY_POLICY: &str =
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
 
 pub(super) struct Page {
+    /// The path of the section that the navigation bar marks as current.
     pub section: &'static str,
     pub body: Markup,
 }
 
+/// A page as the server sends it.
 pub(super) fn document(view: &View, page: &Page) -> String {
-    let waiting = view.shelf.waiting.len() + view.proposed_skills().map_or(0, |skills| skills.len());
     let head = html! {
         link rel="stylesheet" href="style.css";
         script type="module" src="app.js" {}
     };
     let bar = html! {
-        nav aria-label=(view.t("Sections", "栏目")) {
-            @for (path, english, chinese) in SECTIONS {
-                a href=(view.link(path, &[])) aria-current=[(path == page.section).then_some("page")] {
-                    (view.t(english, chinese))
-                    @if path == "review" && waiting > 0 { span.count { (waiting) } }
-                }
-            }
-        }
-        .switches {
-            a href=(view.again(&[("lang", view.t("zh", "en"))])) lang=(view.t("zh-CN", "en")) { (view.t("中文", "English")) }
-            a.to-dark href=(view.again(&[("theme", "dark")])) { (view.t("Dark", "深色")) }
-            a.to-light href=(view.again(&[("theme", "light")])) { (view.t("Light", "浅色")) }
-        }
+        (navigation(view, page.section))
+        (switches(view))
     };
     let main = html! {
-        @if let Some(message) = view.site.take_message() { p.flash role="status" { (message) } }
+        @if let Some(message) = view.site.take_message() {
+            p.flash role="status" { (message) }
+        }
         (page.body)
     };
-    let title = SECTIONS.iter().find(|section| section.0 == page.section).map(|section| view.t(section.1, section.2));
-    frame(view, title.unwrap_or_default(), &head, &bar, &main)
+    let title = sections(view).into_iter().find(|(path, _)| *path == page.section).map(|(_, title)| title);
+    frame(view, &title.unwrap_or_default(), &head, &bar, &main)
 }
 
 /// All sections on one page that loads nothing and runs nothing.
 pub(super) fn standalone(view: &View, pages: &[Page]) -> String {
     let head = html! {
-        meta http-equiv="content-security-policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'";
+        meta http-equiv="content-security-policy" content=(EXPORT_SECURITY_POLICY);
         style { (PreEscaped(STYLE)) }
     };
-    let bar = html! { nav { @for (path, english, chinese) in SECTIONS { a href={ "#at-" (path) } { (view.t(english, chinese)) } } } };
-    let main = html! { @for page in pages { section.exported id={ "at-" (page.section) } { (page.body) } } };
+    let bar = html! {
+        nav {
+            @for (path, title) in sections(view) {
+                a href={ "#at-" (path) } { (title) }
+            }
+        }
+    };
+    let main = html! {
+        @for page in pages {
+            section.exported id={ "at-" (page.section) } { (page.body) }
+        }
+    };
     frame(view, &crate::ui::date(twiceshy_store::files::now()), &head, &bar, &main)
+}
+
+/// The path and the title of each section.
+fn sections(view: &View) -> [(&'static str, String); 7] {
+    [
+        ("", text!(view, "section-overview")),
+        ("rules", text!(view, "section-rules")),
+        ("review", text!(view, "section-review")),
+        ("conversations", text!(view, "section-conversations")),
+        ("memory", text!(view, "section-memory")),
+        ("skills", text!(view, "section-skills")),
+        ("workflow", text!(view, "section-workflow")),
+    ]
+}
+
+fn navigation(view: &View, current: &str) -> Markup {
+    let waiting = view.shelf.waiting.len() + view.proposed_skills().map_or(0, |skills| skills.len());
+    html! {
+        nav aria-label=(text!(view, "layout-sections")) {
+            @for (path, title) in sections(view) {
+                a href=(view.link(path, &[])) aria-current=[(path == current).then_some("page")] {
+                    (title)
+                    @if path == "review" && waiting > 0 {
+                        span.count { (waiting) }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Links that change the language and the theme. The style sheet hides the link to the theme in use.
+fn switches(view: &View) -> Markup {
+    let other = view.language.other();
+    html! {
+        .switches {
+            a href=(view.link_here(&[("lang", other.parameter())])) lang=(other.tag()) {
+                (text!(view, "layout-other-language"))
+            }
+            a.to-dark href=(view.link_here(&[("theme", "dark")])) { (text!(view, "layout-dark")) }
+            a.to-light href=(view.link_here(&[("theme", "light")])) { (text!(view, "layout-light")) }
+        }
+    }
 }
 
 fn frame(view: &View, title: &str, head: &Markup, bar: &Markup, main: &Markup) -> String {
     let document = html! {
         (DOCTYPE)
-        html lang=(view.t("en", "zh-CN")) data-theme=[view.get("theme")] {
+        html lang=(view.language.tag()) data-theme=[view.parameter("theme")] {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (title) " · twiceshy" }
                 (head)
-                @if view.is_live { link rel="icon" href=(ICON); }
+                @if view.is_live {
+                    link rel="icon" href=(ICON);
+                }
             }
             body {
-                a.skip href="#main" { (view.t("Skip to the content", "跳到正文")) }
-                header.top { .inner { span.brand { "twice" b { "shy" } } (bar) } }
+                a.skip href="#main" { (text!(view, "layout-skip")) }
+                header.top {
+                    .inner {
+                        span.brand { "twice" b { "shy" } }
+                        (bar)
+                    }
+                }
                 main #main { (main) }
             }
         }

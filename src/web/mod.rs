@@ -1,10 +1,14 @@
 //! The dashboard. Its pages show what the libraries return, and decide nothing.
+//!
+//! A request passes `guard`, and becomes a `View` of the data that `site` keeps current. A GET is then rendered by
+//! one of the `pages` and framed by `layout`; a POST goes to `actions`. The text of the pages is in `locales/`.
 
 mod actions;
 mod charts;
 mod export;
 mod guard;
 mod layout;
+mod messages;
 mod pages;
 mod parts;
 mod site;
@@ -23,12 +27,13 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{MethodRouter, get, post};
 pub(crate) use export::export;
 use layout::Page;
+pub(crate) use messages::Language;
 pub(crate) use site::Site;
-pub(crate) use view::Language;
 use view::View;
 
 use crate::{platform, ui};
 
+/// The parameters of a query, or the fields of a form.
 type Fields = HashMap<String, String>;
 
 #[derive(clap::Args, Default)]
@@ -41,7 +46,7 @@ pub(crate) struct Serving {
     no_open: bool,
 }
 
-/// Until Ctrl-C. `first_page` is the one to open.
+/// Serves the dashboard until Ctrl-C, and opens `first_page` in a browser.
 pub(crate) fn serve(site: Site, serving: &Serving, first_page: &str) -> Result<()> {
     let wanted = serving.port.unwrap_or(0);
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, wanted))
@@ -69,20 +74,21 @@ fn routes(prefix: &str) -> Router<Arc<Site>> {
         ("", page(pages::overview::page)),
         ("rules", page(pages::rules::page)),
         ("rule", page(pages::rule::page).merge(action(actions::rule))),
-        ("share", page(pages::rule::sharing)),
+        ("share", page(pages::share::page)),
         ("review", page(pages::review::page).merge(action(actions::review))),
         ("conversations", page(pages::conversations::list)),
-        ("conversation", page(pages::conversations::one)),
+        ("conversation", page(pages::conversations::detail)),
         ("memory", page(pages::memory::page)),
         ("skills", page(pages::skills::page).merge(action(actions::skill))),
-        ("workflow", page(pages::workflow::board)),
-        ("run", page(pages::workflow::run).merge(action(actions::run))),
+        ("workflow", page(pages::workflow::page)),
+        ("run", page(pages::run::page).merge(action(actions::run))),
         ("style.css", asset("text/css; charset=utf-8", layout::STYLE)),
         ("app.js", asset("text/javascript; charset=utf-8", include_str!("assets/app.js"))),
     ];
     routes.into_iter().fold(Router::new(), |router, (name, route)| router.route(&format!("{prefix}{name}"), route))
 }
 
+/// Answers a GET with the rendered page.
 fn page(render: fn(&View) -> Result<Page>) -> MethodRouter<Arc<Site>> {
     get(move |State(site): State<Arc<Site>>, headers: HeaderMap, Query(query): Query<Fields>| {
         respond(site, headers, query, move |view| match render(view) {
@@ -92,6 +98,7 @@ fn page(render: fn(&View) -> Result<Page>) -> MethodRouter<Arc<Site>> {
     })
 }
 
+/// Answers a POST with a redirect, so that reloading the page does not repeat the action.
 fn action(act: fn(&View, &actions::Form) -> Result<actions::Done>) -> MethodRouter<Arc<Site>> {
     post(
         move |State(site): State<Arc<Site>>,
@@ -109,6 +116,7 @@ fn action(act: fn(&View, &actions::Form) -> Result<actions::Done>) -> MethodRout
     )
 }
 
+/// Runs `answer` on another thread, because it reads files and the database.
 async fn respond(
     site: Arc<Site>,
     headers: HeaderMap,
@@ -117,11 +125,7 @@ async fn respond(
 ) -> Response {
     let work = move || {
         let accepted = headers.get(header::ACCEPT_LANGUAGE).and_then(|value| value.to_str().ok()).unwrap_or_default();
-        let language = if query.get("lang").map_or(accepted, String::as_str).starts_with("zh") {
-            Language::Zh
-        } else {
-            Language::En
-        };
+        let language = Language::requested(query.get("lang").map_or(accepted, String::as_str));
         View::new(&site, query, language).map(|view| answer(&view))
     };
     let answered = tokio::task::spawn_blocking(work).await.map_err(anyhow::Error::from).flatten();

@@ -1,4 +1,6 @@
-//! What the pages are made from. Whatever grows with the rules or the history is worked out beforehand, when it changes.
+//! The data that the pages are made from.
+//!
+//! Work that grows with the rules or the history is done when they change, so that no request waits for it.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -23,18 +25,18 @@ use crate::{ui, upkeep, worker};
 const REFRESH: Duration = Duration::from_secs(2);
 
 pub(crate) struct Site {
-    /// Where it was started.
+    /// The project that the dashboard was started in.
     pub(super) project: Project,
     pub(super) cwd: PathBuf,
     pub(super) environment: Environment,
-    /// The connection that tells when the history has changed. Its holder is the one who refreshes.
+    /// The connection that tells when the history has changed. Its lock allows one refresh at a time.
     watcher: Mutex<History>,
     activity: Mutex<Option<Arc<Activity>>>,
     shelves: Mutex<HashMap<String, Arc<Shelf>>>,
     message: Mutex<Option<String>>,
 }
 
-/// The history's stamp, and the day.
+/// The history's stamp and today's date. Cached figures are outdated when either changes.
 type Edition = ((i64, u64), jiff::civil::Date);
 
 pub(super) struct Activity {
@@ -48,7 +50,7 @@ pub(super) struct Activity {
 pub(super) struct Shelf {
     pub book: Arc<Rulebook>,
     pub stories: HashMap<String, Story>,
-    /// Places in the book with the words to search, the rules that fire most first.
+    /// Each rule's index in the book and its searchable text. The rules that fire most come first.
     pub ranked: Vec<(usize, String)>,
     pub in_force: usize,
     pub waiting: Vec<Item>,
@@ -80,7 +82,11 @@ impl Site {
                 let projects: Vec<Project> = held(&site.shelves).values().map(|shelf| shelf.project.clone()).collect();
                 let error =
                     projects.iter().find_map(|project| site.refresh(project).err()).map(|error| format!("{error:#}"));
-                error.iter().filter(|_| error != last_error).for_each(|error| ui::warn(error));
+                if error != last_error
+                    && let Some(error) = &error
+                {
+                    ui::warn(error);
+                }
                 last_error = error;
             }
         });
@@ -98,7 +104,7 @@ impl Site {
             .map_or_else(|| self.refresh(project), Ok)
     }
 
-    /// After a page has changed something. The message is shown once.
+    /// Refreshes everything after a form has changed something. The next page shows the message, once.
     pub(super) fn changed(&self, project: &Project, message: String) {
         let compiled = twiceshy_recall::compile::refresh(project)
             .map(|files| files.iter().map(|file| upkeep::refreshed(file)).collect());

@@ -9,29 +9,26 @@ use twiceshy_store::Project;
 use twiceshy_store::history::{History, Skill};
 
 use super::Fields;
+use super::messages::{Language, text};
 use super::site::{Activity, Shelf, Site};
 
-/// These go along from page to page.
-pub(super) const KEPT: [&str; 5] = ["project", "agent", "days", "lang", "theme"];
-pub(super) const USUAL_DAYS: i64 = 30;
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub(crate) enum Language {
-    En,
-    Zh,
-}
+/// The query parameters that links and forms carry from page to page.
+pub(super) const KEPT_PARAMETERS: [&str; 5] = ["project", "agent", "days", "lang", "theme"];
+pub(super) const DEFAULT_DAYS: i64 = 30;
+const MAX_DAYS: i64 = 3650;
 
 pub(super) struct View<'a> {
     pub site: &'a Site,
     pub query: Fields,
     pub language: Language,
-    /// The chosen one, or else the one that the dashboard was started in.
+    /// The project that the user chose, or else the one that the dashboard was started in.
     pub project: Project,
     pub history: History,
     pub activity: Arc<Activity>,
     pub shelf: Arc<Shelf>,
-    /// False in an export, which has no links, forms or pages.
+    /// False in an export, which has no links, forms or paging.
     pub is_live: bool,
+    /// False in an export that leaves out the user's own words.
     pub shows_quotes: bool,
 }
 
@@ -53,39 +50,38 @@ impl<'a> View<'a> {
         })
     }
 
-    /// The English or the Chinese.
-    pub(super) fn t<T>(&self, english: T, chinese: T) -> T {
-        if self.language == Language::En { english } else { chinese }
-    }
-
-    pub(super) fn get(&self, name: &str) -> Option<&str> {
+    /// A query parameter. An empty one counts as absent.
+    pub(super) fn parameter(&self, name: &str) -> Option<&str> {
         self.query.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 
+    /// The project, agent and period that the filters select. A period that is not a valid number means all time.
     pub(super) fn scope(&self) -> Scope<'_> {
-        let days = self
-            .get("days")
-            .map_or(Some(USUAL_DAYS), |days| days.parse().ok().filter(|days| (1..=3650).contains(days)));
-        Scope { project: self.get("project"), agent: self.get("agent"), days }
+        let days = match self.parameter("days") {
+            Some(days) => days.parse().ok().filter(|days| (1..=MAX_DAYS).contains(days)),
+            None => Some(DEFAULT_DAYS),
+        };
+        Scope { project: self.parameter("project"), agent: self.parameter("agent"), days }
     }
 
-    pub(super) fn link(&self, page: &str, own: &[(&str, &str)]) -> String {
-        self.address(format!("./{page}"), KEPT.into_iter(), own)
+    /// The address of another page, with the kept parameters and the given ones.
+    pub(super) fn link(&self, page: &str, parameters: &[(&str, &str)]) -> String {
+        format!("./{page}?{}", self.query_string(KEPT_PARAMETERS.into_iter(), parameters))
     }
 
-    /// This page again, with some things changed.
-    pub(super) fn again(&self, changed: &[(&str, &str)]) -> String {
-        self.address(String::new(), self.query.keys().map(String::as_str), changed)
+    /// The address of this page, with some parameters changed.
+    pub(super) fn link_here(&self, changed: &[(&str, &str)]) -> String {
+        format!("?{}", self.query_string(self.query.keys().map(String::as_str), changed))
     }
 
-    fn address<'k>(&self, path: String, kept: impl Iterator<Item = &'k str>, own: &[(&str, &str)]) -> String {
-        let kept = kept
-            .filter(|name| own.iter().all(|(other, _)| other != name))
-            .filter_map(|name| Some((name, self.get(name)?)));
-        let mut pairs: Vec<(&str, &str)> = kept.collect();
+    fn query_string<'k>(&self, kept: impl Iterator<Item = &'k str>, changed: &[(&str, &str)]) -> String {
+        let mut pairs: Vec<(&str, &str)> = kept
+            .filter(|name| changed.iter().all(|(other, _)| other != name))
+            .filter_map(|name| Some((name, self.parameter(name)?)))
+            .collect();
         pairs.sort();
-        pairs.extend(own.iter().filter(|(_, value)| !value.is_empty()));
-        format!("{path}?{}", serde_urlencoded::to_string(pairs).unwrap_or_default())
+        pairs.extend(changed.iter().filter(|(_, value)| !value.is_empty()));
+        serde_urlencoded::to_string(pairs).unwrap_or_default()
     }
 
     /// The part of a list that this page shows, and whether there is more.
@@ -95,12 +91,12 @@ impl<'a> View<'a> {
     }
 
     pub(super) fn page_number(&self) -> usize {
-        self.get("page").and_then(|page| page.parse::<u32>().ok()).unwrap_or(0) as usize
+        self.parameter("page").and_then(|page| page.parse::<u32>().ok()).unwrap_or(0) as usize
     }
 
-    /// Words of the user's own, unless they are left out.
-    pub(super) fn quote<'q>(&self, words: &'q str) -> &'q str {
-        if self.shows_quotes { words } else { self.t("(words left out)", "（原话已略去）") }
+    /// The user's own words, or a note that they are left out.
+    pub(super) fn quote(&self, words: &str) -> String {
+        if self.shows_quotes { words.to_owned() } else { text!(self, "text-left-out") }
     }
 
     pub(super) fn proposed_skills(&self) -> Result<Vec<Skill>> {

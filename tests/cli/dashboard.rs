@@ -52,6 +52,11 @@ impl Dashboard {
     }
 }
 
+fn chinese_message(id: &str) -> &'static str {
+    let messages = include_str!("../../src/web/locales/zh-CN.ftl");
+    messages.lines().find_map(|line| line.strip_prefix(id)?.strip_prefix(" = ")).unwrap()
+}
+
 fn edition(page: &str) -> String {
     page.split("name=\"edition\" value=\"").nth(1).unwrap()[..16].to_owned()
 }
@@ -148,7 +153,8 @@ fn every_page_of_the_demo_and_of_an_empty_home_is_there_in_both_languages() {
     ] {
         let command = format!("twiceshy {first_step}");
         assert!(empty.page(path).contains(&command) && !demo.page(path).contains(&command), "{path}");
-        assert!(demo.page(&format!("{path}?lang=zh&days=-1&page=99&at=99&project=none")).contains("总览"));
+        let chinese = demo.page(&format!("{path}?lang=zh&days=-1&page=99&at=99&project=none"));
+        assert!(chinese.contains(chinese_message("section-overview")), "{path}");
     }
     assert!(demo.page("").contains("getting better") && demo.page("rule?id=no-npm").contains("npm install date-fns"));
     assert!(demo.page("conversation?id=1").contains("You corrected it") && demo.page("run").contains("Math.round"));

@@ -1,3 +1,5 @@
+//! One module for each page. A page reads from its `View` and returns markup; forms are handled in `actions`.
+
 pub(super) mod conversations;
 pub(super) mod memory;
 pub(super) mod overview;
@@ -5,6 +7,8 @@ pub(super) mod refusal;
 pub(super) mod review;
 pub(super) mod rule;
 pub(super) mod rules;
+pub(super) mod run;
+pub(super) mod share;
 pub(super) mod skills;
 mod trial;
 pub(super) mod workflow;

@@ -1,125 +1,172 @@
+//! The first page: whether the agent is improving, what waits for the user, and what twiceshy costs.
+
 use anyhow::Result;
 use maud::{Markup, html};
 use twiceshy_core::text::one_line;
-use twiceshy_learn::trends::{Direction, Overview, Span};
+use twiceshy_learn::trends::{Direction, Overview, Remark, Span};
 
 use crate::context::agents_in_use;
-use crate::web::charts::Chart;
+use crate::web::charts::{Chart, Point};
 use crate::web::layout::Page;
-use crate::web::parts::{card, empty};
+use crate::web::messages::text;
+use crate::web::parts::{card, empty_state, figure_row};
 use crate::web::view::View;
 
 const RUNS_LOOKED_AT: usize = 20;
+/// The style sheet has shades for the classes up to `level3`.
+const DARKEST_LEVEL: usize = 3;
 
 pub(in crate::web) fn page(view: &View) -> Result<Page> {
     let overview = view.activity.trends.overview(view.scope());
-    let [before, after] = overview.halves.each_ref().map(|half| half.score().unwrap_or_default().round());
-    let title = match overview.direction {
-        Direction::Better => view.t("Your agent is getting better", "你的智能体在进步"),
-        Direction::Steady => view.t("Your agent is holding steady", "你的智能体表现平稳"),
-        Direction::Worse => view.t("Your agent is doing worse", "你的智能体在退步"),
-        Direction::TooEarly => view.t("It is too early to tell", "现在下结论还太早"),
-    };
-    let count = overview.total.conversations;
-    let lead = match overview.direction {
-        Direction::TooEarly => view.t("A trend takes a few conversations on different days.", "需要在不同的日子里有几次对话，才看得出趋势。").into(),
-        _ => view.t(
-            format!("Over {count} conversations, the average score went from {before} in the first half to {after} in the second."),
-            format!("在 {count} 次对话中，平均分从前半段的 {before} 分变为后半段的 {after} 分。"),
-        ),
-    };
     let body = html! {
-        (view.filtered_heading(title, lead))
+        (view.filtered_heading(title(view, &overview), lead(view, &overview)))
         @if view.activity.trends.conversations.is_empty() {
-            (card(view.t("Start here", "从这里开始"), html! { .columns.three {
-                (empty(view.t("1. Hook it into your agents.", "1. 接入你的智能体。"), "twiceshy init"))
-                (empty(view.t("2. Read your past conversations.", "2. 读取以往的对话。"), "twiceshy learn"))
-                (empty(view.t("3. Correct your agent as you always do, or state a rule.", "3. 照常纠正智能体，或直接立一条规则。"), view.t("twiceshy teach \"Use pnpm, not npm.\"", "twiceshy teach \"用 pnpm，不要用 npm\"")))
-            } }))
+            (card(text!(view, "start-title"), first_steps(view)))
         } @else {
-            .columns.three { (charts(view, &overview)) }
+            .columns.three {
+                (stopped_chart(view, &overview))
+                (repeat_rate_chart(view, &overview))
+                (score_chart(view, &overview))
+            }
         }
         .columns.wide-left {
-            (card(view.t("Lessons that you had to repeat", "你不得不重复的教训"), heat_map(view, &overview)))
-            (card(view.t("What needs you", "等你处理"), needs(view)?))
-            (card(view.t("When each hook last fired", "各钩子最近一次触发"), hooks(view)))
-            (card(view.t("What twiceshy cost", "twiceshy 的开销"), cost(view, &overview)?))
+            (card(text!(view, "repeated-title"), heat_map(view, &overview)))
+            (card(text!(view, "needs-title"), waiting_for_user(view)?))
+            (card(text!(view, "hooks-title"), hooks(view)))
+            (card(text!(view, "cost-title"), cost(view, &overview)?))
         }
     };
     Ok(Page { section: "", body })
 }
 
-fn charts(view: &View, overview: &Overview) -> Markup {
-    let points = |value: fn(&Span) -> Option<f64>| {
-        overview.spans.iter().map(|span| (view.day(span.start), value(span))).collect()
-    };
-    let stopped = Chart {
-        title: view.t("Repeats stopped", "拦下的重犯"),
-        tone: "good",
-        unit: "",
-        points: points(|span| Some(span.own.repeats().stopped as f64)),
-    };
-    let rate = Chart {
-        title: view.t("Repeat rate", "重犯率"),
-        tone: "warn",
-        unit: "%",
-        points: points(|span| Some(100.0 * span.smoothed.repeats().repeat_rate?)),
-    };
-    let score = Chart {
-        title: view.t("Average score", "平均分"),
-        tone: "calm",
-        unit: "",
-        points: points(|span| span.own.score().and(span.smoothed.score())),
-    };
-    let lowest = score.points.iter().filter_map(|point| point.1).fold(80.0, f64::min);
-    let (repeats, or_dash) = (overview.total.repeats(), |figure: Option<String>| figure.unwrap_or("–".into()));
-    let figure = |chart: &Chart, value: String, note: &str, drawing: Markup| {
-        card(chart.title, html! { p.figure { b { (value) } span { (note) } } (drawing) })
-    };
-    html! {
-        (figure(&stopped, repeats.stopped.to_string(), view.t("before they ran", "都在执行之前"), stopped.bars()))
-        (figure(&rate, or_dash(repeats.repeat_rate.map(|rate| format!("{:.0}%", 100.0 * rate))), view.t("of repeats reached you", "的重犯仍需你纠正"), rate.line(0.0)))
-        (figure(&score, or_dash(overview.total.score().map(|score| format!("{score:.0}"))), view.t("out of 100", "满分 100"), score.line((lowest / 20.0).floor() * 20.0)))
+fn title(view: &View, overview: &Overview) -> String {
+    match overview.direction {
+        Direction::Better => text!(view, "overview-better"),
+        Direction::Steady => text!(view, "overview-steady"),
+        Direction::Worse => text!(view, "overview-worse"),
+        Direction::TooEarly => text!(view, "overview-too-early"),
     }
 }
 
-fn heat_map(view: &View, overview: &Overview) -> Markup {
+fn lead(view: &View, overview: &Overview) -> String {
+    if matches!(overview.direction, Direction::TooEarly) {
+        return text!(view, "overview-no-trend");
+    }
+    let [before, after] = overview.halves.each_ref().map(|half| half.score().unwrap_or_default().round());
+    text!(view, "overview-trend", count = overview.total.conversations, before = before, after = after)
+}
+
+fn first_steps(view: &View) -> Markup {
     html! {
-        @if overview.heat.is_empty() { (empty(view.t("You have not had to say anything twice.", "还没有哪句话需要你说第二遍。"), "")) }
-        @for (remark, times) in &overview.heat {
-            @let words = remark.rule.as_deref().filter(|_| !view.shows_quotes).unwrap_or(view.quote(&remark.quote));
+        .columns.three {
+            (empty_state(text!(view, "start-init"), Some("twiceshy init")))
+            (empty_state(text!(view, "start-learn"), Some("twiceshy learn")))
+            (empty_state(text!(view, "start-teach"), Some(&text!(view, "start-teach-command"))))
+        }
+    }
+}
+
+fn stopped_chart(view: &View, overview: &Overview) -> Markup {
+    let points = points(view, overview, |span| Some(span.own.repeats().stopped as f64));
+    let chart = Chart { title: text!(view, "chart-stopped"), tone: "good", unit: "", points };
+    let total = overview.total.repeats().stopped as f64;
+    chart_card(&chart, Some(total), &text!(view, "chart-stopped-note"), chart.bars())
+}
+
+fn repeat_rate_chart(view: &View, overview: &Overview) -> Markup {
+    let points = points(view, overview, |span| Some(100.0 * span.smoothed.repeats().repeat_rate?));
+    let chart = Chart { title: text!(view, "chart-repeat-rate"), tone: "warn", unit: "%", points };
+    let overall = overview.total.repeats().repeat_rate.map(|rate| 100.0 * rate);
+    chart_card(&chart, overall, &text!(view, "chart-repeat-rate-note"), chart.line(0.0))
+}
+
+fn score_chart(view: &View, overview: &Overview) -> Markup {
+    // A span with no score of its own gets no point, although smoothing would give it a value.
+    let points = points(view, overview, |span| span.own.score().and(span.smoothed.score()));
+    let chart = Chart { title: text!(view, "chart-score"), tone: "calm", unit: "", points };
+    // The scale starts at a multiple of 20, and at 80 at the highest.
+    let lowest = chart.values().map(|(_, score)| score).fold(80.0, f64::min);
+    let bottom = (lowest / 20.0).floor() * 20.0;
+    chart_card(&chart, overview.total.score(), &text!(view, "score-out-of-100"), chart.line(bottom))
+}
+
+fn points(view: &View, overview: &Overview, value: fn(&Span) -> Option<f64>) -> Vec<Point> {
+    overview.spans.iter().map(|span| Point { label: view.day(span.start), value: value(span) }).collect()
+}
+
+/// A drawing under the figure for the whole period.
+fn chart_card(chart: &Chart, overall: Option<f64>, note: &str, drawing: Markup) -> Markup {
+    let figure = overall.map_or("–".into(), |value| format!("{value:.0}{}", chart.unit));
+    let body = html! {
+        p.figure {
+            b { (figure) }
+            span { (note) }
+        }
+        (drawing)
+    };
+    card(&chart.title, body)
+}
+
+/// A row for each repeated lesson, with a cell for each span of time. The more repeats, the darker the cell.
+fn heat_map(view: &View, overview: &Overview) -> Markup {
+    if overview.heat.is_empty() {
+        return empty_state(text!(view, "repeated-empty"), None);
+    }
+    html! {
+        @for (remark, repeats) in &overview.heat {
             .heat {
-                span.label {
-                    @match &remark.rule {
-                        Some(rule) => (view.anchor("rule", &[("id", rule), ("project", &remark.project)], one_line(words, 120))),
-                        None => (one_line(words, 120)),
+                span.label { (lesson_label(view, remark)) }
+                span.cells aria-hidden="true" {
+                    @for (span, &times) in overview.spans.iter().zip(repeats) {
+                        i class={ "level" (times.min(DARKEST_LEVEL)) } title={ (view.day(span.start)) ": " (times) } {}
                     }
                 }
-                span.cells aria-hidden="true" {
-                    @for (span, times) in overview.spans.iter().zip(times) { i class={ "level" (times.min(&3)) } title={ (view.day(span.start)) ": " (times) } {} }
-                }
-                b { (times.iter().sum::<usize>()) "×" }
+                b { (repeats.iter().sum::<usize>()) "×" }
             }
         }
-        @if !overview.heat.is_empty() {
-            .heat { span {} span.ends { @for span in overview.spans.first().into_iter().chain(overview.spans.last()) { span { (view.day(span.start)) } } } }
+        .heat {
+            span {}
+            span.ends {
+                @for span in overview.spans.first().into_iter().chain(overview.spans.last()) {
+                    span { (view.day(span.start)) }
+                }
+            }
         }
     }
 }
 
-fn needs(view: &View) -> Result<Markup> {
+/// The user's words, linked to their rule. Where quotes are left out, the rule's id stands in for them.
+fn lesson_label(view: &View, remark: &Remark) -> Markup {
+    let Some(rule) = &remark.rule else {
+        return html! { (one_line(&view.quote(&remark.quote), 120)) };
+    };
+    let label = if view.shows_quotes { &remark.quote } else { rule };
+    view.anchor("rule", &[("id", rule), ("project", &remark.project)], one_line(label, 120))
+}
+
+fn waiting_for_user(view: &View) -> Result<Markup> {
     let runs = twiceshy_flow::status::list(&view.project, RUNS_LOOKED_AT);
-    let runs = runs.iter().flatten().filter(|run| matches!(run.state, "waiting" | "blocked")).count();
-    let rows = [
-        ("workflow", runs, view.t("Workflow runs to decide", "待决定的工作流")),
-        ("review", view.shelf.waiting.len(), view.t("Rules and proposals to review", "待审的规则与提案")),
-        ("review", view.proposed_skills()?.len(), view.t("Skills to look at", "待确认的技能")),
-        ("rules", view.shelf.book.problems.len(), view.t("Rule files to mend", "待修复的规则文件")),
+    let undecided_runs = runs.iter().flatten().filter(|run| matches!(run.state, "waiting" | "blocked")).count();
+    let mut rows = vec![
+        ("workflow", text!(view, "needs-runs"), undecided_runs),
+        ("review", text!(view, "needs-review"), view.shelf.waiting.len()),
+        ("review", text!(view, "needs-skills"), view.proposed_skills()?.len()),
+        ("rules", text!(view, "needs-rule-files"), view.shelf.book.problems.len()),
     ];
+    rows.retain(|(.., count)| *count > 0);
     Ok(html! {
-        @if rows.iter().all(|row| row.1 == 0) { (empty(view.t("Nothing waits for you.", "没有需要你处理的事。"), "")) }
-        ul.rows { @for (page, number, label) in rows.iter().filter(|row| row.1 > 0) { li { (view.anchor(page, &[], label)) span.count { (number) } } } }
-        p.muted { (view.t("Project: ", "项目：")) (view.project.name()) }
+        @if rows.is_empty() {
+            (empty_state(text!(view, "needs-empty"), None))
+        }
+        ul.rows {
+            @for (page, label, count) in rows {
+                li {
+                    (view.anchor(page, &[], label))
+                    span.count { (count) }
+                }
+            }
+        }
+        p.muted { (text!(view, "needs-project", name = view.project.name())) }
     })
 }
 
@@ -127,13 +174,18 @@ fn hooks(view: &View) -> Markup {
     let in_use = agents_in_use(&view.site.environment);
     html! {
         ul.tiles {
-            @for (agent, last) in &view.activity.last_calls {
+            @for (agent, last_call) in &view.activity.last_calls {
                 li {
                     b { (twiceshy_agents::adapter(*agent).title()) }
-                    @match last {
-                        Some(at) => span.lamp.good { (view.time(*at)) },
-                        None if in_use.iter().any(|adapter| adapter.agent() == *agent) => span.lamp.warn { (view.t("never: run ", "从未触发：请运行 ")) code { "doctor" } },
-                        None => span.lamp { (view.t("not in use", "未使用")) },
+                    @if let Some(at) = last_call {
+                        span.lamp.good { (view.time(*at)) }
+                    } @else if in_use.iter().any(|adapter| adapter.agent() == *agent) {
+                        span.lamp.warn {
+                            (text!(view, "hooks-never-fired")) " "
+                            code { "doctor" }
+                        }
+                    } @else {
+                        span.lamp { (text!(view, "hooks-not-in-use")) }
                     }
                 }
             }
@@ -146,9 +198,9 @@ fn cost(view: &View, overview: &Overview) -> Result<Markup> {
     let total = &overview.total;
     Ok(html! {
         ul.rows {
-            li { (view.t("Tokens added to the context", "加入上下文的 token")) b { (total.tokens) } }
-            li { (view.t("For each conversation", "平均每次对话")) b { (total.tokens / total.conversations.max(1) as u64) } }
-            li { (view.t("Model calls of its own", "自身的模型调用")) b { (view.history.model_calls_since(since)?) } }
+            (figure_row(text!(view, "cost-tokens"), total.tokens))
+            (figure_row(text!(view, "cost-per-conversation"), total.tokens / total.conversations.max(1) as u64))
+            (figure_row(text!(view, "cost-model-calls"), view.history.model_calls_since(since)?))
         }
     })
 }

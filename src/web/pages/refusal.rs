@@ -1,32 +1,49 @@
-use maud::html;
+//! The page for an error: an address that shows nothing, or a form that was refused.
+
+use maud::{Markup, html};
 
 use crate::web::Fields;
 use crate::web::layout::Page;
-use crate::web::parts::{editor, hidden};
+use crate::web::messages::text;
+use crate::web::parts::{editor, hidden_fields};
 use crate::web::view::View;
 
-/// Whatever the user wrote is handed back, to mend and send again or to copy.
+/// `form` is empty if the request only asked for a page.
 pub(in crate::web) fn page(view: &View, error: &anyhow::Error, form: &Fields) -> Page {
-    let others: Vec<(&str, &str)> =
-        form.iter().filter(|(name, _)| *name != "text").map(|(name, value)| (name.as_str(), value.as_str())).collect();
+    let (title, back) = if form.is_empty() {
+        (text!(view, "refusal-not-shown"), view.link("", &[]))
+    } else {
+        (text!(view, "refusal-not-changed"), view.link_here(&[]))
+    };
     let body = html! {
-        .heading { h1 { @if form.is_empty() { (view.t("This cannot be shown", "无法显示")) } @else { (view.t("Nothing was changed", "未做任何改动")) } } }
+        .heading {
+            h1 { (title) }
+        }
         section.card {
             p.problem role="alert" { (format!("{error:#}")) }
-            @if let Some(text) = form.get("text").filter(|text| !text.trim().is_empty()) {
-                form method="post" {
-                    p { (view.t("Your text is still here.", "你写的内容还在这里。")) }
-                    (hidden(&others))
-                    (editor(view.t("Your text", "你写的内容"), text))
-                    .buttons {
-                        button.primary { (view.t("Try again", "重试")) }
-                        a.button href=(view.again(&[])) target="_blank" { (view.t("Open the current version", "打开当前版本")) }
-                    }
-                }
+            @if let Some(written) = form.get("text").filter(|text| !text.trim().is_empty()) {
+                (retry_form(view, form, written))
             } @else {
-                a.button href=(if form.is_empty() { view.link("", &[]) } else { view.again(&[]) }) { (view.t("Go back", "返回")) }
+                a.button href=(back) { (text!(view, "refusal-back")) }
             }
         }
     };
     Page { section: "none", body }
+}
+
+/// Hands back what the user wrote, so that they can correct it and send it again, or copy it.
+fn retry_form(view: &View, form: &Fields, written: &str) -> Markup {
+    let other_fields: Vec<(&str, &str)> =
+        form.iter().filter(|(name, _)| *name != "text").map(|(name, value)| (name.as_str(), value.as_str())).collect();
+    html! {
+        form method="post" {
+            p { (text!(view, "refusal-text-kept")) }
+            (hidden_fields(&other_fields))
+            (editor(text!(view, "refusal-your-text"), written))
+            .buttons {
+                button.primary { (text!(view, "refusal-retry")) }
+                a.button href=(view.link_here(&[])) target="_blank" { (text!(view, "refusal-open-current")) }
+            }
+        }
+    }
 }

@@ -1,113 +1,192 @@
-//! The inbox: a list, and one item in full.
+//! What waits for the user's decision: a list of rules, proposals and skills, and one of them in full.
 
 use anyhow::Result;
 use maud::{Markup, html};
 use twiceshy_core::text::one_line;
 use twiceshy_learn::review::Item;
 use twiceshy_rules::replay;
+use twiceshy_store::history::Skill;
 
 use crate::web::layout::Page;
-use crate::web::parts::{editor, empty, hidden, ticked};
+use crate::web::messages::text;
+use crate::web::parts::{editor, empty_state, hidden_fields, with_code_spans};
 use crate::web::view::View;
 
-const LISTED: usize = 30;
+const ENTRIES_LISTED: usize = 30;
 
-/// A rule that is edited elsewhere gets another key, so a decision on the old text is refused.
-pub(in crate::web) fn key(item: &Item) -> String {
+#[derive(Clone, Copy)]
+enum Entry<'a> {
+    Rule(&'a Item),
+    Skill(&'a Skill),
+}
+
+/// The values of the `do` field that an entry's three buttons send.
+struct Verbs {
+    accept: &'static str,
+    accept_edited: &'static str,
+    reject: &'static str,
+}
+
+const RULE_VERBS: Verbs = Verbs { accept: "accept", accept_edited: "save", reject: "reject" };
+const SKILL_VERBS: Verbs = Verbs { accept: "install", accept_edited: "install-edited", reject: "archive" };
+
+pub(in crate::web) fn page(view: &View) -> Result<Page> {
+    let skills = view.proposed_skills()?;
+    let entries: Vec<Entry> =
+        view.shelf.waiting.iter().map(Entry::Rule).chain(skills.iter().map(Entry::Skill)).collect();
+    let body = html! {
+        (view.project_heading(text!(view, "section-review"), lead(view, entries.len())))
+        @if entries.is_empty() {
+            .card { (empty_state(text!(view, "review-empty"), Some("twiceshy learn"))) }
+        } @else if view.is_live {
+            (list_and_detail(view, &entries)?)
+        } @else {
+            .card.inbox {
+                @for entry in &entries {
+                    p { (summary(view, *entry)) }
+                }
+            }
+        }
+        @if view.is_live {
+            form.buttons method="post" {
+                button name="do" value="coach" { (text!(view, "review-coach")) }
+            }
+        }
+    };
+    Ok(Page { section: "review", body })
+}
+
+/// Names an item in a form. Editing a rule changes its key, so a decision on the old text is refused.
+pub(in crate::web) fn item_key(item: &Item) -> String {
     match item {
         Item::Proposal(proposal) => proposal.id.to_string(),
         Item::Rule { source, edition, .. } => format!("{} {edition}", source.rule.id),
     }
 }
 
-fn kind(item: &Item) -> &str {
-    if let Item::Proposal(proposal) = item { &proposal.origin } else { "learned" }
+fn lead(view: &View, waiting: usize) -> Markup {
+    html! {
+        (text!(view, "review-lead", count = waiting))
+        @if view.is_live && waiting > 1 {
+            " " kbd { "j" }
+            " " kbd { "k" }
+            " " (text!(view, "review-keys"))
+        }
+    }
 }
 
-pub(in crate::web) fn page(view: &View) -> Result<Page> {
-    let (items, skills) = (&view.shelf.waiting, view.proposed_skills()?);
-    let total = items.len() + skills.len();
-    let at = view.get("at").and_then(|at| at.parse().ok()).unwrap_or(0).min(total.saturating_sub(1));
-    let first = at.saturating_sub(LISTED / 2);
-    let line = |number: usize| {
-        let (kind, text) = match items.get(number) {
-            Some(item) => (kind(item), item.rule().map(|rule| rule.text).unwrap_or_default()),
-            None => ("skill", skills[number - items.len()].name.clone()),
-        };
-        // What waits has not been through the user's hands, and may still be their own words.
-        html! { (view.badge(kind)) span { (ticked(&one_line(view.quote(&text), 120))) } }
-    };
-    let lead = html! {
-        (view.t(format!("{total} waiting. "), format!("{total} 项待审。")))
-        @if view.is_live && total > 1 { kbd { "j" } " " kbd { "k" } (view.t(" move between them.", " 上下切换。")) }
-    };
-    let body = html! {
-        (view.heading(view.t("Review", "待审"), lead))
-        @if total == 0 {
-            .card { (empty(view.t("Nothing waits for you. To look for lessons in your past conversations:", "没有待审的内容。想从以往的对话里找教训，可以运行："), "twiceshy learn")) }
-        } @else if view.is_live {
-            .columns.wide-right {
-                nav.card.inbox aria-label=(view.t("Inbox", "待审列表")) {
-                    @for number in first..total.min(first + LISTED) {
-                        @let key = if number == at + 1 { Some("j") } else { (number + 1 == at).then_some("k") };
-                        a href=(view.again(&[("at", &number.to_string())])) aria-current=[(number == at).then_some("true")] data-key=[key] { (line(number)) }
-                    }
-                }
-                section.card {
-                    @match items.get(at) {
-                        Some(item) => (detail(view, item)?),
-                        None => {
-                            @let skill = &skills[at - items.len()];
-                            h3 { (skill.name) }
-                            p.muted { (view.t("You have done these steps several times.", "这些步骤你已经做过好几次。")) }
-                            (view.text_block(&skill.body))
-                            (choices(view, &skill.name, &skill.body, ["install", "install-edited", "archive"]))
-                        }
-                    }
-                }
-            }
-        } @else {
-            .card.inbox { @for number in 0..total { p { (line(number)) } } }
-        }
-        @if view.is_live {
-            form.buttons method="post" { button name="do" value="coach" { (view.t("Ask the coach about repeated lessons", "请教练看看反复出现的教训")) } }
-        }
-    };
-    Ok(Page { section: "review", body })
-}
-
-fn detail(view: &View, item: &Item) -> Result<Markup> {
-    let rule = item.rule()?;
+/// `entries` must not be empty.
+fn list_and_detail(view: &View, entries: &[Entry]) -> Result<Markup> {
+    let selected = view.parameter("at").and_then(|at| at.parse().ok()).unwrap_or(0).min(entries.len() - 1);
+    let first_listed = selected.saturating_sub(ENTRIES_LISTED / 2);
     Ok(html! {
-        h3 { (ticked(&rule.text)) " " (view.badge(rule.action)) }
-        p.muted {
-            @match item {
-                Item::Proposal(_) => (view.t("It is not in force until you accept it.", "接受之后才会生效。")),
-                Item::Rule { is_doubtful: true, .. } => (view.t("An earlier version made this rule, and may have misread you. It is in force; rejecting switches it off.", "这条规则由旧版本生成，可能误解了你的话。它仍在生效；拒绝即停用。")),
-                Item::Rule { .. } if rule.is_on_probation() => (view.t("It is on probation, and warns. Accepting makes it block.", "它还在试用期，只会警告；接受之后改为拦截。")),
-                Item::Rule { .. } => (view.t("It is in force already. Rejecting switches it off.", "它已经生效；拒绝即停用。")),
+        .columns.wide-right {
+            nav.card.inbox aria-label=(text!(view, "review-inbox")) {
+                @for (index, entry) in entries.iter().enumerate().skip(first_listed).take(ENTRIES_LISTED) {
+                    a href=(view.link_here(&[("at", &index.to_string())]))
+                        aria-current=[(index == selected).then_some("true")]
+                        data-key=[shortcut(index, selected)]
+                    {
+                        (summary(view, *entry))
+                    }
+                }
+            }
+            section.card {
+                @match entries[selected] {
+                    Entry::Rule(item) => (rule_detail(view, item)?),
+                    Entry::Skill(skill) => (skill_detail(view, skill)),
+                }
             }
         }
-        @if let Some(why) = item.why(&view.history, &view.project)? { blockquote { (ticked(&why)) } }
-        (view.check(&rule))
-        @if !rule.is_advice() { (view.replay(&replay::replay(&view.history, Some(&view.project.id), &rule, replay::QUICK)?)) }
-        (choices(view, &key(item), &item.text()?, ["accept", "save", "reject"]))
     })
 }
 
-fn choices(view: &View, item: &str, text: &str, [accept, save, reject]: [&str; 3]) -> Markup {
+/// The key that moves from the selected entry to the one at `index`, if they are neighbours.
+fn shortcut(index: usize, selected: usize) -> Option<&'static str> {
+    if index == selected + 1 {
+        Some("j")
+    } else if index + 1 == selected {
+        Some("k")
+    } else {
+        None
+    }
+}
+
+fn summary(view: &View, entry: Entry) -> Markup {
+    let (origin, title) = match entry {
+        Entry::Rule(item) => (origin(item), item.rule().map(|rule| rule.text).unwrap_or_default()),
+        Entry::Skill(skill) => ("skill", skill.name.clone()),
+    };
+    html! {
+        (view.badge(origin))
+        // The title counts as a quote: nobody has reviewed it yet, and it may still be the user's own words.
+        span { (with_code_spans(&one_line(&view.quote(&title), 120))) }
+    }
+}
+
+fn origin(item: &Item) -> &str {
+    match item {
+        Item::Proposal(proposal) => &proposal.origin,
+        Item::Rule { .. } => "learned",
+    }
+}
+
+fn rule_detail(view: &View, item: &Item) -> Result<Markup> {
+    let rule = item.rule()?;
+    let state = match item {
+        Item::Proposal(_) => text!(view, "review-proposal"),
+        Item::Rule { is_doubtful: true, .. } => text!(view, "review-doubtful"),
+        Item::Rule { .. } if rule.is_on_probation() => text!(view, "review-on-probation"),
+        Item::Rule { .. } => text!(view, "review-in-force"),
+    };
+    Ok(html! {
+        h3 { (with_code_spans(&rule.text)) " " (view.badge(rule.action)) }
+        p.muted { (state) }
+        @if let Some(why) = item.why(&view.history, &view.project)? {
+            blockquote { (with_code_spans(&why)) }
+        }
+        (view.check(&rule))
+        @if !rule.is_advice() {
+            (view.replay(&replay::replay(&view.history, Some(&view.project.id), &rule, replay::QUICK)?))
+        }
+        (decision_forms(view, &item_key(item), &item.text()?, &RULE_VERBS))
+    })
+}
+
+fn skill_detail(view: &View, skill: &Skill) -> Markup {
+    html! {
+        h3 { (skill.name) }
+        p.muted { (text!(view, "review-skill")) }
+        (view.text_block(&skill.body))
+        (decision_forms(view, &skill.name, &skill.body, &SKILL_VERBS))
+    }
+}
+
+fn decision_forms(view: &View, key: &str, file_text: &str, verbs: &Verbs) -> Markup {
     html! {
         form.buttons method="post" {
-            (hidden(&[("item", item)]))
-            button.primary name="do" value=(accept) data-key="a" { (view.t("Accept", "接受")) kbd { "a" } }
-            button name="do" value=(reject) data-key="r" { (view.t("Reject", "拒绝")) kbd { "r" } }
+            (hidden_fields(&[("item", key)]))
+            button.primary name="do" value=(verbs.accept) data-key="a" {
+                (text!(view, "review-accept"))
+                kbd { "a" }
+            }
+            button name="do" value=(verbs.reject) data-key="r" {
+                (text!(view, "review-reject"))
+                kbd { "r" }
+            }
         }
         details {
-            summary data-key="e" { (view.t("Edit it first", "先修改再接受")) " " kbd { "e" } }
+            summary data-key="e" {
+                (text!(view, "review-edit")) " "
+                kbd { "e" }
+            }
             form method="post" {
-                (hidden(&[("item", item), ("do", save)]))
-                (editor(view.t("Its file", "文件内容"), text))
-                button.primary { (view.t("Save and accept", "保存并接受")) kbd { "Ctrl ↵" } }
+                (hidden_fields(&[("item", key), ("do", verbs.accept_edited)]))
+                (editor(text!(view, "review-file"), file_text))
+                button.primary {
+                    (text!(view, "review-save"))
+                    kbd { "Ctrl ↵" }
+                }
             }
         }
     }

@@ -1,3 +1,7 @@
+//! The project's rules, with a search and filters.
+
+use std::iter::once;
+
 use anyhow::Result;
 use maud::{Markup, html};
 use twiceshy_core::rule::{Action, Scope};
@@ -7,33 +11,31 @@ use twiceshy_store::rules::Listed;
 
 use super::trial;
 use crate::web::layout::Page;
-use crate::web::parts::{empty, ticked};
+use crate::web::messages::text;
+use crate::web::parts::{empty_state, with_code_spans};
 use crate::web::view::View;
 
-const PAGE_LENGTH: usize = 40;
+const RULES_PER_PAGE: usize = 40;
+const PROBLEMS_SHOWN: usize = 10;
 
 pub(in crate::web) fn page(view: &View) -> Result<Page> {
-    let (shelf, wanted) = (&view.shelf, view.get("q").unwrap_or_default().to_lowercase());
-    let is = |name: &str, value: &str| view.get(name).is_none_or(|chosen| chosen == value);
-    let found = shelf.ranked.iter().filter(|(_, words)| wanted.split_whitespace().all(|word| words.contains(word)));
-    let found = found.map(|(at, _)| &shelf.book.rules[*at]).filter(|listed| {
-        is("action", listed.source.rule.action.as_str())
-            && is("scope", listed.source.scope.as_str())
-            && is("state", if listed.in_force() { "on" } else { "off" })
-    });
-    let (rules, has_more) = view.paged(found, if view.is_live { PAGE_LENGTH } else { usize::MAX });
+    let shelf = &view.shelf;
     let body = html! {
-        (view.heading(view.t("Rules", "规则"), view.t(format!("{} in force. Those that fire most come first.", shelf.in_force), format!("{} 条生效中，触发最多的排在前面。", shelf.in_force))))
-        @for problem in shelf.book.problems.iter().take(10).filter(|_| view.is_live) { p.problem { (problem) } }
-        @if view.is_live { (trial::card(view)?) }
+        (view.project_heading(text!(view, "section-rules"), text!(view, "rules-lead", count = shelf.in_force)))
+        @if view.is_live {
+            @for problem in shelf.book.problems.iter().take(PROBLEMS_SHOWN) {
+                p.problem { (problem) }
+            }
+            (trial::card(view)?)
+        }
         section.card {
             @if shelf.ranked.is_empty() {
-                (empty(view.t("No rules yet. Correct your agent, or enforce the instruction file that you have:", "还没有规则。纠正一次智能体，或把已有的说明文件变成规则："), "twiceshy adopt"))
+                (empty_state(text!(view, "rules-empty"), Some("twiceshy adopt")))
             } @else {
-                @if view.is_live { (filters(view)) }
-                @if rules.is_empty() { (empty(view.t("No rule fits that.", "没有符合条件的规则。"), "")) }
-                ul.list { @for listed in rules { (row(view, listed)) } }
-                (view.pager(has_more))
+                @if view.is_live {
+                    (filters(view))
+                }
+                (matching_rules(view))
             }
         }
     };
@@ -41,44 +43,92 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
 }
 
 fn filters(view: &View) -> Markup {
-    let choice = |name: &str, label: &'static str, words: Vec<&'static str>| {
-        view.select(
-            name,
-            label,
-            [("", label.to_owned())].into_iter().chain(words.into_iter().map(|word| (word, view.word(word)))),
-        )
+    let keyword_filter = |name: &str, any: String, keywords: Vec<&str>| {
+        let options = keywords.into_iter().map(|keyword| (keyword, view.keyword(keyword)));
+        view.select(name, &any, once(("", any.clone())).chain(options))
     };
+    let actions = Action::ALL.iter().map(|action| action.as_str()).collect();
+    let scopes = Scope::ALL.iter().map(|scope| scope.as_str()).collect();
     let states = [
-        ("", view.t("On or off", "全部状态")),
-        ("on", view.t("in force", "生效中")),
-        ("off", view.t("not in force", "未生效")),
+        ("", text!(view, "rules-any-state")),
+        ("on", text!(view, "rules-in-force")),
+        ("off", text!(view, "rules-not-in-force")),
     ];
     html! {
         form.filters data-submits role="search" {
-            (view.kept_but(&[]))
-            input type="search" name="q" value=[view.get("q")] data-key="/" aria-label=(view.t("Search", "搜索")) placeholder=(view.t("Search  ( / )", "搜索（ / ）"));
-            (choice("action", view.t("Any action", "全部动作"), Action::ALL.iter().map(|action| action.as_str()).collect()))
-            (choice("scope", view.t("Any scope", "全部范围"), Scope::ALL.iter().map(|scope| scope.as_str()).collect()))
-            (view.select("state", states[0].1, states))
-            button { (view.t("Search", "搜索")) }
+            (view.kept_fields(&[]))
+            input type="search" name="q" value=[view.parameter("q")] data-key="/"
+                aria-label=(text!(view, "rules-search"))
+                placeholder=(text!(view, "rules-search-placeholder"));
+            (keyword_filter("action", text!(view, "rules-any-action"), actions))
+            (keyword_filter("scope", text!(view, "rules-any-scope"), scopes))
+            (view.select("state", text!(view, "rules-any-state"), states))
+            button { (text!(view, "rules-search")) }
         }
     }
 }
 
+fn matching_rules(view: &View) -> Markup {
+    let search = view.parameter("q").unwrap_or_default().to_lowercase();
+    let matching = view
+        .shelf
+        .ranked
+        .iter()
+        .filter(|(_, searchable)| search.split_whitespace().all(|word| searchable.contains(word)))
+        .map(|(index, _)| &view.shelf.book.rules[*index])
+        .filter(|listed| passes_filters(view, listed));
+    let (shown, has_more) = view.paged(matching, if view.is_live { RULES_PER_PAGE } else { usize::MAX });
+    html! {
+        @if shown.is_empty() {
+            (empty_state(text!(view, "rules-no-match"), None))
+        }
+        ul.list {
+            @for listed in shown {
+                (row(view, listed))
+            }
+        }
+        (view.pager(has_more))
+    }
+}
+
+fn passes_filters(view: &View, listed: &Listed) -> bool {
+    let allows = |filter: &str, value: &str| view.parameter(filter).is_none_or(|chosen| chosen == value);
+    allows("action", listed.source.rule.action.as_str())
+        && allows("scope", listed.source.scope.as_str())
+        && allows("state", if listed.in_force() { "on" } else { "off" })
+}
+
 fn row(view: &View, listed: &Listed) -> Markup {
-    let (rule, story) = (&listed.source.rule, &view.shelf.stories[&listed.source.rule.id]);
+    let rule = &listed.source.rule;
+    let story = &view.shelf.stories[&rule.id];
+    let (_, reminders) = story.times[Outcome::Missed as usize];
+    let stops = story.incidents.len().saturating_sub(reminders);
+    // An export has no page for each rule, so its rows show more of the text, and the correction behind it.
+    let max_length = if view.is_live { 200 } else { 2000 };
+    let correction = if view.shows_quotes && !view.is_live { story.said.as_ref() } else { None };
     html! {
         li.off[!listed.in_force()] {
             span.first { (view.badge(rule.action)) }
             .what {
-                (view.anchor("rule", &[("id", &rule.id)], ticked(&one_line(&rule.text, if view.is_live { 200 } else { 2000 }))))
-                small { (rule.id) " · " (view.word(listed.source.scope)) }
-                @if let Some(said) = story.said.as_ref().filter(|_| view.shows_quotes && !view.is_live) { blockquote { (said.quote) } }
+                (view.anchor("rule", &[("id", &rule.id)], with_code_spans(&one_line(&rule.text, max_length))))
+                small { (rule.id) " · " (view.keyword(listed.source.scope)) }
+                @if let Some(correction) = correction {
+                    blockquote { (correction.quote) }
+                }
             }
-            @let missed = story.times[Outcome::Missed as usize].1;
-            @if missed > 0 { span.figures { (view.count(missed, "reminder", "次再次纠正")) } }
-            @if story.incidents.len() > missed { span.figures { (view.count(story.incidents.len() - missed, "stop", "次拦截")) } }
-            span.last { @if listed.in_force() { (view.badge(story.standing.tier)) } @else { (view.badge("off")) } }
+            @if reminders > 0 {
+                span.figures { (text!(view, "count-reminders", count = reminders)) }
+            }
+            @if stops > 0 {
+                span.figures { (text!(view, "count-stops", count = stops)) }
+            }
+            span.last {
+                @if listed.in_force() {
+                    (view.badge(story.standing.tier))
+                } @else {
+                    (view.badge("off"))
+                }
+            }
         }
     }
 }

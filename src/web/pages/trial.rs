@@ -7,66 +7,106 @@ use twiceshy_judge::Subject;
 use twiceshy_learn::explain::{Explanation, Fate, explain};
 use twiceshy_store::rules::cache::{Check, Compiled};
 
-use crate::web::parts::ticked;
+use crate::web::messages::text;
+use crate::web::parts::with_code_spans;
 use crate::web::view::View;
 
 pub(super) fn card(view: &View) -> Result<Markup> {
-    let call = match view.get("path") {
-        Some(path) => Some(Call::write(path, view.get("content").unwrap_or_default().replace("\r\n", "\n"))),
-        None => view.get("command").map(Call::shell),
-    };
-    let title = view.t("Try a command. It is never run.", "试一条命令（不会真的执行）");
     Ok(html! {
         section.card {
-            h2 { (title) }
-            form.filters {
-                (view.kept_but(&[]))
-                input.mono name="command" value=[view.get("command")] required aria-label=(title) placeholder="cd web && npm ci" spellcheck="false";
-                button.primary { (view.t("Try", "试一试")) }
+            h2 { (text!(view, "trial-title")) }
+            (command_form(view))
+            details open[view.parameter("path").is_some()] {
+                summary { (text!(view, "trial-edit")) }
+                (edit_form(view))
             }
-            details open[view.get("path").is_some()] {
-                summary { (view.t("Or try an edit", "或者试一次修改")) }
-                form {
-                    (view.kept_but(&[]))
-                    input.mono name="path" value=[view.get("path")] required aria-label=(view.t("File", "文件")) placeholder="src/app.ts";
-                    textarea name="content" rows="4" maxlength="6000" aria-label=(view.t("Its new text", "新的内容")) placeholder="console.log(user)" { "\n" (view.get("content").unwrap_or_default()) }
-                    button.primary { (view.t("Try", "试一试")) }
-                }
+            @if let Some(call) = tried_call(view) {
+                (result(view, &call)?)
             }
-            @if let Some(call) = call { (result(view, &call)?) }
         }
     })
 }
 
+fn command_form(view: &View) -> Markup {
+    html! {
+        form.filters {
+            (view.kept_fields(&[]))
+            input.mono name="command" value=[view.parameter("command")] required
+                aria-label=(text!(view, "trial-title")) placeholder="cd web && npm ci" spellcheck="false";
+            button.primary { (text!(view, "trial-submit")) }
+        }
+    }
+}
+
+fn edit_form(view: &View) -> Markup {
+    html! {
+        form {
+            (view.kept_fields(&[]))
+            input.mono name="path" value=[view.parameter("path")] required
+                aria-label=(text!(view, "trial-file")) placeholder="src/app.ts";
+            textarea name="content" rows="4" maxlength="6000"
+                aria-label=(text!(view, "trial-content")) placeholder="console.log(user)"
+            {
+                // A browser drops a newline at the start of a text area. This one protects the text's own.
+                "\n" (view.parameter("content").unwrap_or_default())
+            }
+            button.primary { (text!(view, "trial-submit")) }
+        }
+    }
+}
+
+/// The call that one of the two forms has sent.
+fn tried_call(view: &View) -> Option<Call> {
+    match view.parameter("path") {
+        Some(path) => Some(Call::write(path, view.parameter("content").unwrap_or_default().replace("\r\n", "\n"))),
+        None => view.parameter("command").map(Call::shell),
+    }
+}
+
 fn result(view: &View, call: &Call) -> Result<Markup> {
-    let (project, agent) =
-        (&view.project, view.get("agent").and_then(|agent| agent.parse().ok()).unwrap_or(Agent::ClaudeCode));
+    let project = &view.project;
+    let agent = view.parameter("agent").and_then(|agent| agent.parse().ok()).unwrap_or(Agent::ClaudeCode);
     let subject = || Subject::Call { call, cwd: &project.root };
     let Explanation { verdict, fate, set_aside } =
         explain(project, &mut Compiled::open(project, Check::Folders), &view.shelf.book.rules, agent, subject)?;
-    let chinese = match fate {
-        Fate::Blocked => "除非你先输入 `allow ID`，否则不会执行。",
-        Fate::Warned => "只拦一次；再发一遍就会放行。",
-        Fate::Asked => "需要你确认。",
-        Fate::Advised => "同时给智能体一条建议。",
-        Fate::Counted => "只计数。",
-        Fate::Passes => "没有规则命中。",
-    };
+    let (decision, _) = fate.words();
     Ok(html! {
         .verdict role="status" {
-            p { (view.badge(fate.words().0)) " " (ticked(view.t(fate.words().1, chinese))) }
-            @for note in verdict.unjudged.iter().chain(&verdict.loosens) { p.muted { (note) } }
+            p { (view.badge(decision)) " " (with_code_spans(&consequence(view, fate))) }
+            @for note in verdict.unjudged.iter().chain(&verdict.loosens) {
+                p.muted { (note) }
+            }
             ul.list {
                 @for hit in &verdict.hits {
                     li {
                         span.first { (view.badge(hit.action())) }
-                        .what { (view.anchor("rule", &[("id", &hit.rule().id)], &hit.rule().text)) small { (ticked(&hit.first().what)) } }
+                        .what {
+                            (view.anchor("rule", &[("id", &hit.rule().id)], &hit.rule().text))
+                            small { (with_code_spans(&hit.first().what)) }
+                        }
                     }
                 }
                 @for (source, why) in &set_aside {
-                    li.off { span.first { (view.badge("off")) } .what { (view.anchor("rule", &[("id", &source.rule.id)], &source.rule.text)) small { (why) } } }
+                    li.off {
+                        span.first { (view.badge("off")) }
+                        .what {
+                            (view.anchor("rule", &[("id", &source.rule.id)], &source.rule.text))
+                            small { (why) }
+                        }
+                    }
                 }
             }
         }
     })
+}
+
+fn consequence(view: &View, fate: Fate) -> String {
+    match fate {
+        Fate::Blocked => text!(view, "trial-blocked"),
+        Fate::Warned => text!(view, "trial-warned"),
+        Fate::Asked => text!(view, "trial-asked"),
+        Fate::Advised => text!(view, "trial-advised"),
+        Fate::Counted => text!(view, "trial-counted"),
+        Fate::Passes => text!(view, "trial-passes"),
+    }
 }

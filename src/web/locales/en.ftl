@@ -1,0 +1,466 @@
+### The dashboard in English. zh-CN.ftl has the same ids and the same variables.
+###
+### Code asks for a message with `text!(view, "id", variable = value)`. A message is plain text, never HTML.
+### The ids that start with `keyword-` end in a keyword of the libraries, with hyphens for its spaces.
+
+## The frame around every page
+
+section-overview = Overview
+section-rules = Rules
+section-review = Review
+section-conversations = Conversations
+section-memory = Memory
+section-skills = Skills
+section-workflow = Workflow
+layout-sections = Sections
+# The link to the other language, written in that language.
+layout-other-language = 中文
+layout-dark = Dark
+layout-light = Light
+layout-skip = Skip to the content
+
+## Filters, paging and long texts
+
+filter-project = Project
+filter-all-projects = All projects
+filter-agent = Agent
+filter-all-agents = All agents
+filter-period = Period
+filter-days =
+    { $count ->
+        [one] { $count } day
+       *[other] { $count } days
+    }
+filter-all-time = All time
+filter-show = Show
+pager-previous = Previous
+pager-next = Next
+text-clipped = Only the first { $size } KiB are shown.
+text-left-out = (words left out)
+
+## Times
+
+# A strftime pattern for a day without its year.
+time-day-pattern = %b %-d
+time-just-now = just now
+time-minutes-ago =
+    { $count ->
+        [one] { $count } minute ago
+       *[other] { $count } minutes ago
+    }
+time-hours-ago =
+    { $count ->
+        [one] { $count } hour ago
+       *[other] { $count } hours ago
+    }
+time-days-ago =
+    { $count ->
+        [one] { $count } day ago
+       *[other] { $count } days ago
+    }
+
+## Figures
+
+count-attempts =
+    { $count ->
+        [one] { $count } attempt
+       *[other] { $count } attempts
+    }
+count-calls =
+    { $count ->
+        [one] { $count } call
+       *[other] { $count } calls
+    }
+count-corrections =
+    { $count ->
+        [one] { $count } correction
+       *[other] { $count } corrections
+    }
+# How often the user had to repeat a correction although the rule existed.
+count-reminders =
+    { $count ->
+        [one] { $count } reminder
+       *[other] { $count } reminders
+    }
+count-stops =
+    { $count ->
+        [one] { $count } stop
+       *[other] { $count } stops
+    }
+count-tokens =
+    { $count ->
+        [one] { $count } token
+       *[other] { $count } tokens
+    }
+count-uses =
+    { $count ->
+        [one] { $count } use
+       *[other] { $count } uses
+    }
+score-out-of-100 = out of 100
+
+## A rule's check, and its replay against the history
+
+check-is-advice = This is advice: the agent is told it, and nothing is stopped.
+check-stops = stops
+check-passes = passes
+replay-summary =
+    { $count ->
+        [one] It matches { $hits } of the latest { $count } call in your history.
+       *[other] It matches { $hits } of the latest { $count } calls in your history.
+    }
+
+## The overview
+
+overview-better = Your agent is getting better
+overview-steady = Your agent is holding steady
+overview-worse = Your agent is doing worse
+overview-too-early = It is too early to tell
+overview-no-trend = A trend takes a few conversations on different days.
+overview-trend =
+    Over { $count ->
+        [one] { $count } conversation
+       *[other] { $count } conversations
+    }, the average score went from { $before } in the first half to { $after } in the second.
+start-title = Start here
+start-init = 1. Hook it into your agents.
+start-learn = 2. Read your past conversations.
+start-teach = 3. Correct your agent as you always do, or state a rule.
+start-teach-command = twiceshy teach "Use pnpm, not npm."
+chart-stopped = Repeats stopped
+# Follows a number.
+chart-stopped-note = before they ran
+chart-repeat-rate = Repeat rate
+# Follows a percentage.
+chart-repeat-rate-note = of repeats reached you
+chart-score = Average score
+repeated-title = Lessons that you had to repeat
+repeated-empty = You have not had to say anything twice.
+needs-title = What needs you
+needs-runs = Workflow runs to decide
+needs-review = Rules and proposals to review
+needs-skills = Skills to look at
+needs-rule-files = Rule files to mend
+needs-empty = Nothing waits for you.
+needs-project = Project: { $name }
+hooks-title = When each hook last fired
+# A command follows.
+hooks-never-fired = never: run
+hooks-not-in-use = not in use
+cost-title = What twiceshy cost
+cost-tokens = Tokens added to the context
+cost-per-conversation = For each conversation
+cost-model-calls = Model calls of its own
+
+## The list of rules
+
+rules-lead = { $count } in force. Those that fire most come first.
+rules-empty = No rules yet. Correct your agent, or enforce the instruction file that you have:
+rules-no-match = No rule fits that.
+rules-search = Search
+rules-search-placeholder = Search  ( / )
+rules-any-action = Any action
+rules-any-scope = Any scope
+rules-any-state = On or off
+rules-in-force = in force
+rules-not-in-force = not in force
+
+## Trying a command or an edit against the rules
+
+trial-title = Try a command. It is never run.
+trial-submit = Try
+trial-edit = Or try an edit
+trial-file = File
+trial-content = Its new text
+# Each of the next six follows a badge with the decision. Backticks mark code.
+trial-blocked = the call would not run, unless you first type `allow ID`.
+trial-warned = once; sent again, it would not be warned about.
+trial-asked = the user would have to confirm.
+trial-advised = with advice for the agent.
+trial-counted = it would only be counted.
+trial-passes = no rule matches.
+
+## One rule
+
+# A link to the other rule follows.
+rule-replaced-by = replaced by
+rule-share = Share…
+rule-disable = Switch off
+rule-enable = Switch on
+rule-revert = Undo the last change
+rule-origin = Where it came from
+# Signs a quotation. The time follows.
+rule-origin-you = You,
+rule-origin-mistake = mistake
+rule-origin-instead = instead
+rule-origin-taught = It was written or taught outright, and not drawn from a correction.
+rule-check = The check
+rule-edit = Edit the file
+rule-save = Save
+rule-firings = Each time it mattered
+rule-firings-empty = It has not come up yet.
+rule-see-conversation = See the conversation
+rule-standing = Standing
+# Follows a percentage.
+rule-standing-note = heeded, at the least
+rule-effect = Effectiveness
+rule-effect-empty = No conversation has given it a chance yet.
+# Follows a percentage.
+rule-effect-note = rarer
+rule-effect-mistakes = Conversations in which the mistake got through:
+rule-effect-before = Before the rule
+rule-effect-after = Since
+rule-replay = Replay
+rule-history = History
+rule-standing-became = standing became { $tier }
+share-title = Share with the team?
+share-lead = This file goes into the repository. The words that taught it stay with you.
+share-confirm = Share
+share-cancel = Cancel
+
+## Review
+
+review-lead = { $count } waiting.
+# Follows the keys j and k.
+review-keys = move between them.
+review-empty = Nothing waits for you. To look for lessons in your past conversations:
+review-inbox = Inbox
+review-coach = Ask the coach about repeated lessons
+review-skill = You have done these steps several times.
+review-proposal = It is not in force until you accept it.
+review-doubtful =
+    An earlier version made this rule, and may have misread you. It is in force; rejecting switches it off.
+review-on-probation = It is on probation, and warns. Accepting makes it block.
+review-in-force = It is in force already. Rejecting switches it off.
+review-accept = Accept
+review-reject = Reject
+review-edit = Edit it first
+review-file = Its file
+review-save = Save and accept
+
+## Conversations
+
+conversations-lead = Each starts at 100, and loses points for errors, retries, corrections and misused tools.
+conversations-empty = None in this period. To read your past conversations:
+conversation-not-found = There is no such conversation.
+conversation-untitled = Conversation { $id }
+score-title = Score
+score-errors = Failed calls
+score-retries = Retries
+score-corrections = Corrections
+score-misuse = Misused tools
+score-tokens = Tokens that twiceshy added
+timeline-title = Timeline
+timeline-asked = You asked
+timeline-corrected = You corrected it
+timeline-failed = A call failed
+timeline-interrupted = You stopped it
+timeline-worked =
+    { $count ->
+        [one] { $count } call went well
+       *[other] { $count } calls went well
+    }
+
+## Memory
+
+memory-lead =
+    { $count ->
+        [one] About { $count } token. Where two layers disagree, the later one holds.
+       *[other] About { $count } tokens. Where two layers disagree, the later one holds.
+    }
+memory-empty = Nothing is remembered yet. Tell your agent “Remember that …”, or describe the project:
+memory-layers = By layer
+memory-kind-empty = Nothing of this type yet.
+
+## Skills
+
+skills-lead = Work that succeeded several times, written down for your agents.
+skills-empty = One is drafted when you have done the same steps three times. To make one of your last task:
+skill-install = Install
+skill-archive = Archive
+
+## The workflow, and one run of it
+
+workflow-lead = Nine stages, with gates that need evidence.
+workflow-empty = No runs yet. To see the stages without an agent:
+workflow-open = Under way
+workflow-ended = Ended
+run-next = Next
+run-at-work = The agent is at work. This page follows it.
+run-needs-resuming = No process is driving this run.
+run-needs-approval = Read this stage's artefact, and decide.
+run-needs-last-decision = Verification has passed. The last word is yours.
+run-needs-reverifying = The files, the checks or the rules have changed, so it has to be verified again.
+run-needs-mending = Mend the cause and go on, or send the work back.
+run-approved = It is approved. Nothing has been merged.
+run-refused = You said no.
+run-go = Go
+run-resume = Resume
+run-no-go = No-go
+run-send-back = Send it back
+run-back-to = Back to
+run-feedback = What should be different?
+run-rework = Rework
+run-evidence = Evidence
+run-evidence-empty = twiceshy runs the checks itself, at Verification.
+run-check-result = Exit code { $code }, on tree { $tree }
+run-change = The change
+run-change-empty = No file has changed.
+run-artefacts = Artefacts
+run-request = The request
+run-journal = Every step
+
+## What is said after a form has been sent
+
+done-rule-saved = Saved.
+done-rule-disabled = It is switched off.
+done-rule-enabled = It is switched on.
+done-rule-shared = It is in the repository. Commit it, and it holds for everyone.
+done-rule-reverted = Undone: { $change }
+done-accepted = Kept.
+done-rejected = Rejected, for good.
+done-coached =
+    { $count ->
+        [one] { $count } new proposal.
+       *[other] { $count } new proposals.
+    }
+done-skill-installed = The skill is installed.
+done-skill-archived = The skill is archived.
+done-run-continues = The run goes on.
+done-run-decided = Your decision is recorded.
+
+## A page that cannot be shown, or a form that was refused
+
+refusal-not-shown = This cannot be shown
+refusal-not-changed = Nothing was changed
+refusal-stale-page = This has changed since the page was loaded, so nothing was done.
+refusal-stale-item = This has been decided or changed since the page was loaded.
+refusal-text-kept = Your text is still here.
+refusal-your-text = Your text
+refusal-retry = Try again
+refusal-open-current = Open the current version
+refusal-back = Go back
+
+## Keywords: a rule's action and scope
+
+keyword-block = block
+keyword-ask = ask
+keyword-warn = warn
+keyword-suggest = suggest
+keyword-passive = passive
+keyword-private = private
+keyword-team = team
+keyword-global = global
+
+## Keywords: what happened when a rule fired
+
+keyword-heeded = heeded
+keyword-overridden = overridden
+keyword-allowed = allowed
+keyword-wrong = marked wrong
+keyword-missed = said again
+keyword-unknown = stopped
+keyword-denied = stopped
+keyword-asked = asked
+keyword-sent-back = sent back
+keyword-advised = advised
+keyword-counted = counted
+keyword-requested = you asked for it
+
+## Keywords: a rule's standing and effectiveness
+
+keyword-archived = archived
+keyword-dormant = dormant
+keyword-experimental = experimental
+keyword-probation = probation
+keyword-stable = stable
+keyword-canonical = canonical
+keyword-enforced = enforced
+keyword-too-early-to-tell = too early to tell
+keyword-effective = effective
+keyword-unclear = unclear
+keyword-flagged = not helping
+
+## Keywords: the state of a skill
+
+keyword-proposed = proposed
+keyword-installed = installed
+
+## Keywords: kinds and layers of memory
+
+keyword-user = user
+keyword-feedback = feedback
+keyword-project = project
+keyword-reference = reference
+keyword-user-memory = user memory
+keyword-repository = repository
+keyword-project-memory = project memory
+keyword-local = local
+keyword-expired = expired
+
+## Keywords: the state of a run, a stage or a check
+
+keyword-running = running
+keyword-waiting = waiting
+keyword-blocked = blocked
+keyword-done = done
+keyword-stopped = stopped
+keyword-passed = passed
+keyword-failed = failed
+keyword-skipped = skipped
+keyword-pending = pending
+keyword-fresh = fresh
+keyword-stale = stale
+keyword-placeholder = placeholder
+
+## Keywords: a rule that is off, and the decision on a tried call
+
+keyword-off = not in force
+keyword-deny = denied
+keyword-pass = passes
+
+## Keywords: where an item under review came from
+
+keyword-coach = coach
+keyword-capture = capture
+keyword-failure = from failures
+keyword-learned = newly learned
+keyword-skill = skill
+keyword-pattern = a pattern
+
+## Keywords: why a rule was changed
+
+keyword-learned-from-a-prompt = learned from a prompt
+keyword-taught = taught
+keyword-edited = edited
+keyword-switched-off = switched off
+keyword-switched-on = switched on
+keyword-shared-with-the-team = shared with the team
+
+## Keywords: stages of the workflow
+
+keyword-Route = Route
+keyword-ProductDefinition = Product
+keyword-ProjectRuntime = Runtime
+keyword-TechnicalDesign = Design
+keyword-Implementation = Implement
+keyword-Verification = Verify
+keyword-GovernanceReview = Govern
+keyword-Acceptance = Accept
+keyword-SessionHandoff = Hand off
+
+## Keywords: steps in a run's journal
+
+keyword-contract-built = contract built
+keyword-context-built = context built
+keyword-run-acquired = run acquired
+keyword-executor-started = executor started
+keyword-executor-completed = executor completed
+keyword-result-submitted = result submitted
+keyword-gate-evaluated = gate evaluated
+keyword-state-advanced = state advanced
+keyword-started = started
+keyword-decided = decided
+keyword-resumed = resumed
+keyword-amended = amended
+keyword-feedback-given = feedback given

@@ -1,0 +1,386 @@
+### The dashboard in Simplified Chinese. en.ftl has the same ids and variables, and notes on where messages appear.
+
+## The frame around every page
+
+section-overview = 总览
+section-rules = 规则
+section-review = 待审
+section-conversations = 对话
+section-memory = 记忆
+section-skills = 技能
+section-workflow = 工作流
+layout-sections = 栏目
+layout-other-language = English
+layout-dark = 深色
+layout-light = 浅色
+layout-skip = 跳到正文
+
+## Filters, paging and long texts
+
+filter-project = 项目
+filter-all-projects = 全部项目
+filter-agent = 智能体
+filter-all-agents = 全部智能体
+filter-period = 时间范围
+filter-days = { $count } 天
+filter-all-time = 全部时间
+filter-show = 查看
+pager-previous = 上一页
+pager-next = 下一页
+text-clipped = 只显示前 { $size } KiB。
+text-left-out = （原话已略去）
+
+## Times
+
+time-day-pattern = %-m月%-d日
+time-just-now = 刚刚
+time-minutes-ago = { $count } 分钟前
+time-hours-ago = { $count } 小时前
+time-days-ago = { $count } 天前
+
+## Figures
+
+count-attempts = { $count } 次尝试
+count-calls = { $count } 次调用
+count-corrections = { $count } 次纠正
+count-reminders = 又纠正了 { $count } 次
+count-stops = { $count } 次拦截
+count-tokens = { $count } 个 token
+count-uses = 使用过 { $count } 次
+score-out-of-100 = 满分 100
+
+## A rule's check, and its replay against the history
+
+check-is-advice = 这是一条建议：只告知智能体，不拦截任何操作。
+check-stops = 拦下
+check-passes = 放行
+replay-summary = 在最近的 { $count } 次调用中，它命中 { $hits } 次。
+
+## The overview
+
+overview-better = 你的智能体在进步
+overview-steady = 你的智能体表现平稳
+overview-worse = 你的智能体在退步
+overview-too-early = 现在下结论还太早
+overview-no-trend = 需要在不同的日子里有几次对话，才看得出趋势。
+overview-trend = 在 { $count } 次对话中，平均分从前半段的 { $before } 分变为后半段的 { $after } 分。
+start-title = 从这里开始
+start-init = 1. 接入你的智能体。
+start-learn = 2. 读取以往的对话。
+start-teach = 3. 照常纠正智能体，或直接立一条规则。
+start-teach-command = twiceshy teach "用 pnpm，不要用 npm"
+chart-stopped = 拦下的重犯
+chart-stopped-note = 都在执行之前
+chart-repeat-rate = 重犯率
+chart-repeat-rate-note = 的重犯仍需你纠正
+chart-score = 平均分
+repeated-title = 你不得不重复的教训
+repeated-empty = 还没有哪句话需要你说第二遍。
+needs-title = 等你处理
+needs-runs = 待决定的工作流
+needs-review = 待审的规则与提案
+needs-skills = 待确认的技能
+needs-rule-files = 待修复的规则文件
+needs-empty = 没有需要你处理的事。
+needs-project = 项目：{ $name }
+hooks-title = 各钩子最近一次触发
+hooks-never-fired = 从未触发：请运行
+hooks-not-in-use = 未使用
+cost-title = twiceshy 的开销
+cost-tokens = 加入上下文的 token
+cost-per-conversation = 平均每次对话
+cost-model-calls = 自身的模型调用
+
+## The list of rules
+
+rules-lead = { $count } 条生效中，触发最多的排在前面。
+rules-empty = 还没有规则。纠正一次智能体，或把已有的说明文件变成规则：
+rules-no-match = 没有符合条件的规则。
+rules-search = 搜索
+rules-search-placeholder = 搜索（ / ）
+rules-any-action = 全部动作
+rules-any-scope = 全部范围
+rules-any-state = 全部状态
+rules-in-force = 生效中
+rules-not-in-force = 未生效
+
+## Trying a command or an edit against the rules
+
+trial-title = 试一条命令（不会真的执行）
+trial-submit = 试一试
+trial-edit = 或者试一次修改
+trial-file = 文件
+trial-content = 新的内容
+trial-blocked = 除非你先输入 `allow ID`，否则不会执行。
+trial-warned = 只拦一次；再发一遍就会放行。
+trial-asked = 需要你确认。
+trial-advised = 同时给智能体一条建议。
+trial-counted = 只计数。
+trial-passes = 没有规则命中。
+
+## One rule
+
+rule-replaced-by = 取代它的是
+rule-share = 分享给团队…
+rule-disable = 停用
+rule-enable = 启用
+rule-revert = 撤销上次改动
+rule-origin = 它的来历
+rule-origin-you = 你说于
+rule-origin-mistake = 错误做法
+rule-origin-instead = 改为
+rule-origin-taught = 它是直接写下或教给智能体的，并非来自某次纠正。
+rule-check = 如何检查
+rule-edit = 编辑文件
+rule-save = 保存
+rule-firings = 每一次起作用
+rule-firings-empty = 它还没有被触发过。
+rule-see-conversation = 查看对话
+rule-standing = 可信度
+rule-standing-note = 遵守率下限
+rule-effect = 效果
+rule-effect-empty = 还没有对话用得上它。
+rule-effect-note = 的降幅
+rule-effect-mistakes = 仍然犯了这个错的对话：
+rule-effect-before = 有规则之前
+rule-effect-after = 有规则之后
+rule-replay = 回放
+rule-history = 变更记录
+rule-standing-became = 可信度变为“{ $tier }”
+share-title = 分享给团队？
+share-lead = 下面的文件将放入仓库。你当时的原话不会包含在内。
+share-confirm = 分享
+share-cancel = 取消
+
+## Review
+
+review-lead = { $count } 项待审。
+review-keys = 上下切换。
+review-empty = 没有待审的内容。想从以往的对话里找教训，可以运行：
+review-inbox = 待审列表
+review-coach = 请教练看看反复出现的教训
+review-skill = 这些步骤你已经做过好几次。
+review-proposal = 接受之后才会生效。
+review-doubtful = 这条规则由旧版本生成，可能误解了你的话。它仍在生效；拒绝即停用。
+review-on-probation = 它还在试用期，只会警告；接受之后改为拦截。
+review-in-force = 它已经生效；拒绝即停用。
+review-accept = 接受
+review-reject = 拒绝
+review-edit = 先修改再接受
+review-file = 文件内容
+review-save = 保存并接受
+
+## Conversations
+
+conversations-lead = 每次对话从 100 分起算，出错、重试、被纠正和误用工具都会扣分。
+conversations-empty = 这段时间没有对话。读取以往的对话：
+conversation-not-found = 没有这次对话。
+conversation-untitled = 对话 { $id }
+score-title = 得分
+score-errors = 失败的调用
+score-retries = 重试
+score-corrections = 纠正
+score-misuse = 误用工具
+score-tokens = twiceshy 加入的 token
+timeline-title = 时间线
+timeline-asked = 你说
+timeline-corrected = 你纠正了它
+timeline-failed = 调用失败
+timeline-interrupted = 你打断了它
+timeline-worked = { $count } 次调用顺利完成
+
+## Memory
+
+memory-lead = 共约 { $count } 个 token。各层冲突时，以后面的为准。
+memory-empty = 还没有任何记忆。对智能体说“记住……”，或先生成项目说明：
+memory-layers = 按层级
+memory-kind-empty = 还没有这类记忆。
+
+## Skills
+
+skills-lead = 把多次做成的事写下来，交给智能体复用。
+skills-empty = 同样的步骤做满三次，就会起草一个技能。也可以用上一个任务直接生成：
+skill-install = 安装
+skill-archive = 归档
+
+## The workflow, and one run of it
+
+workflow-lead = 九个阶段，每道关卡都要凭证据通过。
+workflow-empty = 还没有运行记录。不用智能体也能先走一遍：
+workflow-open = 进行中
+workflow-ended = 已结束
+run-next = 下一步
+run-at-work = 智能体正在工作，本页会自动更新。
+run-needs-resuming = 目前没有进程在推进这次运行。
+run-needs-approval = 请阅读本阶段的产出物，然后做决定。
+run-needs-last-decision = 验证已通过，最后由你拍板。
+run-needs-reverifying = 文件、检查项或规则有变化，需要重新验证。
+run-needs-mending = 排除原因后继续，或者打回重做。
+run-approved = 已批准，尚未合并任何内容。
+run-refused = 你已否决。
+run-go = 通过
+run-resume = 继续
+run-no-go = 否决
+run-send-back = 打回重做
+run-back-to = 退回到
+run-feedback = 哪里需要改？
+run-rework = 打回
+run-evidence = 证据
+run-evidence-empty = 到验证阶段，twiceshy 会亲自运行各项检查。
+run-check-result = 退出码 { $code }，文件树 { $tree }
+run-change = 改动
+run-change-empty = 还没有文件改动。
+run-artefacts = 产出物
+run-request = 需求
+run-journal = 全部步骤
+
+## What is said after a form has been sent
+
+done-rule-saved = 已保存。
+done-rule-disabled = 已停用。
+done-rule-enabled = 已启用。
+done-rule-shared = 已放入仓库。提交后即对所有人生效。
+done-rule-reverted = 已撤销：{ $change }
+done-accepted = 已接受，即刻生效。
+done-rejected = 已拒绝，不会再提。
+done-coached = 有 { $count } 条新提案。
+done-skill-installed = 技能已安装。
+done-skill-archived = 技能已归档。
+done-run-continues = 运行已继续。
+done-run-decided = 已记录你的决定。
+
+## A page that cannot be shown, or a form that was refused
+
+refusal-not-shown = 无法显示
+refusal-not-changed = 未做任何改动
+refusal-stale-page = 页面加载后内容已有变化，因此未做任何改动。
+refusal-stale-item = 页面加载后，这一项已被处理或修改。
+refusal-text-kept = 你写的内容还在这里。
+refusal-your-text = 你写的内容
+refusal-retry = 重试
+refusal-open-current = 打开当前版本
+refusal-back = 返回
+
+## Keywords: a rule's action and scope
+
+keyword-block = 拦截
+keyword-ask = 询问
+keyword-warn = 警告
+keyword-suggest = 建议
+keyword-passive = 仅计数
+keyword-private = 个人
+keyword-team = 团队
+keyword-global = 全局
+
+## Keywords: what happened when a rule fired
+
+keyword-heeded = 已遵守
+keyword-overridden = 被无视
+keyword-allowed = 已放行
+keyword-wrong = 误拦
+keyword-missed = 再次纠正
+keyword-unknown = 已拦下
+keyword-denied = 已拦下
+keyword-asked = 已询问
+keyword-sent-back = 已打回
+keyword-advised = 已提醒
+keyword-counted = 已计数
+keyword-requested = 应你要求
+
+## Keywords: a rule's standing and effectiveness
+
+keyword-archived = 已归档
+keyword-dormant = 休眠
+keyword-experimental = 试用
+keyword-probation = 观察期
+keyword-stable = 稳定
+keyword-canonical = 可靠
+keyword-enforced = 牢靠
+keyword-too-early-to-tell = 尚无定论
+keyword-effective = 有效
+keyword-unclear = 不明显
+keyword-flagged = 收效甚微
+
+## Keywords: the state of a skill
+
+keyword-proposed = 待确认
+keyword-installed = 已安装
+
+## Keywords: kinds and layers of memory
+
+keyword-user = 用户
+keyword-feedback = 反馈
+keyword-project = 项目
+keyword-reference = 参考
+keyword-user-memory = 用户记忆
+keyword-repository = 仓库
+keyword-project-memory = 项目记忆
+keyword-local = 本地
+keyword-expired = 已过期
+
+## Keywords: the state of a run, a stage or a check
+
+keyword-running = 进行中
+keyword-waiting = 等你决定
+keyword-blocked = 受阻
+keyword-done = 已完成
+keyword-stopped = 已终止
+keyword-passed = 通过
+keyword-failed = 未通过
+keyword-skipped = 已跳过
+keyword-pending = 未开始
+keyword-fresh = 有效
+keyword-stale = 已过期
+keyword-placeholder = 占位内容
+
+## Keywords: a rule that is off, and the decision on a tried call
+
+keyword-off = 未生效
+keyword-deny = 会被拦下
+keyword-pass = 会放行
+
+## Keywords: where an item under review came from
+
+keyword-coach = 教练建议
+keyword-capture = 对话中记下
+keyword-failure = 来自失败
+keyword-learned = 新学到
+keyword-skill = 技能
+keyword-pattern = 反复出现
+
+## Keywords: why a rule was changed
+
+keyword-learned-from-a-prompt = 从你的话中学到
+keyword-taught = 由你直接设定
+keyword-edited = 已编辑
+keyword-switched-off = 已停用
+keyword-switched-on = 已启用
+keyword-shared-with-the-team = 已分享给团队
+
+## Keywords: stages of the workflow
+
+keyword-Route = 分流
+keyword-ProductDefinition = 产品定义
+keyword-ProjectRuntime = 运行方式
+keyword-TechnicalDesign = 技术设计
+keyword-Implementation = 实现
+keyword-Verification = 验证
+keyword-GovernanceReview = 治理审查
+keyword-Acceptance = 验收
+keyword-SessionHandoff = 交接
+
+## Keywords: steps in a run's journal
+
+keyword-contract-built = 已定契约
+keyword-context-built = 已备上下文
+keyword-run-acquired = 已接管运行
+keyword-executor-started = 执行器启动
+keyword-executor-completed = 执行器结束
+keyword-result-submitted = 已交结果
+keyword-gate-evaluated = 关卡判定
+keyword-state-advanced = 状态推进
+keyword-started = 开始
+keyword-decided = 你的决定
+keyword-resumed = 继续
+keyword-amended = 更换执行器设置
+keyword-feedback-given = 你的反馈
