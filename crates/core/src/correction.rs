@@ -26,7 +26,7 @@ keywords! {
 }
 
 impl State {
-    /// The moves that may be asked for. Saying a lesson again reopens it from any state but `False`.
+    /// The states that a user may move it to. Saying a lesson again also reopens it, from any state but `False`.
     pub fn next(self) -> &'static [Self] {
         match self {
             Self::Pending => &[Self::Corrected, Self::Recurring, Self::Abandoned, Self::False],
@@ -68,7 +68,7 @@ pub struct Correction {
     pub last_at: Millis,
 }
 
-/// One time that it was said.
+/// One occasion on which the user gave a lesson.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Sighting {
     pub agent: String,
@@ -77,8 +77,9 @@ pub struct Sighting {
     #[serde(skip)]
     pub at: Millis,
     pub quote: String,
-    /// The action that drew it, and the one that the agent took afterwards.
+    /// The action that the user corrected.
     pub mistake: Option<Call>,
+    /// The action that the agent took in its place.
     pub accepted: Option<Call>,
     /// The user went on without objecting to the fix.
     pub kept: bool,

@@ -8,6 +8,7 @@ use crate::record::{Entry, Record};
 /// A correction is about one of the last few actions.
 const RECENT_CALLS: usize = 12;
 
+/// One tool call of the agent, and the folder in which it was made.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Deed {
     pub call: Call,
@@ -23,7 +24,7 @@ impl Deed {
             match &record.entry {
                 Entry::Prompt(prompt) if !prompt.text.is_empty() => prompts += 1,
                 Entry::Call { id, call, cwd } | Entry::Result { id, call, cwd, .. } => {
-                    // The call has the file's text, which its result leaves out.
+                    // A call replaces its own result, which was met first, because only the call has the file's text.
                     deeds.retain(|(seen, deed)| {
                         seen != id || deed.call.command() != call.command() || deed.call.path() != call.path()
                     });
@@ -31,7 +32,8 @@ impl Deed {
                 }
                 _ => {}
             }
-            if deeds.len() > RECENT_CALLS || prompts > usize::from(deeds.is_empty()) {
+            let prompts_to_pass = if deeds.is_empty() { 1 } else { 0 };
+            if deeds.len() > RECENT_CALLS || prompts > prompts_to_pass {
                 break;
             }
         }

@@ -25,13 +25,13 @@ pub struct Run {
     pub flags: Vec<Flag>,
     /// A commit message, a pull request's body and the like, however it was supplied.
     pub messages: Vec<String>,
-    /// Bytes of the command line.
+    /// Where it stands in the command line, in bytes.
     pub span: Range<usize>,
     /// `None` after a `cd` to a place that cannot be known.
     pub cwd: Option<PathBuf>,
-    /// The run that starts this one, such as `sudo` or `uv run`.
+    /// The index of the run that starts this one, such as `sudo` or `uv run`.
     pub wrapper: Option<usize>,
-    /// Earlier runs that must succeed for this one to start.
+    /// The indexes of earlier runs that must succeed for this one to start.
     pub after: Vec<usize>,
     /// Whether the whole call can only succeed if this run does.
     pub decides_status: bool,
@@ -64,12 +64,13 @@ impl Run {
     }
 }
 
+/// A change to one file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Change {
     /// Absolute, without `.` or `..`.
     pub path: PathBuf,
     pub content: Content,
-    /// Bytes of the command line, for a change made through the shell.
+    /// Where it stands in the command line, for a change made through the shell.
     pub span: Option<Range<usize>>,
 }
 
@@ -78,6 +79,7 @@ pub enum Content {
     Replaced(String),
     Appended(String),
     Edited(Vec<Replacement>),
+    /// The new source of one cell of a notebook.
     Cell {
         cell: Option<String>,
         source: String,
@@ -92,6 +94,7 @@ pub enum Content {
         before: Option<String>,
         after: String,
     },
+    /// The file is written, but the call does not show with what.
     Unknown,
     Deleted,
 }

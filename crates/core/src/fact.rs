@@ -23,7 +23,7 @@ pub struct Fact {
     pub kind: Kind,
     /// What it is about. There is one fact for each key.
     pub key: String,
-    /// From the sentence, so that another fact about the same subject may have it too.
+    /// The key was guessed from the sentence, so a different fact about the same subject may have it too.
     pub is_key_guessed: bool,
     pub text: String,
     /// When it was said. A section written by hand has no date, and never expires.
@@ -31,7 +31,7 @@ pub struct Fact {
 }
 
 impl Fact {
-    /// Its name among the things that a conversation has been shown. It changes with the text.
+    /// The id by which a conversation remembers that it was shown this fact. It changes with the text.
     pub fn id(&self) -> String {
         format!("memory:{}", &crate::text::digest(&self.text)[..12])
     }

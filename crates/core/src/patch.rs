@@ -1,11 +1,14 @@
 //! Patches, as unified diffs and in the `*** Begin Patch` form that several agents use.
 
+use std::iter::Peekable;
 use std::path::PathBuf;
+use std::str::Lines;
 
 use serde::{Deserialize, Serialize};
 
 use crate::event::Replacement;
 
+/// What a patch does to one file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Patched {
     pub path: PathBuf,
@@ -20,84 +23,125 @@ pub enum Patching {
     Delete,
 }
 
-/// A file that is moved is deleted in one place and edited in the other.
+/// The files that a patch changes. A file that is moved is deleted in one place and edited in the other.
 pub fn parse(patch: &str) -> Vec<Patched> {
-    let is_enveloped = patch.lines().any(|line| header(line).is_some());
-    let mut files: Vec<Patched> = Vec::new();
-    let mut lines = patch.lines().peekable();
-    // What follows `@@`, until the hunk shows a line of its own.
-    let mut anchor = "";
-    while let Some(line) = lines.next() {
-        let mut open = |path: &str, change| files.push(Patched { path: path.trim().into(), change });
-        let mut moved = |from: &str, to: &str| {
-            [(from, Patching::Delete), (to, Patching::Edit(Vec::new()))].map(|(path, change)| open(path, change))
-        };
-        match header(line) {
-            Some(("Update", path)) => match lines.next_if(|next| next.starts_with("*** Move to:")) {
-                Some(to) => drop(moved(path, &to["*** Move to:".len()..])),
-                None => open(path, Patching::Edit(Vec::new())),
-            },
-            Some(("Move", paths)) => drop(paths.split_once("->").map(|(from, to)| moved(from, to))),
-            Some(("Add", path)) => open(path, Patching::Write(String::new())),
-            Some((_, path)) => open(path, Patching::Delete),
-            None if !is_enveloped
-                && line.starts_with("--- ")
-                && lines.peek().is_some_and(|next| next.starts_with("+++ ")) =>
-            {
-                match diff_path(lines.next().unwrap_or_default()) {
-                    "/dev/null" => open(diff_path(line), Patching::Delete),
-                    path => open(path, Patching::Edit(Vec::new())),
-                }
-            }
-            None => match files.last_mut().map(|file| &mut file.change) {
-                Some(Patching::Write(content)) => {
-                    content.extend(line.strip_prefix('+').into_iter().flat_map(|text| [text, "\n"]))
-                }
-                Some(Patching::Edit(hunks)) if line.starts_with("@@") => {
-                    anchor = if is_enveloped { line.trim_matches(['@', ' ']) } else { "" };
-                    hunks.pop_if(|hunk| hunk.old.is_empty() && hunk.new.is_empty());
-                    hunks.push(Replacement::default());
-                }
-                Some(Patching::Edit(hunks)) => {
-                    let ends_here = lines.peek().is_none_or(|next| next.starts_with("@@") || next.starts_with("***"));
-                    extend(hunks, if line.is_empty() && is_enveloped && !ends_here { " " } else { line });
-                    // Lines that are only added go below the anchor.
-                    if let Some(hunk) =
-                        hunks.last_mut().filter(|hunk| ends_here && hunk.old.is_empty() && !anchor.is_empty())
-                    {
-                        (hunk.old, hunk.new) =
-                            (anchor.to_owned(), format!("{anchor}\n{}", hunk.new.trim_end_matches('\n')));
-                    }
-                }
-                _ => {}
-            },
-        }
-        if header(line).is_some() {
-            anchor = "";
+    let is_unified = !patch.lines().any(|line| file_header(line).is_some());
+    let mut reader = Reader { lines: patch.lines().peekable(), is_unified, files: Vec::new(), anchor: "" };
+    while let Some(line) = reader.lines.next() {
+        if let Some((verb, path)) = file_header(line) {
+            reader.start_file(verb, path);
+        } else if is_unified
+            && let Some(old) = line.strip_prefix("--- ")
+            && let Some(new) = reader.lines.next_if(|next| next.starts_with("+++ "))
+        {
+            reader.start_unified_file(old, &new["+++ ".len()..]);
+        } else {
+            reader.read_content(line);
         }
     }
-    files
+    reader.files
 }
 
-fn header(line: &str) -> Option<(&str, &str)> {
+struct Reader<'a> {
+    lines: Peekable<Lines<'a>>,
+    /// The patch is a unified diff, and not in the `*** Begin Patch` form.
+    is_unified: bool,
+    files: Vec<Patched>,
+    /// The text after the last `@@` of the `*** Begin Patch` form. It is a line of the file above the hunk.
+    anchor: &'a str,
+}
+
+impl<'a> Reader<'a> {
+    fn start_file(&mut self, verb: &str, path: &str) {
+        const MOVE_TO: &str = "*** Move to:";
+        self.anchor = "";
+        match verb {
+            "Add" => self.add(path, Patching::Write(String::new())),
+            "Update" => match self.lines.next_if(|next| next.starts_with(MOVE_TO)) {
+                Some(line) => self.add_move(path, &line[MOVE_TO.len()..]),
+                None => self.add(path, Patching::Edit(Vec::new())),
+            },
+            "Move" => {
+                if let Some((from, to)) = path.split_once("->") {
+                    self.add_move(from, to);
+                }
+            }
+            _ => self.add(path, Patching::Delete),
+        }
+    }
+
+    fn start_unified_file(&mut self, old: &str, new: &str) {
+        match unified_path(new) {
+            "/dev/null" => self.add(unified_path(old), Patching::Delete),
+            path => self.add(path, Patching::Edit(Vec::new())),
+        }
+    }
+
+    fn add(&mut self, path: &str, change: Patching) {
+        self.files.push(Patched { path: path.trim().into(), change });
+    }
+
+    fn add_move(&mut self, from: &str, to: &str) {
+        self.add(from, Patching::Delete);
+        self.add(to, Patching::Edit(Vec::new()));
+    }
+
+    fn read_content(&mut self, line: &'a str) {
+        match self.files.last_mut().map(|file| &mut file.change) {
+            Some(Patching::Write(content)) => {
+                if let Some(text) = line.strip_prefix('+') {
+                    content.extend([text, "\n"]);
+                }
+            }
+            Some(Patching::Edit(hunks)) if line.starts_with("@@") => {
+                self.anchor = if self.is_unified { "" } else { line.trim_matches(['@', ' ']) };
+                hunks.pop_if(|hunk| hunk.old.is_empty() && hunk.new.is_empty());
+                hunks.push(Replacement::default());
+            }
+            Some(Patching::Edit(hunks)) => {
+                let ends_hunk = self.lines.peek().is_none_or(|next| next.starts_with("@@") || next.starts_with("***"));
+                // Agents leave out the space in front of an empty line of context.
+                let is_empty_context = line.is_empty() && !self.is_unified && !ends_hunk;
+                add_to_last_hunk(hunks, if is_empty_context { " " } else { line });
+                if ends_hunk && let Some(hunk) = hunks.last_mut() {
+                    place_below(self.anchor, hunk);
+                }
+            }
+            Some(Patching::Delete) | None => {}
+        }
+    }
+}
+
+/// The verb and the path of a line such as `*** Update File: src/a.js`.
+fn file_header(line: &str) -> Option<(&str, &str)> {
     let (verb, path) = line.strip_prefix("***")?.split_once("File:")?;
     ["Add", "Update", "Delete", "Move"].contains(&verb.trim()).then_some((verb.trim(), path))
 }
 
-fn diff_path(line: &str) -> &str {
-    let path = line[4..].split('\t').next().unwrap_or_default();
+/// The path without git's `a/` or `b/`, and without the time that may follow it.
+fn unified_path(text: &str) -> &str {
+    let path = text.split('\t').next().unwrap_or_default();
     path.strip_prefix("a/").or(path.strip_prefix("b/")).unwrap_or(path)
 }
 
-/// The first hunk needs no `@@`.
-fn extend(hunks: &mut Vec<Replacement>, line: &str) {
+fn add_to_last_hunk(hunks: &mut Vec<Replacement>, line: &str) {
     let Some((sign @ (" " | "-" | "+"), text)) = line.split_at_checked(1) else { return };
-    if hunks.is_empty() {
-        hunks.push(Replacement::default());
+    // The first hunk needs no `@@`.
+    let mut hunk = hunks.pop().unwrap_or_default();
+    if sign != "+" {
+        hunk.old.extend([text, "\n"]);
     }
-    if let Some(hunk) = hunks.last_mut() {
-        hunk.old.extend([text, "\n"].into_iter().filter(|_| sign != "+"));
-        hunk.new.extend([text, "\n"].into_iter().filter(|_| sign != "-"));
+    if sign != "-" {
+        hunk.new.extend([text, "\n"]);
+    }
+    hunks.push(hunk);
+}
+
+/// A hunk that only adds lines has no context of its own, so the anchor says where they go.
+fn place_below(anchor: &str, hunk: &mut Replacement) {
+    if hunk.old.is_empty() && !anchor.is_empty() {
+        hunk.old = anchor.to_owned();
+        hunk.new = format!("{anchor}\n{}", hunk.new.trim_end_matches('\n'));
     }
 }
 
@@ -107,7 +151,13 @@ mod tests {
 
     #[test]
     fn every_file_of_a_patch_is_read() {
-        let patch = "*** Begin Patch\r\n*** Update File: a b.js\n*** Move to: c.js\n@@ class A\n@@ run() {\n+log();\n@@\n x\n\n-y\n+z\n*** End of File\n*** Add File: d\n+*** Delete File: no\n*** Delete File: e\n*** End Patch";
+        let patch = "*** Begin Patch\r\n\
+            *** Update File: a b.js\n*** Move to: c.js\n\
+            @@ class A\n@@ run() {\n+log();\n\
+            @@\n x\n\n-y\n+z\n*** End of File\n\
+            *** Add File: d\n+*** Delete File: no\n\
+            *** Delete File: e\n\
+            *** End Patch";
         let hunk = |old: &str, new: &str| Replacement { old: old.into(), new: new.into(), all: false };
         let wanted = [
             ("a b.js", Patching::Delete),
@@ -115,6 +165,14 @@ mod tests {
             ("d", Patching::Write("*** Delete File: no\n".into())),
             ("e", Patching::Delete),
         ];
+        assert_eq!(parse(patch), wanted.map(|(path, change)| Patched { path: path.into(), change }));
+    }
+
+    #[test]
+    fn a_unified_diff_is_read() {
+        let patch = "--- a/x\t2025\n+++ b/x\t2025\n@@ -1 +1 @@ fn f()\n+new\n--- a/y\n+++ /dev/null\n@@ -1 +0 @@\n-old";
+        let added = Replacement { old: String::new(), new: "new\n".into(), all: false };
+        let wanted = [("x", Patching::Edit(vec![added])), ("y", Patching::Delete)];
         assert_eq!(parse(patch), wanted.map(|(path, change)| Patched { path: path.into(), change }));
     }
 }

@@ -4,11 +4,17 @@ use serde::{Deserialize, Serialize};
 
 use crate::standing::wilson;
 
+// A conversation loses the whole weight of a part of its score when that part reaches its limit.
+const ERROR_RATE_LIMIT: f64 = 0.5;
+const RETRY_LIMIT: f64 = 4.0;
+const CORRECTION_LIMIT: f64 = 3.0;
+const MISUSE_RATE_LIMIT: f64 = 0.25;
+
 /// What happened in one conversation.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Tally {
-    /// Without those that a rule denied.
+    /// Tool calls, not counting those that a rule denied.
     pub calls: u32,
     pub errors: u32,
     pub retries: u32,
@@ -43,21 +49,21 @@ impl Tally {
         f64::from(self.errors) / f64::from(self.calls.max(1))
     }
 
-    /// From 0 to 100.
+    /// The conversation's score, from 0 to 100.
     pub fn score(&self, weights: Weights) -> u8 {
         (100.0 - self.losses(weights).iter().sum::<f64>()).round() as u8
     }
 
-    /// The points lost to errors, retries, corrections and misuse. Each loses its whole weight at the limit that it is divided by.
+    /// The points lost to errors, retries, corrections and misuse.
     pub fn losses(&self, weights: Weights) -> [f64; 4] {
-        let terms = [
-            (weights.errors, self.error_rate() / 0.5),
-            (weights.retries, f64::from(self.retries) / 4.0),
-            (weights.corrections, f64::from(self.corrections) / 3.0),
-            (weights.misuse, f64::from(self.misuse) / f64::from(self.calls.max(1)) / 0.25),
+        let parts = [
+            (weights.errors, self.error_rate() / ERROR_RATE_LIMIT),
+            (weights.retries, f64::from(self.retries) / RETRY_LIMIT),
+            (weights.corrections, f64::from(self.corrections) / CORRECTION_LIMIT),
+            (weights.misuse, f64::from(self.misuse) / f64::from(self.calls.max(1)) / MISUSE_RATE_LIMIT),
         ];
-        let total: f64 = terms.iter().map(|term| f64::from(term.0)).sum();
-        terms.map(|(weight, term)| 100.0 * f64::from(weight) * term.min(1.0) / total.max(1.0))
+        let total: f64 = parts.iter().map(|(weight, _)| f64::from(*weight)).sum();
+        parts.map(|(weight, share)| 100.0 * f64::from(weight) * share.min(1.0) / total.max(1.0))
     }
 }
 
@@ -99,20 +105,28 @@ impl Effectiveness {
         let rate = |exposure: Exposure| f64::from(exposure.mistakes) / f64::from(exposure.opportunities.max(1));
         let bounds = |exposure: Exposure| wilson(exposure.mistakes.into(), exposure.opportunities.into());
         let fall = |from: f64, to: f64| (100.0 * (1.0 - to / from).clamp(0.0, 1.0)).round() as u8;
-        let (score, interval) = (
-            fall(rate(before), rate(after)),
-            (fall(bounds(before).0, bounds(after).1), fall(bounds(before).1, bounds(after).0)),
-        );
-        let judgement = match (score < Self::FLAGGED_BELOW, interval.0 > 0) {
-            (true, _) => Judgement::Flagged,
-            (false, true) => Judgement::Effective,
-            (false, false) => Judgement::Unclear,
+        let score = fall(rate(before), rate(after));
+        let ((before_low, before_high), (after_low, after_high)) = (bounds(before), bounds(after));
+        let (least_fall, most_fall) = (fall(before_low, after_high), fall(before_high, after_low));
+        let judgement = if score < Self::FLAGGED_BELOW {
+            Judgement::Flagged
+        } else if least_fall > 0 {
+            Judgement::Effective
+        } else {
+            Judgement::Unclear
         };
-        Self { judgement, score: Some(score), interval: Some(interval), before, after }
+        Self { judgement, score: Some(score), interval: Some((least_fall, most_fall)), before, after }
     }
 }
 
 keywords! {
     /// The parts of `stats`.
-    Section { Scores = "scores", Repeats = "repeats", Patterns = "patterns", Skills = "skills", Effects = "effects", Cost = "cost" }
+    Section {
+        Scores = "scores",
+        Repeats = "repeats",
+        Patterns = "patterns",
+        Skills = "skills",
+        Effects = "effects",
+        Cost = "cost",
+    }
 }

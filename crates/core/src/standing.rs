@@ -1,6 +1,6 @@
 //! How far a rule can be trusted: a pure function of its outcomes.
 //!
-//! A tier changes only when something happens, so silence lowers nothing.
+//! A rule moves between tiers only when it has an outcome, so a rule that is never needed keeps its tier.
 
 use serde::Serialize;
 
@@ -10,8 +10,12 @@ use crate::{DAY, Millis};
 const OUTCOME_HALF_LIFE: Millis = 90 * DAY;
 /// Each time that the rule is heeded, this share of its demerits is left.
 const FORGIVEN: f64 = 0.8;
+/// The demerits at which a rule goes dormant. A rule that has reached `Stable` is given more room.
+const DORMANT_AT: f64 = 2.5;
+const STABLE_DORMANT_AT: f64 = 4.5;
+/// A rule that has been dormant for this long is archived.
 const ARCHIVED_AFTER: Millis = 90 * DAY;
-/// The lower bound that each tier above the first needs.
+/// The confidence that each tier above `Experimental` needs.
 const LADDER: [(Tier, f64); 4] =
     [(Tier::Probation, 0.30), (Tier::Stable, 0.55), (Tier::Canonical, 0.75), (Tier::Enforced, 0.90)];
 
@@ -21,6 +25,7 @@ keywords! {
         Heeded = "heeded",
         /// The agent went ahead after a warning.
         Overridden = "overridden",
+        /// The user let the stopped call through.
         Allowed = "allowed",
         /// The user marked the stop as wrong.
         Wrong = "wrong",
@@ -50,6 +55,7 @@ pub struct Standing {
     /// The Wilson lower bound of the share of good outcomes.
     pub confidence: f64,
     pub demerits: f64,
+    /// Each change of tier, with its time.
     #[serde(skip)]
     pub moves: Vec<(Millis, Tier)>,
 }
@@ -80,37 +86,77 @@ fn demerit(outcome: Outcome, origin: Origin) -> f64 {
 pub fn standing(outcomes: &[(Millis, Outcome)], origin: Origin, now: Millis) -> Standing {
     let mut outcomes = outcomes.to_vec();
     outcomes.sort();
-    let mut standing = Standing::default();
-    let (mut good, mut all, mut last) = (0.0, 0.0, None);
+    let (mut standing, mut counts) = (Standing::default(), Counts::default());
     for (at, outcome) in outcomes {
-        let against = demerit(outcome, origin);
-        if against == 0.0 && outcome != Outcome::Heeded || standing.tier == Tier::Dormant {
+        let demerit = demerit(outcome, origin);
+        if demerit == 0.0 && outcome != Outcome::Heeded {
             continue;
         }
-        let decay = 0.5_f64.powf(at.saturating_sub(last.replace(at).unwrap_or(at)) as f64 / OUTCOME_HALF_LIFE as f64);
-        (good, all) = (good * decay + f64::from(against == 0.0), all * decay + 1.0);
-        standing.demerits = standing.demerits * decay * if against == 0.0 { FORGIVEN } else { 1.0 } + against;
-        let (lower, upper) = wilson(good, all);
-        standing.confidence = lower;
-        // The hysteresis: a tier is reached when the lower bound clears its bar, and lost when the upper bound does not.
-        let tier_at =
-            |bound: f64| LADDER.iter().rfind(|step| bound >= step.1).map_or(Tier::Experimental, |step| step.0);
-        let tier = match against > 0.0 {
-            true if standing.demerits >= if standing.tier >= Tier::Stable { 4.5 } else { 2.5 } => Tier::Dormant,
-            true => standing.tier.min(tier_at(upper)),
-            false => standing.tier.max(tier_at(lower)),
-        };
-        if std::mem::replace(&mut standing.tier, tier) != tier {
-            standing.moves.push((at, tier));
+        counts.add(at, demerit);
+        standing.confidence = wilson(counts.good, counts.all).0;
+        standing.demerits = counts.demerits;
+        standing.move_to(next_tier(standing.tier, &counts, demerit), at);
+        if standing.tier == Tier::Dormant {
+            if now - at > ARCHIVED_AFTER {
+                standing.move_to(Tier::Archived, at + ARCHIVED_AFTER);
+            }
+            break;
         }
     }
-    if let Some(&(since, _)) =
-        standing.moves.last().filter(|&&(since, tier)| tier == Tier::Dormant && now - since > ARCHIVED_AFTER)
-    {
-        standing.tier = Tier::Archived;
-        standing.moves.push((since + ARCHIVED_AFTER, Tier::Archived));
-    }
     standing
+}
+
+impl Standing {
+    fn move_to(&mut self, tier: Tier, at: Millis) {
+        if tier != self.tier {
+            self.tier = tier;
+            self.moves.push((at, tier));
+        }
+    }
+}
+
+/// Running totals of a rule's outcomes, in which older outcomes weigh less.
+#[derive(Default)]
+struct Counts {
+    good: f64,
+    all: f64,
+    demerits: f64,
+    last_at: Option<Millis>,
+}
+
+impl Counts {
+    /// An outcome with no demerit is a good one.
+    fn add(&mut self, at: Millis, demerit: f64) {
+        let elapsed = at.saturating_sub(self.last_at.unwrap_or(at));
+        let decay = 0.5_f64.powf(elapsed as f64 / OUTCOME_HALF_LIFE as f64);
+        self.last_at = Some(at);
+        self.all = self.all * decay + 1.0;
+        self.good *= decay;
+        self.demerits *= decay;
+        if demerit == 0.0 {
+            self.good += 1.0;
+            self.demerits *= FORGIVEN;
+        } else {
+            self.demerits += demerit;
+        }
+    }
+}
+
+/// A rule rises by the interval's lower bound and falls by its upper bound, so that it does not swing between tiers.
+fn next_tier(tier: Tier, counts: &Counts, demerit: f64) -> Tier {
+    let (lower, upper) = wilson(counts.good, counts.all);
+    let dormant_at = if tier >= Tier::Stable { STABLE_DORMANT_AT } else { DORMANT_AT };
+    if demerit == 0.0 {
+        tier.max(tier_for(lower))
+    } else if counts.demerits >= dormant_at {
+        Tier::Dormant
+    } else {
+        tier.min(tier_for(upper))
+    }
+}
+
+fn tier_for(confidence: f64) -> Tier {
+    LADDER.iter().rfind(|(_, needed)| confidence >= *needed).map_or(Tier::Experimental, |(tier, _)| *tier)
 }
 
 #[cfg(test)]

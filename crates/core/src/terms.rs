@@ -4,20 +4,19 @@ use std::collections::HashSet;
 
 use crate::text::{is_cjk, listed};
 
+/// Words that nearly every lesson has, written as [`stem`] leaves them: "thi" is the stem of "this".
+const COMMON_STEMS: &str = include_str!("../data/common-stems.txt");
+const NEGATIONS: &str = include_str!("../data/negations.txt");
+
 /// The stems of a text's words and each pair of CJK characters, in order and with repeats.
 pub fn terms(text: &str) -> Vec<String> {
     let mut terms = Vec::new();
     for word in text.split(|c: char| !c.is_alphanumeric() || is_cjk(c)).filter(|word| !word.is_empty()) {
         terms.push(stem(&word.to_lowercase()));
         // `retryPayment` is also about retrying and about payments.
-        let humps = word
-            .as_bytes()
-            .windows(2)
-            .enumerate()
-            .filter(|(_, pair)| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-        let edges: Vec<usize> = [0].into_iter().chain(humps.map(|(at, _)| at + 1)).chain([word.len()]).collect();
-        if edges.len() > 2 {
-            terms.extend(edges.windows(2).map(|edge| stem(&word[edge[0]..edge[1]].to_lowercase())));
+        let parts = camel_case_parts(word);
+        if parts.len() > 1 {
+            terms.extend(parts.iter().map(|part| stem(&part.to_lowercase())));
         }
     }
     for run in text.split(|c: char| !is_cjk(c)).filter(|run| !run.is_empty()) {
@@ -27,27 +26,48 @@ pub fn terms(text: &str) -> Vec<String> {
     terms
 }
 
-/// Rough, but the same for `migrate`, `migrating` and `migrations`.
-pub fn stem(word: &str) -> String {
-    fn without<'a>(word: &'a str, endings: &[&str], least: usize) -> &'a str {
-        endings.iter().find_map(|ending| word.strip_suffix(ending).filter(|stem| stem.len() >= least)).unwrap_or(word)
+fn camel_case_parts(word: &str) -> Vec<&str> {
+    let bytes = word.as_bytes();
+    let (mut parts, mut start) = (Vec::new(), 0);
+    for at in 1..bytes.len() {
+        if bytes[at - 1].is_ascii_lowercase() && bytes[at].is_ascii_uppercase() {
+            parts.push(&word[start..at]);
+            start = at;
+        }
     }
-    let singular = if word.ends_with("ss") || word.ends_with("us") { word } else { without(word, &["s"], 2) };
-    let bare = without(without(singular, &["ment", "ion", "ly"], 5), &["ing", "ed"], 3);
-    let stem = without(without(bare, &["e"], 3), &["i", "y"], 3);
+    parts.push(&word[start..]);
+    parts
+}
+
+/// A rough stem, which is the same for `migrate`, `migrating` and `migrations`.
+pub fn stem(word: &str) -> String {
+    let mut stem = word;
+    if !word.ends_with("ss") && !word.ends_with("us") {
+        stem = without_ending(stem, &["s"], 2);
+    }
+    stem = without_ending(stem, &["ment", "ion", "ly"], 5);
+    stem = without_ending(stem, &["ing", "ed"], 3);
+    stem = without_ending(stem, &["e"], 3);
+    stem = without_ending(stem, &["i", "y"], 3);
     match stem.as_bytes() {
+        // "Committing" has left "committ".
         [_, _, .., a, b] if a == b && a.is_ascii_alphabetic() => stem[..stem.len() - 1].to_owned(),
         _ => stem.to_owned(),
     }
 }
 
-/// The terms of a lesson, without the words that every lesson has.
-pub fn terms_of(text: &str) -> HashSet<String> {
-    const COMMON: &str = "the a an to of in on for and or is are be it thi that you we i our your pleas alwa never not no don t do use from now so with can just should";
-    terms(text).into_iter().filter(|term| !listed(COMMON, term)).collect()
+/// Removes the first of `endings` that leaves at least `min_length` bytes.
+fn without_ending<'a>(word: &'a str, endings: &[&str], min_length: usize) -> &'a str {
+    let stem = endings.iter().find_map(|ending| word.strip_suffix(ending).filter(|stem| stem.len() >= min_length));
+    stem.unwrap_or(word)
 }
 
-/// Jaccard similarity, from 0 to 1.
+/// The terms of a lesson, without the words that every lesson has.
+pub fn terms_of(text: &str) -> HashSet<String> {
+    terms(text).into_iter().filter(|term| !listed(COMMON_STEMS, term)).collect()
+}
+
+/// The share of their terms that two texts have in common, from 0 to 1.
 pub fn likeness(a: &str, b: &str) -> f64 {
     jaccard(&terms_of(a), &terms_of(b))
 }
@@ -57,7 +77,7 @@ pub fn jaccard(a: &HashSet<String>, b: &HashSet<String>) -> f64 {
     shared as f64 / (a.len() + b.len() - shared).max(1) as f64
 }
 
+/// Whether the text has a word such as "not" or "never".
 pub fn is_negative(text: &str) -> bool {
-    text.to_lowercase().split([' ', ',']).any(|word| listed("not never no don't dont avoid stop without", word))
-        || text.contains(['不', '别', '禁'])
+    text.to_lowercase().split([' ', ',']).any(|word| listed(NEGATIONS, word)) || text.contains(['不', '别', '禁'])
 }

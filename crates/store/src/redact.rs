@@ -1,71 +1,16 @@
 //! Takes secrets out of text. It runs on every call, so it is one pass with no regex to compile.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 pub const MASK: &str = "[redacted]";
 const MIN_TOKEN_BYTES: usize = 16;
 
-const TOKEN_PREFIXES: &[&str] = &[
-    "sk-",
-    "sk_live_",
-    "sk_test_",
-    "rk_live_",
-    "rk_test_",
-    "whsec_",
-    "ghp_",
-    "gho_",
-    "ghu_",
-    "ghs_",
-    "ghr_",
-    "github_pat_",
-    "glpat-",
-    "xoxa-",
-    "xoxb-",
-    "xoxp-",
-    "xoxr-",
-    "xoxs-",
-    "xapp-",
-    "AKIA",
-    "ASIA",
-    "AIza",
-    "ya29.",
-    "GOCSPX-",
-    "npm_",
-    "pypi-",
-    "hf_",
-    "eyJ",
-    "SG.",
-    "dop_v1_",
-    "shpat_",
-    "gsk_",
-    "xai-",
-    "sbp_",
-    "dp.st.",
-    "lin_api_",
-];
+/// How the tokens of well-known services start.
+const TOKEN_PREFIXES: &str = include_str!("../data/token-prefixes.txt");
 
 /// The end of a name that announces a secret: `DB_PASSWORD`, `apiKey`, `--token`.
-const SECRET_NAMES: &[&str] = &[
-    "password",
-    "passwd",
-    "passphrase",
-    "_pwd",
-    "_pass",
-    "secret",
-    "token",
-    "api_key",
-    "api-key",
-    "apikey",
-    "access_key",
-    "accesskey",
-    "secret_key",
-    "secretkey",
-    "private_key",
-    "privatekey",
-    "credentials",
-    "_auth",
-    "cookie",
-];
+const SECRET_NAMES: &str = include_str!("../data/secret-names.txt");
 
 pub fn redact(text: &str) -> String {
     let bytes = text.as_bytes();
@@ -75,6 +20,7 @@ pub fn redact(text: &str) -> String {
     while at < bytes.len() {
         let length = bytes[at..].iter().position(|&byte| !in_word(byte)).unwrap_or(bytes.len() - at);
         let secret = match length {
+            // Comparing the first byte keeps other text off the slower path.
             0 if bytes[at] == "密".as_bytes()[0] => after_chinese_name(text, at),
             0 | 1 => None,
             _ => secret_at(text, at..at + length),
@@ -88,64 +34,108 @@ pub fn redact(text: &str) -> String {
     out + &text[copied..]
 }
 
-/// The secret that `word` is, or that it announces.
+/// The secret that the word at `range` is, or that it announces.
 fn secret_at(text: &str, range: Range<usize>) -> Option<Range<usize>> {
     let (word, after) = (&text[range.clone()], &text[range.end..]);
-    let start_of = |rest: &str| text.len() - rest.len();
-    if word.len() >= MIN_TOKEN_BYTES
-        && TOKEN_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
-        && looks_random(word)
-    {
+    if is_known_token(word) {
         return Some(range.start..range.start + word.trim_end_matches('.').len());
     }
     if !after.starts_with([':', '=', ' ', '"', '\'', '\\']) {
         return None;
     }
     if word == "-----BEGIN" && after.lines().next().is_some_and(|line| line.contains("PRIVATE KEY")) {
-        let end = after.find("-----END").and_then(|end| Some(end + 8 + after[end + 8..].find("-----")? + 5));
-        return Some(range.start..range.end + end.unwrap_or(after.len()));
+        return Some(range.start..range.end + private_key_length(after).unwrap_or(after.len()));
     }
     if let Some(address) = after.strip_prefix("://") {
-        let authority = address.split(|c: char| c == '/' || c.is_whitespace()).next()?;
-        let (user, _) = authority.rsplit_once('@')?;
-        return Some(start_of(address) + user.find(':')? + 1..start_of(address) + user.len());
+        return password_in_address(text, address);
     }
-    if matches!(word, "Bearer" | "bearer" | "Basic") {
-        return value(text, start_of(after.trim_start_matches(' ')))
-            .filter(|found| found.len() >= 12 && looks_random(&text[found.clone()]));
+    match word {
+        "Bearer" | "bearer" | "Basic" => authorization(text, after),
+        "-u" | "--user" => password_of_user(text, after),
+        _ => value_of_secret_name(text, word, after),
     }
-    if matches!(word, "-u" | "--user") {
-        let found = value(text, start_of(after.trim_start_matches([' ', '='])))?;
-        let colon = text[found.clone()].find(':').filter(|_| !text[found.clone()].contains("//"))?;
-        return Some(found.start + colon + 1..found.end).filter(|password| password.len() > 4);
-    }
-    let ends_with = |name: &&str| {
-        word.len() >= name.len() && word.as_bytes()[word.len() - name.len()..].eq_ignore_ascii_case(name.as_bytes())
-    };
+}
+
+/// Where `rest` starts in `text`. Here and below, `rest`, `after` and `address` reach to the end of `text`.
+fn offset(text: &str, rest: &str) -> usize {
+    text.len() - rest.len()
+}
+
+fn is_known_token(word: &str) -> bool {
+    word.len() >= MIN_TOKEN_BYTES && looks_random(word) && TOKEN_PREFIXES.lines().any(|prefix| word.starts_with(prefix))
+}
+
+/// The bytes up to the end of the `-----END … KEY-----` line.
+fn private_key_length(rest: &str) -> Option<usize> {
+    let (_, last_line) = rest.split_once("-----END")?;
+    let (_, after_key) = last_line.split_once("-----")?;
+    Some(offset(rest, after_key))
+}
+
+/// The password in `user:password@host/path`.
+fn password_in_address(text: &str, address: &str) -> Option<Range<usize>> {
+    let authority = address.split(|c: char| c == '/' || c.is_whitespace()).next()?;
+    let (credentials, _) = authority.rsplit_once('@')?;
+    let start = offset(text, address);
+    Some(start + credentials.find(':')? + 1..start + credentials.len())
+}
+
+/// The token after `Bearer` or `Basic`.
+fn authorization(text: &str, after: &str) -> Option<Range<usize>> {
+    let token = value(text, after.trim_start_matches(' '))?;
+    (token.len() >= 12 && looks_random(&text[token.clone()])).then_some(token)
+}
+
+/// The password in `curl -u user:password`.
+fn password_of_user(text: &str, after: &str) -> Option<Range<usize>> {
+    let found = value(text, after.trim_start_matches([' ', '=']))?;
+    let credentials = &text[found.clone()];
+    let password = found.start + credentials.find(':')? + 1..found.end;
+    (password.len() > 4 && !credentials.contains("//")).then_some(password)
+}
+
+/// The value in `DB_PASSWORD=value`, `"apiKey": "value"`, `--token value` or `my password is value`.
+fn value_of_secret_name(text: &str, name: &str, after: &str) -> Option<Range<usize>> {
+    let is_flag = name.starts_with("--");
     let rest = after.trim_start_matches(['"', '\'', '\\', ' ']);
-    let is_given_value = rest.starts_with([':', '=']) || rest.starts_with("is ") || word.starts_with("--");
-    if !is_given_value || !SECRET_NAMES.iter().any(ends_with) {
+    let given = if let Some(assigned) = rest.strip_prefix([':', '=']) {
+        assigned.trim_start_matches([' ', '=', '>'])
+    } else if let Some(stated) = rest.strip_prefix("is ") {
+        stated
+    } else if is_flag {
+        after.trim_start()
+    } else {
+        return None;
+    };
+    if !is_secret_name(name) {
         return None;
     }
-    let assigned = rest.strip_prefix([':', '=']).map(|rest| rest.trim_start_matches([' ', '=', '>']));
-    let found = value(
-        text,
-        start_of(assigned.or(rest.strip_prefix("is ")).or(word.starts_with("--").then_some(after.trim_start()))?),
-    )?;
+    let found = value(text, given)?;
     // In `token: string` and `the token is missing`, what follows is code or prose.
-    let is_literal = after.starts_with('=') || word.starts_with("--") || text[..found.start].ends_with(['"', '\'']);
+    let is_literal = after.starts_with('=') || is_flag || text[..found.start].ends_with(['"', '\'']);
     (found.len() >= 4 && is_literal || found.len() >= 6 && looks_random(&text[found.clone()])).then_some(found)
 }
 
+fn is_secret_name(name: &str) -> bool {
+    // The list is split once, since code is full of names with values.
+    static ENDINGS: LazyLock<Vec<&str>> = LazyLock::new(|| SECRET_NAMES.lines().collect());
+    let ends_with = |ending: &&str| {
+        let start = name.len().checked_sub(ending.len());
+        start.is_some_and(|start| name.as_bytes()[start..].eq_ignore_ascii_case(ending.as_bytes()))
+    };
+    ENDINGS.iter().any(ends_with)
+}
+
+/// The value after the Chinese for "password" or "key".
 fn after_chinese_name(text: &str, at: usize) -> Option<Range<usize>> {
     let rest = ["密码", "密钥"].iter().find_map(|name| text[at..].strip_prefix(name))?;
-    let found = value(text, text.len() - rest.trim_start_matches(['是', '为', '：', ':', '=', ' ']).len())?;
+    let found = value(text, rest.trim_start_matches(['是', '为', '：', ':', '=', ' ']))?;
     (found.len() >= 6).then_some(found)
 }
 
-/// The value that starts at `at`, without its quotes. A variable or a call only points at a secret.
-fn value(text: &str, at: usize) -> Option<Range<usize>> {
-    let rest = text[at..].trim_start_matches('\\');
+/// The value that `rest` starts with, without its quotes. A variable or a call is `None`, as it is no secret itself.
+fn value(text: &str, rest: &str) -> Option<Range<usize>> {
+    let rest = rest.trim_start_matches('\\');
     let quote = rest.chars().next().filter(|c| "\"'".contains(*c));
     let rest = &rest[usize::from(quote.is_some())..];
     let ends = |c: char| match quote {
@@ -153,10 +143,10 @@ fn value(text: &str, at: usize) -> Option<Range<usize>> {
         None => c.is_whitespace() || !c.is_ascii() || "\"'`;,&|)\\".contains(c),
     };
     let found = rest.split(ends).next()?;
-    let refers = found.starts_with(['$', '{', '<', '[', '-'])
+    let is_reference = found.starts_with(['$', '{', '<', '[', '-'])
         || quote.is_none() && (found.contains('(') || found.contains("env."));
-    let start = text.len() - rest.len();
-    (!refers).then_some(start..start + found.len())
+    let start = offset(text, rest);
+    (!is_reference).then_some(start..start + found.len())
 }
 
 fn looks_random(word: &str) -> bool {
