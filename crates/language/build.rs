@@ -1,4 +1,4 @@
-//! Turns the cue and name files into enums and sorted tables. To read them at each prompt cost more than the rest of the hook.
+//! Turns the cue and name files into enums and sorted tables, so that the hook need not parse them at each prompt.
 //!
 //! A file has `[section]` lines, each a variant, with the comment above it as its doc. Under it are its entries, as
 //! `entry` or `entry = value`.
@@ -29,7 +29,7 @@ fn main() -> io::Result<()> {
 }
 
 /// `fields` gives an entry's key, by which the table is sorted, and its other fields as Rust.
-fn generate(file: &str, name: &str, row: &str, fields: fn(Entry<'_>) -> (&str, String)) -> io::Result<()> {
+fn generate(file: &str, enum_name: &str, row_type: &str, fields: fn(Entry<'_>) -> (&str, String)) -> io::Result<()> {
     let path = format!("data/{file}.txt");
     println!("cargo::rerun-if-changed={path}");
     let source = fs::read_to_string(path)?;
@@ -53,9 +53,11 @@ fn generate(file: &str, name: &str, row: &str, fields: fn(Entry<'_>) -> (&str, S
         }
     }
     rows.sort_by_key(|(key, _)| *key);
-    let rows: Vec<String> = rows.iter().map(|(key, fields)| format!("{row} {{ key: {key:?}, {fields} }}")).collect();
+    let rows: Vec<String> =
+        rows.iter().map(|(key, fields)| format!("{row_type} {{ key: {key:?}, {fields} }}")).collect();
     let code = format!(
-        "#[derive(Clone, Copy, Debug, PartialEq, Eq)]\npub enum {name} {{\n{variants}}}\n\nstatic TABLE: &[{row}] = &[\n{}\n];\n",
+        "#[derive(Clone, Copy, Debug, PartialEq, Eq)]\npub enum {enum_name} {{\n{variants}}}\n\n\
+         static TABLE: &[{row_type}] = &[\n{}\n];\n",
         rows.join(",\n")
     );
     fs::write(Path::new(&env::var_os("OUT_DIR").unwrap_or_default()).join(format!("{file}.rs")), code)

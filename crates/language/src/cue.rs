@@ -7,11 +7,12 @@ include!(concat!(env!("OUT_DIR"), "/cues.rs"));
 
 #[derive(Debug)]
 pub(crate) struct Phrase {
-    /// That of its first token.
+    /// The key of its first token.
     key: &'static str,
     pub cue: Cue,
     pub value: &'static str,
     text: &'static str,
+    /// Its line in the file, which gives the file's order back.
     line: u16,
     opens_clause: bool,
     closes_clause: bool,
@@ -25,10 +26,10 @@ pub(crate) fn starting_with(key: &str) -> &'static [Phrase] {
 
 /// The values of a cue, in the order of the file.
 pub(crate) fn values(cue: Cue) -> Vec<&'static str> {
-    let mut own: Vec<&Phrase> = TABLE.iter().filter(|phrase| phrase.cue == cue).collect();
-    own.sort_by_key(|phrase| phrase.line);
-    own.dedup_by_key(|phrase| phrase.value);
-    own.iter().map(|phrase| phrase.value).collect()
+    let mut phrases: Vec<&Phrase> = TABLE.iter().filter(|phrase| phrase.cue == cue).collect();
+    phrases.sort_by_key(|phrase| phrase.line);
+    phrases.dedup_by_key(|phrase| phrase.value);
+    phrases.iter().map(|phrase| phrase.value).collect()
 }
 
 impl Phrase {

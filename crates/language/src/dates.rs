@@ -1,121 +1,170 @@
 //! Turns "tomorrow" and "下周五" into dates, which stay true.
 
 use jiff::civil::Date;
-use twiceshy_core::text::listed;
 
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 const NUMBERS: [&str; 10] = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
+/// In the middle of a sentence, these are part of a name: "USA Today".
+const CAPITALISED_DAYS: [&str; 4] = ["Today", "Tonight", "Tomorrow", "Yesterday"];
+/// Each word with its distance from today, in days.
 const CHINESE_DAYS: [(&str, i64); 7] =
     [("大后天", 3), ("后天", 2), ("明天", 1), ("今天", 0), ("今晚", 0), ("昨天", -1), ("前天", -2)];
+const CHINESE_UNITS: [(&str, &str); 3] = [("天", "day"), ("周", "week"), ("个月", "month")];
+/// "Last", "this" and "next".
+const CHINESE_STEPS: [(char, i64); 4] = [('上', -1), ('本', 0), ('这', 0), ('下', 1)];
 
+/// A relative date at the start of a text.
+struct Found {
+    /// The bytes that it takes up.
+    length: usize,
+    replacement: String,
+}
+
+/// `text` with each relative date replaced by the date that it means on the day `today`.
 pub fn absolute(text: &str, today: Date) -> String {
     let (mut out, mut rest) = (String::new(), text);
     while let Some(first) = rest.chars().next() {
-        let starts_word = !out.ends_with(|c: char| c.is_ascii_alphanumeric() || "_-/.`".contains(c));
-        let is_quoted = out.ends_with(['"', '“', '「']) && !rest.starts_with(' ');
-        let is_recurring =
-            out.ends_with(['每', '之', '以']) || out.to_ascii_lowercase().ends_with("the ") || out.ends_with("every ");
-        let found = if starts_word && first.is_ascii_alphabetic() { english(&out, rest, today) } else { None };
-        let found = found.or_else(|| chinese(rest, today)).or_else(|| span_ago(rest, today).filter(|_| starts_word));
-        let (length, date) =
-            found.filter(|_| !is_recurring && !is_quoted).unwrap_or((first.len_utf8(), first.to_string()));
-        out.push_str(&date);
-        rest = &rest[length..];
+        let unchanged = || Found { length: first.len_utf8(), replacement: first.to_string() };
+        let found = relative_date(&out, rest, today).unwrap_or_else(unchanged);
+        out.push_str(&found.replacement);
+        rest = &rest[found.length..];
     }
     out
 }
 
-/// The first three words in lower case, each with the place where it ends.
-fn words(text: &str) -> Vec<(String, usize)> {
-    let (mut words, mut at) = (Vec::new(), 0);
-    for word in text.split(' ').take(3) {
+fn relative_date(before: &str, text: &str, today: Date) -> Option<Found> {
+    let is_quoted = before.ends_with(['"', '“', '「']) && !text.starts_with(' ');
+    // "Every Monday" and "the next week" are not counted from today.
+    let is_recurring = before.ends_with(['每', '之', '以'])
+        || before.to_ascii_lowercase().ends_with("the ")
+        || before.ends_with("every ");
+    if is_quoted || is_recurring {
+        return None;
+    }
+    let is_inside_word = before.ends_with(|c: char| c.is_ascii_alphanumeric() || "_-/.`".contains(c));
+    if is_inside_word {
+        return chinese(text, today);
+    }
+    english(before, text, today).or_else(|| chinese(text, today)).or_else(|| time_ago(text, today))
+}
+
+/// The first three words in lower case, each with the offset at which it ends.
+fn first_words(text: &str) -> [(String, usize); 3] {
+    let mut words: [(String, usize); 3] = Default::default();
+    let mut at = 0;
+    for (slot, word) in words.iter_mut().zip(text.split(' ')) {
         let bare = word.trim_end_matches(|c: char| c.is_ascii_punctuation());
-        words.push((bare.to_ascii_lowercase(), at + bare.len()));
+        *slot = (bare.to_ascii_lowercase(), at + bare.len());
         at += word.len() + 1;
     }
-    words.resize(3, Default::default());
     words
 }
 
-/// How many bytes the expression at the start of `text` takes, and what stands for it.
-fn english(before: &str, text: &str, today: Date) -> Option<(usize, String)> {
-    let clause = before.rsplit(['.', '!', '?', ';', ':', '\n']).next().unwrap_or_default().to_lowercase();
-    // "USA Today" is a name.
-    if !clause.trim().is_empty()
-        && ["Today", "Tonight", "Tomorrow", "Yesterday"].iter().any(|name| text.starts_with(name))
-    {
+fn english(before: &str, text: &str, today: Date) -> Option<Found> {
+    if !text.starts_with(|c: char| c.is_ascii_alphabetic()) {
         return None;
     }
-    let words = words(text);
-    let [first, second, third] = [0, 1, 2].map(|at| words[at].0.as_str());
+    let clause = before.rsplit(['.', '!', '?', ';', ':', '\n']).next().unwrap_or_default();
+    if !clause.trim().is_empty() && CAPITALISED_DAYS.iter().any(|name| text.starts_with(name)) {
+        return None;
+    }
+    let [(first, first_end), (second, second_end), (third, third_end)] = first_words(text);
     let day = |offset: i64| shifted(today, offset, "day");
-    let weekday = WEEKDAYS.iter().position(|name| *name == second).map(|day| day as i64 - since_monday(today));
-    let step = [("last", -1), ("this", 0), ("next", 1)].iter().find(|(word, _)| *word == first).map(|step| step.1);
-    let (count, date) = match (first, step, weekday) {
-        ("today" | "tonight", ..) => (1, day(0)?.to_string()),
-        ("tomorrow", ..) => (1, day(1)?.to_string()),
-        ("yesterday", ..) => (1, day(-1)?.to_string()),
-        (_, Some(step), Some(ahead)) => {
-            let offset = match step {
-                -1 => ahead.rem_euclid(7) - 7,
-                0 => ahead.rem_euclid(7),
-                _ => ahead + 7,
-            };
-            (2, day(offset)?.strftime("%A %F").to_string())
-        }
+    let (length, replacement) = match first.as_str() {
+        "today" | "tonight" => (first_end, today.to_string()),
+        "tomorrow" => (first_end, day(1)?.to_string()),
+        "yesterday" => (first_end, day(-1)?.to_string()),
+        "last" => (second_end, stepped(-1, &second, today)?),
+        "this" => (second_end, stepped(0, &second, today)?),
+        "next" => (second_end, stepped(1, &second, today)?),
         // "On Sunday" may mean every Sunday, so only a deadline or a start gets a date.
-        (.., Some(ahead)) if listed("until till due since", first) => {
-            let offset = if first == "since" { ahead.rem_euclid(7) - 7 } else { ahead.rem_euclid(7) };
-            (2, format!("{} {}", &text[..words[1].1], day(offset)?))
+        "until" | "till" | "due" | "since" => {
+            let coming = days_from_today(&second, today)?.rem_euclid(7);
+            let offset = if first == "since" { coming - 7 } else { coming };
+            (second_end, format!("{} {}", &text[..second_end], day(offset)?))
         }
-        (_, Some(step), _) if second == "week" => (2, format!("the week of {}", day(7 * step - since_monday(today))?)),
-        (_, Some(step), _) if second == "month" => (2, shifted(today, step, second)?.strftime("%B %Y").to_string()),
-        (_, Some(step), _) if second == "year" => (2, shifted(today, step, second)?.year().to_string()),
-        ("in", ..) => (3, format!("on {}", shifted(today, number(second)?, third)?)),
+        "in" => (third_end, format!("on {}", shifted(today, number(&second)?, &third)?)),
         _ => return None,
     };
-    Some((words[count - 1].1, date))
+    Some(Found { length, replacement })
 }
 
-fn span_ago(text: &str, today: Date) -> Option<(usize, String)> {
-    let words = Some(words(text)).filter(|words| words[2].0 == "ago")?;
-    Some((words[2].1, format!("on {}", shifted(today, -number(&words[0].0)?, &words[1].0)?)))
+/// "Last Friday", "this week", "next month". `step` is -1 for "last", 0 for "this" and 1 for "next".
+fn stepped(step: i64, period: &str, today: Date) -> Option<String> {
+    Some(match period {
+        "week" => format!("the week of {}", shifted(today, 7 * step - since_monday(today), "day")?),
+        "month" => shifted(today, step, period)?.strftime("%B %Y").to_string(),
+        "year" => shifted(today, step, period)?.year().to_string(),
+        weekday => {
+            let in_this_week = days_from_today(weekday, today)?;
+            let offset = if step == 1 { in_this_week + 7 } else { in_this_week.rem_euclid(7) + 7 * step };
+            shifted(today, offset, "day")?.strftime("%A %F").to_string()
+        }
+    })
 }
 
-fn chinese(text: &str, today: Date) -> Option<(usize, String)> {
-    let taken = |rest: &str, date: String| Some((text.len() - rest.len(), date));
-    if let Some((word, offset)) = CHINESE_DAYS.iter().find(|(word, _)| text.starts_with(word)) {
-        return Some((word.len(), shifted(today, *offset, "day")?.to_string()));
+/// The days from today to that weekday of the current week. It is negative if the day has passed.
+fn days_from_today(weekday: &str, today: Date) -> Option<i64> {
+    Some(WEEKDAYS.iter().position(|name| *name == weekday)? as i64 - since_monday(today))
+}
+
+/// "3 days ago".
+fn time_ago(text: &str, today: Date) -> Option<Found> {
+    let [(count, _), (unit, _), (last, length)] = first_words(text);
+    if last != "ago" {
+        return None;
     }
-    let digits = text.len() - text.trim_start_matches(|c: char| c.is_ascii_digit()).len();
-    let spelt = ("一二三四五六七八九十两".chars().zip([1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 2]))
-        .find(|(digit, _)| text.starts_with(*digit));
-    if let Some((count, length)) = text[..digits]
-        .parse::<i64>()
-        .ok()
-        .map(|count| (count, digits))
-        .or(spelt.map(|(digit, count)| (count, digit.len_utf8())))
-    {
-        let (unit, rest) = [("天", "day"), ("周", "week"), ("个月", "month")]
-            .iter()
-            .find_map(|(word, unit)| Some((unit, text[length..].trim_start().strip_prefix(word)?)))?;
-        let (sign, rest) =
-            rest.strip_prefix('后').map(|rest| (1, rest)).or(rest.strip_prefix('前').map(|rest| (-1, rest)))?;
-        return taken(rest, shifted(today, sign * count, unit)?.to_string());
-    }
-    let stated = [("上", -1), ("本", 0), ("这", 0), ("下", 1)]
-        .iter()
-        .find_map(|(word, step)| Some((*step, text.strip_prefix(word)?.trim_start_matches('个'))));
-    let (step, rest) = stated?;
+    Some(Found { length, replacement: format!("on {}", shifted(today, -number(&count)?, &unit)?) })
+}
+
+fn chinese(text: &str, today: Date) -> Option<Found> {
+    let (replacement, rest) =
+        chinese_day(text, today).or_else(|| chinese_distance(text, today)).or_else(|| chinese_stepped(text, today))?;
+    Some(Found { length: text.len() - rest.len(), replacement })
+}
+
+/// "明天" (tomorrow). This function and the next two return the date and the text after it.
+fn chinese_day(text: &str, today: Date) -> Option<(String, &str)> {
+    let (offset, rest) = CHINESE_DAYS.iter().find_map(|&(word, offset)| Some((offset, text.strip_prefix(word)?)))?;
+    Some((shifted(today, offset, "day")?.to_string(), rest))
+}
+
+/// "3天后" (in three days), "两周前" (two weeks ago).
+fn chinese_distance(text: &str, today: Date) -> Option<(String, &str)> {
+    let (count, rest) = chinese_number(text)?;
+    let (unit, rest) =
+        CHINESE_UNITS.iter().find_map(|&(word, unit)| Some((unit, rest.trim_start().strip_prefix(word)?)))?;
+    let (count, rest) = match rest.strip_prefix('后') {
+        Some(rest) => (count, rest),
+        None => (-count, rest.strip_prefix('前')?),
+    };
+    Some((shifted(today, count, unit)?.to_string(), rest))
+}
+
+/// "上个月" (last month), "本周" (this week), "下周五" (next Friday).
+fn chinese_stepped(text: &str, today: Date) -> Option<(String, &str)> {
+    let (step, rest) = CHINESE_STEPS.iter().find_map(|&(word, step)| Some((step, text.strip_prefix(word)?)))?;
+    let rest = rest.trim_start_matches('个');
     if let Some(rest) = rest.strip_prefix('月') {
-        return taken(rest, shifted(today, step, "month")?.strftime("%Y年%-m月").to_string());
+        return Some((shifted(today, step, "month")?.strftime("%Y年%-m月").to_string(), rest));
     }
     let rest = ["周", "星期", "礼拜"].iter().find_map(|word| rest.strip_prefix(word))?;
     let monday = shifted(today, 7 * step - since_monday(today), "day")?;
-    match "一二三四五六日天".chars().zip(0..).find(|(name, _)| rest.starts_with(*name)) {
-        Some((name, day)) => taken(&rest[name.len_utf8()..], shifted(monday, day.min(6), "day")?.to_string()),
-        None => taken(rest, format!("{monday}那一周")),
+    // Both 日 and 天 are Sunday.
+    match "一二三四五六日天".chars().zip(0..).find_map(|(name, day)| Some((day, rest.strip_prefix(name)?))) {
+        Some((day, rest)) => Some((shifted(monday, day.min(6), "day")?.to_string(), rest)),
+        None => Some((format!("{monday}那一周"), rest)),
     }
+}
+
+/// A number in digits, or a Chinese numeral up to ten, and the text after it.
+fn chinese_number(text: &str) -> Option<(i64, &str)> {
+    let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    if let Ok(count) = text[..text.len() - rest.len()].parse() {
+        return Some((count, rest));
+    }
+    let mut numerals = "一二三四五六七八九十".chars().zip(1..).chain([('两', 2)]);
+    numerals.find_map(|(numeral, count)| Some((count, text.strip_prefix(numeral)?)))
 }
 
 fn number(word: &str) -> Option<i64> {

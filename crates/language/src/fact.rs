@@ -1,4 +1,6 @@
-//! The sentences that ask for a fact to be kept. A wrong memory is in every conversation, so nothing else is one.
+//! The sentences that ask for a fact to be kept.
+//!
+//! A wrong fact would reach every later conversation, so no other sentence is taken for one.
 
 use twiceshy_core::fact::Kind;
 
@@ -7,8 +9,8 @@ use crate::{Cue, Utterance, Words};
 
 const MAX_MESSAGE_BYTES: usize = 1500;
 const MAX_SENTENCE_BYTES: usize = 1000;
-/// Words, or Chinese characters.
 const MAX_SUBJECT_WORDS: usize = 6;
+/// The same limit for a subject in Chinese.
 const MAX_SUBJECT_CHARACTERS: usize = 15;
 
 #[derive(Debug, PartialEq)]
@@ -33,21 +35,7 @@ fn asked_to_keep<'t>(sentence: &Sentence<'t>) -> Option<&'t str> {
     if sentence.is_question() || sentence.text.len() > MAX_SENTENCE_BYTES {
         return None;
     }
-    let mut words = sentence.words();
-    let fact = loop {
-        if let Some(rest) = words.after(Cue::Remember) {
-            // 记住密码 is the name of a feature.
-            let runs_on = words.0[0].is_han() && rest.after_pause().len() == rest.len();
-            let is_a_statement = rest.has(Cue::StandingVerb) || rest.starts_with(Cue::Ours) || rest.has(Cue::Copula);
-            break (!runs_on || is_a_statement).then_some(rest.after_pause())?;
-        } else if let Some(rest) = words.after(Cue::Fyi).map(Words::after_pause) {
-            let (subject, _) = rest.after(Cue::Ours)?.around(Cue::StandingVerb)?;
-            let is_one_thing = is_short(subject) && !subject.has(Cue::FactVerb) && !rest.has(Cue::Qualifier);
-            let is_one_thing = is_one_thing && rest.clauses().count() == 1;
-            break is_one_thing.then_some(rest)?;
-        }
-        words = words.after(Cue::Filler)?.after_pause();
-    };
+    let fact = after_opening(sentence.words())?;
     // "Remember to run the tests" is a lesson, and "remember that this is a draft" is about the task.
     let points_at_the_task = fact.after(Cue::Pronoun).is_some_and(|rest| rest.starts_with(Cue::FactVerb))
         || fact.has(Cue::Addressee) && fact.starts_with(Cue::AboutUser) && !fact.starts_with(Cue::Taste);
@@ -55,7 +43,26 @@ fn asked_to_keep<'t>(sentence: &Sentence<'t>) -> Option<&'t str> {
     is_statement.then(|| &sentence.text[fact.0[0].span.start..])
 }
 
-/// The type and the subject of a fact that is known to be one.
+/// The words after "Remember that" or "FYI".
+fn after_opening(mut words: Words<'_>) -> Option<Words<'_>> {
+    loop {
+        if let Some(rest) = words.after(Cue::Remember) {
+            // 记住密码 ("remember password") is the name of a feature, and asks for nothing.
+            let runs_on = words.0[0].is_han() && rest.after_pause().len() == rest.len();
+            let is_a_statement = rest.has(Cue::StandingVerb) || rest.starts_with(Cue::Ours) || rest.has(Cue::Copula);
+            return (!runs_on || is_a_statement).then_some(rest.after_pause());
+        }
+        if let Some(rest) = words.after(Cue::Fyi).map(Words::after_pause) {
+            // "FYI" also opens bug reports, so it counts only before one plain statement about something of ours.
+            let (subject, _) = rest.after(Cue::Ours)?.around(Cue::StandingVerb)?;
+            let is_plain = is_short(subject) && !subject.has(Cue::FactVerb) && !rest.has(Cue::Qualifier);
+            return (is_plain && rest.clauses().count() == 1).then_some(rest);
+        }
+        words = words.after(Cue::Filler)?.after_pause();
+    }
+}
+
+/// Works out the type and the subject of a text that is already known to be a fact.
 pub fn describe(text: &str) -> Statement {
     let utterance = Utterance::opening(text);
     let words = utterance.sentences.first().map(Sentence::words).unwrap_or_default();

@@ -27,19 +27,20 @@ impl Name {
         rest.take_while(|known| known.key == word).find(|known| known.name == self).map(|known| known.value)
     }
 
-    /// In the order of the file.
+    /// The entries of this section, in the order of the file.
     pub fn all(self) -> impl Iterator<Item = &'static str> {
-        let mut own: Vec<&Known> = TABLE.iter().filter(|known| known.name == self).collect();
-        own.sort_by_key(|known| known.line);
-        own.into_iter().map(|known| known.key)
+        let mut entries: Vec<&Known> = TABLE.iter().filter(|known| known.name == self).collect();
+        entries.sort_by_key(|known| known.line);
+        entries.into_iter().map(|known| known.key)
     }
 }
 
-/// Two different programs for one job.
+/// Whether they are two different programs for one job, as npm and pnpm are.
 pub fn are_rivals(a: &str, b: &str) -> bool {
     a != b && Name::Rival.value_of(a).is_some_and(|job| Name::Rival.value_of(b) == Some(job))
 }
 
+/// Whether a word is everyday English, and so is unlikely to be a name.
 pub fn is_ordinary(word: &str) -> bool {
     static STEMS: LazyLock<HashSet<String>> =
         LazyLock::new(|| ORDINARY.lines().filter(|line| !line.starts_with('#')).map(stem).collect());

@@ -1,5 +1,7 @@
 //! Whether the user's prompt plainly asks for the thing that a rule would stop.
 
+use std::ops::Range;
+
 use twiceshy_core::text::clip;
 use twiceshy_core::verdict::Finding;
 
@@ -16,7 +18,7 @@ pub fn asks_for(prompt: &str, finding: &Finding) -> bool {
         Some((name, arguments)) => format!("{}. {}", name.replace(['-', ':'], " and "), clip(arguments, MAX_BYTES)),
         None => clip(prompt, MAX_BYTES).to_owned(),
     };
-    Utterance::new(&prompt).sentences.iter().flat_map(requests).any(|request| names(request, finding))
+    Utterance::new(&prompt).sentences.iter().flat_map(requests).any(|request| is_about(request, finding))
 }
 
 /// The parts of a sentence that ask for something now.
@@ -47,25 +49,32 @@ fn requests<'t>(sentence: &'t Sentence) -> Vec<Words<'t>> {
     requests
 }
 
-fn names(request: Words, finding: &Finding) -> bool {
-    let is_writing = request.starts_with(Cue::Writing);
-    let is_told = request.starts_with(Cue::Doing) || !finding.is_run && is_writing;
-    let names_in_this_way = |way: &Vec<String>| {
-        let places: Vec<_> = way.iter().map(|name| place_of(name, request, finding)).collect::<Option<_>>()?;
-        let first = places.iter().map(|place| place.start).min()?;
-        let end = places.iter().map(|place| place.end).max()?;
-        let follows_means = request.up_to(first).ending_in(Cue::Means).is_some();
-        let is_means = is_writing && follows_means;
-        let is_taken_out = request.starts_with(Cue::TakingOut) && finding.place.is_some() && !is_means;
-        let is_named_in_passing = finding.is_run && first > MAX_WORDS_BEFORE && !follows_means;
-        let is_asked = first == 0 && finding.path.is_none() || is_told && !is_named_in_passing || is_means;
-        Some(is_asked && !is_taken_out && !request.from(end).starts_with(Cue::Described))
-    };
-    finding.names.iter().any(|way| names_in_this_way(way) == Some(true))
+/// A finding can be named in several ways, and each way is a list of words that must all occur.
+fn is_about(request: Words, finding: &Finding) -> bool {
+    finding.names.iter().filter_map(|words| span_of(words, request, finding)).any(|span| wants(request, span, finding))
 }
 
-/// The tokens that name it.
-fn place_of(name: &str, request: Words, finding: &Finding) -> Option<std::ops::Range<usize>> {
+/// Whether the request wants the thing that it names at `span`, and does not just mention it.
+fn wants(request: Words, span: Range<usize>, finding: &Finding) -> bool {
+    let is_writing = request.starts_with(Cue::Writing);
+    let is_told = request.starts_with(Cue::Doing) || !finding.is_run && is_writing;
+    let follows_means = request.up_to(span.start).ending_in(Cue::Means).is_some();
+    let is_means = is_writing && follows_means;
+    let is_taken_out = request.starts_with(Cue::TakingOut) && finding.place.is_some() && !is_means;
+    let is_named_in_passing = finding.is_run && span.start > MAX_WORDS_BEFORE && !follows_means;
+    let opens_request = span.start == 0 && finding.path.is_none();
+    let is_asked = opens_request || is_told && !is_named_in_passing || is_means;
+    is_asked && !is_taken_out && !request.from(span.end).starts_with(Cue::Described)
+}
+
+/// The tokens from the first of `names` to the last, if the request has them all.
+fn span_of(names: &[String], request: Words, finding: &Finding) -> Option<Range<usize>> {
+    let places: Vec<_> = names.iter().map(|name| place_of(name, request, finding)).collect::<Option<_>>()?;
+    Some(places.iter().map(|place| place.start).min()?..places.iter().map(|place| place.end).max()?)
+}
+
+/// The tokens of the request that stand for `name`.
+fn place_of(name: &str, request: Words, finding: &Finding) -> Option<Range<usize>> {
     let name = name.to_lowercase();
     let bare = name.trim_start_matches('-');
     let is_it = |word: &str| {
@@ -93,7 +102,7 @@ pub fn agreed_to(prompt: &str, reply: &str) -> Option<String> {
     Some(question.text[start..].trim_end_matches(['?', '？', '吗']).to_owned())
 }
 
-/// "Commit each step" asks for more than one.
+/// Whether the prompt asks for something more than once, as "Commit each step" does.
 pub fn asks_repeatedly(prompt: &str) -> bool {
     Utterance::new(prompt).has(Cue::Repeatedly)
 }

@@ -7,9 +7,10 @@ use twiceshy_core::text::is_cjk;
 use crate::Name;
 use crate::cue::{self, Phrase};
 
+/// Full-width punctuation and dashes need no space beside them to end a clause or a sentence.
 const WIDE_PAUSES: &str = "，；：（）—–";
 const WIDE_ENDS: &str = "。！？";
-const TRAILING: [char; 9] = ['.', ',', ';', ':', '!', '?', ')', '*', '…'];
+const TRAILING_MARKS: [char; 9] = ['.', ',', ';', ':', '!', '?', ')', '*', '…'];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -28,7 +29,7 @@ pub enum Kind {
 pub struct Token<'t> {
     /// As written, without its quotation marks.
     pub text: &'t str,
-    /// In lower case, without apostrophes. A quotation has none, so it is never read as grammar.
+    /// The text in lower case, without apostrophes. A quotation's key is empty, so that no cue matches it.
     pub key: Cow<'t, str>,
     pub kind: Kind,
     /// Its bytes in its sentence, quotation marks included.
@@ -57,7 +58,7 @@ impl<'t> Token<'t> {
         self.kind == Kind::Han
     }
 
-    /// Some phrase of the cue file is this token and no more.
+    /// Whether this token alone is a phrase of the cue file.
     pub fn is_cue(&self) -> bool {
         self.phrases.iter().any(|phrase| phrase.length_in(std::slice::from_ref(self)).is_some())
     }
@@ -116,6 +117,7 @@ impl<'t> Reader<'t> {
         } else if is_cjk(next) || next == '、' {
             self.push(&rest[..width], Kind::Han, width);
         } else if rest.starts_with("**") && !rest[2..].starts_with(['/', '.']) || rest.starts_with("**.") {
+            // These stars mark bold text, and are not part of a glob.
             self.at += 2;
         } else {
             let length = rest[width..].find(ends_word).map_or(rest.len(), |end| width + end);
@@ -165,7 +167,9 @@ impl<'t> Reader<'t> {
         let text = self.line[self.start..self.at].trim_end();
         let mut tokens = std::mem::take(&mut self.tokens);
         self.start = self.at;
-        if let Some(last) = tokens.last_mut().filter(|_| text.contains(char::is_alphabetic)) {
+        if text.contains(char::is_alphabetic)
+            && let Some(last) = tokens.last_mut()
+        {
             last.closes_clause = true;
             self.sentences.push(Sentence { text, tokens });
         }
@@ -178,9 +182,9 @@ fn ends_word(c: char) -> bool {
 
 /// The bang of `dbg!`, the brackets of `f()` and the stars of `src/**` belong to the word.
 fn without_trailing_marks(written: &str) -> &str {
-    let bare = written.trim_end_matches(TRAILING);
+    let bare = written.trim_end_matches(TRAILING_MARKS);
     let marks = &written[bare.len()..];
-    let own = if marks.starts_with('!') && Name::Macro.has(bare) {
+    let kept = if marks.starts_with('!') && Name::Macro.has(bare) {
         1
     } else if bare.contains('(') {
         marks.rfind(')').map_or(0, |at| at + 1)
@@ -189,12 +193,12 @@ fn without_trailing_marks(written: &str) -> &str {
     } else {
         0
     };
-    &written[..bare.len() + own]
+    &written[..bare.len() + kept]
 }
 
 /// The length of the quotation that starts at `at`, with its marks.
 fn quotation(line: &str, at: usize) -> Option<usize> {
-    /// A longer one is more likely an apostrophe and a mark that has nothing to do with it.
+    /// Two marks that are further apart than this are probably unrelated, such as two apostrophes.
     const MAX_BYTES: usize = 400;
     let open = line[at..].chars().next()?;
     let close = match open {

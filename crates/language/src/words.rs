@@ -1,4 +1,4 @@
-//! A run of tokens, and the ways to take cues off it.
+//! A run of tokens, with methods that look for cues in it and cut it at them.
 
 use crate::Cue;
 use crate::token::{Kind, Token};
@@ -23,15 +23,16 @@ impl<'t> Words<'t> {
         Self(&self.0[..at])
     }
 
+    /// The token, if there is exactly one.
     pub(crate) fn only(self) -> Option<&'t Token<'t>> {
-        self.0.first().filter(|_| self.len() == 1)
+        if let [only] = self.0 { Some(only) } else { None }
     }
 
     /// The length and the value of each phrase of `cue` that the words start with.
     pub(crate) fn openings(self, cue: Cue) -> impl Iterator<Item = (usize, &'static str)> {
         let phrases = self.0.first().map_or(&[][..], |first| first.phrases);
-        let own = phrases.iter().filter(move |phrase| phrase.cue == cue);
-        own.filter_map(move |phrase| Some((phrase.length_in(self.0)?, phrase.value)))
+        let of_cue = phrases.iter().filter(move |phrase| phrase.cue == cue);
+        of_cue.filter_map(move |phrase| Some((phrase.length_in(self.0)?, phrase.value)))
     }
 
     /// The value of the longest phrase of `cue` at the start, and the words after it.
@@ -39,6 +40,7 @@ impl<'t> Words<'t> {
         self.openings(cue).max_by_key(|(length, _)| *length).map(|(length, value)| (value, self.from(length)))
     }
 
+    /// The words after the phrase of `cue` that they start with.
     pub fn after(self, cue: Cue) -> Option<Self> {
         self.opening(cue).map(|(_, rest)| rest)
     }
@@ -47,7 +49,7 @@ impl<'t> Words<'t> {
         self.openings(cue).next().is_some()
     }
 
-    /// Without any number of `cue`'s phrases at the start.
+    /// Removes every phrase of `cue` from the start.
     pub fn skip(self, cue: Cue) -> Self {
         std::iter::successors(Some(self), |words| words.after(cue)).last().unwrap_or(self)
     }
@@ -66,7 +68,7 @@ impl<'t> Words<'t> {
         (0..self.len()).find(|&at| self.from(at).is(cue)).map(|at| self.up_to(at))
     }
 
-    /// Without any number of `cue`'s phrases at the end.
+    /// Removes every phrase of `cue` from the end.
     pub(crate) fn trim(self, cue: Cue) -> Self {
         std::iter::successors(Some(self), |words| words.ending_in(cue)).last().unwrap_or(self)
     }
@@ -85,7 +87,7 @@ impl<'t> Words<'t> {
         (0..self.len()).flat_map(move |at| self.from(at).openings(cue)).map(|(_, value)| value)
     }
 
-    /// Some parts may be empty.
+    /// The parts between the phrases of `cue`. Some may be empty.
     pub fn split(mut self, cue: Cue) -> Vec<Self> {
         let mut parts = Vec::new();
         while let Some((part, rest)) = self.around(cue) {
@@ -121,7 +123,7 @@ impl<'t> Words<'t> {
         self.0.iter().map(|token| token.text).collect::<Vec<_>>().join(" ")
     }
 
-    /// Whether they name a kind of the thing, as "no blanket git add" does of "git add". `name` is its words.
+    /// Whether an adjective narrows `name` down, as "blanket" does in "no blanket git add".
     pub fn qualifies(self, name: &[&str]) -> bool {
         let is_determiner =
             |at: usize| [Cue::Article, Cue::No, Cue::Pronoun].iter().any(|&cue| self.from(at).up_to(1).is(cue));

@@ -1,22 +1,54 @@
 //! Makes an order of the parts of a ban: one check for all that it names, and for how long it is meant.
 
-use twiceshy_core::rule::Matcher;
+use twiceshy_core::rule::{CommandMatcher, Matcher};
 
-use super::clause::{Parts, names_a_tool};
+use super::clause::{Ban, Parts, names_a_tool};
 use super::thing::Things;
 use super::{Check, Duration, Order, Surroundings, check, command};
 use crate::{Cue, Name, Words, are_rivals};
 
 pub(super) fn order(parts: &Parts, surroundings: &dyn Surroundings) -> Option<Order> {
-    let is_only_contrast = ![Cue::Never, Cue::Dont, Cue::No, Cue::DontUse].iter().any(|&cue| parts.opened_with(cue));
-    if parts.opened_with(Cue::Contrast) && parts.choice.is_none() && is_only_contrast {
+    // "Not npm" bans nothing unless the sentence also says what to use.
+    let has_negation = parts.opened_with_any(&[Cue::Never, Cue::Dont, Cue::No, Cue::DontUse]);
+    if parts.opened_with(Cue::Contrast) && parts.choice.is_none() && !has_negation {
         return None;
     }
-    let is_lasting = [Cue::Never, Cue::Habit, Cue::DontUse, Cue::AskBefore].iter().any(|&cue| parts.opened_with(cue))
-        || [Cue::Lasting, Cue::InProject, Cue::Everywhere, Cue::Permission].iter().any(|&cue| parts.limits.has(cue));
+    let check = check_for(parts, surroundings)?;
+    Some(Order {
+        text: String::new(),
+        duration: duration(parts, &check),
+        check: Some(check),
+        is_for_now: parts.limits.has(Cue::Temporary),
+        everywhere: parts.limits.has(Cue::Everywhere),
+        is_leaning: parts.opened_with(Cue::Prefer),
+        asks_first: parts.opened_with(Cue::AskBefore),
+        has_alternative: parts.choice.is_some() || parts.opened_with(Cue::IWill),
+        is_terse: parts.opened_with(Cue::No) && parts.choice.is_none() && !parts.limits.has_place(),
+    })
+}
+
+fn duration(parts: &Parts, check: &Check) -> Duration {
+    if parts.limits.has(Cue::Temporary) {
+        Duration::Passing
+    } else if is_lasting(parts) {
+        Duration::Lasting
+    } else if is_about_the_task(parts, check) {
+        Duration::Passing
+    } else {
+        Duration::Unsaid
+    }
+}
+
+fn is_lasting(parts: &Parts) -> bool {
+    parts.opened_with_any(&[Cue::Never, Cue::Habit, Cue::DontUse, Cue::AskBefore])
+        || [Cue::Lasting, Cue::InProject, Cue::Everywhere, Cue::Permission].iter().any(|&cue| parts.limits.has(cue))
+}
+
+/// One check for everything that is banned, which lets the replacement and the allowed forms through.
+fn check_for(parts: &Parts, surroundings: &dyn Surroundings) -> Option<Check> {
     let things = Things { parts, surroundings };
     let checks = match parts.bans.as_slice() {
-        [] => rivals(parts, is_lasting, surroundings),
+        [] => rivals(parts, surroundings),
         bans => bans.iter().map(|ban| things.in_ban(ban)).collect::<Option<Vec<_>>>()?.concat(),
     };
     let mut check = check::joined(checks)?;
@@ -24,7 +56,7 @@ pub(super) fn order(parts: &Parts, surroundings: &dyn Surroundings) -> Option<Or
         check.spec.matchers.iter().all(|matcher| matches!(matcher, Matcher::Command(_) | Matcher::Dependency(_)));
     // "Never run npm, run npm ci there" makes an exception that the check would not have.
     let names_the_ban = |remark: &Words| check.spec.matchers.iter().any(|matcher| is_named(matcher, *remark));
-    let needs_a_tool = parts.opened_with(Cue::DontUse) || parts.limits.has(Cue::Here) && !is_lasting;
+    let needs_a_tool = parts.opened_with(Cue::DontUse) || parts.limits.has(Cue::Here) && !is_lasting(parts);
     if needs_a_tool && !is_about_tools || parts.remarks.iter().any(names_the_ban) {
         return None;
     }
@@ -36,26 +68,7 @@ pub(super) fn order(parts: &Parts, surroundings: &dyn Surroundings) -> Option<Or
     for form in &parts.allowed {
         check::let_through(&mut check.spec, &form.text())?;
     }
-    let check = check::proved(check, surroundings)?;
-
-    let is_reserved = parts.opened_with(Cue::IWill);
-    let duration = match () {
-        () if parts.limits.has(Cue::Temporary) => Duration::Passing,
-        () if is_lasting => Duration::Lasting,
-        () if is_about_the_task(parts, &check) => Duration::Passing,
-        () => Duration::Unsaid,
-    };
-    Some(Order {
-        text: String::new(),
-        check: Some(check),
-        duration,
-        is_for_now: parts.limits.has(Cue::Temporary),
-        everywhere: parts.limits.has(Cue::Everywhere),
-        is_leaning: parts.opened_with(Cue::Prefer),
-        asks_first: parts.opened_with(Cue::AskBefore),
-        has_alternative: parts.choice.is_some() || is_reserved,
-        is_terse: parts.opened_with(Cue::No) && parts.choice.is_none() && !parts.limits.has_place(),
-    })
+    check::proved(check, surroundings)
 }
 
 fn is_named(matcher: &Matcher, words: Words) -> bool {
@@ -69,48 +82,46 @@ fn is_named(matcher: &Matcher, words: Words) -> bool {
 
 /// "Don't commit", "don't touch a.ts" and "don't run npm test, just run the build" steer the task at hand.
 fn is_about_the_task(parts: &Parts, check: &Check) -> bool {
-    let is_plural = |ban: &super::clause::Ban| ban.words.0.last().is_some_and(|last| last.key.ends_with('s'));
+    let is_plural = |ban: &Ban| ban.words.0.last().is_some_and(|last| last.key.ends_with('s'));
     // "Don't merge PRs, I will" is about every one of them.
     if parts.opened_with(Cue::IWill) && parts.bans.iter().all(is_plural) {
         return false;
     }
-    let chosen = check.spec.instead.as_deref().and_then(|instead| instead.split(' ').next());
+    let instead = check.spec.instead.as_deref();
+    let chosen = instead.and_then(|instead| instead.split(' ').next());
     let says_run = parts.bans.iter().any(|ban| ban.words.opening(Cue::Verb).is_some_and(|(verb, _)| verb == "run"));
     let is_one_act = |matcher: &Matcher| match matcher {
         Matcher::Path(path) => !path.by_hand && !path.glob[0].ends_with('/') && !path.glob[0].contains('*'),
         Matcher::Command(command) => {
-            says_run && command.flags.is_empty() && !chosen.is_some_and(|chosen| are_rivals(chosen, &command.program))
-        }
-        _ => false,
-    };
-    // "Use tail instead of cat" picks one of two programs that each have their uses.
-    let has_its_uses = |matcher: &Matcher| match (matcher, check.spec.instead.as_deref()) {
-        (Matcher::Command(command), Some(instead)) => {
-            let is_known = Name::Program.has(&command.program) || Name::WordlikeProgram.has(&command.program);
-            let is_rival = chosen.is_some_and(|chosen| are_rivals(chosen, &command.program));
-            is_known
-                && !is_rival
-                && command.flags.is_empty()
-                && !instead.ends_with(&format!(" {command}"))
-                && command.except.is_empty()
+            let has_rival = chosen.is_some_and(|chosen| are_rivals(chosen, &command.program));
+            let has_other_uses = instead.is_some_and(|instead| has_other_uses(command, instead));
+            command.flags.is_empty() && !has_rival && (says_run || has_other_uses)
         }
         _ => false,
     };
     let is_a_refactoring = parts.opened_with(Cue::Replace) && !chosen.is_some_and(|chosen| Name::Rival.has(chosen));
     let steers = !parts.remarks.is_empty() || parts.opened_with(Cue::Banned);
     check.spec.unless_asked
-        || check.spec.matchers.iter().any(|matcher| is_one_act(matcher) || has_its_uses(matcher))
+        || check.spec.matchers.iter().any(is_one_act)
         || is_a_refactoring
         || steers && chosen.is_none()
 }
 
+/// "Use tail instead of cat" picks one of two programs that each have their uses. "Use uv run python" wraps one.
+fn has_other_uses(banned: &CommandMatcher, instead: &str) -> bool {
+    let is_known = Name::Program.has(&banned.program) || Name::WordlikeProgram.has(&banned.program);
+    is_known && !instead.ends_with(&format!(" {banned}")) && banned.except.is_empty()
+}
+
 /// "Use pnpm" rules out the rival that the agent just ran. "We use pnpm" rules out the other package managers too.
-fn rivals(parts: &Parts, is_lasting: bool, surroundings: &dyn Surroundings) -> Vec<Check> {
-    let is_told = parts.opened_with(Cue::Use) || parts.opened_with(Cue::Habit) || parts.opened_with(Cue::Prefer);
-    let Some(chosen) = parts.choice.and_then(Words::only).filter(|_| is_told) else { return Vec::new() };
+fn rivals(parts: &Parts, surroundings: &dyn Surroundings) -> Vec<Check> {
+    if !parts.opened_with_any(&[Cue::Use, Cue::Habit, Cue::Prefer]) {
+        return Vec::new();
+    }
+    let Some(chosen) = parts.choice.and_then(Words::only) else { return Vec::new() };
     let chosen = chosen.text.to_lowercase();
     let is_ruled_out =
-        |rival: &&str| is_lasting && Name::RuledOutByRival.has(rival) || command::was_run(rival, surroundings);
+        |rival: &&str| is_lasting(parts) && Name::RuledOutByRival.has(rival) || command::was_run(rival, surroundings);
     let others = Name::Rival.all().filter(|rival| are_rivals(rival, &chosen));
     others.filter(is_ruled_out).map(|rival| command::check(&[rival.to_owned()])).collect()
 }

@@ -14,7 +14,7 @@ use super::thing::install_example;
 use super::{Check, Surroundings};
 use crate::{Cue, Name, are_rivals};
 
-/// `None` if one has limits that the others lack, since limits belong to the whole rule.
+/// Merges checks into one. It is `None` if their limits differ, since limits belong to the whole rule.
 pub(super) fn joined(checks: Vec<Check>) -> Option<Check> {
     let mut checks = checks.into_iter();
     let Check { name, mut spec } = checks.next()?;
@@ -30,30 +30,12 @@ pub(super) fn joined(checks: Vec<Check>) -> Option<Check> {
     Some(Check { name: format!("no {name}"), spec })
 }
 
-/// `None` when a limit makes no sense for this check, since leaving it out would ban more than was said.
+/// Applies the limits. It is `None` if one makes no sense for this check, as leaving it out would ban too much.
 pub(super) fn limit(spec: &mut Spec, limits: &Limits) -> Option<()> {
-    let is_about_calls =
-        |matcher: &Matcher| matches!(matcher, Matcher::Command(_) | Matcher::Tool(_) | Matcher::Reply(_));
-    let is_about_files = !spec.matchers.iter().any(is_about_calls);
-    let is_the_thing = |path: &&String| {
-        let stages = |command: &CommandMatcher| command.args.iter().any(|arg| arg == path.trim_matches('/'));
-        spec.matchers.iter().any(|matcher| match matcher {
-            Matcher::Path(own) => own.glob.contains(path),
-            Matcher::Command(command) => stages(command),
-            _ => false,
-        })
-    };
-    let paths: Vec<String> = limits.paths.iter().filter(|path| !is_the_thing(path)).cloned().collect();
+    let paths: Vec<String> = limits.paths.iter().filter(|path| !bans_path(spec, path)).cloned().collect();
     let limits_files =
         limits.has(Cue::OutsideTests) || !limits.languages.is_empty() || paths.iter().any(|path| !path.ends_with('/'));
-    // "Don't run pytest directly" wants a wrapper. "Don't push directly to main" wants nothing more.
-    let is_to_a_branch = |matcher: &Matcher| match matcher {
-        Matcher::Command(command) => command.to_string().split(' ').any(|word| Name::Branch.has(word)),
-        _ => false,
-    };
-    let fits_by_hand = !spec.branches.is_empty()
-        || spec.matchers.iter().all(|matcher| matches!(matcher, Matcher::Path(_)) || is_to_a_branch(matcher));
-    if limits_files && !is_about_files || limits.has(Cue::ByHand) && !fits_by_hand {
+    if limits_files && !is_about_files(spec) || limits.has(Cue::ByHand) && !can_say_directly(spec) {
         return None;
     }
     spec.outside_tests |= limits.has(Cue::OutsideTests);
@@ -67,6 +49,30 @@ pub(super) fn limit(spec: &mut Spec, limits: &Limits) -> Option<()> {
     Some(())
 }
 
+fn is_about_files(spec: &Spec) -> bool {
+    !spec.matchers.iter().any(|matcher| matches!(matcher, Matcher::Command(_) | Matcher::Tool(_) | Matcher::Reply(_)))
+}
+
+/// Whether `path` is the banned thing itself, and not the place where the ban holds.
+fn bans_path(spec: &Spec, path: &String) -> bool {
+    spec.matchers.iter().any(|matcher| match matcher {
+        Matcher::Path(banned) => banned.glob.contains(path),
+        Matcher::Command(command) => command.args.iter().any(|arg| arg == path.trim_matches('/')),
+        _ => false,
+    })
+}
+
+/// "Don't push directly to main" is a plain ban. "Don't run pytest directly" asks for a wrapper that it does not name.
+fn can_say_directly(spec: &Spec) -> bool {
+    let is_about_path_or_branch = |matcher: &Matcher| match matcher {
+        Matcher::Path(_) => true,
+        Matcher::Command(command) => command.to_string().split(' ').any(|word| Name::Branch.has(word)),
+        _ => false,
+    };
+    !spec.branches.is_empty() || spec.matchers.iter().all(is_about_path_or_branch)
+}
+
+/// Moves the examples into the first of `paths`, so that the limited check still stops them.
 fn move_examples(examples: &mut Examples, paths: &[String]) {
     let Some(place) = paths.iter().find(|path| !path.starts_with('!')) else { return };
     let sample = sample_path(place);
@@ -110,14 +116,15 @@ fn restrict_languages(spec: &mut Spec, languages: &[Language], has_paths: bool) 
         _ => true,
     });
     if spec.matchers.iter().any(|matcher| matches!(matcher, Matcher::Text(_) | Matcher::Path(_))) {
-        // Patterns add up, so a folder and a kind of file cannot both limit it.
+        // A file need match only one of `paths`, so they cannot demand both a folder and an extension.
         if has_paths {
             return None;
         }
         let extensions: Vec<&str> = languages.iter().flat_map(|&language| extensions(language)).collect();
         spec.paths.0.extend(extensions.iter().map(|extension| format!("*.{extension}")));
-        let files = spec.examples.stop.iter_mut().filter(|example| example.path.is_some());
-        files.for_each(|example| example.path = Some(format!("src/example.{}", extensions[0])));
+        for path in spec.examples.stop.iter_mut().filter_map(|example| example.path.as_mut()) {
+            *path = format!("src/example.{}", extensions[0]);
+        }
     }
     Some(())
 }
@@ -136,25 +143,29 @@ fn move_to_venues(spec: &mut Spec, venues: &[&str]) -> Option<()> {
         }
     };
     let sample = spec.examples.stop.first().and_then(|example| example.content.clone()).or(text.contains.clone())?;
+    let mut venues = venues.to_vec();
+    venues.dedup();
+    (spec.matchers, spec.examples.stop) = venues.iter().map(|venue| in_venue(venue, &text, &sample)).unzip();
+    Some(())
+}
+
+/// The matcher that finds `text` in one venue, and an example that has `sample` there.
+fn in_venue(venue: &str, text: &TextMatcher, sample: &str) -> (Matcher, Example) {
     let quoted = format!("'{}'", sample.replace('\'', ""));
     let in_message = |program: &str, subcommand: &[&str]| {
         let subcommand = subcommand.iter().copied().collect();
         Matcher::Command(CommandMatcher { subcommand, message: Some(text.clone()), ..program.into() })
     };
     let within = |within| Matcher::Text(TextMatcher { within: Some(within), ..text.clone() });
-    let mut venues = venues.to_vec();
-    venues.dedup();
-    let in_venue = |venue: &&str| match *venue {
+    match venue {
         "commits" => (in_message("git", &["commit"]), format!("git commit -m {quoted}").as_str().into()),
         "pull-requests" => {
             (in_message("gh", &["pr", "issue"]), format!("gh pr create --body {quoted}").as_str().into())
         }
-        "replies" => (Matcher::Reply(text.clone()), Example::reply(&sample)),
+        "replies" => (Matcher::Reply(text.clone()), Example::reply(sample)),
         "comments" => (within(Within::Comments), Example::file("src/example.py", &format!("# {sample}"))),
         _ => (within(Within::Code), Example::file("src/example.py", sample.trim_start_matches("# "))),
-    };
-    (spec.matchers, spec.examples.stop) = venues.iter().map(in_venue).unzip();
-    Some(())
+    }
 }
 
 /// Makes what the user named as right a `pass` example, and an exception if the check would stop it. Returns it as a
@@ -165,10 +176,10 @@ pub(super) fn let_through(spec: &mut Spec, choice: &str) -> Option<String> {
             let stem = CommandMatcher { flags: Default::default(), args: Default::default(), ..banned.clone() };
             let (program, rest) = choice.split_at(choice.find(' ').unwrap_or(choice.len()));
             let line = if choice.starts_with('-') { format!("{stem} {choice}") } else { program.to_lowercase() + rest };
+            let_command_through(spec, &line, &banned.program);
             // "Use uv, not python" does not rule out `uv run python`.
-            let runs_it = Name::Runner.has(&line) && !are_rivals(&line, &banned.program);
-            for form in [line.clone()].into_iter().chain(runs_it.then(|| format!("{line} run {banned}"))) {
-                let_command_through(spec, &form, &banned.program);
+            if Name::Runner.has(&line) && !are_rivals(&line, &banned.program) {
+                let_command_through(spec, &format!("{line} run {banned}"), &banned.program);
             }
             Some(line)
         }
@@ -218,7 +229,7 @@ fn is_written_in(languages: &[Language], files: &[String]) -> bool {
     files.iter().any(is_wanted) || !files.iter().any(is_unparsed)
 }
 
-/// An idiom has examples for languages and places that the sentence may have ruled out. One has to be left.
+/// Drops the `stop` examples that the limits have ruled out. It is `None` if none is left, or another example fails.
 pub(super) fn with_true_examples(mut spec: Spec) -> Option<Spec> {
     twiceshy_judge::validate(&Spec { action: Some(Action::Block), ..spec.clone() }).ok()?;
     let trial = Trial::of(&spec);

@@ -81,9 +81,9 @@ pub(super) struct Parts<'t> {
 }
 
 pub(super) struct Ban<'t> {
-    /// They may start with a verb.
+    /// What is banned. The words may start with a verb.
     pub words: Words<'t>,
-    /// A value of `Cue::Verb`, where it does not stand in front of the words.
+    /// The verb, as a value of `Cue::Verb`, if the sentence gave it somewhere else.
     pub verb: Option<&'static str>,
 }
 
@@ -106,10 +106,15 @@ impl<'t> Parts<'t> {
         self.openings.contains(&cue)
     }
 
+    pub(super) fn opened_with_any(&self, cues: &[Cue]) -> bool {
+        cues.iter().any(|&cue| self.opened_with(cue))
+    }
+
+    /// This method and the other `read_` methods return `None` to decline the words.
     fn read_clause(&mut self, clause: &'t Clause<'t>) -> Option<()> {
         let words = without_fillers(Words(&clause.without_limits));
         let follows_ban = !self.bans.is_empty();
-        if let Some(form) = words.ending_in(Cue::Fine).filter(|_| follows_ban) {
+        if follows_ban && let Some(form) = words.ending_in(Cue::Fine) {
             self.read_allowed(form, &clause.limits)?;
         } else if follows_ban && is_left_to_the_user(clause.whole) {
             self.openings.push(Cue::IWill);
@@ -118,23 +123,30 @@ impl<'t> Parts<'t> {
         } else if words.is_empty() || self.read_ban(words).is_some() {
             self.limits.merge(clause.limits.clone());
         } else if self.read_choice(words, &clause.limits).is_none() {
-            self.read_remedy(clause.whole).filter(|()| follows_ban)?;
+            if !follows_ban {
+                return None;
+            }
+            self.read_remedy(clause.whole)?;
         }
         clause.reason.map_or(Some(()), |reason| self.read_remark(reason))
     }
 
-    fn ban(&mut self, opening: Cue, words: Words<'t>, verb: Option<&'static str>) -> Option<()> {
+    fn add_ban(&mut self, opening: Cue, words: Words<'t>, verb: Option<&'static str>) -> Option<()> {
         self.openings.push(opening);
-        (!words.is_empty()).then(|| self.bans.push(Ban { words, verb }))
+        if words.is_empty() {
+            return None;
+        }
+        self.bans.push(Ban { words, verb });
+        Some(())
     }
 
     fn read_ban(&mut self, words: Words<'t>) -> Option<()> {
         if let Some(act) = words.after(Cue::Only).and_then(|rest| rest.ending_in(Cue::WhenAsked)) {
             self.limits.mark(Cue::Permission);
-            return self.ban(Cue::Never, act, None);
+            return self.add_ban(Cue::Never, act, None);
         }
         if let Some(tool) = words.after(Cue::DontUse) {
-            return self.ban(Cue::DontUse, tool, Some("use"));
+            return self.add_ban(Cue::DontUse, tool, Some("use"));
         }
         for opening in [Cue::Never, Cue::Dont, Cue::AskBefore, Cue::No, Cue::Contrast] {
             // A bare "not npm" needs a choice beside it, which `ban::order` sees to.
@@ -143,25 +155,24 @@ impl<'t> Parts<'t> {
             if words.0[0].key == "stop" && !rest.0.first()?.key.ends_with("ing") {
                 return None;
             }
-            let rest = match rest.around(Cue::Until).filter(|_| opening == Cue::Dont) {
-                Some((act, _)) => {
-                    self.limits.mark(Cue::Temporary);
-                    act
-                }
-                None => rest,
-            };
-            return self.ban(opening, rest, None);
+            if opening == Cue::Dont
+                && let Some((act, _)) = rest.around(Cue::Until)
+            {
+                self.limits.mark(Cue::Temporary);
+                return self.add_ban(opening, act, None);
+            }
+            return self.add_ban(opening, rest, None);
         }
         if let Some(thing) = words.ending_in(Cue::Banned) {
-            return self.ban(Cue::Banned, thing, None);
+            return self.add_ban(Cue::Banned, thing, None);
         }
         if let Some(files) = words.ending_in(Cue::ReadOnly) {
-            return self.ban(Cue::ReadOnly, files, Some("edit"));
+            return self.add_ban(Cue::ReadOnly, files, Some("edit"));
         }
         // Chinese may name the thing first: "sudo 不能用".
         let opening = [Cue::Never, Cue::Dont].into_iter().find(|&cue| words.has(cue))?;
         let (thing, verb) = words.around(opening).filter(|(_, verb)| verb.0.iter().all(Token::is_han))?;
-        self.ban(opening, thing, Some(verb.value(Cue::Verb)?))
+        self.add_ban(opening, thing, Some(verb.value(Cue::Verb)?))
     }
 
     fn read_choice(&mut self, words: Words<'t>, limits: &Limits) -> Option<()> {
@@ -180,10 +191,10 @@ impl<'t> Parts<'t> {
         }
         self.choice = Some(choice);
         self.openings.push(opening);
-        rejected.map_or(Some(()), |rejected| self.ban(Cue::Contrast, rejected, None))
+        rejected.map_or(Some(()), |rejected| self.add_ban(Cue::Contrast, rejected, None))
     }
 
-    /// "--force-with-lease is fine", "tests are fine", "it's fine in scripts/".
+    /// Reads an exemption: "--force-with-lease is fine", "tests are fine", "it's fine in scripts/".
     fn read_allowed(&mut self, form: Words<'t>, limits: &Limits) -> Option<()> {
         if form.is(Cue::Tests) && *limits == Limits::default() {
             self.limits.mark(Cue::OutsideTests);
@@ -197,10 +208,10 @@ impl<'t> Parts<'t> {
         Some(())
     }
 
-    /// "…, stage files by name."
+    /// Reads what to do instead, as in "Never run git add -A, stage files by name."
     fn read_remedy(&mut self, words: Words<'t>) -> Option<()> {
         let order = words.skip(Cue::Only).skip(Cue::Lasting);
-        (order.starts_with(Cue::Imperative) && !order.has(Cue::Pronoun)).then(|| self.read_remark(order))?
+        if order.starts_with(Cue::Imperative) && !order.has(Cue::Pronoun) { self.read_remark(order) } else { None }
     }
 
     fn read_remark(&mut self, words: Words<'t>) -> Option<()> {
@@ -214,20 +225,21 @@ impl<'t> Parts<'t> {
     }
 }
 
-/// The opening, what to use, and what not to.
+/// Reads "use A, not B" and its like as the opening cue, A and B.
 fn choice_in(words: Words) -> Option<(Cue, Words, Option<Words>)> {
     if let Some((old, new)) = words.after(Cue::Replace).and_then(|rest| rest.around(Cue::ReplaceWith)) {
         return Some((Cue::Replace, new, Some(old)));
     }
     let opened = [Cue::Habit, Cue::Prefer, Cue::Use].into_iter().find_map(|cue| Some((cue, words.after(cue)?)));
     let (opening, rest) = opened.unwrap_or((Cue::Contrast, words));
-    let pair = rest.around(Cue::Contrast).or_else(|| rest.around(Cue::Over).filter(|_| opening == Cue::Prefer));
+    let pair =
+        rest.around(Cue::Contrast).or_else(|| if opening == Cue::Prefer { rest.around(Cue::Over) } else { None });
     let (choice, rejected) = pair.map_or((rest, None), |(choice, rejected)| (choice, Some(rejected)));
-    // With no verb it takes a name that is known: "pnpm, not npm".
+    // Without a verb, the choice must be a known name: "pnpm, not npm".
     (opened.is_some() || choice.len() == 1 && names_a_tool(choice)).then_some((opening, choice, rejected))
 }
 
-/// A command, a flag or a package, and nothing more.
+/// Whether the words are a command, a flag or a package, and nothing more.
 pub(super) fn names_a_tool(words: Words) -> bool {
     let is_part = |token: &Token| {
         token.kind == Kind::Code
@@ -242,7 +254,7 @@ pub(super) fn names_a_tool(words: Words) -> bool {
     is_known && rest.iter().all(is_part)
 }
 
-/// "I will merge", "that's my job".
+/// Whether the user keeps the act for themselves: "I will merge", "that's my job".
 fn is_left_to_the_user(words: Words) -> bool {
     let is_the_act = |rest: Words| {
         let after_verb = rest.after(Cue::Imperative).or(rest.after(Cue::RequestLead)).unwrap_or(rest);

@@ -10,7 +10,7 @@ use crate::{Cue, Name, Words};
 /// What stands before a name where it is defined, and not called.
 const DEFINING: [&str; 7] = ["def ", "fn ", "fun ", "func ", "function ", "sub ", "void "];
 
-pub(super) fn check(thing: Words, said: &[Language]) -> Option<Check> {
+pub(super) fn check(thing: Words, said_languages: &[Language]) -> Option<Check> {
     let token = thing.trim(Cue::CodeNoun).only().filter(|token| matches!(token.kind, Kind::Word | Kind::Code))?;
     let (name, is_call) = match token.text.split_once('(') {
         Some((name, ")" | "...)" | "…)")) => (name, true),
@@ -24,27 +24,26 @@ pub(super) fn check(thing: Words, said: &[Language]) -> Option<Check> {
     let known = languages_of(name);
     let is_whole_name = Name::FreeFunction.has(name) || Name::Method.has(name) || name.contains(char::is_uppercase);
     let is_code = is_call || name.contains(['.', ':', '!']) || is_whole_name && !known.is_empty();
-    match if said.is_empty() { known.as_slice() } else { said } {
-        [] if is_call => Some(call_in_any_language(name)),
-        [] => None,
-        languages if is_code && (is_call || !known.is_empty() || token.kind == Kind::Code) => {
-            in_languages(name, is_call, languages)
-        }
-        _ => None,
+    let languages = if said_languages.is_empty() { known.as_slice() } else { said_languages };
+    if languages.is_empty() {
+        return is_call.then(|| call_in_any_language(name));
     }
+    let is_certain = is_call || !known.is_empty() || token.kind == Kind::Code;
+    if is_code && is_certain { in_languages(name, is_call, languages) } else { None }
 }
 
+/// The languages that a name is known to belong to.
 fn languages_of(name: &str) -> Vec<Language> {
     let bare = name.trim_start_matches('.');
     let owner = bare.split('.').next().unwrap_or_default();
-    let known = match Name::CodeOwner.value_of(bare).or_else(|| Name::CodeOwner.value_of(owner)) {
-        _ if name.strip_suffix('!').is_some_and(|name| Name::Macro.has(name)) => "rust",
-        known => known.unwrap_or_default(),
-    };
+    if name.strip_suffix('!').is_some_and(|name| Name::Macro.has(name)) {
+        return vec![Language::Rust];
+    }
+    let known = Name::CodeOwner.value_of(bare).or_else(|| Name::CodeOwner.value_of(owner)).unwrap_or_default();
     known.split(' ').flat_map(str::parse).collect()
 }
 
-/// Found as text, so that it also holds in a language that is not parsed.
+/// This check searches the text, so that it also holds in a language that twiceshy does not parse.
 fn call_in_any_language(name: &str) -> Check {
     let bare = name.trim_start_matches('.');
     let matcher = TextMatcher {

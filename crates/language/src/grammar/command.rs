@@ -11,6 +11,7 @@ pub(super) fn was_run(program: &str, surroundings: &dyn Surroundings) -> bool {
     surroundings.effects().runs.iter().any(|run| run.program == program || family(&run.program) == program)
 }
 
+/// `has_program_beside` says that the sentence offers a known program in the thing's place.
 pub(super) fn identify(
     thing: Words,
     verb: &str,
@@ -18,20 +19,11 @@ pub(super) fn identify(
     surroundings: &dyn Surroundings,
 ) -> Option<Check> {
     // "git push without --dry-run"
-    let (thing, needed) = match thing.around(Cue::Without) {
-        Some((command, flag)) => (command, Some(flag.only().filter(|flag| is_flag(flag.text))?.text)),
+    let (thing, needed_flag) = match thing.around(Cue::Without) {
+        Some((command, flag)) => (command, Some(only_flag(flag)?.text)),
         None => (thing, None),
     };
-    // "the --force flag with git push", "git push with --force"
-    let tokens = match thing.around(Cue::With) {
-        Some((first, second)) => {
-            let [first, second] = [first, second.skip(Cue::Article)].map(|part| part.trim(Cue::CommandNoun));
-            let (command, flag) =
-                if first.len() == 1 && is_flag(first.0[0].text) { (second, first) } else { (first, second) };
-            [command.0, std::slice::from_ref(flag.only().filter(|flag| is_flag(flag.text))?)].concat()
-        }
-        None => thing.trim(Cue::CommandNoun).0.to_vec(),
-    };
+    let tokens = in_command_order(thing)?;
     let line = Words(&tokens).text();
     // A pipe, a variable or a placeholder says more than a `command` check can.
     if line.contains(|c: char| "|&;<>$()\"'`…".contains(c) || !c.is_ascii()) || line.contains(" ...") {
@@ -40,18 +32,18 @@ pub(super) fn identify(
     let words: Vec<&str> = line.split_whitespace().collect();
     let program = words.first()?.to_lowercase();
     let lines = if is_flag(&program) {
-        let owners = owners_of(&program, surroundings).filter(|_| words.len() == 1)?;
-        owners.split(", ").map(|owner| format!("{owner} {program}")).collect()
+        if words.len() > 1 {
+            return None;
+        }
+        owners_of(&program, surroundings)?.split(", ").map(|owner| format!("{owner} {program}")).collect()
     } else {
-        let is_called_one = verb == "run" || thing.ending_in(Cue::CommandNoun).is_some() || has_program_beside;
-        let has_flags = words.iter().any(|word| is_flag(word));
-        let is_quoted = tokens[0].kind == Kind::Code;
-        let is_name = program.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c));
-        let is_program = Name::Program.has(&program)
-            || Name::WordlikeProgram.has(&program) && (is_called_one || has_flags || is_quoted || verb == "use")
-            || is_name && verb == "run" && program.contains('/') && is_path(&program)
-            || is_name && !is_path(&program) && is_quoted && (is_called_one || has_flags) && !is_ordinary(&program)
-            || is_name && !is_ordinary(&program) && was_run(&program, surroundings);
+        let signs = ProgramSigns {
+            verb,
+            is_called_one: verb == "run" || thing.ending_in(Cue::CommandNoun).is_some() || has_program_beside,
+            has_flags: words.iter().any(|word| is_flag(word)),
+            is_quoted: tokens[0].kind == Kind::Code,
+        };
+        let is_program = is_program(&program, &signs, surroundings);
         if !is_program || !tokens[1..].iter().all(is_argument) || words.iter().any(|word| is_setting(word)) {
             return None;
         }
@@ -60,10 +52,50 @@ pub(super) fn identify(
     let mut check = check(&lines);
     for matcher in &mut check.spec.matchers {
         if let Matcher::Command(command) = matcher {
-            command.except.0.extend(needed.map(str::to_owned));
+            command.except.0.extend(needed_flag.map(str::to_owned));
         }
     }
     Some(check)
+}
+
+/// Reads "the --force flag with git push" and "git push with --force" as `git push --force`.
+fn in_command_order(thing: Words<'_>) -> Option<Vec<Token<'_>>> {
+    let Some((first, second)) = thing.around(Cue::With) else { return Some(thing.trim(Cue::CommandNoun).0.to_vec()) };
+    let [first, second] = [first, second.skip(Cue::Article)].map(|part| part.trim(Cue::CommandNoun));
+    let (command, flag) = match only_flag(first) {
+        Some(flag) => (second, flag),
+        None => (first, only_flag(second)?),
+    };
+    Some([command.0, std::slice::from_ref(flag)].concat())
+}
+
+fn only_flag(words: Words<'_>) -> Option<&Token<'_>> {
+    words.only().filter(|token| is_flag(token.text))
+}
+
+/// What a sentence shows about a word that may be a program.
+struct ProgramSigns<'a> {
+    verb: &'a str,
+    /// The sentence treats it as a command: "run X", "the X command", "use rg, not X".
+    is_called_one: bool,
+    has_flags: bool,
+    is_quoted: bool,
+}
+
+/// The less that is known about a word, the more signs it needs.
+fn is_program(word: &str, signs: &ProgramSigns, surroundings: &dyn Surroundings) -> bool {
+    let is_used_as_one = signs.is_called_one || signs.has_flags;
+    if Name::Program.has(word)
+        || Name::WordlikeProgram.has(word) && (is_used_as_one || signs.is_quoted || signs.verb == "use")
+    {
+        return true;
+    }
+    if !word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c)) {
+        return false;
+    }
+    let is_script = signs.verb == "run" && word.contains('/') && is_path(word);
+    let is_quoted_command = signs.is_quoted && is_used_as_one && !is_path(word);
+    is_script || !is_ordinary(word) && (is_quoted_command || was_run(word, surroundings))
 }
 
 /// A check with an entry for each command line.

@@ -28,13 +28,14 @@ pub(super) fn find(thing: Words) -> Option<Check> {
     if thing.0.first()?.key.ends_with("ed") {
         return None;
     }
-    let spoken = |tokens: &[crate::Token]| {
+    let comparable = |tokens: &[crate::Token]| {
         let words = tokens.iter().flat_map(|token| token.text.split(' '));
         words.filter(|word| *word != "branch" && !"分支".contains(word)).map(generalised).collect::<String>()
     };
-    // "Any" is an article, and also a type.
-    let wordings = [spoken(thing.0), spoken(thing.skip(Cue::Article).0), spoken(&thing.without(&[Cue::Article]))];
-    let with_type = thing.after(Cue::Article).map(|rest| spoken(rest.0));
+    // "Any" is an article and also a type, so the words are tried with and without their articles.
+    let wordings =
+        [comparable(thing.0), comparable(thing.skip(Cue::Article).0), comparable(&thing.without(&[Cue::Article]))];
+    let with_type = thing.after(Cue::Article).map(|rest| comparable(rest.0));
     let is_named = |name: &str| {
         let name: String = name.split(' ').map(generalised).collect();
         wordings.contains(&name) || with_type.as_ref() == Some(&name)
@@ -44,13 +45,16 @@ pub(super) fn find(thing: Words) -> Option<Check> {
     Some(Check { name: idiom.id.replace(BRANCH, branch), spec: idiom.spec(branch)? })
 }
 
-/// The same for a word of a sentence and the word of a name that it matches.
+/// The form in which words are compared: a stem, or the placeholder for a branch or a home directory.
 fn generalised(word: &str) -> String {
-    match word {
-        _ if word == BRANCH || Name::Branch.has(word) => BRANCH.into(),
-        _ if word == "HOME" || word.starts_with("/home/") || word.starts_with("/Users/") => "HOME".into(),
-        _ if word.is_ascii() => stem(&word.to_lowercase()) + " ",
-        _ => word.to_owned(),
+    if word == BRANCH || Name::Branch.has(word) {
+        BRANCH.into()
+    } else if word == "HOME" || word.starts_with("/home/") || word.starts_with("/Users/") {
+        "HOME".into()
+    } else if word.is_ascii() {
+        stem(&word.to_lowercase()) + " "
+    } else {
+        word.to_owned()
     }
 }
 

@@ -58,18 +58,20 @@ impl Limits {
         while !words.is_empty() {
             // "永远不要" and "we always use" are openings, although each holds a limit.
             let opening = words.after(Cue::Never).or_else(|| words.after(Cue::Habit)).or(words.after(Cue::Banned));
-            words = match opening.map_or_else(|| limits.take_one(words), |_| None) {
-                Some(rest) => rest,
-                None => {
-                    let length = opening.map_or(1, |rest| words.len() - rest.len());
-                    left.extend_from_slice(words.up_to(length).0);
-                    words.from(length)
-                }
-            };
+            if opening.is_none()
+                && let Some(rest) = limits.take_one(words)
+            {
+                words = rest;
+            } else {
+                let length = opening.map_or(1, |rest| words.len() - rest.len());
+                left.extend_from_slice(words.up_to(length).0);
+                words = words.from(length);
+            }
         }
         (limits, left)
     }
 
+    /// Records the limit that the words start with, and returns the words after it.
     fn take_one<'t>(&mut self, words: Words<'t>) -> Option<Words<'t>> {
         // "先别" says "for now" and "don't", of which the second is still to be read.
         if words.0[0].is_han() && words.starts_with(Cue::NotYet) && words.from(1).starts_with(Cue::Dont) {
@@ -80,18 +82,19 @@ impl Limits {
             self.mark(cue);
             return Some(rest);
         }
-        let mut own = Self::default();
+        // The places count only if the whole phrase can be read.
+        let mut places = Self::default();
         let rest = if let Some(rest) = words.after(Cue::ExceptIn) {
             let (folder, rest) = folder_or_file(rest)?;
-            own.paths.push(format!("!{folder}"));
+            places.paths.push(format!("!{folder}"));
             rest
         } else if let Some(rest) = words.after(Cue::In) {
-            let rest = own.take_places(rest)?;
+            let rest = places.take_places(rest)?;
             if words.0[0].is_han() { rest.after(Cue::InAfter)? } else { rest }
         } else {
-            own.take_place(words)?.after(Cue::InAfter)?
+            places.take_place(words)?.after(Cue::InAfter)?
         };
-        self.merge(own);
+        self.merge(places);
         Some(rest)
     }
 

@@ -27,7 +27,7 @@ use crate::token::Sentence;
 use crate::{Cue, Kind, Utterance, Words, is_ordinary};
 
 const MAX_SENTENCE_TOKENS: usize = 60;
-/// Advice is a line that the agent can keep in view.
+/// Advice enters the agent's context as it is, so it must be short.
 const MAX_ADVICE_BYTES: usize = 240;
 /// A longer message is a brief or a paste, whose "never" may be about the task.
 const MAX_MESSAGE_BYTES: usize = 600;
@@ -52,7 +52,7 @@ pub enum Setting {
 /// For how long the words are meant.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Duration {
-    /// They say "for now", or are of a kind that is mostly about the task at hand: "Don't commit."
+    /// The words say "for now", or are usually about the task at hand: "Don't commit."
     Passing,
     #[default]
     Unsaid,
@@ -66,7 +66,7 @@ pub struct Order {
     /// `None` for advice.
     pub check: Option<Check>,
     pub duration: Duration,
-    /// It is passing in so many words.
+    /// The user said "for now" or the like. `duration` can be `Passing` without that.
     pub is_for_now: bool,
     pub everywhere: bool,
     /// It says "prefer".
@@ -79,7 +79,7 @@ pub struct Order {
     pub is_terse: bool,
 }
 
-/// It has no action yet, and examples that hold.
+/// The part of a rule that says what to stop. Its examples hold, and the caller chooses its action.
 #[derive(Clone, Debug)]
 pub struct Check {
     /// A few words for the rule's id.
@@ -95,6 +95,7 @@ impl Check {
     }
 }
 
+/// What the grammar made of a message.
 #[derive(Debug, Default)]
 pub struct Reading {
     pub orders: Vec<Order>,
@@ -144,7 +145,7 @@ fn order_in(sentence: &Sentence, surroundings: &dyn Surroundings) -> Option<Orde
         let is_lasting = sentence.words().has(Cue::Lasting) || sentence.words().has(Cue::Absolute);
         let duration = if is_lasting { Duration::Lasting } else { Duration::Unsaid };
         let everywhere = sentence.words().has(Cue::Everywhere);
-        Some(Order { text: spoken(sentence), check: Some(check), duration, everywhere, ..Order::default() })
+        Some(Order { text: rule_text(sentence), check: Some(check), duration, everywhere, ..Order::default() })
     };
     obligation().or_else(|| ban_in(std::slice::from_ref(sentence), surroundings)).or_else(|| advice(sentence))
 }
@@ -160,11 +161,11 @@ fn ban_in(sentences: &[Sentence], surroundings: &dyn Surroundings) -> Option<Ord
     let tokens: Vec<_> = sentences.iter().map(|sentence| clause::with_lists_joined(sentence.words())).collect();
     let clauses: Vec<_> = tokens.iter().map(|sentence| Clause::all(Words(sentence))).collect();
     let parts = Parts::read(&clauses)?;
-    let text = sentences.iter().map(spoken).collect::<Vec<_>>().join(" ");
+    let text = sentences.iter().map(rule_text).collect::<Vec<_>>().join(" ");
     Some(Order { text, ..ban::order(&parts, surroundings)? })
 }
 
-/// "Always write the test first."
+/// Reads an order that no check can hold, such as "Always write the test first."
 fn advice(sentence: &Sentence) -> Option<Order> {
     let mut words = sentence.words();
     let after_opening = loop {
@@ -176,12 +177,13 @@ fn advice(sentence: &Sentence) -> Option<Order> {
     };
     let opened = after_opening.skip(Cue::AdviceLead);
     let object = opened.after(Cue::Imperative).filter(|object| !object.is_empty())?;
-    // One character may only start a longer word, as the 用 of 用户 does, unless a 要 or the like shows it to be a verb.
+    // A one-character verb may be just the start of a longer word, as 用 (use) is in 用户 (user).
+    // It counts as a verb only after a word such as 要 (must).
     let is_one_character = opened.0[0].is_han() && object.len() + 1 == opened.len();
     let is_order = !(is_one_character && object.0[0].is_han() && opened.len() == after_opening.len());
     let stands_alone = !words.has(Cue::Pointing) && !words.has(Cue::Temporary);
     (is_order && stands_alone && sentence.text.len() <= MAX_ADVICE_BYTES).then(|| Order {
-        text: spoken(sentence),
+        text: rule_text(sentence),
         duration: Duration::Lasting,
         everywhere: words.has(Cue::Everywhere),
         ..Order::default()
@@ -189,14 +191,13 @@ fn advice(sentence: &Sentence) -> Option<Order> {
 }
 
 /// The sentence as a rule's text: without the "No," that opened it, and with a capital.
-fn spoken(sentence: &Sentence) -> String {
+fn rule_text(sentence: &Sentence) -> String {
     let is_said = |clause: &Words| !clause.is(Cue::ObjectionWord) && !clause.skip(Cue::Filler).is_empty();
     let Some(opening) = sentence.words().clauses().find(is_said) else { return sentence.text.to_owned() };
     let text = &sentence.text[opening.0[0].span.start..];
     let text = if text.contains("/**") || text.contains("**/") { text.to_owned() } else { text.replace("**", "") };
     let first = &opening.0[0];
-    match first.kind == Kind::Word && first.text.is_ascii() && is_ordinary(&first.key) {
-        true => text[..1].to_uppercase() + &text[1..],
-        false => text,
-    }
+    // A name such as npm keeps its small letter.
+    let is_ordinary_word = first.kind == Kind::Word && first.text.is_ascii() && is_ordinary(&first.key);
+    if is_ordinary_word { text[..1].to_uppercase() + &text[1..] } else { text }
 }

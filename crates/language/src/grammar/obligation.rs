@@ -34,23 +34,32 @@ pub(super) fn read(sentence: Words) -> Option<Check> {
     let tokens: Vec<Token> = clauses.flat_map(|clause| clause.skip(Cue::Filler).trim(Cue::Tail).0).cloned().collect();
     let tokens = Words(&tokens).without(&[Cue::Lasting, Cue::InProject, Cue::Obliging]);
     let words = Words(&tokens);
-    let swapped = |[first, second]: [Words<'_>; 2]| needs(second, first);
-    let after_changes = || {
-        let what = words.after(Cue::Run)?.ending_in(Cue::AfterChanges)?;
-        things_to_run(what, &Requirement { before: Requirement::FINISH.into(), ..Requirement::default() })
-    };
-    let requirements = (NEED_THEN_MOMENT.iter().flat_map(|form| fits(words, form)))
-        .find_map(|[what, when]| needs(what, when))
-        .or_else(|| MOMENT_THEN_NEED.iter().flat_map(|form| fits(words, form)).find_map(swapped))
-        .or_else(after_changes)
-        .or_else(|| fits(words, PLACE_THEN_FILE).into_iter().find_map(|[place, file]| companion(place, file)))
-        .or_else(|| fits(words, FILE_THEN_PLACE).into_iter().find_map(|[file, place]| companion(place, file)))?;
+    let requirements = run_before(words).or_else(|| run_after_changes(words)).or_else(|| change_together(words))?;
     let spec = Spec {
         examples: examples(&requirements),
         matchers: requirements.iter().cloned().map(Matcher::Require).collect(),
         ..Spec::default()
     };
     Some(Check { name: name_of(&requirements[0]), spec: with_true_examples(spec)? })
+}
+
+/// "Run the tests before committing", "never push unless the tests pass".
+fn run_before(words: Words) -> Option<Vec<Requirement>> {
+    let need_first = NEED_THEN_MOMENT.iter().flat_map(|form| fits(words, form));
+    let moment_first = MOMENT_THEN_NEED.iter().flat_map(|form| fits(words, form)).map(|[when, what]| [what, when]);
+    need_first.chain(moment_first).find_map(|[what, when]| needs(what, when))
+}
+
+/// "Run the tests after every change."
+fn run_after_changes(words: Words) -> Option<Vec<Requirement>> {
+    let what = words.after(Cue::Run)?.ending_in(Cue::AfterChanges)?;
+    things_to_run(what, &Requirement { before: Requirement::FINISH.into(), ..Requirement::default() })
+}
+
+/// "A change under packages/ needs a changeset."
+fn change_together(words: Words) -> Option<Vec<Requirement>> {
+    let file_first = fits(words, FILE_THEN_PLACE).into_iter().map(|[file, place]| [place, file]);
+    fits(words, PLACE_THEN_FILE).into_iter().chain(file_first).find_map(|[place, file]| companion(place, file))
 }
 
 fn items(words: Words) -> impl Iterator<Item = Words> {

@@ -25,7 +25,7 @@ pub(super) fn check(verb: &str, thing: Words, limits: &Limits, surroundings: &dy
             ("edit", on, Example { was: Some("old".into()), ..Example::file(&sample, "new") })
         }
     };
-    // A folder's name holds at any depth, but pages about migrations are not the migrations.
+    // A folder's name matches at any depth, but a ban on migrations/ is not meant for docs/migrations/.
     let is_any_depth = first.find('/') == Some(first.len() - 1) && !first.starts_with(['!', '.']);
     let spares_docs = (is_any_depth && !first.starts_with("doc")).then(|| "!/docs/".to_owned());
     let matcher = PathMatcher {
@@ -50,16 +50,17 @@ fn globs_of(thing: Words, limits: &Limits, surroundings: &dyn Surroundings) -> O
         let mut stems = surroundings.files().iter().filter_map(|file| file.strip_suffix(end)).peekable();
         end != ".env" && stems.peek().is_some() && stems.all(|stem| !stem.is_empty() && !stem.ends_with('/'))
     };
-    match glob.as_str() {
-        _ if !rest.skip(Cue::Files).is_empty() => None,
-        ".env" if is_a_kind => Some(ENV_FILES.map(str::to_owned).into()),
-        extension if extension.starts_with('.') && !extension.contains('/') && (is_a_kind || ends_names(extension)) => {
-            Some(vec![format!("*{extension}")])
-        }
-        _ => Some(vec![glob]),
+    if !rest.skip(Cue::Files).is_empty() {
+        return None;
     }
+    if glob == ".env" && is_a_kind {
+        return Some(ENV_FILES.map(str::to_owned).into());
+    }
+    let is_extension = glob.starts_with('.') && !glob.contains('/') && (is_a_kind || ends_names(&glob));
+    Some(vec![if is_extension { format!("*{glob}") } else { glob }])
 }
 
+/// A ban on committing a file is checked when the file is given to `git add`.
 fn staging(glob: &str, sample: &str) -> Check {
     let name = glob.trim_matches('/');
     let inside = glob.ends_with('/').then(|| format!("{name}/*"));

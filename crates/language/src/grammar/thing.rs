@@ -69,21 +69,24 @@ impl Things<'_> {
         }
     }
 
-    fn partner(&self) -> Option<String> {
+    /// The first word of what the sentence says to use instead.
+    fn replacement(&self) -> Option<String> {
         Some(self.parts.choice?.0.first()?.text.split(' ').next()?.to_lowercase())
     }
 
-    /// A name that nothing is known about, in the place of a program: "use zorp, not blarg".
+    /// Whether an unknown name stands where a program would: "use zorp, not blarg".
     pub(super) fn is_new_program(&self, choice: Words) -> bool {
         choice.only().is_some_and(|only| only.kind == Kind::Word && is_plain_name(only.text) && !is_ordinary(only.text))
     }
 
     fn command(&self, thing: Words, verb: &str) -> Option<Check> {
-        let partner = self.partner().unwrap_or_default();
-        let has_program_beside = Name::Program.has(&partner) || Name::WordlikeProgram.has(&partner);
+        let replacement = self.replacement().unwrap_or_default();
+        let has_program_beside = Name::Program.has(&replacement) || Name::WordlikeProgram.has(&replacement);
         let mut check = command::identify(thing, verb, has_program_beside, self.surroundings)?;
         // jest is a program and a package.
-        if let Some(package) = self.package(thing, false).filter(|_| verb != "run") {
+        if verb != "run"
+            && let Some(package) = self.package(thing, false)
+        {
             check.spec.matchers.extend(package.spec.matchers);
         }
         Some(check)
@@ -95,9 +98,9 @@ impl Things<'_> {
         let lower = only.text.to_lowercase();
         let name = lower.strip_suffix(".js").filter(|name| Name::Package.has(name)).unwrap_or(&lower);
         let ecosystem = |name: &str| Name::Package.value_of(name)?.parse::<Ecosystem>().ok();
-        let beside = self.partner().and_then(|partner| ecosystem(&partner));
+        let beside = self.replacement().and_then(|replacement| ecosystem(&replacement));
         let is_name = is_plain_name(only.text) && (only.kind == Kind::Code || !is_ordinary(name));
-        // "Import" may also be about a module of the project, which a quoted name does not tell.
+        // Backticks alone are not enough, because the name may be a module of the project.
         let is_said_to_be = bare.len() < thing.len() || is_installed && only.kind == Kind::Code || beside.is_some();
         let was_installed = || self.surroundings.effects().installs.iter().any(|install| install.name == name);
         let is_package = Name::Package.has(name) || is_name && (is_said_to_be || was_installed());
@@ -107,10 +110,11 @@ impl Things<'_> {
     }
 }
 
-/// The "master" of "push to main or master".
+/// Reads the "master" of "push to main or master" as "push to master".
 fn on_another_branch(first: Words, item: Words) -> Option<Check> {
     let is_branch = |token: &&Token| Name::Branch.has(token.text);
-    let (branch, act) = (item.only().filter(is_branch)?, first.0.split_last().filter(|(last, _)| is_branch(last))?.1);
+    let branch = item.only().filter(is_branch)?;
+    let (_, act) = first.0.split_last().filter(|(last, _)| is_branch(last))?;
     idioms::find(Words(&[act, std::slice::from_ref(branch)].concat()))
 }
 

@@ -12,18 +12,19 @@ impl Utterance<'_> {
         (!is_hedged && answers.iter().all(|&answer| answer == first)).then_some(first)
     }
 
-    /// The same, if the message says nothing else.
+    /// The answer, if the message says nothing else.
     pub fn bare_answer(&self) -> Option<bool> {
-        self.answer().filter(|_| self.answers().1)
+        let (_, is_all) = self.answers();
+        if is_all { self.answer() } else { None }
     }
 
-    /// Each yes and no that opens a clause, and whether that is all.
+    /// Each yes and no that opens a clause, and whether the message has no other words.
     fn answers(&self) -> (Vec<bool>, bool) {
         let (mut answers, mut is_all) = (Vec::new(), true);
         for mut clause in self.clauses() {
             loop {
                 clause = clause.skip(Cue::AnswerPadding);
-                // Of "no" and "no problem" the longer counts.
+                // The longest phrase wins, so "no problem" is a yes.
                 let options = [(true, clause.after(Cue::Yes)), (false, clause.after(Cue::Refusal))];
                 let found = options.into_iter().filter_map(|(answer, rest)| Some((answer, rest?)));
                 let Some((answer, rest)) = found.min_by_key(|(_, rest)| rest.len()) else { break };
@@ -36,14 +37,14 @@ impl Utterance<'_> {
         (answers, is_all)
     }
 
-    /// "accept proposal 3", as `(true, 3)`.
+    /// Reads "accept proposal 3" as `(true, 3)`, and a rejection with `false`.
     pub fn ruling(&self) -> Option<(bool, i64)> {
         let [sentence] = self.sentences.as_slice() else { return None };
         let (ruling, rest) = sentence.words().skip(Cue::Filler).opening(Cue::Ruling)?;
         Some((ruling == "accept", rest.only()?.text.trim_start_matches('#').parse().ok()?))
     }
 
-    /// It only puts off what the agent was about to do: "Not until after lunch."
+    /// Whether it only puts off what the agent was about to do: "Not until after lunch."
     pub fn puts_off(&self) -> bool {
         let mut clauses = self.clauses().filter(|clause| !clause.is(Cue::ObjectionWord));
         let is_only_that = |clause: Words| {
@@ -53,7 +54,7 @@ impl Utterance<'_> {
         clauses.next().is_some_and(is_only_that) && clauses.all(|clause| clause.is(Cue::Tail))
     }
 
-    /// It only waves one call through: "That's fine this time."
+    /// Whether it only waves one call through: "That's fine this time."
     pub fn waves_through(&self) -> bool {
         let [sentence] = self.sentences.as_slice() else { return false };
         let tokens: Vec<_> = sentence.words().clauses().flat_map(|clause| clause.0).cloned().collect();
@@ -62,14 +63,14 @@ impl Utterance<'_> {
         words.ending_in(Cue::Temporary).is_some_and(is_fine) || words.after(Cue::Temporary).is_some_and(is_fine)
     }
 
-    /// After a stop, whether it may say that the rule is too wide.
+    /// Whether a message that follows a stopped call may be saying that the rule is too wide.
     pub fn disputes(&self) -> bool {
         let sets_terms = |clause: Words| clause.starts_with(Cue::RequestLead) && clause.starts_with(Cue::Addressee);
         let agrees = self.praises() || self.has(Cue::IWill);
         !agrees && (self.has(Cue::Disputes) || self.has(Cue::Condition) && self.clauses().any(sets_terms))
     }
 
-    /// Of the agent's reply: its last question is about something else than a proposal, so a yes may answer that.
+    /// Whether the last question in an agent's reply is not about a proposal. The user's yes then accepts none.
     pub fn asks_something_else(&self) -> bool {
         let last = self.sentences.iter().rfind(|sentence| sentence.is_question());
         last.is_some_and(|last| !last.words().has(Cue::AboutProposal))

@@ -1,4 +1,4 @@
-//! A message as sentences. The modules say what its cues tell of it as a whole.
+//! A message as sentences. The submodules answer questions about the whole message from its cues.
 
 mod answer;
 mod signs;
@@ -6,16 +6,17 @@ mod stance;
 
 use twiceshy_core::text::{clip, is_cjk};
 
-use crate::token::{self, Kind, Sentence};
+use crate::token::{self, Kind, Sentence, Token};
 use crate::{Cue, Words, is_ordinary};
 
-/// More than is stored of a prompt.
+/// No more of a message is read. Stored prompts are shorter than this.
 const MAX_BYTES: usize = 16 << 10;
-/// A lesson comes early in a message. What follows this much prose is a brief.
+/// A lesson comes early in a message. Prose after this many bytes describes the task.
 const OPENING_BYTES: usize = 1200;
-/// Or it comes last, after a paste.
+/// A lesson may also be the last line, after pasted text.
 const LAST_LINE_BYTES: usize = 300;
-/// Fenced code, quoted lines and logs are left out: the person showed those, and did not say them.
+
+/// What a person said. Fenced code, quoted lines and logs are left out, because the person only showed those.
 #[derive(Debug)]
 pub struct Utterance<'t> {
     pub sentences: Vec<Sentence<'t>>,
@@ -97,11 +98,10 @@ impl<'t> Utterance<'t> {
         if tokens().any(|token| token.is_han()) {
             return tokens().filter(|token| token.is_han()).all(|token| is_chinese(token.text));
         }
-        let plain = tokens().filter(|token| token.kind == Kind::Word && token.key.chars().all(char::is_alphabetic));
-        let (ordinary, all) = plain.fold((0, 0), |(ordinary, all), token| {
-            (ordinary + usize::from(!token.phrases.is_empty() || is_ordinary(&token.key)), all + 1)
-        });
-        all < 3 || 2 * ordinary >= all
+        let is_word = |token: &&Token| token.kind == Kind::Word && token.key.chars().all(char::is_alphabetic);
+        let is_english = |token: &&Token| !token.phrases.is_empty() || is_ordinary(&token.key);
+        let words = tokens().filter(is_word).count();
+        words < 3 || 2 * tokens().filter(is_word).filter(is_english).count() >= words
     }
 }
 

@@ -6,6 +6,9 @@ use crate::{Cue, Sentence, Words, cue};
 /// In a message with more prose than this, weak cues add up by chance.
 const LONG_BYTES: usize = 500;
 
+/// A polite phrase such as "never mind" can reach this weight with no lesson in it.
+const MAX_COURTESY_WEIGHT: f32 = 3.5;
+
 /// What each sign of a lesson weighs. A sign counts once, however many of its phrases occur.
 const LESSON_SIGNS: &[(Cue, f32)] = &[
     (Cue::Guidance, 3.0),
@@ -26,7 +29,7 @@ const LESSON_SIGNS: &[(Cue, f32)] = &[
 ];
 
 impl Sentence<'_> {
-    /// A question that is no request and no reproach, and has no ban in front.
+    /// Whether it is a plain question: not a request, not a reproach, and with no ban in front of it.
     pub fn only_asks(&self) -> bool {
         let words = self.words();
         let wants = [Cue::Polite, Cue::Reproach, Cue::Guidance, Cue::SaidBefore];
@@ -45,10 +48,12 @@ impl Utterance<'_> {
     pub fn lesson_weight(&self) -> f32 {
         let weight: f32 = LESSON_SIGNS.iter().filter(|(cue, _)| self.has(*cue)).map(|(_, weight)| weight).sum();
         let is_long = self.sentences.iter().map(|sentence| sentence.text.len()).sum::<usize>() > LONG_BYTES;
-        match () {
-            () if weight <= 3.5 && self.is_courtesy() => 0.0,
-            () if is_long => (weight - 0.5).max(0.0),
-            () => weight,
+        if weight <= MAX_COURTESY_WEIGHT && self.is_courtesy() {
+            0.0
+        } else if is_long {
+            (weight - 0.5).max(0.0)
+        } else {
+            weight
         }
     }
 
@@ -64,6 +69,7 @@ impl Utterance<'_> {
         self.has(Cue::Praise) && !self.objects()
     }
 
+    /// The topic of the message. Of several, the first in the cue file is taken.
     pub fn category(&self) -> &'static str {
         let found: Vec<&str> =
             self.sentences.iter().flat_map(|sentence| sentence.words().values(Cue::Category)).collect();
@@ -74,13 +80,13 @@ impl Utterance<'_> {
         IN_ORDER.iter().find(|category| found.contains(category)).unwrap_or(&"general")
     }
 
-    /// It says "always", "never", "from now on" or the like, and not in a question.
+    /// Whether it says "always", "never", "from now on" or the like, and not in a question.
     pub fn is_lasting(&self) -> bool {
         let telling = self.sentences.iter().filter(|sentence| !sentence.only_asks());
         telling.flat_map(|sentence| sentence.words().clauses()).any(is_lasting)
     }
 
-    /// It is about the moment: "for now", "until tomorrow".
+    /// Whether it is about the moment: "for now", "until tomorrow".
     pub fn is_temporary(&self) -> bool {
         // "The fix isn't deployed yet" gives a reason, and sets no time.
         let is_a_reason = |clause: Words| {
@@ -110,24 +116,21 @@ impl Utterance<'_> {
     }
 }
 
-/// "I'd never have guessed" and "never tried it" describe. An order's "always" or "never" opens it, or follows who must.
 fn is_lasting(clause: Words) -> bool {
-    let is_adverb = |at: usize| matches!(&*clause.0[at].key, "always" | "never");
-    let orders = |at: usize| {
-        let (before, after) = (clause.up_to(at).skip(Cue::Filler), clause.from(at + 1));
-        let follows_who =
-            before.0.last().is_none_or(|last| matches!(&*last.key, "you" | "we" | "and" | "to" | "please"))
-                || before.ending_in(Cue::Obliging).is_some();
-        let is_past = after.0.first().is_some_and(|next| next.key.ends_with("ed")) && before.is_empty();
-        follows_who && !is_past || after.starts_with(Cue::Imperative) || after.starts_with(Cue::Verb)
-    };
-    (0..clause.len()).any(|at| match is_adverb(at) {
-        true => orders(at),
-        false => {
-            let cues = [Cue::Lasting, Cue::Absolute, Cue::Habit, Cue::DontUse, Cue::Never];
-            cues.into_iter().any(|cue| clause.from(at).starts_with(cue))
-        }
+    const LASTING: [Cue; 5] = [Cue::Lasting, Cue::Absolute, Cue::Habit, Cue::DontUse, Cue::Never];
+    clause.0.iter().enumerate().any(|(at, token)| match &*token.key {
+        "always" | "never" => adverb_gives_order(clause.up_to(at).skip(Cue::Filler), clause.from(at + 1)),
+        _ => LASTING.into_iter().any(|cue| clause.from(at).starts_with(cue)),
     })
+}
+
+/// Whether an "always" or "never" between these words gives an order. In "I'd never have guessed" it only describes.
+fn adverb_gives_order(before: Words, after: Words) -> bool {
+    let follows_subject =
+        before.0.last().is_none_or(|last| matches!(&*last.key, "you" | "we" | "and" | "to" | "please"))
+            || before.ending_in(Cue::Obliging).is_some();
+    let is_past = before.is_empty() && after.0.first().is_some_and(|next| next.key.ends_with("ed"));
+    follows_subject && !is_past || after.starts_with(Cue::Imperative) || after.starts_with(Cue::Verb)
 }
 
 #[cfg(test)]

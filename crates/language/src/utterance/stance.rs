@@ -13,7 +13,7 @@ impl Words<'_> {
 }
 
 impl Utterance<'_> {
-    /// Whether each sentence that names the thing is an order with nothing against anything in it.
+    /// Whether every sentence that names the thing is a positive order, such as "Always use pnpm".
     pub fn is_only_for(&self, name: &str) -> bool {
         let is_for = |sentence: &Sentence| {
             let words = sentence.words().skip(Cue::Filler);
@@ -34,7 +34,7 @@ impl Utterance<'_> {
         self.clauses().any(forbids)
     }
 
-    /// Whether a clause that names the thing has any word against something.
+    /// Whether a clause that names the thing has a negative word, such as "no" or "instead of".
     pub fn speaks_against(&self, name: &str) -> bool {
         self.clauses().any(|clause| clause.mentions(name) && clause.speaks_against_something())
     }
