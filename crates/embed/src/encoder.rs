@@ -2,15 +2,28 @@
 
 use twiceshy_core::blobs::{Blobs, Damaged};
 
+use crate::LayerPart::*;
 use crate::kernel::{self, ROWS, TOKENS};
-use crate::{Part, Shape, floats};
+use crate::{LayerPart, Part, Shape, floats};
 
 const MAX_THREADS: usize = 4;
 /// Fewer tokens than this are not worth a thread.
 const MIN_SHARE: usize = 8;
-const PARTS_PER_LAYER: usize = 10;
 
+/// The embedding of `tokens`, before it is scaled to length 1.
 pub(crate) fn run(shape: &Shape, blobs: &Blobs, tokens: &[usize]) -> Result<Vec<f32>, Damaged> {
+    let mut state = input_embeddings(shape, blobs, tokens)?;
+    run_layers(shape, blobs, &mut state)?;
+    let mut pooled = vec![0.0; shape.width];
+    let pooled_rows = if shape.pools_first_token { 1 } else { tokens.len() };
+    for row in state.chunks_exact(shape.width).take(pooled_rows) {
+        add(&mut pooled, row, 1.0);
+    }
+    Ok(pooled)
+}
+
+/// For each token, the sum of the vectors of its word and its position, normalised.
+fn input_embeddings(shape: &Shape, blobs: &Blobs, tokens: &[usize]) -> Result<Vec<f32>, Damaged> {
     let width = shape.width;
     let part = |part: Part| blobs.get_unchecked(part as usize);
     let (words, scales) = (bytemuck::cast_slice::<u8, i8>(part(Part::Words)?), floats(part(Part::WordScales)?)?);
@@ -20,12 +33,16 @@ pub(crate) fn run(shape: &Shape, blobs: &Blobs, tokens: &[usize]) -> Result<Vec<
         row.iter_mut().zip(word).for_each(|(value, &word)| *value += f32::from(word) * scale);
     }
     normalise(&mut state, floats(part(Part::Norm)?)?, shape.epsilon);
+    Ok(state)
+}
 
+fn run_layers(shape: &Shape, blobs: &Blobs, state: &mut [f32]) -> Result<(), Damaged> {
+    let (width, tokens) = (shape.width, state.len() / shape.width);
     // Only attention looks at other tokens, so from one attention to the next each thread works on its own share.
     let cores = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
-    let share = tokens.len().div_ceil(cores).next_multiple_of(TOKENS).max(MIN_SHARE);
+    let share = tokens.div_ceil(cores).next_multiple_of(TOKENS).max(MIN_SHARE);
     let mut workers: Vec<Worker> =
-        (0..tokens.len()).step_by(share).map(|first| Worker { first, ..Worker::default() }).collect();
+        (0..tokens).step_by(share).map(|first_token| Worker { first_token, ..Worker::default() }).collect();
     let mut projected = Vec::new();
     for layer in 0..=shape.layers {
         let step = |(worker, state): (&mut Worker, &mut [f32])| worker.step(shape, blobs, layer, &projected, state);
@@ -39,17 +56,16 @@ pub(crate) fn run(shape: &Shape, blobs: &Blobs, tokens: &[usize]) -> Result<Vec<
         projected.clear();
         workers.iter().for_each(|worker| projected.extend(&worker.wide));
     }
-    let mut pooled = vec![0.0; width];
-    let pooled_rows = if shape.pools_first_token { 1 } else { tokens.len() };
-    state.chunks_exact(width).take(pooled_rows).for_each(|row| add(&mut pooled, row, 1.0));
-    Ok(pooled)
+    Ok(())
 }
 
-/// Its buffers are kept between layers, since in a process this short every fresh page costs.
+/// One thread's share of the tokens. Its buffers are reused, since fresh memory is slow in a process this short.
 #[derive(Default)]
 struct Worker {
-    first: usize,
+    first_token: usize,
+    /// The output of a step that makes each row longer.
     wide: Vec<f32>,
+    /// The output of a step that brings each row back to the model's width.
     narrow: Vec<f32>,
     scratch: Scratch,
 }
@@ -64,24 +80,42 @@ impl Worker {
         projected: &[f32],
         state: &mut [f32],
     ) -> Result<(), Damaged> {
-        let Self { first, wide, narrow, scratch } = self;
-        let part =
-            |layer: usize, at: usize| blobs.get_unchecked(Part::FirstLayer as usize + layer * PARTS_PER_LAYER + at);
-        if let Some(last) = layer.checked_sub(1) {
-            let attended = attend(projected, *first..*first + state.len() / shape.width, shape);
-            scratch.dense(part(last, 2)?, part(last, 3)?, &attended, narrow)?;
-            add(state, narrow, 1.0);
-            normalise(state, floats(part(last, 4)?)?, shape.epsilon);
-            scratch.dense(part(last, 5)?, part(last, 6)?, state, wide)?;
-            wide.iter_mut().for_each(|value| *value = gelu(*value));
-            scratch.dense(part(last, 7)?, part(last, 8)?, wide, narrow)?;
-            add(state, narrow, 1.0);
-            normalise(state, floats(part(last, 9)?)?, shape.epsilon);
+        if let Some(previous) = layer.checked_sub(1) {
+            self.finish_layer(shape, blobs, previous, projected, state)?;
         }
-        if layer < shape.layers { scratch.dense(part(layer, 0)?, part(layer, 1)?, state, wide) } else { Ok(()) }
+        if layer < shape.layers {
+            let part = |part: LayerPart| blobs.get_unchecked(part.blob_index(layer));
+            self.scratch.dense(part(ProjectionWeights)?, part(ProjectionFactors)?, state, &mut self.wide)?;
+        }
+        Ok(())
+    }
+
+    /// Runs attention and the feed-forward network. `projected` has the queries, keys and values of all tokens.
+    fn finish_layer(
+        &mut self,
+        shape: &Shape,
+        blobs: &Blobs,
+        layer: usize,
+        projected: &[f32],
+        state: &mut [f32],
+    ) -> Result<(), Damaged> {
+        let Self { first_token, wide, narrow, scratch } = self;
+        let part = |part: LayerPart| blobs.get_unchecked(part.blob_index(layer));
+        let attended = attend(projected, *first_token..*first_token + state.len() / shape.width, shape);
+        scratch.dense(part(AttentionWeights)?, part(AttentionFactors)?, &attended, narrow)?;
+        add(state, narrow, 1.0);
+        normalise(state, floats(part(AttentionNorm)?)?, shape.epsilon);
+
+        scratch.dense(part(IntermediateWeights)?, part(IntermediateFactors)?, state, wide)?;
+        wide.iter_mut().for_each(|value| *value = gelu(*value));
+        scratch.dense(part(OutputWeights)?, part(OutputFactors)?, wide, narrow)?;
+        add(state, narrow, 1.0);
+        normalise(state, floats(part(OutputNorm)?)?, shape.epsilon);
+        Ok(())
     }
 }
 
+/// The input of a dense layer as 16-bit integers, with the scale of each row.
 #[derive(Default)]
 struct Scratch {
     inputs: Vec<i16>,
@@ -108,14 +142,18 @@ impl Scratch {
             }
         }
         output.truncate(tokens * rows);
-        for (output, own) in output.chunks_exact_mut(rows).zip(&self.scales) {
-            output.iter_mut().zip(scales).zip(biases).for_each(|((sum, scale), bias)| *sum = *sum * own * scale + bias);
+        for (output, input_scale) in output.chunks_exact_mut(rows).zip(&self.scales) {
+            output
+                .iter_mut()
+                .zip(scales)
+                .zip(biases)
+                .for_each(|((sum, scale), bias)| *sum = *sum * input_scale * scale + bias);
         }
         Ok(())
     }
 
     fn quantise(&mut self, input: &[f32], length: usize) {
-        // As large as it can be without a sum overflowing.
+        // The integers are as large as they can be without a sum overflowing.
         let limit = (i32::MAX as usize / (128 * length)).min(i16::MAX as usize - 1) as f32;
         self.scales.clear();
         self.inputs.resize((input.len() / length).next_multiple_of(TOKENS) * length + 31, 0);
@@ -130,15 +168,18 @@ impl Scratch {
     }
 }
 
-/// Each row of `projected` is a token's query, key and value.
+/// Self-attention for the tokens in `own`. Each row of `projected` is a token's query, key and value.
 fn attend(projected: &[f32], own: std::ops::Range<usize>, &Shape { width, heads, .. }: &Shape) -> Vec<f32> {
+    const QUERY: usize = 0;
+    const KEY: usize = 1;
+    const VALUE: usize = 2;
     let (size, tokens) = (width / heads, projected.len() / (3 * width));
     let of = |token: usize, kind: usize, head: usize| &projected[(3 * token + kind) * width + head * size..][..size];
     let (mut output, mut weights) = (vec![0.0; own.len() * width], vec![0.0; tokens]);
     for head in 0..heads {
         for token in own.clone() {
             for (other, weight) in weights.iter_mut().enumerate() {
-                *weight = dot(of(token, 0, head), of(other, 1, head)) / (size as f32).sqrt();
+                *weight = dot(of(token, QUERY, head), of(other, KEY, head)) / (size as f32).sqrt();
             }
             let largest = weights.iter().copied().fold(f32::MIN, f32::max);
             weights.iter_mut().for_each(|weight| *weight = exp(*weight - largest));
@@ -146,7 +187,7 @@ fn attend(projected: &[f32], own: std::ops::Range<usize>, &Shape { width, heads,
             for (other, weight) in weights.iter().enumerate() {
                 add(
                     &mut output[(token - own.start) * width + head * size..][..size],
-                    of(other, 2, head),
+                    of(other, VALUE, head),
                     weight / total,
                 );
             }
@@ -155,7 +196,7 @@ fn attend(projected: &[f32], own: std::ops::Range<usize>, &Shape { width, heads,
     output
 }
 
-/// `factors` holds the gains and then the biases.
+/// Layer normalisation. `factors` holds the gains and then the biases.
 fn normalise(state: &mut [f32], factors: &[f32], epsilon: f32) {
     let (gains, biases) = factors.split_at(factors.len() / 2);
     for row in state.chunks_exact_mut(gains.len()) {
@@ -182,7 +223,7 @@ fn dot(a: &[f32], b: &[f32]) -> f32 {
 /// Adding this leaves the nearest whole number in a float's low bits.
 const ROUNDER: f32 = 12_582_912.0;
 
-/// To five digits. The system's would be a call for each number, and one more library to load at every start.
+/// Accurate to five digits. The system's `exp` cannot be vectorised, and is one more library to load at every start.
 fn exp(x: f32) -> f32 {
     let power = x.clamp(-80.0, 80.0) * std::f32::consts::LOG2_E;
     let whole = power + ROUNDER;
@@ -191,7 +232,7 @@ fn exp(x: f32) -> f32 {
     series * f32::from_bits(whole.to_bits().wrapping_add(127) << 23)
 }
 
-/// The usual form with `tanh`, written with `exp`.
+/// GELU's usual `tanh` approximation, written with `exp`.
 fn gelu(x: f32) -> f32 {
     x / (1.0 + exp(-1.595_769 * x * (1.0 + 0.044_715 * x * x)))
 }

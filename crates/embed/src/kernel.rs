@@ -1,4 +1,6 @@
-//! The inner product that takes nearly all of the time: 8-bit weights by 16-bit inputs, two rows by four tokens at once.
+//! The inner product that takes nearly all of the time.
+//!
+//! It multiplies 8-bit weights by 16-bit inputs, for two rows and four tokens at once.
 
 pub(crate) const ROWS: usize = 2;
 pub(crate) const TOKENS: usize = 4;

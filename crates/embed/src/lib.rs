@@ -17,10 +17,10 @@ use serde::{Deserialize, Serialize};
 use twiceshy_core::blobs::{Blobs, Damaged};
 
 const MAGIC: &[u8; 8] = b"twshyem1";
-/// The time grows with the text, and a prompt says what it is about at its start.
+/// Longer texts are cut here, because each token costs time and a prompt names its topic early.
 pub const MAX_TOKENS: usize = 64;
 
-/// The blobs of a converted model. Each layer's follow these.
+/// The blobs of a converted model, in the order of the file. The blobs of the layers start at `FirstLayer`.
 enum Part {
     Shape,
     Centre,
@@ -33,6 +33,28 @@ enum Part {
     Positions,
     Norm,
     FirstLayer,
+}
+
+/// The blobs of one layer, in the order of the file. `Factors` are the scales and biases of the weights before them.
+enum LayerPart {
+    ProjectionWeights,
+    ProjectionFactors,
+    AttentionWeights,
+    AttentionFactors,
+    AttentionNorm,
+    IntermediateWeights,
+    IntermediateFactors,
+    OutputWeights,
+    OutputFactors,
+    OutputNorm,
+}
+
+impl LayerPart {
+    const COUNT: usize = Self::OutputNorm as usize + 1;
+
+    fn blob_index(self, layer: usize) -> usize {
+        Part::FirstLayer as usize + layer * Self::COUNT + self as usize
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,7 +76,7 @@ pub struct Model {
     shape: Shape,
 }
 
-/// A direction, with each of its numbers in one byte.
+/// An embedding with one byte for each number. Only its direction has a meaning.
 pub type Vector = Vec<i8>;
 
 impl Model {
@@ -74,7 +96,7 @@ impl Model {
         &self.shape.id
     }
 
-    /// Reads the whole file, which using it does not.
+    /// Verifies every checksum. Ordinary use skips those of the weights, which would take too long.
     pub fn is_whole(&self) -> bool {
         self.blobs().is_ok_and(|blobs| (0..blobs.count).all(|at| blobs.get(at).is_ok()))
     }
@@ -86,7 +108,9 @@ impl Model {
         Ok(normalised(encoder::run(&self.shape, &blobs, &tokens)?))
     }
 
-    /// The embedding without what all talk about software has in common. Unrelated texts then come out near 0, with any model.
+    /// The embedding without what all talk about software has in common.
+    ///
+    /// The cosine of unrelated texts is then near 0, with any model.
     pub fn meaning(&self, text: &str) -> Result<Vector, Damaged> {
         Ok(centred(&self.embed(text)?, floats(self.blobs()?.get(Part::Centre as usize)?)?))
     }

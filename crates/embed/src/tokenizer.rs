@@ -11,12 +11,13 @@ use crate::{MAX_TOKENS, Part};
 
 const MAX_PIECE_CHARS: usize = 16;
 const MAX_WORD_CHARS: usize = 100;
-/// Below any real piece's.
+/// The score of an unknown character. It is lower than that of any real piece.
 const UNKNOWN_SCORE: f32 = -30.0;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Settings {
     pub kind: Kind,
+    /// The ids of the tokens that open a text, close it, and stand for an unknown piece.
     pub first: usize,
     pub last: usize,
     pub unknown: usize,
@@ -43,6 +44,7 @@ pub(crate) fn encode(settings: &Settings, blobs: &Blobs, prefix: &str, text: &st
     Ok([settings.first].into_iter().chain(pieces.take(MAX_TOKENS - 2)).chain([settings.last]).collect())
 }
 
+/// Normalises the text with SentencePiece's table of replacements.
 fn with_charmap(mut text: &str, charmap: &[u8]) -> String {
     let mut normal = String::with_capacity(text.len());
     while let Some(first) = text.chars().next() {
@@ -71,6 +73,7 @@ fn longest_mapping<'a>(text: &str, charmap: &'a [u8]) -> Option<(usize, &'a str)
     Some((length, std::str::from_utf8(strings.get(start..)?.split(|&byte| byte == 0).next()?).ok()?))
 }
 
+/// The split whose pieces have the highest total score, found with the Viterbi algorithm.
 fn likeliest_split(word: &str, vocabulary: &Vocabulary, unknown: usize) -> Vec<usize> {
     let edges: Vec<usize> = word.char_indices().map(|(at, _)| at).chain([word.len()]).collect();
     // For each edge: the best score up to it, and where the last piece starts and which it is.
@@ -104,9 +107,12 @@ fn spaced(text: &str, lowercase: bool) -> String {
     visible.map(|c| if stands_alone(c) { format!(" {c} ") } else { c.to_string() }).collect()
 }
 
+/// WordPiece's split, which always takes the longest piece that fits.
 fn greedy_split(word: &str, vocabulary: &Vocabulary) -> Option<Vec<usize>> {
-    let mut rest = Some(word).filter(|word| word.chars().count() <= MAX_WORD_CHARS)?;
-    let mut ids = Vec::new();
+    if word.chars().count() > MAX_WORD_CHARS {
+        return None;
+    }
+    let (mut ids, mut rest) = (Vec::new(), word);
     while !rest.is_empty() {
         let mark = if ids.is_empty() { "" } else { "##" };
         let mut ends = (1..=rest.len()).rev().filter(|&end| rest.is_char_boundary(end));

@@ -1,23 +1,23 @@
-//! A model's word pieces as a hash table that is read where it lies. Parsing 250,000 of them would take 100 ms.
+//! A model's word pieces as a hash table that is read in place. Parsing 250,000 of them would take 100 ms.
 
 use twiceshy_core::blobs::{read_word, word};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// A piece is stored as its id, its score, its length and its bytes.
-const HEAD: usize = 9;
+const HEADER_BYTES: usize = 9;
 
 pub(crate) struct Vocabulary<'a> {
-    /// Each is 0, or one more than the offset of a piece.
+    /// Each slot is 0 if it is free, or one more than the offset of a piece.
     pub slots: &'a [u8],
     pub pieces: &'a [u8],
 }
 
 impl Vocabulary<'_> {
-    /// The id and the score.
+    /// The piece's id and score.
     pub(crate) fn get(&self, piece: &str) -> Option<(usize, f32)> {
         for slot in probes(piece, self.slots.len() / 4) {
             let entry = self.pieces.get(read_word(self.slots, slot * 4).ok()?.checked_sub(1)?..)?;
-            if entry.get(HEAD..HEAD + usize::from(*entry.get(HEAD - 1)?))? == piece.as_bytes() {
+            if entry.get(HEADER_BYTES..HEADER_BYTES + usize::from(*entry.get(HEADER_BYTES - 1)?))? == piece.as_bytes() {
                 return Some((read_word(entry, 0).ok()?, f32::from_bits(read_word(entry, 4).ok()? as u32)));
             }
         }
