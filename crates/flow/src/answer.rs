@@ -1,4 +1,4 @@
-//! What an executor says of its stage. It can fail a gate, and by itself passes none that needs evidence.
+//! What an executor reports about its stage. The report can fail a gate, but cannot pass one that needs evidence.
 
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
@@ -8,14 +8,8 @@ use serde_json::{Value, json};
 use crate::layers::Layer;
 use crate::stage::Stage;
 
-pub(crate) const FORMAT: &str = r#"End with one JSON object, and nothing after it:
-
-{"status": "completed", "summary": "one sentence", "artefact": "the document, in Markdown", "findings": [], "drift": [], "stages": [], "layers": []}
-
-- `status`: `completed`; `failed` if the work that you judged falls short; `blocked` if you cannot go on without a person.
-- `findings`: what must be mended, each as {"issue": "…", "severity": "low" or "medium" or "high"}. Only `low` lets the stage pass.
-- `drift`: one sentence for each place where a higher layer and this work disagree.
-- `stages` and `layers`: Route's choice. Other stages leave them empty."#;
+/// The end of every stage's prompt, which tells the executor how to answer.
+pub(crate) const FORMAT: &str = include_str!("../prompts/answer-format.md").trim_ascii_end();
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -54,14 +48,14 @@ pub(crate) struct Answer {
     pub status: Claim,
     #[serde(default)]
     pub summary: String,
-    /// The journal has its checksum, and the run's folder its text.
+    /// The stage's document. It is saved in the run's folder, and the journal keeps only its checksum.
     #[serde(default, skip_serializing, alias = "artifact")]
     pub artefact: String,
     #[serde(default)]
     pub findings: Vec<Finding>,
     #[serde(default)]
     pub drift: Vec<String>,
-    /// A route that names none keeps every stage.
+    /// The stages that Route chose. An empty list keeps every stage.
     #[serde(default)]
     pub stages: Vec<Stage>,
     #[serde(default)]
@@ -79,11 +73,13 @@ impl Answer {
         let list = |items: Value| json!({ "type": "array", "items": items });
         let word = |words: Value| json!({ "type": "string", "enum": words });
         let text = json!({ "type": "string" });
+        let severity = word(json!([Severity::Low, Severity::Medium, Severity::High]));
+        let finding = strict_object(json!({ "issue": text, "severity": severity }));
         strict_object(json!({
             "status": word(json!([Claim::Completed, Claim::Failed, Claim::Blocked])),
             "summary": text,
             "artefact": text,
-            "findings": list(strict_object(json!({ "issue": text, "severity": word(json!([Severity::Low, Severity::Medium, Severity::High])) }))),
+            "findings": list(finding),
             "drift": list(text.clone()),
             "stages": list(word(json!(Stage::all().collect::<Vec<_>>()))),
             "layers": list(word(json!(Layer::ALL))),

@@ -10,8 +10,11 @@ use crate::evidence::{CheckRun, Checks};
 use crate::machine::Outcome;
 use crate::stage::{Proof, Stage, names};
 
+/// A reason names at most this many files or shortfalls.
 const MAX_NAMED: usize = 8;
-const RUNNERS: &str = "sh bash zsh python python3 node ruby perl php deno bun tsx uv run env exec";
+const MAX_QUOTE_CHARS: usize = 400;
+/// Words that may stand before a script in a command line.
+const SCRIPT_RUNNERS: &str = include_str!("../data/script-runners.txt");
 /// Tools, and the file that says what they run. Ordinary work changes these too, so a person is only told.
 const RECIPES: [(&str, &str); 5] = [
     ("make", "Makefile"),
@@ -25,14 +28,15 @@ const RECIPES: [(&str, &str); 5] = [
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Observed {
     pub stage: Stage,
-    /// Or why there is none.
+    /// The executor's answer, or why there is none.
     pub answer: Result<Answer, String>,
-    /// The tree after the attempt, and its seal.
+    /// The git tree after the attempt.
     pub tree: String,
+    /// A fingerprint of the tree, the checks and the rules. Evidence is stale once it changes.
     pub seal: String,
-    /// By this attempt.
+    /// The files that this attempt changed.
     pub changed: Vec<String>,
-    /// By any stage, and still different from the base.
+    /// The files that any stage changed, and that still differ from the base.
     pub changed_by_agents: Vec<String>,
     pub checks: Checks,
     pub were_checks_changed: bool,
@@ -45,29 +49,36 @@ pub(crate) struct Observed {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Ruling {
     pub outcome: Outcome,
-    /// For the person who decides.
+    /// What the person who decides should know, although it failed nothing.
     pub cautions: Vec<String>,
 }
 
 pub(crate) fn evaluate(seen: &Observed) -> Ruling {
-    let outcome = match (obstacle(seen), &seen.answer) {
-        (Some(reason), _) => Outcome::Blocked { reason },
-        (_, Err(failure)) => Outcome::Blocked { reason: format!("the executor {failure}") },
-        (_, Ok(answer)) => match shortfalls(seen, answer) {
-            found if !found.is_empty() => Outcome::Failed { reason: found[..found.len().min(MAX_NAMED)].join("; ") },
-            _ => Outcome::Passed {
-                stages: needed(seen, answer),
-                seal: needs(seen, Proof::Checks).then(|| seen.seal.clone()),
-            },
-        },
-    };
+    let outcome = outcome(seen);
     Ruling { cautions: cautions(seen, &outcome), outcome }
+}
+
+fn outcome(seen: &Observed) -> Outcome {
+    if let Some(reason) = obstacle(seen) {
+        return Outcome::Blocked { reason };
+    }
+    let answer = match &seen.answer {
+        Ok(answer) => answer,
+        Err(failure) => return Outcome::Blocked { reason: format!("the executor {failure}") },
+    };
+    let mut shortfalls = shortfalls(seen, answer);
+    if !shortfalls.is_empty() {
+        shortfalls.truncate(MAX_NAMED);
+        return Outcome::Failed { reason: shortfalls.join("; ") };
+    }
+    Outcome::Passed { stages: stages_needed(seen, answer), seal: needs(seen, Proof::Checks).then(|| seen.seal.clone()) }
 }
 
 fn needs(seen: &Observed, proof: Proof) -> bool {
     seen.stage.contract().evidence.contains(&proof)
 }
 
+/// Why the work cannot be judged at all.
 fn obstacle(seen: &Observed) -> Option<String> {
     if seen.were_checks_changed {
         return Some(
@@ -84,9 +95,10 @@ fn obstacle(seen: &Observed) -> Option<String> {
         return Some(seen.checks.obstacle().unwrap_or("the files changed after the checks had run").into());
     }
     let answer = seen.answer.as_ref().ok().filter(|answer| answer.status == Claim::Blocked)?;
-    Some(format!("the agent cannot go on: {}", one_line(&answer.summary, 400)))
+    Some(format!("the agent cannot go on: {}", one_line(&answer.summary, MAX_QUOTE_CHARS)))
 }
 
+/// What is wrong with the work.
 fn shortfalls(seen: &Observed, answer: &Answer) -> Vec<String> {
     let failed = seen.check_runs.iter().filter(|run| !run.passed()).map(|run| match run.exit_code {
         Some(code) => format!("`{}` exited with {code}", run.command),
@@ -94,53 +106,59 @@ fn shortfalls(seen: &Observed, answer: &Answer) -> Vec<String> {
     });
     let mut found: Vec<String> = failed.chain(seen.violations.iter().cloned()).collect();
     if needs(seen, Proof::Checks) {
-        let own = seen.changed_by_agents.iter().filter(|path| is_a_check(&seen.checks, path));
-        found.extend(
-            own.map(|path| format!("{path} was changed, and only a person may change the checks or the rules")),
-        );
+        for path in seen.changed_by_agents.iter().filter(|path| is_a_check(&seen.checks, path)) {
+            found.push(format!("{path} was changed, and only a person may change the checks or the rules"));
+        }
     }
-    found.extend(seen.trespasses.iter().flatten().filter(|_| needs(seen, Proof::Layers)).cloned());
-    let serious = answer.findings.iter().filter(|finding| finding.severity != Severity::Low);
+    if needs(seen, Proof::Layers) {
+        found.extend(seen.trespasses.iter().flatten().cloned());
+    }
     // Before Verification a finding is about work that is still to be done.
-    found.extend(serious.filter(|_| seen.stage >= Stage::Verification).map(|finding| one_line(&finding.issue, 400)));
+    if seen.stage >= Stage::Verification {
+        let serious = answer.findings.iter().filter(|finding| finding.severity != Severity::Low);
+        found.extend(serious.map(|finding| one_line(&finding.issue, MAX_QUOTE_CHARS)));
+    }
     if found.is_empty() && answer.status == Claim::Failed {
-        found.push(format!("the agent reports failure: {}", one_line(&answer.summary, 400)));
+        found.push(format!("the agent reports failure: {}", one_line(&answer.summary, MAX_QUOTE_CHARS)));
     }
     found
 }
 
-/// twiceshy's own files, and a script that a check starts.
+/// Whether `path` is one of twiceshy's own files, or a script that a check starts.
 fn is_a_check(checks: &Checks, path: &str) -> bool {
     let starts_it = |command: &str| {
         let mut words = command
             .split_whitespace()
-            .skip_while(|word| listed(RUNNERS, word) || word.starts_with('-') || word.contains('='));
+            .skip_while(|word| listed(SCRIPT_RUNNERS, word) || word.starts_with('-') || word.contains('='));
         words.next().is_some_and(|word| word.contains(['.', '/']) && names_file(word, path))
     };
     path.starts_with(".twiceshy/") || checks.commands.iter().flat_map(|line| line.split(['&', ';', '|'])).any(starts_it)
 }
 
-/// A check may have gone into a folder first.
+/// Only the end of the path is compared, because a check may have changed into a folder first.
 fn names_file(word: &str, path: &str) -> bool {
     Path::new(path).ends_with(word.trim_matches(['"', '\'']).trim_start_matches("./"))
         && word.contains(char::is_alphanumeric)
 }
 
-fn needed(seen: &Observed, answer: &Answer) -> Vec<Stage> {
+fn stages_needed(seen: &Observed, answer: &Answer) -> Vec<Stage> {
     match seen.stage {
         Stage::Route if answer.stages.is_empty() => Stage::all().collect(),
         Stage::Route => answer.stages.clone(),
-        // A route that called the change small does not get it past the review.
-        _ => seen.trespasses.iter().flatten().take(1).map(|_| Stage::GovernanceReview).collect(),
+        // A change outside its layers is reviewed, even if Route left the review out.
+        _ if seen.trespasses.as_ref().is_some_and(|paths| !paths.is_empty()) => vec![Stage::GovernanceReview],
+        _ => Vec::new(),
     }
 }
 
 fn cautions(seen: &Observed, outcome: &Outcome) -> Vec<String> {
     let Ok(answer) = &seen.answer else { return Vec::new() };
     let mut cautions: Vec<String> =
-        answer.drift.iter().map(|drift| format!("drift: {}", one_line(drift, 400))).collect();
+        answer.drift.iter().map(|drift| format!("drift: {}", one_line(drift, MAX_QUOTE_CHARS))).collect();
     match outcome {
-        Outcome::Passed { .. } => cautions.extend(answer.findings.iter().map(|finding| one_line(&finding.issue, 400))),
+        Outcome::Passed { .. } => {
+            cautions.extend(answer.findings.iter().map(|finding| one_line(&finding.issue, MAX_QUOTE_CHARS)))
+        }
         Outcome::Failed { reason } if seen.stage == Stage::Acceptance => {
             cautions.push(format!("advises against: {reason}"))
         }
@@ -152,15 +170,17 @@ fn cautions(seen: &Observed, outcome: &Outcome) -> Vec<String> {
     if needs(seen, Proof::Layers) && seen.trespasses.is_none() {
         cautions.push("the diff was not held against layers; `twiceshy flow init` finds them".into());
     }
-    let is_named = |path: &&String| {
-        let reads_it = |word: &str| RECIPES.iter().any(|(tools, file)| listed(tools, word) && names_file(file, path));
-        seen.checks
-            .commands
-            .iter()
-            .flat_map(|command| command.split_whitespace())
-            .any(|word| names_file(word, path) || reads_it(word))
-    };
-    let named = seen.changed_by_agents.iter().filter(|_| needs(seen, Proof::Checks)).filter(is_named);
-    cautions.extend(named.map(|path| format!("{path} was changed, and a check depends on it")));
+    if needs(seen, Proof::Checks) {
+        for path in seen.changed_by_agents.iter().filter(|path| is_read_by_a_check(&seen.checks, path)) {
+            cautions.push(format!("{path} was changed, and a check depends on it"));
+        }
+    }
     cautions
+}
+
+/// Whether a check names the file, or runs a tool whose recipe it is.
+fn is_read_by_a_check(checks: &Checks, path: &str) -> bool {
+    let is_its_tool = |word: &str| RECIPES.iter().any(|(tools, file)| listed(tools, word) && names_file(file, path));
+    let mut words = checks.commands.iter().flat_map(|command| command.split_whitespace());
+    words.any(|word| names_file(word, path) || is_its_tool(word))
 }

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use twiceshy_core::Millis;
@@ -30,13 +30,13 @@ pub enum Step {
     // A person's acts.
     Decided,
     Resumed,
-    /// Its input is the order from then on.
+    /// A person changed the run's order. The entry's input is the new order.
     Amended,
     FeedbackGiven,
 }
 
 impl Step {
-    /// Its input is the machine's, and its output the state that followed.
+    /// Whether the entry records an input of the state machine, with the next state as its output.
     pub(crate) fn is_transition(self) -> bool {
         matches!(self, Self::StateAdvanced | Self::Decided | Self::Resumed)
     }
@@ -53,7 +53,7 @@ pub struct Entry {
     pub at: Millis,
     pub step: Step,
     pub stage: Stage,
-    /// Counted through the whole run, from 1.
+    /// Attempts are counted through the whole run, from 1.
     pub attempt: u32,
     pub input: Value,
     pub output: Value,
@@ -79,12 +79,12 @@ pub(crate) struct Journal {
     path: PathBuf,
     pub entries: Vec<Entry>,
     last_checksum: String,
-    /// Its last line has no end.
+    /// The last line has no line feed, so the next entry must start with one.
     is_torn: bool,
 }
 
 impl Journal {
-    /// A line that a kill cut short is as if it had never been written.
+    /// Skips a line that was cut short when a process was killed. Fails if the chain of checksums is broken.
     pub(crate) fn open(folder: &Path) -> Result<Self> {
         let mut journal =
             Self { path: folder.join(FILE_NAME), entries: Vec::new(), last_checksum: String::new(), is_torn: false };
@@ -95,12 +95,10 @@ impl Journal {
             files::require_known(&journal.path, value["version"].as_u64().unwrap_or(0), VERSION)?;
             let line =
                 serde_json::from_value::<Line<Entry>>(value).ok().filter(|line| line.previous == journal.last_checksum);
-            ensure!(
-                line.is_some(),
-                "{} was changed at or before line {number}, so it cannot be believed.",
-                journal.path.display()
-            );
-            journal.entries.extend(line.map(|line| line.entry));
+            let Some(line) = line else {
+                bail!("{} was changed at or before line {number}, so it cannot be believed.", journal.path.display());
+            };
+            journal.entries.push(line.entry);
             journal.last_checksum = net::sha256(text)?;
         }
         Ok(journal)

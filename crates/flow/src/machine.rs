@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::stage::{OnFailure, Stage, names};
 
+/// After this many automatic reworks the run is blocked until a person decides.
 pub const MAX_ROUNDS: u8 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -15,6 +16,7 @@ pub enum Phase {
     Running,
     /// The stage has passed its gate, and a person has to approve it.
     Approval,
+    /// Every stage is through, and a person has to accept or reject the change.
     LastDecision,
     Blocked,
     Done,
@@ -25,10 +27,11 @@ pub enum Phase {
 pub struct State {
     pub stage: Stage,
     pub phase: Phase,
+    /// The stages that this run goes through.
     pub route: BTreeSet<Stage>,
     /// Automatic reworks since a person last asked for one.
     pub rounds: u8,
-    /// The seal of the tree and the checks with which Verification passed.
+    /// The seal with which Verification passed. A seal is a fingerprint of the tree, the checks and the rules.
     pub verified: Option<String>,
     /// Why it is blocked, or was sent back.
     pub reason: Option<String>,
@@ -60,7 +63,7 @@ pub enum Decision {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Input {
     Gate(Outcome),
-    /// A person's. `seal` is that of the tree and the checks as they are now.
+    /// A person's decision. `seal` is the current one, to tell whether the evidence is stale.
     Decide {
         decision: Decision,
         to: Option<Stage>,
@@ -85,11 +88,11 @@ impl State {
         match input {
             Input::Gate(outcome) => {
                 ensure!(self.phase == Phase::Running, "the run is {}, so it takes no result", self.phase.word());
-                next.judged(outcome);
+                next.take_outcome(outcome);
             }
             Input::Decide { decision, to, seal } => {
                 self.require_legal(*decision, seal)?;
-                next.decided(*decision, *to)?;
+                next.take_decision(*decision, *to)?;
             }
             Input::Resume { seal } if self.is_stale(seal) && !self.has_ended() => next.enter(Stage::Verification),
             Input::Resume { .. } if self.phase == Phase::Blocked => next.phase = Phase::Running,
@@ -106,17 +109,26 @@ impl State {
         self.verified.as_ref().is_some_and(|verified| verified != seal)
     }
 
+    /// The decisions that a person may make now.
     pub fn legal(&self, seal: &str) -> Vec<Decision> {
+        if self.has_ended() {
+            return Vec::new();
+        }
         let may_go = self.phase == Phase::Approval
             || self.phase == Phase::LastDecision && self.verified.as_deref() == Some(seal);
-        let all = [(Decision::Go, may_go), (Decision::NoGo, true), (Decision::Rework, true)];
-        all.into_iter().filter(|(_, is_legal)| *is_legal && !self.has_ended()).map(|(decision, _)| decision).collect()
+        if may_go {
+            vec![Decision::Go, Decision::NoGo, Decision::Rework]
+        } else {
+            vec![Decision::NoGo, Decision::Rework]
+        }
     }
 
     fn require_legal(&self, decision: Decision, seal: &str) -> Result<()> {
         let legal = self.legal(seal);
+        if legal.contains(&decision) {
+            return Ok(());
+        }
         let why = match self.phase {
-            _ if legal.contains(&decision) => return Ok(()),
             Phase::Done | Phase::Stopped => bail!("the run is {}, so no decision is legal.", self.phase.word()),
             Phase::LastDecision => "the evidence is stale, and `twiceshy flow resume` makes it again".to_owned(),
             phase => format!("the run is {} at {}", phase.word(), self.stage),
@@ -124,7 +136,7 @@ impl State {
         bail!("`{decision}` is not legal now: {why}. The legal decisions are: {}.", names(legal))
     }
 
-    fn judged(&mut self, outcome: &Outcome) {
+    fn take_outcome(&mut self, outcome: &Outcome) {
         let contract = self.stage.contract();
         match (outcome, contract.on_failure) {
             (Outcome::Passed { seal: None, .. }, _) if self.stage == Stage::Verification => {
@@ -155,7 +167,7 @@ impl State {
         }
     }
 
-    fn decided(&mut self, decision: Decision, to: Option<Stage>) -> Result<()> {
+    fn take_decision(&mut self, decision: Decision, to: Option<Stage>) -> Result<()> {
         ensure!(to.is_none() || decision == Decision::Rework, "only `rework` takes a stage.");
         match decision {
             Decision::Go if self.phase == Phase::Approval => self.advance(),
@@ -184,7 +196,9 @@ impl State {
     fn enter(&mut self, stage: Stage) {
         (self.stage, self.phase, self.reason) = (stage, Phase::Running, None);
         self.route.insert(stage);
-        self.verified.take_if(|_| stage <= Stage::Verification);
+        if stage <= Stage::Verification {
+            self.verified = None;
+        }
     }
 
     fn block(&mut self, reason: String) {
@@ -193,7 +207,7 @@ impl State {
 }
 
 impl Phase {
-    /// As `--json` has it.
+    /// The word that `--json` shows.
     pub fn word(self) -> &'static str {
         match self {
             Self::Running => "running",
@@ -245,6 +259,7 @@ mod tests {
     fn input() -> impl Strategy<Value = Input> {
         let (stages, seal) = (Stage::all().collect::<Vec<_>>(), || select(vec!["a".to_owned(), "b".to_owned()]));
         let passed = (subsequence(stages.clone(), 0..=9), proptest::option::weighted(0.8, seal()));
+        let rework = (proptest::option::of(select(stages)), seal());
         let decide = |decision, to, seal| Input::Decide { decision, to, seal };
         prop_oneof![
             40 => passed.prop_map(|(stages, seal)| Input::Gate(Outcome::Passed { stages, seal })),
@@ -252,7 +267,7 @@ mod tests {
             2 => Just(Input::Gate(Outcome::Blocked { reason: String::new() })),
             20 => seal().prop_map(move |seal| decide(Decision::Go, None, seal)),
             1 => seal().prop_map(move |seal| decide(Decision::NoGo, None, seal)),
-            6 => (proptest::option::of(select(stages)), seal()).prop_map(move |(to, seal)| decide(Decision::Rework, to, seal)),
+            6 => rework.prop_map(move |(to, seal)| decide(Decision::Rework, to, seal)),
             8 => seal().prop_map(|seal| Input::Resume { seal }),
         ]
     }
@@ -262,7 +277,7 @@ mod tests {
         let ends = std::cell::Cell::new(0);
         let config = ProptestConfig { cases: 4000, failure_persistence: None, ..Default::default() };
         let holds = |inputs: Vec<Input>| {
-            // Kept apart from the machine: what Verification last proved, with no stage that may edit run since.
+            // `proved` is the test's own record of the seal that Verification last passed. Any edit clears it.
             let (mut state, mut proved) = (State::default(), None);
             for input in inputs {
                 let Ok(next) = state.apply(&input) else { continue };
@@ -275,7 +290,10 @@ mod tests {
                 }
                 if next.phase == Phase::Done && state.phase != Phase::Done {
                     ends.set(ends.get() + 1);
-                    let is_go_on_proof = matches!(&input, Input::Decide { decision: Decision::Go, seal, .. } if Some(seal) == proved.as_ref());
+                    let is_go_on_proof = matches!(
+                        &input,
+                        Input::Decide { decision: Decision::Go, seal, .. } if Some(seal) == proved.as_ref()
+                    );
                     prop_assert!(is_go_on_proof);
                 }
                 if state.phase == Phase::Approval && next != state {

@@ -15,7 +15,7 @@ use crate::skills::Delivered;
 use crate::stage::{Stage, names};
 use crate::status;
 
-/// By its first word a hook and the learner know that no person typed this.
+/// The `[twiceshy]` tells the hook and the learner that no person typed this prompt.
 const OPENING: &str = "[twiceshy] You are doing one stage of a workflow:";
 const MAX_RULE_TOKENS: usize = 3000;
 const MAX_PART_BYTES: usize = 60 << 10;
@@ -36,12 +36,8 @@ pub(crate) fn build(
     check_runs: &[CheckRun],
     skills: &[Delivered],
 ) -> Result<Briefing> {
-    let (stage, contract) = (run.state.stage, run.state.stage.contract());
-    let teams = run.project.team_folder().join(format!("flow/prompts/{stage}.md"));
-    let (template, instructions) = match teams.exists() {
-        true => (teams.display().to_string(), files::read_text(&teams)?),
-        false => ("built in".to_owned(), contract.prompt.to_owned()),
-    };
+    let stage = run.state.stage;
+    let (template, instructions) = instructions(run)?;
     let mut text = format!("{OPENING} {stage}.\n\n{}\n", instructions.trim());
     let mut section = |title: &str, body: &str| {
         if !body.trim().is_empty() {
@@ -49,51 +45,73 @@ pub(crate) fn build(
         }
     };
     section("The request", &fenced(&run.order.request));
-    section("Your contract", &terms(run, layers, checks)?);
+    section("Your contract", &contract_terms(run, layers, checks)?);
     let (rules, rule_lines): (Vec<_>, Vec<_>) = rules(run)?.into_iter().unzip();
     section("Rules of this project", &rule_lines.concat());
-    skills.iter().for_each(|skill| section(&format!("Skill: {}", skill.name), &skill.text));
-
-    let is_there =
-        |input: &&Stage| run.state.route.contains(input) && run.folder.join(input.contract().artefact).exists();
-    let inputs: Vec<&str> = contract.inputs.iter().filter(is_there).map(|input| input.contract().artefact).collect();
+    for skill in skills {
+        section(&format!("Skill: {}", skill.name), &skill.text);
+    }
+    let inputs = input_artefacts(run);
     for name in &inputs {
         section(name, &fenced(&files::read_text(&run.folder.join(name))?));
     }
     if stage >= Stage::Verification {
         section("The diff", &fenced(&run.diff()?));
     }
-    let earlier =
-        if stage >= Stage::Implementation && check_runs.is_empty() { status::check_runs(run)? } else { Vec::new() };
-    let report = |check: &CheckRun| {
-        let ending = check.exit_code.map_or("did not finish".into(), |code| format!("exited with {code}"));
-        format!("`{}` {ending}:\n\n{}\n", check.command, fenced(tail(&check.output, MAX_OUTPUT_BYTES)))
-    };
-    section(
-        "The checks, as the runtime last ran them",
-        &check_runs.iter().chain(&earlier).map(report).collect::<String>(),
-    );
+    section("The checks, as the runtime last ran them", &check_reports(run, check_runs)?);
     section("Why the work came back", run.state.reason.as_deref().unwrap_or_default());
-    let feedback = run
-        .entries()
-        .iter()
-        .filter(|entry| entry.step == Step::FeedbackGiven && entry.input["target"] == stage.to_string());
-    section(
-        "A person's feedback",
-        &feedback.filter_map(|entry| entry.input["issue"].as_str()).map(fenced).collect::<String>(),
-    );
+    section("A person's feedback", &feedback(run));
     section("Your answer", FORMAT);
     Ok(Briefing { text, template, inputs, rules })
 }
 
+/// The prompt that asks again for an answer that could not be read.
 pub(crate) fn repair(stage: Stage, answer: &str, error: &str) -> String {
+    let answer = fenced(tail(answer, MAX_PART_BYTES));
     format!(
-        "{OPENING} {stage}.\n\nThe work is done, but you {error}. Change no file. Say the same again, in the right form.\n\n{}\n{FORMAT}\n",
-        fenced(tail(answer, MAX_PART_BYTES))
+        "{OPENING} {stage}.\n\n\
+         The work is done, but you {error}. Change no file. Say the same again, in the right form.\n\n\
+         {answer}\n{FORMAT}\n"
     )
 }
 
-fn terms(run: &Run, layers: &[Layer], checks: &Checks) -> Result<String> {
+/// Where the stage's instructions come from, and their text. The team's own file replaces the built-in one.
+fn instructions(run: &Run) -> Result<(String, String)> {
+    let stage = run.state.stage;
+    let team_file = run.project.team_folder().join(format!("flow/prompts/{stage}.md"));
+    if team_file.exists() {
+        Ok((team_file.display().to_string(), files::read_text(&team_file)?))
+    } else {
+        Ok(("built in".to_owned(), stage.contract().prompt.to_owned()))
+    }
+}
+
+/// The documents of earlier stages that this stage reads, as far as this run has written them.
+fn input_artefacts(run: &Run) -> Vec<&'static str> {
+    let on_route = run.state.stage.contract().inputs.iter().filter(|input| run.state.route.contains(input));
+    on_route.map(|input| input.contract().artefact).filter(|name| run.folder.join(name).exists()).collect()
+}
+
+/// A stage that has run no checks itself is shown those of the last Verification, from Implementation on.
+fn check_reports(run: &Run, own_runs: &[CheckRun]) -> Result<String> {
+    let report = |check: &CheckRun| {
+        let ending = check.exit_code.map_or("did not finish".into(), |code| format!("exited with {code}"));
+        format!("`{}` {ending}:\n\n{}\n", check.command, fenced(tail(&check.output, MAX_OUTPUT_BYTES)))
+    };
+    if own_runs.is_empty() && run.state.stage >= Stage::Implementation {
+        return Ok(status::check_runs(run)?.iter().map(report).collect());
+    }
+    Ok(own_runs.iter().map(report).collect())
+}
+
+fn feedback(run: &Run) -> String {
+    let stage = run.state.stage.to_string();
+    let given =
+        run.entries().iter().filter(|entry| entry.step == Step::FeedbackGiven && entry.input["target"] == stage);
+    given.filter_map(|entry| entry.input["issue"].as_str()).map(fenced).collect()
+}
+
+fn contract_terms(run: &Run, layers: &[Layer], checks: &Checks) -> Result<String> {
     let edits = match layers {
         [] => "You may not create, change or delete any file. An edit is undone, and fails the stage.".to_owned(),
         _ => format!(
@@ -117,16 +135,15 @@ fn terms(run: &Run, layers: &[Layer], checks: &Checks) -> Result<String> {
         ));
     }
     let map = LayerMap::load(&run.project)?.unwrap_or_default();
-    lines.extend(
-        map.0
-            .iter()
-            .filter(|(_, globs)| !globs.is_empty())
-            .map(|(layer, globs)| format!("{layer} is: {}", names(globs))),
-    );
+    for (layer, globs) in map.0.iter().filter(|(_, globs)| !globs.is_empty()) {
+        lines.push(format!("{layer} is: {}", names(globs)));
+    }
     Ok(lines.iter().map(|line| format!("- {line}\n")).collect())
 }
 
-/// Ids and lines. Where not all fit, those that share words with the request come first, and then the firmest.
+/// The id and the line of each rule that fits the budget.
+///
+/// Rules that share more words with the request come first. Among equals, rules that stop a call come first.
 fn rules(run: &Run) -> Result<Vec<(String, String)>> {
     let mut all = Compiled::open(&run.project, Check::EveryFile).rules()?;
     all.retain(|source| {
@@ -137,23 +154,23 @@ fn rules(run: &Run) -> Result<Vec<(String, String)>> {
     all.sort_by_cached_key(|source| {
         std::cmp::Reverse((terms_of(&source.rule.text).intersection(&wanted).count(), source.rule.action.stops()))
     });
-    let mut spent = 0;
-    let lines = all.iter().map(|source| (source.rule.id.clone(), format!("- {}\n", source.rule.instruction())));
-    Ok(lines
-        .take_while(|(_, line)| {
-            spent += tokens(line);
-            spent <= MAX_RULE_TOKENS
-        })
-        .collect())
+    let (mut lines, mut spent) = (Vec::new(), 0);
+    for source in &all {
+        let line = format!("- {}\n", source.rule.instruction());
+        spent += tokens(&line);
+        if spent > MAX_RULE_TOKENS {
+            break;
+        }
+        lines.push((source.rule.id.clone(), line));
+    }
+    Ok(lines)
 }
 
-/// With a fence that the text cannot close.
+/// Puts `text` in a code fence that is longer than any run of backticks in it, so that it cannot close the fence.
 fn fenced(text: &str) -> String {
     let kept = clip(text, MAX_PART_BYTES);
-    let fence = "`".repeat(kept.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
-    format!(
-        "{fence}\n{}\n{fence}\n{}",
-        kept.trim_end(),
-        if kept.len() < text.len() { "(It is cut short here.)\n" } else { "" }
-    )
+    let longest_run = kept.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    let note = if kept.len() < text.len() { "(It is cut short here.)\n" } else { "" };
+    format!("{fence}\n{}\n{fence}\n{note}", kept.trim_end())
 }

@@ -11,13 +11,14 @@ use crate::run::Run;
 
 pub struct Replay {
     pub state: State,
-    /// Where the record and the replay part.
+    /// Each point at which the replay disagrees with the journal.
     pub differences: Vec<String>,
 }
 
 /// Judges each gate again from what it saw, makes each transition again, and checks each file against its checksum.
 pub fn replay(run: &Run) -> Result<Replay> {
-    let (mut state, mut differences, mut ruled) = (State::default(), Vec::new(), None);
+    let (mut state, mut differences) = (State::default(), Vec::new());
+    let mut last_ruling = None;
     for entry in run.entries() {
         let mut differs = |what: &str| differences.push(format!("attempt {}, {}: {what}", entry.attempt, entry.step));
         if let Some(path) = entry.output["file"]["path"].as_str() {
@@ -31,11 +32,11 @@ pub fn replay(run: &Run) -> Result<Replay> {
             if json!(ruling.outcome)["verdict"] != entry.output["outcome"]["verdict"] {
                 differs("the gate judges otherwise");
             }
-            ruled = Some(Input::Gate(entry.read(&entry.output["outcome"])?));
+            last_ruling = Some(Input::Gate(entry.read(&entry.output["outcome"])?));
         }
         if entry.step.is_transition() {
             let input: Input = entry.read(&entry.input)?;
-            if matches!(input, Input::Gate(_)) && ruled.take().as_ref() != Some(&input) {
+            if matches!(input, Input::Gate(_)) && last_ruling.take().as_ref() != Some(&input) {
                 differs("no gate gave this result");
             }
             state = state.apply(&input)?;

@@ -1,4 +1,4 @@
-//! The nine stages, and what each one owes.
+//! The nine stages, and what each one must deliver.
 
 use std::fmt;
 use std::str::FromStr;
@@ -24,9 +24,9 @@ pub enum Stage {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum OnFailure {
     Block,
-    /// Back to this stage, a few times at most.
+    /// The run goes back to this stage, a few times at most.
     Rework(Stage),
-    /// It goes on, and the person hears of it at the last decision.
+    /// The run goes on, and the person hears of the failure at the last decision.
     Advise,
 }
 
@@ -52,7 +52,7 @@ pub struct Contract {
     pub inputs: &'static [Stage],
     pub artefact: &'static str,
     pub evidence: &'static [Proof],
-    /// With none, the stage cannot edit.
+    /// The layers of the repository that the stage may change. With none, it cannot edit.
     pub layers: &'static [Layer],
     pub needs_approval: bool,
     /// Route may leave it out.
@@ -61,7 +61,8 @@ pub struct Contract {
     pub(crate) prompt: &'static str,
 }
 
-const READING: Contract = Contract {
+/// The values that most stages share. Its stage, artefact and prompt are those of Route.
+const READ_ONLY: Contract = Contract {
     stage: Route,
     inputs: &[],
     artefact: "route.md",
@@ -74,7 +75,7 @@ const READING: Contract = Contract {
 };
 
 pub static CONTRACTS: [Contract; 9] = [
-    Contract { is_optional: false, ..READING },
+    Contract { is_optional: false, ..READ_ONLY },
     Contract {
         stage: ProductDefinition,
         inputs: &[Route],
@@ -82,7 +83,7 @@ pub static CONTRACTS: [Contract; 9] = [
         layers: &[Layer::L1],
         needs_approval: true,
         prompt: include_str!("../prompts/ProductDefinition.md"),
-        ..READING
+        ..READ_ONLY
     },
     Contract {
         stage: ProjectRuntime,
@@ -90,7 +91,7 @@ pub static CONTRACTS: [Contract; 9] = [
         artefact: "project-landing-delta.md",
         layers: &[Layer::L3],
         prompt: include_str!("../prompts/ProjectRuntime.md"),
-        ..READING
+        ..READ_ONLY
     },
     Contract {
         stage: TechnicalDesign,
@@ -98,7 +99,7 @@ pub static CONTRACTS: [Contract; 9] = [
         artefact: "technical-design.md",
         needs_approval: true,
         prompt: include_str!("../prompts/TechnicalDesign.md"),
-        ..READING
+        ..READ_ONLY
     },
     Contract {
         stage: Implementation,
@@ -106,18 +107,18 @@ pub static CONTRACTS: [Contract; 9] = [
         artefact: "implementation.md",
         layers: &[Layer::L2, Layer::L3],
         prompt: include_str!("../prompts/Implementation.md"),
-        ..READING
+        ..READ_ONLY
     },
     Contract {
         stage: Verification,
-        // Not the implementer's account, which it would be tempted to believe.
+        // The verifier does not get the implementer's report, because it would be tempted to believe it.
         inputs: &[ProductDefinition, TechnicalDesign],
         artefact: "verification-report.md",
         evidence: &[Proof::Artefact, Proof::Changes, Proof::Checks, Proof::Rules],
         is_optional: false,
         on_failure: OnFailure::Rework(Implementation),
         prompt: include_str!("../prompts/Verification.md"),
-        ..READING
+        ..READ_ONLY
     },
     Contract {
         stage: GovernanceReview,
@@ -125,7 +126,7 @@ pub static CONTRACTS: [Contract; 9] = [
         artefact: "governance-review.md",
         evidence: &[Proof::Artefact, Proof::Changes, Proof::Layers],
         prompt: include_str!("../prompts/GovernanceReview.md"),
-        ..READING
+        ..READ_ONLY
     },
     Contract {
         stage: Acceptance,
@@ -133,14 +134,14 @@ pub static CONTRACTS: [Contract; 9] = [
         artefact: "acceptance-report.md",
         on_failure: OnFailure::Advise,
         prompt: include_str!("../prompts/Acceptance.md"),
-        ..READING
+        ..READ_ONLY
     },
     Contract {
         stage: SessionHandoff,
         inputs: &[Route, TechnicalDesign, Implementation, Verification, GovernanceReview, Acceptance],
         artefact: "session-handoff.md",
         prompt: include_str!("../prompts/SessionHandoff.md"),
-        ..READING
+        ..READ_ONLY
     },
 ];
 
@@ -163,7 +164,7 @@ impl fmt::Display for Stage {
 impl FromStr for Stage {
     type Err = String;
 
-    /// `TechnicalDesign`, `technical-design` and `technical_design` are one.
+    /// `TechnicalDesign`, `technical-design` and `technical_design` name the same stage.
     fn from_str(text: &str) -> Result<Self, String> {
         let name = text.replace(['-', '_', ' '], "");
         Self::all()
@@ -172,6 +173,7 @@ impl FromStr for Stage {
     }
 }
 
+/// The items with commas between them.
 pub(crate) fn names<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }

@@ -29,7 +29,7 @@ pub struct Summary {
 pub struct Status {
     #[serde(flatten)]
     pub summary: Summary,
-    /// In words, with the command.
+    /// What the person should do next, with the command for it.
     pub next: String,
     #[serde(skip)]
     pub need: Need,
@@ -44,19 +44,24 @@ pub struct Status {
     /// Goes up with each entry of the journal.
     #[serde(skip)]
     pub revision: usize,
-    /// Empty where the files were not looked at.
+    /// The git tree that the evidence was compared with. It is empty if the files were not looked at.
     #[serde(skip)]
     tree: String,
 }
 
+/// What a run needs from a person.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Need {
+    /// Another process is running the stage.
     Patience,
     Resuming,
     Approval,
     LastDecision,
+    /// The evidence is stale.
     Reverifying,
+    /// The run is blocked, or its worktree cannot be read.
     Mending,
+    /// The run is done, and its change has not been merged.
     Applying,
     Nothing,
 }
@@ -79,7 +84,7 @@ pub struct Evidence {
     pub is_fresh: bool,
 }
 
-/// The latest first. A run that cannot be read is an error in its place.
+/// The project's runs, latest first. A run that cannot be read is an error in its place.
 pub fn list(project: &Project, limit: usize) -> Vec<Result<Summary>> {
     Run::ids(project).iter().take(limit).map(|id| Run::load(project, id).map(|run| Summary::of(&run))).collect()
 }
@@ -97,6 +102,7 @@ impl Summary {
     }
 }
 
+/// The checks that were run for the last Verification.
 pub(crate) fn check_runs(run: &Run) -> Result<Vec<CheckRun>> {
     run.latest(Step::ContextBuilt, Stage::Verification)
         .map_or(Ok(Vec::new()), |entry| entry.read(&entry.output["check_runs"]))
@@ -110,8 +116,10 @@ impl Status {
         let is_settled = state.phase == Phase::Done;
         let is_at_work = run.is_driven_elsewhere() && state.phase == Phase::Running;
         let seen = if is_settled || is_at_work && runs.is_empty() { Ok(String::new()) } else { worktree.tree() };
-        let trouble =
-            seen.as_ref().err().filter(|_| !state.has_ended() && !is_at_work).map(|error| format!("{error:#}"));
+        let trouble = match &seen {
+            Err(error) if !state.has_ended() && !is_at_work => Some(format!("{error:#}")),
+            _ => None,
+        };
         let tree = seen.unwrap_or_default();
         let has_seal = state.verified.is_some() && !state.has_ended() && !tree.is_empty();
         let seal = if has_seal { run.seal_at(&tree).unwrap_or_default() } else { String::new() };
@@ -130,28 +138,16 @@ impl Status {
             is_fresh: is_settled || check.tree == tree && checks.commands.contains(&check.command),
             check,
         };
-        let undone = |patch: PathBuf| {
-            format!("a stage was interrupted, and began again without the edits in {}", patch.display())
-        };
-        let mut cautions: Vec<String> = worktree.set_aside(INTERRUPTED).into_iter().map(undone).collect();
-        for entry in state
-            .route
-            .iter()
-            .filter(|stage| **stage <= state.stage)
-            .filter_map(|stage| run.latest(Step::GateEvaluated, *stage))
-        {
-            let own: Vec<String> = entry.read(&entry.output["cautions"])?;
-            cautions.extend(own.iter().map(|caution| format!("{}: {caution}", entry.stage)));
-        }
+        let blocked_by = if state.phase == Phase::Blocked { state.reason.clone() } else { None };
         Ok(Self {
             summary: Summary::of(run),
-            next: next(run, need),
+            next: next_step(run, need),
             need,
-            blocker: trouble.or(state.reason.clone().filter(|_| state.phase == Phase::Blocked)),
+            blocker: trouble.or(blocked_by),
             decisions: if need == Need::Patience { Vec::new() } else { state.legal(&seal) },
             stages: Stage::all().map(|stage| StageStatus::of(run, stage)).collect(),
             evidence: runs.into_iter().map(evidence).collect(),
-            cautions,
+            cautions: cautions(run)?,
             folder: run.folder.clone(),
             worktree: worktree.folder,
             branch: run.start.branch.clone(),
@@ -160,10 +156,24 @@ impl Status {
         })
     }
 
-    /// Of the same files that the evidence was held against.
+    /// The diff of the same files that the evidence was compared with.
     pub fn diff(&self, run: &Run) -> Result<String> {
         if self.tree.is_empty() { run.diff() } else { run.worktree().diff(&run.start.base, &self.tree) }
     }
+}
+
+/// Edits that an interruption set aside, and the cautions of each gate so far.
+fn cautions(run: &Run) -> Result<Vec<String>> {
+    let mut cautions = Vec::new();
+    for patch in run.worktree().set_aside(INTERRUPTED) {
+        cautions.push(format!("a stage was interrupted, and began again without the edits in {}", patch.display()));
+    }
+    let reached = run.state.route.iter().filter(|stage| **stage <= run.state.stage);
+    for entry in reached.filter_map(|stage| run.latest(Step::GateEvaluated, *stage)) {
+        let of_gate: Vec<String> = entry.read(&entry.output["cautions"])?;
+        cautions.extend(of_gate.iter().map(|caution| format!("{}: {caution}", entry.stage)));
+    }
+    Ok(cautions)
 }
 
 impl StageStatus {
@@ -191,7 +201,7 @@ impl StageStatus {
     }
 }
 
-fn next(run: &Run, need: Need) -> String {
+fn next_step(run: &Run, need: Need) -> String {
     let (id, stage) = (&run.id, run.state.stage);
     let quoted = |path: &Path| twiceshy_core::text::single_quoted(&path.to_string_lossy());
     let resume = format!("twiceshy flow resume {id} --auto");
