@@ -1,9 +1,12 @@
 //! Replaces the binary with a signed release, and can put an earlier one back.
 
+mod archive;
 mod owner;
 mod release;
 mod state;
 mod swap;
+#[cfg(all(test, unix))]
+mod tests;
 
 use std::fs::File;
 use std::path::PathBuf;
@@ -16,18 +19,19 @@ use twiceshy_core::{DAY, Millis};
 use twiceshy_store::config::Update;
 use twiceshy_store::{Home, files};
 
+/// After this many failures in a row, checks in the background wait at least a day.
 const FAILURES_BEFORE_PAUSE: u32 = 3;
 
 pub struct Updater<'a> {
     pub home: &'a Home,
     pub config: &'a Update,
-    /// The one that is running, with no link in its path.
+    /// The path of the running binary, with links resolved.
     pub binary: PathBuf,
     pub version: Version,
 }
 
 impl Updater<'_> {
-    /// The address and the key.
+    /// The address of the releases, and the public key that they are signed with.
     pub fn source(&self) -> Result<(&str, &str)> {
         let source = self.config.url.as_deref().zip(self.config.public_key.as_deref());
         source.with_context(|| {
@@ -43,19 +47,19 @@ impl Updater<'_> {
         owner::of(&self.binary)
     }
 
-    /// The newest release, if it is newer than this.
+    /// The newest release, if it is newer than the running version.
     pub fn check(&self) -> Result<Option<Release>> {
         let (url, _) = self.source()?;
         let _lock = self.lock()?;
-        self.counted(|| Ok(Release::newest(url)?.filter(|release| release.version > self.version)))
+        self.attempt(|| self.newer_release(url))
     }
 
-    /// The version that was installed, if there was a newer one.
+    /// Installs the newest release and returns its version, or `None` if the running version is the newest.
     pub fn now(&self, progress: &dyn Fn(u64, u64)) -> Result<Option<Version>> {
-        let ((url, _), _lock) = (self.source()?, self.lock()?);
-        self.require_own()?;
-        let newer = || Ok(Release::newest(url)?.filter(|release| release.version > self.version));
-        self.counted(|| newer().and_then(|release| release.map(|release| self.install(release, progress)).transpose()))
+        let (url, _) = self.source()?;
+        let _lock = self.lock()?;
+        self.require_unmanaged()?;
+        self.attempt(|| self.newer_release(url)?.map(|release| self.install(release, progress)).transpose())
     }
 
     pub fn is_due(&self) -> Result<bool> {
@@ -66,17 +70,16 @@ impl Updater<'_> {
         Ok(state.last_check.is_none_or(|at| (files::now() - at).abs() >= wait))
     }
 
-    /// Returns what the user has not been told yet.
+    /// Updates if a check is due, and returns a message for the user if there is news.
     pub fn in_background(&self) -> Result<Option<String>> {
         let _lock = self.lock()?;
         if !self.is_due()? {
             return Ok(None);
         }
-        self.counted(|| {
+        self.attempt(|| {
             let settled = self.state()?.settled;
-            let is_news =
-                |release: &Release| release.version > self.version && Some(&release.version) > settled.as_ref();
-            let Some(release) = Release::newest(self.source()?.0)?.filter(is_news) else { return Ok(None) };
+            let is_news = |release: &Release| Some(&release.version) > settled.as_ref();
+            let Some(release) = self.newer_release(self.source()?.0)?.filter(is_news) else { return Ok(None) };
             let version = release.version.clone();
             let news = match self.owner() {
                 Some(owner) => format!("version {version} is out. Update it with {owner}."),
@@ -87,10 +90,12 @@ impl Updater<'_> {
         })
     }
 
-    /// To `wanted`, or else to the newest one before this. Automatic updates then pass over the version that was left.
+    /// Goes back to `wanted`, or else to the newest kept version before the running one.
+    ///
+    /// Automatic updates then skip the version that was left.
     pub fn roll_back(&self, wanted: Option<&Version>, dry_run: bool) -> Result<Version> {
         let _lock = self.lock()?;
-        self.require_own()?;
+        self.require_unmanaged()?;
         let kept = self.kept();
         let found = kept.iter().find(|kept| wanted.map_or(**kept < self.version, |wanted| wanted == *kept));
         let Some(version) = found else {
@@ -108,23 +113,31 @@ impl Updater<'_> {
         Ok(version.clone())
     }
 
+    fn newer_release(&self, url: &str) -> Result<Option<Release>> {
+        Ok(Release::newest(url)?.filter(|release| release.version > self.version))
+    }
+
     fn install(&self, release: Release, progress: &dyn Fn(u64, u64)) -> Result<Version> {
         let scratch = tempfile::tempdir_in(self.folder())?;
-        self.upgrade(&release.fetch(self.source()?.1, scratch.path(), progress)?, &release.version)?;
+        let (_, key) = self.source()?;
+        let binary = release.fetch(key, scratch.path(), progress)?;
+        self.upgrade(&binary, &release.version)?;
         self.log(&format!("updated from {} to {}", self.version, release.version));
         Ok(release.version)
     }
 
-    fn require_own(&self) -> Result<()> {
-        self.owner().map_or(Ok(()), |owner| {
-            bail!("{} was installed by {owner}, so use that to change it.", self.binary.display())
-        })
+    fn require_unmanaged(&self) -> Result<()> {
+        if let Some(owner) = self.owner() {
+            bail!("{} was installed by {owner}, so use that to change it.", self.binary.display());
+        }
+        Ok(())
     }
 
-    /// Counts as a failure until it has succeeded, so that one which is killed is not tried again at once.
-    fn counted<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    /// Records an attempt. It counts as a failure until it succeeds, so that a killed one is not repeated at once.
+    fn attempt<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.change_state(|state| {
-            (state.last_check, state.failures) = (Some(files::now()), state.failures.saturating_add(1))
+            state.last_check = Some(files::now());
+            state.failures = state.failures.saturating_add(1);
         })?;
         let result = work().inspect_err(|error| self.log(&format!("failed: {error:#}")))?;
         self.change_state(|state| state.failures = 0)?;

@@ -1,20 +1,17 @@
-//! Releases in GitHub's format. The signature vouches for the checksums, and they for an archive with its version in its name.
+//! Finds the newest release in a list in GitHub's format, and downloads it.
 
-use std::env::consts::{ARCH, EXE_SUFFIX, OS};
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use minisign_verify::{PublicKey, Signature};
+use anyhow::{Context, Result};
 use semver::Version;
 use serde::Deserialize;
 use twiceshy_store::net;
 
-const SUMS: &str = "SHA256SUMS";
+use crate::archive::{self, CHECKSUMS};
+
 const TIMEOUT: Duration = Duration::from_secs(30);
-const MAX_BINARY_BYTES: u64 = 256 << 20;
+const MAX_REDIRECTS: u32 = 5;
 
 pub struct Release {
     pub version: Version,
@@ -46,66 +43,73 @@ enum Listing {
     One(Listed),
 }
 
-fn text(url: &str) -> Result<String> {
-    let get = || net::agent(TIMEOUT, 5).get(url).call()?.body_mut().read_to_string();
-    get().with_context(|| format!("cannot get {url}"))
-}
-
 impl Release {
     pub(crate) fn newest(url: &str) -> Result<Option<Self>> {
-        let listed = match serde_json::from_str(&text(url)?)
-            .ok()
-            .with_context(|| format!("{url} is no list of releases in GitHub's format"))?
-        {
+        let listing = serde_json::from_str(&get_text(url)?).ok();
+        Ok(Self::newest_in(listing.with_context(|| format!("{url} is no list of releases in GitHub's format"))?))
+    }
+
+    /// Drafts, pre-releases and tags that are not versions are passed over.
+    fn newest_in(listing: Listing) -> Option<Self> {
+        let listed = match listing {
             Listing::Many(all) => all,
             Listing::One(one) => vec![one],
         };
-        let released = listed.into_iter().filter(|listed| !listed.draft && !listed.prerelease);
-        let versioned = released.filter_map(|one| {
-            Some(Self { version: one.tag_name.trim_start_matches('v').parse().ok()?, assets: one.assets })
+        let published = listed.into_iter().filter(|listed| !listed.draft && !listed.prerelease);
+        let releases = published.filter_map(|listed| {
+            Some(Self { version: listed.tag_name.trim_start_matches('v').parse().ok()?, assets: listed.assets })
         });
-        Ok(versioned.filter(|release| release.version.pre.is_empty()).max_by(|a, b| a.version.cmp(&b.version)))
+        releases.filter(|release| release.version.pre.is_empty()).max_by(|a, b| a.version.cmp(&b.version))
     }
 
-    fn address(&self, name: &str) -> Result<&str> {
+    /// Downloads the release into `scratch`, verifies it with `key`, and returns the bytes of its binary.
+    pub(crate) fn fetch(&self, key: &str, scratch: &Path, progress: &dyn Fn(u64, u64)) -> Result<Vec<u8>> {
+        let key = archive::public_key(key)?;
+        let url = self.url_of(&archive::name(&self.version))?;
+        let checksums = get_text(self.url_of(CHECKSUMS)?)?;
+        let signature = get_text(self.url_of(&format!("{CHECKSUMS}.minisig"))?)?;
+        let checksum = archive::signed_checksum(&checksums, &signature, &key, &self.version)?;
+        let file = scratch.join("archive");
+        net::download(url, &file, None, progress)?;
+        archive::verified_binary(&file, url, checksum, &self.version)
+    }
+
+    fn url_of(&self, name: &str) -> Result<&str> {
         let asset = self.assets.iter().find(|asset| asset.name == name);
         Ok(&asset.with_context(|| format!("the release {} has no {name}", self.version))?.browser_download_url)
     }
+}
 
-    /// The binary's bytes. Nothing is unpacked before it has been verified.
-    pub(crate) fn fetch(&self, key: &str, scratch: &Path, progress: &dyn Fn(u64, u64)) -> Result<Vec<u8>> {
-        let key =
-            PublicKey::from_base64(key.trim()).map_err(|error| anyhow!("`public_key` is no minisign key: {error}"))?;
-        let name = format!("twiceshy-{}-{ARCH}-{OS}.tar.gz", self.version);
-        let (address, sums) = (self.address(&name)?, text(self.address(SUMS)?)?);
-        Signature::decode(&text(self.address(&format!("{SUMS}.minisig"))?)?)
-            .and_then(|signature| key.verify(sums.as_bytes(), &signature, false))
-            .map_err(|error| {
-                anyhow!(
-                    "the signature of the release {} does not hold ({error}), so nothing was installed",
-                    self.version
-                )
-            })?;
-        let listed = sums
-            .lines()
-            .filter_map(|line| line.split_once(' '))
-            .find(|(_, file)| file.trim_start_matches([' ', '*']) == name);
-        let archive = scratch.join("archive");
-        net::download(
-            address,
-            &archive,
-            Some(listed.with_context(|| format!("{SUMS} does not list {name}"))?.0),
-            progress,
-        )?;
+fn get_text(url: &str) -> Result<String> {
+    let get = || net::agent(TIMEOUT, MAX_REDIRECTS).get(url).call()?.body_mut().read_to_string();
+    get().with_context(|| format!("cannot get {url}"))
+}
 
-        for entry in tar::Archive::new(flate2::read::GzDecoder::new(File::open(archive)?)).entries()? {
-            let mut entry = entry?;
-            if entry.header().entry_type().is_file() && entry.path()?.ends_with(format!("bin/twiceshy{EXE_SUFFIX}")) {
-                ensure!(entry.size() <= MAX_BINARY_BYTES, "the binary in {name} is larger than the limit of 256 MiB");
-                let mut bytes = Vec::new();
-                return Ok(entry.read_to_end(&mut bytes).map(|_| bytes)?);
-            }
-        }
-        Err(anyhow!("{name} holds no bin/twiceshy"))
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn newest(listing: Value) -> Option<String> {
+        Release::newest_in(serde_json::from_value(listing).unwrap()).map(|release| release.version.to_string())
+    }
+
+    #[test]
+    fn the_highest_version_is_chosen_wherever_it_is_listed() {
+        let listing = json!([{ "tag_name": "v1.9.0" }, { "tag_name": "1.10.0" }, { "tag_name": "v1.2.0" }]);
+        assert_eq!(newest(listing).unwrap(), "1.10.0");
+        assert_eq!(newest(json!({ "tag_name": "v2.0.0" })).unwrap(), "2.0.0");
+    }
+
+    #[test]
+    fn drafts_prereleases_and_other_tags_are_passed_over() {
+        let listing = json!([
+            { "tag_name": "v5.0.0", "draft": true },
+            { "tag_name": "v4.0.0", "prerelease": true },
+            { "tag_name": "v3.0.0-rc.1" },
+            { "tag_name": "nightly" },
+        ]);
+        assert_eq!(newest(listing), None);
     }
 }

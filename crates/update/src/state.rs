@@ -15,9 +15,9 @@ const VERSION: u32 = 1;
 pub struct State {
     version: u32,
     pub last_check: Option<Millis>,
-    /// In a row.
+    /// How many attempts in a row have failed.
     pub failures: u32,
-    /// It has been announced or rolled back from, so only a later one is news.
+    /// The last version that was announced or rolled back from. Only a later one is news.
     pub settled: Option<Version>,
 }
 
@@ -36,7 +36,7 @@ impl Updater<'_> {
         diary::note(&self.folder().join("update.log"), message);
     }
 
-    /// Oldest first.
+    /// The lines of the update log, oldest first.
     pub fn logs(&self) -> Vec<(Millis, String)> {
         diary::read(&self.folder().join("update.log"))
     }

@@ -18,7 +18,7 @@ const VERSIONS_KEPT: usize = 3;
 const TIMEOUT: Duration = Duration::from_secs(300);
 
 impl Updater<'_> {
-    /// The newest first.
+    /// The versions that can be rolled back to, newest first.
     pub fn kept(&self) -> Vec<Version> {
         let named = |folder: PathBuf| {
             folder.file_name()?.to_str()?.parse().ok().filter(|version| self.copy_of(version).is_file())
@@ -36,6 +36,7 @@ impl Updater<'_> {
         self.copy_of(version).with_file_name(history::FILE_NAME)
     }
 
+    /// Tests the new binary, swaps it in, and puts the old one back if the new one cannot open the user's data.
     pub(crate) fn upgrade(&self, binary: &[u8], version: &Version) -> Result<()> {
         let candidate = self.folder().join("candidate").with_extension(std::env::consts::EXE_EXTENSION);
         self.write_program(&candidate, binary)?;
@@ -43,7 +44,7 @@ impl Updater<'_> {
         fs::remove_file(candidate)?;
         tested.with_context(|| format!("version {version} failed its smoke test, so nothing was installed"))?;
 
-        self.keep_this()?;
+        self.keep_running_version()?;
         self.swap(binary)?;
         if let Err(error) = self.migrate(&self.binary) {
             self.restore_kept(&self.version)?;
@@ -51,20 +52,21 @@ impl Updater<'_> {
                 error.context(format!("version {version} could not open your data, so {} is back", self.version))
             );
         }
-        self.kept()
-            .iter()
-            .skip(VERSIONS_KEPT)
-            .try_for_each(|old| Ok(fs::remove_dir_all(self.folder().join(old.to_string()))?))
+        for old in self.kept().iter().skip(VERSIONS_KEPT) {
+            fs::remove_dir_all(self.folder().join(old.to_string()))?;
+        }
+        Ok(())
     }
 
     pub(crate) fn restore(&self, version: &Version) -> Result<()> {
         self.smoke_test(&self.copy_of(version), version)
             .with_context(|| format!("the kept copy of {version} does not work"))?;
-        self.keep_this()?;
+        self.keep_running_version()?;
         self.restore_kept(version)
     }
 
-    /// The history stays as it is if that version can open it. If not, it goes among the backups, and that version's own comes back.
+    /// The history database stays as it is if the restored version can open it.
+    /// If not, it moves to the backups, and the copy that was kept with that version takes its place.
     fn restore_kept(&self, version: &Version) -> Result<()> {
         self.swap(&fs::read(self.copy_of(version))?)?;
         if self.migrate(&self.binary).is_err() {
@@ -76,7 +78,7 @@ impl Updater<'_> {
         Ok(())
     }
 
-    fn keep_this(&self) -> Result<()> {
+    fn keep_running_version(&self) -> Result<()> {
         self.write_program(&self.copy_of(&self.version), &fs::read(&self.binary)?)?;
         if self.home.join(history::FILE_NAME).exists() {
             History::copy_to(self.home, &self.history_of(&self.version))
@@ -104,17 +106,17 @@ impl Updater<'_> {
     /// `demo` plays the whole loop through the binary's own hook, in a scratch folder.
     fn smoke_test(&self, binary: &Path, version: &Version) -> Result<()> {
         let scratch = tempfile::tempdir()?;
-        let said = call(binary, &["--version"], scratch.path())?;
+        let said = run_program(binary, &["--version"], scratch.path())?;
         ensure!(said.trim() == format!("twiceshy {version}"), "it calls itself `{}`", one_line(&said, 60));
-        call(binary, &["demo"], scratch.path()).map(drop)
+        run_program(binary, &["demo"], scratch.path()).map(drop)
     }
 
     fn migrate(&self, binary: &Path) -> Result<()> {
-        call(binary, &["update", "--migrate"], &self.home.folder).map(drop)
+        run_program(binary, &["update", "--migrate"], &self.home.folder).map(drop)
     }
 }
 
-fn call(binary: &Path, arguments: &[&str], home: &Path) -> Result<String> {
+fn run_program(binary: &Path, arguments: &[&str], home: &Path) -> Result<String> {
     let mut command = Command::new(binary);
     command.args(arguments).env("TWICESHY_HOME", home).current_dir(home);
     let finished = process::run(command, "", TIMEOUT, Flood::Ends)?;
