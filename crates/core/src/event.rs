@@ -1,21 +1,14 @@
 //! What any agent did or was told, and what twiceshy answers.
 
-use std::path::PathBuf;
+mod agent;
+
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+pub use self::agent::Agent;
 use crate::patch::{Patched, Patching};
 use crate::text;
-
-keywords! {
-    Agent {
-        ClaudeCode = "claude-code" | "claude",
-        Codex = "codex",
-        Gemini = "gemini",
-        Hermes = "hermes",
-        OpenClaw = "openclaw",
-    }
-}
 
 #[derive(Debug, PartialEq)]
 pub struct Event {
@@ -33,9 +26,10 @@ pub enum EventKind {
     },
     SubagentStart,
     Prompt(Prompt),
-    /// In a client that takes no context at its start: a prompt before which the model has not been briefed.
+    /// A prompt that the model would get without a briefing, because the client takes no context at its start.
     OpeningPrompt(Prompt),
-    /// `is_echo` marks a call that the client made of one with the same id, which may have been judged already.
+    /// `is_echo` marks a call that the client derived from an earlier one with the same id, such as a patch inside a
+    /// shell command. The earlier call may have been judged already.
     BeforeCall {
         id: String,
         call: Call,
@@ -69,13 +63,13 @@ keywords! {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Prompt {
-    /// Without pasted text and injected blocks.
+    /// What was typed, without pasted text and without the blocks that the client added.
     pub text: String,
     pub author: Author,
 }
 
 impl Prompt {
-    /// From a schedule, another agent or somebody else in a chat. It starts a turn, and its words count for nothing.
+    /// A prompt from a schedule, another agent or somebody else in a chat. It starts a turn, and its words are dropped.
     pub fn foreign() -> Self {
         Self { text: String::new(), author: Author::Unattended }
     }
@@ -144,9 +138,9 @@ impl Call {
         Self { tool: "Edit".into(), op: Op::Edit { path: path.into(), edits } }
     }
 
-    /// A patch to one file is the same call as in any other agent.
+    /// A patch to one file becomes a plain write or edit, so that it is the same call as in any other agent.
     pub fn patch(tool: &str, mut files: Vec<Patched>) -> Self {
-        // The hook and the transcript list them in different orders.
+        // A hook and a transcript list the same files in different orders.
         files.sort_by(|a, b| a.path.cmp(&b.path));
         let op = match files.as_slice() {
             [Patched { path, change: Patching::Write(content) }] => {
@@ -159,7 +153,7 @@ impl Call {
     }
 
     /// The same call with its relative paths taken from `cwd`.
-    pub fn within(mut self, cwd: &std::path::Path) -> Self {
+    pub fn within(mut self, cwd: &Path) -> Self {
         match &mut self.op {
             Op::Write { path, .. } | Op::Edit { path, .. } | Op::Cell { path, .. } => *path = cwd.join(&path),
             Op::Patch { files } => files.iter_mut().for_each(|file| file.path = cwd.join(&file.path)),
@@ -175,7 +169,7 @@ impl Call {
         }
     }
 
-    pub fn path(&self) -> Option<&std::path::Path> {
+    pub fn path(&self) -> Option<&Path> {
         match &self.op {
             Op::Write { path, .. } | Op::Edit { path, .. } | Op::Cell { path, .. } => Some(path),
             Op::Patch { files } => files.first().map(|file| file.path.as_path()),
@@ -185,7 +179,7 @@ impl Call {
 
     /// Every piece of free text in the call.
     pub fn texts(&self) -> Vec<&str> {
-        fn halves(edits: &[Replacement]) -> Vec<&str> {
+        fn old_and_new(edits: &[Replacement]) -> Vec<&str> {
             edits.iter().flat_map(|edit| [edit.old.as_str(), edit.new.as_str()]).collect()
         }
         match &self.op {
@@ -193,12 +187,12 @@ impl Call {
             | Op::Write { content: text, .. }
             | Op::Cell { source: text, .. }
             | Op::Other { input: text } => vec![text],
-            Op::Edit { edits, .. } => halves(edits),
+            Op::Edit { edits, .. } => old_and_new(edits),
             Op::Patch { files } => files
                 .iter()
                 .flat_map(|file| match &file.change {
                     Patching::Write(content) => vec![content.as_str()],
-                    Patching::Edit(edits) => halves(edits),
+                    Patching::Edit(edits) => old_and_new(edits),
                     Patching::Delete => Vec::new(),
                 })
                 .collect(),
@@ -207,25 +201,25 @@ impl Call {
 
     /// The same call with every piece of free text passed through `change`.
     pub fn map_texts(&self, change: impl Fn(&str) -> String) -> Self {
-        let changed =
-            |edit: &Replacement| Replacement { old: change(&edit.old), new: change(&edit.new), all: edit.all };
+        let map_edits = |edits: &[Replacement]| {
+            edits
+                .iter()
+                .map(|edit| Replacement { old: change(&edit.old), new: change(&edit.new), all: edit.all })
+                .collect()
+        };
+        let map_file = |file: &Patched| {
+            let mapped = match &file.change {
+                Patching::Write(content) => Patching::Write(change(content)),
+                Patching::Edit(edits) => Patching::Edit(map_edits(edits)),
+                Patching::Delete => Patching::Delete,
+            };
+            Patched { path: file.path.clone(), change: mapped }
+        };
         let op = match &self.op {
             Op::Shell { command, background } => Op::Shell { command: change(command), background: *background },
             Op::Write { path, content } => Op::Write { path: path.clone(), content: change(content) },
-            Op::Edit { path, edits } => Op::Edit { path: path.clone(), edits: edits.iter().map(changed).collect() },
-            Op::Patch { files } => {
-                let patched = |file: &Patched| match &file.change {
-                    Patching::Write(content) => Patching::Write(change(content)),
-                    Patching::Edit(edits) => Patching::Edit(edits.iter().map(changed).collect()),
-                    Patching::Delete => Patching::Delete,
-                };
-                Op::Patch {
-                    files: files
-                        .iter()
-                        .map(|file| Patched { path: file.path.clone(), change: patched(file) })
-                        .collect(),
-                }
-            }
+            Op::Edit { path, edits } => Op::Edit { path: path.clone(), edits: map_edits(edits) },
+            Op::Patch { files } => Op::Patch { files: files.iter().map(map_file).collect() },
             Op::Cell { path, cell, source, code } => {
                 Op::Cell { path: path.clone(), cell: cell.clone(), source: change(source), code: *code }
             }
@@ -234,7 +228,7 @@ impl Call {
         Self { tool: self.tool.clone(), op }
     }
 
-    /// Equal for the same call sent again.
+    /// A hash that stays the same when the agent sends the same call again.
     pub fn fingerprint(&self) -> String {
         let mut hasher = xxhash_rust::xxh3::Xxh3::new();
         let path = self.path().map(|path| path.to_string_lossy()).unwrap_or_default();
@@ -259,11 +253,11 @@ impl Call {
 #[derive(Debug, Default, PartialEq)]
 pub struct Reply {
     pub decision: Option<Decision>,
-    /// For the model, with an opening prompt: what it would have been told at the start.
+    /// What the model would have been told at the start. It goes with an opening prompt.
     pub briefing: Vec<String>,
-    /// For the model.
+    /// Text for the model.
     pub context: Vec<String>,
-    /// For the person.
+    /// Text for the person.
     pub notices: Vec<String>,
 }
 
@@ -271,6 +265,6 @@ pub struct Reply {
 pub enum Decision {
     Deny(String),
     Ask(String),
-    /// At the end of a turn: keep working, for this reason.
+    /// The agent wants to end its turn, and has to keep working for this reason.
     SendBack(String),
 }

@@ -1,11 +1,14 @@
-//! What does a stage's work: a new process each time, with the prompt on its input.
+//! An executor does a stage's work. It starts a new process each time, and gives it the prompt on stdin.
 
 use std::path::Path;
+use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
-use twiceshy_agents::headless;
+use twiceshy_agents::ADAPTERS;
+use twiceshy_agents::headless::{Headless, Work};
+use twiceshy_core::event::Agent;
 use twiceshy_core::text::{one_line, tail};
 use twiceshy_store::process::{self, Ending, Flood};
 use twiceshy_store::team::TeamConfig;
@@ -17,11 +20,11 @@ const DEFAULT_TIMEOUT_SECONDS: u32 = 3600;
 pub(crate) const PLACEHOLDER: &str = "PLACEHOLDER: the dry-run executor wrote this, and no agent did any work.";
 
 enum Kind {
-    ClaudeCode,
-    Codex,
+    Agent(Agent, &'static dyn Headless),
+    /// A command line for the shell.
     Command(String),
     DryRun,
-    /// A result that was handed in.
+    /// A person has handed in the result, so nothing runs.
     Given(String),
 }
 
@@ -37,19 +40,17 @@ pub(crate) struct Job<'a> {
     pub schema: Value,
     pub folder: &'a Path,
     pub may_edit: bool,
-    /// The user trusts these, so the agent may run them too.
+    /// The user trusts these commands, so the agent may run them too.
     pub checks: &'a [String],
-    /// A folder of skills' files for it to read.
+    /// A folder with the skills' files, which the agent may read.
     pub skills: Option<&'a Path>,
 }
 
 impl Executor {
-    /// `command` is the user's own. The one in the repository's config needs their trust.
+    /// `command` comes from the user's own command line. A command in the repository's config needs the user's trust.
     pub fn new(project: &Project, name: &str, command: Option<&str>, timeout_seconds: Option<u32>) -> Result<Self> {
         let config = TeamConfig::load(project)?;
         let kind = match (name, command) {
-            ("claude-code", _) => Kind::ClaudeCode,
-            ("codex", _) => Kind::Codex,
             ("dry-run", _) => Kind::DryRun,
             ("command", Some(command)) => Kind::Command(command.to_owned()),
             ("command", None) => {
@@ -58,7 +59,7 @@ impl Executor {
                     "the executor `command` needs --command, or `command` under [flow] in .twiceshy/config.toml.";
                 Kind::Command(config.flow.command.context(missing)?)
             }
-            _ => bail!("the executor `{name}` is not one of: claude-code, codex, command, dry-run."),
+            _ => agent_named(name)?,
         };
         let seconds =
             timeout_seconds.or(config.flow.timeout_seconds.map(Into::into)).unwrap_or(DEFAULT_TIMEOUT_SECONDS);
@@ -75,49 +76,70 @@ impl Executor {
 
     pub(crate) fn name(&self) -> &'static str {
         match self.kind {
-            Kind::ClaudeCode => "claude-code",
-            Kind::Codex => "codex",
+            Kind::Agent(agent, _) => agent.as_str(),
             Kind::Command(_) => "command",
             Kind::DryRun => "dry-run",
             Kind::Given(_) => "a person",
         }
     }
 
-    /// Its last message, or how it failed.
+    /// The inner result is the executor's last message, or says how it failed. The outer error is twiceshy's own.
     pub(crate) fn run(&self, job: &Job) -> Result<Result<String, String>> {
-        let schema = tempfile::NamedTempFile::new()?;
-        std::fs::write(&schema, job.schema.to_string())?;
-        let mut command = match &self.kind {
-            Kind::ClaudeCode => headless::claude_at_work(job.may_edit, job.checks, job.skills, &job.schema),
-            Kind::Codex => headless::codex_at_work(job.may_edit, schema.path()),
-            Kind::Command(line) => process::shell(line),
-            Kind::Given(answer) => return Ok(Ok(answer.clone())),
-            Kind::DryRun => {
-                let artefact = format!("# {}\n\n{PLACEHOLDER}\n", job.stage);
-                return Ok(Ok(
-                    json!({ "status": "completed", "summary": "A placeholder.", "artefact": artefact }).to_string()
-                ));
+        Ok(match &self.kind {
+            Kind::Agent(_, headless) => {
+                let schema_file = tempfile::NamedTempFile::new()?;
+                std::fs::write(&schema_file, job.schema.to_string())?;
+                let command = headless.work(&Work {
+                    may_edit: job.may_edit,
+                    allowed_commands: job.checks,
+                    readable_folder: job.skills,
+                    schema: &job.schema,
+                    schema_file: schema_file.path(),
+                });
+                self.run_process(command, job, |stdout| headless.answer(&stdout))
             }
-        };
-        command.current_dir(job.folder).env(INSIDE_RUN, job.run).env("TWICESHY_FLOW_STAGE", job.stage);
-        let finished = match process::run(command, job.prompt, self.timeout, Flood::Ends) {
-            Ok(finished) => finished,
-            Err(error) => return Ok(Err(format!("did not start: {error:#}"))),
-        };
-        let last_words = |text: &str| one_line(&redact(tail(text.trim(), 600)), 600);
-        let answer = match self.kind {
-            Kind::ClaudeCode => {
-                headless::claude_answer(&finished.stdout).map_err(|error| last_words(&format!("{error:#}")))
-            }
-            _ => Ok(finished.stdout),
-        };
-        Ok(match (finished.ending, last_words(&finished.stderr)) {
-            (Ending::Exited(0), _) => answer.map_err(|error| format!("failed: {error}")),
-            (ending @ Ending::Exited(_), errors) if errors.is_empty() => {
-                Err(answer.err().map_or_else(|| ending.to_string(), |error| format!("{ending}: {error}")))
-            }
-            (ending @ Ending::Exited(_), errors) => Err(format!("{ending}: {errors}")),
-            (ending, _) => Err(ending.to_string()),
+            Kind::Command(line) => self.run_process(process::shell(line), job, Ok),
+            Kind::DryRun => Ok(placeholder_answer(job.stage)),
+            Kind::Given(answer) => Ok(answer.clone()),
         })
     }
+
+    fn run_process(
+        &self,
+        mut command: Command,
+        job: &Job,
+        read_answer: impl FnOnce(String) -> Result<String>,
+    ) -> Result<String, String> {
+        command.current_dir(job.folder).env(INSIDE_RUN, job.run).env("TWICESHY_FLOW_STAGE", job.stage);
+        let finished = process::run(command, job.prompt, self.timeout, Flood::Ends)
+            .map_err(|error| format!("did not start: {error:#}"))?;
+        let answer = read_answer(finished.stdout).map_err(|error| excerpt(&format!("{error:#}")));
+        let (ending, stderr) = (finished.ending, excerpt(&finished.stderr));
+        match (&ending, answer) {
+            (Ending::Exited(0), answer) => answer.map_err(|error| format!("failed: {error}")),
+            (Ending::Exited(_), _) if !stderr.is_empty() => Err(format!("{ending}: {stderr}")),
+            (Ending::Exited(_), Err(error)) => Err(format!("{ending}: {error}")),
+            _ => Err(ending.to_string()),
+        }
+    }
+}
+
+/// Any agent that can run unattended is an executor.
+fn agent_named(name: &str) -> Result<Kind> {
+    let agents = || ADAPTERS.iter().filter_map(|adapter| Some((adapter.agent(), adapter.headless()?)));
+    let Some((agent, headless)) = agents().find(|(agent, _)| agent.as_str() == name) else {
+        let names: Vec<&str> = agents().map(|(agent, _)| agent.as_str()).collect();
+        bail!("the executor `{name}` is not one of: {}, command, dry-run.", names.join(", "));
+    };
+    Ok(Kind::Agent(agent, headless))
+}
+
+fn placeholder_answer(stage: &str) -> String {
+    let artefact = format!("# {stage}\n\n{PLACEHOLDER}\n");
+    json!({ "status": "completed", "summary": "A placeholder.", "artefact": artefact }).to_string()
+}
+
+/// The end of an error's text, on one line and without secrets, because it is stored and shown.
+fn excerpt(text: &str) -> String {
+    one_line(&redact(tail(text.trim(), 600)), 600)
 }

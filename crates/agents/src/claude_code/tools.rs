@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use twiceshy_core::event::{Call, Op, Replacement};
 
+/// The fields of all the tools that twiceshy looks into.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Input {
@@ -25,36 +26,47 @@ struct Input {
 }
 
 impl Input {
+    fn shell(self) -> Option<Op> {
+        Some(Op::Shell { command: self.command?, background: self.run_in_background })
+    }
+
+    fn write(self) -> Option<Op> {
+        Some(Op::Write { path: self.file_path?, content: self.content? })
+    }
+
+    fn edit(mut self) -> Option<Op> {
+        Some(Op::Edit { path: self.file_path.take()?, edits: vec![self.replacement()?] })
+    }
+
+    fn multi_edit(self) -> Option<Op> {
+        Some(Op::Edit { path: self.file_path?, edits: self.edits.into_iter().filter_map(Self::replacement).collect() })
+    }
+
+    fn notebook_edit(self) -> Option<Op> {
+        let mode = self.edit_mode.as_deref();
+        Some(Op::Cell {
+            path: self.notebook_path?,
+            // For an insertion, the id names the cell before the new one, and that cell is not replaced.
+            cell: if mode == Some("insert") { None } else { self.cell_id },
+            source: self.new_source.unwrap_or_default(),
+            code: mode != Some("delete") && self.cell_type.as_deref() != Some("markdown"),
+        })
+    }
+
     fn replacement(self) -> Option<Replacement> {
         Some(Replacement { old: self.old_string?, new: self.new_string?, all: self.replace_all })
     }
 }
 
-/// `None` when a known tool's input lacks what it always has.
+/// Returns `None` when a known tool's input lacks a field that it always has.
 pub(super) fn call(tool: &str, input: &RawValue) -> Option<Call> {
-    let read = || serde_json::from_str::<Input>(input.get()).ok();
+    let parse = || serde_json::from_str::<Input>(input.get()).ok();
     let op = match tool {
-        "Bash" => {
-            read().and_then(|input| Some(Op::Shell { command: input.command?, background: input.run_in_background }))?
-        }
-        "Write" => read().and_then(|input| Some(Op::Write { path: input.file_path?, content: input.content? }))?,
-        "Edit" => read().and_then(|mut input| {
-            Some(Op::Edit { path: input.file_path.take()?, edits: vec![input.replacement()?] })
-        })?,
-        "MultiEdit" => {
-            let input = read()?;
-            Op::Edit { path: input.file_path?, edits: input.edits.into_iter().filter_map(Input::replacement).collect() }
-        }
-        "NotebookEdit" => {
-            let input = read()?;
-            let mode = input.edit_mode.as_deref();
-            Op::Cell {
-                path: input.notebook_path?,
-                cell: input.cell_id.filter(|_| mode != Some("insert")),
-                source: input.new_source.unwrap_or_default(),
-                code: mode != Some("delete") && input.cell_type.as_deref() != Some("markdown"),
-            }
-        }
+        "Bash" => parse()?.shell()?,
+        "Write" => parse()?.write()?,
+        "Edit" => parse()?.edit()?,
+        "MultiEdit" => parse()?.multi_edit()?,
+        "NotebookEdit" => parse()?.notebook_edit()?,
         _ => Op::Other { input: input.get().to_owned() },
     };
     Some(Call { tool: tool.to_owned(), op })

@@ -1,28 +1,35 @@
-//! Hermes Agent, through a plugin: its TUI never runs shell hooks.
+//! Hermes Agent. twiceshy installs a plugin, because the client's terminal interface never runs shell hooks.
 
-mod config;
+mod config_file;
+mod hooks;
 mod messages;
-mod wire;
+mod transcript;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-pub(crate) use messages::{SCHEMA, exported};
 use twiceshy_core::event::{Agent, Event, EventKind, Reply};
 
-use crate::{Abilities, Adapter, Environment, Instructions, Purpose, Settings, hooks_file, plugin_file, with_binary};
+use crate::adapter::{Abilities, Adapter, Instructions};
+use crate::environment::Environment;
+use crate::recording::TranscriptFormat;
+use crate::settings::{Purpose, Settings, hooks_file, plugin_file};
 
+const FOLDER_VARIABLE: &str = "HERMES_HOME";
+const PLUGIN: &str = include_str!("plugin.py");
 const MANIFEST: &str = "name: twiceshy\ndescription: Stops the mistakes that you have corrected before.\n";
-/// It reads only the first of these that it finds.
+/// The client reads only the first of these that it finds.
 const INSTRUCTION_FILES: [&str; 4] = [".hermes.md", "HERMES.md", "AGENTS.md", "CLAUDE.md"];
 
 pub(crate) struct Hermes;
 
-impl Adapter for Hermes {
-    fn abilities(&self) -> Abilities {
-        Abilities { asks: false, advises_calls: true, notifies: false, reopens_turns: true, serves_chats: true }
+impl Hermes {
+    fn config_path(&self, environment: &Environment) -> PathBuf {
+        self.folder(environment).join("config.yaml")
     }
+}
 
+impl Adapter for Hermes {
     fn agent(&self) -> Agent {
         Agent::Hermes
     }
@@ -31,20 +38,49 @@ impl Adapter for Hermes {
         "Hermes"
     }
 
-    fn decode(&self, payload: &[u8], environment: &Environment) -> Result<Option<Event>> {
-        wire::decode(&serde_json::from_slice(payload)?, &environment.senders)
+    fn abilities(&self) -> Abilities {
+        Abilities { asks: false, advises_calls: true, notifies: false, reopens_turns: true, serves_chats: true }
     }
 
-    fn encode(&self, event: Option<&EventKind>, reply: &Reply) -> String {
-        wire::encode(event, reply)
+    fn variables(&self) -> &'static [&'static str] {
+        &[FOLDER_VARIABLE]
     }
 
     fn folder(&self, environment: &Environment) -> PathBuf {
-        environment.folder("HERMES_HOME", ".hermes")
+        environment.folder(FOLDER_VARIABLE, ".hermes")
     }
 
-    fn history(&self, environment: &Environment) -> Vec<PathBuf> {
-        vec![self.folder(environment).join("state.db")]
+    fn decode(&self, payload: &[u8], environment: &Environment) -> Result<Option<Event>> {
+        hooks::decode(&serde_json::from_slice(payload)?, &environment.senders)
+    }
+
+    fn encode(&self, event: Option<&EventKind>, reply: &Reply) -> String {
+        hooks::encode(event, reply)
+    }
+
+    fn probe(&self, command: &str, cwd: &Path) -> serde_json::Value {
+        hooks_file::shell_payload("pre_tool_call", "terminal", command, cwd)
+    }
+
+    fn settings(&self, environment: &Environment) -> Vec<Settings> {
+        let plugin = self.folder(environment).join("plugins/twiceshy");
+        vec![
+            plugin_file::settings(plugin.join("__init__.py"), |_, binary| plugin_file::with_binary(PLUGIN, binary)),
+            plugin_file::settings(plugin.join("plugin.yaml"), |_, _| Ok(MANIFEST.into())),
+            Settings {
+                purpose: Purpose::Mcp,
+                path: self.config_path(environment),
+                install: config_file::add_server,
+                uninstall: |text| config_file::remove_server(text).map(Some),
+            },
+        ]
+    }
+
+    fn remaining_steps(&self, environment: &Environment, _: &Path) -> Vec<String> {
+        if config_file::enables_plugin(&self.config_path(environment)) {
+            return Vec::new();
+        }
+        vec!["Run `hermes plugins enable twiceshy`. It needs no right to override tools.".to_owned()]
     }
 
     fn instructions(&self, _: &Environment, _: &Path, cwd: &Path) -> Instructions {
@@ -52,38 +88,14 @@ impl Adapter for Hermes {
     }
 
     fn instruction_file(&self, root: &Path) -> PathBuf {
-        INSTRUCTION_FILES
-            .iter()
-            .map(|name| root.join(name))
-            .find(|file| file.is_file())
-            .unwrap_or_else(|| root.join("AGENTS.md"))
+        root.join(INSTRUCTION_FILES.into_iter().find(|name| root.join(name).is_file()).unwrap_or("AGENTS.md"))
     }
 
-    fn remaining_steps(&self, environment: &Environment, _: &Path) -> Vec<String> {
-        let is_enabled = config::enables_plugin(&self.folder(environment).join("config.yaml"));
-        (!is_enabled)
-            .then(|| "Run `hermes plugins enable twiceshy`. It needs no right to override tools.".to_owned())
-            .into_iter()
-            .collect()
+    fn history(&self, environment: &Environment) -> Vec<PathBuf> {
+        vec![self.folder(environment).join(transcript::DATABASE.file_name)]
     }
 
-    fn probe(&self, command: &str, cwd: &Path) -> serde_json::Value {
-        hooks_file::probe("pre_tool_call", "terminal", command, cwd)
-    }
-
-    fn settings(&self, environment: &Environment) -> Vec<Settings> {
-        let folder = self.folder(environment);
-        vec![
-            plugin_file(folder.join("plugins/twiceshy/__init__.py"), |_, binary| {
-                with_binary(include_str!("plugin.py"), binary)
-            }),
-            plugin_file(folder.join("plugins/twiceshy/plugin.yaml"), |_, _| Ok(MANIFEST.into())),
-            Settings {
-                purpose: Purpose::Mcp,
-                path: folder.join("config.yaml"),
-                install: config::add_server,
-                uninstall: |text| config::remove_server(text).map(Some),
-            },
-        ]
+    fn transcript_format(&self) -> &'static dyn TranscriptFormat {
+        &transcript::Format
     }
 }

@@ -1,0 +1,6 @@
+//! Helpers for reading what a client wrote, in a hook's payload or in a transcript.
+
+pub(crate) mod command_output;
+pub(crate) mod loose_json;
+pub(crate) mod tool_input;
+pub(crate) mod typed_text;

@@ -1,0 +1,61 @@
+//! The plugin's files, and twiceshy's entries in `openclaw.json`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde_json::json;
+
+use crate::decoding::loose_json::items_of;
+use crate::settings::json_file::{self, Dialect};
+use crate::settings::{OWN_KEY, Purpose, Settings, plugin_file};
+
+const PLUGIN: &str = include_str!("plugin.js");
+const PACKAGE: &str = include_str!("plugin_package.json");
+const MANIFEST: &str = include_str!("plugin_manifest.json");
+const ACCESS_STEP: &str = "To let twiceshy see prompts and replies, run \
+    `openclaw config set plugins.entries.twiceshy.hooks.allowConversationAccess true`. Without that it learns nothing.";
+
+pub(super) fn files(folder: &Path, config_path: PathBuf) -> Vec<Settings> {
+    let plugin = folder.join("extensions/twiceshy");
+    vec![
+        plugin_file::settings(plugin.join("index.js"), |_, binary| plugin_file::with_binary(PLUGIN, binary)),
+        plugin_file::settings(plugin.join("package.json"), |_, _| Ok(PACKAGE.into())),
+        plugin_file::settings(plugin.join("openclaw.plugin.json"), |_, _| Ok(MANIFEST.into())),
+        Settings {
+            purpose: Purpose::Mcp,
+            path: config_path,
+            install: add_server,
+            uninstall: |text| remove_entries(text).map(Some),
+        },
+    ]
+}
+
+fn add_server(text: Option<&str>, binary: &Path) -> Result<String> {
+    let server = json!({ "command": binary, "args": ["mcp", "--agent", "openclaw"] });
+    json_file::edit(text, Dialect::Json5, |root| json_file::add_server(root, &["mcp", "servers"], &server))
+}
+
+/// The plugin's entry goes too, because the client warns for ever about an entry whose plugin is gone.
+fn remove_entries(text: &str) -> Result<String> {
+    json_file::edit(Some(text), Dialect::Json5, |root| {
+        json_file::remove_own_entry(root, &["mcp", "servers"]);
+        json_file::remove_own_entry(root, &["plugins", "entries"]);
+        Ok(())
+    })
+}
+
+pub(super) fn remaining_steps(config_path: &Path) -> Vec<String> {
+    let plugins = &json_file::read(config_path)["plugins"];
+    let entry = &plugins["entries"][OWN_KEY];
+    let allowed = items_of(&plugins["allow"]);
+    let is_allowed = allowed.is_empty() || allowed.iter().any(|name| name == OWN_KEY);
+
+    let mut steps = Vec::new();
+    if entry["enabled"] != true || !is_allowed {
+        steps.push("Run `openclaw plugins enable twiceshy`, and restart the gateway.".to_owned());
+    }
+    if entry["hooks"]["allowConversationAccess"] != true {
+        steps.push(ACCESS_STEP.to_owned());
+    }
+    steps
+}

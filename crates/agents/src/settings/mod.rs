@@ -1,0 +1,35 @@
+//! Helpers for putting twiceshy into a client's settings files, and for taking it out again.
+
+pub(crate) mod hook_command;
+pub(crate) mod hooks_file;
+pub(crate) mod json_file;
+pub(crate) mod plugin_file;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+/// The key under which a client's settings list twiceshy's MCP server or plugin.
+pub(crate) const OWN_KEY: &str = "twiceshy";
+
+/// One of the client's files, and how to change it. Both changes keep all other content and the layout.
+pub struct Settings {
+    pub purpose: Purpose,
+    pub path: PathBuf,
+    /// Takes the file's text, or `None` for a missing file, and the path of the binary. Returns the new text.
+    pub install: fn(Option<&str>, &Path) -> Result<String>,
+    /// Takes the file's text. Returns the new text, or `None` if the file should be deleted.
+    pub uninstall: fn(&str) -> Result<Option<String>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Purpose {
+    Hooks,
+    Mcp,
+    Command,
+}
+
+/// Reads a file that is only looked at, not edited. A file that cannot be read counts as empty.
+pub(crate) fn read_text(path: &Path) -> String {
+    twiceshy_core::text::decode(&std::fs::read(path).unwrap_or_default()).unwrap_or_default()
+}
