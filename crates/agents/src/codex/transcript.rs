@@ -65,7 +65,7 @@ fn record_event(recorder: &mut Recorder, event: &Value, author: Author) {
 fn record_item(recorder: &mut Recorder, item: &Value, author: Author) {
     match item["type"].as_str() {
         Some("UserMessage") => {
-            // Only an id as long as a UUID is sure to be unique across conversations.
+            // A short id may recur in another conversation, so only a long one identifies the prompt.
             let id = item["id"].as_str().filter(|id| id.len() > 30).map(str::to_owned);
             recorder.prompt(typed_text::prompt(&text_of(&item["content"]), author), id);
         }

@@ -1,0 +1,49 @@
+//! Command lines for unattended runs. No client is started.
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::json;
+use twiceshy_agents::headless::{OWN_CALL, Question, Work};
+use twiceshy_agents::{ADAPTERS, adapter};
+use twiceshy_core::event::Agent;
+
+fn arguments(command: &Command) -> String {
+    command.get_args().map(|argument| argument.to_str().unwrap()).collect::<Vec<_>>().join(" ")
+}
+
+fn is_own_call(command: &Command) -> bool {
+    command.get_envs().any(|(name, _)| name == OWN_CALL)
+}
+
+#[test]
+fn a_question_reaches_the_client_whole_and_the_hook_ignores_it() {
+    let question = Question { model: Some("small"), instructions: "Be brief.", input: "Why?", schema: &json!({}) };
+    for headless in ADAPTERS.iter().filter_map(|adapter| adapter.headless()) {
+        let invocation = headless.ask(&question);
+        let given = format!("{} {}", arguments(&invocation.command), invocation.stdin);
+        assert!(given.contains("small") && given.contains("Be brief.") && invocation.stdin.ends_with("Why?"));
+        assert!(is_own_call(&invocation.command));
+    }
+}
+
+#[test]
+fn work_gets_only_the_rights_that_it_was_given_and_the_hook_judges_it() {
+    let allowed = "--allowedTools Bash(cargo test) --add-dir /skills";
+    let claude = |mode: &str| format!("-p --output-format json --json-schema {{}} --permission-mode {mode} {allowed}");
+    for (agent, may_edit, expected) in [
+        (Agent::ClaudeCode, true, claude("acceptEdits")),
+        (Agent::ClaudeCode, false, claude("dontAsk --disallowedTools Edit,Write,NotebookEdit")),
+        (Agent::Codex, true, "exec -s workspace-write --output-schema /schema -".into()),
+        (Agent::Codex, false, "exec -s read-only --output-schema /schema -".into()),
+    ] {
+        let command = adapter(agent).headless().unwrap().work(&Work {
+            may_edit,
+            allowed_commands: &["cargo test".into(), "ls *".into()],
+            readable_folder: Some(Path::new("/skills")),
+            schema: &json!({}),
+            schema_file: Path::new("/schema"),
+        });
+        assert_eq!((arguments(&command), is_own_call(&command)), (expected, false));
+    }
+}
