@@ -155,3 +155,32 @@ fn what_the_user_added_to_the_server_stays_when_the_binary_moves() {
     let installed = install(&settings, "[mcp_servers.twiceshy]\ncommand = 'old'\nenv = { A = '1' }\n");
     assert!(installed.contains("A = '1'") && !installed.contains("'old'"), "{installed}");
 }
+
+#[test]
+fn no_step_remains_once_the_user_has_consented() {
+    let home = tempfile::tempdir().unwrap();
+    let environment = Environment { user_home: home.path().into(), ..Environment::default() };
+    let codex_hooks = home.path().join(".codex/hooks.json");
+    let codex_events = [
+        "session_start",
+        "subagent_start",
+        "user_prompt_submit",
+        "pre_tool_use",
+        "post_tool_use",
+        "stop",
+        "pre_compact",
+    ];
+    let trust = |event| format!("[hooks.state.'{}:{event}:0:0']\ntrusted_hash = 'x'\n", codex_hooks.display());
+    let openclaw =
+        "{ plugins: { entries: { twiceshy: { enabled: true, hooks: { allowConversationAccess: true } } } } }";
+    for (agent, file, consent) in [
+        (Agent::Codex, ".codex/config.toml", codex_events.map(trust).concat().as_str()),
+        (Agent::Gemini, ".gemini/trustedFolders.json", r#"{ "/work/app": "TRUST_PARENT" }"#),
+        (Agent::Hermes, ".hermes/config.yaml", "\u{feff}plugins:\n  enabled: [twiceshy]\n"),
+        (Agent::OpenClaw, ".openclaw/openclaw.json", openclaw),
+    ] {
+        install_on_disk(adapter(agent), &environment);
+        fs::write(home.path().join(file), consent).unwrap();
+        assert_eq!(adapter(agent).remaining_steps(&environment, Path::new("/work/other")), [""; 0], "{agent}");
+    }
+}
