@@ -1,83 +1,73 @@
-//! Only the user loosens: spots a call that would weaken twiceshy itself.
+//! Spots a call that would weaken twiceshy itself, which only the user may do, or that would teach it.
 
-use twiceshy_core::effect::{Content, Effects, Run};
+use std::path::Path;
 
-use crate::World;
+use twiceshy_core::effect::{Change, Content, Effects, Run};
+
+use crate::data::guard::{
+    IMPORTING_COMMANDS, LOOSENING_COMMANDS, PROTECTED_ENTRIES, READ_ONLY_FLAGS, TEACHING_COMMANDS,
+};
 use crate::programs::subcommand_length;
+use crate::world::World;
 
 /// The one folder in twiceshy's home in which agents are meant to work.
 pub const WORKTREES: &str = "worktrees";
 
-/// `hook` is here because a forged prompt could teach or allow anything.
-const LOOSENING: &[&str] = &[
-    "allow",
-    "trust",
-    "uninstall",
-    "hook",
-    "review",
-    "flow decide",
-    "flow feedback",
-    "flow verify",
-    "dashboard",
-    "update",
-    "rule disable",
-    "rule edit",
-    "rule revert",
-    "memory edit",
-    "memory forget",
-    "memory restore",
-    "pack remove",
-    "pack update",
-    "rule share",
-    "skill accept",
-];
-
+/// What the call would do to loosen twiceshy, such as "run `twiceshy allow`".
 pub(crate) fn loosening(effects: &Effects, world: &dyn World) -> Option<String> {
-    let own_runs = effects.runs.iter().filter(|run| {
-        run.program == "twiceshy"
-            && !["--help", "-h", "--dry-run", "--list", "--export", "--check", "--status", "--logs"]
-                .iter()
-                .any(|flag| run.has(flag))
-    });
-    for run in own_runs {
-        // A transcript or a database that the agent names could be one that it wrote.
-        if let Some(command @ ("learn" | "import")) = run.words().next().filter(|_| run.words().count() > 1) {
-            return Some(format!("run `twiceshy {command}`"));
-        }
-        if subcommand_length(run, ["pack", "add"].into_iter()).is_some()
-            && run.words().any(|word| word.contains(['/', ':']))
-        {
-            return Some("add a pack from git".into());
-        }
-        if let Some(command) = LOOSENING.iter().find(|command| subcommand_length(run, command.split(' ')).is_some()) {
-            return Some(format!("run `twiceshy {command}`"));
-        }
+    if let Some(action) = own_runs(effects).find_map(loosening_command) {
+        return Some(action);
     }
-    let change = effects.changes.iter().find(|change| {
-        let in_worktree = world.own_folder().and_then(|folder| change.path.strip_prefix(folder.join(WORKTREES)).ok());
-        let mut below = in_worktree.unwrap_or(&change.path).iter().skip_while(|&part| part != ".twiceshy");
-        let in_team_folder = below.next().is_some()
-            && match below.next() {
-                Some(part) => ["rules", "packs", "flow", "config.toml", "*"].iter().any(|own| part == *own),
-                None => change.content == Content::Deleted,
-            };
-        in_team_folder
-            || in_worktree.is_none() && world.own_folder().is_some_and(|folder| change.path.starts_with(folder))
-    })?;
+    let change = effects.changes.iter().find(|change| is_protected(change, world))?;
     Some(format!("change {}", world.relative(&change.path).unwrap_or_else(|| change.path.display().to_string())))
 }
 
-/// Lets the command tell later that an agent, and not the user, is speaking.
+/// The arguments of the commands that teach. By them, such a command can tell later that an agent ran it.
 pub(crate) fn teaching(effects: &Effects) -> Option<Vec<String>> {
-    let runs = effects.runs.iter().filter(|run| {
-        run.program == "twiceshy" && matches!(run.words().next(), Some("teach" | "correction" | "memory"))
-    });
-    let arguments = |run: &Run| {
-        run.words()
-            .skip(1)
-            .chain(run.flags.iter().filter_map(|flag| flag.value.as_deref()))
-            .map(str::to_owned)
-            .collect::<Vec<_>>()
+    let arguments = |run: &Run| -> Vec<String> {
+        let flag_values = run.flags.iter().filter_map(|flag| flag.value.as_deref());
+        run.words().skip(1).chain(flag_values).map(str::to_owned).collect()
     };
-    runs.map(arguments).reduce(|first, second| [first, second].concat())
+    let teaching = own_runs(effects).filter(|run| run.words().next().is_some_and(|word| TEACHING_COMMANDS.has(word)));
+    teaching.map(arguments).reduce(|first, second| [first, second].concat())
+}
+
+fn own_runs(effects: &Effects) -> impl Iterator<Item = &Run> {
+    effects.runs.iter().filter(|run| run.program == "twiceshy")
+}
+
+fn loosening_command(run: &Run) -> Option<String> {
+    if READ_ONLY_FLAGS.iter().any(|flag| run.has(flag)) {
+        return None;
+    }
+    if let [command, _file, ..] = &run.operands[..]
+        && IMPORTING_COMMANDS.has(&command.text)
+    {
+        return Some(format!("run `twiceshy {}`", command.text));
+    }
+    let is_run = |command: &str| subcommand_length(run, command.split(' ')).is_some();
+    if is_run("pack add") && run.words().any(|word| word.contains(['/', ':'])) {
+        return Some("add a pack from git".into());
+    }
+    LOOSENING_COMMANDS.iter().find(|command| is_run(command)).map(|command| format!("run `twiceshy {command}`"))
+}
+
+/// All of twiceshy's home is protected, except that a worktree in it counts as a project.
+fn is_protected(change: &Change, world: &dyn World) -> bool {
+    let is_deleted = change.content == Content::Deleted;
+    let Some(home) = world.own_folder() else { return is_protected_in_project(&change.path, is_deleted) };
+    match change.path.strip_prefix(home.join(WORKTREES)) {
+        Ok(in_worktree) => is_protected_in_project(in_worktree, is_deleted),
+        Err(_) => change.path.starts_with(home) || is_protected_in_project(&change.path, is_deleted),
+    }
+}
+
+/// Whether the path is a protected part of a `.twiceshy` folder, or is that folder and is being deleted.
+fn is_protected_in_project(path: &Path, is_deleted: bool) -> bool {
+    let mut parts = path.iter().skip_while(|&part| part != ".twiceshy");
+    match (parts.next(), parts.next()) {
+        (Some(_), Some(entry)) => entry.to_str().is_some_and(|entry| PROTECTED_ENTRIES.has(entry)),
+        (Some(_), None) => is_deleted,
+        (None, _) => false,
+    }
 }

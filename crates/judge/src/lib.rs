@@ -9,6 +9,7 @@
 mod additions;
 mod advice;
 mod content;
+mod data;
 mod effects;
 pub mod examples;
 pub mod glob;

@@ -4,37 +4,36 @@ use std::path::Path;
 
 use ast_grep_language::SupportLang;
 use twiceshy_core::rule::Language;
-use twiceshy_core::text::{clip, listed};
+use twiceshy_core::text::clip;
 
-use crate::{FileState, World};
+use crate::data::files::{
+    DOCUMENT_EXTENSIONS, DOCUMENT_NAMES, GENERATED_EXTENSIONS, GENERATED_MARKS, TEST_FOLDERS, TEST_STEM_ENDINGS,
+    TEST_STEMS,
+};
+use crate::data::{List, generated};
+use crate::world::{FileState, World};
 
-const EXTENSIONS: &[(&str, Language)] = &[
-    ("ts mts cts vue svelte", Language::TypeScript),
-    ("tsx", Language::Tsx),
-    ("js jsx mjs cjs", Language::JavaScript),
-    ("py pyi pyw ipynb", Language::Python),
-    ("rs", Language::Rust),
-    ("go", Language::Go),
-    ("java", Language::Java),
-    ("c h", Language::C),
-    ("cc cpp cxx hpp hh hxx", Language::Cpp),
-    ("cs", Language::CSharp),
-    ("rb rake", Language::Ruby),
-];
+/// A generated file says so within this many bytes of its top.
+const HEADER_BYTES: usize = 300;
 
-const TEST_FOLDERS: &str = "test tests __tests__ __mocks__ spec specs testdata e2e benches fixtures";
+static EXTENSIONS: &[(Language, List)] = generated!("extensions");
 
+pub(crate) fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// In lower case, without the dot.
 pub(crate) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
 
 pub fn language_of(path: &Path) -> Option<Language> {
     let extension = extension(path);
-    EXTENSIONS.iter().find(|row| listed(row.0, &extension)).map(|row| row.1)
+    EXTENSIONS.iter().find(|(_, known)| known.has(&extension)).map(|(language, _)| *language)
 }
 
 pub fn extensions(language: Language) -> impl Iterator<Item = &'static str> {
-    EXTENSIONS.iter().filter(move |row| includes(language, row.1)).flat_map(|row| row.0.split(' '))
+    EXTENSIONS.iter().filter(move |(own, _)| includes(language, *own)).flat_map(|(_, extensions)| extensions.iter())
 }
 
 /// Whether a rule written for `wanted` holds in a file of language `actual`.
@@ -59,30 +58,27 @@ pub(crate) fn grammar(language: Language) -> SupportLang {
 }
 
 pub fn is_document(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let builds = name.starts_with("requirements") || name == "CMakeLists.txt";
-    listed("md mdx mdc markdown rst adoc txt", &extension(path)) && !builds
-        || listed("LICENSE README NOTICE CHANGELOG", &name)
+    let name = file_name(path);
+    let is_build_file = name.starts_with("requirements") || name == "CMakeLists.txt";
+    DOCUMENT_EXTENSIONS.has(&extension(path)) && !is_build_file || DOCUMENT_NAMES.has(&name)
 }
 
 /// A lockfile, a snapshot, or a file that says at its top that a tool wrote it.
 pub fn is_generated(path: &Path, world: &dyn World) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let says_so =
-        |text: &str| ["generated", "do not edit"].iter().any(|mark| clip(text, 300).to_lowercase().contains(mark));
-    listed("lock lockb sum snap", &extension(path))
-        || name.contains("-lock.")
-        || matches!(world.read(path), FileState::Text(text) if says_so(&text))
+    if GENERATED_EXTENSIONS.has(&extension(path)) || file_name(path).contains("-lock.") {
+        return true;
+    }
+    let FileState::Text(text) = world.read(path) else { return false };
+    let header = clip(&text, HEADER_BYTES).to_lowercase();
+    GENERATED_MARKS.iter().any(|mark| header.contains(mark))
 }
 
 /// `path` is relative to the project, so that a checkout under `/tmp/tests` is not all tests.
 pub fn is_test_file(path: &str) -> bool {
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-    folders.split('/').any(|folder| listed(TEST_FOLDERS, &folder.to_ascii_lowercase()) || folder.ends_with(".Tests"))
-        || listed("test tests conftest testutil testutils", stem)
+    folders.split('/').any(|folder| TEST_FOLDERS.has(&folder.to_ascii_lowercase()) || folder.ends_with(".Tests"))
+        || TEST_STEMS.has(stem)
         || stem.starts_with("test_")
-        || ["_test", "_tests", ".test", ".spec", "_spec", "-test", ".e2e", ".cy", "Test", "Tests"]
-            .iter()
-            .any(|end| stem.ends_with(end))
+        || TEST_STEM_ENDINGS.iter().any(|ending| stem.ends_with(ending))
 }

@@ -3,6 +3,7 @@
 pub(crate) mod code;
 pub(crate) mod dependency;
 pub(crate) mod language;
+mod mention;
 mod sed;
 mod syntax;
 
@@ -10,6 +11,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::Path;
 
+pub(crate) use language::file_name;
 pub(crate) use syntax::Side;
 use twiceshy_core::effect::{Change, Content};
 use twiceshy_core::event::Replacement;
@@ -166,8 +168,4 @@ fn differing_lines(before: &str, after: &str) -> (Range<usize>, Range<usize>) {
     let ends = before[start..].split_inclusive('\n').rev().zip(after[start..].split_inclusive('\n').rev());
     let end: usize = ends.map_while(length).sum();
     (start..before.len() - end, start..after.len() - end)
-}
-
-pub(crate) fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -10,6 +10,8 @@ use ast_grep_language::SupportLang;
 use twiceshy_core::rule::Language;
 
 use super::language::{extension, grammar, language_of};
+use crate::data::files::EMBEDDING_EXTENSIONS;
+use crate::data::languages::{PROSE_NODE_KINDS, RUST_TEST_ATTRIBUTES};
 
 pub(crate) type Tree = AstGrep<StrDoc<SupportLang>>;
 
@@ -32,7 +34,7 @@ pub(crate) struct Reading {
 
 impl Side {
     pub(super) fn new(text: String, changed: Range<usize>, path: &Path) -> Self {
-        let embedded = matches!(extension(path).as_str(), "vue" | "svelte");
+        let embedded = EMBEDDING_EXTENSIONS.has(&extension(path));
         Self {
             text,
             changed,
@@ -97,7 +99,7 @@ impl Side {
 
     pub(crate) fn in_code(&self, at: usize) -> bool {
         let kind = self.node_at(at).map(|node| node.kind()).unwrap_or_default();
-        !["comment", "string", "jsx_text", "heredoc"].iter().any(|prose| kind.contains(prose))
+        !PROSE_NODE_KINDS.iter().any(|prose| kind.contains(prose))
     }
 
     pub(crate) fn in_test(&self, at: usize) -> bool {
@@ -158,7 +160,7 @@ fn marks_test(attribute: &str) -> bool {
     attribute.starts_with("#[")
         && !attribute.contains("not(test")
         && !attribute.starts_with("#[cfg_attr")
-        && words.any(|word| matches!(word, "test" | "rstest" | "test_case" | "bench"))
+        && words.any(|word| RUST_TEST_ATTRIBUTES.has(word))
 }
 
 /// `println!(a.b())` becomes `println (a.b())`, whose arguments the grammar does parse.

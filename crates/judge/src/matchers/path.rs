@@ -9,6 +9,7 @@ use twiceshy_core::verdict::Finding;
 
 use super::kind::{Facts, Kind, Opportunity, words_in};
 use crate::content::file_name;
+use crate::data::files::LITTER_ENDINGS;
 use crate::glob;
 use crate::keys::{Lookups, Posting, Searched};
 use crate::scene::Scene;
@@ -73,9 +74,7 @@ impl PathKind<'_> {
     /// Files that tools leave lying about count only if the matcher names them.
     fn is_litter(&self, path: &Path) -> bool {
         let name = file_name(path);
-        ["__pycache__", ".pyc", ".DS_Store"]
-            .iter()
-            .any(|litter| name.ends_with(litter) && !self.0.glob.concat().contains(litter))
+        LITTER_ENDINGS.iter().any(|litter| name.ends_with(litter) && !self.0.glob.concat().contains(litter))
     }
 }
 

@@ -1,96 +1,39 @@
-//! Programs that start another program on this machine. `ssh` and `docker exec` run theirs elsewhere, and are left out.
+//! Finds the command that a wrapper such as `sudo` or `uv run` starts.
 
-use twiceshy_core::text::listed;
+use super::names::family;
+use crate::data::{List, generated};
 
+static WRAPPERS: &[Wrapper] = generated!("wrappers");
+
+/// A section of `data/wrappers.txt`, which explains the fields.
 struct Wrapper {
-    /// The words that start it; `|` separates programs that are alike.
-    command: &'static str,
-    /// Flags that take a value.
-    valued: &'static str,
-    /// Operands of its own, before the command.
-    operands: usize,
-    /// Flags with which nothing is run.
-    inert: &'static str,
-    /// Flags whose value is a shell script.
-    script: &'static str,
-    /// Flags whose value is the folder to run in.
-    folder: &'static str,
-    /// The command is whatever follows this word.
-    marker: &'static str,
-    /// The rest of the line is joined and handed to a shell.
-    joins: bool,
+    commands: List,
+    valued_flags: List,
+    inert_flags: List,
+    script_flags: List,
+    folder_flags: List,
+    own_operands: usize,
+    marker: Option<&'static str>,
+    joins_rest: bool,
 }
-
-const fn wrapper(command: &'static str, valued: &'static str) -> Wrapper {
-    Wrapper { command, valued, operands: 0, inert: "", script: "", folder: "", marker: "", joins: false }
-}
-
-const UV_VALUES: &str = "--with --python -p --project --directory --group --extra --package --env-file --from --index";
-
-const WRAPPERS: &[Wrapper] = &[
-    Wrapper {
-        inert: "-l -v -k -e --list",
-        folder: "-D --chdir",
-        ..wrapper("sudo|doas", "-u -g -h -p -C -R -T -U --user --group")
-    },
-    Wrapper { script: "-S --split-string", folder: "-C --chdir", ..wrapper("env|cross-env", "-u --unset") },
-    Wrapper { operands: 1, ..wrapper("timeout", "-s -k --signal --kill-after") },
-    Wrapper { inert: "-v -V", ..wrapper("command", "") },
-    wrapper("nohup|builtin|setsid|chronic|unbuffer|caffeinate|corepack|busybox|valgrind|coproc", "-t"),
-    wrapper("exec", "-a"),
-    Wrapper { inert: "-f --find", ..wrapper("xcrun", "--sdk -sdk --toolchain") },
-    wrapper("time", "-f -o --format --output"),
-    wrapper("nice|ionice", "-n -c --adjustment"),
-    wrapper("stdbuf", "-i -o -e"),
-    wrapper("strace|ltrace", "-e -o -p -s"),
-    wrapper("xvfb-run", "-s -n -f"),
-    wrapper("xargs", "-I -n -P -L -d -s -a -E --max-args --max-procs --delimiter"),
-    wrapper("parallel", "-j -I -n --jobs"),
-    Wrapper { operands: 1, ..wrapper("taskset|chrt|direnv exec|nvm exec|rustup run", "") },
-    Wrapper { operands: 1, script: "-c", ..wrapper("flock", "-w -E") },
-    Wrapper { operands: 1, script: "-c --command", marker: "--", ..wrapper("su|runuser|script", "-u -s") },
-    Wrapper { script: "--run --command", marker: "--run", ..wrapper("nix-shell", "") },
-    Wrapper { joins: true, ..wrapper("watch", "-n --interval") },
-    Wrapper { joins: true, ..wrapper("tmux new-session|tmux new|tmux new-window", "-s -n -c -t") },
-    Wrapper { joins: true, ..wrapper("concurrently", "-n -c -p --names --prefix") },
-    Wrapper { marker: "-m", inert: "-c", ..wrapper("python", "-W -X") },
-    Wrapper {
-        script: "-c --call",
-        ..wrapper("npx|bunx|pnpx|npm exec|npm x|bun x", "-p --package -w --workspace --prefix")
-    },
-    Wrapper {
-        folder: "-C --dir --cwd",
-        ..wrapper("pnpm exec|pnpm dlx|yarn exec|yarn dlx", "--filter -F --package -p")
-    },
-    wrapper("uv run|uvx|uv tool run", UV_VALUES),
-    wrapper(
-        "poetry run|pipenv run|pdm run|hatch run|rye run|pipx run|pixi run|bundle exec|asdf exec|pyenv exec|rbenv exec",
-        "--spec",
-    ),
-    wrapper("conda run", "-n -p --name --prefix"),
-    wrapper("dotenv", "-e -f -v"),
-    Wrapper {
-        marker: "--",
-        ..wrapper("mise exec|mise x|fnm exec|doppler run|op run|infisical run|aws-vault exec|dotenvx run", "")
-    },
-    Wrapper { marker: "-c", ..wrapper("nix develop|nix shell", "") },
-    Wrapper { marker: "-x", ..wrapper("fd", "") },
-];
 
 pub(crate) struct Wrapped {
     /// Where the command starts among the arguments. There is a word there.
     pub start: usize,
+    /// The command is a script for a shell, and not a program with its arguments.
     pub is_script: bool,
-    /// A script is all the remaining words, not only the first.
+    /// The script is all the remaining words, not only the first.
     pub takes_rest: bool,
     pub folder: Option<String>,
+    /// The `NAME=value` words in front of the command.
     pub settings: Vec<String>,
 }
 
+/// `None` if the program is no wrapper, or starts nothing with these arguments.
 pub(crate) fn unwrap(program: &str, arguments: &[&str]) -> Option<Wrapped> {
-    let family = super::family(program);
-    WRAPPERS.iter().filter(|wrapper| wrapper.command.contains(family)).find_map(|wrapper| {
-        wrapper.command.split('|').find_map(|command| {
+    let family = family(program);
+    WRAPPERS.iter().find_map(|wrapper| {
+        wrapper.commands.if_it_mentions(family).iter().find_map(|command| {
             let subcommand = command.strip_prefix(family).filter(|rest| rest.is_empty() || rest.starts_with(' '))?;
             wrapper.find_command(subcommand, arguments)
         })
@@ -98,44 +41,59 @@ pub(crate) fn unwrap(program: &str, arguments: &[&str]) -> Option<Wrapped> {
 }
 
 impl Wrapper {
+    const EMPTY: Self = Self {
+        commands: List::EMPTY,
+        valued_flags: List::EMPTY,
+        inert_flags: List::EMPTY,
+        script_flags: List::EMPTY,
+        folder_flags: List::EMPTY,
+        own_operands: 0,
+        marker: None,
+        joins_rest: false,
+    };
+
+    /// Steps over the wrapper's own subcommand, flags and operands.
     fn find_command(&self, subcommand: &str, arguments: &[&str]) -> Option<Wrapped> {
-        let mut expected = subcommand.split_whitespace().peekable();
-        let mut wrapped =
-            Wrapped { start: 0, is_script: self.joins, takes_rest: self.joins, folder: None, settings: Vec::new() };
-        let mut operands = self.operands;
+        let mut subcommand = subcommand.split_whitespace().peekable();
+        let mut operands_left = self.own_operands;
+        let joins = self.joins_rest;
+        let mut wrapped = Wrapped { start: 0, is_script: joins, takes_rest: joins, folder: None, settings: Vec::new() };
         loop {
             let word = *arguments.get(wrapped.start)?;
             wrapped.start += 1;
-            let ready = expected.peek().is_none();
-            if listed(self.inert, word) {
+            let is_past_subcommand = subcommand.peek().is_none();
+            if self.inert_flags.has(word) {
                 return None;
-            } else if ready && (listed(self.script, word) || word == self.marker && !word.is_empty()) {
-                wrapped.is_script = listed(self.script, word);
-                return arguments.get(wrapped.start).map(|_| wrapped);
-            } else if listed(self.folder, word) || listed(self.valued, word) {
-                if listed(self.folder, word) {
-                    wrapped.folder = arguments.get(wrapped.start).map(ToString::to_string);
-                }
+            } else if is_past_subcommand && (self.script_flags.has(word) || self.marker == Some(word)) {
+                wrapped.is_script = self.script_flags.has(word);
+                return (wrapped.start < arguments.len()).then_some(wrapped);
+            } else if self.folder_flags.has(word) {
+                wrapped.folder = arguments.get(wrapped.start).map(ToString::to_string);
+                wrapped.start += 1;
+            } else if self.valued_flags.has(word) {
                 wrapped.start += 1;
             } else if word.starts_with('-') {
-            } else if let Some(next) = expected.next() {
-                if next != word {
+                continue;
+            } else if let Some(expected) = subcommand.next() {
+                if word != expected {
                     return None;
                 }
-            } else if word
-                .split_once('=')
-                .is_some_and(|(name, _)| name.chars().all(|c| c.is_alphanumeric() || c == '_'))
-            {
+            } else if is_setting(word) {
                 wrapped.settings.push(word.to_owned());
-            } else if operands > 0 {
-                operands -= 1;
-            } else if self.marker == "-m" {
+            } else if operands_left > 0 {
+                operands_left -= 1;
+            } else if self.marker == Some("-m") {
                 // `python script.py -m x` gives the flag to the script.
                 return None;
-            } else if self.marker.is_empty() {
+            } else if self.marker.is_none() {
                 wrapped.start -= 1;
                 return Some(wrapped);
             }
         }
     }
+}
+
+/// Whether the word is `NAME=value`.
+fn is_setting(word: &str) -> bool {
+    word.split_once('=').is_some_and(|(name, _)| name.chars().all(|c| c.is_alphanumeric() || c == '_'))
 }

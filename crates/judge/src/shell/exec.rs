@@ -3,13 +3,11 @@
 use std::rc::Rc;
 
 use twiceshy_core::effect::Run;
-use twiceshy_core::text::listed;
 
 use super::words::decode_escapes;
 use super::{Flow, Input, MAX_COMMANDS, Origin, Outcome, PastLimit, Shell, Word};
+use crate::data::programs::{ARGUMENT_FEEDERS, SHELLS};
 use crate::programs::{self, Wrapped};
-
-const SHELLS: &str = "bash sh zsh dash ksh ash fish";
 
 impl Shell<'_> {
     pub(super) fn count_command(&mut self) -> Result<(), PastLimit> {
@@ -73,7 +71,7 @@ impl Shell<'_> {
         if wrapped.is_script {
             return self.script_from(&words[..if wrapped.takes_rest { words.len() } else { 1 }], flow);
         }
-        if listed("xargs parallel", &run.program) {
+        if ARGUMENT_FEEDERS.has(&run.program) {
             let items = flow.stdin.iter().flat_map(|input| input.text.split_whitespace()).take(64);
             let items: Vec<Word> = items.map(|item| Word::known(item, &(run.span.end..run.span.end))).collect();
             let placeholder = run.values("-I").next().unwrap_or("{}");
@@ -126,7 +124,7 @@ impl Shell<'_> {
                 None
             }
             "source" | "." => return self.nested(|shell| shell.script_file(arguments, flow)),
-            program if listed(SHELLS, program) => {
+            program if SHELLS.has(program) => {
                 return self.nested(|shell| shell.subshell(|shell| shell.child_shell(run, arguments, flow)));
             }
             "find" => return self.find(run, arguments, flow),
@@ -199,24 +197,26 @@ impl Shell<'_> {
     }
 
     fn find(&mut self, run: &Run, arguments: &[Word], flow: &Flow) -> Result<Outcome, PastLimit> {
-        let position = |flags: &str| arguments.iter().position(|word| listed(flags, &word.text));
+        let position = |flags: &[&str]| arguments.iter().position(|word| flags.contains(&word.text.as_str()));
         let folder = arguments.first().filter(|word| !word.text.starts_with(['-', '(', '!']));
-        let negates = position("-not ! -prune -o").is_some();
-        let name = position("-name -iname").filter(|_| !negates).and_then(|at| arguments.get(at + 1));
+        let negates = position(&["-not", "!", "-prune", "-o"]).is_some();
+        let name = position(&["-name", "-iname"]).filter(|_| !negates).and_then(|at| arguments.get(at + 1));
         let found = format!("{}/{}", folder.map_or(".", |word| &word.text), name.map_or("*", |word| &word.text));
         let found = folder.is_none_or(|word| word.unknown_from.is_none()).then_some(found);
-        if let (Some(found), Some(_)) = (&found, position("-delete")) {
+        if let (Some(found), Some(_)) = (&found, position(&["-delete"])) {
             self.delete(&Word::known(found, &run.span));
         }
         let mut rest = arguments;
-        while let Some(at) = rest.iter().position(|word| listed("-exec -execdir -ok -okdir", &word.text)) {
+        while let Some(at) =
+            rest.iter().position(|word| matches!(word.text.as_str(), "-exec" | "-execdir" | "-ok" | "-okdir"))
+        {
             rest = &rest[at + 1..];
             let end = rest.iter().position(|word| word.text == ";" || word.text == "+").unwrap_or(rest.len());
             let words = fill(&rest[..end], "{}", found.as_deref());
             self.nested(|shell| shell.subshell(|shell| shell.exec(&words, &[], flow)))?;
             rest = &rest[end..];
         }
-        Ok(Outcome { stdout: found.filter(|_| position("-exec -printf").is_none()), ..Outcome::default() })
+        Ok(Outcome { stdout: found.filter(|_| position(&["-exec", "-printf"]).is_none()), ..Outcome::default() })
     }
 }
 
@@ -230,11 +230,12 @@ fn fill(words: &[Word], placeholder: &str, value: Option<&str>) -> Vec<Word> {
 
 fn is_shell_script(text: &str) -> bool {
     let first = text.lines().next().unwrap_or_default();
-    !first.starts_with("#!") || first.split(['/', ' ']).any(|word| listed(SHELLS, word))
+    !first.starts_with("#!") || first.split(['/', ' ']).any(|word| SHELLS.has(word))
 }
 
 fn echo(arguments: &[Word]) -> String {
-    let options = arguments.iter().take_while(|word| listed("-n -e -E -ne -en", &word.text)).count();
+    let options =
+        arguments.iter().take_while(|word| matches!(word.text.as_str(), "-n" | "-e" | "-E" | "-ne" | "-en")).count();
     let has = |letter| arguments[..options].iter().any(|word| word.text.contains(letter));
     let text = arguments[options..].iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
     let text = if has('e') { decode_escapes(&text) } else { text };

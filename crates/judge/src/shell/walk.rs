@@ -4,7 +4,6 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use tree_sitter::Node;
-use twiceshy_core::text::listed;
 
 use super::scan::{Scanned, scan};
 use super::{Flow, Input, Origin, Outcome, PastLimit, Shell, Word};
@@ -373,16 +372,17 @@ fn remember(known: &mut Vec<usize>, more: &[usize]) {
     known.drain(..known.len().saturating_sub(64));
 }
 
+/// The command in a piece of a script, without the keywords in front of it. Empty if the piece holds no command.
 fn without_keywords(piece: &str) -> &str {
     let mut rest = piece.trim_start();
     loop {
         let word = rest.split_whitespace().next().unwrap_or_default();
-        if listed("for case select function in [[ fi done esac }", word) {
-            return "";
+        match word {
+            "if" | "then" | "else" | "elif" | "while" | "until" | "do" | "!" | "{" => {
+                rest = rest[word.len()..].trim_start();
+            }
+            "for" | "case" | "select" | "function" | "in" | "[[" | "fi" | "done" | "esac" | "}" => return "",
+            _ => return rest,
         }
-        if !listed("if then else elif while until do ! {", word) {
-            return rest;
-        }
-        rest = rest[word.len()..].trim_start();
     }
 }
