@@ -44,7 +44,7 @@ impl List {
         self.if_it_mentions(entry).iter().any(|own| own == entry)
     }
 
-    /// The list, or an empty one if `text` occurs nowhere in it. One search is much cheaper than a walk over the entries.
+    /// The list, or an empty one if `text` occurs nowhere in it. One search costs less than a walk over the entries.
     pub(crate) fn if_it_mentions(self, text: &str) -> Self {
         if self.0.contains(text) { self } else { Self::EMPTY }
     }

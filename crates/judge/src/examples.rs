@@ -17,6 +17,7 @@ use crate::world::{Imagined, World, absolute};
 const ROOT: &str = "/project";
 
 /// An index that holds one rule.
+#[derive(Clone)]
 pub struct Trial(Vec<u8>);
 
 impl Trial {
@@ -24,7 +25,7 @@ impl Trial {
         Self(compile(&[ScopedRule { scope: Scope::Private, file: PathBuf::new(), rule: rule.clone() }], &[]))
     }
 
-    /// For a check that is no rule yet.
+    /// For a check that is not yet a rule.
     pub fn of(spec: &Spec) -> Self {
         Self::new(&Rule { spec: Spec { examples: Examples::default(), ..spec.clone() }, ..Rule::default() })
     }
@@ -40,25 +41,26 @@ impl Trial {
     }
 
     pub fn on_example(&self, example: &Example) -> Option<Finding> {
-        let mut world = Imagined { branch: example.branch.clone(), ..Imagined::at(ROOT) };
-        if let (Some(path), Some(was)) = (&example.path, &example.was) {
-            world.files.insert(absolute(Path::new(ROOT), Path::new(path)), was.clone());
-        }
-        for (at, call) in (0..).zip(example.after.iter().filter_map(Example::call)) {
-            let entry = Entry::Result {
-                id: at.to_string(),
-                cwd: ROOT.into(),
-                call,
-                status: Status::Succeeded,
-                excerpt: String::new(),
-            };
-            world.records.push(Record { at, entry });
-        }
+        let world = world_before(example);
         match &example.call() {
             Some(call) => self.on(Subject::Call { call, cwd: Path::new(ROOT) }, &world),
             None => self.on(Subject::Finish { reply: example.reply.as_deref().unwrap_or_default() }, &world),
         }
     }
+}
+
+/// A project with the example's branch, the old text of its file, and its earlier calls.
+fn world_before(example: &Example) -> Imagined {
+    let mut world = Imagined { branch: example.branch.clone(), ..Imagined::at(ROOT) };
+    if let (Some(path), Some(was)) = (&example.path, &example.was) {
+        world.files.insert(absolute(Path::new(ROOT), Path::new(path)), was.clone());
+    }
+    for (at, call) in (0..).zip(example.after.iter().filter_map(Example::call)) {
+        let (id, status) = (at.to_string(), Status::Succeeded);
+        let entry = Entry::Result { id, cwd: ROOT.into(), call, status, excerpt: String::new() };
+        world.records.push(Record { at, entry });
+    }
+    world
 }
 
 /// The programs that an example would run.
@@ -79,14 +81,11 @@ pub fn failures(rule: &Rule) -> Vec<String> {
         .collect()
 }
 
+/// The rule's `instead` as a call. A `pass` example that ends with it may show where it is run.
 fn replacement(rule: &Rule) -> Option<Example> {
     let instead = rule.spec.instead.as_deref()?;
-    let shown = rule
-        .spec
-        .examples
-        .pass
-        .iter()
-        .find(|example| example.command.as_ref().is_some_and(|command| command.ends_with(instead)));
+    let shows_it = |example: &&Example| example.command.as_ref().is_some_and(|command| command.ends_with(instead));
+    let shown = rule.spec.examples.pass.iter().find(shows_it);
     Some(shown.cloned().unwrap_or_else(|| instead.into()))
 }
 
@@ -100,7 +99,7 @@ pub fn advised_name(rule: &Rule) -> Option<&str> {
     rule.spec.instead.as_deref()?.split(' ').next()
 }
 
-/// One rule stops what the other says to use, so that the agent could obey neither.
+/// Whether one rule stops what the other says to use, so that the agent could obey neither.
 pub fn contradicts(a: &Rule, b: &Rule) -> bool {
     let stops_advice = |rule: &Rule, other: &Rule| {
         rule.action.stops()

@@ -42,8 +42,9 @@ pub fn covers(pattern: &str, path: &str) -> bool {
     })
 }
 
-/// For names that are not paths, where `*` also crosses a slash. A lone `*` is the shell's own, not "anything".
+/// For names that are not paths, where `*` also crosses a slash. A lone `*` matches only a literal `*`.
 pub fn fits(pattern: &str, name: &str) -> bool {
+    // With slashes swapped for another character, the matcher sees no folders.
     pattern == name || pattern != "*" && glob_match(pattern.replace('/', "\u{1}"), name.replace('/', "\u{1}"))
 }
 

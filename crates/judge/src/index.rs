@@ -1,4 +1,4 @@
-//! The compiled rules, as blobs: the owner's notes, then the buckets of a hash table, then one JSON rule each.
+//! The compiled rules, as a list of blobs: the caller's notes, the buckets of a hash table, and each rule as JSON.
 //!
 //! A bucket lists postings: a key such as `run git push`, a rule, and a needle that must occur for the rule to be worth
 //! decoding.
@@ -35,7 +35,9 @@ pub fn compile(rules: &[ScopedRule], notes: &[u8]) -> Vec<u8> {
     let bucket_count = buckets.len();
     let encoded = rules.iter().map(|source| {
         let mut source = source.clone();
+        // Judging does not need the examples, and they would slow the decoding.
         source.rule.spec.examples = Default::default();
+        // JSON cannot hold a path that is not UTF-8.
         source.file = source.file.to_string_lossy().into_owned().into();
         serde_json::to_vec(&source).expect("rules are plain data")
     });
@@ -57,6 +59,7 @@ impl<'a> Index<'a> {
         Ok(Self { blobs, buckets, rules: blobs.count.checked_sub(1 + buckets).ok_or(Damaged)? })
     }
 
+    /// Reads every blob. Otherwise damage is noticed only in the blobs that are used.
     pub fn check(&self) -> Result<(), Damaged> {
         (0..self.blobs.count).try_for_each(|at| self.blobs.get(at).map(drop))
     }
@@ -130,12 +133,14 @@ impl Haystack {
         Self { text, trigrams }
     }
 
+    /// `needle` has to be in lower case.
     pub fn holds(&self, needle: &[u8]) -> bool {
         needle.windows(3).map(trigram).all(|bit| self.trigrams[bit / 64] & (1 << (bit % 64)) != 0)
             && memchr::memmem::find(&self.text, needle).is_some()
     }
 }
 
+/// Hashes three bytes to one of the 32,768 bits in `Haystack::trigrams`.
 fn trigram(bytes: &[u8]) -> usize {
     (u32::from_le_bytes([bytes[0], bytes[1], bytes[2], 0]).wrapping_mul(0x9e37_79b1) >> 17) as usize
 }

@@ -3,8 +3,8 @@
 //! The hook, `explain`, `check`, examples and replay all go through [`judge`]. It touches the outside only through
 //! [`World`], and it never runs anything.
 //!
-//! `effects` works out what a call would do, with `shell` and `programs`. `index` finds the rules that are worth trying,
-//! `rule` tries each of them, and `matchers` gives each kind of matcher its meaning.
+//! `effects` works out what a call would do, with `shell` and `programs`. `index` finds the rules that are worth
+//! trying, `rule` tries each of them, and `matchers` gives each kind of matcher its meaning.
 
 mod additions;
 mod advice;

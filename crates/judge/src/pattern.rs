@@ -1,4 +1,4 @@
-//! Text matchers. The engine never backtracks, so time is linear in the text.
+//! Searches text for a literal or a regular expression. The engine never backtracks, so time is linear in the text.
 
 use std::ops::Range;
 
@@ -73,6 +73,7 @@ pub fn regex(source: &str, ignore_case: bool) -> Result<Regex, String> {
         .crlf(true)
         .size_limit(MAX_COMPILED_BYTES)
         .build();
+    // The larger parser is used only to say where the fault is.
     built.map_err(|error| match ast::parse::Parser::new().parse(source) {
         Err(error) => format!("bad regex at column {} of `{source}`: {}", error.span().start.column, error.kind()),
         Ok(_) => format!("bad regex `{source}`: {error}"),
@@ -93,6 +94,7 @@ pub(crate) fn regex_needles(source: &str) -> Vec<String> {
     parsed.and_then(|ast| required(&ast)).unwrap_or_else(|| vec![String::new()])
 }
 
+/// Pieces of which every match of `ast` holds at least one, if that can be told.
 fn required(ast: &Ast) -> Option<Vec<String>> {
     match ast {
         Ast::Literal(literal) => Some(vec![literal.c.to_string()]),
@@ -103,24 +105,23 @@ fn required(ast: &Ast) -> Option<Vec<String>> {
         Ast::Alternation(alternation) => {
             Some(alternation.asts.iter().map(required).collect::<Option<Vec<_>>>()?.concat())
         }
-        Ast::Concat(concat) => {
-            let literal = |ast: &Ast| match ast {
-                Ast::Literal(literal) if literal.c != '\n' => Some(literal.c),
-                _ => None,
-            };
-            let options =
-                concat.asts.chunk_by(|a, b| literal(a).is_some() && literal(b).is_some()).filter_map(|chunk| {
-                    chunk
-                        .iter()
-                        .map(literal)
-                        .collect::<Option<String>>()
-                        .map(|run| vec![run])
-                        .or_else(|| required(&chunk[0]))
-                });
-            options.max_by_key(|needles| needles.iter().map(String::len).min())
-        }
+        Ast::Concat(concat) => required_in_sequence(&concat.asts),
         _ => None,
     }
+}
+
+/// Any part of a sequence would do, so this takes the one whose shortest needle is longest.
+fn required_in_sequence(parts: &[Ast]) -> Option<Vec<String>> {
+    let literal = |ast: &Ast| match ast {
+        Ast::Literal(literal) if literal.c != '\n' => Some(literal.c),
+        _ => None,
+    };
+    let needles = |chunk: &[Ast]| match chunk.iter().map(literal).collect::<Option<String>>() {
+        Some(text) => Some(vec![text]),
+        None => required(&chunk[0]),
+    };
+    let chunks = parts.chunk_by(|a, b| literal(a).is_some() && literal(b).is_some());
+    chunks.filter_map(needles).max_by_key(|needles| needles.iter().map(String::len).min())
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Tries a whole rule: its matchers together, within its `agents` and `branches`, and the part that blocks on probation.
+//! Tries a whole rule: its matchers, its `agents` and `branches`, and the part that blocks on probation.
 
 use std::collections::BTreeSet;
 

@@ -5,10 +5,13 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::list;
-use super::shorthand::{self, string_or_table};
+use super::shorthand::{self, list, string_or_table};
 use crate::event::{Call, Op, Replacement};
 use crate::patch::{Patched, Patching};
+use crate::text::{clip, one_line, shell_word};
+
+/// An example that is made from a call keeps this much of each text.
+const MAX_TEXT_BYTES: usize = 4000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -70,21 +73,21 @@ impl Example {
         Self { reply: Some(reply.to_owned()), ..Self::default() }
     }
 
-    /// A call that was made in the project at `root`. `None` for a change outside it. Of a patch, the first file counts.
+    /// The example for a call that was made in the project at `root`, or `None` for a change outside it.
+    /// Of a patch, only the first file counts.
     pub fn of(call: &Call, cwd: &Path, root: &Path) -> Option<Self> {
-        const MAX_TEXT_BYTES: usize = 4000;
-        let clipped = |text: &str| crate::text::clip(text, MAX_TEXT_BYTES).to_owned();
+        let clipped = |text: &str| clip(text, MAX_TEXT_BYTES).to_owned();
         let relative =
             |path: &Path| Some(root.join(cwd).join(path).strip_prefix(root).ok()?.to_string_lossy().into_owned());
         let written = |path: &Path, content: &str| Some(Self::file(&relative(path)?, &clipped(content)));
         let edited = |path: &Path, edits: &[Replacement]| {
-            let half = |of: fn(&Replacement) -> &str| edits.iter().map(of).collect::<Vec<_>>().join("\n");
-            Some(Self { was: Some(clipped(&half(|edit| &edit.old))), ..written(path, &half(|edit| &edit.new))? })
+            let joined = |pick: fn(&Replacement) -> &str| edits.iter().map(pick).collect::<Vec<_>>().join("\n");
+            Some(Self { was: Some(clipped(&joined(|edit| &edit.old))), ..written(path, &joined(|edit| &edit.new))? })
         };
         match &call.op {
             Op::Shell { command, .. } => {
                 let folder = relative(Path::new("")).filter(|folder| !folder.is_empty());
-                let entering = folder.map(|folder| format!("cd {} && ", crate::text::shell_word(&folder)));
+                let entering = folder.map(|folder| format!("cd {} && ", shell_word(&folder)));
                 let command = command.replace(&format!("{}/", root.display()), "");
                 Some((entering.unwrap_or_default() + &command).as_str().into())
             }
@@ -94,7 +97,7 @@ impl Example {
                 Patched { path, change: Patching::Write(content) } => written(path, content),
                 Patched { path, change: Patching::Edit(edits) } => edited(path, edits),
                 Patched { path, change: Patching::Delete } => {
-                    Some(format!("rm {}", crate::text::shell_word(&relative(path)?)).as_str().into())
+                    Some(format!("rm {}", shell_word(&relative(path)?)).as_str().into())
                 }
             },
             Op::Other { input } => {
@@ -114,6 +117,7 @@ impl Example {
         }
     }
 
+    /// The example in one line, for people.
     pub fn summary(&self) -> String {
         let text = match (&self.command, self.path.as_ref().or(self.tool.as_ref()), &self.content) {
             (Some(command), ..) => command.clone(),
@@ -124,7 +128,7 @@ impl Example {
         };
         let earlier: String = self.after.iter().map(|step| step.summary() + ", then ").collect();
         let branch = self.branch.as_ref().map(|branch| format!("on {branch}: ")).unwrap_or_default();
-        crate::text::one_line(&[branch, earlier, text].concat(), 120)
+        one_line(&[branch, earlier, text].concat(), 120)
     }
 }
 

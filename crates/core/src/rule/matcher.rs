@@ -1,4 +1,6 @@
 //! The checks that a rule can hold, as they are written. `twiceshy-judge` gives them meaning.
+//!
+//! The doc comments on the types and their fields are published in `docs/rule.schema.json`, and are shown to models.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -79,12 +81,8 @@ impl From<&str> for CommandMatcher {
 impl std::fmt::Display for CommandMatcher {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.program)?;
-        self.subcommand
-            .iter()
-            .take(1)
-            .chain(self.flags.iter())
-            .chain(self.args.iter())
-            .try_for_each(|word| write!(f, " {word}"))
+        let mut words = self.subcommand.iter().take(1).chain(self.flags.iter()).chain(self.args.iter());
+        words.try_for_each(|word| write!(f, " {word}"))
     }
 }
 
@@ -270,10 +268,12 @@ pub struct Requirement {
 impl Requirement {
     pub const FINISH: &str = "finish";
 
+    /// Whether it is checked at the end of a turn.
     pub fn at_finish(&self) -> bool {
         self.before.is_empty() || self.before.iter().any(|moment| moment.eq_ignore_ascii_case(Self::FINISH))
     }
 
+    /// The commands that have to wait until it is met.
     pub fn gated_commands(&self) -> impl Iterator<Item = CommandMatcher> {
         self.before.iter().filter(|moment| !moment.eq_ignore_ascii_case(Self::FINISH)).map(|line| line.as_str().into())
     }

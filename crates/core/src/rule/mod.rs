@@ -1,4 +1,4 @@
-//! A rule is data: it can never run a command or grant a permission.
+//! A rule and its front matter. A rule is data: it can never run a command or grant a permission.
 
 mod example;
 mod matcher;
@@ -9,6 +9,7 @@ pub use matcher::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use shorthand::List;
+use shorthand::list;
 
 use crate::event::Agent;
 
@@ -26,6 +27,7 @@ keywords! {
 }
 
 impl Action {
+    /// Whether a call that matches is held up, if only for one retry.
     pub fn stops(self) -> bool {
         self >= Self::Warn
     }
@@ -115,10 +117,7 @@ pub struct Probation {
     pub paths: List,
 }
 
-fn list<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
-    List::deserialize(deserializer).map(|list| list.0)
-}
-
+/// A whole rule file, as it is loaded.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Rule {
     /// The file's name.
@@ -136,6 +135,7 @@ pub struct Rule {
 }
 
 impl Rule {
+    /// Advice is a rule with no `match`. It is shown to the agent, and stops nothing.
     pub fn is_advice(&self) -> bool {
         self.spec.matchers.is_empty()
     }
@@ -145,7 +145,7 @@ impl Rule {
         self.spec.probation.is_some() && self.spec.action == Some(Action::Warn)
     }
 
-    /// "only for codex", unless it is for every agent.
+    /// A note such as "only for codex", or `None` if the rule is for every agent.
     pub fn only_for(&self) -> Option<String> {
         let names: Vec<&str> = self.spec.agents.iter().map(|agent| agent.as_str()).collect();
         (!names.is_empty()).then(|| format!("only for {}", names.join(", ")))

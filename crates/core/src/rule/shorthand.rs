@@ -108,6 +108,11 @@ impl<T: schemars::JsonSchema> schemars::JsonSchema for List<T> {
     }
 }
 
+/// Reads a `Vec` that may be written as a single value.
+pub(super) fn list<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+    List::deserialize(deserializer).map(|list| list.0)
+}
+
 /// Parses inside the visitor, where the YAML reader can still attach the line to an error.
 pub(crate) fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: fmt::Display>>(deserializer: D) -> Result<T, D::Error> {
     struct Parse<T>(PhantomData<T>);
@@ -169,6 +174,7 @@ macro_rules! string_or_table {
 
 pub(super) use string_or_table;
 
+/// Says in the schema of such a table that a string will do too.
 pub(super) fn or_string(schema: &mut schemars::Schema) {
     *schema = schemars::json_schema!({ "anyOf": [{ "type": "string" }, schema.clone()] });
 }

@@ -1,4 +1,7 @@
-//! `code` matchers, on ast-grep.
+//! Searches a syntax tree for the pattern of a `code` matcher, with ast-grep.
+//!
+//! A *needle* is a word that every match holds, and a *mark* is a place in the changed lines where one occurs. A file
+//! with no mark is never parsed, and only the nodes around a mark are visited.
 
 use std::ops::Range;
 
@@ -9,13 +12,14 @@ use regex_lite::Regex;
 use twiceshy_core::rule::{CodeMatcher, Language};
 use twiceshy_core::text::clip;
 
-use super::Side;
+use super::fragments::function_around;
 use super::language::grammar;
-use super::syntax::Tree;
+use super::syntax::{Side, Tree};
 use crate::pattern;
 
 const MAX_PATTERN_BYTES: usize = 1000;
 const MAX_MATCHES: usize = 1000;
+const MAX_LINES_PARSED_ALONE: usize = 5;
 /// Nested nodes share text, so a regex over all of each would be quadratic.
 const MAX_NODE_TEXT: usize = 1000;
 
@@ -24,7 +28,7 @@ pub(crate) struct CodePattern {
     kind: Option<KindMatcher>,
     regex: Option<Regex>,
     needles: Vec<String>,
-    /// In `$X.unwrap()` the telling word comes last.
+    /// In `$X.unwrap()` the needle comes last, so the last mark in a node is its own.
     ends_with_needle: bool,
 }
 
@@ -52,41 +56,55 @@ impl CodePattern {
         Ok(Self { pattern, kind, regex, needles, ends_with_needle })
     }
 
-    /// Matches whose telling word is in the changed lines.
+    /// The matches whose needle is in the changed lines.
     pub(crate) fn find(&self, side: &Side) -> Vec<Range<usize>> {
-        let mut marks: Vec<Range<usize>> = Vec::new();
-        for needle in &self.needles {
-            let places = side.changed_text().match_indices(needle.as_str()).map(|(at, _)| side.changed.start + at);
-            match needle.is_empty() {
-                true => marks.push(side.changed.clone()),
-                false => marks.extend(places.map(|at| at..at + needle.len())),
-            }
+        let marks = self.marks(side);
+        if marks.is_empty() {
+            return Vec::new();
         }
-        marks.sort_by_key(|mark| mark.start);
-        let Some(tree) = (!marks.is_empty()).then(|| side.tree()).flatten() else { return Vec::new() };
+        let Some(tree) = side.tree() else { return Vec::new() };
         let mut found = self.search(tree, 0, &marks, side);
-        let is_hidden =
+        let is_unexplained =
             |mark: &Range<usize>| !found.iter().any(|hit| hit.contains(&mark.start)) && side.in_code(mark.start);
-        let hidden: Vec<Range<usize>> = marks.into_iter().take(MAX_MATCHES).filter(is_hidden).collect();
-        if !hidden.is_empty() {
-            let lines: Vec<_> = hidden.iter().take(5).filter_map(|mark| side.line_reading(mark.start)).collect();
-            found.extend(
-                side.other_readings()
-                    .iter()
-                    .chain(&lines)
-                    .flat_map(|reading| self.search(&reading.tree, reading.shift, &hidden, side)),
-            );
+        let unexplained: Vec<Range<usize>> = marks.into_iter().take(MAX_MATCHES).filter(is_unexplained).collect();
+        if !unexplained.is_empty() {
+            found.extend(self.search_other_readings(&unexplained, side));
         }
         found.sort_by_key(|hit| (hit.end, hit.start));
         found.dedup_by_key(|hit| hit.end);
         found
     }
 
-    /// Visits only the nodes that overlap a mark.
+    /// The marks in order. If no needle is known, all the changed lines are one mark.
+    fn marks(&self, side: &Side) -> Vec<Range<usize>> {
+        let mut marks = Vec::new();
+        for needle in &self.needles {
+            if needle.is_empty() {
+                marks.push(side.changed.clone());
+            } else {
+                let starts = side.changed_text().match_indices(needle.as_str()).map(|(at, _)| side.changed.start + at);
+                marks.extend(starts.map(|at| at..at + needle.len()));
+            }
+        }
+        marks.sort_by_key(|mark| mark.start);
+        marks
+    }
+
+    /// A mark that gave no match may be in a part of the text that did not parse as it stands.
+    fn search_other_readings(&self, marks: &[Range<usize>], side: &Side) -> Vec<Range<usize>> {
+        let lines: Vec<_> =
+            marks.iter().take(MAX_LINES_PARSED_ALONE).filter_map(|mark| side.line_reading(mark.start)).collect();
+        let readings = side.other_readings().iter().chain(&lines);
+        readings.flat_map(|reading| self.search(&reading.tree, reading.shift, marks, side)).collect()
+    }
+
+    /// Visits only the nodes that overlap a mark. The tree's text has `shift` bytes in front of the side's.
     fn search(&self, tree: &Tree, shift: usize, marks: &[Range<usize>], side: &Side) -> Vec<Range<usize>> {
         let mut found = Vec::new();
         let mut pending = vec![tree.root()];
-        while let Some(node) = pending.pop().filter(|_| found.len() < MAX_MATCHES) {
+        while found.len() < MAX_MATCHES
+            && let Some(node) = pending.pop()
+        {
             let range =
                 node.range().start.saturating_sub(shift)..node.range().end.saturating_sub(shift).min(side.text.len());
             let inside = &marks[marks.partition_point(|mark| mark.end <= range.start)..];
@@ -97,6 +115,7 @@ impl CodePattern {
                 (None, kind) => kind.as_ref().is_some_and(|kind| node.matches(kind)),
             };
             if matches && self.regex.as_ref().is_none_or(|regex| regex.is_match(clip(&node.text(), MAX_NODE_TEXT))) {
+                // Of a match over several lines only the mark is reported, because the other lines may be old.
                 let on_one_line = node.start_pos().line() == node.end_pos().line();
                 found.push(if on_one_line || *mark == side.changed { range } else { mark.clone() });
             }
@@ -118,53 +137,51 @@ pub(crate) fn needles(matcher: &CodeMatcher) -> Vec<String> {
     }
 }
 
-pub(super) fn function_around(language: Language) -> (&'static str, &'static str) {
-    match language {
-        Language::Go => ("func f() {\n", "\n}"),
-        Language::C | Language::Cpp => ("void f() {\n", ";\n}"),
-        Language::Java | Language::CSharp => ("class C { void f() {\n", ";\n} }"),
-        Language::Rust => ("fn f() {\n", "\n}"),
-        Language::TypeScript | Language::Tsx | Language::JavaScript => ("class C {\n", "\n}"),
-        Language::Python | Language::Ruby => ("", ""),
-    }
-}
-
+/// `selector` is the kind of the node in `source` that has to match.
 fn parse(source: &str, selector: Option<&str>, language: Language) -> Result<Pattern, String> {
-    let grammar = grammar(language);
-    let refuse = |reason: &dyn std::fmt::Display| format!("bad {language} pattern `{source}`: {reason}");
     if source.len() > MAX_PATTERN_BYTES {
         return Err(format!("a pattern may have at most {MAX_PATTERN_BYTES} bytes"));
     }
-    if let Some(selector) = selector {
-        return Pattern::contextual(source, selector, grammar).map_err(|error| refuse(&error));
-    }
-    // At the top of a file these grammars read `f($X)` as a declaration or a conversion, or not at all.
-    let prepared = grammar.pre_process_pattern(source);
-    if matches!(
-        language,
-        Language::Go | Language::C | Language::Cpp | Language::Java | Language::CSharp | Language::Rust
-    ) {
-        let (open, close) = function_around(language);
-        let doc = StrDoc::try_new(&[open, &prepared, close].concat(), grammar).map_err(|error| refuse(&error))?;
-        let range = open.len()..open.len() + prepared.len();
-        let node = doc.tree.root_node().named_descendant_for_byte_range(range.start, range.end);
-        let is_whole =
-            |node: &tree_sitter::Node| node.start_byte() == range.start && node.child_count() > 0 && !node.has_error();
-        if let Some(node) = node.filter(is_whole) {
-            return Pattern::contextual(&[open, source, close].concat(), node.kind(), grammar)
-                .map_err(|error| refuse(&error));
-        }
-    }
-    let doc = StrDoc::try_new(&prepared, grammar).map_err(|error| refuse(&error))?;
-    let is_one_word = source.chars().all(|c| c.is_alphanumeric() || c == '_');
-    if let Some(at) = first_error(doc.tree.root_node()).filter(|_| !is_one_word) {
-        let column = prepared.get(..at).map_or(0, |before| before.chars().count()) + 1;
-        return Err(refuse(&format_args!("it does not parse at column {column}")));
-    }
-    Pattern::try_new(source, grammar).map_err(|error| refuse(&error))
+    let parsed = match selector {
+        Some(selector) => Pattern::contextual(source, selector, grammar(language)).map_err(|error| error.to_string()),
+        None => parse_in_function(source, language).transpose().unwrap_or_else(|| parse_at_top(source, language)),
+    };
+    parsed.map_err(|reason| format!("bad {language} pattern `{source}`: {reason}"))
 }
 
-/// A missing `;` is not one, and neither is a `$X` that stands where the grammar wants more than a name.
+/// At the top of a file some grammars read `f($X)` as a declaration or a conversion, or not at all.
+/// `None` for the other languages, and for a pattern that is not one whole node inside a function.
+fn parse_in_function(source: &str, language: Language) -> Result<Option<Pattern>, String> {
+    use Language::{C, CSharp, Cpp, Go, Java, Rust};
+    if !matches!(language, Go | C | Cpp | Java | CSharp | Rust) {
+        return Ok(None);
+    }
+    let grammar = grammar(language);
+    let prepared = grammar.pre_process_pattern(source);
+    let (open, close) = function_around(language);
+    let doc = StrDoc::try_new(&[open, &prepared, close].concat(), grammar)?;
+    let (start, end) = (open.len(), open.len() + prepared.len());
+    let is_whole = |node: &tree_sitter::Node| node.start_byte() == start && node.child_count() > 0 && !node.has_error();
+    let Some(node) = doc.tree.root_node().named_descendant_for_byte_range(start, end).filter(is_whole) else {
+        return Ok(None);
+    };
+    let pattern = Pattern::contextual(&[open, source, close].concat(), node.kind(), grammar);
+    pattern.map(Some).map_err(|error| error.to_string())
+}
+
+fn parse_at_top(source: &str, language: Language) -> Result<Pattern, String> {
+    let grammar = grammar(language);
+    let prepared = grammar.pre_process_pattern(source);
+    let doc = StrDoc::try_new(&prepared, grammar)?;
+    let is_one_word = source.chars().all(|c| c.is_alphanumeric() || c == '_');
+    if !is_one_word && let Some(at) = first_error(doc.tree.root_node()) {
+        let column = prepared.get(..at).map_or(0, |before| before.chars().count()) + 1;
+        return Err(format!("it does not parse at column {column}"));
+    }
+    Pattern::try_new(source, grammar).map_err(|error| error.to_string())
+}
+
+/// A missing `;` is no error, and neither is a `$X` that stands where the grammar wants more than a name.
 fn first_error(node: tree_sitter::Node) -> Option<usize> {
     let wraps_variable =
         node.child_count() == 1 && node.child(0).is_some_and(|only| only.kind().contains("identifier"));

@@ -1,14 +1,17 @@
-//! Works out what `sed -i` and `perl -pi -e` would write, for the commands that agents use: `s`, `a`, `i`, `c` and `d`.
+//! Works out what `sed -i` and `perl -pi -e` would write. Only the commands `s`, `a`, `i`, `c` and `d` are known.
 
 use regex_lite::Regex;
 
-use crate::{MAX_FILE_BYTES, pattern};
+use crate::pattern;
+use crate::world::MAX_FILE_BYTES;
 
-/// The text before and after. If the script does not touch this file, what it means to remove and add.
+const MAX_COMMANDS: usize = 100;
+
+/// The text before and after. If the script leaves this file alone, the text that it is written to remove and add.
 pub(super) fn revise(script: &str, extended: bool, file: String) -> Option<(String, String)> {
     let mut reader = Reader { rest: script, extended };
     let mut commands = Vec::new();
-    while !reader.skip_separators().is_empty() && commands.len() < 100 {
+    while !reader.skip_separators().is_empty() && commands.len() < MAX_COMMANDS {
         commands.push(reader.command()?);
     }
     let after = apply(&mut commands, &file)?;
@@ -31,6 +34,7 @@ pub(super) fn revise(script: &str, extended: bool, file: String) -> Option<(Stri
 struct Command {
     from: Option<Address>,
     to: Option<Address>,
+    /// The lines being read are between `from` and `to`.
     in_range: bool,
     action: Action,
 }
@@ -49,6 +53,25 @@ enum Action {
     Delete,
 }
 
+impl Command {
+    /// Whether the command applies to the line with this number. Lines have to be given in order.
+    fn selects(&mut self, line: &str, number: usize, last: usize) -> bool {
+        let is_at = |address: &Address| match address {
+            Address::Line(wanted) => number == *wanted,
+            Address::Last => number == last,
+            Address::Matching(regex) => regex.is_match(line),
+        };
+        let starts = !self.in_range && self.from.as_ref().is_none_or(is_at);
+        if !starts && !self.in_range {
+            return false;
+        }
+        // A pattern that ends a range is not tried on the line that starts it.
+        self.in_range = self.to.as_ref().is_some_and(|to| starts && matches!(to, Address::Matching(_)) || !is_at(to));
+        true
+    }
+}
+
+/// `None` if the result would be too large.
 fn apply(commands: &mut [Command], file: &str) -> Option<String> {
     let last = file.lines().count();
     let mut out = String::with_capacity(file.len());
@@ -56,17 +79,9 @@ fn apply(commands: &mut [Command], file: &str) -> Option<String> {
         let (mut line, mut below) = (Some(whole.trim_end_matches('\n').to_owned()), String::new());
         for command in commands.iter_mut() {
             let Some(text) = &line else { break };
-            let is_at = |address: &Address| match address {
-                Address::Line(wanted) => number == *wanted,
-                Address::Last => number == last,
-                Address::Matching(regex) => regex.is_match(text),
-            };
-            let starts = !command.in_range && command.from.as_ref().is_none_or(is_at);
-            if !starts && !command.in_range {
+            if !command.selects(text, number, last) {
                 continue;
             }
-            command.in_range =
-                command.to.as_ref().is_some_and(|to| starts && matches!(to, Address::Matching(_)) || !is_at(to));
             match &command.action {
                 Action::Substitute { regex, replacement, everywhere, .. } => {
                     let fill = |found: &regex_lite::Captures| {
@@ -100,15 +115,11 @@ fn expand<'a>(replacement: &str, group: impl Fn(usize) -> &'a str) -> String {
                 chars.next();
                 out.push_str(group(digit as usize));
             }
-            ('\\', None) => out.extend(chars.next().map(|next| {
-                if next == 'n' {
-                    '\n'
-                } else if next == 't' {
-                    '\t'
-                } else {
-                    next
-                }
-            })),
+            ('\\', None) => match chars.next() {
+                Some('n') => out.push('\n'),
+                Some('t') => out.push('\t'),
+                escaped => out.extend(escaped),
+            },
             ('&', _) => out.push_str(group(0)),
             _ => out.push(c),
         }
@@ -145,7 +156,8 @@ impl<'a> Reader<'a> {
     fn until(&mut self, delimiter: char) -> String {
         let mut text = String::new();
         while let Some(c) = self.next().filter(|&c| c != delimiter) {
-            match (c == '\\').then(|| self.next()).flatten() {
+            let escaped = if c == '\\' { self.next() } else { None };
+            match escaped {
                 Some(escaped) if escaped == delimiter => text.push(escaped),
                 Some(escaped) => text.extend(['\\', escaped]),
                 None => text.push(c),
@@ -200,7 +212,7 @@ impl<'a> Reader<'a> {
         let mut source = String::new();
         let mut chars = written.chars();
         while let Some(c) = chars.next() {
-            let escaped = (c == '\\').then(|| chars.next()).flatten();
+            let escaped = if c == '\\' { chars.next() } else { None };
             let flips = |c| !self.extended && "(){}+?|".contains(c);
             match escaped {
                 Some('<' | '>') => source.push_str(r"\b"),

@@ -7,17 +7,22 @@ use std::path::Path;
 use ast_grep_core::AstGrep;
 use ast_grep_core::tree_sitter::StrDoc;
 use ast_grep_language::SupportLang;
+use tree_sitter::Node;
 use twiceshy_core::rule::Language;
 
+use super::fragments::{Rewrite, completions, macros_as_calls, scripts_only};
 use super::language::{extension, grammar, language_of};
 use crate::data::files::EMBEDDING_EXTENSIONS;
 use crate::data::languages::{PROSE_NODE_KINDS, RUST_TEST_ATTRIBUTES};
+
+/// A text this short may be a fragment even if it parses without an error.
+const MAX_FRAGMENT_BYTES: usize = 2000;
 
 pub(crate) type Tree = AstGrep<StrDoc<SupportLang>>;
 
 pub(crate) struct Side {
     pub text: String,
-    /// Whole lines.
+    /// The whole lines that differ from the other side.
     pub changed: Range<usize>,
     pub language: Option<Language>,
     /// The code is in `<script>` blocks.
@@ -26,9 +31,10 @@ pub(crate) struct Side {
     other_readings: OnceCell<Vec<Reading>>,
 }
 
-/// The text parsed with something put in front of it.
+/// Another way to parse the text.
 pub(crate) struct Reading {
     pub tree: Tree,
+    /// How many bytes were put in front of the text.
     pub shift: usize,
 }
 
@@ -58,10 +64,7 @@ impl Side {
     }
 
     pub(crate) fn tree(&self) -> Option<&Tree> {
-        let parse = || match self.embedded {
-            true => self.parse(&scripts_only(&self.text)),
-            false => self.parse(&self.text),
-        };
+        let parse = || if self.embedded { self.parse(&scripts_only(&self.text)) } else { self.parse(&self.text) };
         self.tree.get_or_init(parse).as_ref()
     }
 
@@ -69,18 +72,16 @@ impl Side {
         StrDoc::try_new(text, grammar(self.language?)).ok().map(AstGrep::doc)
     }
 
-    fn node_at(&self, at: usize) -> Option<tree_sitter::Node<'_>> {
+    fn node_at(&self, at: usize) -> Option<Node<'_>> {
         self.tree()?.root().get_inner_node().descendant_for_byte_range(at, at + 1)
     }
 
     /// The node at `at` and everything around it, outermost first. Asking for parents would cost a descent each.
-    fn path_to(&self, at: usize) -> Vec<tree_sitter::Node<'_>> {
+    fn path_to(&self, at: usize) -> Vec<Node<'_>> {
         let (Some(tree), Some(leaf)) = (self.tree(), self.node_at(at)) else { return Vec::new() };
-        let down = |node: &tree_sitter::Node<'_>| node.id() != leaf.id();
-        std::iter::successors(Some(tree.root().get_inner_node()), |node| {
-            down(node).then(|| node.child_with_descendant(leaf))?
-        })
-        .collect()
+        let root = tree.root().get_inner_node();
+        let down = |node: &_| if *node == leaf { None } else { Node::child_with_descendant(node, leaf) };
+        std::iter::successors(Some(root), down).collect()
     }
 
     /// Python's docstrings count. In a language that is not parsed, only whole-line comments are known.
@@ -91,8 +92,7 @@ impl Side {
                 && ["#", "//", "-- ", "<!--", "/*", "* "].iter().any(|opener| line.starts_with(opener));
         }
         let path = self.path_to(at);
-        let is_docstring =
-            |pair: &[tree_sitter::Node]| pair[0].kind() == "expression_statement" && pair[1].kind() == "string";
+        let is_docstring = |pair: &[Node]| pair[0].kind() == "expression_statement" && pair[1].kind() == "string";
         path.iter().any(|node| node.kind().contains("comment"))
             || self.language == Some(Language::Python) && path.windows(2).any(is_docstring)
     }
@@ -102,25 +102,30 @@ impl Side {
         !PROSE_NODE_KINDS.iter().any(|prose| kind.contains(prose))
     }
 
+    /// Whether `at` is in a test that stands among other code.
     pub(crate) fn in_test(&self, at: usize) -> bool {
-        let text = |node: Option<tree_sitter::Node>| {
-            node.and_then(|node| self.text.get(node.byte_range())).unwrap_or_default()
-        };
-        self.text.contains("#![cfg(test)]")
-            || self.path_to(at).into_iter().any(|node| {
-                let name = text(node.child_by_field_name("name"));
-                let attributes =
-                    std::iter::successors(node.prev_named_sibling(), tree_sitter::Node::prev_named_sibling);
-                let mut attributes =
-                    attributes.take_while(|node| node.kind() == "attribute_item" || node.kind().contains("comment"));
-                match node.kind() {
-                    "mod_item" if name == "tests" || name == "test" => true,
-                    "function_definition" => name.starts_with("test_"),
-                    "class_definition" => name.starts_with("Test"),
-                    "if_statement" => text(node.child_by_field_name("condition")).contains("import.meta.vitest"),
-                    _ => self.language == Some(Language::Rust) && attributes.any(|node| marks_test(text(Some(node)))),
-                }
-            })
+        self.text.contains("#![cfg(test)]") || self.path_to(at).into_iter().any(|node| self.is_test(node))
+    }
+
+    fn is_test(&self, node: Node) -> bool {
+        let field = |name| node.child_by_field_name(name).map_or("", |child| self.text_of(child));
+        match node.kind() {
+            "mod_item" if matches!(field("name"), "tests" | "test") => true,
+            "function_definition" => field("name").starts_with("test_"),
+            "class_definition" => field("name").starts_with("Test"),
+            "if_statement" => field("condition").contains("import.meta.vitest"),
+            _ => self.language == Some(Language::Rust) && self.has_test_attribute(node),
+        }
+    }
+
+    fn has_test_attribute(&self, node: Node) -> bool {
+        std::iter::successors(node.prev_named_sibling(), Node::prev_named_sibling)
+            .take_while(|above| above.kind() == "attribute_item" || above.kind().contains("comment"))
+            .any(|above| marks_test(self.text_of(above)))
+    }
+
+    fn text_of(&self, node: Node) -> &str {
+        self.text.get(node.byte_range()).unwrap_or_default()
     }
 
     fn is_broken(&self) -> bool {
@@ -129,29 +134,32 @@ impl Side {
 
     /// One line on its own, in case an error above it has spoilt the tree.
     pub(crate) fn line_reading(&self, at: usize) -> Option<Reading> {
-        let alone = self.is_broken().then(|| " ".repeat(self.line_start(at)) + self.line_at(at))?;
+        if !self.is_broken() {
+            return None;
+        }
+        let alone = " ".repeat(self.line_start(at)) + self.line_at(at);
         Some(Reading { tree: self.parse(&alone)?, shift: 0 })
     }
 
-    /// Second tries for code that the first tree hides: a fragment with its brackets closed, and Rust's macro arguments.
+    /// Second tries for code that the first tree hides: a fragment made whole, and Rust's macro arguments.
     pub(crate) fn other_readings(&self) -> &[Reading] {
-        self.other_readings.get_or_init(|| {
-            let mut texts = Vec::new();
-            if self.language == Some(Language::Rust) {
-                texts.push((String::new(), macros_as_calls(&self.text)));
-            }
-            if (self.is_broken() || self.text.len() < 2000) && !self.embedded {
-                texts.extend(self.language.into_iter().flat_map(|language| completions(&self.text, language)));
-            }
-            let read = |(prefix, rest): (String, String)| {
-                Some(Reading { tree: self.parse(&[&prefix, rest.as_str()].concat())?, shift: prefix.len() })
-            };
-            texts
-                .into_iter()
-                .filter(|(prefix, rest)| !prefix.is_empty() || *rest != self.text)
-                .filter_map(read)
-                .collect()
-        })
+        let read = |Rewrite { prefix, body }| {
+            Some(Reading { tree: self.parse(&[prefix.as_str(), &body].concat())?, shift: prefix.len() })
+        };
+        self.other_readings.get_or_init(|| self.rewrites().into_iter().filter_map(read).collect())
+    }
+
+    fn rewrites(&self) -> Vec<Rewrite> {
+        let mut rewrites = Vec::new();
+        let Some(language) = self.language else { return rewrites };
+        if language == Language::Rust {
+            rewrites.push(macros_as_calls(&self.text));
+        }
+        if (self.is_broken() || self.text.len() < MAX_FRAGMENT_BYTES) && !self.embedded {
+            rewrites.extend(completions(&self.text, language));
+        }
+        rewrites.retain(|rewrite| !rewrite.prefix.is_empty() || rewrite.body != self.text);
+        rewrites
     }
 }
 
@@ -161,77 +169,4 @@ fn marks_test(attribute: &str) -> bool {
         && !attribute.contains("not(test")
         && !attribute.starts_with("#[cfg_attr")
         && words.any(|word| RUST_TEST_ATTRIBUTES.has(word))
-}
-
-/// `println!(a.b())` becomes `println (a.b())`, whose arguments the grammar does parse.
-fn macros_as_calls(text: &str) -> String {
-    let mut bytes = text.as_bytes().to_vec();
-    for at in 1..bytes.len().saturating_sub(1) {
-        if bytes[at] == b'!' && bytes[at - 1].is_ascii_alphanumeric() && b"([".contains(&bytes[at + 1]) {
-            bytes[at] = b' ';
-        }
-    }
-    String::from_utf8(bytes).unwrap_or_default()
-}
-
-/// Ways to make a fragment whole: what goes in front, and the text with what goes behind.
-fn completions(text: &str, language: Language) -> Vec<(String, String)> {
-    let start = text.trim_start();
-    if language == Language::Python {
-        let indent = &text[..text.len() - start.len()].trim_start_matches('\n');
-        let opener = if start.starts_with("except") || start.starts_with("finally") { "try" } else { "if x" };
-        let continues = ["except", "finally", "elif", "else"].iter().any(|word| start.starts_with(word));
-        let body = if text.trim_end().ends_with(':') { " pass" } else { "" };
-        return continues
-            .then(|| (format!("{indent}{opener}: pass\n"), [text.trim_end(), body].concat()))
-            .into_iter()
-            .collect();
-    }
-    let (mut prefix, mut closers) = (String::from(if start.starts_with('.') { "x" } else { "" }), Vec::new());
-    for c in text.chars() {
-        match c {
-            '(' => closers.push(')'),
-            '[' => closers.push(']'),
-            '{' => closers.push('}'),
-            ')' | ']' | '}' if closers.pop().is_none() && prefix.len() < 200 => {
-                let block = if text.contains("catch") || text.contains("finally") { "try {" } else { "if (x) {" };
-                prefix.insert_str(
-                    0,
-                    if c == ')' {
-                        "f("
-                    } else if c == ']' {
-                        "["
-                    } else {
-                        block
-                    },
-                );
-            }
-            _ => {}
-        }
-    }
-    let closed: String = text.chars().chain(['\n']).chain(closers.into_iter().rev()).collect();
-    if prefix.is_empty()
-        && closed.trim_end() == text.trim_end()
-        && !matches!(language, Language::Go | Language::C | Language::Cpp)
-    {
-        return Vec::new();
-    }
-    let (open, close) = super::code::function_around(language);
-    vec![(prefix.clone(), closed.clone()), (format!("{open}{prefix}"), closed + close)]
-}
-
-/// Blanks all but the `<script>` blocks, keeping every byte's place. Text with no tags is a fragment of a script.
-fn scripts_only(text: &str) -> String {
-    if !text.contains("<script") && !text.contains("<template") {
-        return text.to_owned();
-    }
-    let mut out = String::with_capacity(text.len());
-    for (at, _) in text.match_indices("<script") {
-        let Some(start) = text[at..].find('>').map(|end| at + end + 1).filter(|&start| start >= out.len()) else {
-            continue;
-        };
-        out.push_str(&" ".repeat(start - out.len()));
-        out.push_str(text[start..].split("</script").next().unwrap_or_default());
-    }
-    out
 }

@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use twiceshy_core::effect::{Change, Content, Run};
 use twiceshy_core::patch;
 
-use super::{Flow, Shell, Word};
+use super::state::{Flow, Shell, Word};
 use crate::programs::{self, Writes};
 use crate::world::{FileState, absolute};
+
+const MAX_FILES: usize = 256;
 
 impl Shell<'_> {
     /// `None` when the place cannot be known. In `logs/$name` the folder still can.
@@ -21,6 +23,7 @@ impl Shell<'_> {
         Some(absolute(if path.is_absolute() { Path::new("") } else { self.state.cwd.as_ref()? }, path))
     }
 
+    /// The text of a file that this command line wrote.
     pub(super) fn written_text(&self, file: &Word) -> Option<String> {
         self.written.get(&self.resolve(file)?).cloned()
     }
@@ -32,8 +35,10 @@ impl Shell<'_> {
         })
     }
 
+    /// `text` is `None` if what is written is not known.
     pub(super) fn write(&mut self, path: PathBuf, text: Option<String>, append: bool, span: &Range<usize>) {
-        let earlier = self.written.remove(&path).filter(|_| append);
+        let earlier = self.written.remove(&path);
+        let earlier = if append { earlier } else { None };
         let known = match (earlier, &text) {
             (Some(earlier), Some(text)) => Some(earlier + text),
             (earlier, text) => text.clone().or(earlier),
@@ -56,28 +61,24 @@ impl Shell<'_> {
         }
     }
 
+    /// Records what a known writer, such as `rm` or `sed -i`, does. `words` are the run's own.
     pub(super) fn change_files(&mut self, run: &Run, words: &[Word], flow: &Flow) {
         let Some((writes, skipped)) = programs::writes(run) else { return };
-        // An operand is the word with its text, which knows whether it was expanded.
+        // A run has only the text of an operand. Its word also knows where it stands and whether it was expanded.
         let word = |text: &str| match words[1..].iter().find(|word| word.text == text) {
             Some(word) => word.clone(),
             None => Word { text: text.to_owned(), unknown_from: text.find(['$', '`']), span: run.span.clone() },
         };
-        let mut files: Vec<Word> = run.words().skip(skipped).take(256).map(word).collect();
+        let mut files: Vec<Word> = run.words().skip(skipped).take(MAX_FILES).map(word).collect();
         let outer = self.state.cwd.clone();
-        for folder in run.values("-C").filter(|_| run.program == "git") {
-            self.state.cwd = self.resolve(&word(folder));
+        if run.program == "git" {
+            for folder in run.values("-C") {
+                self.state.cwd = self.resolve(&word(folder));
+            }
         }
         match writes {
             Writes::Deletes => files.iter().for_each(|file| self.delete(file)),
-            Writes::Patches => {
-                let diff =
-                    flow.stdin.as_ref().map(|input| input.text.clone()).or_else(|| self.written_text(files.last()?));
-                let inline = || Some(files.last()?.text.clone()).filter(|text| text.starts_with("*** Begin"));
-                for file in patch::parse(&diff.or_else(inline).filter(|_| !run.has("-R")).unwrap_or_default()) {
-                    self.change_each(&[Word::known(file.path.to_string_lossy(), &run.span)], &file.change.into());
-                }
-            }
+            Writes::Patches => self.apply_patch(run, files.last(), flow),
             Writes::Touches | Writes::Formats(_) => self.change_each(&files, &Content::Unknown),
             Writes::Flag(flag) => self.change_each(&run.values(flag).map(word).collect::<Vec<_>>(), &Content::Unknown),
             Writes::Setting(prefix) => {
@@ -88,12 +89,7 @@ impl Shell<'_> {
             Writes::Stdin => {
                 for file in &files {
                     if let Some(path) = self.resolve(file) {
-                        self.write(
-                            path,
-                            flow.stdin.as_ref().map(|input| input.text.clone()),
-                            run.has("--append"),
-                            &file.span,
-                        );
+                        self.write(path, flow.stdin_text(), run.has("--append"), &file.span);
                     }
                 }
             }
@@ -103,18 +99,33 @@ impl Shell<'_> {
                     self.copy(&files, &target, writes == Writes::Moves);
                 }
             }
-            Writes::InPlace => {
-                // BSD sed takes the backup suffix as a word of its own.
-                files.retain(|file| !file.text.is_empty() && file.text != ".bak");
-                let mut script = run.values("--expression").collect::<Vec<_>>().join("\n");
-                if script.is_empty() && !run.has("--file") && !files.is_empty() {
-                    script = files.remove(0).text;
-                }
-                let extended = run.program != "sed" && run.program != "gsed" || run.has("--regexp-extended");
-                self.change_each(&files, &Content::Scripted { script, extended });
-            }
+            Writes::InPlace => self.edit_in_place(run, files),
         }
         self.state.cwd = outer;
+    }
+
+    /// The patch is the input, a file that this command line wrote, or the operand itself.
+    fn apply_patch(&mut self, run: &Run, operand: Option<&Word>, flow: &Flow) {
+        // A patch that is reversed takes out what it seems to add.
+        if run.has("-R") {
+            return;
+        }
+        let inline = || Some(operand?.text.clone()).filter(|text| text.starts_with("*** Begin"));
+        let diff = flow.stdin_text().or_else(|| self.written_text(operand?)).or_else(inline);
+        for file in patch::parse(&diff.unwrap_or_default()) {
+            self.change_each(&[Word::known(file.path.to_string_lossy(), &run.span)], &file.change.into());
+        }
+    }
+
+    fn edit_in_place(&mut self, run: &Run, mut files: Vec<Word>) {
+        // BSD sed takes the backup suffix as a word of its own.
+        files.retain(|file| !file.text.is_empty() && file.text != ".bak");
+        let mut script = run.values("--expression").collect::<Vec<_>>().join("\n");
+        if script.is_empty() && !run.has("--file") && !files.is_empty() {
+            script = files.remove(0).text;
+        }
+        let is_sed = run.program == "sed" || run.program == "gsed";
+        self.change_each(&files, &Content::Scripted { script, extended: !is_sed || run.has("--regexp-extended") });
     }
 
     fn change_each(&mut self, files: &[Word], content: &Content) {
@@ -137,10 +148,12 @@ impl Shell<'_> {
             if moves {
                 self.delete(source);
             }
-            let name = Path::new(&source.text).file_name().filter(|_| into_folder);
-            if let Some(path) = &destination {
-                self.write(name.map_or_else(|| path.clone(), |name| path.join(name)), text, false, &target.span);
-            }
+            let Some(destination) = &destination else { continue };
+            let path = match Path::new(&source.text).file_name() {
+                Some(name) if into_folder => destination.join(name),
+                _ => destination.clone(),
+            };
+            self.write(path, text, false, &target.span);
         }
     }
 }

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::{MAX_DEPTH, PastLimit};
+use super::limits::{MAX_DEPTH, MAX_SCRIPT_BYTES, PastLimit};
 
 pub(super) struct Scanned {
     /// The script without heredoc bodies, and without a quotation that never closes.
@@ -36,6 +36,7 @@ impl Scanned {
     }
 }
 
+/// Something that has been opened and not yet closed.
 #[derive(Clone, Copy, PartialEq)]
 enum Context {
     Group,
@@ -92,6 +93,7 @@ impl<'a> Scanner<'a> {
         Self { source: script.as_bytes(), at: 0, out, stack, heredocs, pending: 0, breaks, gaps }
     }
 
+    /// Reads one token, or one byte.
     fn step(&mut self) -> Result<(), PastLimit> {
         let top = self.stack.last().copied();
         let quoted = matches!(top, Some(Context::Quoted(_)));
@@ -112,7 +114,15 @@ impl<'a> Scanner<'a> {
             [b'}', ..] if top == Some(Context::Parameter) => self.close(),
             [b'(', ..] if arithmetic => self.open(Context::Arithmetic, 1)?,
             [b')', ..] if arithmetic || top == Some(Context::Substitution) => self.close(),
-            _ if !reads_commands => self.copy(1),
+            _ if reads_commands => self.step_among_commands()?,
+            _ => self.copy(1),
+        }
+        if self.out.len() > MAX_SCRIPT_BYTES { Err(PastLimit::Size) } else { Ok(()) }
+    }
+
+    /// Reads the tokens that mean something only outside double quotes, arithmetic and `${…}`.
+    fn step_among_commands(&mut self) -> Result<(), PastLimit> {
+        match &self.source[self.at..] {
             [b'$', b'\'', ..] => self.single_quoted(2, true),
             [b'\'', ..] => self.single_quoted(1, false),
             [b'#', ..] if self.at_word_start() => self.comment(),
@@ -142,7 +152,7 @@ impl<'a> Scanner<'a> {
             }
             _ => self.copy(1),
         }
-        if self.out.len() > super::MAX_SCRIPT_BYTES { Err(PastLimit::Size) } else { Ok(()) }
+        Ok(())
     }
 
     fn copy(&mut self, length: usize) {
@@ -179,6 +189,7 @@ impl<'a> Scanner<'a> {
         self.at += length;
     }
 
+    /// `opener` is the length of the opening quote, and `escapes` says whether a backslash escapes.
     fn single_quoted(&mut self, opener: usize, escapes: bool) {
         let mut end = self.at + opener;
         while end < self.source.len() && self.source[end] != b'\'' {
@@ -190,6 +201,7 @@ impl<'a> Scanner<'a> {
         self.copy(end + 1 - self.at);
     }
 
+    /// Reads `<<DELIMITER`, and leaves a redirect of the same length in its place.
     fn heredoc_operator(&mut self) {
         let rest = &self.source[self.at..];
         let strips_tabs = rest.get(2) == Some(&b'-');
@@ -216,6 +228,7 @@ impl<'a> Scanner<'a> {
         self.at += end;
     }
 
+    /// At the end of a line, skips the bodies of the heredocs that the line opened.
     fn heredoc_bodies(&mut self) {
         let in_substitution = self.stack.contains(&Context::Substitution);
         for heredoc in &mut self.heredocs[self.pending..] {

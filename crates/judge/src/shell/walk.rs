@@ -1,65 +1,17 @@
-//! Follows a script's structure: lists, pipes, groups, loops and redirects.
+//! Follows a script's structure: lists, pipes, groups and loops.
 
-use std::ops::Range;
 use std::rc::Rc;
 
 use tree_sitter::Node;
 
-use super::scan::{Scanned, scan};
-use super::{Flow, Input, Origin, Outcome, PastLimit, Shell, Word};
+use super::limits::PastLimit;
+use super::scan::scan;
+use super::source::{Origin, Source, children, named_children};
+use super::state::{Flow, Input, Outcome, Shell};
 
 /// A loop's body is read once for each of its first few values.
 const LOOP_VALUES: usize = 8;
-const MAX_KNOWN_OUTPUT: usize = 4 << 20;
-
-/// A script, or a piece of one, with the text that its syntax tree refers to.
-pub(super) struct Source<'a> {
-    original: &'a str,
-    scanned: &'a Scanned,
-    offset: usize,
-    origin: &'a Origin,
-}
-
-impl<'a> Source<'a> {
-    pub(super) fn text(&self, node: Node) -> &'a str {
-        self.slice(node.byte_range())
-    }
-
-    pub(super) fn slice(&self, range: Range<usize>) -> &'a str {
-        self.scanned.text.get(self.offset + range.start..self.offset + range.end).unwrap_or_default()
-    }
-
-    pub(super) fn span(&self, node: Node) -> Range<usize> {
-        let range = self.scanned.original(self.offset + node.start_byte()..self.offset + node.end_byte());
-        match self.origin {
-            Origin::At(start) => start + range.start..start + range.end,
-            Origin::Within(span) => span.clone(),
-        }
-    }
-}
-
-pub(super) fn children(node: Node) -> Vec<Node> {
-    node.children(&mut node.walk()).collect()
-}
-
-fn named_children(node: Node) -> Vec<Node> {
-    node.named_children(&mut node.walk()).collect()
-}
-
-/// What a command's redirects say.
-#[derive(Default)]
-struct Redirects {
-    stdin: Option<Rc<Input>>,
-    targets: Vec<Target>,
-    /// tree-sitter files the arguments that follow a redirect under it.
-    arguments: Vec<Word>,
-}
-
-struct Target {
-    path: Word,
-    append: bool,
-    takes_stdout: bool,
-}
+const MAX_REMEMBERED_RUNS: usize = 64;
 
 impl Shell<'_> {
     pub(super) fn script(&mut self, text: &str, origin: Origin, flow: &Flow) -> Result<Outcome, PastLimit> {
@@ -86,19 +38,20 @@ impl Shell<'_> {
             };
             let piece = without_keywords(&text[start..end]);
             if !piece.is_empty() && !in_array && !is_case_label && !text[end..].starts_with("()") {
-                let source = Source { offset: end - piece.len(), ..*whole };
-                self.count_command()?;
-                if let Some(tree) = self.parser.parse(piece, None) {
-                    for statement in
-                        named_children(tree.root_node()).into_iter().take(1).filter(|node| !node.is_error())
-                    {
-                        self.statement(statement, &source, flow, &[])?;
-                    }
-                }
+                self.piece(piece, &Source { offset: end - piece.len(), ..*whole }, flow)?;
             }
             start = (end + 1).min(text.len());
         }
         Ok(Outcome::default())
+    }
+
+    fn piece(&mut self, text: &str, source: &Source, flow: &Flow) -> Result<(), PastLimit> {
+        self.count_command()?;
+        let Some(tree) = self.parser.parse(text, None) else { return Ok(()) };
+        if let Some(statement) = tree.root_node().named_child(0).filter(|node| !node.is_error()) {
+            self.statement(statement, source, flow, &[])?;
+        }
+        Ok(())
     }
 
     /// `trailing` holds redirects that tree-sitter hangs on a whole list, though they belong to its last command.
@@ -113,7 +66,7 @@ impl Shell<'_> {
                 redirects.extend(trailing);
                 match node.child_by_field_name("body") {
                     Some(body) => self.statement(body, source, flow, &redirects),
-                    None => self.redirected(&redirects, source, flow, |_, _, _| Ok(Outcome::printing(""))),
+                    None => self.redirected(&redirects, source, flow, |_, _, _| Ok(Outcome::silent())),
                 }
             }
             "negated_command" => {
@@ -122,7 +75,7 @@ impl Shell<'_> {
                 }
                 Ok(Outcome::default())
             }
-            "variable_assignment" => self.assignment(node, source).map(|()| Outcome::printing("")),
+            "variable_assignment" => self.assignment(node, source).map(|()| Outcome::silent()),
             "command_substitution" | "process_substitution" => self.word(node, source).map(|_| Outcome::default()),
             _ if node.named_child_count() == 0 => Ok(Outcome::default()),
             _ => self.redirected(trailing, source, flow, |shell, flow, _| shell.compound(node, source, flow)),
@@ -131,22 +84,25 @@ impl Shell<'_> {
 
     fn compound(&mut self, node: Node, source: &Source, flow: &Flow) -> Result<Outcome, PastLimit> {
         match node.kind() {
-            "subshell" => self.nested(|shell| shell.subshell(|shell| shell.sequence(node, source, flow))),
+            "subshell" => self.nested_subshell(|shell| shell.sequence(node, source, flow)),
             "compound_statement" => self.nested(|shell| shell.sequence(node, source, flow)),
             "for_statement" => self.nested(|shell| shell.for_loop(node, source, flow)),
             "if_statement" => self.nested(|shell| shell.conditional(node, source, flow)),
-            "function_definition" => self
-                .nested(|shell| shell.subshell(|shell| shell.sequence(node, source, flow)))
-                .map(|_| Outcome::printing("")),
+            "function_definition" => {
+                // The body is read as if it ran, because calls to a function are not followed.
+                self.nested_subshell(|shell| shell.sequence(node, source, flow))?;
+                Ok(Outcome::silent())
+            }
             "do_group" | "else_clause" | "case_item" => self.sequence(node, source, flow).map(|_| Outcome::default()),
             _ => self.nested(|shell| shell.sequence(node, source, flow)).map(|_| Outcome::default()),
         }
     }
 
+    /// Statements one after another. The last one decides the outcome, unless a failure ends the script.
     pub(super) fn sequence(&mut self, node: Node, source: &Source, flow: &Flow) -> Result<Outcome, PastLimit> {
         let mut flow = flow.clone();
-        let mut whole = Outcome::printing("");
-        let mut certain = Vec::new();
+        let mut whole = Outcome::silent();
+        let mut fatal_if_failed = Vec::new();
         let parts = children(node);
         for (at, &child) in parts.iter().enumerate().filter(|(_, child)| child.is_named()) {
             let mut outcome = self.statement(child, source, &flow, &[])?;
@@ -155,15 +111,16 @@ impl Shell<'_> {
             }
             if self.state.exits_on_error || outcome.exits {
                 remember(&mut flow.after, &outcome.succeeded);
-                remember(&mut certain, &outcome.succeeded);
+                remember(&mut fatal_if_failed, &outcome.succeeded);
             }
             whole.append_output(outcome.stdout);
             (whole.succeeded, whole.exits) = (outcome.succeeded, outcome.exits);
         }
-        whole.succeeded.extend(certain);
+        whole.succeeded.extend(fatal_if_failed);
         Ok(whole)
     }
 
+    /// Commands joined by `&&` and `||`.
     fn list(&mut self, node: Node, source: &Source, flow: &Flow, trailing: &[Node]) -> Result<Outcome, PastLimit> {
         // A long `a && b && c` leans left in the tree, but is not nested.
         let mut links = Vec::new();
@@ -176,17 +133,15 @@ impl Shell<'_> {
         let mut whole = self.statement(first, source, flow, &[])?;
         while let Some((on_success, next)) = links.pop() {
             let mut flow = flow.clone();
-            if on_success {
-                remember(&mut flow.after, &whole.succeeded);
-            }
-            // What follows `||` seldom runs, so its `cd` is not believed.
             let redirects = if links.is_empty() { trailing } else { &[] };
             if on_success {
+                remember(&mut flow.after, &whole.succeeded);
                 let outcome = self.statement(next, source, &flow, redirects)?;
                 remember(&mut whole.succeeded, &outcome.succeeded);
                 whole.append_output(outcome.stdout);
                 whole.exits = false;
             } else {
+                // What follows `||` seldom runs, so its `cd` is not believed.
                 whole.exits = self.subshell(|shell| shell.statement(next, source, &flow, redirects))?.exits;
                 if !whole.exits {
                     whole.succeeded.clear();
@@ -280,96 +235,12 @@ impl Shell<'_> {
             shell.exec(&words, &settings, flow)
         })
     }
-
-    fn redirected(
-        &mut self,
-        nodes: &[Node],
-        source: &Source,
-        flow: &Flow,
-        body: impl FnOnce(&mut Self, &Flow, Vec<Word>) -> Result<Outcome, PastLimit>,
-    ) -> Result<Outcome, PastLimit> {
-        let mut redirects = Redirects { stdin: flow.stdin.clone(), ..Redirects::default() };
-        for &node in nodes {
-            self.redirect(node, source, &mut redirects)?;
-        }
-        // The shell opens the files before the body can change directory.
-        let paths: Vec<_> = redirects.targets.iter().map(|target| self.resolve(&target.path)).collect();
-        let mut outcome = body(self, &Flow { stdin: redirects.stdin, ..flow.clone() }, redirects.arguments)?;
-        for (target, path) in redirects.targets.iter().zip(paths) {
-            let text = if target.takes_stdout { outcome.stdout.replace(String::new()) } else { None };
-            if let Some(path) = path {
-                self.write(path, text, target.append, &target.path.span);
-            }
-        }
-        Ok(outcome)
-    }
-
-    fn redirect(&mut self, node: Node, source: &Source, redirects: &mut Redirects) -> Result<(), PastLimit> {
-        let parts = children(node);
-        let Some(at) = parts.iter().position(|part| !part.is_named()) else { return Ok(()) };
-        let operator = source.text(parts[at]);
-        let mut words = Vec::new();
-        for &part in parts[at + 1..].iter().filter(|part| part.is_named()) {
-            words.push(self.word(part, source)?);
-        }
-        if words.is_empty() {
-            return Ok(());
-        }
-        let path = words.remove(0);
-        redirects.arguments.extend(words);
-        let heredocs = &source.scanned.heredocs;
-        let heredoc = heredocs.binary_search_by_key(&(source.offset + parts[at].start_byte()), |heredoc| heredoc.at);
-        let is_descriptor = operator.ends_with('&') && (path.text == "-" || path.text.parse::<u8>().is_ok());
-        if let Ok(found) = heredoc {
-            let heredoc = &heredocs[found];
-            let mut text = source.original.get(heredoc.body.clone()).unwrap_or_default().to_owned();
-            let mut origin = match source.origin {
-                Origin::At(start) => Origin::At(start + heredoc.body.start),
-                within => within.clone(),
-            };
-            if heredoc.strips_tabs {
-                text = text.split_inclusive('\n').map(|line| line.trim_start_matches('\t')).collect();
-            }
-            if heredoc.expands {
-                text = self.expand_heredoc(&text, &path.span)?;
-            }
-            if text.len() != heredoc.body.len() || heredoc.expands && text.contains(['$', '`', '\\']) {
-                origin = Origin::Within(path.span);
-            }
-            redirects.stdin = Some(Rc::new(Input { text, origin }));
-        } else if operator == "<<<" {
-            redirects.stdin = Some(Rc::new(Input { text: path.text + "\n", origin: Origin::Within(path.span) }));
-        } else if operator == "<" {
-            redirects.stdin =
-                self.written_text(&path).map(|text| Rc::new(Input { text, origin: Origin::Within(path.span) }));
-        } else if operator.contains('>') && !is_descriptor {
-            let takes_stdout = at == 0 || source.text(parts[0]) == "1";
-            redirects.targets.push(Target { path, append: operator.ends_with(">>"), takes_stdout });
-        }
-        Ok(())
-    }
-}
-
-impl Outcome {
-    pub(super) fn printing(text: &str) -> Self {
-        Self { stdout: Some(text.to_owned()), ..Self::default() }
-    }
-
-    /// The parts that are known are kept: in `{ echo a; cat b; } > c`, `c` does gain `a`.
-    fn append_output(&mut self, more: Option<String>) {
-        match (&mut self.stdout, more) {
-            (Some(text), Some(more)) if text.len() < MAX_KNOWN_OUTPUT => text.push_str(&more),
-            (Some(text), None) if text.is_empty() => self.stdout = None,
-            (None, Some(more)) if !more.is_empty() => self.stdout = Some(more),
-            _ => {}
-        }
-    }
 }
 
 /// Keeps the latest runs only, so that a long chain costs linear time.
 fn remember(known: &mut Vec<usize>, more: &[usize]) {
     known.extend(more);
-    known.drain(..known.len().saturating_sub(64));
+    known.drain(..known.len().saturating_sub(MAX_REMEMBERED_RUNS));
 }
 
 /// The command in a piece of a script, without the keywords in front of it. Empty if the piece holds no command.

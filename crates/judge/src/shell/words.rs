@@ -4,27 +4,17 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
+use super::limits::{MAX_SCRIPT_BYTES, PastLimit};
+use super::printing::decode_escapes;
 use super::scan::substitution_length;
-use super::walk::{Source, children};
-use super::{Flow, MAX_SCRIPT_BYTES, Origin, PastLimit, Shell, Word};
+use super::source::{Origin, Source, children};
+use super::state::{Flow, Shell, Word};
 
 /// Stands for the file that `<(…)` makes.
 const PROCESS_FILE: &str = "/dev/fd/63";
-
-impl Word {
-    pub(super) fn known(text: impl Into<String>, span: &Range<usize>) -> Self {
-        Self { text: text.into(), unknown_from: None, span: span.clone() }
-    }
-
-    fn unknown(text: &str) -> Self {
-        Self { text: twiceshy_core::text::clip(text, 200).to_owned(), unknown_from: Some(0), span: 0..0 }
-    }
-
-    fn push(&mut self, part: &Word) {
-        self.unknown_from = self.unknown_from.or(part.unknown_from.map(|at| self.text.len() + at));
-        self.text.push_str(&part.text);
-    }
-}
+const MAX_BRACE_CHOICES: usize = 64;
+const MAX_WORD_BYTES: usize = 32 * MAX_SCRIPT_BYTES;
+const MAX_HEREDOC_BYTES: usize = 64 * MAX_SCRIPT_BYTES;
 
 impl Shell<'_> {
     /// The arguments that one word gives: an unquoted expansion is split, and `{a,b}` is multiplied out.
@@ -41,11 +31,8 @@ impl Shell<'_> {
             && let Some((choices, tail)) = rest.split_once('}')
             && choices.contains(',')
         {
-            return Ok(choices
-                .split(',')
-                .take(64)
-                .map(|choice| Word::known([head, choice, tail].concat(), &word.span))
-                .collect());
+            let field = |choice| Word::known([head, choice, tail].concat(), &word.span);
+            return Ok(choices.split(',').take(MAX_BRACE_CHOICES).map(field).collect());
         }
         Ok(vec![word])
     }
@@ -68,17 +55,13 @@ impl Shell<'_> {
             }
             "simple_expansion" => self.variable(&written[written.find('$').map_or(0, |at| at + 1)..], written),
             "expansion" if node.named_child_count() == 1 => self.variable(inside(2), written),
-            "command_substitution" => {
-                let outcome =
-                    self.nested(|shell| shell.subshell(|shell| shell.sequence(node, source, &Flow::default())))?;
-                outcome
-                    .stdout
-                    .map_or_else(|| Word::unknown("$(…)"), |text| Word::known(text.trim_end_matches('\n'), &span))
-            }
+            "command_substitution" => match self.output_of(node, source)? {
+                Some(text) => Word::known(text.trim_end_matches('\n'), &span),
+                None => Word::unknown("$(…)"),
+            },
             "process_substitution" => {
-                let outcome =
-                    self.nested(|shell| shell.subshell(|shell| shell.sequence(node, source, &Flow::default())))?;
-                self.written.insert(PROCESS_FILE.into(), outcome.stdout.unwrap_or_default());
+                let text = self.output_of(node, source)?.unwrap_or_default();
+                self.written.insert(PROCESS_FILE.into(), text);
                 Word::known(PROCESS_FILE, &span)
             }
             _ if node.named_child_count() == 0 => Word::known(written, &span),
@@ -87,22 +70,24 @@ impl Shell<'_> {
                 Word::unknown(written)
             }
         };
-        if word.text.len() > 32 * MAX_SCRIPT_BYTES {
+        if word.text.len() > MAX_WORD_BYTES {
             return Err(PastLimit::Size);
         }
-        if (written == "~" || written.starts_with("~/"))
-            && word.text.starts_with('~')
-            && let Some(home) = self.world.home()
-        {
-            let mut expanded = Word::known(home.to_string_lossy(), &span);
-            expanded.push(&Word {
-                text: word.text.split_off(1),
-                unknown_from: word.unknown_from.map(|at| at - 1),
-                span: 0..0,
-            });
-            word = expanded;
+        if written == "~" || written.starts_with("~/") {
+            self.expand_tilde(&mut word);
         }
         Ok(Word { span, ..word })
+    }
+
+    fn output_of(&mut self, substitution: Node, source: &Source) -> Result<Option<String>, PastLimit> {
+        Ok(self.nested_subshell(|shell| shell.sequence(substitution, source, &Flow::default()))?.stdout)
+    }
+
+    fn expand_tilde(&self, word: &mut Word) {
+        let (Some(home), Some(rest)) = (self.world.home(), word.text.strip_prefix('~')) else { return };
+        let home = home.to_string_lossy();
+        word.text = [&home, rest].concat();
+        word.unknown_from = word.unknown_from.map(|at| home.len() + at - 1);
     }
 
     fn double_quoted(&mut self, node: Node, source: &Source) -> Result<Word, PastLimit> {
@@ -140,23 +125,16 @@ impl Shell<'_> {
         while let Some(at) = rest.find(['\\', '$', '`']) {
             out.push_str(&rest[..at]);
             rest = &rest[at..];
-            let opener = if rest.starts_with("$(") { 2 } else { usize::from(rest.starts_with('`')) };
-            let length = if opener > 0 {
+            let length = if rest.starts_with("$(") || rest.starts_with('`') {
                 // The shell gives up on the heredoc at a substitution that never closes.
                 let Some(length) = substitution_length(rest)? else { break };
-                let mut stdout = None;
-                if !rest.starts_with("$((") {
-                    let (script, origin) = (&rest[opener..length - 1], Origin::Within(span.clone()));
-                    stdout = self
-                        .nested(|shell| shell.subshell(|shell| shell.script(script, origin, &Flow::default())))?
-                        .stdout;
-                }
+                let stdout = self.substitution_in_heredoc(&rest[..length], span)?;
                 out.push_str(stdout.as_deref().map_or(&rest[..length], |text| text.trim_end_matches('\n')));
                 length
             } else if let Some(escaped) = rest.strip_prefix('\\') {
-                let special = escaped.starts_with(['$', '`', '\\', '\n']);
-                out.push_str(if special { escaped[..1].trim_matches('\n') } else { "\\" });
-                1 + usize::from(special)
+                let is_special = escaped.starts_with(['$', '`', '\\', '\n']);
+                out.push_str(if is_special { escaped[..1].trim_matches('\n') } else { "\\" });
+                1 + usize::from(is_special)
             } else {
                 let length =
                     1 + rest[1..].bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
@@ -164,14 +142,25 @@ impl Shell<'_> {
                 length
             };
             rest = &rest[length..];
-            if out.len() > 64 * MAX_SCRIPT_BYTES {
+            if out.len() > MAX_HEREDOC_BYTES {
                 return Err(PastLimit::Size);
             }
         }
         Ok(out + rest)
     }
+
+    /// What `$(…)` or a command in backticks prints, if that is known. Arithmetic is not worked out.
+    fn substitution_in_heredoc(&mut self, written: &str, span: &Range<usize>) -> Result<Option<String>, PastLimit> {
+        if written.starts_with("$((") {
+            return Ok(None);
+        }
+        let opener = if written.starts_with('`') { "`" } else { "$(" };
+        let (script, origin) = (&written[opener.len()..written.len() - 1], Origin::Within(span.clone()));
+        Ok(self.nested_subshell(|shell| shell.script(script, origin, &Flow::default()))?.stdout)
+    }
 }
 
+/// Drops line continuations, and the backslash before each special character.
 fn unescape(text: &str, is_special: impl Fn(char) -> bool) -> String {
     let mut out = String::with_capacity(text.len());
     let mut chars = text.chars();
@@ -183,32 +172,4 @@ fn unescape(text: &str, is_special: impl Fn(char) -> bool) -> String {
         }
     }
     out
-}
-
-/// The escapes of `$'…'`, `printf` and `echo -e`.
-pub(super) fn decode_escapes(text: &str) -> String {
-    let mut out = String::with_capacity(text.len());
-    let mut rest = text;
-    while let Some((before, after)) = rest.split_once('\\') {
-        out.push_str(before);
-        let number = |digits: usize| {
-            let length = after[1..].bytes().take(digits).take_while(u8::is_ascii_hexdigit).count();
-            u32::from_str_radix(&after[1..=length], 16).ok().and_then(char::from_u32).map(|c| (c, length + 1))
-        };
-        let decoded = match after.chars().next() {
-            Some('n') => Some(('\n', 1)),
-            Some('t') => Some(('\t', 1)),
-            Some('r') => Some(('\r', 1)),
-            Some('0') if !after[1..].starts_with(|c: char| c.is_ascii_digit()) => Some(('\n', 1)),
-            Some(c @ ('\\' | '\'' | '"')) => Some((c, 1)),
-            Some('x') => number(2),
-            Some('u') => number(4),
-            Some('U') => number(8),
-            _ => None,
-        };
-        let (c, length) = decoded.unwrap_or(('\\', 0));
-        out.push(c);
-        rest = &after[length..];
-    }
-    out + rest
 }

@@ -1,0 +1,180 @@
+//! Commands that change the shell itself, run scripts, or print something that can be known.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use twiceshy_core::effect::Run;
+
+use super::limits::PastLimit;
+use super::printing::{echo, printf};
+use super::source::Origin;
+use super::state::{Flow, Input, Outcome, Shell, Word};
+use crate::data::programs::SHELLS;
+
+impl Shell<'_> {
+    /// Any other command has an outcome of which nothing is known.
+    pub(super) fn builtin(&mut self, run: &Run, words: &[Word], flow: &Flow) -> Result<Outcome, PastLimit> {
+        let arguments = &words[1..];
+        let printing = |stdout| Ok(Outcome { stdout, ..Outcome::default() });
+        match run.program.as_str() {
+            "cd" | "pushd" => {
+                self.state.cwd = self.folder_entered(arguments);
+                Ok(Outcome::silent())
+            }
+            "popd" => {
+                self.state.cwd = None;
+                Ok(Outcome::default())
+            }
+            "set" => {
+                self.set_options(arguments);
+                Ok(Outcome::silent())
+            }
+            "exit" => Ok(Outcome { exits: operands(arguments).all(|code| code.text != "0"), ..Outcome::default() }),
+            "eval" => self.nested(|shell| shell.script_from(arguments, flow)),
+            "trap" if arguments.len() > 1 => {
+                self.nested_subshell(|shell| shell.script_from(&arguments[..1], flow))?;
+                Ok(Outcome::default())
+            }
+            "source" | "." => self.nested(|shell| shell.script_file(arguments, flow)),
+            program if SHELLS.has(program) => self.nested_subshell(|shell| shell.child_shell(run, arguments, flow)),
+            "find" => self.find(run, arguments, flow),
+            "echo" => printing(Some(echo(arguments))),
+            "printf" => printing(printf(arguments)),
+            "tee" => printing(flow.stdin_text()),
+            "cat" => printing(self.cat(arguments, flow)),
+            "pwd" => printing(self.state.cwd.as_ref().map(|cwd| cwd.to_string_lossy().into_owned())),
+            "git" if run.has("--show-toplevel") => printing(Some(self.world.root().to_string_lossy().into_owned())),
+            "which" | "command" => printing(operands(arguments).next().map(|name| format!("/usr/bin/{}", name.text))),
+            ":" | "true" | "mkdir" => Ok(Outcome::silent()),
+            _ => self.written_program(run, &words[0], flow),
+        }
+    }
+
+    fn folder_entered(&self, arguments: &[Word]) -> Option<PathBuf> {
+        match operands(arguments).next() {
+            Some(folder) if folder.unknown_from.is_none() => self.resolve(folder),
+            None if arguments.is_empty() => self.world.home().map(ToOwned::to_owned),
+            _ => None,
+        }
+    }
+
+    fn set_options(&mut self, arguments: &[Word]) {
+        let has = |test: fn(&str) -> bool| arguments.iter().any(|word| test(&word.text));
+        self.state.exits_on_error |= has(|word| word == "errexit" || word.starts_with('-') && word.contains('e'));
+        self.state.exits_on_error &= !has(|word| word.starts_with('+') && word.contains('e'));
+        self.state.pipefail |= has(|word| word == "pipefail");
+    }
+
+    /// Only the input, and files that this command line wrote, are known.
+    fn cat(&self, files: &[Word], flow: &Flow) -> Option<String> {
+        if files.is_empty() {
+            return flow.stdin_text();
+        }
+        let text_of = |file: &Word| if file.text == "-" { flow.stdin_text() } else { self.written_text(file) };
+        files.iter().filter_map(text_of).reduce(|all, text| all + &text)
+    }
+
+    /// Reads a program such as `./x.sh`, if it is a shell script that this command line wrote.
+    fn written_program(&mut self, run: &Run, program: &Word, flow: &Flow) -> Result<Outcome, PastLimit> {
+        if program.text.contains('/')
+            && let Some(script) = self.written_text(program)
+            && is_shell_script(&script)
+        {
+            return self.nested_subshell(|shell| shell.script(&script, Origin::Within(run.span.clone()), flow));
+        }
+        Ok(Outcome::default())
+    }
+
+    /// `bash` and its like take their script from `-c`, from a file, or from their input.
+    fn child_shell(&mut self, run: &Run, arguments: &[Word], flow: &Flow) -> Result<Outcome, PastLimit> {
+        let (options, rest) = arguments.split_at(shell_option_count(arguments));
+        let clusters = || options.iter().filter(|word| word.text.starts_with('-') && !word.text.starts_with("--"));
+        let has_option = |letter| clusters().any(|word| word.text.contains(letter));
+        self.state.exits_on_error = has_option('e');
+        self.state.pipefail = options.iter().any(|word| word.text == "pipefail");
+        // `-n` only checks the syntax.
+        if has_option('n') || run.has("--version") {
+            return Ok(Outcome::default());
+        }
+        if has_option('c') && !rest.is_empty() {
+            for (number, word) in rest[1..].iter().enumerate() {
+                self.state.variables.insert(number.to_string(), word.clone());
+            }
+            return self.script_from(&rest[..1], flow);
+        }
+        if !rest.is_empty() && !has_option('s') {
+            return self.script_file(rest, flow);
+        }
+        let Some(Input { text, origin }) = flow.stdin.as_deref() else { return Ok(Outcome::default()) };
+        self.script(text, origin.clone(), &flow.without_stdin())
+    }
+
+    /// A script that this command line wrote is read. One on disk counts only as a program by that name.
+    fn script_file(&mut self, words: &[Word], flow: &Flow) -> Result<Outcome, PastLimit> {
+        let Some(file) = words.first() else { return Ok(Outcome::default()) };
+        let input = match file.text.as_str() {
+            "/dev/stdin" => flow.stdin.clone(),
+            _ => self.written_text(file).map(|text| Rc::new(Input { text, origin: Origin::Within(file.span.clone()) })),
+        };
+        match input {
+            Some(input) => self.script(&input.text, input.origin.clone(), &flow.without_stdin()),
+            None => self.exec(words, &[], flow),
+        }
+    }
+
+    fn find(&mut self, run: &Run, arguments: &[Word], flow: &Flow) -> Result<Outcome, PastLimit> {
+        let found = found_pattern(arguments);
+        if let Some(found) = &found
+            && position(arguments, &["-delete"]).is_some()
+        {
+            self.delete(&Word::known(found, &run.span));
+        }
+        let mut rest = arguments;
+        while let Some(at) = position(rest, &["-exec", "-execdir", "-ok", "-okdir"]) {
+            rest = &rest[at + 1..];
+            let end = position(rest, &[";", "+"]).unwrap_or(rest.len());
+            let words: Vec<Word> = rest[..end].iter().map(|word| word.filled("{}", found.as_deref())).collect();
+            self.nested_subshell(|shell| shell.exec(&words, &[], flow))?;
+            rest = &rest[end..];
+        }
+        let prints_paths = position(arguments, &["-exec", "-printf"]).is_none();
+        Ok(Outcome { stdout: if prints_paths { found } else { None }, ..Outcome::default() })
+    }
+}
+
+/// A pattern such as `src/*.log` that stands for what `find` would find. `None` if its folder is not known.
+fn found_pattern(arguments: &[Word]) -> Option<String> {
+    let folder = match arguments.first().filter(|word| !word.text.starts_with(['-', '(', '!'])) {
+        Some(folder) if folder.unknown_from.is_some() => return None,
+        Some(folder) => &folder.text,
+        None => ".",
+    };
+    let may_find_other_names = position(arguments, &["-not", "!", "-prune", "-o"]).is_some();
+    let name = match position(arguments, &["-name", "-iname"]).and_then(|at| arguments.get(at + 1)) {
+        Some(name) if !may_find_other_names => &name.text,
+        _ => "*",
+    };
+    Some(format!("{folder}/{name}"))
+}
+
+fn position(words: &[Word], wanted: &[&str]) -> Option<usize> {
+    words.iter().position(|word| wanted.contains(&word.text.as_str()))
+}
+
+fn operands(arguments: &[Word]) -> impl Iterator<Item = &Word> {
+    arguments.iter().filter(|word| !word.text.starts_with('-'))
+}
+
+/// How many of a shell's first arguments are options. `-o` and `-O` take a value.
+fn shell_option_count(arguments: &[Word]) -> usize {
+    let mut count = 0;
+    while let Some(word) = arguments.get(count).filter(|word| word.text.starts_with(['-', '+'])) {
+        count += if !word.text.starts_with("--") && word.text.ends_with(['o', 'O']) { 2 } else { 1 };
+    }
+    count.min(arguments.len())
+}
+
+fn is_shell_script(text: &str) -> bool {
+    let first = text.lines().next().unwrap_or_default();
+    !first.starts_with("#!") || first.split(['/', ' ']).any(|word| SHELLS.has(word))
+}
