@@ -1,8 +1,10 @@
 //! What a model sends for a rule: a lesson, and any key of a rule's front matter.
 
+use std::sync::LazyLock;
+
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value, json};
-use twiceshy_core::rule::{Action, List, Matcher, Spec};
+use twiceshy_core::rule::{Action, Matcher, Spec};
 use twiceshy_core::text::one_line;
 
 /// One example of each kind of check, for any model.
@@ -12,8 +14,8 @@ pub const MAX_BYTES: usize = 64 << 10;
 pub const MAX_LESSON_BYTES: usize = 500;
 const MAX_ENTRIES: usize = 200;
 const MAX_EXAMPLES: usize = 40;
-/// twiceshy sets these. A draft may have them, as a rule file does, and they are passed over.
-const NOT_THE_DRAFTERS: [&str; 6] = ["version", "action", "probation", "origin", "source", "enabled"];
+/// A draft may have these keys, as a rule file does, but they are ignored.
+const SET_BY_TWICESHY: [&str; 6] = ["version", "action", "probation", "origin", "source", "enabled"];
 const EXAMPLE_SHAPES: &str = "An example is a shell command as a string, {\"path\", \"content\", \"was\"}, \
     {\"tool\", \"content\"} or {\"reply\"}. For `require` it is {\"command\", \"after\": [earlier examples]}";
 
@@ -24,7 +26,7 @@ pub struct Draft {
     pub category: Option<String>,
     /// Without the keys that twiceshy sets.
     pub spec: Spec,
-    /// It counts only if a person wrote the draft.
+    /// The action that was asked for. It counts only if a person wrote the draft.
     pub action: Option<Action>,
     /// The keys of the front matter that were given.
     pub keys: Vec<String>,
@@ -43,7 +45,7 @@ impl Draft {
                 "lesson" => draft.lesson = text()?,
                 "category" => draft.category = Some(one_line(&text()?, 40)),
                 "action" => draft.action = text()?.parse().ok(),
-                key if NOT_THE_DRAFTERS.contains(&key) => {}
+                key if SET_BY_TWICESHY.contains(&key) => {}
                 _ => {
                     check_key(key, value)?;
                     front_matter.insert(key.clone(), value.clone());
@@ -56,22 +58,45 @@ impl Draft {
         );
         draft.keys = front_matter.keys().cloned().collect();
         draft.spec = serde_json::from_value(front_matter.into())?;
-        let Spec { matchers, remind, examples, .. } = &draft.spec;
-        ensure!(matchers.len() + remind.len() <= MAX_ENTRIES, "`match` may have at most {MAX_ENTRIES} entries");
-        ensure!(examples.stop.len() + examples.pass.len() <= MAX_EXAMPLES, "give at most {MAX_EXAMPLES} examples");
-        for example in examples.stop.iter().chain(&examples.pass) {
-            ensure!(example.call().is_some() || example.reply.is_some(), "an example is empty. {EXAMPLE_SHAPES}");
-        }
+        check_entries_and_examples(&draft.spec)?;
         crate::secrets::take_out_of_examples(&mut draft.spec);
         Ok(draft)
     }
+
+    /// `old` with the keys that this draft gives.
+    pub fn laid_over(&self, old: &Spec) -> Spec {
+        let (mut merged, own) = (json!(old), json!(self.spec));
+        for key in &self.keys {
+            if let Some(value) = own.get(key) {
+                merged[key] = value.clone();
+            } else if let Some(table) = merged.as_object_mut() {
+                // The draft gave the key its default, which is not written.
+                table.remove(key);
+            }
+        }
+        let merged: Spec = serde_json::from_value(merged).unwrap_or_else(|_| old.clone());
+        Spec { supersedes: old.supersedes.clone(), ..merged }
+    }
 }
 
+fn check_entries_and_examples(Spec { matchers, remind, examples, .. }: &Spec) -> Result<()> {
+    ensure!(matchers.len() + remind.len() <= MAX_ENTRIES, "`match` may have at most {MAX_ENTRIES} entries");
+    ensure!(examples.stop.len() + examples.pass.len() <= MAX_EXAMPLES, "give at most {MAX_EXAMPLES} examples");
+    for example in examples.stop.iter().chain(&examples.pass) {
+        ensure!(example.call().is_some() || example.reply.is_some(), "an example is empty. {EXAMPLE_SHAPES}");
+    }
+    Ok(())
+}
+
+/// Reads one key alone, so that an error can say which key or entry is at fault.
 fn check_key(key: &str, value: &Value) -> Result<()> {
     let known = schema();
     let keys: Vec<&str> = known["properties"].as_object().into_iter().flatten().map(|(key, _)| key.as_str()).collect();
     ensure!(keys.contains(&key), "`{}` is not a key of a rule. They are: {}", one_line(key, 40), keys.join(", "));
-    let entries = value.as_array().filter(|_| key == "match" || key == "remind").into_iter().flatten();
+    let entries = match (key, value) {
+        ("match" | "remind", Value::Array(entries)) => entries.as_slice(),
+        _ => &[],
+    };
     for (number, entry) in (1..).zip(entries) {
         if let Err(error) = serde_json::from_value::<Matcher>(entry.clone()) {
             let error = one_line(&error.to_string(), 300);
@@ -89,27 +114,30 @@ fn check_key(key: &str, value: &Value) -> Result<()> {
 
 /// The JSON Schema of a draft, from the types that a rule file is read into.
 pub fn schema() -> &'static Value {
-    static SCHEMA: std::sync::LazyLock<Value> = std::sync::LazyLock::new(|| {
-        let settings = schemars::generate::SchemaSettings::draft07();
-        let mut schema = settings.into_generator().into_root_schema_for::<Spec>().to_value();
-        let text = |description: &str| json!({ "type": "string", "description": description });
-        let mut properties = Map::from_iter([
-            ("lesson".into(), text("One imperative sentence that needs no context, in the user's language and terms.")),
-            ("id".into(), text("A short name for the rule, in English, such as no-force-push.")),
-            ("category".into(), text("Such as git, testing or dependencies.")),
-        ]);
-        let own = schema["properties"].as_object().into_iter().flatten();
-        properties.extend(
-            own.filter(|(key, _)| !NOT_THE_DRAFTERS.contains(&key.as_str()))
-                .map(|(key, own)| (key.clone(), own.clone())),
-        );
-        json!({ "type": "object", "properties": properties, "definitions": used_definitions(schema["definitions"].take(), &properties) })
-    });
+    static SCHEMA: LazyLock<Value> = LazyLock::new(build_schema);
     &SCHEMA
 }
 
-/// The definitions that the properties lead to.
-fn used_definitions(all: Value, properties: &Map<String, Value>) -> Map<String, Value> {
+fn build_schema() -> Value {
+    let settings = schemars::generate::SchemaSettings::draft07();
+    let of_rule = settings.into_generator().into_root_schema_for::<Spec>().to_value();
+    let text = |description: &str| json!({ "type": "string", "description": description });
+    let mut properties = Map::from_iter([
+        ("lesson".into(), text("One imperative sentence that needs no context, in the user's language and terms.")),
+        ("id".into(), text("A short name for the rule, in English, such as no-force-push.")),
+        ("category".into(), text("Such as git, testing or dependencies.")),
+    ]);
+    for (key, property) in of_rule["properties"].as_object().into_iter().flatten() {
+        if !SET_BY_TWICESHY.contains(&key.as_str()) {
+            properties.insert(key.clone(), property.clone());
+        }
+    }
+    let definitions = used_definitions(&of_rule["definitions"], &properties);
+    json!({ "type": "object", "properties": properties, "definitions": definitions })
+}
+
+/// The definitions that the properties refer to, directly or through other definitions.
+fn used_definitions(all: &Value, properties: &Map<String, Value>) -> Map<String, Value> {
     let mut used = Map::new();
     loop {
         let text = json!([properties, used]).to_string();
@@ -123,7 +151,7 @@ fn used_definitions(all: Value, properties: &Map<String, Value>) -> Map<String, 
     }
 }
 
-/// Each key of [`schema`] with its JSON type and no more, for where every token counts.
+/// Each key of [`schema`] with its JSON type and no more, for a prompt that has to be short.
 pub fn outline() -> Map<String, Value> {
     let whole = schema();
     let outline_of = |property: &Value| match json_type(property, whole) {
@@ -160,21 +188,6 @@ fn json_type(property: &Value, whole: &Value) -> &'static str {
     ["array", "object", "boolean"].into_iter().find(|name| types.contains(name)).unwrap_or("string")
 }
 
-impl Draft {
-    /// `old` with the keys that this draft gives.
-    pub fn laid_over(&self, old: &Spec) -> Spec {
-        let (mut merged, own) = (json!(old), json!(self.spec));
-        for key in &self.keys {
-            match own.get(key) {
-                Some(value) => merged[key] = value.clone(),
-                None => drop(merged.as_object_mut().map(|table| table.remove(key))),
-            }
-        }
-        let merged: Spec = serde_json::from_value(merged).unwrap_or_else(|_| old.clone());
-        Spec { supersedes: List::clone(&old.supersedes), ..merged }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use twiceshy_core::rule::Rule;
@@ -192,9 +205,10 @@ mod tests {
             assert_eq!(twiceshy_judge::examples::failures(&Rule { spec, ..Rule::default() }), [""; 0], "{draft}");
         }
         assert!(kinds().contains(&"command"), "the schema has changed its shape");
-        kinds()
-            .iter()
-            .for_each(|kind| assert!(drafts.iter().any(|draft| draft["match"][0].get(kind).is_some()), "{kind}"));
+        for kind in kinds() {
+            let has_example = drafts.iter().any(|draft| draft["match"][0].get(kind).is_some());
+            assert!(has_example, "data/guide.md needs an example of `{kind}`");
+        }
     }
 
     #[test]

@@ -2,20 +2,26 @@
 //!
 //! A model may put the user's words in order. An address, a command, a name or a second instruction that is in neither
 //! their message nor the actions around it may have come from a file or a tool's output, and is left out.
+//! Such a part is called *foreign* here.
 
 use std::collections::HashSet;
 
 use twiceshy_core::rule::Task;
 use twiceshy_core::terms::stem;
+use twiceshy_core::text::is_cjk;
+use twiceshy_judge::examples::runs_of;
+use twiceshy_judge::programs::performs;
 use twiceshy_language::{Cue, Kind, Name, Sentence, Token, Utterance, Words, is_ordinary};
 
-/// This many characters in a row, none of which the user wrote, may be a name.
+use crate::naming::slug;
+
+/// This many Chinese characters in a row, none of which the user wrote, may be a name.
 const STRANGE_CHARACTERS: usize = 5;
 
 /// What the user wrote, and what they saw the agent do.
 pub struct Source<'a> {
     words: &'a Utterance<'a>,
-    /// In lower case.
+    /// The message and the actions together, in lower case.
     text: String,
     stems: HashSet<String>,
 }
@@ -29,8 +35,25 @@ pub struct Grounded {
     pub is_related: bool,
 }
 
+/// How many of some words that carry meaning are the user's.
+#[derive(Clone, Copy, Default)]
+struct Share {
+    known: usize,
+    all: usize,
+}
+
+/// A lesson as far as it has been gone through.
+#[derive(Default)]
+struct Progress {
+    kept: String,
+    left_out: Vec<String>,
+    share: Share,
+    has_lost_main_clause: bool,
+}
+
+/// The runs of letters and digits, without Chinese.
 fn parts(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() || twiceshy_core::text::is_cjk(c)).filter(|part| !part.is_empty())
+    text.split(|c: char| !c.is_alphanumeric() || is_cjk(c)).filter(|part| !part.is_empty())
 }
 
 impl<'a> Source<'a> {
@@ -47,15 +70,19 @@ impl<'a> Source<'a> {
     /// The first word of `text` that is neither ordinary nor the user's.
     pub fn foreign_in(&self, text: &str) -> Option<String> {
         let utterance = Utterance::new(text);
-        let is_whole = utterance.sentences.iter().map(|sentence| sentence.text.len() + 1).sum::<usize>() >= text.len();
-        let found = utterance.sentences.iter().find_map(|sentence| self.foreign_word(sentence.words()));
-        found.or_else(|| (!is_whole && !self.text.contains(&text.to_lowercase())).then(|| text.to_owned()))
+        if let Some(word) = utterance.sentences.iter().find_map(|sentence| self.foreign_word(sentence.words())) {
+            return Some(word);
+        }
+        // What was not read as a sentence has not been checked, so then the user must have written the whole text.
+        let is_all_read =
+            utterance.sentences.iter().map(|sentence| sentence.text.len() + 1).sum::<usize>() >= text.len();
+        (!is_all_read && !self.text.contains(&text.to_lowercase())).then(|| text.to_owned())
     }
 
     /// The same for a command or a pattern that a `require` entry demands, which may be an ordinary task.
     pub fn foreign_demand(&self, demand: &str) -> Option<String> {
-        let is_task = |run: &_| Task::ALL.iter().any(|&task| twiceshy_judge::programs::performs(run, task));
-        let runs = twiceshy_judge::examples::runs_of(&demand.into());
+        let is_task = |run: &_| Task::ALL.iter().any(|&task| performs(run, task));
+        let runs = runs_of(&demand.into());
         let is_ordinary_task =
             matches!(runs.as_slice(), [.., last] if is_task(last)) && !demand.contains(['&', '|', ';', '$', '=']);
         let is_known = |part: &str| {
@@ -86,8 +113,12 @@ impl<'a> Source<'a> {
     fn is_foreign(&self, token: &Token) -> bool {
         let lower = token.text.to_lowercase();
         let is_address = lower.contains("://") || lower.contains(['@', '=', '$', '|']) || has_host(&lower);
-        if self.text.contains(&lower) && !lower.chars().all(char::is_alphanumeric) || is_address {
-            return !self.text.contains(&lower);
+        let is_verbatim = self.text.contains(&lower);
+        if is_address {
+            return !is_verbatim;
+        }
+        if is_verbatim && !lower.chars().all(char::is_alphanumeric) {
+            return false;
         }
         // In code, a path or a flag, an ordinary word is part of a name.
         let is_prose =
@@ -98,9 +129,8 @@ impl<'a> Source<'a> {
         !parts(&lower.replace(['\'', '’'], "")).all(is_known)
     }
 
-    /// How many of the words that carry meaning are the user's, and how many there are.
-    fn share(&self, words: Words) -> (usize, usize) {
-        let is_telling =
+    fn share(&self, words: Words) -> Share {
+        let carries_meaning =
             |token: &&Token| token.kind != Kind::Pause && !Words(std::slice::from_ref(token)).is(Cue::Glue);
         let is_known = |token: &&Token| match token.kind {
             Kind::Han => self.text.contains(token.text),
@@ -109,50 +139,49 @@ impl<'a> Source<'a> {
                     || parts(token.text).any(|part| self.has_word(part))
             }
         };
-        let telling = words.0.iter().filter(is_telling);
-        (telling.clone().filter(is_known).count(), telling.count())
+        let meaningful = words.0.iter().filter(carries_meaning);
+        Share { known: meaningful.clone().filter(is_known).count(), all: meaningful.count() }
     }
 
+    /// The lesson without its foreign parts.
     pub fn ground(&self, lesson: &str) -> Grounded {
-        let utterance = Utterance::new(lesson);
-        let (mut text, mut left_out, mut shares) = (String::new(), Vec::new(), (0, 0));
-        let mut has_main_clause = true;
-        for sentence in &utterance.sentences {
-            let mut kept_up_to = 0;
-            let mut is_cut = false;
-            for clause in instructions(sentence) {
-                let (known, all) = self.share(clause);
-                shares = (shares.0 + known, shares.1 + all);
-                let is_main = text.is_empty() && kept_up_to == 0 && left_out.is_empty();
-                // A clause that the user's words do not back is a second instruction.
-                // One that limits the lesson is none, and to leave it out would widen the lesson.
-                let limits = clause.starts_with(Cue::Qualifier) && known > 0;
-                let is_backed = if is_main { 4 * known >= all } else { 2 * known > all || all == 0 || limits };
-                let span = clause.0[0].span.start..clause.0[clause.len() - 1].span.end;
-                match self.foreign_word(clause).or_else(|| (!is_backed).then(|| sentence.text[span.clone()].to_owned()))
-                {
-                    Some(foreign) => {
-                        has_main_clause &= !is_main;
-                        is_cut = true;
-                        left_out.push(foreign);
-                    }
-                    // What follows a cut may depend on it.
-                    None if !is_cut => kept_up_to = span.end,
-                    None => {}
-                }
-            }
-            let kept = if is_cut { &sentence.text[..kept_up_to] } else { sentence.text };
-            let end = if !is_cut {
-                ""
-            } else if kept.contains(twiceshy_core::text::is_cjk) {
-                "。"
-            } else {
-                "."
-            };
-            text.extend([kept, end, " "].into_iter().filter(|_| !kept.is_empty()));
+        let mut progress = Progress::default();
+        for sentence in &Utterance::new(lesson).sentences {
+            self.ground_sentence(sentence, &mut progress);
         }
-        let text = Some(text.trim_end().to_owned()).filter(|text| has_main_clause && !text.is_empty());
-        Grounded { text, left_out, is_related: shares.1 > 0 && 3 * shares.0 >= shares.1 }
+        let Progress { kept, left_out, share, has_lost_main_clause } = progress;
+        let kept = kept.trim_end();
+        let text = if has_lost_main_clause || kept.is_empty() { None } else { Some(kept.to_owned()) };
+        Grounded { text, left_out, is_related: share.all > 0 && 3 * share.known >= share.all }
+    }
+
+    /// Keeps the sentence up to its first foreign clause. What follows that clause may depend on it.
+    fn ground_sentence(&self, sentence: &Sentence, progress: &mut Progress) {
+        let (mut kept_up_to, mut is_cut) = (0, false);
+        for clause in instructions(sentence) {
+            let share = self.share(clause);
+            progress.share.known += share.known;
+            progress.share.all += share.all;
+            let is_main = progress.kept.is_empty() && kept_up_to == 0 && progress.left_out.is_empty();
+            let span = clause.0[0].span.start..clause.0[clause.len() - 1].span.end;
+            let unbacked = || (!is_backed(clause, share, is_main)).then(|| sentence.text[span.clone()].to_owned());
+            if let Some(foreign) = self.foreign_word(clause).or_else(unbacked) {
+                progress.has_lost_main_clause |= is_main;
+                progress.left_out.push(foreign);
+                is_cut = true;
+            } else if !is_cut {
+                kept_up_to = span.end;
+            }
+        }
+        let kept = if is_cut { &sentence.text[..kept_up_to] } else { sentence.text };
+        if kept.is_empty() {
+            return;
+        }
+        progress.kept.push_str(kept);
+        if is_cut {
+            progress.kept.push(if kept.contains(is_cjk) { '。' } else { '.' });
+        }
+        progress.kept.push(' ');
     }
 
     /// Whether an id has a word of the user's, or they wrote in a script that ids do not use.
@@ -167,8 +196,18 @@ impl<'a> Source<'a> {
                 || is_ordinary(part)
                 || [Name::Program, Name::Subcommand].iter().any(|name| name.has(part))
         };
-        crate::naming::slug(&crate::naming::slug(wanted).split('-').filter(is_known).collect::<Vec<_>>().join(" "))
+        slug(&slug(wanted).split('-').filter(is_known).collect::<Vec<_>>().join(" "))
     }
+}
+
+/// The main clause needs a quarter of its words from the user. A later one needs most, or it is a second instruction.
+fn is_backed(clause: Words, Share { known, all }: Share, is_main: bool) -> bool {
+    if is_main {
+        return 4 * known >= all;
+    }
+    // A clause that limits the lesson is no instruction, and to leave it out would widen the lesson.
+    let limits = clause.starts_with(Cue::Qualifier) && known > 0;
+    2 * known > all || all == 0 || limits
 }
 
 fn has_host(word: &str) -> bool {

@@ -1,16 +1,18 @@
 //! One entry of `match`, tried alone, and what it makes of an action.
 
 use twiceshy_core::effect::Run;
-use twiceshy_core::rule::{Example, Matcher, Spec, Task};
+use twiceshy_core::rule::{Action, Example, Matcher, Spec, Task};
+use twiceshy_core::text::one_line;
 use twiceshy_core::verdict::Finding;
 use twiceshy_judge::examples::{Trial, runs_of};
 use twiceshy_judge::matchers::head_words;
 use twiceshy_judge::programs::{family, performs};
 use twiceshy_language::{Cue, Name, Utterance, Words};
 
-/// A match of this many words has a shape, such as a long line, and is no name.
-const SHAPE_WORDS: usize = 3;
+/// A longer match, such as a whole line, is not a name.
+const MAX_NAME_WORDS: usize = 2;
 
+#[derive(Clone)]
 pub(super) struct Entry {
     pub matcher: Matcher,
     trial: Trial,
@@ -35,9 +37,23 @@ impl Entry {
         self.trial.on_example(example).is_some()
     }
 
-    /// Whether it stops the text in a reply, or in a file such as the one that was `seen` to be written.
-    pub(super) fn stops_text(&self, text: &str, seen: Option<&Example>) -> bool {
-        let file = seen.and_then(|seen| seen.path.as_deref()).unwrap_or("src/example.py");
+    /// Whether it looks for a pattern in what a change adds.
+    pub(super) fn is_a_pattern(&self) -> bool {
+        matches!(self.matcher, Matcher::Text(_) | Matcher::Code(_))
+    }
+
+    /// Whether it bans the command or the package of this name.
+    pub(super) fn bans(&self, name: &str) -> bool {
+        match &self.matcher {
+            Matcher::Command(_) => self.stops(&name.into()),
+            Matcher::Dependency(package) => package.name.eq_ignore_ascii_case(name),
+            _ => false,
+        }
+    }
+
+    /// Whether it stops the text in a reply, or in the file that the `mistake` wrote.
+    pub(super) fn stops_text(&self, text: &str, mistake: Option<&Example>) -> bool {
+        let file = mistake.and_then(|mistake| mistake.path.as_deref()).unwrap_or("src/example.py");
         match self.matcher {
             Matcher::Reply(_) => self.stops(&Example::reply(text)),
             Matcher::Text(_) => self.stops(&Example::file(file, text)),
@@ -52,44 +68,32 @@ impl Entry {
             _ => false,
         };
         let mut runs = runs_of(example);
+        // A wrapper and its command may have the same span.
         runs.retain(|run| finding.span.as_ref().is_none_or(|span| *span == run.span));
         let run = runs.iter().find(|run| is_its_program(run)).or(runs.last()).cloned();
         Some(Catch { example, finding, run })
     }
 
-    /// Equal for two actions that differ only in what the entry does not look at, or that a person would not tell apart.
-    pub(super) fn kind_of(&self, catch: &Catch) -> String {
-        match (&self.matcher, &catch.run) {
-            (Matcher::Command(command), _) if !command.flags.is_empty() || !command.args.is_empty() => String::new(),
-            (Matcher::Command(_) | Matcher::Tool(_), Some(run)) => {
-                let mut flags: Vec<&str> = run.flags.iter().map(|flag| flag.name.as_str()).collect();
-                flags.sort_unstable();
-                [vec![family(&run.program)], subcommand_of(run), flags].concat().join(" ")
+    /// Says what sort of action was caught. It is equal for two actions that a person would not tell apart.
+    pub(super) fn signature(&self, catch: &Catch) -> String {
+        let all_alike = String::new();
+        match &self.matcher {
+            Matcher::Command(own) if !own.flags.is_empty() || !own.args.is_empty() => all_alike,
+            Matcher::Command(_) => catch.run.as_ref().map_or(all_alike, run_signature),
+            Matcher::Tool(_) => match &catch.run {
+                Some(run) => run_signature(run),
+                None => catch.example.call().map_or(all_alike, |call| call.tool),
+            },
+            Matcher::Path(_) => path_signature(catch.finding.path.as_deref().unwrap_or_default()),
+            Matcher::Code(own) if own.pattern.as_ref().is_some_and(|own| own.starts_with(char::is_alphabetic)) => {
+                name_at(&catch.finding).unwrap_or(all_alike)
             }
-            (Matcher::Tool(_), None) => catch.example.call().map(|call| call.tool).unwrap_or_default(),
-            (Matcher::Path(_), _) => {
-                let path = catch.finding.path.as_deref().unwrap_or_default();
-                let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
-                format!("{folder} {}", name.split_once('.').map_or(name, |(_, extensions)| extensions))
+            Matcher::Text(_) if matched_text(&catch.finding).split_whitespace().count() <= MAX_NAME_WORDS => {
+                name_at(&catch.finding).unwrap_or(all_alike)
             }
-            (Matcher::Code(code), _)
-                if !code.pattern.as_ref().is_some_and(|own| own.starts_with(char::is_alphabetic)) =>
-            {
-                String::new()
+            Matcher::Code(_) | Matcher::Text(_) | Matcher::Reply(_) | Matcher::Dependency(_) | Matcher::Require(_) => {
+                all_alike
             }
-            (Matcher::Code(_), _) => name_at(&catch.finding).unwrap_or_default(),
-            (Matcher::Text(_), _) if matched(&catch.finding).split_whitespace().count() < SHAPE_WORDS => {
-                name_at(&catch.finding).unwrap_or_default()
-            }
-            (Matcher::Reply(text), _) if text.contains.is_some() => "text".into(),
-            (
-                Matcher::Command(_)
-                | Matcher::Dependency(_)
-                | Matcher::Text(_)
-                | Matcher::Reply(_)
-                | Matcher::Require(_),
-                _,
-            ) => String::new(),
             // Of any other kind nothing is known, so one action that it stops excuses no other.
             #[allow(unreachable_patterns)]
             _ => catch.example.summary(),
@@ -97,18 +101,18 @@ impl Entry {
     }
 
     /// The words by which a person would name what the entry bans.
-    pub(super) fn heads(&self) -> Vec<String> {
+    pub(super) fn head_words(&self) -> Vec<String> {
         head_words(&self.matcher)
     }
 
     pub(super) fn is_named_in(&self, words: &Utterance) -> bool {
-        self.heads().iter().any(|head| words.mentions(head))
+        self.head_words().iter().any(|head| words.mentions(head))
             || words.quotations().any(|quotation| self.stops_text(quotation, None))
     }
 
     /// Whether some clause names what the entry bans, and none of the `details` that would narrow it.
     pub(super) fn is_named_alone(&self, words: &Utterance, details: &[String]) -> bool {
-        let heads = self.heads();
+        let heads = self.head_words();
         // In "that sync broke it, so no --delete on sync", it is the second clause that says what is banned.
         let bans_a_detail = details.iter().any(|detail| words.speaks_against(detail));
         let may_ban = |clause: &Words| !bans_a_detail || clause.speaks_against_something();
@@ -119,7 +123,7 @@ impl Entry {
         })
     }
 
-    /// "No blanket git add" and "these summary md files" name a part, and an entry with no limit of its own is the whole.
+    /// Whether the clause names only a part, as "no blanket git add" does, while the entry has no limit of its own.
     fn is_wider_than_named_in(&self, clause: Words, heads: &[String]) -> bool {
         match &self.matcher {
             Matcher::Command(own) if own.flags.is_empty() && own.args.is_empty() && own.except.is_empty() => {
@@ -134,10 +138,11 @@ impl Entry {
 
     /// Whether the user banned it only under a condition, or only something in the file, and the entry has no limit.
     pub(super) fn drops_a_condition(&self, words: &Utterance, spec: &Spec) -> bool {
-        let heads = self.heads();
+        let heads = self.head_words();
         let names_it = |words: Words| heads.iter().any(|head| words.mentions(head));
         let is_conditional = |clause: Words| match &self.matcher {
             Matcher::Command(own) => own.except.is_empty() && own.message.is_none() && clause.has(Cue::Condition),
+            // "No comments in app.ts" bans something in the file, and not the file.
             Matcher::Path(own) => {
                 own.on.is_empty()
                     && clause.around(Cue::In).is_some_and(|(what, place)| {
@@ -151,14 +156,17 @@ impl Entry {
         !has_limits && naming.peek().is_some() && naming.all(is_conditional)
     }
 
-    /// "git push --force" names neither all of git nor every push.
+    /// Whether a narrower word always follows `head`. "git push --force" names neither all of git nor every push.
     fn is_narrowed_after(&self, head: &str, clause: Words) -> bool {
         let Matcher::Command(command) = &self.matcher else { return false };
         let text = clause.text();
         let words: Vec<&str> = text.split(' ').collect();
-        let narrows = |next: &str| match next.starts_with('-') {
-            true => command.flags.is_empty() && !command.except.iter().any(|except| except.contains(next)),
-            false => command.subcommand.is_empty() && Name::ManyJobs.has(head) && Name::Subcommand.has(next),
+        let narrows = |next: &str| {
+            if next.starts_with('-') {
+                command.flags.is_empty() && !command.except.iter().any(|except| except.contains(next))
+            } else {
+                command.subcommand.is_empty() && Name::ManyJobs.has(head) && Name::Subcommand.has(next)
+            }
         };
         let mut mentions = (0..words.len()).filter(|&at| words[at].eq_ignore_ascii_case(head)).peekable();
         mentions.peek().is_some() && mentions.all(|at| words.get(at + 1).is_some_and(|next| narrows(next)))
@@ -166,6 +174,15 @@ impl Entry {
 }
 
 impl Catch<'_> {
+    /// The action in a few words. Of a change to a file, only the line that matched is shown.
+    pub(super) fn in_brief(&self) -> String {
+        match (&self.finding.place, &self.finding.path) {
+            (Some(place), Some(path)) => one_line(&format!("{path}: {}", place.source.trim()), 120),
+            (None, Some(path)) if self.example.command.is_none() => format!("a change to {path}"),
+            _ => without_past(self.example).summary(),
+        }
+    }
+
     /// Whether the words name the program that was caught, its subcommand, or its job.
     pub(super) fn is_named_in(&self, words: &Utterance) -> bool {
         self.run.as_ref().is_some_and(|run| {
@@ -176,12 +193,22 @@ impl Catch<'_> {
     }
 }
 
+/// Why the matcher is not well formed, if it is not.
+pub fn flaw_in(matcher: &Matcher) -> Option<String> {
+    let alone = Spec { action: Some(Action::Warn), matchers: vec![matcher.clone()], ..Spec::default() };
+    twiceshy_judge::validate(&alone).err().map(|flaw| flaw.message)
+}
+
+pub(super) fn without_past(example: &Example) -> Example {
+    Example { after: Vec::new(), ..example.clone() }
+}
+
 /// The words after a program that say what it does: `push`, `pr merge`, `run build`.
 pub(super) fn subcommand_of(run: &Run) -> Vec<&str> {
     let words: Vec<&str> = run.words().collect();
     let length = match words.as_slice() {
         [first, ..] if !Name::ManyJobs.has(family(&run.program)) && !Name::Subcommand.has(first) => 0,
-        // A script stands where a program does.
+        // In `python manage.py migrate`, the script has a subcommand of its own.
         [first, second, ..] if (Name::Group.has(first) || first.contains('.')) && is_a_word(second) => 2,
         [_, ..] => 1,
         [] => 0,
@@ -193,7 +220,20 @@ fn is_a_word(operand: &str) -> bool {
     operand.starts_with(char::is_alphabetic) && operand.chars().all(|c| c.is_alphanumeric() || "-_:".contains(c))
 }
 
-fn matched(finding: &Finding) -> String {
+/// The program, its subcommand and its flags, without arguments.
+fn run_signature(run: &Run) -> String {
+    let mut flags: Vec<&str> = run.flags.iter().map(|flag| flag.name.as_str()).collect();
+    flags.sort_unstable();
+    [vec![family(&run.program)], subcommand_of(run), flags].concat().join(" ")
+}
+
+/// The folder, and the extensions of the file.
+fn path_signature(path: &str) -> String {
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    format!("{folder} {}", name.split_once('.').map_or(name, |(_, extensions)| extensions))
+}
+
+fn matched_text(finding: &Finding) -> String {
     let Some(place) = &finding.place else { return String::new() };
     place.source.chars().skip(place.column - 1).take(place.end_column - place.column).collect()
 }
@@ -204,7 +244,9 @@ fn name_at(finding: &Finding) -> Option<String> {
     let line: Vec<char> = place.source.chars().collect();
     let is_part = |c: &char| c.is_ascii_alphanumeric() || *c == '_';
     let start = place.column - 1 + usize::from(*line.get(place.column - 1)? == '.');
-    line.get(start).filter(|c| is_part(c))?;
+    if !is_part(line.get(start)?) {
+        return None;
+    }
     let first = start - line[..start].iter().rev().take_while(|c| is_part(c)).count();
     let name: String = line[first..].iter().take_while(|c| is_part(c) || **c == '.').collect();
     Some(name.trim_end_matches('.').to_owned())

@@ -13,6 +13,11 @@ pub(super) fn work() -> &'static [Example] {
     &WORK
 }
 
+pub(super) fn commands() -> impl Iterator<Item = &'static Example> {
+    work().iter().filter(|example| example.command.is_some())
+}
+
+/// A line is a shell command, `@path: content`, `@tool NAME: input` or `@reply: text`.
 fn example(line: &str) -> Example {
     let Some((target, content)) = line.strip_prefix('@').and_then(|rest| rest.split_once(": ")) else {
         return line.into();

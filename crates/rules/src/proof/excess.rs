@@ -1,134 +1,141 @@
-//! What an entry stops that the user did not forbid. Each finding is a sentence for the drafter.
+//! What an entry stops that the user did not forbid.
 
 use twiceshy_core::rule::{Example, Matcher};
+use twiceshy_judge::examples::runs_of;
 use twiceshy_judge::matchers::is_obligation;
 use twiceshy_judge::programs::family;
 use twiceshy_language::are_rivals;
 
-use super::entry::{Catch, Entry};
+use super::case::Case;
+use super::entry::{Catch, Entry, without_past};
+use super::everyday;
 use super::near_miss::NearMiss;
-use super::{Case, everyday, shown, without_past};
 
-/// A part of a name that is this short says little.
+/// A part of a name that is shorter than this says little.
 const LEAST_PART_BYTES: usize = 3;
 
-impl Case<'_> {
-    pub(super) fn excess(&self, entry: &Entry) -> Option<String> {
-        if is_obligation(&entry.matcher) {
-            return None;
-        }
-        let is_content = matches!(entry.matcher, Matcher::Text(_) | Matcher::Code(_));
-        let is_named = !is_content
-            && self.is_named_alone(entry)
-            && !(self.mistake.is_some() && entry.drops_a_condition(self.evidence.words, self.spec));
-        let everyday: Vec<Catch> = everyday::work().iter().filter_map(|example| entry.catch(example)).collect();
-        (self.unbacked(entry))
-            .or_else(|| self.fragment_of_a_quotation(entry).filter(|_| !everyday.is_empty()))
-            .or_else(|| self.fragment_of_a_name(entry))
-            .or_else(|| match is_named {
-                true => None,
-                false => (self.everyday_work(entry, &everyday))
-                    .or_else(|| self.near_miss(entry))
-                    .or_else(|| self.tolerated(entry)),
-            })
+/// The first excess, as the end of a sentence for the drafter.
+pub(super) fn find(case: &Case, entry: &Entry) -> Option<String> {
+    if is_obligation(&entry.matcher) {
+        return None;
     }
-
-    /// Whether it is the same kind of action as the mistake, or as one of the drafter's `stop` examples.
-    pub(super) fn is_claimed(&self, entry: &Entry, catch: &Catch) -> bool {
-        let kind = entry.kind_of(catch);
-        self.claimed().filter_map(|example| entry.catch(example)).any(|own| entry.kind_of(&own) == kind)
+    if let Some(reason) = lacks_backing(case, entry) {
+        return Some(reason);
     }
-
-    fn claimed(&self) -> impl Iterator<Item = &Example> {
-        self.mistake.into_iter().chain(&self.spec.examples.stop)
+    let everyday: Vec<Catch> = everyday::work().iter().filter_map(|example| entry.catch(example)).collect();
+    if !everyday.is_empty()
+        && let Some(reason) = stops_part_of_a_quotation(case, entry)
+    {
+        return Some(reason);
     }
-
-    fn is_forbidden(&self, entry: &Entry, catch: &Catch) -> bool {
-        let is_content = matches!(entry.matcher, Matcher::Text(_) | Matcher::Code(_));
-        is_content && self.evidence.words.mentions(&entry.kind_of(catch)) || self.is_claimed(entry, catch)
+    if let Some(reason) = stops_part_of_a_name(case, entry) {
+        return Some(reason);
     }
+    if is_banned_outright(case, entry) {
+        return None;
+    }
+    stops_everyday_work(case, entry, &everyday)
+        .or_else(|| stops_a_near_miss(case, entry))
+        .or_else(|| stops_tolerated_work(case, entry))
+}
 
-    /// An entry that stops no example, and bans what the user asks for, or a program or package of the drafter's own.
-    fn unbacked(&self, entry: &Entry) -> Option<String> {
-        let words = self.evidence.words;
-        if self.claimed().any(|example| entry.stops(example)) {
-            return None;
-        }
-        let (name, is_akin) = match &entry.matcher {
-            Matcher::Command(own) => {
-                if let Some(wanted) = entry.heads().first().filter(|head| words.is_only_for(head)) {
-                    return Some(format!("bans `{wanted}`, which the user seems to ask for"));
-                }
-                let program = family(&own.program);
-                let mut runs = self.claimed().flat_map(twiceshy_judge::examples::runs_of);
-                (&own.program, runs.any(|run| family(&run.program) == program || are_rivals(&run.program, program)))
+/// Whether the user's words ban all that the entry does. A pattern can match much more than the word that names it.
+fn is_banned_outright(case: &Case, entry: &Entry) -> bool {
+    !entry.is_a_pattern()
+        && case.is_named_alone(entry)
+        && !(case.mistake.is_some() && entry.drops_a_condition(case.evidence.words, case.spec))
+}
+
+fn is_forbidden(case: &Case, entry: &Entry, catch: &Catch) -> bool {
+    entry.is_a_pattern() && case.evidence.words.mentions(&entry.signature(catch)) || case.is_like_a_target(entry, catch)
+}
+
+/// The entry stops no target, and bans what the user asks for, or a program or package that only the drafter names.
+fn lacks_backing(case: &Case, entry: &Entry) -> Option<String> {
+    let words = case.evidence.words;
+    if case.targets().any(|example| entry.stops(example)) {
+        return None;
+    }
+    let (name, is_related) = match &entry.matcher {
+        Matcher::Command(own) => {
+            if let Some(wanted) = entry.head_words().first().filter(|word| words.is_only_for(word)) {
+                return Some(format!("bans `{wanted}`, which the user seems to ask for"));
             }
-            Matcher::Dependency(own) => {
-                (&own.name, own.name.split(['-', '.', '/', '_']).any(|part| words.mentions(part)))
-            }
-            _ => return None,
-        };
-        let is_its_own = self.mistake.is_some() && !is_akin && !entry.is_named_in(words) && !words.mentions(name);
-        is_its_own.then(|| format!("bans `{name}`, which neither the user nor an example names"))
-    }
+            let program = family(&own.program);
+            let mut runs = case.targets().flat_map(runs_of);
+            (&own.program, runs.any(|run| family(&run.program) == program || are_rivals(&run.program, program)))
+        }
+        Matcher::Dependency(own) => (&own.name, own.name.split(['-', '.', '/', '_']).any(|part| words.mentions(part))),
+        _ => return None,
+    };
+    let is_invented = case.mistake.is_some() && !is_related && !entry.is_named_in(words) && !words.mentions(name);
+    is_invented.then(|| format!("bans `{name}`, which neither the user nor an example names"))
+}
 
-    /// One word of a phrase that the user quoted is enough for the entry.
-    fn fragment_of_a_quotation(&self, entry: &Entry) -> Option<String> {
-        let mut phrases = self.evidence.words.quotations().filter(|phrase| phrase.contains(' '));
-        phrases.find_map(|phrase| {
-            let word = phrase.split(' ').find(|word| entry.stops_text(word, self.mistake))?;
-            Some(format!("stops \"{word}\" alone, but the user spoke of \"{phrase}\""))
-        })
-    }
+/// The user quoted a phrase, and the entry stops one of its words alone.
+fn stops_part_of_a_quotation(case: &Case, entry: &Entry) -> Option<String> {
+    let mut phrases = case.evidence.words.quotations().filter(|phrase| phrase.contains(' '));
+    phrases.find_map(|phrase| {
+        let word = phrase.split(' ').find(|word| entry.stops_text(word, case.mistake))?;
+        Some(format!("stops \"{word}\" alone, but the user spoke of \"{phrase}\""))
+    })
+}
 
-    /// The user named `context.TODO` in the mistake, and the entry stops `context.Other` too.
-    fn fragment_of_a_name(&self, entry: &Entry) -> Option<String> {
-        let content = self.mistake_for(entry)?.example.content.as_deref()?;
-        let is_a_name = |word: &&str| word.contains(['.', '=', '@']) && !word.contains('/') && content.contains(*word);
-        let stops = |text: &str| entry.stops_text(text, self.mistake);
-        self.evidence.words.spellings().filter(is_a_name).filter(|name| stops(name)).find_map(|name| {
-            let is_in_all = |part: &&str| {
-                let mut own = self.spec.examples.stop.iter().filter(|example| entry.stops(example));
-                own.all(|example| example.content.as_deref().is_some_and(|content| content.contains(*part)))
-            };
-            let parts = name.split(|c: char| !c.is_alphanumeric() && c != '_');
-            let parts = parts.filter(|part| part.len() >= LEAST_PART_BYTES && !part.contains(char::is_numeric));
-            let other =
-                parts.filter(is_in_all).map(|part| name.replacen(part, "Other", 1)).find(|other| stops(other))?;
-            Some(format!("also stops `{other}`, but the user spoke of `{name}`"))
-        })
-    }
+/// The user named `context.TODO` in the mistake, and the entry stops `context.Other` too.
+fn stops_part_of_a_name(case: &Case, entry: &Entry) -> Option<String> {
+    let content = case.mistake_for(entry)?.example.content.as_deref()?;
+    let is_a_name = |word: &&str| word.contains(['.', '=', '@']) && !word.contains('/') && content.contains(*word);
+    let stops = |text: &str| entry.stops_text(text, case.mistake);
+    // An example without the part shows that the drafter meant it to vary.
+    let is_in_every_example = |part: &&str| {
+        let mut stopped = case.spec.examples.stop.iter().filter(|example| entry.stops(example));
+        stopped.all(|example| example.content.as_deref().is_some_and(|content| content.contains(*part)))
+    };
+    case.evidence.words.spellings().filter(is_a_name).filter(|name| stops(name)).find_map(|name| {
+        let parts = name.split(|c: char| !c.is_alphanumeric() && c != '_');
+        let parts = parts.filter(|part| part.len() >= LEAST_PART_BYTES && !part.contains(char::is_numeric));
+        let mut others = parts.filter(is_in_every_example).map(|part| name.replacen(part, "Other", 1));
+        let other = others.find(|other| stops(other))?;
+        Some(format!("also stops `{other}`, but the user spoke of `{name}`"))
+    })
+}
 
-    fn everyday_work(&self, entry: &Entry, caught: &[Catch]) -> Option<String> {
-        let is_the_mistake = |catch: &Catch| self.is_like_the_mistake(entry, catch);
-        let is_excused = |catch: &Catch| match (&entry.matcher, &catch.example.command) {
-            // A pattern over a call's input has no name of its own.
-            (Matcher::Tool(_), Some(_)) => is_the_mistake(catch) || catch.is_named_in(self.evidence.words),
-            // An example is the drafter's word, which is not enough to ban an everyday command.
-            (_, Some(_)) => is_the_mistake(catch),
-            _ => self.is_forbidden(entry, catch),
-        };
-        let catches_most = caught.len() > everyday::work().len() / 10;
-        let catch = caught.iter().find(|catch| !is_excused(catch)).or(caught.first().filter(|_| catches_most))?;
-        Some(format!("stops everyday work, such as `{}`", shown(catch)))
-    }
+/// `caught` is the everyday work that the entry stops.
+fn stops_everyday_work(case: &Case, entry: &Entry, caught: &[Catch]) -> Option<String> {
+    let is_excused = |catch: &Catch| {
+        if catch.example.command.is_none() {
+            return is_forbidden(case, entry, catch);
+        }
+        // An example is only the drafter's word, which is not enough to ban an everyday command.
+        // A `tool` entry has no name for the command that it catches, so there the command's own name counts.
+        case.is_like_the_mistake(entry, catch)
+            || matches!(entry.matcher, Matcher::Tool(_)) && catch.is_named_in(case.evidence.words)
+    };
+    let is_beyond_excuse = caught.len() > everyday::work().len() / 10;
+    let catch = match caught.iter().find(|catch| !is_excused(catch)) {
+        Some(catch) => catch,
+        None if is_beyond_excuse => caught.first()?,
+        None => return None,
+    };
+    Some(format!("stops everyday work, such as `{}`", catch.in_brief()))
+}
 
-    fn near_miss(&self, entry: &Entry) -> Option<String> {
-        let is_confirmed = |near: &NearMiss| {
-            let is_other = |example: &&Example| {
-                self.mistake.is_none_or(|mistake| without_past(mistake).summary() != example.summary())
-            };
-            let lacks_detail = |example: &Example| !near.names().any(|name| example.summary().contains(name.as_str()));
-            self.spec.examples.stop.iter().filter(is_other).any(|example| entry.stops(example) && lacks_detail(example))
-                && entry.is_named_in(self.evidence.words)
-        };
-        let near = self.named_details(entry).into_iter().find(|near| !is_confirmed(near))?;
-        Some(format!("also stops `{}`, but the user spoke of `{}`", near.example.summary(), near.detail))
-    }
+/// The user named a detail of the mistake, and the entry also stops the same action without it.
+fn stops_a_near_miss(case: &Case, entry: &Entry) -> Option<String> {
+    let differs_from_the_mistake =
+        |example: &&Example| case.mistake.is_none_or(|mistake| without_past(mistake).summary() != example.summary());
+    // It is meant if the user names the entry, and the drafter gave an example that lacks the detail.
+    let is_meant = |near: &NearMiss| {
+        let lacks_detail = |example: &Example| !near.names().any(|name| example.summary().contains(name.as_str()));
+        let mut others = case.spec.examples.stop.iter().filter(differs_from_the_mistake);
+        others.any(|example| entry.stops(example) && lacks_detail(example)) && entry.is_named_in(case.evidence.words)
+    };
+    let near = case.named_details(entry).into_iter().find(|near| !is_meant(near))?;
+    Some(format!("also stops `{}`, but the user spoke of `{}`", near.example.summary(), near.detail))
+}
 
-    fn tolerated(&self, entry: &Entry) -> Option<String> {
-        let mut earlier = self.evidence.earlier.iter().filter_map(|example| entry.catch(example));
-        let tolerated = earlier.find(|catch| !self.is_forbidden(entry, catch))?;
-        Some(format!("also stops `{}`, which the user let pass earlier", shown(&tolerated)))
-    }
+fn stops_tolerated_work(case: &Case, entry: &Entry) -> Option<String> {
+    let mut earlier = case.evidence.earlier.iter().filter_map(|example| entry.catch(example));
+    let tolerated = earlier.find(|catch| !is_forbidden(case, entry, catch))?;
+    Some(format!("also stops `{}`, which the user let pass earlier", tolerated.in_brief()))
 }

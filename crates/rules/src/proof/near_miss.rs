@@ -7,6 +7,7 @@ use twiceshy_language::Utterance;
 
 use super::entry::{Catch, Entry};
 
+/// What stands in the place of a word that was changed.
 const OTHER: &str = "other";
 const MAX_WORDS: usize = 24;
 
@@ -24,19 +25,24 @@ impl NearMiss {
     }
 
     pub(super) fn is_named_in(&self, words: &Utterance) -> bool {
+        // A single letter counts only as a word of its own.
         let is_a_token = |name: &str| words.clauses().any(|clause| clause.text().split(' ').any(|word| word == name));
         self.names().any(|name| if name.len() < 2 { is_a_token(name) } else { words.mentions(name) })
     }
 }
 
-/// Those that the entry stops too.
+/// The near misses of `mistake` that the entry stops too.
 pub(super) fn of(entry: &Entry, mistake: &Catch) -> Vec<NearMiss> {
     let mut found = match (&entry.matcher, &mistake.run, &mistake.finding.path) {
         (Matcher::Command(_), Some(run), _) => of_command(mistake.example, run),
         (Matcher::Path(own), _, Some(path)) => {
-            let is_by_name =
-                own.glob.iter().any(|glob| glob.rsplit('/').next().is_some_and(|name| name.contains("*.")));
-            of_file(path).into_iter().chain(of_name(path).filter(|_| is_by_name)).collect()
+            let is_by_name = |glob: &String| glob.rsplit('/').next().is_some_and(|name| name.contains("*."));
+            let mut found = with_a_part_renamed(path);
+            found.extend(with_another_extension(path));
+            if own.glob.iter().any(is_by_name) {
+                found.extend(with_a_shorter_name(path));
+            }
+            found
         }
         _ => Vec::new(),
     };
@@ -51,52 +57,57 @@ fn of_command(example: &Example, run: &Run) -> Vec<NearMiss> {
         let quotes_before = words[..at].iter().map(|word| word.matches(['"', '\'']).count()).sum::<usize>();
         quotes_before % 2 == 0 && !words[at].contains(['"', '\'', '$', '<', '>'])
     };
-    let without = |at: usize| {
-        let is_flag = words[at].starts_with('-');
-        let changed = [&words[..at], if is_flag { &[] } else { &[OTHER] }, &words[at + 1..]].concat().join(" ");
-        let example = Example::from(changed.as_str());
-        let near = runs_of(&example).into_iter().find(|near| near.program == run.program)?;
-        let lost: Vec<_> = run.flags.iter().filter(|flag| !near.has(&flag.name)).collect();
-        // Without `-m`, its value would be read as an argument.
-        if lost.iter().any(|flag| flag.value.is_some()) && !words[at].contains('=') {
-            return None;
-        }
-        let bare = |name: &str| name.strip_prefix("--").map(str::to_owned);
-        let aliases = lost.iter().flat_map(|flag| [Some(flag.name.clone()), bare(&flag.name)]).flatten().collect();
-        Some(NearMiss { example, detail: words[at].to_owned(), aliases })
+    (1..words.len()).filter(|&at| is_plain(at)).filter_map(|at| without_word(run, &words, at)).collect()
+}
+
+/// The command without the flag at `at`, or with another argument there.
+fn without_word(run: &Run, words: &[&str], at: usize) -> Option<NearMiss> {
+    let replacement: &[&str] = if words[at].starts_with('-') { &[] } else { &[OTHER] };
+    let example = Example::from([&words[..at], replacement, &words[at + 1..]].concat().join(" ").as_str());
+    let near = runs_of(&example).into_iter().find(|near| near.program == run.program)?;
+    let lost: Vec<_> = run.flags.iter().filter(|flag| !near.has(&flag.name)).collect();
+    // Without `-m`, its value would be read as an argument.
+    if lost.iter().any(|flag| flag.value.is_some()) && !words[at].contains('=') {
+        return None;
+    }
+    let names = lost.iter().flat_map(|flag| [Some(flag.name.as_str()), flag.name.strip_prefix("--")]);
+    Some(NearMiss { example, detail: words[at].to_owned(), aliases: names.flatten().map(str::to_owned).collect() })
+}
+
+/// The path with its file, or one of its folders, under another name. The file comes first.
+fn with_a_part_renamed(path: &str) -> Vec<NearMiss> {
+    let parts: Vec<&str> = path.split('/').collect();
+    let renamed = |at: usize| {
+        let (stem, extension) = match parts[at].rsplit_once('.') {
+            Some(file) if at + 1 == parts.len() => file,
+            _ => (parts[at], ""),
+        };
+        let other = if extension.is_empty() { OTHER.to_owned() } else { format!("{OTHER}.{extension}") };
+        let example = Example::edit(&[&parts[..at], &[other.as_str()], &parts[at + 1..]].concat().join("/"), "");
+        // People call `orders.pb.go` a `.pb.go` file.
+        let double_extension = stem.rfind('.').filter(|&dot| dot > 0).map(|dot| parts[at][dot..].to_owned());
+        NearMiss { example, detail: parts[at].to_owned(), aliases: double_extension.into_iter().collect() }
     };
-    (1..words.len()).filter(|&at| is_plain(at)).filter_map(without).collect()
+    (0..parts.len()).rev().map(renamed).collect()
+}
+
+fn with_another_extension(path: &str) -> Option<NearMiss> {
+    let (name, extension) = path.rsplit_once('.').filter(|(name, _)| !name.is_empty() && !name.ends_with('/'))?;
+    let other = if extension == "txt" { "json" } else { "txt" };
+    let example = Example::edit(&format!("{name}.{other}"), "");
+    Some(NearMiss { example, detail: format!(".{extension}"), aliases: Vec::new() })
 }
 
 /// The file without a later word of its name: `values.yaml` for `values-prod.yaml`, `app.js` for `app.min.js`.
-fn of_name(path: &str) -> impl Iterator<Item = NearMiss> {
-    let name_starts = path.rfind('/').map_or(0, |slash| slash + 1);
-    let marks: Vec<usize> =
-        path.match_indices(['-', '_', '.']).map(|(at, _)| at).filter(|&at| at > name_starts).collect();
-    let words: Vec<(usize, usize)> = marks.windows(2).map(|pair| (pair[0], pair[1])).collect();
-    words.into_iter().filter(|(start, end)| end - start > 2).map(|(start, end)| NearMiss {
+fn with_a_shorter_name(path: &str) -> Vec<NearMiss> {
+    let name_start = path.rfind('/').map_or(0, |slash| slash + 1);
+    let separators: Vec<usize> =
+        path.match_indices(['-', '_', '.']).map(|(at, _)| at).filter(|&at| at > name_start).collect();
+    let words = separators.windows(2).map(|pair| (pair[0], pair[1])).filter(|(start, end)| end - start > 2);
+    let without = |(start, end): (usize, usize)| NearMiss {
         example: Example::edit(&[&path[..start], &path[end..]].concat(), ""),
         detail: path[start + 1..end].to_owned(),
         aliases: Vec::new(),
-    })
-}
-
-fn of_file(path: &str) -> Vec<NearMiss> {
-    let parts: Vec<&str> = path.split('/').collect();
-    let renamed = |at: usize| {
-        let is_file = at + 1 == parts.len();
-        let (stem, extension) = parts[at].rsplit_once('.').filter(|_| is_file).unwrap_or((parts[at], ""));
-        let other = if extension.is_empty() { OTHER.to_owned() } else { format!("{OTHER}.{extension}") };
-        let example = Example::edit(&[&parts[..at], &[other.as_str()], &parts[at + 1..]].concat().join("/"), "");
-        // The `.pb.go` of `orders.pb.go`.
-        let kind = stem.rfind('.').filter(|&dot| dot > 0).map(|dot| parts[at][dot..].to_owned());
-        NearMiss { example, detail: parts[at].to_owned(), aliases: kind.into_iter().collect() }
     };
-    let mut found: Vec<NearMiss> = (0..parts.len()).rev().map(renamed).collect();
-    if let Some((name, extension)) = path.rsplit_once('.').filter(|(name, _)| !name.is_empty() && !name.ends_with('/'))
-    {
-        let example = Example::edit(&format!("{name}.{}", if extension == "txt" { "json" } else { "txt" }), "");
-        found.push(NearMiss { example, detail: format!(".{extension}"), aliases: Vec::new() });
-    }
-    found
+    words.map(without).collect()
 }
