@@ -5,16 +5,17 @@ use std::sync::LazyLock;
 
 use twiceshy_agents::{ADAPTERS, Environment, transcript};
 use twiceshy_core::deed::Deed;
-use twiceshy_core::event::{Call, Decision, EventKind, Op, Reply};
+use twiceshy_core::event::{Call, EventKind, Intervention, Op, Reply};
 use twiceshy_core::record::{Entry, Record};
 use twiceshy_core::rule::{Rule, Scope};
 use twiceshy_core::verdict::{ScopedRule, Verdict};
 use twiceshy_judge::{Damaged, Imagined, Index, Subject, compile, examples, judge};
 use twiceshy_language::Utterance;
-use twiceshy_learn::{facts, jobs, read};
+use twiceshy_learn::{jobs, read};
+use twiceshy_memory::facts;
+use twiceshy_rules::format;
 use twiceshy_rules::proof::{Evidence, prove};
 use twiceshy_store::log::for_storage;
-use twiceshy_store::rules::format;
 
 static INDEX: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let checks = [
@@ -52,7 +53,7 @@ pub fn payload(bytes: &[u8]) {
             };
             assert_eq!(serde_json::from_slice::<Record>(&serde_json::to_vec(&record).unwrap()).unwrap(), record);
         }
-        let reply = Reply { decision: Some(Decision::Deny(event.session.clone())), ..Reply::default() };
+        let reply = Reply { intervention: Some(Intervention::Deny(event.session.clone())), ..Reply::default() };
         let answer = adapter.encode(Some(&event.kind), &reply);
         assert!(answer.is_empty() || serde_json::from_str::<serde_json::Value>(&answer).is_ok());
     }
@@ -91,7 +92,7 @@ pub fn rule(bytes: &[u8]) {
     .unwrap();
 }
 
-/// Reading stays inside the file, and a second reading from where the first stopped finds nothing new.
+/// ParsedOrders stays inside the file, and a second reading from where the first stopped finds nothing new.
 pub fn transcript(bytes: &[u8]) {
     let file = tempfile::Builder::new().suffix(".jsonl").tempfile().unwrap();
     std::fs::write(&file, bytes).unwrap();

@@ -1,13 +1,17 @@
-//! Talking to a person. Data goes to stdout; warnings, questions and progress go to stderr.
+//! Printing for a person. Data goes to stdout; warnings and errors go to stderr.
 
 use std::fmt::Display;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 
-use anyhow::{Result, bail};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use anyhow::Result;
 use console::style;
-use twiceshy_core::Millis;
+use indicatif::{ProgressBar, ProgressStyle};
+use twiceshy_app::Progress;
+use twiceshy_core::Error;
 use twiceshy_core::rule::Action;
 use twiceshy_core::text::printable;
+use twiceshy_core::verdict::Place;
 
 /// Prints a line. Text from rules, files and transcripts goes through `ui::plain` first.
 macro_rules! say {
@@ -38,9 +42,12 @@ pub(crate) fn warn(text: &str) {
     let _ = writeln!(io::stderr(), "{} {}", style("warning:").for_stderr().yellow().bold(), plain(text));
 }
 
-pub(crate) fn error(error: &anyhow::Error) {
-    let _ =
-        writeln!(io::stderr(), "{} {}", style("error:").for_stderr().red().bold(), plain(format_args!("{error:#}")));
+pub(crate) fn error(error: impl Into<Error>) {
+    let Error { cause, hint, .. } = error.into();
+    let _ = writeln!(io::stderr(), "{} {}", style("error:").for_stderr().red().bold(), plain(cause));
+    if let Some(hint) = hint {
+        let _ = writeln!(io::stderr(), "{} {}", style("hint:").for_stderr().cyan().bold(), plain(hint));
+    }
 }
 
 pub(crate) fn action(action: Action) -> impl Display {
@@ -59,75 +66,31 @@ pub(crate) fn dim(text: impl Display) -> impl Display {
     style(plain(text)).dim()
 }
 
-pub(crate) fn date(at: Millis) -> String {
-    let time = jiff::ZonedDateTime::new(
-        jiff::Timestamp::from_millisecond(at).unwrap_or_default(),
-        jiff::tz::TimeZone::system(),
-    );
-    time.strftime("%Y-%m-%d %H:%M").to_string()
-}
-
-/// For JSON.
-pub(crate) fn timestamp(at: Millis) -> String {
-    jiff::Timestamp::from_millisecond(at).unwrap_or_default().to_string()
-}
-
-pub(crate) fn is_interactive() -> bool {
-    io::stdin().is_terminal() && io::stderr().is_terminal()
-}
-
-/// `None` when the input has ended.
-pub(crate) fn ask(question: &str) -> Result<Option<String>> {
-    write!(io::stderr(), "{question} ")?;
-    let mut answer = String::new();
-    let read = io::stdin().read_line(&mut answer)?;
-    if !io::stdin().is_terminal() {
-        writeln!(io::stderr())?;
+/// Prints rows in columns, with no lines between them. The cells must have been through `plain`.
+pub(crate) fn table<const COLUMNS: usize>(rows: impl IntoIterator<Item = [String; COLUMNS]>) {
+    let mut table = comfy_table::Table::new();
+    table.load_style(comfy_table::presets::NOTHING).add_rows(rows);
+    for column in table.column_iter_mut() {
+        column.set_padding((0, 2));
     }
-    Ok((read > 0).then(|| answer.trim().to_owned()))
+    table.lines().for_each(|row| say!("{}", row.trim_end()));
 }
 
-/// One of `keys`: a single press on a terminal, or a line otherwise. `None` when the input has ended.
-pub(crate) fn key(question: &str, keys: &str) -> Result<Option<char>> {
-    loop {
-        let answer = if is_interactive() {
-            write!(io::stderr(), "{question} ")?;
-            let pressed = console::Term::stderr().read_char().ok().filter(|key| !matches!(key, '\u{3}' | '\u{4}'));
-            note(&pressed.map(String::from).unwrap_or_default());
-            pressed
-        } else {
-            ask(question)?.map(|line| line.chars().next().unwrap_or(' '))
-        };
-        if answer.is_none_or(|key| keys.contains(key.to_ascii_lowercase())) {
-            return Ok(answer.map(|key| key.to_ascii_lowercase()));
-        }
-    }
-}
-
-pub(crate) fn confirm(question: &str, default: bool) -> Result<bool> {
-    match ask(&format!("{question} {}", if default { "[Y/n]" } else { "[y/N]" }))?
-        .map(|answer| answer.to_lowercase())
-        .as_deref()
-    {
-        None => bail!("there is nobody to ask, so nothing was changed. Pass --yes to go ahead."),
-        Some("") => Ok(default),
-        Some(answer) => Ok(answer == "y" || answer == "yes"),
-    }
-}
-
-/// Shows a line with a mark under some of its characters, counted from 1.
-pub(crate) fn underline(source: &str, column: usize, end_column: usize) {
-    let source = plain(source).replace('\t', " ");
-    let width = |from: usize, to: usize| {
-        console::measure_text_width(&source.chars().skip(from - 1).take(to.saturating_sub(from)).collect::<String>())
-    };
-    say!("    {source}");
-    say!("    {}{}", " ".repeat(width(1, column)), style("^".repeat(width(column, end_column).max(1))).red());
+/// Prints the line of a place, with a mark under its characters.
+pub(crate) fn underline(place: &Place) {
+    let source = plain(&place.source);
+    let offset = |column: usize| source.char_indices().nth(column - 1).map_or(source.len(), |(at, _)| at);
+    let marked = AnnotationKind::Primary.span(offset(place.column)..offset(place.end_column));
+    let snippet = Snippet::source(&source).line_start(place.line).annotation(marked);
+    let renderer = if console::colors_enabled() { Renderer::styled() } else { Renderer::plain() };
+    let drawn = renderer.render(&[Group::with_level(Level::ERROR).element(snippet)]);
+    drawn.lines().for_each(|line| say!("  {line}"));
 }
 
 /// `work` reports its total and how far it has come. Nothing is shown unless stderr is a terminal.
-pub(crate) fn with_progress<T>(template: &str, work: impl FnOnce(&dyn Fn(u64, u64)) -> Result<T>) -> Result<T> {
-    let bar = indicatif::ProgressBar::no_length().with_style(indicatif::ProgressStyle::with_template(template)?);
+pub(crate) fn with_progress<T>(template: &str, work: impl FnOnce(Progress) -> T) -> T {
+    let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    let bar = ProgressBar::no_length().with_style(style);
     let result = work(&|total, done| {
         bar.set_length(total);
         bar.set_position(done);

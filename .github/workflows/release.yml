@@ -22,7 +22,6 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup update stable
       - if: runner.os == 'Linux'
-        run: sudo apt-get update && sudo apt-get install --yes valgrind
       - run: cargo xtask dist
       - name: Install the archive under the tag's version, and play the demo
         run: |

@@ -1,8 +1,9 @@
 //! `twiceshy mcp`: the tools, served over stdio.
 
 mod catalogue;
-mod memory;
 mod tools;
+
+use std::path::PathBuf;
 
 use anyhow::Result;
 use rmcp::model::{
@@ -11,26 +12,37 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use twiceshy_agents::{Purpose, claude_code};
+use twiceshy_agents::{ADAPTERS, Purpose};
+use twiceshy_app::App;
+use twiceshy_core::Error;
 use twiceshy_core::event::Agent;
-use twiceshy_store::log;
+use twiceshy_store::{Project, log};
 
-use crate::context::{self, Context};
+use crate::environment::HOST;
 
 const INSTRUCTIONS: &str = "Keeps the user's corrections as rules, through correction_capture.";
 
 struct Server {
-    context: Context,
+    project: Project,
+    cwd: PathBuf,
+    /// The tools work in the project of this agent's latest call, and not in `project`.
     follows: Option<Agent>,
     /// The same tools are there already under another name.
     is_double: bool,
 }
 
-pub(crate) fn run(context: Context, follows: Option<Agent>, is_plugin: bool) -> Result<()> {
-    let is_double = is_plugin && claude_code::has_own(Purpose::Mcp, &context::environment(context.home()));
+pub(crate) fn run(app: App, follows: Option<Agent>, is_plugin: bool) -> Result<()> {
+    let environment = app.environment();
+    let is_double =
+        is_plugin && ADAPTERS.iter().any(|own| own.marketplace_plugin_is_redundant(Purpose::Mcp, &environment));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
-        Ok(Server { context, follows, is_double }.serve(rmcp::transport::stdio()).await?.waiting().await.map(drop)?)
+        Ok(Server { project: app.project, cwd: app.cwd, follows, is_double }
+            .serve(rmcp::transport::stdio())
+            .await?
+            .waiting()
+            .await
+            .map(drop)?)
     });
     // A read of stdin that is still waiting would keep the process alive.
     runtime.shutdown_background();
@@ -59,16 +71,18 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let arguments = serde_json::Value::Object(request.arguments.unwrap_or_default());
         // The hook has just logged this very call.
-        let latest = self.follows.and_then(|agent| log::latest_activity(self.context.home(), agent));
-        let followed = latest.map(|(project, _)| Context { cwd: project.root.clone(), project });
-        let Some(answer) = tools::call(followed.as_ref().unwrap_or(&self.context), &request.name, &arguments) else {
+        let app = match self.follows.and_then(|agent| log::latest_activity(&self.project.home, agent)) {
+            Some((project, _)) => App::new(project.clone(), project.root, HOST),
+            None => App::new(self.project.clone(), self.cwd.clone(), HOST),
+        };
+        let Some(answer) = tools::call(&app, &request.name, &arguments) else {
             return Err(ErrorData::invalid_params(format!("there is no tool `{}`", request.name), None));
         };
         // As a result and not a protocol error, so that the model reads it and can mend its call.
         let result = match answer {
             Ok(serde_json::Value::String(text)) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Ok(value) => CallToolResult::success(vec![ContentBlock::text(value.to_string())]),
-            Err(error) => CallToolResult::error(vec![ContentBlock::text(format!("{error:#}"))]),
+            Err(error) => CallToolResult::error(vec![ContentBlock::text(Error::from(error).to_string())]),
         };
         Ok(result.into())
     }

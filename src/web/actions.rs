@@ -1,17 +1,14 @@
 //! What the pages' forms do: each is one call that a command also makes.
 
-use std::process::Command;
-
-use anyhow::{Context, Result, bail, ensure};
-use twiceshy_flow::machine::{Decision, Phase};
-use twiceshy_flow::run::Run;
-use twiceshy_learn::{proposals, share, skills};
-use twiceshy_store::rules::changes;
+use anyhow::{Result, bail, ensure};
+use twiceshy_app::rules::Setting;
+use twiceshy_core::{Error, Mode};
+use twiceshy_flow::machine::Decision;
+use twiceshy_rules::undo::{Effect, Reversal};
 
 use super::messages::{Language, text};
 use super::view::View;
 use super::{Fields, pages};
-use crate::{context, platform, upkeep};
 
 pub(super) struct Form<'a>(pub &'a Fields);
 
@@ -33,49 +30,49 @@ impl Form<'_> {
 }
 
 fn require_current(view: &View, is_current: bool) -> Result<()> {
-    ensure!(is_current, text!(view, "refusal-stale-page"));
+    ensure!(is_current, Error::conflict(text!(view, "refusal-stale-page")));
     Ok(())
 }
 
 pub(super) fn rule(view: &View, form: &Form) -> Result<Done> {
-    let (project, id) = (&view.project, view.parameter("id").unwrap_or_default());
-    let source = &view.shelf.book.find(id)?.source;
-    require_current(view, changes::edition(&source.file)? == form.get("edition"))?;
-    let switch = |why, enabled| changes::amend(project, source, why, |spec| spec.enabled = enabled);
-    let mut next = view.link("rule", &[("id", id)]);
+    let (app, name) = (&view.app, view.parameter("id").unwrap_or_default());
+    let opened = app.open_rule(name)?;
+    require_current(view, opened.edition == form.get("edition"))?;
+    let rule_page = |name: &str| view.link("rule", &[("id", name)]);
     let message = match form.get("do") {
         "save" => {
-            let rule = changes::edit(project, &source.file, form.get("edition"), &form.text())?;
-            format!("{} {}", text!(view, "done-rule-saved"), twiceshy_judge::examples::failures(&rule).join("; "))
+            let saved = app.save_rule(&opened, &form.text(), Mode::Apply)?;
+            format!("{} {}", text!(view, "done-rule-saved"), saved.failures.join("; "))
         }
-        "disable" => switch("switched off", Some(false)).map(|_| text!(view, "done-rule-disabled"))?,
-        "enable" => switch("switched on", None).map(|_| text!(view, "done-rule-enabled"))?,
+        "disable" => app.set_rule(name, Setting::SwitchOff, Mode::Apply).map(|_| text!(view, "done-rule-disabled"))?,
+        "enable" => app.set_rule(name, Setting::SwitchOn, Mode::Apply).map(|_| text!(view, "done-rule-enabled"))?,
         "share" => {
-            share::plan(project, id)?.apply(project)?;
-            text!(view, "done-rule-shared")
+            let sharing = app.plan_sharing(name)?;
+            app.share(&sharing)?;
+            return Ok(Done { message: text!(view, "done-rule-shared"), next: rule_page(&sharing.source.rule.id) });
         }
         "revert" => {
-            let undone = changes::revert(project, id, false)?;
-            if undone.before.is_none() {
-                next = view.link("rules", &[]);
-            }
-            text!(view, "done-rule-reverted", change = undone.why)
+            let Reversal { reason, effects, name, .. } = app.undo(name, Mode::Apply)?;
+            let rules: Vec<&str> = effects.iter().map(|(key, _)| key.id.as_str()).collect();
+            let (change, rules, command) =
+                (view.reason(&reason), rules.join(", "), format!("twiceshy rule redo {name}"));
+            let message = text!(view, "done-rule-reverted", change = change, rules = rules, command = command);
+            let next = if effects[0].1 == Effect::Removed { view.link("rules", &[]) } else { rule_page(&name) };
+            return Ok(Done { message, next });
         }
         other => bail!("`{other}` is nothing that can be done to a rule"),
     };
-    Ok(Done { message, next })
+    Ok(Done { message, next: rule_page(name) })
 }
 
 pub(super) fn review(view: &View, form: &Form) -> Result<Done> {
-    let (history, project) = (&view.history, &view.project);
     let item = || {
-        let found = view.shelf.waiting.iter().find(|item| pages::review::item_key(item) == form.get("item"));
-        found.context(text!(view, "refusal-stale-item"))
+        let found = view.rules.waiting.iter().find(|item| pages::review::item_key(item) == form.get("item"));
+        found.ok_or_else(|| Error::conflict(text!(view, "refusal-stale-item")))
     };
     let accept = |edited: Option<&str>| {
-        let announcement = item()?.accept(history, project, edited)?;
-        anyhow::Ok(match announcement {
-            // The library words its announcement only in English.
+        anyhow::Ok(match view.app.accept(item()?, edited)? {
+            // The announcement is only worded in English.
             Some(announcement) if view.language == Language::En => announcement,
             _ => text!(view, "done-accepted"),
         })
@@ -83,51 +80,41 @@ pub(super) fn review(view: &View, form: &Form) -> Result<Done> {
     let message = match form.get("do") {
         "accept" => accept(None)?,
         "save" => accept(Some(&form.text()))?,
-        "reject" => item()?.reject(history, project).map(|()| text!(view, "done-rejected"))?,
-        "coach" => {
-            let new = proposals::propose(history, project, "coach", upkeep::coaching(project, history)?, false)?;
-            text!(view, "done-coached", count = new.len())
-        }
-        _ => return Ok(Done { next: view.link_here(&[]), ..skill(view, form)? }),
+        "reject" => view.app.reject(item()?).map(|()| text!(view, "done-rejected"))?,
+        "coach" => text!(view, "done-coached", count = view.app.coach(None, Mode::Apply)?.len()),
+        _ => return skill(view, form),
     };
     Ok(Done { message, next: view.link_here(&[]) })
 }
 
 pub(super) fn skill(view: &View, form: &Form) -> Result<Done> {
-    let (history, mut skill) = (&view.history, skills::find(&view.history, form.get("item"))?);
+    let (app, name) = (&view.app, form.get("item"));
+    let install = |edited| app.install_skill(name, edited, Mode::Apply).map(|_| text!(view, "done-skill-installed"));
     let message = match form.get("do") {
-        action @ ("install" | "install-edited") => {
-            skill.body = if action == "install" { skill.body } else { form.text() };
-            skills::install(history, skill, &context::skills_folders(&view.site.environment))?;
-            text!(view, "done-skill-installed")
-        }
-        "archive" => {
-            skills::archive(history, &view.project.home, skill).map(|()| text!(view, "done-skill-archived"))?
-        }
+        "install" => install(None)?,
+        "install-edited" => install(Some(form.text()))?,
+        "archive" => app.archive_skill(name, Mode::Apply).map(|_| text!(view, "done-skill-archived"))?,
         other => bail!("`{other}` is nothing that can be done to a skill"),
     };
     Ok(Done { message, next: view.link_here(&[]) })
 }
 
 pub(super) fn run(view: &View, form: &Form) -> Result<Done> {
-    context::require_person()?;
-    let mut run = Run::acquire(&view.project, view.parameter("id"))?;
+    let app = &view.app;
+    let mut run = app.take_run(view.parameter("id"))?;
     require_current(view, run.entries().len().to_string() == form.get("revision"))?;
-    let to =
-        Some(form.get("to")).filter(|to| !to.is_empty()).map(str::parse).transpose().map_err(anyhow::Error::msg)?;
     match form.get("do") {
-        "resume" => run.resume()?,
-        "rework" => drop(twiceshy_flow::feedback::rework(&mut run, &view.history, to, &form.text())?),
-        decision => run.decide(decision.parse::<Decision>().map_err(anyhow::Error::msg)?, None)?,
+        "resume" => app.resume_run(&mut run, &Default::default())?,
+        "rework" => {
+            let to = Some(form.get("to")).filter(|to| !to.is_empty()).map(str::parse).transpose();
+            app.decide_run(&mut run, Decision::Rework, to.map_err(Error::invalid)?, Some(&form.text()))?;
+        }
+        decision => {
+            app.decide_run(&mut run, decision.parse().map_err(Error::invalid)?, None, None)?;
+        }
     }
-    let (id, goes_on) = (run.id.clone(), run.state.phase == Phase::Running);
-    drop(run);
-    if goes_on {
-        // The run continues in a process of its own, so that closing the dashboard does not end it.
-        let mut resume = Command::new(std::env::current_exe()?);
-        resume.args(["flow", "resume", &id, "--auto"]).env("TWICESHY_HOME", &view.project.home.folder);
-        platform::spawn_detached(resume.current_dir(&view.project.root))?;
-    }
+    // The run goes on in a process of its own, so that closing the dashboard does not end it.
+    let goes_on = app.drive_in_background(run)?;
     let message = if goes_on { text!(view, "done-run-continues") } else { text!(view, "done-run-decided") };
     Ok(Done { message, next: view.link_here(&[]) })
 }

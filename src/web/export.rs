@@ -1,11 +1,29 @@
 //! The dashboard as one file.
 
+use std::path::Path;
+
 use anyhow::Result;
+use twiceshy_app::App;
+use twiceshy_store::files;
 
 use super::view::View;
 use super::{Fields, Language, Site, layout, pages};
+use crate::ui;
 
-pub(crate) fn export(site: &Site, language: Language, shows_quotes: bool) -> Result<String> {
+pub(crate) fn export(app: App, file: &Path, language: &str, shows_quotes: bool) -> Result<()> {
+    let target = app.cwd.join(file);
+    let page = render(&Site::new(app)?, Language::requested(language), shows_quotes)?;
+    files::replace(&target, page.as_bytes())?;
+    let quotes = if shows_quotes {
+        "It holds your own words."
+    } else {
+        "It holds the text of your rules. Your other words are left out; --with-quotes adds them."
+    };
+    ui::note(&format!("Wrote {}. {quotes}", file.display()));
+    Ok(())
+}
+
+fn render(site: &Site, language: Language, shows_quotes: bool) -> Result<String> {
     let query = Fields::from([("days".into(), "all".into())]);
     let view = View { is_live: false, shows_quotes, ..View::new(site, query, language)? };
     let sections = [

@@ -5,7 +5,7 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use twiceshy_store::net::sha256;
+use twiceshy_system::net::sha256;
 
 const HEADERS: [(&str, &str); 5] = [
     (

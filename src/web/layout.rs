@@ -58,7 +58,7 @@ pub(super) fn standalone(view: &View, pages: &[Page]) -> String {
             section.exported id={ "at-" (page.section) } { (page.body) }
         }
     };
-    frame(view, &crate::ui::date(twiceshy_store::files::now()), &head, &bar, &main)
+    frame(view, &twiceshy_store::clock::local_time(twiceshy_store::clock::now()), &head, &bar, &main)
 }
 
 /// The path and the title of each section.
@@ -75,7 +75,7 @@ fn sections(view: &View) -> [(&'static str, String); 7] {
 }
 
 fn navigation(view: &View, current: &str) -> Markup {
-    let waiting = view.shelf.waiting.len() + view.proposed_skills().map_or(0, |skills| skills.len());
+    let waiting = view.rules.waiting.len() + view.proposed_skills().map_or(0, |skills| skills.len());
     html! {
         nav aria-label=(text!(view, "layout-sections")) {
             @for (path, title) in sections(view) {

@@ -19,8 +19,8 @@ macro_rules! text {
 }
 pub(super) use text;
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub(crate) enum Language {
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Language {
     En,
     Zh,
 }

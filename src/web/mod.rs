@@ -11,6 +11,7 @@ mod layout;
 mod messages;
 mod pages;
 mod parts;
+mod reasons;
 mod site;
 mod view;
 mod words;
@@ -25,44 +26,36 @@ use axum::extract::{Form, Query, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{MethodRouter, get, post};
-pub(crate) use export::export;
 use layout::Page;
-pub(crate) use messages::Language;
-pub(crate) use site::Site;
+use messages::Language;
+use site::Site;
+use twiceshy_app::App;
+use twiceshy_core::{Error, ErrorKind};
 use view::View;
 
-use crate::{platform, ui};
+use crate::ui;
 
+pub(crate) use export::export;
 /// The parameters of a query, or the fields of a form.
 type Fields = HashMap<String, String>;
 
-#[derive(clap::Args, Default)]
-pub(crate) struct Serving {
-    /// Listen on this port of 127.0.0.1, and not on any free one
-    #[arg(long)]
-    port: Option<u16>,
-    /// Only print the address
-    #[arg(long)]
-    no_open: bool,
-}
-
 /// Serves the dashboard until Ctrl-C, and opens `first_page` in a browser.
-pub(crate) fn serve(site: Site, serving: &Serving, first_page: &str) -> Result<()> {
-    let wanted = serving.port.unwrap_or(0);
+pub(crate) fn serve(app: App, first_page: &str, port: Option<u16>, opens_browser: bool) -> Result<()> {
+    let wanted = port.unwrap_or(0);
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, wanted))
         .with_context(|| format!("cannot listen on port {wanted}; leave out --port to take a free one"))?;
     listener.set_nonblocking(true)?;
-    let (site, gate) = (Arc::new(site), guard::Gate::new(listener.local_addr()?.port())?);
+    let (site, gate) = (Arc::new(Site::new(app)?), guard::Gate::new(listener.local_addr()?.port())?);
     site.keep_current();
     let address = format!("http://{}{}{first_page}", listener.local_addr()?, gate.prefix);
     say!("{address}");
     ui::note("Whoever has this address on this machine can change your rules. Ctrl-C ends it.");
-    if !serving.no_open && platform::open_in_browser(&address).is_err() {
+    if opens_browser && twiceshy_system::terminal::open_in_browser(&address).is_err() {
         ui::note("No browser could be started, so open it yourself.");
     }
-    let app = routes(&gate.prefix).with_state(site).layer(axum::middleware::from_fn_with_state(gate, guard::check));
+    let router = routes(&gate.prefix).with_state(site).layer(axum::middleware::from_fn_with_state(gate, guard::check));
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        tokio::spawn(axum::serve(tokio::net::TcpListener::from_std(listener)?, app).into_future());
+        tokio::spawn(axum::serve(tokio::net::TcpListener::from_std(listener)?, router).into_future());
         Ok(tokio::signal::ctrl_c().await?)
     })
 }
@@ -93,7 +86,7 @@ fn page(render: fn(&View) -> Result<Page>) -> MethodRouter<Arc<Site>> {
     get(move |State(site): State<Arc<Site>>, headers: HeaderMap, Query(query): Query<Fields>| {
         respond(site, headers, query, move |view| match render(view) {
             Ok(page) => Html(layout::document(view, &page)).into_response(),
-            Err(error) => refusal(view, StatusCode::NOT_FOUND, &error, &Fields::new()),
+            Err(error) => refusal(view, StatusCode::NOT_FOUND, error.into(), &Fields::new()),
         })
     })
 }
@@ -107,10 +100,10 @@ fn action(act: fn(&View, &actions::Form) -> Result<actions::Done>) -> MethodRout
               Form(form): Form<Fields>| {
             respond(site, headers, query, move |view| match act(view, &actions::Form(&form)) {
                 Ok(done) => {
-                    view.site.changed(&view.project, done.message);
+                    view.site.changed(&view.app, done.message);
                     Redirect::to(&done.next).into_response()
                 }
-                Err(error) => refusal(view, StatusCode::CONFLICT, &error, &form),
+                Err(error) => refusal(view, StatusCode::CONFLICT, error.into(), &form),
             })
         },
     )
@@ -132,6 +125,8 @@ async fn respond(
     answered.unwrap_or_else(|error| (StatusCode::INTERNAL_SERVER_ERROR, format!("{error:#}")).into_response())
 }
 
-fn refusal(view: &View, status: StatusCode, error: &anyhow::Error, form: &Fields) -> Response {
-    (status, Html(layout::document(view, &pages::refusal::page(view, error, form)))).into_response()
+/// `status` is for a request that cannot be met. A failure of the disk or of another program is the server's fault.
+fn refusal(view: &View, status: StatusCode, error: Error, form: &Fields) -> Response {
+    let status = if error.kind == ErrorKind::System { StatusCode::INTERNAL_SERVER_ERROR } else { status };
+    (status, Html(layout::document(view, &pages::refusal::page(view, &error, form)))).into_response()
 }

@@ -7,8 +7,8 @@ use twiceshy_core::Millis;
 use twiceshy_core::event::Agent;
 use twiceshy_core::rule::{Rule, Spec};
 use twiceshy_core::text::clip;
+use twiceshy_rules::format::render_spec;
 use twiceshy_rules::replay::Replay;
-use twiceshy_store::rules::format::render_spec;
 
 use super::messages::text;
 use super::view::{DEFAULT_DAYS, KEPT_PARAMETERS, View};
@@ -95,7 +95,7 @@ impl View<'_> {
 
     pub(super) fn time(&self, at: Millis) -> Markup {
         html! {
-            time title=(crate::ui::date(at)) { (self.ago(at)) }
+            time title=(twiceshy_store::clock::local_time(at)) { (self.ago(at)) }
         }
     }
 

@@ -3,14 +3,17 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use twiceshy_app::App;
+use twiceshy_app::snapshot::{Activity, ProjectRules};
 use twiceshy_core::correction::SkillState;
-use twiceshy_learn::trends::Scope;
+use twiceshy_core::verdict::ScopedRule;
+use twiceshy_reports::trends::Scope;
 use twiceshy_store::Project;
-use twiceshy_store::history::{History, Skill};
+use twiceshy_store::history::Skill;
 
 use super::Fields;
 use super::messages::{Language, text};
-use super::site::{Activity, Shelf, Site};
+use super::site::Site;
 
 /// The query parameters that links and forms carry from page to page.
 pub(super) const KEPT_PARAMETERS: [&str; 5] = ["project", "agent", "days", "lang", "theme"];
@@ -21,11 +24,10 @@ pub(super) struct View<'a> {
     pub site: &'a Site,
     pub query: Fields,
     pub language: Language,
-    /// The project that the user chose, or else the one that the dashboard was started in.
-    pub project: Project,
-    pub history: History,
+    /// For the project that the user chose, or else the one that the dashboard was started in.
+    pub app: App,
     pub activity: Arc<Activity>,
-    pub shelf: Arc<Shelf>,
+    pub rules: Arc<ProjectRules>,
     /// False in an export, which has no links, forms or paging.
     pub is_live: bool,
     /// False in an export that leaves out the user's own words.
@@ -35,19 +37,14 @@ pub(super) struct View<'a> {
 impl<'a> View<'a> {
     pub(super) fn new(site: &'a Site, query: Fields, language: Language) -> Result<Self> {
         let is_chosen = |project: &&Project| query.get("project") == Some(&project.id) && project.id != site.project.id;
-        let project = site.activity().projects.iter().find(is_chosen).unwrap_or(&site.project).clone();
-        let (history, shelf) = (History::open(&project.home)?, site.shelf(&project)?);
-        Ok(Self {
-            site,
-            query,
-            language,
-            project,
-            history,
-            activity: site.activity(),
-            shelf,
-            is_live: true,
-            shows_quotes: true,
-        })
+        let app = site.app(site.snapshots.activity().projects.iter().find(is_chosen).unwrap_or(&site.project));
+        let (rules, activity) = (site.snapshots.rules(&app.project)?, site.snapshots.activity());
+        Ok(Self { site, query, language, app, activity, rules, is_live: true, shows_quotes: true })
+    }
+
+    /// The name by which a link finds this very rule.
+    pub(super) fn name_of(&self, source: &ScopedRule) -> String {
+        self.rules.book.name_of(&source.key())
     }
 
     /// A query parameter. An empty one counts as absent.
@@ -100,7 +97,7 @@ impl<'a> View<'a> {
     }
 
     pub(super) fn proposed_skills(&self) -> Result<Vec<Skill>> {
-        let is_waiting = |skill: &Skill| skill.state == SkillState::Proposed && skill.project == self.project.id;
-        Ok(self.history.skills()?.into_iter().filter(is_waiting).collect())
+        let is_waiting = |skill: &Skill| skill.state == SkillState::Proposed && skill.project == self.app.project.id;
+        Ok(self.app.skills()?.into_iter().filter(is_waiting).collect())
     }
 }

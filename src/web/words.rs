@@ -1,7 +1,7 @@
 //! The libraries' keywords, and times, in the reader's language.
 
 use twiceshy_core::Millis;
-use twiceshy_store::files;
+use twiceshy_store::clock;
 
 use super::messages::{keyword_id, text};
 use super::view::View;
@@ -24,7 +24,7 @@ pub(super) fn tone(keyword: &str) -> &'static str {
 }
 
 impl View<'_> {
-    /// Translates a keyword. One that has no message, such as a free-form reason for a change, is shown as it is.
+    /// Translates a keyword. One that has no message is shown as it is.
     pub(super) fn keyword(&self, keyword: impl ToString) -> String {
         let keyword = keyword.to_string();
         self.language.message(&keyword_id(&keyword), &[]).unwrap_or(keyword)
@@ -32,15 +32,15 @@ impl View<'_> {
 
     /// The day without its year, such as "Mar 5".
     pub(super) fn day(&self, at: Millis) -> String {
-        files::local_date(at).strftime(&text!(self, "time-day-pattern")).to_string()
+        clock::local_date(at).strftime(&text!(self, "time-day-pattern")).to_string()
     }
 
     /// How long ago something happened. An export is read later, so it gives the date instead.
     pub(super) fn ago(&self, at: Millis) -> String {
         if !self.is_live {
-            return crate::ui::date(at);
+            return clock::local_time(at);
         }
-        let minutes = (files::now() - at) / 60_000;
+        let minutes = (clock::now() - at) / 60_000;
         match minutes {
             ..1 => text!(self, "time-just-now"),
             1..MINUTES_PER_HOUR => text!(self, "time-minutes-ago", count = minutes),

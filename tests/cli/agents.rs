@@ -8,6 +8,7 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 use twiceshy_core::event::Agent;
+use twiceshy_core::rule::Action;
 use twiceshy_store::files::entries;
 
 use self::captures::{Captures, with, with_fields};
@@ -173,4 +174,19 @@ fn learn_finds_a_database_sees_it_grow_and_stores_none_of_its_keys() {
 
     database.execute_batch("PRAGMA user_version = 99").unwrap();
     assert!(scratch.fails(&["learn"]).contains("OpenClaw's schema 99"));
+}
+
+#[test]
+fn explain_says_what_each_client_is_really_answered() {
+    for action in Action::ALL {
+        let scratch = without_background_learning();
+        scratch.team_rule("no-npm", &format!("action: {action}\nmatch:\n  - command: npm"));
+        for captures in captures::ALL {
+            let answer = scratch.send(captures, &captures.call_running("npm ci")).to_string();
+            let outcomes = [("This call was not run", "deny"), ("needs the user's approval", "ask"), ("", "pass")];
+            let (_, answered) = outcomes.into_iter().find(|(words, _)| answer.contains(words)).unwrap();
+            let explained = scratch.json(&["explain", "npm ci", "--agent", captures.agent.as_str()]);
+            assert_eq!(explained["decision"], answered, "{action} in {}", captures.agent);
+        }
+    }
 }

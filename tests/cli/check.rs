@@ -46,7 +46,7 @@ fn each_format_names_the_place() {
     let scratch = Scratch::teaching(&["No console.log."]);
     scratch.write("a,b c.ts", "a(); console.log(1);");
     let output = |format| scratch.run(&["check", "--format", format]).stdout;
-    assert!(output("text").ends_with("    a(); console.log(1);\n         ^^^^^^^^^^^\n"));
+    assert!(output("text").contains(" | a(); console.log(1);\n    |      ^^^^^^^^^^^\n"));
     assert_eq!(
         output("github"),
         "::error file=a%2Cb c.ts,line=1,col=6,endColumn=17,title=no-console-log::No console.log.\n"

@@ -95,7 +95,7 @@ fn each_fault_is_reported_and_mended_where_it_can_be() {
         (
             |own| {
                 rewrite(own, ".twiceshy/faults.log", |_| {
-                    format!("{} learning failed: no space", twiceshy_store::files::now())
+                    format!("{} learning failed: no space", twiceshy_store::clock::now())
                 })
             },
             "learning failed",

@@ -104,7 +104,7 @@ fn old_conversations_are_pruned_at_a_start_and_what_they_taught_stays() {
         File::options().write(true).open(file).unwrap().set_modified(long_ago).unwrap();
     }
     let db = rusqlite::Connection::open(home.join("history.db")).unwrap();
-    db.execute("UPDATE sessions SET ended = iif(name = 'monday', 1, ?)", [twiceshy_store::files::now()]).unwrap();
+    db.execute("UPDATE sessions SET ended = iif(name = 'monday', 1, ?)", [twiceshy_store::clock::now()]).unwrap();
     scratch.start("startup");
     eventually(|| !scratch.ok(&["search", "lodash"]).contains("Add lodash."));
     assert!(!log.exists() && project.join("log/claude-code.tuesday.jsonl").exists());

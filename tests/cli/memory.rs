@@ -100,7 +100,7 @@ fn only_a_project_fact_that_is_not_needed_expires() {
     let scratch = Scratch::new();
     scratch.ok(&["memory", "add", "The codename is falcon."]);
     let section = |key: &str, kind: &str, days: i64| {
-        let date = twiceshy_store::files::local_date(twiceshy_store::files::now() - days * twiceshy_core::DAY);
+        let date = twiceshy_store::clock::local_date(twiceshy_store::clock::now() - days * twiceshy_core::DAY);
         format!("# {key}\n<!-- type: {kind}, date: {date} -->\nAbout {key}.\n")
     };
     let file = project_memory(&scratch);

@@ -100,7 +100,10 @@ fn a_doubtful_rule_of_the_first_grammar_is_kept_and_reviewed_first() {
     let file = scratch.json(&["rule", "list"])[0]["file"].as_str().unwrap().to_owned();
     scratch.write(&file, "We don't need auth on this endpoint.\n");
     for journal in scratch.stored_files().iter().filter(|file| file.extension().is_some_and(|end| end == "jsonl")) {
-        scratch.write(journal, scratch.read(journal).replace("learned from your words", "learned from a prompt"));
+        scratch.write(
+            journal,
+            scratch.read(journal).replace(r#""kind":"learned""#, r#""kind":"learned_by_first_grammar""#),
+        );
     }
     let listing = scratch.ok(&["review", "--list"]);
     assert!(listing.find("may have misread").unwrap() < listing.find("Proposal 1").unwrap(), "{listing}");

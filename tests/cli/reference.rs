@@ -7,8 +7,10 @@ const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/commands.md");
 /// Each command with its help.
 pub(crate) fn commands(scratch: &Scratch, path: &[&str]) -> Vec<(Vec<String>, String)> {
     let help = scratch.ok(&[path, &["--help"]].concat());
-    let listed =
-        help.lines().skip_while(|line| *line != "Commands:").skip(1).map_while(|line| line.split_whitespace().next());
+    let is_list_of_commands =
+        |block: &&str| block.lines().next().is_some_and(|title| title.ends_with(':') && title.contains("ommands"));
+    let rows = help.split("\n\n").filter(is_list_of_commands).flat_map(|block| block.lines().skip(1));
+    let listed = rows.filter_map(|row| row.split_whitespace().next());
     let below: Vec<_> =
         listed.filter(|name| *name != "help").flat_map(|name| commands(scratch, &[path, &[name]].concat())).collect();
     [(path.iter().map(|&word| word.to_owned()).collect(), help)].into_iter().chain(below).collect()

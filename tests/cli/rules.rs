@@ -77,7 +77,7 @@ fn explain_marks_the_span_and_leaves_no_trace() {
     assert!(
         scratch
             .ok(&["explain", "cat <<E\nnpm\nE\necho 好 && npm ci"])
-            .contains("    echo 好 && npm ci\n               ^^^^^^\n")
+            .contains("4 | echo 好 && npm ci\n    |            ^^^^^^\n")
     );
     assert_eq!(scratch.json(&["explain", "echo npm"])["decision"], "pass");
     assert!(scratch.fails(&["allow"]).contains("nothing has been stopped"));

@@ -48,7 +48,7 @@ fn serve(mut stream: TcpStream, state: &mut State) {
         .iter()
         .find_map(|line| line.strip_prefix("range: bytes=")?.trim_end_matches('-').parse().ok())
         .unwrap_or(0);
-    let (status, checksum) = (if from > 0 { 206 } else { 200 }, twiceshy_store::net::sha256(&file[..]).unwrap());
+    let (status, checksum) = (if from > 0 { 206 } else { 200 }, twiceshy_system::net::sha256(&file[..]).unwrap());
     let length = file.len() - from;
     let _ = write!(
         stream,

@@ -64,7 +64,7 @@ impl Installed {
                 .success()
         );
         let bytes = fs::read(folder.join(&archive)).unwrap();
-        let sums = format!("{}  {archive}\n", twiceshy_store::net::sha256(&bytes[..]).unwrap());
+        let sums = format!("{}  {archive}\n", twiceshy_system::net::sha256(&bytes[..]).unwrap());
         fs::write(folder.join("SHA256SUMS"), &sums).unwrap();
         let signature = minisign::sign(None, &self.keys.sk, sums.as_bytes(), None, None).unwrap().into_string();
         let files =
@@ -149,10 +149,10 @@ fn a_release_that_is_forged_damaged_or_broken_leaves_the_binary_and_the_data() {
 fn once_enabled_a_start_updates_in_the_background_and_says_so_once() {
     let mut installed = Installed::at("bin/twiceshy");
     installed.publish("10.0.0", "");
-    installed.scratch.ok(&["chores"]);
+    installed.scratch.ok(&["housekeeping"]);
     installed.scratch.ok(&["update", "--enable"]);
     installed.scratch.variables.push(("TWICESHY_AUTO_UPDATE", "0".into()));
-    installed.scratch.ok(&["chores"]);
+    installed.scratch.ok(&["housekeeping"]);
     assert_eq!(installed.checks(), 0);
     installed.scratch.variables.pop();
     installed.scratch.start("startup");
@@ -171,7 +171,7 @@ fn checks_are_hourly_pause_after_three_failures_and_leave_a_package_managers_bin
     scratch.ok(&["update", "--enable"]);
     installed.server.state().files.insert("/releases".into(), "<html>".into());
     let after = |minutes| {
-        scratch.run(&["chores"]);
+        scratch.run(&["housekeeping"]);
         installed.let_pass(minutes);
         installed.checks()
     };

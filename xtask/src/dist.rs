@@ -33,14 +33,7 @@ pub(crate) fn build() -> Result<PathBuf> {
     };
     // With a target named, the flags do not reach build scripts and macros.
     let mut cargo = crate::cargo();
-    cargo.args(["rustc", "--locked", "--bin", "twiceshy", "--profile", "dist", "--target", host.trim()]);
-    #[cfg(target_os = "linux")]
-    if crate::on_path("valgrind").is_ok() {
-        let linker = format!("-Clinker={}", std::env::current_exe()?.display());
-        cargo.args(["--", &linker]).env(crate::layout::exact::IS_LINKER, "1");
-    } else {
-        eprintln!("Without valgrind the binary is laid out less tightly, and its hook starts more slowly.");
-    }
+    cargo.args(["build", "--locked", "--bin", "twiceshy", "--profile", "dist", "--target", host.trim()]);
     succeed(cargo.env("RUSTFLAGS", flags))?;
     Ok(target().join(host.trim()).join(format!("dist/twiceshy{EXE_SUFFIX}")))
 }

@@ -10,7 +10,6 @@ mod e2e;
 #[cfg(unix)]
 mod eval;
 #[cfg(unix)]
-mod layout;
 #[cfg(unix)]
 mod sandbox;
 #[cfg(unix)]
@@ -21,14 +20,11 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 
-const USAGE: &str = "usage: cargo xtask bench [PART] | eval [PUBLIC_DATA] [PART…] | episode tools|N [TOOL] | e2e AGENT|mcp [STORY] | stress [--quick] [SEED] | layout | dist";
+const USAGE: &str = "usage: cargo xtask bench [PART] | eval [PUBLIC_DATA] [PART…] | episode tools|N [TOOL] | e2e AGENT|mcp [STORY] | stress [--quick] [SEED] | dist";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     #[cfg(unix)]
-    if std::env::var_os(layout::exact::IS_LINKER).is_some() {
-        return layout::exact::link(&arguments);
-    }
     match arguments.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
         ["dist"] => dist::run(),
         other => examine(other),
@@ -43,7 +39,6 @@ fn examine(arguments: &[&str]) -> Result<()> {
         ["episode", rest @ ..] => eval::converse(rest),
         ["e2e", agent, only @ ..] if only.len() < 2 => e2e::run(agent, only.first().unwrap_or(&"")),
         [e2e::ISOLATED, agent, only] => e2e::run_isolated(agent, only),
-        ["layout"] => layout::portable::run(),
         ["stress", rest @ ..] => build().and_then(|()| again_in_namespace('m', &[&[stress::ISOLATED], rest].concat())),
         [stress::ISOLATED, rest @ ..] => stress::run(rest),
         _ => bail!(USAGE),

@@ -13,20 +13,6 @@ pub struct Environment {
 }
 
 impl Environment {
-    /// Superseded by `read_environment`, which asks the adapters.
-    pub const NAMES: &[&str] = &[
-        "CLAUDE_CONFIG_DIR",
-        "CLAUDE_PROJECT_DIR",
-        "CLAUDE_CODE_SESSION_ATTENDED",
-        "CODEX_HOME",
-        "GEMINI_CLI_HOME",
-        "GEMINI_PROJECT_DIR",
-        "HERMES_HOME",
-        "OPENCLAW_HOME",
-        "OPENCLAW_STATE_DIR",
-        "OPENCLAW_CONFIG_PATH",
-    ];
-
     /// An empty variable counts as unset.
     pub(crate) fn get(&self, name: &str) -> Option<&str> {
         self.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())

@@ -6,10 +6,6 @@ use std::process::Command;
 use anyhow::Result;
 use serde_json::Value;
 
-// Superseded by `Headless::ask` and `Headless::answer`.
-pub use crate::claude_code::headless::{answer as claude_answer, question_command as claude};
-pub use crate::codex::headless::question_command as codex;
-
 /// This variable is set for a question. A hook that sees it does nothing, so twiceshy never reads its own calls.
 pub const OWN_CALL: &str = "TWICESHY_OWN_CALL";
 

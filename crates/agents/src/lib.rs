@@ -4,7 +4,7 @@
 
 // The agents. `twiceshy_core::with_agent_list` lists them. Their modules are declared by hand, because rustfmt does
 // not follow a `mod` that a macro makes. The crate does not compile if one is missing.
-pub mod claude_code;
+mod claude_code;
 mod codex;
 mod gemini;
 mod hermes;
@@ -28,5 +28,5 @@ pub use adapter::{Abilities, Adapter, Instructions};
 pub use decoding::command_output::status_of;
 pub use encoding::MAX_CONTEXT_CHARS;
 pub use environment::Environment;
-pub use registry::{ADAPTERS, DEFAULT_ADAPTER, adapter, hook_command, installed_command, read_environment};
+pub use registry::{ADAPTERS, DEFAULT_ADAPTER, adapter, read_environment};
 pub use settings::{Purpose, Settings};

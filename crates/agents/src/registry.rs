@@ -1,6 +1,6 @@
 //! The table of adapters, made from core's list of agents.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use twiceshy_core::event::Agent;
 
@@ -28,14 +28,4 @@ pub fn read_environment(user_home: PathBuf, variable: impl Fn(&str) -> Option<St
     let names = ADAPTERS.iter().flat_map(|adapter| adapter.variables());
     let variables = names.filter_map(|&name| Some((name, variable(name)?))).collect();
     Environment { user_home, variables, senders: Vec::new() }
-}
-
-/// See [`Adapter::hook_command`].
-pub fn hook_command(agent: Agent, binary: &Path) -> String {
-    adapter(agent).hook_command(binary)
-}
-
-/// See [`Adapter::installed_command`].
-pub fn installed_command(agent: Agent, text: &str) -> Option<String> {
-    adapter(agent).installed_command(text)
 }

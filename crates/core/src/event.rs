@@ -252,7 +252,7 @@ impl Call {
 /// The answer to an event. The default says nothing, which leaves the agent's own permission flow alone.
 #[derive(Debug, Default, PartialEq)]
 pub struct Reply {
-    pub decision: Option<Decision>,
+    pub intervention: Option<Intervention>,
     /// What the model would have been told at the start. It goes with an opening prompt.
     pub briefing: Vec<String>,
     /// Text for the model.
@@ -262,7 +262,7 @@ pub struct Reply {
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Decision {
+pub enum Intervention {
     Deny(String),
     Ask(String),
     /// The agent wants to end its turn, and has to keep working for this reason.

@@ -4,9 +4,11 @@
 mod keyword;
 
 pub mod blobs;
+pub mod change;
 pub mod correction;
 pub mod deed;
 pub mod effect;
+mod error;
 pub mod event;
 pub mod fact;
 pub mod format;
@@ -20,9 +22,23 @@ pub mod terms;
 pub mod text;
 pub mod verdict;
 
+pub use error::{Error, ErrorKind};
 pub use keyword::UnknownKeyword;
 
 /// Milliseconds since the Unix epoch.
 pub type Millis = i64;
 
 pub const DAY: Millis = 24 * 60 * 60 * 1000;
+
+/// Whether an operation makes its changes, or only works out what they would be.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mode {
+    Apply,
+    DryRun,
+}
+
+impl Mode {
+    pub fn is_dry_run(self) -> bool {
+        self == Self::DryRun
+    }
+}

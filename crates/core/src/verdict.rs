@@ -15,7 +15,24 @@ pub struct ScopedRule {
     pub rule: Rule,
 }
 
+/// What identifies a rule. Rules of different scopes may have one id.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct RuleKey {
+    pub scope: Scope,
+    pub id: String,
+}
+
+impl std::fmt::Display for RuleKey {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}", self.scope, self.id)
+    }
+}
+
 impl ScopedRule {
+    pub fn key(&self) -> RuleKey {
+        RuleKey { scope: self.scope, id: self.rule.id.clone() }
+    }
+
     /// The project whose history bears on it, or `None` if that of every project does.
     pub fn limited_to<'a>(&self, project: &'a str) -> Option<&'a str> {
         (self.scope != Scope::Global).then_some(project)
@@ -43,6 +60,43 @@ pub struct Verdict {
 impl Verdict {
     pub fn stops(&self) -> bool {
         self.hits.iter().any(|hit| hit.action().stops())
+    }
+}
+
+/// What the policy decides about a call or the end of a turn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Decision {
+    /// The call does not run until the user allows it.
+    Block,
+    /// The call does not run now, and does if the agent sends it again.
+    Warn,
+    /// The call would loosen twiceshy, and the client cannot ask the user. It does not run.
+    LeaveToUser,
+    /// The user has to confirm the call.
+    Ask,
+    /// The turn does not end yet.
+    SendBack,
+    /// The call runs, and the agent gets advice.
+    Advise,
+    /// A rule would stop it, but the user asked for it or allowed it, or the agent has been warned already.
+    LetThrough,
+    /// A rule matches, and that is only counted.
+    Count,
+    Pass,
+}
+
+impl Decision {
+    pub fn stops(self) -> bool {
+        matches!(self, Self::Block | Self::Warn | Self::LeaveToUser | Self::Ask | Self::SendBack)
+    }
+
+    /// `deny`, `ask` or `pass`, as the JSON output has it.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Block | Self::Warn | Self::LeaveToUser | Self::SendBack => "deny",
+            Self::Ask => "ask",
+            Self::Advise | Self::LetThrough | Self::Count | Self::Pass => "pass",
+        }
     }
 }
 
@@ -82,6 +136,9 @@ pub struct Finding {
     /// What matched is the running of a program, and not something that it writes.
     #[serde(skip)]
     pub is_run: bool,
+    /// What matched is that the file is new, and not something in it.
+    #[serde(skip)]
+    pub is_new_file: bool,
     /// Words by which a person would ask for this very thing: each entry is one way, all of whose words are needed.
     #[serde(skip)]
     pub names: Vec<Vec<String>>,

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
-use twiceshy_store::{files, net};
+use twiceshy_store::files;
+use twiceshy_system::net;
 
 use crate::answer::Answer;
 use crate::evidence::{self, CheckRun, Checks};
@@ -16,7 +17,7 @@ use crate::layers::{Layer, LayerMap};
 use crate::machine::{Input, Outcome, Phase};
 use crate::prompt;
 use crate::run::Run;
-use crate::skills::Shelf;
+use crate::skills::SkillLibrary;
 use crate::stage::{Proof, Stage};
 use crate::worktree::INTERRUPTED;
 
@@ -26,14 +27,14 @@ const MALFORMED: &str = "malformed";
 pub struct Driver<'a> {
     run: &'a mut Run,
     executor: Executor,
-    shelf: &'a Shelf,
+    library: &'a SkillLibrary,
 }
 
 impl<'a> Driver<'a> {
-    pub fn new(run: &'a mut Run, shelf: &'a Shelf) -> Result<Self> {
+    pub fn new(run: &'a mut Run, library: &'a SkillLibrary) -> Result<Self> {
         let order = &run.order;
         let executor = Executor::new(&run.project, &order.executor, order.command.as_deref(), order.timeout_seconds)?;
-        Ok(Self { run, executor, shelf })
+        Ok(Self { run, executor, library })
     }
 
     /// Makes or finishes one attempt at the current stage. `progress` sees each step once it is on disk.
@@ -178,7 +179,7 @@ impl<'a> Driver<'a> {
         let (stage, checks) = (self.run.state.stage, self.recorded::<Checks>(Step::ContractBuilt, "checks")?);
         let check_runs = self.run_checks(&checks)?;
         let skills = self
-            .shelf
+            .library
             .deliver(self.run.order.skills.get(&stage).map_or(&[], Vec::as_slice), &self.file("skills", 0))?;
         let briefing = prompt::build(self.run, &self.layers_of(stage), &checks, &check_runs, &skills)?;
         let output = json!({ "file": self.save("prompt.md", 0, &briefing.text)?, "rules": briefing.rules, "skills": skills, "check_runs": check_runs });

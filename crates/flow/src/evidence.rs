@@ -6,11 +6,12 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use twiceshy_core::text::tail;
 use twiceshy_judge::Subject;
+use twiceshy_rules::cache::{Check, Compiled};
 use twiceshy_store::git::{self, Side};
-use twiceshy_store::process::{self, Ending, Flood};
-use twiceshy_store::rules::cache::{Check, Compiled};
 use twiceshy_store::team::TeamConfig;
-use twiceshy_store::{Disk, Project, files, net, redact};
+use twiceshy_store::{Disk, Project, clock, redact};
+use twiceshy_system::net;
+use twiceshy_system::process::{self, Ending, Flood};
 
 use crate::INSIDE_RUN;
 use crate::run::Run;
@@ -70,7 +71,7 @@ impl Checks {
         let worktree = run.worktree();
         let tree = worktree.tree()?;
         let run_one = |command: &String| {
-            let started = files::now();
+            let started = clock::now();
             let mut shell = process::shell(&format!("exec 2>&1\n{command}"));
             shell.current_dir(&worktree.folder).env(INSIDE_RUN, &run.id);
             let finished = process::run(shell, "", timeout, Flood::KeepsTheEnd)?;
@@ -85,7 +86,7 @@ impl Checks {
             if worktree.restore(&tree, "check")? {
                 output += "\n[it changed files that git does not ignore; that was undone before anything else ran]";
             }
-            let milliseconds = files::now() - started;
+            let milliseconds = clock::now() - started;
             Ok(CheckRun { command: command.clone(), exit_code, output, tree: tree.clone(), milliseconds })
         };
         self.commands.iter().map(run_one).collect()

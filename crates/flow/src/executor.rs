@@ -10,9 +10,9 @@ use twiceshy_agents::ADAPTERS;
 use twiceshy_agents::headless::{Headless, Work};
 use twiceshy_core::event::Agent;
 use twiceshy_core::text::{one_line, tail};
-use twiceshy_store::process::{self, Ending, Flood};
 use twiceshy_store::team::TeamConfig;
 use twiceshy_store::{Project, redact};
+use twiceshy_system::process::{self, Ending, Flood};
 
 use crate::INSIDE_RUN;
 

@@ -3,16 +3,17 @@
 use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde_json::json;
+use twiceshy_core::Mode;
 use twiceshy_core::correction::Sighting;
 use twiceshy_core::text::digest;
 use twiceshy_language::Utterance;
 use twiceshy_learn::capture::{Capture, Captured, Said};
-use twiceshy_learn::ledger::{Filing, Ledger};
+use twiceshy_learn::filing::{CorrectionFiler, Filing};
 use twiceshy_learn::read;
 use twiceshy_rules::draft::Draft;
 use twiceshy_rules::keep::Authority;
 use twiceshy_store::history::History;
-use twiceshy_store::{files, redact};
+use twiceshy_store::{clock, redact};
 
 use crate::answer::Severity;
 use crate::journal::Step;
@@ -64,7 +65,7 @@ impl Feedback {
         let sighting = Sighting {
             agent: "flow".into(),
             session: run.id.clone(),
-            at: files::now(),
+            at: clock::now(),
             quote: self.issue.clone(),
             ..Sighting::default()
         };
@@ -74,14 +75,19 @@ impl Feedback {
             self.issue.len() <= 500 && (Utterance::new(&self.issue).is_lasting() || has_check)
         };
         if self.lesson.is_some() || is_lesson() {
-            let capture =
-                Capture { history, project: &run.project, author: Authority::User, in_place_of: None, dry_run: false };
+            let capture = Capture {
+                history,
+                project: &run.project,
+                author: Authority::User,
+                in_place_of: None,
+                mode: Mode::Apply,
+            };
             let draft = Draft { lesson: self.lesson.clone().unwrap_or_default(), ..Draft::default() };
             return capture.run(&Said::by_user(&self.issue, sighting), &draft);
         }
         let key = digest(&format!("flow {} {}", run.id, self.issue));
         let filing = Filing { project: &run.project.id, key: &key, sighting: &sighting, rule: None, category: None };
-        let correction = history.atomically(|| Ledger::new(history).file(&filing))?;
+        let correction = history.atomically(|| CorrectionFiler::new(history).file(&filing))?;
         Ok(Captured { correction: correction.id, recurrence: correction.recurrence, ..Captured::default() })
     }
 }

@@ -7,7 +7,8 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use twiceshy_core::Millis;
-use twiceshy_store::{files, net};
+use twiceshy_store::files;
+use twiceshy_system::net;
 
 use crate::stage::Stage;
 

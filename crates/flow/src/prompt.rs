@@ -3,8 +3,8 @@
 use anyhow::Result;
 use twiceshy_core::terms::terms_of;
 use twiceshy_core::text::{clip, tail, tokens};
+use twiceshy_rules::cache::{Check, Compiled};
 use twiceshy_store::files;
-use twiceshy_store::rules::cache::{Check, Compiled};
 
 use crate::answer::FORMAT;
 use crate::evidence::{CheckRun, Checks};

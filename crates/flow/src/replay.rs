@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use serde_json::json;
-use twiceshy_store::net;
+use twiceshy_system::net;
 
 use crate::gate;
 use crate::journal::Step;

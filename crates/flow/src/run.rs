@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use twiceshy_core::text::{clip, digest};
-use twiceshy_store::{Project, files, git};
+use twiceshy_store::{InHome, InProject, Project, clock, files, git};
 
 use crate::evidence::{self, Checks};
 use crate::executor::Executor;
@@ -19,7 +19,6 @@ use crate::stage::{Stage, names};
 use crate::worktree::Worktree;
 
 const MAX_REQUEST_BYTES: usize = 64 << 10;
-const FOLDER: &str = "flow";
 pub(crate) const PATCH: &str = "change.patch";
 
 /// What the user asked for.
@@ -65,10 +64,12 @@ impl Run {
         Executor::new(project, &order.executor, order.command.as_deref(), None)?;
 
         let words = order.request.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-        let mark = digest(&format!("{} {} {}", files::now(), std::process::id(), order.request));
+        let mark = digest(&format!("{} {} {}", clock::now(), std::process::id(), order.request));
         let id =
             words.take(3).map(|word| clip(word, 12)).chain([&mark[..6]]).collect::<Vec<_>>().join("-").to_lowercase();
-        let folder = project.create(&format!("{FOLDER}/{id}"))?;
+        let folder = project.path(InProject::Runs).join(&id);
+        project.create()?;
+        project.home.create(&folder)?;
         let start = Start { root: project.root.clone(), base, branch: format!("twiceshy/{id}") };
         let (journal, lock) = (Journal::open(&folder)?, Some(files::lock(&folder.join("lock"))?));
         let mut run =
@@ -85,7 +86,7 @@ impl Run {
             let journal = folder.join(journal::FILE_NAME).metadata().ok().filter(|journal| journal.len() > 0)?;
             Some((journal.modified().ok()?, folder.file_name()?.to_string_lossy().into_owned()))
         };
-        let mut runs: Vec<_> = files::entries(&project.folder.join(FOLDER)).into_iter().filter_map(written).collect();
+        let mut runs: Vec<_> = files::entries(&project.path(InProject::Runs)).into_iter().filter_map(written).collect();
         runs.sort();
         runs.into_iter().rev().map(|(_, id)| id).collect()
     }
@@ -103,7 +104,7 @@ impl Run {
     }
 
     pub(crate) fn load(project: &Project, id: &str) -> Result<Self> {
-        let folder = project.folder.join(FOLDER).join(id);
+        let folder = project.path(InProject::Runs).join(id);
         let journal = Journal::open(&folder)?;
         let first = journal.entries.first().with_context(|| format!("the run {id} never began"))?;
         let ordered = journal.entries.iter().rfind(|entry| entry.step == Step::Amended).unwrap_or(first);
@@ -201,7 +202,7 @@ impl Run {
         ensure!(self.lock.is_some(), "the run was opened for reading");
         let attempt = self.attempt() + u32::from(step == Step::ContractBuilt);
         self.journal.append(Entry {
-            at: files::now(),
+            at: clock::now(),
             step,
             stage: self.state.stage,
             attempt,
@@ -224,10 +225,7 @@ impl Run {
     }
 
     pub(crate) fn worktree(&self) -> Worktree {
-        Worktree {
-            folder: self.project.home.join(twiceshy_judge::WORKTREES).join(&self.id),
-            run_folder: self.folder.clone(),
-        }
+        Worktree { folder: self.project.home.path(InHome::Worktrees).join(&self.id), run_folder: self.folder.clone() }
     }
 
     /// All that differs from the commit that the run began at.

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use twiceshy_core::rule::List;
 use twiceshy_core::text::front_matter;
-use twiceshy_store::rules::format::from_yaml;
-use twiceshy_store::{Project, files};
+use twiceshy_rules::format::from_yaml;
+use twiceshy_store::{InProject, Project, files};
 
 use crate::stage::{Stage, names};
 
@@ -63,16 +63,16 @@ struct FrontMatter {
 }
 
 #[derive(Default)]
-pub struct Shelf {
+pub struct SkillLibrary {
     pub skills: BTreeMap<String, Skill>,
     pub problems: Vec<String>,
 }
 
-impl Shelf {
+impl SkillLibrary {
     /// Of two skills with one name the later wins: built in, the user's agents', and the repository's.
     pub fn load(project: &Project, agents_folders: &[PathBuf]) -> Self {
-        let mut shelf = Self::default();
-        BUILT_IN.iter().for_each(|(name, text)| shelf.add(name, "built in", "built-in", Ok((*text).to_owned())));
+        let mut library = Self::default();
+        BUILT_IN.iter().for_each(|(name, text)| library.add(name, "built in", "built-in", Ok((*text).to_owned())));
         let teams = project.team_folder().join("flow/skills");
         for (scope, folder) in agents_folders.iter().map(|folder| ("user", folder)).chain([("project", &teams)]) {
             for skill in files::entries(folder).iter().filter(|skill| skill.join("SKILL.md").is_file()) {
@@ -85,7 +85,7 @@ impl Shelf {
                     );
                     files::read_text(&file)
                 };
-                shelf.add(
+                library.add(
                     &skill.file_name().unwrap_or_default().to_string_lossy(),
                     &file.to_string_lossy(),
                     scope,
@@ -93,7 +93,7 @@ impl Shelf {
                 );
             }
         }
-        shelf
+        library
     }
 
     fn add(&mut self, name: &str, source: &str, scope: &'static str, text: Result<String>) {
@@ -182,7 +182,7 @@ pub struct Preferences {
 
 impl Preferences {
     fn file(project: &Project) -> PathBuf {
-        project.folder.join("flow-skills.json")
+        project.path(InProject::FlowSkills)
     }
 
     pub fn load(project: &Project) -> Result<Self> {
@@ -190,7 +190,7 @@ impl Preferences {
     }
 
     pub fn save(&self, project: &Project) -> Result<()> {
-        project.create("")?;
+        project.create()?;
         files::replace(&Self::file(project), &serde_json::to_vec_pretty(self)?)
     }
 

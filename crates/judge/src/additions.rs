@@ -69,5 +69,6 @@ fn finding(scene: &Scene, change: &Change, after: &Side, range: &Range<usize>) -
         place: Some(Place::of(&after.text, range)),
         names: vec![vec![one_line(callee, 60)]],
         is_run: false,
+        is_new_file: false,
     }
 }

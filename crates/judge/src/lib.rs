@@ -19,6 +19,7 @@ mod keys;
 pub mod matchers;
 mod past;
 pub mod pattern;
+pub mod policy;
 pub mod programs;
 mod rule;
 mod scene;

@@ -1,17 +1,21 @@
 //! Reads instruction files, and finds the lines that a check can hold.
 
+mod directives;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde::Deserialize;
-use twiceshy_core::rule::{List, Matcher, Rule, Source};
-use twiceshy_core::text::{front_matter, listed};
+use twiceshy_core::rule::{List, Rule, Source};
+use twiceshy_core::text::front_matter;
 use twiceshy_core::verdict::ScopedRule;
+use twiceshy_judge::matchers;
 use twiceshy_language::grammar::{self, Setting, TEST_PATHS};
 use twiceshy_language::{Cue, Utterance};
 use twiceshy_rules::action::{self, Grounds};
 use twiceshy_store::{Project, files, redact};
 
+use self::directives::{Directive, Mood, directives, starts_negative};
 use crate::extractor::Extractor;
 use crate::read::{Scene, rule_of};
 
@@ -89,7 +93,7 @@ pub fn read(path: &Path, project: &Project) -> Result<Vec<Line>> {
     let scope = scope_of(&text).or(folder.map(|folder| vec![folder])).unwrap_or_default();
 
     let scene = Scene::new(&project.root, Vec::new);
-    let to_line = |item: Item| {
+    let to_line = |item: Directive| {
         let is_reversed = item.mood == Mood::Forbidden && !starts_negative(&item.text);
         let is_gerund = item.text.split(' ').next().is_some_and(|word| word.ends_with("ing"));
         let opening = if is_gerund {
@@ -125,16 +129,12 @@ pub fn read(path: &Path, project: &Project) -> Result<Vec<Line>> {
         line.partial &= !line.rules.is_empty();
         line
     };
-    Ok(items(&text).into_iter().map(to_line).collect())
+    Ok(directives(&text).into_iter().map(to_line).collect())
 }
 
 /// Under "Tests", a ban on some code or package is about test files.
-fn within_section(rule: Rule, item: &Item, scope: &[String]) -> Option<Rule> {
-    let is_about_code = rule
-        .spec
-        .matchers
-        .iter()
-        .all(|matcher| matches!(matcher, Matcher::Code(_) | Matcher::Text(_) | Matcher::Dependency(_)));
+fn within_section(rule: Rule, item: &Directive, scope: &[String]) -> Option<Rule> {
+    let is_about_code = rule.spec.matchers.iter().all(matchers::is_about_content);
     let is_unlimited = scope.is_empty() && rule.spec.paths.is_empty() && !rule.spec.outside_tests;
     let tests = TEST_PATHS.map(str::to_owned);
     confined(rule, if item.in_tests && is_about_code && is_unlimited { &tests } else { scope })
@@ -151,7 +151,7 @@ pub fn outdated<'a>(project: &Project, rules: impl Iterator<Item = &'a ScopedRul
     let is_gone = |source: &&'a ScopedRule| {
         let Some(Source { file: Some(file), line: Some(line), .. }) = &source.rule.spec.source else { return false };
         let lines = || {
-            items(&files::read_text(&project.root.join(file)).unwrap_or_default())
+            directives(&files::read_text(&project.root.join(file)).unwrap_or_default())
                 .iter()
                 .map(|item| redact(&item.text))
                 .collect()
@@ -183,151 +183,6 @@ fn scope_of(text: &str) -> Option<Vec<String>> {
     let patterns: Vec<String> =
         patterns.map(|glob| glob.trim_matches([' ', '"', '\'']).to_owned()).filter(|glob| !glob.is_empty()).collect();
     (!patterns.is_empty()).then_some(patterns)
-}
-
-/// What a heading or a lead-in does to the lines below it.
-#[derive(Clone, Copy, PartialEq)]
-enum Mood {
-    Plain,
-    /// "Do NOT:"
-    Forbidden,
-    /// "Prefer:"
-    Leaning,
-    /// "When releasing:", "Bad examples": the lines do not mean what they say on their own.
-    Unclear,
-}
-
-struct Item {
-    number: usize,
-    text: String,
-    mood: Mood,
-    /// It stands under a heading about tests.
-    in_tests: bool,
-}
-
-/// A lead-in turns its list round only if it says nothing else. "Don't worry about" forbids nothing.
-const PROHIBITING: &str = "do not never don't dont don'ts donts avoid forbidden prohibited banned disallowed things what to you we must should shall please ever strictly absolutely the following these this actions commands patterns practices list allowed use important critical rules";
-
-fn mood_of(lead_in: &str, is_heading: bool) -> Mood {
-    let lower = lead_in.to_lowercase().replace('’', "'");
-    let words: Vec<&str> =
-        lower.split(|c: char| !c.is_alphanumeric() && c != '\'').filter(|word| !word.is_empty()).collect();
-    let has = |list: &str| words.iter().any(|word| listed(list, word));
-    let is_negative =
-        has("not never don't dont don'ts donts avoid forbidden prohibited banned disallowed 禁止 不要 禁止事项 严禁")
-            || lead_in.contains(['❌', '🚫']);
-    if has(
-        "if when unless except exception exceptions while during example examples bad wrong incorrect mistakes antipatterns anti legacy deprecated previously old longer obsolete only production staging",
-    ) || !is_heading && words.first().is_some_and(|first| listed("for in on before after to", first))
-    {
-        Mood::Unclear
-    } else if is_negative && words.iter().all(|word| listed(PROHIBITING, word) || !word.is_ascii()) {
-        Mood::Forbidden
-    } else if is_negative && !has("and") {
-        Mood::Unclear
-    } else if has("prefer preferred preferences optional tips recommended") {
-        Mood::Leaning
-    } else {
-        Mood::Plain
-    }
-}
-
-/// List items and paragraphs, each with its wrapped lines joined. Code, tables, comments and front matter are left out.
-fn items(text: &str) -> Vec<Item> {
-    let mut items: Vec<Item> = Vec::new();
-    let (mut heading, mut lead_in) = (Mood::Plain, None::<(Mood, Option<usize>)>);
-    // The headings above: level, mood, and whether it is about tests.
-    let mut headings: Vec<(usize, Mood, bool)> = Vec::new();
-    let (mut closer, mut continues) = (None, false);
-    for (number, raw) in (1..).zip(text.lines()) {
-        let line = raw.trim();
-        if let Some(end) = closer {
-            closer = closer.filter(|_| !line.contains(end));
-            continue;
-        }
-        let opened =
-            [("```", "```"), ("~~~", "~~~"), ("<!--", "-->")].into_iter().find(|(open, _)| line.starts_with(open));
-        if let Some((open, end)) = opened.or((number == 1 && line == "---").then_some(("---", "---"))) {
-            (closer, continues) = (Some(end).filter(|end| !line[open.len()..].contains(end)), false);
-            continue;
-        }
-        if line.starts_with('#') {
-            let level = line.bytes().take_while(|&byte| byte == b'#').count();
-            headings.retain(|above| above.0 < level);
-            headings.push((
-                level,
-                mood_of(line, true),
-                line.to_lowercase().contains("test") && !line.contains(['&', ',']) && !line.contains(" and "),
-            ));
-            let is_unclear = headings.iter().any(|above| above.0 > 1 && above.1 == Mood::Unclear);
-            (heading, lead_in, continues) = (if is_unclear { Mood::Unclear } else { mood_of(line, true) }, None, false);
-            continue;
-        }
-        if line.is_empty() || line.starts_with('|') || !line.contains(char::is_alphabetic) {
-            continues = false;
-            continue;
-        }
-        let indent = raw.len() - raw.trim_start().len();
-        let bullet = ["- ", "* ", "+ ", "• ", ". ", ") "]
-            .iter()
-            .find_map(|mark| line.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(mark));
-        let content = bullet.unwrap_or(line).trim_start_matches(['>', ' ']).trim_start_matches("[ ] ");
-        // A lead-in that is itself an item reaches only over the items inside it.
-        lead_in = lead_in
-            .filter(|(_, own_indent)| (bullet.is_some() || continues) && own_indent.is_none_or(|own| indent > own));
-        let ends_open = content.trim_end_matches(['*', '_']).ends_with([':', '：']);
-        match items
-            .last_mut()
-            .filter(|last| continues && bullet.is_none() && !ends_open && !last.text.ends_with(['.', '。']))
-        {
-            Some(last) => last.text = format!("{} {content}", last.text),
-            None if ends_open
-                || content.starts_with("**")
-                    && content.ends_with("**")
-                    && content.split(' ').count() <= 3
-                    && bullet.is_none() =>
-            {
-                let last_sentence = Utterance::new(content).sentences.pop().map_or("", |last| last.text);
-                lead_in = Some((mood_of(last_sentence, false), bullet.map(|_| indent)));
-                continues = false;
-                continue;
-            }
-            None => {
-                if Utterance::new(content).clauses().next().is_some_and(|first| first.starts_with(Cue::Qualifier)) {
-                    items.last_mut().into_iter().for_each(|above| above.mood = Mood::Unclear);
-                }
-                let marked = [("❌", Mood::Forbidden), ("🚫", Mood::Forbidden), ("✅", Mood::Plain)]
-                    .into_iter()
-                    .find(|(mark, _)| content.starts_with(mark));
-                let mood = lead_in
-                    .map(|lead_in| lead_in.0)
-                    .filter(|&mood| mood != Mood::Plain || heading == Mood::Forbidden)
-                    .unwrap_or(heading);
-                // A paragraph under "Don't" explains; only a list's items are turned round.
-                let mood = if mood == Mood::Forbidden && bullet.is_none() && !starts_negative(content) {
-                    Mood::Unclear
-                } else {
-                    mood
-                };
-                let text = marked.map_or(content, |(mark, _)| content[mark.len()..].trim_start()).to_owned();
-                items.push(Item {
-                    in_tests: headings.last().is_some_and(|heading| heading.2),
-                    number,
-                    text,
-                    mood: marked.filter(|_| mood != Mood::Unclear).map_or(mood, |marked| marked.1),
-                });
-            }
-        }
-        continues = true;
-    }
-    items
-}
-
-fn starts_negative(text: &str) -> bool {
-    let lower = text.trim_start_matches(['*', '_']).to_lowercase();
-    ["never", "don't", "don’t", "do not", "no ", "avoid", "不要", "禁止"]
-        .iter()
-        .any(|opening| lower.starts_with(opening))
 }
 
 fn lower_first(text: &str) -> String {

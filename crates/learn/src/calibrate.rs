@@ -1,132 +1,102 @@
 //! Acts on the evidence: strengthens a rule that the user had to repeat, and quietens one that they keep overruling.
 //!
-//! Each change goes through the journal, under a reason that names its cause. So running this twice changes nothing,
-//! `rule revert` undoes it for good, and a team's rule files are never touched.
+//! Each change is journaled with its reason. So running this twice changes nothing, and `rule revert` undoes a change
+//! for good. A team's rule files are never touched.
 
-use anyhow::{Context, Result};
-use twiceshy_core::Millis;
-use twiceshy_core::correction::{Ruling, State};
-use twiceshy_core::event::Call;
+use anyhow::Result;
+use twiceshy_core::change::{ChangeReason, ProbationEnd};
+use twiceshy_core::correction::{Correction, Ruling, Sighting, State};
 use twiceshy_core::record::{Entry, Record};
-use twiceshy_core::rule::{Action, Example, Matcher, Rule, Scope, Spec};
-use twiceshy_core::score::Judgement;
-use twiceshy_core::standing::{Outcome, Standing, Tier, standing};
+use twiceshy_core::rule::{Action, Example, Matcher, Scope, Spec};
+use twiceshy_core::score::{Effectiveness, Judgement};
+use twiceshy_core::standing::{Outcome, Tier};
 use twiceshy_core::verdict::ScopedRule;
-use twiceshy_judge::examples::{Trial, failures};
-use twiceshy_rules::probation::{self, Ending, HEEDED_TO_BLOCK};
-use twiceshy_store::allowance::Denial;
+use twiceshy_core::{Millis, Mode};
+use twiceshy_judge::examples::Trial;
+use twiceshy_reports::{effectiveness, patterns};
+use twiceshy_rules::journal::standing_of;
+use twiceshy_rules::probation::{self, HEEDED_TO_BLOCK};
+use twiceshy_rules::{Journal, Rulebook, Transaction, undo};
 use twiceshy_store::config::Config;
 use twiceshy_store::history::{Filter, History};
-use twiceshy_store::rules::Rulebook;
-use twiceshy_store::rules::changes::{self, Change};
-use twiceshy_store::{Project, files};
+use twiceshy_store::{Project, clock};
 
-use crate::proposals::{self, Idea};
 use crate::study::tally::subject_of;
-use crate::{effects, patterns, skills};
+use crate::{coach, proposals, skills};
 
 const PATTERN_CONVERSATIONS: usize = 200;
+const MAX_PATTERN_PROPOSALS: usize = 5;
+const PATTERN_ORIGIN: &str = "pattern";
 /// A rule is verified once the agent has heeded it this often since the user last had to say it.
 const VERIFIED_AT: usize = 2;
-
-/// Outcomes from before the user last edited, restored or switched on a rule were about another rule.
-pub fn standing_of(source: &ScopedRule, outcomes: &[(Millis, Outcome)], journal: &[Change]) -> Standing {
-    let is_reset = |change: &&Change| {
-        change.file == source.file
-            && ["edited", "set to", "switched on", "undid", "taught", "learned"]
-                .iter()
-                .any(|act| change.why.starts_with(act))
-    };
-    let since =
-        journal.iter().rfind(is_reset).filter(|change| change.before.is_some()).map_or(Millis::MIN, |change| change.at);
-    let own: Vec<_> = outcomes.iter().copied().filter(|outcome| outcome.0 > since).collect();
-    standing(&own, source.rule.spec.origin.unwrap_or_default(), files::now())
-}
 
 struct Calibration<'a> {
     history: &'a History,
     project: &'a Project,
-    journal: Vec<Change>,
+    journal: Journal,
+    /// What the user should be told.
     news: Vec<String>,
 }
 
 /// Returns what the user should be told.
 pub fn run(history: &History, project: &Project, config: &Config) -> Result<Vec<String>> {
-    let book = Rulebook::load(project);
-    let rules: Vec<ScopedRule> = book.in_force().cloned().collect();
+    let rules: Vec<ScopedRule> = Rulebook::load(project).in_force().cloned().collect();
     let effects =
-        if config.effects.auto_revert { effects::measure(history, project, &rules)? } else { Default::default() };
+        if config.effects.auto_revert { effectiveness::measure(history, project, &rules)? } else { Default::default() };
     let (here, everywhere) = (history.outcomes(Some(&project.id))?, history.outcomes(None)?);
-    let lock = changes::lock(project)?;
-    let mut calibration = Calibration { history, project, journal: changes::journal(project), news: Vec::new() };
-    let mut verified = Vec::new();
+    let mut calibration = Calibration { history, project, journal: Journal::load(project), news: Vec::new() };
     for source in rules.iter().filter(|source| source.scope != Scope::Team) {
-        let outcomes = if source.scope == Scope::Global { &everywhere } else { &here }
-            .get(&source.rule.id)
-            .map_or(&[][..], Vec::as_slice);
-        let standing = standing_of(source, outcomes, &calibration.journal);
-        let since = standing.moves.last().map_or(0, |last| last.0);
-        match standing.tier {
-            Tier::Archived => {
-                calibration.once(source, "archived after 90 dormant days", since, |spec| spec.enabled = Some(false))?
-            }
-            Tier::Dormant if source.rule.action.stops() => {
-                calibration.once(
-                    source,
-                    "dormant, so it now only suggests: you overruled it too often",
-                    since,
-                    |spec| spec.action = Some(Action::Suggest),
-                )?;
-            }
-            Tier::Dormant => {}
-            _ if effects.get(&source.rule.id).is_some_and(|effect| effect.judgement == Judgement::Flagged) => {
-                calibration.once(source, "switched off: its mistake has not become rarer", 0, |spec| {
-                    spec.enabled = Some(false)
-                })?;
-            }
-            _ if source.rule.is_on_probation() && calibration.has_proved_itself(source)? => {
-                calibration.once(source, Ending::Heeded.reason(), 0, probation::to_block)?;
-            }
-            _ if !outcomes.is_empty() => verified.extend(calibration.follow_up(source, outcomes)?),
-            _ => {}
-        }
+        let by_rule = if source.scope == Scope::Global { &everywhere } else { &here };
+        let outcomes = by_rule.get(&source.rule.id).map_or(&[][..], Vec::as_slice);
+        calibration.adjust(source, outcomes, effects.get(&source.rule.id))?;
     }
-    // The learner takes the database first and then this lock, so nothing is written to the database while it is held.
-    drop(lock);
-    verified.into_iter().try_for_each(|id| history.move_correction(id, State::Verified).map(drop))?;
+    calibration.propose_for_patterns(config)?;
+    calibration.news.extend(skills::curate(history, project, clock::now())?);
+    Ok(calibration.news)
+}
 
-    let mut news = calibration.news;
-    let tallies = history.tallies(Some(&project.id), PATTERN_CONVERSATIONS)?;
-    let found = patterns::find(tallies.iter().map(|(_, tally)| tally), config);
-    let ideas = found
-        .iter()
-        .filter(|pattern| pattern.conversations >= config.patterns.occurrences.get())
-        .take(5)
-        .map(patterns::Pattern::idea);
-    proposals::propose(history, project, "pattern", ideas.collect(), false)?;
-    for proposal in history
-        .proposals(&project.id, Ruling::Pending)?
-        .iter()
-        .filter(|proposal| config.patterns.auto_promote && proposal.origin == "pattern")
-    {
-        news.push(proposals::accept(history, project, proposal, proposals::rule_of(proposal)?)?);
-    }
-    news.extend(skills::curate(history, project, files::now())?);
-    Ok(news)
+fn switch_off(spec: &mut Spec) {
+    spec.enabled = Some(false);
 }
 
 impl Calibration<'_> {
-    /// Whether the agent has heeded the rule's warnings often enough, and never went past one. A block that it obeyed says
-    /// nothing about the rest of the check.
+    fn adjust(
+        &mut self,
+        source: &ScopedRule,
+        outcomes: &[(Millis, Outcome)],
+        effect: Option<&Effectiveness>,
+    ) -> Result<()> {
+        let standing = standing_of(source, outcomes, self.journal.of(source));
+        let moved_at = standing.moves.last().map(|(at, _)| *at);
+        match standing.tier {
+            Tier::Archived => self.change_once(source, ChangeReason::Archived, moved_at, switch_off),
+            Tier::Dormant if source.rule.action.stops() => {
+                self.change_once(source, ChangeReason::Dormant, moved_at, |spec| spec.action = Some(Action::Suggest))
+            }
+            Tier::Dormant => Ok(()),
+            _ if effect.is_some_and(|effect| effect.judgement == Judgement::Flagged) => {
+                self.change_once(source, ChangeReason::Ineffective, None, switch_off)
+            }
+            _ if source.rule.is_on_probation() && self.has_proved_itself(source)? => {
+                let reason = ChangeReason::ProbationEnded { by: ProbationEnd::Heeded };
+                self.change_once(source, reason, None, probation::to_block)
+            }
+            _ if outcomes.is_empty() => Ok(()),
+            _ => self.follow_up(source, outcomes),
+        }
+    }
+
+    /// Whether the agent has heeded the rule's warnings often enough, and never went past one. A block that it obeyed
+    /// says nothing about the rest of the check.
     fn has_proved_itself(&self, source: &ScopedRule) -> Result<bool> {
-        let since = self.journal.iter().rfind(|change| change.file == source.file).map_or(0, |change| change.at);
+        let since = self.journal.of(source).next_back().map_or(0, |change| change.at);
         let mut incidents = self.history.incidents(source.limited_to(&self.project.id))?;
         incidents.retain(|incident| incident.rule == source.rule.id && incident.at >= since);
         let is_against = |outcome| matches!(outcome, Outcome::Overridden | Outcome::Allowed | Outcome::Wrong);
         if incidents.iter().any(|incident| is_against(incident.outcome)) {
             return Ok(false);
         }
-        // Of a ban with no replacement, to end the turn without the action is all the heeding that there can be.
+        // A ban with no replacement can only be heeded by ending the turn without the action, which is `Unknown`.
         incidents.retain(|incident| matches!(incident.outcome, Outcome::Heeded | Outcome::Unknown));
         if incidents.len() < HEEDED_TO_BLOCK {
             return Ok(false);
@@ -143,113 +113,106 @@ impl Calibration<'_> {
         Ok(warnings >= HEEDED_TO_BLOCK)
     }
 
-    /// `cause` is the time of the event that calls for the change.
-    fn once(&mut self, source: &ScopedRule, what: &str, cause: Millis, change: impl FnOnce(&mut Spec)) -> Result<()> {
-        let is_done = self.journal.iter().any(|done| {
-            done.file == source.file
-                && done.at >= cause
-                && (done.why == what || cause > 0 && done.why.starts_with("undid"))
-        });
-        if !is_done && changes::amend(self.project, source, what, change)?.rule != source.rule {
-            self.news.push(format!("Rule {0} is {what}. Undo: twiceshy rule revert {0}", source.rule.id));
+    /// Makes a change unless it has been made, or the user has undone something, since the event that calls for it.
+    /// With no such event, a change is made only once in the rule's life.
+    fn change_once(
+        &mut self,
+        source: &ScopedRule,
+        reason: ChangeReason,
+        called_for_at: Option<Millis>,
+        change: impl FnOnce(&mut Spec),
+    ) -> Result<()> {
+        let is_done = |journal: &Journal| {
+            journal.of(source).any(|done| match called_for_at {
+                Some(at) => {
+                    done.at >= at && (done.reason == reason || matches!(done.reason, ChangeReason::Undone { .. }))
+                }
+                None => done.reason == reason,
+            })
+        };
+        if is_done(&self.journal) {
+            return Ok(());
+        }
+        let mut transaction = Transaction::begin(self.project, reason.clone(), Mode::Apply)?;
+        // Another process may have made the change, or removed the rule, before the lock was taken.
+        self.journal = Journal::load(self.project);
+        if is_done(&self.journal) || !source.file.exists() {
+            return Ok(());
+        }
+        if transaction.amend(source, change)?.rule.spec != source.rule.spec {
+            self.news.push(undo::announce(source, &reason));
+        }
+        transaction.finish()
+    }
+
+    /// Escalates a rule whose lesson was said again, and marks the correction as verified once it is heeded.
+    fn follow_up(&mut self, source: &ScopedRule, outcomes: &[(Millis, Outcome)]) -> Result<()> {
+        let filter = Filter { project: Some(&self.project.id), rule: Some(&source.rule.id), ..Filter::default() };
+        let Some(Correction { id, state, last_at, .. }) = self.history.corrections(&filter)?.pop() else {
+            return Ok(());
+        };
+        let made = self.journal.of(source).next().map_or(0, |change| change.at);
+        let repeats: Vec<_> = self.history.sightings(id)?.into_iter().skip(1).filter(|said| said.at > made).collect();
+        if let Some(last) = repeats.last() {
+            self.escalate(source, last, repeats.len())?;
+        }
+        let heeded = outcomes.iter().filter(|&&(at, outcome)| outcome == Outcome::Heeded && at > last_at).count();
+        if heeded >= VERIFIED_AT && state.next().contains(&State::Verified) {
+            self.history.move_correction(id, State::Verified)?;
         }
         Ok(())
     }
 
-    /// Escalates after a miss. Returns the rule's correction if it is now verified.
-    fn follow_up(&mut self, source: &ScopedRule, outcomes: &[(Millis, Outcome)]) -> Result<Option<i64>> {
-        let rule = &source.rule;
-        let filter = Filter { project: Some(&self.project.id), rule: Some(&rule.id), ..Filter::default() };
-        let Some(correction) = self.history.corrections(&filter)?.pop() else { return Ok(None) };
-        let made = self.journal.iter().find(|change| change.file == source.file).map_or(0, |change| change.at);
-        let repeats: Vec<_> =
-            self.history.sightings(correction.id)?.into_iter().skip(1).filter(|said| said.at > made).collect();
-        if let Some(last) = repeats.last() {
-            let root = &self.project.root;
-            let subject = last.mistake.as_ref().and_then(|call| subject_of(call, root));
-            let missed = last
-                .mistake
-                .as_ref()
-                .filter(|call| subject.is_some() && Trial::new(rule).on_call(call, root, root).is_none());
-            match (rule.is_advice(), subject, missed.and_then(|call| example_of(call, self.project))) {
-                (true, Some(subject), _) if repeats.len() == 1 => {
-                    // The same kind of file, since the next mistake will be in another one.
-                    let kind = subject
-                        .rsplit_once('.')
-                        .filter(|_| subject.starts_with('/'))
-                        .map(|(_, extension)| Matcher::Path(format!("*.{extension}").as_str().into()));
-                    self.once(source, "escalated to a reminder when it applies", last.at, |spec| {
-                        spec.remind = vec![kind.unwrap_or_else(|| patterns::reminder(&subject))]
-                    })?;
+    /// `last` is the latest of the `repeats` times that the user had to say the lesson again.
+    fn escalate(&mut self, source: &ScopedRule, last: &Sighting, repeats: usize) -> Result<()> {
+        let (rule, root, at) = (&source.rule, &self.project.root, Some(last.at));
+        let mistake = last.mistake.as_ref().and_then(|call| Some((call, subject_of(call, root)?)));
+        if rule.is_advice() {
+            return match mistake {
+                Some((_, subject)) if repeats == 1 => {
+                    let remind = |spec: &mut Spec| spec.remind = vec![reminder_for_its_kind(&subject)];
+                    self.change_once(source, ChangeReason::EscalatedToReminder, at, remind)
                 }
-                (true, ..) => {
-                    self.once(source, "escalated to a self-review before each turn ends", last.at, |spec| {
-                        spec.review = true
-                    })?
-                }
-                _ if rule.is_on_probation() => {
-                    self.once(source, Ending::Repeated.reason(), last.at, probation::to_block)?
-                }
-                (false, _, Some(example)) if !rule.spec.examples.stop.contains(&example) => {
-                    self.once(source, "given a call that it may have missed, as an example", last.at, |spec| {
-                        spec.examples.stop.push(example)
-                    })?;
-                }
-                _ if rule.action == Action::Warn => {
-                    self.once(source, "escalated to a block", last.at, probation::to_block)?
-                }
-                _ => {}
+                _ => self.change_once(source, ChangeReason::EscalatedToReview, at, |spec| spec.review = true),
+            };
+        }
+        if rule.is_on_probation() {
+            let reason = ChangeReason::ProbationEnded { by: ProbationEnd::Repeated };
+            return self.change_once(source, reason, at, probation::to_block);
+        }
+        let missed = mistake.map(|(call, _)| call).filter(|call| Trial::new(rule).on_call(call, root, root).is_none());
+        if let Some(example) = missed.and_then(|call| Example::of(call, root, root))
+            && !rule.spec.examples.stop.contains(&example)
+        {
+            return self.change_once(source, ChangeReason::MissNoted, at, |spec| spec.examples.stop.push(example));
+        }
+        if rule.action == Action::Warn {
+            self.change_once(source, ChangeReason::EscalatedToBlock, at, probation::to_block)?;
+        }
+        Ok(())
+    }
+
+    fn propose_for_patterns(&mut self, config: &Config) -> Result<()> {
+        let (history, project) = (self.history, self.project);
+        let tallies = history.tallies(Some(&project.id), PATTERN_CONVERSATIONS)?;
+        let found = patterns::find(tallies.iter().map(|(_, tally)| tally), config);
+        let frequent = found.iter().filter(|pattern| pattern.conversations >= config.patterns.occurrences.get());
+        let ideas = frequent.take(MAX_PATTERN_PROPOSALS).map(coach::from_pattern).collect();
+        proposals::propose(history, project, PATTERN_ORIGIN, ideas, Mode::Apply)?;
+        if config.patterns.auto_promote {
+            let pending = history.proposals(&project.id, Ruling::Pending)?;
+            for proposal in pending.iter().filter(|proposal| proposal.origin == PATTERN_ORIGIN) {
+                self.news.push(proposals::accept(history, project, proposal, proposals::rule_of(proposal)?)?);
             }
         }
-        let heeded =
-            outcomes.iter().filter(|&&(at, outcome)| outcome == Outcome::Heeded && at > correction.last_at).count();
-        Ok((heeded >= VERIFIED_AT && correction.state.next().contains(&State::Verified)).then_some(correction.id))
+        Ok(())
     }
 }
 
-fn example_of(call: &Call, project: &Project) -> Option<Example> {
-    Example::of(call, &project.root, &project.root)
-}
-
-/// The user says that a stop was wrong. The call becomes a `pass` example, and a narrower rule is proposed if one can
-/// be found. Returns whether one was.
-pub fn mark_wrong(history: &History, project: &Project, source: &ScopedRule, denial: &Denial) -> Result<bool> {
-    history.add_outcome(None, &project.id, &(source.rule.id.clone(), denial.at, Outcome::Wrong))?;
-    let example =
-        example_of(&denial.call, project).context("the call was outside the project, so it cannot be an example")?;
-    let with_example =
-        |spec: &mut Spec| spec.examples.pass.extend((!spec.examples.pass.contains(&example)).then(|| example.clone()));
-    if source.scope == Scope::Team {
-        return Ok(false);
+/// For a file, this covers every file with its extension, since the next mistake will be in another one.
+fn reminder_for_its_kind(subject: &str) -> Matcher {
+    match subject.rsplit_once('.') {
+        Some((_, extension)) if subject.starts_with('/') => Matcher::Path(format!("*.{extension}").as_str().into()),
+        _ => coach::reminder(subject),
     }
-    let amended = changes::amend(project, source, "given a false block as a `pass` example", with_example)?.rule;
-    let words: Vec<&str> = denial.call.command().and_then(crate::study::fixes::main_words).unwrap_or_default();
-    let by_command = (1..=words.len().min(6)).map(|length| {
-        let mut rule = amended.clone();
-        for matcher in &mut rule.spec.matchers {
-            if let Matcher::Command(command) = matcher {
-                command.except.0.push(words[..length].join(" "));
-            }
-        }
-        rule
-    });
-    let by_path = example.path.iter().map(|path| {
-        let mut rule = amended.clone();
-        rule.spec.paths.0.push(format!("!/{path}"));
-        rule
-    });
-    // The first word alone would be the whole program, and only the examples guard against that.
-    let holds = |rule: &Rule| twiceshy_judge::validate(&rule.spec).is_ok() && failures(rule).is_empty();
-    let Some(mut rule) = by_command.skip(1).chain(by_path).find(holds) else {
-        crate::jobs::narrow::open(project, source, Some(example.clone()), None)?;
-        return Ok(false);
-    };
-    rule.spec.supersedes.0.push(source.rule.id.clone());
-    let idea = Idea {
-        rule,
-        why: format!("You marked the stop of `{}` as wrong.", denial.call.summary()),
-        scope: source.scope,
-        correction: None,
-    };
-    Ok(!proposals::propose(history, project, "false block", vec![idea], false)?.is_empty())
 }

@@ -2,19 +2,25 @@
 
 use anyhow::Result;
 use twiceshy_core::correction::{Correction, Sighting, SkillState, State};
-use twiceshy_core::rule::{Rule, Scope, Source};
+use twiceshy_core::fact::Kind;
+use twiceshy_core::rule::{Matcher, Rule, Scope, Source};
+use twiceshy_core::terms::likeness;
 use twiceshy_core::text::one_line;
+use twiceshy_memory::facts::Held;
+use twiceshy_reports::patterns::{Pattern, PatternKind};
+use twiceshy_rules::Rulebook;
+use twiceshy_rules::keep::is_twin;
+use twiceshy_rules::naming::advice;
 use twiceshy_store::Project;
 use twiceshy_store::history::{Filter, History, Skill};
-use twiceshy_store::rules::Rulebook;
 
 use crate::proposals::Idea;
 use crate::read;
 use crate::study::tally::subject_of;
-use twiceshy_rules::keep::is_twin;
-use twiceshy_rules::naming::advice;
 
 pub const MIN_RECURRENCE: u32 = 2;
+/// A correction with this share of its words in common with a memory says the same.
+const SAID_AGAIN_LIKENESS: f64 = 0.6;
 
 pub fn recurring(history: &History, project: &Project, min_recurrence: u32) -> Result<Vec<Idea>> {
     let mut ideas = Vec::new();
@@ -96,4 +102,51 @@ fn best_home(correction: &Correction, sightings: &[Sighting], project: &Project,
             .collect();
     }
     rule
+}
+
+/// Rules for the feedback that can be checked, or that the user has given more than once.
+pub fn from_memory(history: &History, project: &Project, memories: &[Held]) -> Result<Vec<Idea>> {
+    let feedback: Vec<&Held> = memories.iter().filter(|held| held.fact.kind == Kind::Feedback).collect();
+    let here = Filter { project: Some(&project.id), ..Filter::default() };
+    let corrections = if feedback.is_empty() { Vec::new() } else { history.corrections(&here)? };
+    let idea = |held: &&Held| {
+        // What follows the first paragraph gives reasons.
+        let text = one_line(held.fact.text.split("\n\n").next()?.split("\n**").next()?, 400);
+        let rule = read::instruction(&text, &project.root).swap_remove(0).rule;
+        let alike = corrections.iter().filter(|correction| likeness(&correction.quote, &text) >= SAID_AGAIN_LIKENESS);
+        let times = held.times.max(alike.map(|correction| correction.recurrence).sum());
+        let reason = if rule.is_advice() {
+            (times > 1).then(|| format!("you have said it {times} times"))?
+        } else {
+            "it can be checked".into()
+        };
+        let why = format!("The memory \"{}\" could be a rule: {reason}.", held.fact.key);
+        Some(Idea { rule, why, scope: held.scope, correction: None })
+    };
+    Ok(feedback.iter().filter_map(idea).collect())
+}
+
+/// Advice about the command or the file behind a pattern.
+pub(crate) fn from_pattern(pattern: &Pattern) -> Idea {
+    let Pattern { kind, subject, conversations } = pattern;
+    let shown = subject.trim_start_matches('/');
+    let text = if *kind == PatternKind::Corrections {
+        format!("The user has often corrected work on `{shown}`. Say what you plan before doing it.")
+    } else if subject.starts_with('/') {
+        format!("Edits to `{shown}` often fail. Read the file again before each one.")
+    } else {
+        format!("`{shown}` often fails here. Read its error and change something before running it again.")
+    };
+    let mut rule = advice(&text);
+    rule.spec.remind = vec![reminder(subject)];
+    Idea::inferred(rule, format!("It was behind the pattern \"{kind}\" in {conversations} conversations."))
+}
+
+/// What brings up advice about a command, or about a path that starts with `/`.
+pub(crate) fn reminder(subject: &str) -> Matcher {
+    if subject.starts_with('/') {
+        Matcher::Path(subject.replace(['[', ']', '{', '}', '\\'], "?").as_str().into())
+    } else {
+        Matcher::Command(subject.into())
+    }
 }

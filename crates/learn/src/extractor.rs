@@ -5,14 +5,15 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
-use twiceshy_agents::headless;
+use twiceshy_agents::headless::{Invocation, Question};
+use twiceshy_core::event::Agent;
 use twiceshy_core::rule::Rule;
 use twiceshy_core::text::clip;
 use twiceshy_rules::draft::GUIDE;
 use twiceshy_store::config::{self, Provider};
 use twiceshy_store::history::History;
-use twiceshy_store::process::{self, Ending, Flood};
 use twiceshy_store::{Project, redact};
+use twiceshy_system::process::{self, Ending, Flood};
 
 use crate::capture::proving::prove_line;
 use crate::jobs::{self, Answered, Jobs, MAX_TRIES, draft};
@@ -30,7 +31,7 @@ pub struct Extractor<'a> {
 impl Extractor<'_> {
     pub fn has_budget(&self) -> Result<bool> {
         Ok(self.config.provider != Provider::None
-            && self.history.model_calls_since(twiceshy_store::files::now() - twiceshy_core::DAY)?
+            && self.history.model_calls_since(twiceshy_store::clock::now() - twiceshy_core::DAY)?
                 < self.config.daily_calls)
     }
 
@@ -71,19 +72,25 @@ impl Extractor<'_> {
         let input = redact(&input.to_string());
         let (model, timeout) =
             (self.config.model.as_deref(), Duration::from_secs(self.config.timeout_seconds.get().into()));
-        let text = match self.config.provider {
+        let client = match self.config.provider {
             Provider::None => bail!("no extractor is configured"),
-            Provider::Claude => {
-                headless::claude_answer(&run(headless::claude(model, instructions, schema), &input, timeout)?)?
+            Provider::Claude => twiceshy_agents::adapter(Agent::ClaudeCode).headless(),
+            Provider::Codex => twiceshy_agents::adapter(Agent::Codex).headless(),
+            Provider::OpenAi => None,
+        };
+        let text = match client {
+            Some(client) => {
+                let Invocation { command, stdin } =
+                    client.ask(&Question { model, instructions, input: &input, schema });
+                client.answer(&run(command, &stdin, timeout)?)?
             }
-            Provider::Codex => run(headless::codex(model), &format!("{instructions}\n\n{input}"), timeout)?,
-            Provider::OpenAi => self.post(instructions, &input, timeout)?,
+            None => self.post(instructions, &input, timeout)?,
         };
         jobs::object_in(&text).context("the extractor failed")
     }
 
     fn post(&self, instructions: &str, input: &str, timeout: Duration) -> Result<String> {
-        let agent = twiceshy_store::net::agent(timeout, 0);
+        let agent = twiceshy_system::net::agent(timeout, 0);
         let url = format!("{}/chat/completions", self.config.url.as_deref().unwrap_or_default().trim_end_matches('/'));
         let request = self
             .key

@@ -8,19 +8,20 @@ use std::sync::mpsc;
 
 use anyhow::Result;
 use twiceshy_agents::transcript::{self, Passage, Reading};
-use twiceshy_core::DAY;
+use twiceshy_core::change::ChangeReason;
 use twiceshy_core::event::Author;
 use twiceshy_core::record::{Entry, Record};
 use twiceshy_core::rule::Scope;
 use twiceshy_core::text::digest;
+use twiceshy_core::{DAY, Mode};
+use twiceshy_rules::keep::{Authority, Fate, Kept, Terms};
+use twiceshy_rules::{Rulebook, Transaction};
 use twiceshy_store::history::{Cursor, History, Session, SessionName, encode};
-use twiceshy_store::rules::Rulebook;
-use twiceshy_store::{Project, files, log};
+use twiceshy_store::{Project, clock, log};
 
-use crate::ledger::{self, Filing, Ledger};
+use crate::filing::{self, CorrectionFiler, Filing};
 use crate::study::{Message, Study, study};
-use crate::{jobs, proposals, review};
-use twiceshy_rules::keep::{Authority, Fate, Kept, Terms, keep_said_at};
+use crate::{jobs, proposals};
 
 const READERS: usize = 2;
 /// Other writers wait while a transaction is open, and a kill loses its work.
@@ -31,7 +32,7 @@ pub struct Learner<'a> {
     /// For a conversation that names no folder.
     pub here: &'a Project,
     pub learns_unattended: bool,
-    pub dry_run: bool,
+    pub mode: Mode,
 }
 
 #[derive(Default)]
@@ -229,7 +230,7 @@ impl Learner<'_> {
     fn learn(&self, pass: &mut Pass) -> Result<()> {
         let sessions = self.history.sessions_to_study()?;
         let mut touched = BTreeMap::new();
-        let mut ledger = Ledger::new(self.history);
+        let mut filer = CorrectionFiler::new(self.history);
         pass.report.conversations = sessions.len();
         // Newest first: of two lessons that contradict each other, the later one is the user's mind.
         for batch in sessions.rchunks(100) {
@@ -241,7 +242,7 @@ impl Learner<'_> {
                     };
                     let find = || Project::find(&self.here.home, &session.root, None).with_id(&session.project);
                     let project: Project = touched.get(&session.project).cloned().unwrap_or_else(find);
-                    self.file(session, &project, study, &mut ledger, &mut pass.report)?;
+                    self.file(session, &project, study, &mut filer, &mut pass.report)?;
                     touched.insert(project.id.clone(), project);
                 }
                 Ok(())
@@ -249,8 +250,8 @@ impl Learner<'_> {
         }
         for project in touched.values() {
             let ideas = proposals::from_fixes(self.history, project)?;
-            pass.report.proposals += proposals::propose(self.history, project, "failure", ideas, self.dry_run)?.len();
-            self.history.atomically(|| ledger::age(self.history, project, &Rulebook::load(project), files::now()))?;
+            pass.report.proposals += proposals::propose(self.history, project, "failure", ideas, self.mode)?.len();
+            self.history.atomically(|| filing::age(self.history, project, &Rulebook::load(project), clock::now()))?;
         }
         pass.report.projects = touched.into_values().collect();
         Ok(())
@@ -261,30 +262,27 @@ impl Learner<'_> {
         session: &Session,
         project: &Project,
         study: Study,
-        ledger: &mut Ledger,
+        filer: &mut CorrectionFiler,
         report: &mut Report,
     ) -> Result<()> {
-        if !self.dry_run && study.messages.iter().any(Message::is_candidate) {
-            project.create("")?;
+        if self.mode == Mode::Apply && study.messages.iter().any(Message::is_candidate) {
+            project.create()?;
         }
         let mut messages = Vec::new();
         for mut message in study.messages.into_iter().rev() {
             let is_new = !message.is_candidate() || self.history.sighted(&message.key)?.is_empty();
-            let is_live = files::now() - message.sighting.at < DAY / 24 && session.transcript.is_some();
+            let is_live = clock::now() - message.sighting.at < DAY / 24 && session.transcript.is_some();
             let is_unheard = is_new && message.is_in_dialog && message.is_candidate() && message.readings.is_empty();
-            if is_live && is_unheard && !self.dry_run {
+            if is_live && is_unheard && self.mode == Mode::Apply {
                 jobs::open(project, jobs::Subject::Said { key: message.key.clone() }, jobs::Mention::Later)?;
             }
             for reading in message.readings.iter_mut().filter(|_| is_new) {
                 // Old words may add a rule, but not undo what the user has decided since.
                 let authority = if is_live { Authority::User } else { Authority::Other };
                 let scope = if reading.everywhere { Scope::Global } else { Scope::Private };
-                let kept = keep_said_at(
-                    project,
-                    reading.rule.clone(),
-                    &Terms { scope, authority, why: review::LEARNED, dry_run: self.dry_run },
-                    message.sighting.at,
-                )?;
+                let terms = Terms { scope, authority, said_at: Some(message.sighting.at) };
+                let keep = |change: &mut Transaction| change.keep(reading.rule.clone(), &terms);
+                let kept = Transaction::run(project, ChangeReason::Learned, self.mode, keep)?;
                 if kept.fate != Fate::Overruled {
                     reading.rule = kept.source.rule.clone();
                     message.rules.push(reading.rule.id.clone());
@@ -301,7 +299,7 @@ impl Learner<'_> {
             let rules =
                 message.rules.iter().map(|rule| Some(rule.as_str())).chain(message.rules.is_empty().then_some(None));
             for rule in rules.filter(|_| message.is_candidate()) {
-                ledger.file(&Filing {
+                filer.file(&Filing {
                     project: &project.id,
                     key: &message.key,
                     sighting: &message.sighting,
@@ -311,9 +309,9 @@ impl Learner<'_> {
             }
             report.messages.extend(is_new.then_some(message));
         }
-        for fact in study.facts.iter().filter(|_| !self.dry_run) {
+        for fact in study.facts.iter().filter(|_| self.mode == Mode::Apply) {
             // A memory file that cannot be read must not hold up the lessons.
-            match crate::facts::keep(project, fact, twiceshy_store::memory::Occasion::Found) {
+            match twiceshy_memory::facts::keep(project, fact, twiceshy_memory::facts::Occasion::Found) {
                 Ok(news) => report.remembered.extend(news.map(|line| (project.clone(), line))),
                 Err(error) => report.errors.push(format!("{error:#}")),
             }

@@ -1,18 +1,20 @@
 //! Rules that twiceshy suggests, and that only the user's word puts in force.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use twiceshy_core::change::ChangeReason;
 use twiceshy_core::correction::{Correction, Ruling, State};
 use twiceshy_core::rule::{CommandMatcher, Matcher, Origin, Rule, Scope, Spec};
 use twiceshy_core::text::{digest, one_line};
 use twiceshy_core::verdict::ScopedRule;
+use twiceshy_core::{Error, Mode};
 use twiceshy_judge::examples::failures;
 use twiceshy_language::Utterance;
 use twiceshy_rules::action::{self, Grounds};
-use twiceshy_rules::keep::{Authority, Fate, Terms, is_twin, keep};
+use twiceshy_rules::keep::{Authority, Fate, Terms, is_twin};
 use twiceshy_rules::naming::{advice, slug};
+use twiceshy_rules::{Rulebook, Transaction, format};
 use twiceshy_store::history::{Fix, History, NewProposal, Proposal};
-use twiceshy_store::rules::{Rulebook, changes, format};
-use twiceshy_store::{Project, files};
+use twiceshy_store::{Project, clock};
 
 use crate::capture::Said;
 use crate::jobs::narrow;
@@ -47,13 +49,7 @@ impl Idea {
 }
 
 /// Returns the ideas that are new: not in force, and never proposed before.
-pub fn propose(
-    history: &History,
-    project: &Project,
-    origin: &str,
-    ideas: Vec<Idea>,
-    dry_run: bool,
-) -> Result<Vec<Idea>> {
+pub fn propose(history: &History, project: &Project, origin: &str, ideas: Vec<Idea>, mode: Mode) -> Result<Vec<Idea>> {
     let book = std::cell::LazyCell::new(|| Rulebook::load(project));
     let mut new: Vec<Idea> = Vec::new();
     for idea in ideas {
@@ -67,7 +63,7 @@ pub fn propose(
         if history.was_proposed(owner, &key)? || new.iter().any(|other| other.key() == key) || is_known() {
             continue;
         }
-        if !dry_run {
+        if mode == Mode::Apply {
             store(history, project, origin, &key, &idea)?;
         }
         new.push(idea);
@@ -112,17 +108,18 @@ pub(crate) fn propose_change(
 }
 
 fn apply_change(project: &Project, proposal: &Proposal, changed: &Rule) -> Result<ScopedRule> {
-    let _lock = changes::lock(project)?;
-    let book = Rulebook::load(project);
+    let reason = ChangeReason::ProposalApplied { number: proposal.id, origin: proposal.origin.clone() };
+    let mut transaction = Transaction::begin(project, reason, Mode::Apply)?;
+    let book = transaction.book();
     let source = &book.find(&proposal.name)?.source;
-    ensure!(
-        proposal.key.starts_with(&format!("{CHANGE}{}", narrow::edition(&source.rule))) && source.scope != Scope::Team,
-        "rule {} has changed since proposal {} was made, so it was left alone. To drop it: twiceshy review --reject {1}",
-        proposal.name,
-        proposal.id
-    );
-    let why = format!("changed by proposal {} ({})", proposal.id, proposal.origin);
-    changes::reword(project, source, &why, Some(&changed.text), |spec| {
+    let is_as_proposed = proposal.key.starts_with(&format!("{CHANGE}{}", narrow::edition(&source.rule)));
+    if !is_as_proposed || source.scope == Scope::Team {
+        let Proposal { name, id, .. } = proposal;
+        let error =
+            Error::conflict(format!("rule {name} has changed since proposal {id} was made, so it was left alone"));
+        bail!(error.hint(format!("To drop it: twiceshy review --reject {id}")));
+    }
+    let reworded = transaction.reword(source, Some(&changed.text), |spec| {
         // Saying yes to an exception does not make a rule firmer.
         let (action, probation) = match proposal.origin.as_str() {
             narrow::ORIGIN => (spec.action, spec.probation.take()),
@@ -130,14 +127,16 @@ fn apply_change(project: &Project, proposal: &Proposal, changed: &Rule) -> Resul
         };
         let Spec { supersedes, enabled, source, .. } = std::mem::take(spec);
         *spec = Spec { action, probation, supersedes, enabled, source, ..changed.spec.clone() };
-    })
+    })?;
+    transaction.finish()?;
+    Ok(reworded)
 }
 
 /// The user's yes or no to a proposal, in their latest message.
 pub fn consent(history: &History, project: &Project, quote: &str, proposal: &Proposal) -> Result<bool> {
     let said = Said::find(history, project, quote)?;
     ensure!(
-        said.is_latest && said.at() >= proposal.at && files::now() - said.at() < twiceshy_core::DAY,
+        said.is_latest && said.at() >= proposal.at && clock::now() - said.at() < twiceshy_core::DAY,
         "the quote must be the user's latest message, typed after they saw the proposal."
     );
     let words = Utterance::new(&said.words);
@@ -194,9 +193,9 @@ pub fn accept(history: &History, project: &Project, proposal: &Proposal, rule: R
             source.rule.action
         ));
     }
-    let why = format!("accepted proposal {} ({})", proposal.id, proposal.origin);
-    let kept =
-        keep(project, rule, &Terms { scope: proposal.scope, authority: Authority::User, why: &why, dry_run: false })?;
+    let reason = ChangeReason::ProposalAccepted { number: proposal.id, origin: proposal.origin.clone() };
+    let terms = Terms::new(proposal.scope, Authority::User);
+    let kept = Transaction::run(project, reason, Mode::Apply, |change| change.keep(rule, &terms))?;
     ensure!(kept.fate != Fate::Overruled, kept.announcement());
     history.rule_on(proposal.id, Ruling::Accepted)?;
     history.mark_reviewed(&kept.source.file)?;

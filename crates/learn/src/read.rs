@@ -6,9 +6,9 @@ use std::path::Path;
 use twiceshy_core::deed::Deed;
 use twiceshy_core::effect::Effects;
 use twiceshy_core::record::{Record, this_turn};
-use twiceshy_core::rule::{Example, Matcher, Rule, Spec};
+use twiceshy_core::rule::{Example, Rule, Spec};
 use twiceshy_judge::examples::Trial;
-use twiceshy_judge::{Imagined, effects};
+use twiceshy_judge::{Imagined, effects, matchers};
 use twiceshy_language::Utterance;
 use twiceshy_language::grammar::{self, Duration, Order, Setting, Surroundings};
 use twiceshy_rules::action::{self, Grounds};
@@ -19,7 +19,7 @@ use twiceshy_store::{git, redact};
 use crate::detect;
 
 #[derive(Clone, Debug)]
-pub struct Reading {
+pub struct ReadRule {
     pub rule: Rule,
     pub everywhere: bool,
     /// The action that drew the words, if the rule stops it.
@@ -31,11 +31,11 @@ pub struct Reading {
 /// What the grammar makes of a message in a conversation.
 #[derive(Default)]
 pub struct Heard {
-    pub standing: Vec<Reading>,
+    pub standing: Vec<ReadRule>,
     /// Checks that are said to be for now.
     pub passing: Vec<Rule>,
     /// Checks that are mostly about the task at hand, such as "Don't commit", unless they repeat a standing rule.
-    pub of_the_task: Vec<Reading>,
+    pub of_the_task: Vec<ReadRule>,
     /// It has the form of an order that may be meant to last, and made no standing check.
     pub may_be_lesson: bool,
 }
@@ -81,13 +81,13 @@ pub(crate) fn rule_of(order: &Order) -> Rule {
 }
 
 /// What `teach` makes of some sentences: a check for each closed form, and advice of the rest. Never empty.
-pub fn instruction(text: &str, root: &Path) -> Vec<Reading> {
+pub fn instruction(text: &str, root: &Path) -> Vec<ReadRule> {
     let text = redact(text.trim());
     let whole = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let utterance = Utterance::new(&text);
-    let grammar::Reading { orders, unread } =
+    let grammar::ParsedOrders { orders, unread } =
         grammar::read(&utterance, Setting::Instruction, &Scene::new(root, Vec::new));
-    let as_advice = |text: &str| Reading {
+    let as_advice = |text: &str| ReadRule {
         rule: advice(text),
         everywhere: Utterance::new(text).has(twiceshy_language::Cue::Everywhere),
         mistake: None,
@@ -98,13 +98,13 @@ pub fn instruction(text: &str, root: &Path) -> Vec<Reading> {
     {
         return vec![as_advice(&whole)];
     }
-    let reading = |order: &Order| Reading {
+    let reading = |order: &Order| ReadRule {
         rule: action::settle(rule_of(order), Grounds::Taught(order)),
         everywhere: order.everywhere,
         mistake: None,
         wants_draft: order.check.is_none(),
     };
-    let mut readings: Vec<Reading> = orders.iter().map(reading).collect();
+    let mut readings: Vec<ReadRule> = orders.iter().map(reading).collect();
     let rest = unread.join(" ");
     match readings.as_mut_slice() {
         _ if rest.is_empty() => {}
@@ -124,30 +124,30 @@ pub fn is_for_now(text: &str, root: &Path) -> bool {
 /// `deeds` is only called if the message has the form of an order.
 pub fn message(utterance: &Utterance, root: &Path, deeds: impl FnOnce() -> Vec<Deed>) -> Heard {
     let scene = Scene::new(root, deeds);
-    let grammar::Reading { orders, unread } = grammar::read(utterance, Setting::Conversation, &scene);
+    let grammar::ParsedOrders { orders, unread } = grammar::read(utterance, Setting::Conversation, &scene);
     let mut heard = Heard::default();
     for order in &orders {
         let rule = rule_of(order);
         if rule.is_advice() {
-            heard.standing.push(Reading { rule, everywhere: order.everywhere, mistake: None, wants_draft: true });
+            heard.standing.push(ReadRule { rule, everywhere: order.everywhere, mistake: None, wants_draft: true });
             continue;
         }
         let trial = Trial::of(&rule.spec);
         let mistake = scene.deeds.iter().find(|deed| trial.on_call(&deed.call, &deed.cwd, root).is_some()).cloned();
-        let is_obligation = rule.spec.matchers.iter().any(|matcher| matches!(matcher, Matcher::Require(_)));
+        let is_obligation = rule.spec.matchers.iter().any(matchers::is_obligation);
         let is_whole_message = unread.is_empty() || mistake.is_some() && order.has_alternative;
         match order.duration {
             _ if order.is_terse && mistake.is_none() => {}
             _ if order.is_for_now => heard.passing.push(action::settle(rule, Grounds::Passing)),
             Duration::Passing if is_whole_message => {
                 let rule = action::settle(rule, Grounds::Passing);
-                heard.of_the_task.push(Reading { rule, everywhere: false, mistake, wants_draft: false });
+                heard.of_the_task.push(ReadRule { rule, everywhere: false, mistake, wants_draft: false });
             }
             // "Run the tests before committing" is as often one step of the task.
             Duration::Passing | Duration::Unsaid if is_obligation || !is_whole_message => {}
             _ => {
                 let rule = action::settle(rule, Grounds::Said { order, after_mistake: mistake.is_some() });
-                heard.standing.push(Reading { rule, everywhere: order.everywhere, mistake, wants_draft: false });
+                heard.standing.push(ReadRule { rule, everywhere: order.everywhere, mistake, wants_draft: false });
             }
         }
     }

@@ -3,23 +3,18 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
+use twiceshy_core::change::{ChangeReason, ProbationEnd};
 use twiceshy_core::correction::Ruling;
 use twiceshy_core::rule::{Rule, Scope};
 use twiceshy_core::verdict::ScopedRule;
-use twiceshy_core::{DAY, Millis};
-use twiceshy_rules::probation::{self, Ending};
+use twiceshy_core::{DAY, Millis, Mode};
+use twiceshy_rules::{Journal, Rulebook, Transaction, book, format, probation, undo};
 use twiceshy_store::history::{Filter, History, Proposal};
-use twiceshy_store::rules::{Rulebook, changes, format};
-use twiceshy_store::{Project, files};
+use twiceshy_store::{Project, clock, files};
 
 use crate::{proposals, read};
 
 const RECENT: Millis = 14 * DAY;
-
-/// The journal's reason for a rule that the grammar read in a conversation.
-pub const LEARNED: &str = "learned from your words";
-/// What the first release wrote there. Its grammar took many remarks for rules.
-const FIRST_GRAMMAR: [&str; 2] = ["learned from a prompt", "learned from a transcript"];
 
 pub enum Item {
     Proposal(Proposal),
@@ -34,20 +29,19 @@ pub enum Item {
 
 /// Doubtful rules first, then proposals, and then the rules that are new or on probation.
 pub fn waiting(history: &History, project: &Project, book: &Rulebook) -> Result<Vec<Item>> {
-    let journal = changes::journal(project);
+    let journal = Journal::load(project).changes;
     let created: HashMap<_, _> =
         journal.iter().filter(|change| change.before.is_none()).map(|change| (&change.file, change)).collect();
     let edited: HashSet<_> =
-        journal.iter().filter(|change| change.why == "edited").map(|change| &change.file).collect();
+        journal.iter().filter(|change| change.reason == ChangeReason::Edited).map(|change| &change.file).collect();
     let (mut first, mut last) = (Vec::new(), Vec::new());
     for source in book.in_force().filter(|source| source.scope != Scope::Team) {
         let Some(creation) = created.get(&source.file) else { continue };
-        let is_doubtful = !edited.contains(&source.file) && is_from_first_grammar(&creation.why, &source.rule, project);
-        let is_learned = ["learned", "captured", "drafted", "imported"].iter().any(|how| creation.why.starts_with(how));
-        let is_new = is_learned && files::now() - creation.at < RECENT;
+        let is_doubtful =
+            !edited.contains(&source.file) && is_from_first_grammar(&creation.reason, &source.rule, project);
+        let is_new = creation.reason.wants_review() && clock::now() - creation.at < RECENT;
         if source.rule.is_on_probation() || (is_doubtful || is_new) && !history.was_reviewed(&source.file)? {
-            let item =
-                Item::Rule { source: source.clone().into(), edition: changes::edition(&source.file)?, is_doubtful };
+            let item = Item::Rule { source: source.clone().into(), edition: book::edition(&source.file)?, is_doubtful };
             if is_doubtful { first.push(item) } else { last.push(item) }
         }
     }
@@ -56,14 +50,18 @@ pub fn waiting(history: &History, project: &Project, book: &Rulebook) -> Result<
 }
 
 /// A sentence that was taught is no remark, but its check may have been misread.
-fn is_from_first_grammar(why: &str, rule: &Rule, project: &Project) -> bool {
+fn is_from_first_grammar(reason: &ChangeReason, rule: &Rule, project: &Project) -> bool {
     let reads_the_same = || {
         let readings = read::instruction(&rule.text, &project.root);
         readings.iter().any(|own| {
             !own.rule.is_advice() && own.rule.spec.matchers.iter().all(|one| rule.spec.matchers.contains(one))
         })
     };
-    FIRST_GRAMMAR.contains(&why) || why == "taught" && !rule.is_advice() && !reads_the_same()
+    match reason {
+        ChangeReason::LearnedByFirstGrammar => true,
+        ChangeReason::Taught => !rule.is_advice() && !reads_the_same(),
+        _ => false,
+    }
 }
 
 impl Item {
@@ -101,12 +99,16 @@ impl Item {
                 proposals::accept(history, project, &history.proposal(proposal.id)?, rule).map(Some)
             }
             Self::Rule { source, edition, .. } => {
-                let rule = edited.map(|text| changes::edit(project, &source.file, edition, text)).transpose()?;
-                history.mark_reviewed(&source.file)?;
-                match rule.as_ref().unwrap_or(&source.rule).is_on_probation() {
-                    true => Ok(Some(probation::end(project, source, Ending::Accepted)?.1)),
-                    false => Ok(None),
+                let mut transaction = Transaction::begin(project, ChangeReason::Edited, Mode::Apply)?;
+                let rule = edited.map(|text| transaction.edit(&source.file, edition, text)).transpose()?;
+                let ends_probation = rule.as_ref().unwrap_or(&source.rule).is_on_probation();
+                let accepted = ChangeReason::ProbationEnded { by: ProbationEnd::Accepted };
+                if ends_probation {
+                    transaction.because(accepted.clone(), |change| change.amend(source, probation::to_block))?;
                 }
+                transaction.finish()?;
+                history.mark_reviewed(&source.file)?;
+                Ok(ends_probation.then(|| undo::announce(source, &accepted)))
             }
         }
     }
@@ -115,7 +117,8 @@ impl Item {
         match self {
             Self::Proposal(proposal) => proposals::reject(history, &history.proposal(proposal.id)?),
             Self::Rule { source, .. } => {
-                changes::amend(project, source, "rejected in review", |spec| spec.enabled = Some(false))?;
+                let switch_off = |change: &mut Transaction| change.amend(source, |spec| spec.enabled = Some(false));
+                Transaction::run(project, ChangeReason::RejectedInReview, Mode::Apply, switch_off)?;
                 history.mark_reviewed(&source.file)
             }
         }

@@ -9,7 +9,7 @@ use twiceshy_core::terms::jaccard;
 use twiceshy_core::text::{digest, listed};
 use twiceshy_core::{DAY, Millis};
 use twiceshy_store::history::{History, Procedure, Skill, Step};
-use twiceshy_store::{Home, Project, files};
+use twiceshy_store::{Home, InHome, Project, clock, files};
 
 use crate::study::procedures::words;
 
@@ -136,7 +136,7 @@ pub fn draft(history: &History, project: &Project, times: &[Procedure], name: Op
         body,
         files: Vec::new(),
         uses: 0,
-        active_at: files::now(),
+        active_at: clock::now(),
     })
 }
 
@@ -173,7 +173,7 @@ pub fn install(history: &History, mut skill: Skill, folders: &[PathBuf]) -> Resu
         .iter()
         .filter(|file| !file.exists())
         .try_for_each(|file| files::replace(file, skill.body.as_bytes()))?;
-    (skill.state, skill.active_at) = (SkillState::Installed, files::now());
+    (skill.state, skill.active_at) = (SkillState::Installed, clock::now());
     history.save_skill(&skill)?;
     Ok(skill)
 }
@@ -186,7 +186,7 @@ fn is_own(file: &std::path::Path) -> bool {
 pub fn archive(history: &History, home: &Home, mut skill: Skill) -> Result<()> {
     for file in std::mem::take(&mut skill.files).iter().filter(|file| is_own(file)) {
         skill.body = files::read_text(file)?;
-        files::replace(&home.join("archived-skills").join(format!("{}.md", skill.name)), skill.body.as_bytes())?;
+        files::replace(&home.path(InHome::ArchivedSkills).join(format!("{}.md", skill.name)), skill.body.as_bytes())?;
         std::fs::remove_file(file)?;
         // It stays if the user has put other files there.
         let _ = file.parent().map(std::fs::remove_dir);

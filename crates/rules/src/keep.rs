@@ -2,15 +2,14 @@
 
 use anyhow::Result;
 use twiceshy_core::Millis;
+use twiceshy_core::change::ChangeReason;
 use twiceshy_core::rule::{Action, Matcher, Rule, Scope, Spec};
 use twiceshy_core::terms::{is_negative, likeness};
 use twiceshy_core::text::one_line;
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_judge::examples::{Trial, contradicts, failures};
-use twiceshy_store::Project;
-use twiceshy_store::rules::{Rulebook, changes};
 
-use crate::{action, probation};
+use crate::{Journal, Rulebook, Transaction, action, probation};
 
 /// Advice with this share of its words in common is one lesson.
 const TWIN_LIKENESS: f64 = 0.7;
@@ -25,12 +24,24 @@ pub enum Authority {
     Other,
 }
 
-pub struct Terms<'a> {
+pub struct Terms {
     pub scope: Scope,
     pub authority: Authority,
-    /// For the journal.
-    pub why: &'a str,
-    pub dry_run: bool,
+    /// When the words were typed, if both the hook and the learner may read them. A twin from after that time came
+    /// from these very words, so they are no repeat of it.
+    pub said_at: Option<Millis>,
+}
+
+impl Terms {
+    pub fn new(scope: Scope, authority: Authority) -> Self {
+        Self { scope, authority, said_at: None }
+    }
+
+    /// Whether a lesson on these terms may take the place of a rule that it contradicts.
+    fn may_replace(&self, old: &ScopedRule) -> bool {
+        let is_teams_block = old.scope == Scope::Team && old.rule.action == Action::Block;
+        self.authority != Authority::Other && (!is_teams_block || self.scope == Scope::Team)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -51,92 +62,84 @@ pub struct Kept {
     pub replaced: Vec<String>,
 }
 
-pub fn keep(project: &Project, rule: Rule, terms: &Terms) -> Result<Kept> {
-    keep_said_at(project, rule, terms, Millis::MAX)
+impl Transaction<'_> {
+    pub fn keep(&mut self, mut rule: Rule, terms: &Terms) -> Result<Kept> {
+        let book = self.book();
+        let is_rival = |old: &&ScopedRule| rule.spec.agents == old.rule.spec.agents && contradicts(&rule, &old.rule);
+        let rivals: Vec<&ScopedRule> = book.in_force().filter(is_rival).collect();
+        if let Some(&old) = rivals.iter().find(|old| !terms.may_replace(old)) {
+            return Ok(Kept { source: old.clone(), fate: Fate::Overruled, replaced: Vec::new() });
+        }
+        let replaced: Vec<String> = rivals.iter().map(|old| old.rule.id.clone()).collect();
+        rivals.iter().for_each(|old| inherit(&mut rule, &old.rule));
+
+        if let Some(twin) = strongest_twin(&rule, &book, terms.scope, &replaced) {
+            let is_from_these_words = |at| Journal::load(self.project()).has_changed_since(twin, at);
+            let is_repeat = terms.authority == Authority::User && !terms.said_at.is_some_and(is_from_these_words);
+            let action = action::when_known(&twin.rule, &rule, is_repeat);
+            let is_unchanged = twin.rule.is_enabled() && action == twin.rule.action && replaced.is_empty();
+            let needs_the_user = !twin.rule.is_enabled() || twin.scope != terms.scope;
+            if is_unchanged || needs_the_user && terms.authority != Authority::User {
+                return Ok(Kept { source: twin.clone(), fate: Fate::Known, replaced });
+            }
+            if twin.scope == terms.scope {
+                let source = self.amend(twin, |spec| strengthen(spec, action, &rule, &replaced))?;
+                self.retire(&rivals, &source)?;
+                return Ok(Kept { source, fate: Fate::Strengthened, replaced });
+            }
+            rule.action = action;
+        }
+
+        let outgrown = outgrown_advice(&rule, &book, terms.scope);
+        rule.spec.supersedes.0.extend(outgrown.into_iter().chain(replaced.iter().cloned()));
+        rule.id = book.free_id(&rule.id);
+        let source = self.create(terms.scope, &rule)?;
+        self.retire(&rivals, &source)?;
+        Ok(Kept { source, fate: Fate::New, replaced })
+    }
+
+    /// A rival of a broader scope is only superseded here, and goes on holding in other projects.
+    fn retire(&mut self, rivals: &[&ScopedRule], successor: &ScopedRule) -> Result<()> {
+        for old in rivals.iter().filter(|old| old.scope == successor.scope || old.scope == Scope::Private) {
+            let reason = ChangeReason::ReplacedBy { rule: successor.rule.id.clone() };
+            self.because(reason, |transaction| transaction.amend(old, |spec| spec.enabled = Some(false)))?;
+        }
+        Ok(())
+    }
 }
 
-/// For words that both the hook and the learner may read. A twin from after that time came from these very words, so
-/// they are no repeat of it.
-pub fn keep_said_at(project: &Project, mut rule: Rule, terms: &Terms, at: Millis) -> Result<Kept> {
-    let _lock = (!terms.dry_run).then(|| changes::lock(project)).transpose()?;
-    let book = Rulebook::load(project);
-    let amend = |source: &ScopedRule, change: &dyn Fn(&mut Spec)| match terms.dry_run {
-        false => changes::amend(project, source, terms.why, change),
-        true => {
-            let mut source = source.clone();
-            change(&mut source.rule.spec);
-            source.rule.action = source.rule.spec.action.unwrap_or_default();
-            Ok(source)
-        }
-    };
-
-    let rivals: Vec<&ScopedRule> = book
-        .in_force()
-        .filter(|old| rule.spec.agents == old.rule.spec.agents && contradicts(&rule, &old.rule))
-        .collect();
-    let is_protected = |old: &ScopedRule| {
-        terms.authority == Authority::Other
-            || old.scope == Scope::Team && old.rule.action == Action::Block && terms.scope != Scope::Team
-    };
-    if let Some(&old) = rivals.iter().find(|old| is_protected(old)) {
-        return Ok(Kept { source: old.clone(), fate: Fate::Overruled, replaced: Vec::new() });
-    }
-    let replaced: Vec<String> = rivals.iter().map(|old| old.rule.id.clone()).collect();
-    rivals.iter().for_each(|old| inherit(&mut rule, &old.rule));
-    // A rule of a broader scope is only superseded here, and goes on holding in other projects.
-    let retire = |successor: &str| {
-        let mut own =
-            rivals.iter().filter(|old| !terms.dry_run && (old.scope == terms.scope || old.scope == Scope::Private));
-        own.try_for_each(|old| {
-            changes::amend(project, old, &changes::replaced_by(successor), |spec| spec.enabled = Some(false)).map(drop)
-        })
-    };
-
-    let reachable = book.rules.iter().filter(|old| {
-        (old.replaced_by.is_none() || old.source.scope == terms.scope)
-            && !rule.spec.supersedes.contains(&old.source.rule.id)
-    });
+fn strongest_twin<'b>(rule: &Rule, book: &'b Rulebook, scope: Scope, replaced: &[String]) -> Option<&'b ScopedRule> {
+    let reachable = book.rules.iter().filter(|old| old.replaced_by.is_none() || old.source.scope == scope);
+    let goes = |old: &Rule| rule.spec.supersedes.contains(&old.id) || replaced.contains(&old.id);
     let twins = reachable
         .map(|old| &old.source)
-        .filter(|old| old.scope <= terms.scope && !replaced.contains(&old.rule.id) && is_twin(&rule, &old.rule));
-    if let Some(twin) = twins.max_by_key(|old| (old.rule.is_enabled(), old.rule.action)) {
-        let is_older = || !changes::journal(project).iter().any(|change| change.file == twin.file && change.at >= at);
-        let action = action::when_known(&twin.rule, &rule, terms.authority == Authority::User && is_older());
-        let unchanged = twin.rule.is_enabled() && action == twin.rule.action && replaced.is_empty();
-        if unchanged || terms.authority != Authority::User && (!twin.rule.is_enabled() || twin.scope != terms.scope) {
-            return Ok(Kept { source: twin.clone(), fate: Fate::Known, replaced });
-        }
-        if twin.scope == terms.scope {
-            let source = amend(twin, &|spec| {
-                (spec.action, spec.enabled, spec.origin) = (Some(action), None, spec.origin.and(rule.spec.origin));
-                spec.probation.take_if(|_| action != Action::Warn);
-                spec.supersedes.0.extend(replaced.iter().filter(|id| !twin.rule.spec.supersedes.contains(id)).cloned());
-            })?;
-            retire(&source.rule.id)?;
-            return Ok(Kept { source, fate: Fate::Strengthened, replaced });
-        }
-        rule.action = action;
-    }
+        .filter(|old| old.scope <= scope && !goes(&old.rule) && is_twin(rule, &old.rule));
+    twins.max_by_key(|old| (old.rule.is_enabled(), old.rule.action))
+}
 
-    // A check takes the place of the same lesson as advice.
-    let is_same_advice = |old: &&ScopedRule| {
-        !rule.is_advice() && old.scope == terms.scope && old.rule.is_advice() && is_twin(&old.rule, &rule)
-    };
-    let outgrown: Vec<String> = book.in_force().filter(is_same_advice).map(|old| old.rule.id.clone()).collect();
-    let outgrown: Vec<String> = outgrown.into_iter().filter(|id| !rule.spec.supersedes.contains(id)).collect();
-    rule.spec.supersedes.0.extend(outgrown);
-    rule.id = book.free_id(&rule.id);
-    rule.spec.supersedes.0.extend(replaced.iter().cloned());
-    let source = match terms.dry_run {
-        true => ScopedRule {
-            scope: terms.scope,
-            file: project.rules_folder(terms.scope).join(format!("{}.md", rule.id)),
-            rule,
-        },
-        false => changes::create(project, terms.scope, &rule, terms.why)?,
-    };
-    retire(&source.rule.id)?;
-    Ok(Kept { source, fate: Fate::New, replaced })
+fn strengthen(spec: &mut Spec, action: Action, new: &Rule, replaced: &[String]) {
+    spec.action = Some(action);
+    spec.enabled = None;
+    // A rule that was inferred counts as stated once the user has said it.
+    spec.origin = spec.origin.and(new.spec.origin);
+    if action != Action::Warn {
+        spec.probation = None;
+    }
+    for id in replaced {
+        if !spec.supersedes.contains(id) {
+            spec.supersedes.0.push(id.clone());
+        }
+    }
+}
+
+/// The ids of the advice whose lesson `rule` now holds with a check.
+fn outgrown_advice(rule: &Rule, book: &Rulebook, scope: Scope) -> Vec<String> {
+    if rule.is_advice() {
+        return Vec::new();
+    }
+    let advice = book.in_force().filter(|old| old.scope == scope && old.rule.is_advice()).map(|old| &old.rule);
+    let outgrown = advice.filter(|old| is_twin(old, rule) && !rule.spec.supersedes.contains(&old.id));
+    outgrown.map(|old| old.id.clone()).collect()
 }
 
 fn same_limits(a: &Spec, b: &Spec) -> bool {

@@ -1,11 +1,27 @@
-//! Proves a drafted check, chooses its action, and keeps it among the rules.
+//! The rules as files: reading them, proving a drafted check, and changing them.
+//!
+//! Only a [`Transaction`] writes a rule.
 
 pub mod action;
+pub mod book;
+pub mod cache;
 pub mod draft;
+pub mod format;
 pub mod grounding;
+pub mod journal;
 pub mod keep;
 pub mod naming;
+pub mod news;
+pub mod packs;
 pub mod probation;
 pub mod proof;
 pub mod replay;
+pub mod requested;
 mod secrets;
+pub mod share;
+mod transaction;
+pub mod undo;
+
+pub use book::Rulebook;
+pub use journal::Journal;
+pub use transaction::Transaction;

@@ -1,31 +1,17 @@
 //! A check that a model drafted warns until the user accepts it, repeats its lesson, or the agent has heeded it.
 
 use anyhow::Result;
+use twiceshy_core::Mode;
+use twiceshy_core::change::{ChangeReason, ProbationEnd};
 use twiceshy_core::rule::{Action, Matcher, Rule, Spec};
 use twiceshy_core::verdict::ScopedRule;
+use twiceshy_judge::matchers;
 use twiceshy_store::Project;
-use twiceshy_store::rules::changes;
+
+use crate::Transaction;
 
 /// This many heeded warnings, and no override, end a probation.
 pub const HEEDED_TO_BLOCK: usize = 3;
-
-#[derive(Clone, Copy)]
-pub enum Ending {
-    Accepted,
-    Repeated,
-    Heeded,
-}
-
-impl Ending {
-    /// For the journal, and for the user.
-    pub fn reason(self) -> &'static str {
-        match self {
-            Self::Accepted => "a block now: you accepted it",
-            Self::Repeated => "a block now: you had to say it again",
-            Self::Heeded => "a block now: the agent has heeded it three times",
-        }
-    }
-}
 
 /// The change that makes a warning a block.
 pub fn to_block(spec: &mut Spec) {
@@ -33,10 +19,11 @@ pub fn to_block(spec: &mut Spec) {
 }
 
 /// Returns the rule as it now is, and the line that announces it.
-pub fn end(project: &Project, source: &ScopedRule, ending: Ending) -> Result<(ScopedRule, String)> {
-    let _lock = changes::lock(project)?;
-    let firm = changes::amend(project, source, ending.reason(), to_block)?;
-    Ok((firm, format!("Rule {0} is {1}. Undo: twiceshy rule revert {0}", source.rule.id, ending.reason())))
+pub fn end(project: &Project, source: &ScopedRule, by: ProbationEnd) -> Result<(ScopedRule, String)> {
+    let reason = ChangeReason::ProbationEnded { by };
+    let announcement = crate::undo::announce(source, &reason);
+    let firm = Transaction::run(project, reason, Mode::Apply, |transaction| transaction.amend(source, to_block))?;
+    Ok((firm, announcement))
 }
 
 /// What a rule does, in a few words: "block", or "blocks `go get -u`; on probation, so it warns about the rest".
@@ -44,7 +31,7 @@ pub fn describe(rule: &Rule) -> String {
     let Some(probation) = rule.spec.probation.as_ref().filter(|_| rule.is_on_probation()) else {
         return rule.action.to_string();
     };
-    let is_obligation = rule.spec.matchers.iter().all(|matcher| matches!(matcher, Matcher::Require(_)));
+    let is_obligation = rule.spec.matchers.iter().all(matchers::is_obligation);
     let seen = match (probation.blocks.first(), probation.paths.first()) {
         (None, _) => return "warn, on probation".into(),
         (Some(_), Some(file)) => format!("the same line in {}", file.trim_start_matches('/')),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use twiceshy_core::text::digest;
 
-use crate::{Home, files};
+use crate::{Home, InHome, files};
 
 pub struct Backup {
     copy: PathBuf,
@@ -22,13 +22,13 @@ impl Backup {
             digest(&settings.to_string_lossy()),
             settings.file_name().unwrap_or_default().to_string_lossy()
         );
-        let folder = home.join("backups");
+        let folder = home.path(InHome::Backups);
         Self { receipt: folder.join(format!("{name}.written")), copy: folder.join(name), settings: settings.to_owned() }
     }
 
     /// `original` is `None` when there was no file.
     pub fn save(&self, home: &Home, original: Option<&str>, written: &str) -> Result<()> {
-        home.create(&home.join("backups")).with_context(|| format!("cannot create {}", home.folder.display()))?;
+        home.create(&home.path(InHome::Backups)).with_context(|| format!("cannot create {}", home.folder.display()))?;
         match original {
             Some(text) => files::replace(&self.copy, text.as_bytes())?,
             None => drop(fs::remove_file(&self.copy)),

@@ -5,9 +5,7 @@ use serde::{Deserialize, Serialize};
 use twiceshy_core::score::{Section, Weights};
 use twiceshy_core::text;
 
-use crate::{Home, files};
-
-pub const FILE_NAME: &str = "config.toml";
+use crate::{Home, InHome, files};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -198,19 +196,20 @@ impl Default for Extractor {
 
 impl Config {
     pub fn load(home: &Home) -> Result<Self> {
-        parse(&read(&home.join(FILE_NAME))?).map_err(|error| anyhow!("{}:{error}", home.join(FILE_NAME).display()))
+        parse(&read(&home.path(InHome::Config))?)
+            .map_err(|error| anyhow!("{}:{error}", home.path(InHome::Config).display()))
     }
 
     /// Changes one `section.key`, and keeps the file's comments and layout.
     pub fn set(home: &Home, key: &str, value: &str) -> Result<Self> {
         Self::load(home)?;
-        let mut document: toml_edit::DocumentMut = read(&home.join(FILE_NAME))?.parse()?;
+        let mut document: toml_edit::DocumentMut = read(&home.path(InHome::Config))?.parse()?;
         let (section, name) = key.split_once('.').with_context(|| format!("`{key}` is not of the form section.key"))?;
         document.entry(section).or_insert(toml_edit::table())[name] =
             toml_edit::value(value.parse().unwrap_or_else(|_| toml_edit::Value::from(value)));
         let config = parse(&document.to_string())?;
         home.create(&home.folder)?;
-        files::replace_text(&home.join(FILE_NAME), &document.to_string())?;
+        files::replace_text(&home.path(InHome::Config), &document.to_string())?;
         Ok(config)
     }
 }

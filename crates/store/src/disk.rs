@@ -9,7 +9,7 @@ use twiceshy_core::record::Record;
 use twiceshy_judge::{FileState, MAX_FILE_BYTES, Uncommitted, World};
 
 use crate::log::Log;
-use crate::{Project, files, git};
+use crate::{Project, clock, git};
 
 pub struct Disk<'a> {
     project: &'a Project,
@@ -97,7 +97,7 @@ impl World for Disk<'_> {
             let describe = |name: String| {
                 let path = self.project.root.join(name);
                 Uncommitted {
-                    modified: fs::metadata(&path).and_then(|metadata| metadata.modified()).ok().map(files::millis),
+                    modified: fs::metadata(&path).and_then(|metadata| metadata.modified()).ok().map(clock::millis),
                     path,
                 }
             };

@@ -7,20 +7,26 @@ use std::path::Path;
 use twiceshy_core::Millis;
 use twiceshy_core::text::digest;
 
-use crate::{Home, diary};
+use crate::{Home, InHome, timed_log};
 
-pub const LOG_NAME: &str = "faults.log";
+/// Opens the line of a harmless fault in the log.
+const HARMLESS: &str = "note: ";
 
 pub fn log(home: &Home, message: &str) {
     if home.create(&home.folder).is_ok() {
-        diary::note(&home.join(LOG_NAME), message);
+        timed_log::note(&home.path(InHome::Faults), message);
     }
+}
+
+/// For something that went wrong and lost nothing. `doctor` shows it as a note, and not as a problem.
+pub fn log_harmless(home: &Home, message: &str) {
+    log(home, &format!("{HARMLESS}{message}"));
 }
 
 /// True the first time that `topic` comes up. `spare` keeps the mark when the home cannot be written.
 pub fn is_news(home: &Home, spare: &Path, topic: &str) -> bool {
     let name = digest(&format!("{}\n{topic}", home.folder.display()));
-    let marks = home.join("notices");
+    let marks = home.path(InHome::Notices);
     let _ = home.create(&marks);
     for mark in [marks.join(&name), spare.join(format!("twiceshy-{name}"))] {
         match OpenOptions::new().write(true).create_new(true).open(mark) {
@@ -33,13 +39,23 @@ pub fn is_news(home: &Home, spare: &Path, topic: &str) -> bool {
     false
 }
 
+pub struct Fault {
+    pub at: Millis,
+    pub message: String,
+    pub is_harmless: bool,
+}
+
 /// The faults since `at`, oldest first.
-pub fn since(home: &Home, at: Millis) -> Vec<(Millis, String)> {
-    diary::read(&home.join(LOG_NAME)).into_iter().filter(|entry| entry.0 >= at).collect()
+pub fn since(home: &Home, at: Millis) -> Vec<Fault> {
+    let fault = |(at, line): (Millis, String)| match line.strip_prefix(HARMLESS) {
+        Some(message) => Fault { at, message: message.to_owned(), is_harmless: true },
+        None => Fault { at, message: line, is_harmless: false },
+    };
+    timed_log::read(&home.path(InHome::Faults)).into_iter().map(fault).filter(|fault| fault.at >= at).collect()
 }
 
 /// They stay readable beside the log, and each would be told again if it came back.
 pub fn acknowledge(home: &Home) -> std::io::Result<()> {
-    let _ = fs::remove_dir_all(home.join("notices"));
-    fs::rename(home.join(LOG_NAME), home.join(LOG_NAME).with_extension("old"))
+    let _ = fs::remove_dir_all(home.path(InHome::Notices));
+    fs::rename(home.path(InHome::Faults), home.path(InHome::OldFaults))
 }

@@ -3,27 +3,10 @@
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::UNIX_EPOCH;
 
-use anyhow::{Context, Result};
-use twiceshy_core::{Millis, text};
-
-pub fn now() -> Millis {
-    millis(SystemTime::now())
-}
-
-pub fn millis(time: SystemTime) -> Millis {
-    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as Millis)
-}
-
-/// The day in the user's time zone.
-pub fn local_date(at: Millis) -> jiff::civil::Date {
-    jiff::tz::TimeZone::system().to_datetime(jiff::Timestamp::from_millisecond(at).unwrap_or_default()).date()
-}
-
-pub fn start_of_day(day: jiff::civil::Date) -> Result<Millis> {
-    Ok(jiff::tz::TimeZone::system().to_timestamp(day.at(0, 0, 0, 0))?.as_millisecond())
-}
+use anyhow::{Context, Result, bail};
+use twiceshy_core::{Error, text};
 
 /// Replaces the file in one step. A symlink stays a symlink, and the file keeps its permissions.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
@@ -90,11 +73,9 @@ pub fn read_versioned<T: serde::de::DeserializeOwned>(path: &Path, known: u32) -
 }
 
 pub fn require_known(path: &Path, version: u64, known: u32) -> Result<()> {
-    anyhow::ensure!(
-        version <= known.into(),
-        "{} has format {version}, which is newer than this twiceshy; update twiceshy",
-        path.display()
-    );
+    if version > known.into() {
+        bail!(Error::too_new(format!("{} has format {version}, which is newer than this twiceshy", path.display())));
+    }
     Ok(())
 }
 

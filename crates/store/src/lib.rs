@@ -1,29 +1,26 @@
 //! Everything that twiceshy keeps on disk. Paths come from the caller: nothing here reads the environment or prints.
 
+pub mod agent_call;
 pub mod allowance;
 pub mod backup;
-pub mod baseline;
+pub mod clock;
 pub mod config;
-pub mod diary;
+pub mod conversation;
 mod disk;
 pub mod faults;
 pub mod files;
 pub mod git;
 pub mod history;
-pub mod holds;
+mod layout;
 pub mod log;
-pub mod memory;
-pub mod net;
-pub mod offer;
 pub mod outbox;
 mod place;
-pub mod process;
 mod redact;
 pub mod retention;
-pub mod rules;
-pub mod speaker;
 pub mod team;
+pub mod timed_log;
 
 pub use disk::Disk;
+pub use layout::{InHome, InProject};
 pub use place::{Home, Project};
 pub use redact::{MASK, redact};

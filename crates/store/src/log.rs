@@ -9,13 +9,12 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
 use memchr::memmem;
+use twiceshy_core::Millis;
 use twiceshy_core::event::{Agent, Call, Op, Prompt};
 use twiceshy_core::record::{Entry, Firing, Lesson, Record};
 use twiceshy_core::text::{clip, tail};
 
-use twiceshy_core::Millis;
-
-use crate::{Home, Project, files, redact};
+use crate::{Home, InProject, Project, clock, files, redact};
 
 pub const VERSION: u32 = 1;
 const MAX_TEXT_BYTES: usize = 8 << 10;
@@ -30,7 +29,7 @@ pub struct Log {
 
 impl Log {
     pub fn new(project: &Project, agent: Agent, session: &str) -> Self {
-        let path = project.folder.join("log").join(format!("{agent}.{}.jsonl", files::safe_name(session)));
+        let path = project.path(InProject::Logs).join(format!("{agent}.{}.jsonl", files::safe_name(session)));
         Self { project: project.clone(), session: session.to_owned(), path }
     }
 
@@ -43,7 +42,7 @@ impl Log {
         let mut header = None;
         let mut file = match OpenOptions::new().append(true).open(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                self.project.create("log")?;
+                self.project.create_folder(InProject::Logs)?;
                 header = Some(Entry::Header {
                     version: VERSION,
                     session: self.session.clone(),
@@ -53,7 +52,7 @@ impl Log {
             }
             other => other?,
         };
-        let at = files::now();
+        let at = clock::now();
         let lines = header
             .into_iter()
             .chain(entries)
@@ -116,10 +115,10 @@ impl Log {
 /// Where and when the agent's hook last logged anything.
 pub fn latest_activity(home: &Home, agent: Agent) -> Option<(Project, Millis)> {
     let latest_in = |project: Project| {
-        let logs = std::fs::read_dir(project.folder.join("log")).ok()?.flatten();
+        let logs = std::fs::read_dir(project.path(InProject::Logs)).ok()?.flatten();
         let own = logs.filter(|entry| entry.file_name().to_string_lossy().starts_with(&format!("{agent}.")));
         let at = own.filter_map(|entry| entry.metadata().ok()?.modified().ok()).max()?;
-        Some((project, files::millis(at)))
+        Some((project, clock::millis(at)))
     };
     home.projects().into_iter().filter_map(latest_in).max_by_key(|(_, at)| *at)
 }

@@ -3,13 +3,11 @@
 use std::fs::OpenOptions;
 use std::io;
 
-use crate::{Project, files};
-
-const NAME: &str = "outbox";
+use crate::{InProject, Project, files};
 
 pub fn post(project: &Project, line: &str) -> io::Result<()> {
-    project.create("")?;
-    let mut file = files::open_for_append(&project.folder.join(NAME))?;
+    project.create()?;
+    let mut file = files::open_for_append(&project.path(InProject::Outbox))?;
     file.lock()?;
     files::append_line(&mut file, line.replace('\n', " ").as_bytes())
 }
@@ -17,7 +15,7 @@ pub fn post(project: &Project, line: &str) -> io::Result<()> {
 /// Never waits: while another process holds the file, the lines stay for the next hook.
 pub fn take(project: &Project) -> Vec<String> {
     let empty = || {
-        let file = OpenOptions::new().read(true).write(true).open(project.folder.join(NAME)).ok()?;
+        let file = OpenOptions::new().read(true).write(true).open(project.path(InProject::Outbox)).ok()?;
         file.try_lock().ok()?;
         let mut bytes = Vec::new();
         io::Read::read_to_end(&mut &file, &mut bytes).ok().filter(|&length| length > 0)?;

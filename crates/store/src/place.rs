@@ -1,17 +1,15 @@
 //! The user's own folder, and the project that a directory belongs to.
 
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use twiceshy_core::rule::Scope;
-use twiceshy_core::text::{digest, listed};
-use twiceshy_judge::{WORKTREES, absolute};
+use twiceshy_core::text::digest;
+use twiceshy_judge::absolute;
 
-use crate::files;
+use crate::{InHome, InProject, files};
 
 const TEAM_FOLDER: &str = ".twiceshy";
-const OWN_ENTRIES: &str = "archived-skills backups config.toml faults.log faults.old format history.db history.db-shm history.db-wal memory-removed.json memory.json memory.lock memory.md models search.db search.db-shm search.db-wal notices projects pruned rule-changes.jsonl rules rules.lock updates worker.lock";
 /// Covers the layout of the home, and each small file in it that has no version of its own.
 const FORMAT: u32 = 1;
 
@@ -32,28 +30,26 @@ impl Home {
         builder.recursive(true).create(folder)
     }
 
-    pub fn join(&self, name: &str) -> PathBuf {
-        self.folder.join(name)
-    }
-
     pub fn require_known_format(&self) -> anyhow::Result<()> {
-        let version = fs::read_to_string(self.join("format")).ok().and_then(|text| text.trim().parse().ok());
+        let version = fs::read_to_string(self.path(InHome::Format)).ok().and_then(|text| text.trim().parse().ok());
         files::require_known(&self.folder, version.unwrap_or(0), FORMAT)
     }
 
     /// What twiceshy itself keeps here. The user's AGENTS.md is not among it, nor are worktrees, which may hold unmerged work.
     pub fn own_entries(&self) -> Vec<PathBuf> {
-        let is_own = |path: &PathBuf| path.file_name().is_some_and(|name| listed(OWN_ENTRIES, &name.to_string_lossy()));
-        files::entries(&self.folder).into_iter().filter(|path| is_own(path) || files::is_draft(path)).collect()
+        let named = InHome::ALL.iter().filter(|&&entry| entry != InHome::Worktrees).map(|&entry| self.path(entry));
+        let databases = [InHome::History, InHome::Search].map(|database| self.database_files(database));
+        let own: Vec<PathBuf> = named.chain(databases.into_iter().flatten()).collect();
+        files::entries(&self.folder).into_iter().filter(|path| own.contains(path) || files::is_draft(path)).collect()
     }
 
     /// Every project that has been seen, at its main checkout.
     pub fn projects(&self) -> Vec<Project> {
         let known = |folder: PathBuf| {
-            let root = PathBuf::from(fs::read_to_string(folder.join("root")).ok()?);
+            let root = PathBuf::from(fs::read_to_string(folder.join(InProject::Root.name())).ok()?);
             Some(Project { id: folder.file_name()?.to_string_lossy().into_owned(), folder, ..Project::at(self, &root) })
         };
-        files::entries(&self.join("projects")).into_iter().filter_map(known).collect()
+        files::entries(&self.path(InHome::Projects)).into_iter().filter_map(known).collect()
     }
 }
 
@@ -119,12 +115,19 @@ impl Project {
             .collect();
         let id =
             format!("{}-{}", if name.is_empty() { "project" } else { &name }, &digest(&main.to_string_lossy())[..10]);
-        Self { home: home.clone(), folder: home.join("projects").join(&id), id, root: root.to_owned(), main, git_dir }
+        Self {
+            home: home.clone(),
+            folder: home.path(InHome::Projects).join(&id),
+            id,
+            root: root.to_owned(),
+            main,
+            git_dir,
+        }
     }
 
     /// The project as the history knows it, also when its checkout has since been deleted.
     pub fn with_id(&self, id: &str) -> Self {
-        Self { id: id.to_owned(), folder: self.home.join("projects").join(id), ..self.clone() }
+        Self { id: id.to_owned(), folder: self.home.path(InHome::Projects).join(id), ..self.clone() }
     }
 
     pub fn main_checkout(&self) -> &Path {
@@ -137,11 +140,12 @@ impl Project {
 
     /// Whether `coach --global` may compare its lessons with other projects'.
     pub fn is_listed(&self) -> bool {
-        !self.folder.join("unlisted").exists()
+        !self.path(InProject::Unlisted).exists()
     }
 
     pub fn set_listed(&self, listed: bool) -> io::Result<()> {
-        let mark = self.create("")?.join("unlisted");
+        self.create()?;
+        let mark = self.path(InProject::Unlisted);
         if listed { fs::remove_file(mark).or(Ok(())) } else { fs::write(mark, "") }
     }
 
@@ -164,7 +168,8 @@ impl Project {
     /// This checkout is the worktree of a workflow's run.
     pub fn is_workflows(&self) -> bool {
         let real = |path: &Path| fs::canonicalize(path).ok();
-        real(&self.home.join(WORKTREES)).is_some_and(|worktrees| self.root.parent().and_then(real) == Some(worktrees))
+        real(&self.home.path(InHome::Worktrees))
+            .is_some_and(|worktrees| self.root.parent().and_then(real) == Some(worktrees))
     }
 
     pub fn team_folder(&self) -> PathBuf {
@@ -177,23 +182,27 @@ impl Project {
 
     pub fn rules_folder(&self, scope: Scope) -> PathBuf {
         match scope {
-            Scope::Global => self.home.join("rules"),
+            Scope::Global => self.home.path(InHome::Rules),
             Scope::Team => self.team_folder().join("rules"),
-            Scope::Private => self.folder.join("rules"),
+            Scope::Private => self.path(InProject::Rules),
         }
     }
 
-    /// Creates a folder among this user's files for the project, and makes the project known.
-    pub fn create(&self, subfolder: &str) -> io::Result<PathBuf> {
-        let folder = self.folder.join(subfolder);
-        self.home.create(&folder)?;
-        if !self.folder.join("root").exists() {
-            if !self.home.join("format").exists() {
-                files::replace_cache(&self.home.join("format"), format!("{FORMAT}\n").as_bytes())?;
+    /// Creates the folder of this user's files for the project, and so makes the project known.
+    pub fn create(&self) -> io::Result<()> {
+        self.home.create(&self.folder)?;
+        if !self.path(InProject::Root).exists() {
+            if !self.home.path(InHome::Format).exists() {
+                files::replace_cache(&self.home.path(InHome::Format), format!("{FORMAT}\n").as_bytes())?;
             }
-            files::replace_cache(&self.folder.join("root"), self.main.to_string_lossy().as_bytes())?;
+            files::replace_cache(&self.path(InProject::Root), self.main.to_string_lossy().as_bytes())?;
         }
-        Ok(folder)
+        Ok(())
+    }
+
+    pub fn create_folder(&self, folder: InProject) -> io::Result<()> {
+        self.create()?;
+        self.home.create(&self.path(folder))
     }
 }
 

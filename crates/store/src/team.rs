@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
+use twiceshy_system::net;
 
-use crate::{Project, config, files, net};
+use crate::{InHome, InProject, Project, config, files};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -47,7 +48,7 @@ pub struct Flow {
 }
 
 pub fn file(project: &Project) -> PathBuf {
-    project.team_folder().join(config::FILE_NAME)
+    project.team_folder().join(InHome::Config.name())
 }
 
 impl TeamConfig {
@@ -86,7 +87,7 @@ impl TeamConfig {
     }
 
     pub fn set_trusted(&self, project: &Project, is_trusted: bool) -> Result<()> {
-        project.create("")?;
+        project.create()?;
         files::replace(&trust_file(project), if is_trusted { self.seal()? } else { String::new() }.as_bytes())
     }
 
@@ -96,7 +97,7 @@ impl TeamConfig {
 }
 
 fn trust_file(project: &Project) -> PathBuf {
-    project.folder.join("trusted")
+    project.path(InProject::Trusted)
 }
 
 pub fn set_checks(project: &Project, checks: &[&str]) -> Result<()> {
@@ -106,8 +107,8 @@ pub fn set_checks(project: &Project, checks: &[&str]) -> Result<()> {
     files::replace_text(&file(project), &document.to_string())
 }
 
-/// `None` takes the pack out. The file's comments and layout stay.
-pub fn set_pin(project: &Project, name: &str, pin: Option<&Pin>) -> Result<()> {
+/// The text of the config with this pin, or without the pack for `None`. Comments and layout stay.
+pub fn with_pin(project: &Project, name: &str, pin: Option<&Pin>) -> Result<String> {
     let mut document: toml_edit::DocumentMut = config::read(&file(project))?.parse()?;
     let mut implicit = toml_edit::Table::new();
     implicit.set_implicit(true);
@@ -124,5 +125,5 @@ pub fn set_pin(project: &Project, name: &str, pin: Option<&Pin>) -> Result<()> {
         }
         None => drop(packs.remove(name)),
     }
-    files::replace_text(&file(project), &document.to_string())
+    Ok(document.to_string())
 }

@@ -11,7 +11,7 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use minisign_verify::{PublicKey, Signature};
 use semver::Version;
-use twiceshy_store::net;
+use twiceshy_system::net;
 
 pub(crate) const CHECKSUMS: &str = "SHA256SUMS";
 const MAX_BINARY_BYTES: u64 = 256 << 20;

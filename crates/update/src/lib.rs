@@ -12,13 +12,13 @@ use std::fs::File;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
+use twiceshy_core::{DAY, Millis};
+use twiceshy_store::config::Update;
+use twiceshy_store::{Home, InHome, clock, files};
+
 pub use release::Release;
 pub use semver::Version;
 pub use state::State;
-use twiceshy_core::{DAY, Millis};
-use twiceshy_store::config::Update;
-use twiceshy_store::{Home, files};
-
 /// After this many failures in a row, checks in the background wait at least a day.
 const FAILURES_BEFORE_PAUSE: u32 = 3;
 
@@ -37,7 +37,7 @@ impl Updater<'_> {
         source.with_context(|| {
             format!(
                 "no releases are configured. Set `url` and `public_key` under [update] in {}.",
-                self.home.join("config.toml").display()
+                self.home.path(InHome::Config).display()
             )
         })
     }
@@ -67,7 +67,7 @@ impl Updater<'_> {
         let usual = Millis::from(self.config.interval_minutes.get()) * 60_000;
         let wait = if state.failures >= FAILURES_BEFORE_PAUSE { usual.max(DAY) } else { usual };
         // A clock that was set back must not stop updates for as long.
-        Ok(state.last_check.is_none_or(|at| (files::now() - at).abs() >= wait))
+        Ok(state.last_check.is_none_or(|at| (clock::now() - at).abs() >= wait))
     }
 
     /// Updates if a check is due, and returns a message for the user if there is news.
@@ -136,7 +136,7 @@ impl Updater<'_> {
     /// Records an attempt. It counts as a failure until it succeeds, so that a killed one is not repeated at once.
     fn attempt<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.change_state(|state| {
-            state.last_check = Some(files::now());
+            state.last_check = Some(clock::now());
             state.failures = state.failures.saturating_add(1);
         })?;
         let result = work().inspect_err(|error| self.log(&format!("failed: {error:#}")))?;
@@ -146,7 +146,7 @@ impl Updater<'_> {
     }
 
     fn folder(&self) -> PathBuf {
-        self.home.join("updates")
+        self.home.path(InHome::Updates)
     }
 
     fn lock(&self) -> Result<File> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use semver::Version;
 use serde::Deserialize;
-use twiceshy_store::net;
+use twiceshy_system::net;
 
 use crate::archive::{self, CHECKSUMS};
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 use twiceshy_core::Millis;
-use twiceshy_store::{diary, files};
+use twiceshy_store::{files, timed_log};
 
 use crate::Updater;
 
@@ -33,11 +33,11 @@ impl Updater<'_> {
     }
 
     pub(crate) fn log(&self, message: &str) {
-        diary::note(&self.folder().join("update.log"), message);
+        timed_log::note(&self.folder().join("update.log"), message);
     }
 
     /// The lines of the update log, oldest first.
     pub fn logs(&self) -> Vec<(Millis, String)> {
-        diary::read(&self.folder().join("update.log"))
+        timed_log::read(&self.folder().join("update.log"))
     }
 }

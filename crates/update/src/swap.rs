@@ -8,9 +8,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use semver::Version;
 use twiceshy_core::text::one_line;
-use twiceshy_store::files;
-use twiceshy_store::history::{self, History};
-use twiceshy_store::process::{self, Ending, Flood};
+use twiceshy_store::history::History;
+use twiceshy_store::{InHome, files};
+use twiceshy_system::process::{self, Ending, Flood};
 
 use crate::Updater;
 
@@ -33,7 +33,7 @@ impl Updater<'_> {
     }
 
     fn history_of(&self, version: &Version) -> PathBuf {
-        self.copy_of(version).with_file_name(history::FILE_NAME)
+        self.copy_of(version).with_file_name(InHome::History.name())
     }
 
     /// Tests the new binary, swaps it in, and puts the old one back if the new one cannot open the user's data.
@@ -72,7 +72,7 @@ impl Updater<'_> {
         if self.migrate(&self.binary).is_err() {
             self.log(&format!("the newer history is in {}", History::set_aside(self.home)?.display()));
             if self.history_of(version).exists() {
-                fs::copy(self.history_of(version), self.home.join(history::FILE_NAME))?;
+                fs::copy(self.history_of(version), self.home.path(InHome::History))?;
             }
         }
         Ok(())
@@ -80,7 +80,7 @@ impl Updater<'_> {
 
     fn keep_running_version(&self) -> Result<()> {
         self.write_program(&self.copy_of(&self.version), &fs::read(&self.binary)?)?;
-        if self.home.join(history::FILE_NAME).exists() {
+        if self.home.path(InHome::History).exists() {
             History::copy_to(self.home, &self.history_of(&self.version))
         } else {
             Ok(())

@@ -5,7 +5,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::sync::{Mutex, MutexGuard};
 
 use tempfile::TempDir;
-use twiceshy_store::history::{self, History};
+use twiceshy_store::history::History;
+use twiceshy_store::{InHome, clock};
 
 use super::*;
 
@@ -102,14 +103,14 @@ fn a_rollback_restores_the_previous_version_and_settles_the_one_it_left() {
 #[test]
 fn a_rollback_sets_aside_a_history_that_the_old_version_cannot_open() {
     let installation = Installation::of(&program(1, "update"));
-    let database = installation.home.join(history::FILE_NAME);
+    let database = installation.home.path(InHome::History);
     drop(History::open(&installation.home).unwrap());
     installation.upgrade(1, &working(2)).unwrap();
-    let kept = fs::read(installation.home.join("updates/1.0.0").join(history::FILE_NAME)).unwrap();
+    let kept = fs::read(installation.home.folder.join("updates/1.0.0").join(InHome::History.name())).unwrap();
 
     installation.running(2).roll_back(None, false).unwrap();
     assert_eq!(fs::read(database).unwrap(), kept);
-    assert!(files::entries(&installation.home.join("backups"))[0].join(history::FILE_NAME).exists());
+    assert!(files::entries(&installation.home.folder.join("backups"))[0].join(InHome::History.name()).exists());
 }
 
 #[test]
@@ -126,7 +127,7 @@ fn three_failures_in_a_row_put_off_the_next_check() {
     let installation = Installation::of(&working(1));
     let updater = installation.running(1);
     let is_due_after = |failures, hours: Millis| {
-        let last_check = Some(files::now() - hours * DAY / 24);
+        let last_check = Some(clock::now() - hours * DAY / 24);
         updater.change_state(|state| (state.failures, state.last_check) = (failures, last_check)).unwrap();
         updater.is_due().unwrap()
     };

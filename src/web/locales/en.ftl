@@ -176,6 +176,9 @@ trial-content = Its new text
 trial-blocked = the call would not run, unless you first type `allow ID`.
 trial-warned = once; sent again, it would not be warned about.
 trial-asked = the user would have to confirm.
+trial-left-to-user = this agent cannot ask you, so you would have to do it yourself.
+trial-let-through = you have allowed one call past the rule.
+trial-sent-back = the agent would be sent back once, before the turn ends.
 trial-advised = with advice for the agent.
 trial-counted = it would only be counted.
 trial-passes = no rule matches.
@@ -316,7 +319,7 @@ done-rule-saved = Saved.
 done-rule-disabled = It is switched off.
 done-rule-enabled = It is switched on.
 done-rule-shared = It is in the repository. Commit it, and it holds for everyone.
-done-rule-reverted = Undone: { $change }
+done-rule-reverted = Undone: { $change } ({ $rules }). To do it again: { $command }
 done-accepted = Kept.
 done-rejected = Rejected, for good.
 done-coached =
@@ -430,12 +433,36 @@ keyword-pattern = a pattern
 
 ## Keywords: why a rule was changed
 
-keyword-learned-from-a-prompt = learned from a prompt
-keyword-taught = taught
-keyword-edited = edited
-keyword-switched-off = switched off
-keyword-switched-on = switched on
-keyword-shared-with-the-team = shared with the team
+reason-taught = taught
+reason-learned = learned from your words
+reason-captured = captured
+reason-drafted-again = drafted again
+reason-adopted = adopted
+reason-source-changed = its line in the instruction file changed
+reason-imported = imported
+reason-pack-added = added from a pack
+reason-pack-updated = updated with its pack
+reason-pack-removed = removed with its pack
+reason-proposal-accepted = accepted proposal { $number }
+reason-proposal-applied = changed by proposal { $number }
+reason-rejected-in-review = rejected in review
+reason-edited = edited
+reason-action-set = set to { $action }
+reason-switched-off = switched off
+reason-switched-on = switched on
+reason-shared = shared with the team
+reason-replaced-by = replaced by { $rule }
+reason-false-block-noted = a false block became an example
+reason-miss-noted = a call that it may have missed became an example
+reason-probation-ended = its probation ended, so it blocks
+reason-escalated-to-reminder = escalated to a reminder when it applies
+reason-escalated-to-review = escalated to a self-review before each turn ends
+reason-escalated-to-block = escalated to a block
+reason-dormant = dormant, so it only suggests: you overruled it too often
+reason-archived = archived after 90 dormant days
+reason-ineffective = switched off: its mistake has not become rarer
+reason-undone = undid: { $change }
+reason-redone = redid: { $change }
 
 ## Keywords: stages of the workflow
 

@@ -114,6 +114,9 @@ trial-content = 新的内容
 trial-blocked = 除非你先输入 `allow ID`，否则不会执行。
 trial-warned = 只拦一次；再发一遍就会放行。
 trial-asked = 需要你确认。
+trial-left-to-user = 这个智能体无法向你确认，只能由你自己来做。
+trial-let-through = 你已允许一次调用不受此规则限制。
+trial-sent-back = 本轮结束前，智能体会被打回一次。
 trial-advised = 同时给智能体一条建议。
 trial-counted = 只计数。
 trial-passes = 没有规则命中。
@@ -240,7 +243,7 @@ done-rule-saved = 已保存。
 done-rule-disabled = 已停用。
 done-rule-enabled = 已启用。
 done-rule-shared = 已放入仓库。提交后即对所有人生效。
-done-rule-reverted = 已撤销：{ $change }
+done-rule-reverted = 已撤销：{ $change }（{ $rules }）。如需重做：{ $command }
 done-accepted = 已接受，即刻生效。
 done-rejected = 已拒绝，不会再提。
 done-coached = 有 { $count } 条新提案。
@@ -350,12 +353,36 @@ keyword-pattern = 反复出现
 
 ## Keywords: why a rule was changed
 
-keyword-learned-from-a-prompt = 从你的话中学到
-keyword-taught = 由你直接设定
-keyword-edited = 已编辑
-keyword-switched-off = 已停用
-keyword-switched-on = 已启用
-keyword-shared-with-the-team = 已分享给团队
+reason-taught = 手动教的
+reason-learned = 从你的话里学到
+reason-captured = 由智能体记下
+reason-drafted-again = 重新起草
+reason-adopted = 采纳自指令文件
+reason-source-changed = 指令文件里对应的那一行变了
+reason-imported = 导入
+reason-pack-added = 随规则包添加
+reason-pack-updated = 随规则包更新
+reason-pack-removed = 随规则包移除
+reason-proposal-accepted = 接受了提案 { $number }
+reason-proposal-applied = 按提案 { $number } 修改
+reason-rejected-in-review = 审核时被拒绝
+reason-edited = 已编辑
+reason-action-set = 动作改为“{ $action }”
+reason-switched-off = 已停用
+reason-switched-on = 已启用
+reason-shared = 已分享给团队
+reason-replaced-by = 被 { $rule } 取代
+reason-false-block-noted = 一次误拦被记为示例
+reason-miss-noted = 一次可能漏掉的调用被记为示例
+reason-probation-ended = 试用期结束，改为拦截
+reason-escalated-to-reminder = 升级为在用得上时提醒
+reason-escalated-to-review = 升级为每轮结束前自查
+reason-escalated-to-block = 升级为拦截
+reason-dormant = 被你否决太多次，进入休眠，只作建议
+reason-archived = 休眠 90 天后归档
+reason-ineffective = 错误没有减少，已停用
+reason-undone = 已撤销：{ $change }
+reason-redone = 已重做：{ $change }
 
 ## Keywords: stages of the workflow
 

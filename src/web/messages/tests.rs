@@ -26,8 +26,6 @@ const UNLISTED_KEYWORDS: &[&[&str]] = &[
     &["off", "deny", "ask", "pass"],
     // Origins of items under review.
     &["coach", "capture", "failure", "learned", "skill", "pattern"],
-    // Reasons for changing a rule.
-    &["learned from a prompt", "taught", "edited", "switched off", "switched on", "shared with the team"],
     // Steps in a run's journal.
     &["started", "contract built", "context built", "run acquired", "executor started", "executor completed"],
     &["result submitted", "gate evaluated", "state advanced", "decided", "resumed", "amended", "feedback given"],

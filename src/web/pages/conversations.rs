@@ -4,8 +4,8 @@ use anyhow::{Context, Result};
 use maud::{Markup, html};
 use twiceshy_core::Millis;
 use twiceshy_core::text::one_line;
-use twiceshy_learn::timeline::{Moment, timeline};
-use twiceshy_learn::trends::Conversation;
+use twiceshy_reports::timeline::Moment;
+use twiceshy_reports::trends::Conversation;
 
 use crate::web::charts::meter;
 use crate::web::layout::Page;
@@ -46,7 +46,7 @@ pub(in crate::web) fn detail(view: &View) -> Result<Page> {
         .heading {
             div {
                 h1 { (title(view, conversation)?) }
-                p.lead { (subtitle(view, conversation)) " · " (crate::ui::date(conversation.session.started)) }
+                p.lead { (subtitle(view, conversation)) " · " (twiceshy_store::clock::local_time(conversation.session.started)) }
             }
         }
         .columns.wide-left {
@@ -80,7 +80,7 @@ fn row(view: &View, conversation: &Conversation) -> Result<Markup> {
 /// The first prompt, or the conversation's number if there is none to show.
 fn title(view: &View, conversation: &Conversation) -> Result<String> {
     let id = conversation.session.id;
-    Ok(match view.history.opening(id)? {
+    Ok(match view.app.opening_of(id)? {
         Some(prompt) if view.shows_quotes => one_line(&prompt, 110),
         _ => text!(view, "conversation-untitled", id = id.to_string()),
     })
@@ -136,7 +136,7 @@ fn score_tone(score: u8) -> &'static str {
 }
 
 fn moments(view: &View, conversation: &Conversation) -> Result<Markup> {
-    let all = timeline(&view.history, conversation.session.id, &conversation.remarks)?;
+    let all = view.app.timeline(conversation)?;
     let (shown, has_more) = view.paged(all.into_iter(), MOMENTS_PER_PAGE);
     Ok(html! {
         ol.timeline {
@@ -152,7 +152,7 @@ fn moments(view: &View, conversation: &Conversation) -> Result<Markup> {
 }
 
 fn time_of_day(at: Millis) -> String {
-    crate::ui::date(at).rsplit(' ').next().unwrap_or_default().to_owned()
+    twiceshy_store::clock::local_time(at).rsplit(' ').next().unwrap_or_default().to_owned()
 }
 
 fn moment_tone(moment: &Moment) -> &'static str {

@@ -4,12 +4,11 @@ use std::path::Path;
 
 use anyhow::Result;
 use maud::{Markup, html};
-use twiceshy_agents::Adapter;
-use twiceshy_agents::claude_code::ClaudeCode;
 use twiceshy_core::fact::Kind;
+use twiceshy_core::rule::Scope;
 use twiceshy_core::text::tokens;
-use twiceshy_recall::layers::Layers;
-use twiceshy_store::memory::{Held, Memory};
+use twiceshy_memory::facts::Held;
+use twiceshy_memory::layers::Layers;
 
 use crate::web::charts::meter;
 use crate::web::layout::Page;
@@ -18,11 +17,11 @@ use crate::web::parts::{card, empty_state};
 use crate::web::view::View;
 
 pub(in crate::web) fn page(view: &View) -> Result<Page> {
-    let (site, project) = (view.site, &view.project);
-    let cwd = if project.id == site.project.id { &site.cwd } else { &project.root };
-    let layers = Layers::load(project, cwd, &ClaudeCode.folder(&site.environment));
+    let layers = view.app.layers();
     let total_tokens: usize = layers.parts.iter().map(|part| tokens(&part.text)).sum();
-    let facts: Vec<Held> = Memory::both(project).iter().flat_map(|memory| memory.facts().unwrap_or_default()).collect();
+    // A file that cannot be read is among the problems of the layers.
+    let facts_in = |scope| view.app.memory(scope).facts().unwrap_or_default();
+    let facts = [Scope::Global, Scope::Private].map(facts_in).concat();
     let body = html! {
         (view.project_heading(text!(view, "section-memory"), text!(view, "memory-lead", count = total_tokens)))
         @if view.is_live {
@@ -51,7 +50,7 @@ fn layer_list(view: &View, layers: &Layers, total_tokens: usize) -> Markup {
             details.layer {
                 summary {
                     b { (view.keyword(part.layer)) }
-                    code { (short_path(&part.source, &view.project.root).display()) }
+                    code { (short_path(&part.source, &view.app.project.root).display()) }
                     (meter(size as f64 / total_tokens.max(1) as f64, "calm"))
                     span.figures { (text!(view, "count-tokens", count = size)) }
                 }

@@ -3,9 +3,8 @@
 use anyhow::Result;
 use maud::{Markup, html};
 use twiceshy_core::text::one_line;
-use twiceshy_learn::trends::{Direction, Overview, Remark, Span};
+use twiceshy_reports::trends::{Direction, Overview, Remark, Span};
 
-use crate::context::agents_in_use;
 use crate::web::charts::{Chart, Point};
 use crate::web::layout::Page;
 use crate::web::messages::text;
@@ -145,13 +144,13 @@ fn lesson_label(view: &View, remark: &Remark) -> Markup {
 }
 
 fn waiting_for_user(view: &View) -> Result<Markup> {
-    let runs = twiceshy_flow::status::list(&view.project, RUNS_LOOKED_AT);
+    let runs = view.app.runs(RUNS_LOOKED_AT);
     let undecided_runs = runs.iter().flatten().filter(|run| matches!(run.state, "waiting" | "blocked")).count();
     let mut rows = vec![
         ("workflow", text!(view, "needs-runs"), undecided_runs),
-        ("review", text!(view, "needs-review"), view.shelf.waiting.len()),
+        ("review", text!(view, "needs-review"), view.rules.waiting.len()),
         ("review", text!(view, "needs-skills"), view.proposed_skills()?.len()),
-        ("rules", text!(view, "needs-rule-files"), view.shelf.book.problems.len()),
+        ("rules", text!(view, "needs-rule-files"), view.rules.book.problems.len()),
     ];
     rows.retain(|(.., count)| *count > 0);
     Ok(html! {
@@ -166,12 +165,12 @@ fn waiting_for_user(view: &View) -> Result<Markup> {
                 }
             }
         }
-        p.muted { (text!(view, "needs-project", name = view.project.name())) }
+        p.muted { (text!(view, "needs-project", name = view.app.project.name())) }
     })
 }
 
 fn hooks(view: &View) -> Markup {
-    let in_use = agents_in_use(&view.site.environment);
+    let in_use = view.app.agents_in_use();
     html! {
         ul.tiles {
             @for (agent, last_call) in &view.activity.last_calls {
@@ -200,7 +199,7 @@ fn cost(view: &View, overview: &Overview) -> Result<Markup> {
         ul.rows {
             (figure_row(text!(view, "cost-tokens"), total.tokens))
             (figure_row(text!(view, "cost-per-conversation"), total.tokens / total.conversations.max(1) as u64))
-            (figure_row(text!(view, "cost-model-calls"), view.history.model_calls_since(since)?))
+            (figure_row(text!(view, "cost-model-calls"), view.app.model_calls_since(since)?))
         }
     })
 }

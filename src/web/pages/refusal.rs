@@ -1,15 +1,16 @@
 //! The page for an error: an address that shows nothing, or a form that was refused.
 
 use maud::{Markup, html};
+use twiceshy_core::Error;
 
 use crate::web::Fields;
 use crate::web::layout::Page;
 use crate::web::messages::text;
-use crate::web::parts::{editor, hidden_fields};
+use crate::web::parts::{editor, hidden_fields, with_code_spans};
 use crate::web::view::View;
 
 /// `form` is empty if the request only asked for a page.
-pub(in crate::web) fn page(view: &View, error: &anyhow::Error, form: &Fields) -> Page {
+pub(in crate::web) fn page(view: &View, error: &Error, form: &Fields) -> Page {
     let (title, back) = if form.is_empty() {
         (text!(view, "refusal-not-shown"), view.link("", &[]))
     } else {
@@ -20,7 +21,10 @@ pub(in crate::web) fn page(view: &View, error: &anyhow::Error, form: &Fields) ->
             h1 { (title) }
         }
         section.card {
-            p.problem role="alert" { (format!("{error:#}")) }
+            p.problem role="alert" { (error.cause) }
+            @if let Some(hint) = &error.hint {
+                p { (with_code_spans(hint)) }
+            }
             @if let Some(written) = form.get("text").filter(|text| !text.trim().is_empty()) {
                 (retry_form(view, form, written))
             } @else {

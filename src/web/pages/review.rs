@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use maud::{Markup, html};
+use twiceshy_app::proposals::Evidence;
 use twiceshy_core::text::one_line;
 use twiceshy_learn::review::Item;
-use twiceshy_rules::replay;
 use twiceshy_store::history::Skill;
 
 use crate::web::layout::Page;
@@ -33,7 +33,7 @@ const SKILL_VERBS: Verbs = Verbs { accept: "install", accept_edited: "install-ed
 pub(in crate::web) fn page(view: &View) -> Result<Page> {
     let skills = view.proposed_skills()?;
     let entries: Vec<Entry> =
-        view.shelf.waiting.iter().map(Entry::Rule).chain(skills.iter().map(Entry::Skill)).collect();
+        view.rules.waiting.iter().map(Entry::Rule).chain(skills.iter().map(Entry::Skill)).collect();
     let body = html! {
         (view.project_heading(text!(view, "section-review"), lead(view, entries.len())))
         @if entries.is_empty() {
@@ -132,7 +132,7 @@ fn origin(item: &Item) -> &str {
 }
 
 fn rule_detail(view: &View, item: &Item) -> Result<Markup> {
-    let rule = item.rule()?;
+    let Evidence { rule, why, replay } = view.app.evidence_for(item)?;
     let state = match item {
         Item::Proposal(_) => text!(view, "review-proposal"),
         Item::Rule { is_doubtful: true, .. } => text!(view, "review-doubtful"),
@@ -142,12 +142,12 @@ fn rule_detail(view: &View, item: &Item) -> Result<Markup> {
     Ok(html! {
         h3 { (with_code_spans(&rule.text)) " " (view.badge(rule.action)) }
         p.muted { (state) }
-        @if let Some(why) = item.why(&view.history, &view.project)? {
+        @if let Some(why) = why {
             blockquote { (with_code_spans(&why)) }
         }
         (view.check(&rule))
-        @if !rule.is_advice() {
-            (view.replay(&replay::replay(&view.history, Some(&view.project.id), &rule, replay::QUICK)?))
+        @if let Some(replay) = replay {
+            (view.replay(&replay))
         }
         (decision_forms(view, &item_key(item), &item.text()?, &RULE_VERBS))
     })

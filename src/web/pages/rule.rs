@@ -7,11 +7,11 @@ use maud::{Markup, html};
 use twiceshy_core::Millis;
 use twiceshy_core::record::Response;
 use twiceshy_core::rule::Scope;
-use twiceshy_learn::story::{STANDING_BECAME, Story};
-use twiceshy_learn::timeline;
-use twiceshy_rules::replay;
+use twiceshy_core::verdict::ScopedRule;
+use twiceshy_reports::story::{Story, StoryEvent};
+use twiceshy_rules::book::{self, Listed};
+use twiceshy_rules::journal;
 use twiceshy_store::files;
-use twiceshy_store::rules::{Listed, changes};
 
 use crate::web::charts::meter;
 use crate::web::layout::Page;
@@ -23,13 +23,12 @@ const FIRINGS_PER_PAGE: usize = 8;
 const EVENTS_SHOWN: usize = 20;
 
 pub(in crate::web) fn page(view: &View) -> Result<Page> {
-    let listed = view.shelf.book.find(view.parameter("id").unwrap_or_default())?;
+    let listed = view.rules.book.find(view.parameter("id").unwrap_or_default())?;
     let rule = &listed.source.rule;
-    let story = &view.shelf.stories[&rule.id];
+    let story = &view.rules.stories[&listed.source.key()];
     // Each form sends the file's edition back, so that a change to an outdated page is refused.
-    let edition = changes::edition(&listed.source.file)?;
-    let project = listed.source.limited_to(&view.project.id);
-    let touches = view.history.count_touches(&rule.id, project)?;
+    let edition = book::edition(&listed.source.file)?;
+    let touches = view.app.count_touches(&listed.source)?;
     let events = story.events();
     let body = html! {
         .heading {
@@ -40,13 +39,13 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
             .stack {
                 (card(text!(view, "rule-origin"), origin(view, story, &rule.details)?))
                 (card(text!(view, "rule-check"), editable_check(view, listed, &edition)?))
-                (card(text!(view, "rule-firings"), firings(view, story, &rule.id, project)?))
+                (card(text!(view, "rule-firings"), firings(view, story, &listed.source)?))
             }
             .stack {
                 (card(text!(view, "rule-standing"), standing(view, story, &touches)))
                 (card(text!(view, "rule-effect"), effectiveness(view, story)))
                 @if !rule.is_advice() {
-                    @let replayed = replay::replay(&view.history, project, rule, replay::QUICK)?;
+                    @let replayed = view.app.replay_stored(&listed.source)?;
                     (card(text!(view, "rule-replay"), view.replay(&replayed)))
                 }
                 @if !events.is_empty() {
@@ -84,15 +83,15 @@ fn buttons(view: &View, listed: &Listed, story: &Story, edition: &str) -> Markup
         form.buttons method="post" {
             (hidden_fields(&[("edition", edition)]))
             @if listed.source.scope != Scope::Team && rule.is_enabled() {
-                a.button href=(view.link("share", &[("id", &rule.id)])) { (text!(view, "rule-share")) }
+                a.button href=(view.link("share", &[("id", &view.name_of(&listed.source))])) { (text!(view, "rule-share")) }
             }
             @if rule.is_enabled() {
                 button name="do" value="disable" { (text!(view, "rule-disable")) }
             } @else {
                 button name="do" value="enable" { (text!(view, "rule-enable")) }
             }
-            @if let Some(last) = story.changes.last() {
-                button name="do" value="revert" title=(last.why) { (text!(view, "rule-revert")) }
+            @if let Some(last) = journal::latest_in_effect(&story.changes, &listed.source) {
+                button name="do" value="revert" title=(view.reason(&last.reason)) { (text!(view, "rule-revert")) }
             }
         }
     }
@@ -102,7 +101,7 @@ fn buttons(view: &View, listed: &Listed, story: &Story, edition: &str) -> Markup
 fn origin(view: &View, story: &Story, details: &str) -> Result<Markup> {
     Ok(html! {
         @if let Some(said) = &story.said {
-            @let sightings = view.history.sightings(said.id)?;
+            @let sightings = view.app.correction_details(said.id)?.sightings;
             blockquote {
                 (said.quote)
                 small { (text!(view, "rule-origin-you")) " " (view.time(said.first_at)) }
@@ -146,11 +145,11 @@ fn editable_check(view: &View, listed: &Listed, edition: &str) -> Result<Markup>
 }
 
 /// One list, latest first, of the calls that the rule stopped and the times that it fired without stopping any.
-fn firings(view: &View, story: &Story, id: &str, project: Option<&str>) -> Result<Markup> {
+fn firings(view: &View, story: &Story, source: &ScopedRule) -> Result<Markup> {
     // One more than the pages so far can hold, to tell whether another page follows.
     let needed = (view.page_number() + 1).saturating_mul(FIRINGS_PER_PAGE) + 1;
     let stops = story.incidents.iter().take(needed).map(|stop| (stop.at, stop.outcome.as_str(), stop.session));
-    let touches = view.history.touches(id, project, needed)?;
+    let touches = view.app.touches(source, needed)?;
     let touches = touches.iter().map(|touch| (touch.at, touch.response.as_str(), Some(touch.session)));
     let mut all: Vec<_> = stops.chain(touches).collect();
     all.sort_by_key(|(at, ..)| Reverse(*at));
@@ -178,7 +177,7 @@ fn firings(view: &View, story: &Story, id: &str, project: Option<&str>) -> Resul
 
 /// Labelled with the call that was made at that time, if the history still has it.
 fn conversation_link(view: &View, session: i64, at: Millis) -> Result<Markup> {
-    let label = match timeline::call_at(&view.history, session, at)? {
+    let label = match view.app.call_at(session, at)? {
         Some(call) => html! { code { (call) } },
         None => html! { (text!(view, "rule-see-conversation")) },
     };
@@ -228,7 +227,7 @@ fn effectiveness(view: &View, story: &Story) -> Markup {
     }
 }
 
-fn history(view: &View, events: &[(Millis, String)]) -> Markup {
+fn history(view: &View, events: &[(Millis, StoryEvent)]) -> Markup {
     html! {
         ul.rows {
             @for (at, event) in events.iter().rev().take(EVENTS_SHOWN) {
@@ -241,10 +240,9 @@ fn history(view: &View, events: &[(Millis, String)]) -> Markup {
     }
 }
 
-/// An event arrives as English text: either a new standing, or the reason for a change.
-fn translate_event(view: &View, event: &str) -> String {
-    match event.strip_prefix(STANDING_BECAME) {
-        Some(tier) => text!(view, "rule-standing-became", tier = view.keyword(tier)),
-        None => view.keyword(event),
+fn translate_event(view: &View, event: &StoryEvent) -> String {
+    match event {
+        StoryEvent::StandingBecame(tier) => text!(view, "rule-standing-became", tier = view.keyword(tier)),
+        StoryEvent::Changed(reason) => view.reason(reason),
     }
 }

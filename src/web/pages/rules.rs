@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use twiceshy_core::rule::{Action, Scope};
 use twiceshy_core::standing::Outcome;
 use twiceshy_core::text::one_line;
-use twiceshy_store::rules::Listed;
+use twiceshy_rules::book::Listed;
 
 use super::trial;
 use crate::web::layout::Page;
@@ -19,17 +19,17 @@ const RULES_PER_PAGE: usize = 40;
 const PROBLEMS_SHOWN: usize = 10;
 
 pub(in crate::web) fn page(view: &View) -> Result<Page> {
-    let shelf = &view.shelf;
+    let rules = &view.rules;
     let body = html! {
-        (view.project_heading(text!(view, "section-rules"), text!(view, "rules-lead", count = shelf.in_force)))
+        (view.project_heading(text!(view, "section-rules"), text!(view, "rules-lead", count = rules.in_force)))
         @if view.is_live {
-            @for problem in shelf.book.problems.iter().take(PROBLEMS_SHOWN) {
+            @for problem in rules.book.problems.iter().take(PROBLEMS_SHOWN) {
                 p.problem { (problem) }
             }
             (trial::card(view)?)
         }
         section.card {
-            @if shelf.ranked.is_empty() {
+            @if rules.ranked.is_empty() {
                 (empty_state(text!(view, "rules-empty"), Some("twiceshy adopt")))
             } @else {
                 @if view.is_live {
@@ -71,11 +71,11 @@ fn filters(view: &View) -> Markup {
 fn matching_rules(view: &View) -> Markup {
     let search = view.parameter("q").unwrap_or_default().to_lowercase();
     let matching = view
-        .shelf
+        .rules
         .ranked
         .iter()
         .filter(|(_, searchable)| search.split_whitespace().all(|word| searchable.contains(word)))
-        .map(|(index, _)| &view.shelf.book.rules[*index])
+        .map(|(index, _)| &view.rules.book.rules[*index])
         .filter(|listed| passes_filters(view, listed));
     let (shown, has_more) = view.paged(matching, if view.is_live { RULES_PER_PAGE } else { usize::MAX });
     html! {
@@ -100,7 +100,8 @@ fn passes_filters(view: &View, listed: &Listed) -> bool {
 
 fn row(view: &View, listed: &Listed) -> Markup {
     let rule = &listed.source.rule;
-    let story = &view.shelf.stories[&rule.id];
+    let story = &view.rules.stories[&listed.source.key()];
+    let name = if listed.in_force() { rule.id.clone() } else { listed.source.key().to_string() };
     let (_, reminders) = story.times[Outcome::Missed as usize];
     let stops = story.incidents.len().saturating_sub(reminders);
     // An export has no page for each rule, so its rows show more of the text, and the correction behind it.
@@ -110,7 +111,7 @@ fn row(view: &View, listed: &Listed) -> Markup {
         li.off[!listed.in_force()] {
             span.first { (view.badge(rule.action)) }
             .what {
-                (view.anchor("rule", &[("id", &rule.id)], with_code_spans(&one_line(&rule.text, max_length))))
+                (view.anchor("rule", &[("id", &name)], with_code_spans(&one_line(&rule.text, max_length))))
                 small { (rule.id) " · " (view.keyword(listed.source.scope)) }
                 @if let Some(correction) = correction {
                     blockquote { (correction.quote) }

@@ -16,7 +16,7 @@ use crate::web::view::View;
 use crate::web::words::tone;
 
 pub(in crate::web) fn page(view: &View) -> Result<Page> {
-    let run = Run::open(&view.project, view.parameter("id"))?;
+    let run = view.app.open_run(view.parameter("id"))?;
     let status = Status::of(&run)?;
     let patch = status.diff(&run).unwrap_or_else(|error| format!("{error:#}"));
     let body = html! {

@@ -2,8 +2,6 @@
 
 use anyhow::Result;
 use maud::html;
-use twiceshy_learn::share;
-use twiceshy_store::rules::changes;
 
 use crate::web::layout::Page;
 use crate::web::messages::text;
@@ -12,7 +10,7 @@ use crate::web::view::View;
 
 pub(in crate::web) fn page(view: &View) -> Result<Page> {
     let id = view.parameter("id").unwrap_or_default();
-    let plan = share::plan(&view.project, id)?;
+    let plan = view.app.plan_sharing(id)?;
     let rule_page = view.link("rule", &[("id", id)]);
     let body = html! {
         .heading {
@@ -23,10 +21,10 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
         }
         form.card method="post" action=(rule_page) {
             p {
-                code { (plan.file.strip_prefix(&view.project.root).unwrap_or(&plan.file).display()) }
+                code { (view.app.name_in_project(&plan.file)) }
             }
             (view.text_block(&plan.text))
-            (hidden_fields(&[("edition", &changes::edition(&plan.source.file)?), ("do", "share")]))
+            (hidden_fields(&[("edition", &plan.edition), ("do", "share")]))
             .buttons {
                 button.primary { (text!(view, "share-confirm")) }
                 a.button href=(rule_page) { (text!(view, "share-cancel")) }

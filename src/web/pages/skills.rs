@@ -14,8 +14,8 @@ use crate::web::view::View;
 const MAX_UNFOLDED: usize = 3;
 
 pub(in crate::web) fn page(view: &View) -> Result<Page> {
-    let mut skills = view.history.skills()?;
-    skills.retain(|skill| skill.project == view.project.id);
+    let mut skills = view.app.skills()?;
+    skills.retain(|skill| skill.project == view.app.project.id);
     let body = html! {
         (view.project_heading(text!(view, "section-skills"), text!(view, "skills-lead")))
         @if skills.is_empty() {

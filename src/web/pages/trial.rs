@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use maud::{Markup, html};
-use twiceshy_core::event::{Agent, Call};
-use twiceshy_judge::Subject;
-use twiceshy_learn::explain::{Explanation, Fate, explain};
-use twiceshy_store::rules::cache::{Check, Compiled};
+use twiceshy_agents::DEFAULT_ADAPTER;
+use twiceshy_app::explain::{Act, Explanation};
+use twiceshy_core::event::Call;
+use twiceshy_core::verdict::Decision;
 
 use crate::web::messages::text;
 use crate::web::parts::with_code_spans;
@@ -64,15 +64,14 @@ fn tried_call(view: &View) -> Option<Call> {
 }
 
 fn result(view: &View, call: &Call) -> Result<Markup> {
-    let project = &view.project;
-    let agent = view.parameter("agent").and_then(|agent| agent.parse().ok()).unwrap_or(Agent::ClaudeCode);
-    let subject = || Subject::Call { call, cwd: &project.root };
-    let Explanation { verdict, fate, set_aside } =
-        explain(project, &mut Compiled::open(project, Check::Folders), &view.shelf.book.rules, agent, subject)?;
-    let (decision, _) = fate.words();
+    let agent = view.parameter("agent").and_then(|agent| agent.parse().ok()).unwrap_or(DEFAULT_ADAPTER.agent());
+    let mut at_the_root = view.app.for_a_new_request();
+    at_the_root.cwd.clone_from(&view.app.project.root);
+    let Explanation { verdict, decision, set_aside, .. } =
+        at_the_root.explain(Act::Call(call), agent, &view.rules.book)?;
     Ok(html! {
         .verdict role="status" {
-            p { (view.badge(decision)) " " (with_code_spans(&consequence(view, fate))) }
+            p { (view.badge(decision.word())) " " (with_code_spans(&consequence(view, decision))) }
             @for note in verdict.unjudged.iter().chain(&verdict.loosens) {
                 p.muted { (note) }
             }
@@ -90,7 +89,7 @@ fn result(view: &View, call: &Call) -> Result<Markup> {
                     li.off {
                         span.first { (view.badge("off")) }
                         .what {
-                            (view.anchor("rule", &[("id", &source.rule.id)], &source.rule.text))
+                            (view.anchor("rule", &[("id", &view.name_of(source))], &source.rule.text))
                             small { (why) }
                         }
                     }
@@ -100,13 +99,16 @@ fn result(view: &View, call: &Call) -> Result<Markup> {
     })
 }
 
-fn consequence(view: &View, fate: Fate) -> String {
-    match fate {
-        Fate::Blocked => text!(view, "trial-blocked"),
-        Fate::Warned => text!(view, "trial-warned"),
-        Fate::Asked => text!(view, "trial-asked"),
-        Fate::Advised => text!(view, "trial-advised"),
-        Fate::Counted => text!(view, "trial-counted"),
-        Fate::Passes => text!(view, "trial-passes"),
+fn consequence(view: &View, decision: Decision) -> String {
+    match decision {
+        Decision::Block => text!(view, "trial-blocked"),
+        Decision::Warn => text!(view, "trial-warned"),
+        Decision::LeaveToUser => text!(view, "trial-left-to-user"),
+        Decision::Ask => text!(view, "trial-asked"),
+        Decision::SendBack => text!(view, "trial-sent-back"),
+        Decision::Advise => text!(view, "trial-advised"),
+        Decision::LetThrough => text!(view, "trial-let-through"),
+        Decision::Count => text!(view, "trial-counted"),
+        Decision::Pass => text!(view, "trial-passes"),
     }
 }

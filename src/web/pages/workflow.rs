@@ -4,7 +4,7 @@ use anyhow::Result;
 use maud::{Markup, html};
 use twiceshy_core::text::one_line;
 use twiceshy_flow::stage::Stage;
-use twiceshy_flow::status::{self, Summary};
+use twiceshy_flow::status::Summary;
 
 use crate::web::layout::Page;
 use crate::web::messages::text;
@@ -15,7 +15,7 @@ const RUNS_SHOWN: usize = 50;
 const FIRST_COMMAND: &str = "twiceshy flow start \"Add a --version flag\" --executor dry-run --auto";
 
 pub(in crate::web) fn page(view: &View) -> Result<Page> {
-    let runs = status::list(&view.project, RUNS_SHOWN);
+    let runs = view.app.runs(RUNS_SHOWN);
     let (ended, open): (Vec<&Summary>, Vec<_>) =
         runs.iter().flatten().partition(|run| matches!(run.state, "done" | "stopped"));
     let body = html! {

@@ -41,7 +41,7 @@ impl Headless for PrintMode {
     }
 }
 
-pub fn question_command(model: Option<&str>, instructions: &str, schema: &Value) -> Command {
+fn question_command(model: Option<&str>, instructions: &str, schema: &Value) -> Command {
     let mut command = Command::new("claude");
     command.args(["-p", "--safe-mode", "--model", model.unwrap_or(DEFAULT_MODEL)]);
     command.args(["--tools", "", "--no-session-persistence", "--output-format", "json"]);
@@ -51,7 +51,7 @@ pub fn question_command(model: Option<&str>, instructions: &str, schema: &Value)
 }
 
 /// The client also reports "success" after an API error, and when the model only talked and gave no JSON.
-pub fn answer(stdout: &str) -> Result<String> {
+fn answer(stdout: &str) -> Result<String> {
     let output: Value = serde_json::from_str(stdout).context("claude did not print JSON")?;
     ensure!(output["is_error"] != true, "claude reported an error: {}", output["result"]);
     Ok(match output.get("structured_output") {

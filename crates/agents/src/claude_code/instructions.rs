@@ -47,7 +47,7 @@ fn imports_agents_file(file: &Path) -> bool {
 }
 
 /// Where the client keeps its own memory of the project at `root`.
-pub fn memory_folder(client_folder: &Path, root: &Path) -> PathBuf {
+pub(super) fn memory_folder(client_folder: &Path, root: &Path) -> PathBuf {
     let name = root.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     client_folder.join("projects").join(name).join("memory")
 }

@@ -1,6 +1,6 @@
 //! Claude Code.
 
-pub(crate) mod headless;
+mod headless;
 mod hooks;
 mod improve_command;
 mod instructions;
@@ -14,8 +14,6 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use twiceshy_core::event::{Agent, Event, EventKind, Reply};
 
-pub use self::instructions::memory_folder;
-pub use self::settings::{PLUGIN_COMMAND, has_own, has_plugin};
 use crate::adapter::{Abilities, Adapter, Instructions};
 use crate::encoding::hook_output;
 use crate::environment::Environment;
@@ -27,7 +25,7 @@ const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
 /// The client sets this to 0 in a headless run.
 const ATTENDED_VARIABLE: &str = "CLAUDE_CODE_SESSION_ATTENDED";
 
-pub struct ClaudeCode;
+pub(crate) struct ClaudeCode;
 
 impl Adapter for ClaudeCode {
     fn agent(&self) -> Agent {
@@ -75,11 +73,12 @@ impl Adapter for ClaudeCode {
     }
 
     fn marketplace_hook_command(&self, environment: &Environment) -> Option<&'static str> {
-        (has_plugin(environment) && !has_own(Purpose::Hooks, environment)).then_some(PLUGIN_COMMAND)
+        (settings::has_plugin(environment) && !settings::has_own(Purpose::Hooks, environment))
+            .then_some(settings::PLUGIN_COMMAND)
     }
 
     fn marketplace_plugin_is_redundant(&self, purpose: Purpose, environment: &Environment) -> bool {
-        has_own(purpose, environment)
+        settings::has_own(purpose, environment)
     }
 
     fn instructions(&self, environment: &Environment, _: &Path, cwd: &Path) -> Instructions {
@@ -101,7 +100,7 @@ impl Adapter for ClaudeCode {
     }
 
     fn memory_folder(&self, environment: &Environment, root: &Path) -> Option<PathBuf> {
-        Some(memory_folder(&self.folder(environment), root))
+        Some(instructions::memory_folder(&self.folder(environment), root))
     }
 
     fn history(&self, environment: &Environment) -> Vec<PathBuf> {

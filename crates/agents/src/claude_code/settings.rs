@@ -12,7 +12,7 @@ use crate::settings::{OWN_KEY, Purpose, Settings, hook_command, read_text};
 
 pub(super) const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 /// What the plugin runs for each event.
-pub const PLUGIN_COMMAND: &str = "twiceshy hook claude-code --plugin";
+pub(super) const PLUGIN_COMMAND: &str = "twiceshy hook claude-code --plugin";
 
 const HOOKS_FILE: HooksFile = HooksFile { events: hooks::EVENTS, timeout: 10, dialect: Dialect::Strict };
 
@@ -61,7 +61,7 @@ pub(super) fn remaining_steps(environment: &Environment) -> Vec<String> {
 }
 
 /// Whether `init` has installed the hooks or the MCP server, so that the plugin's would be a second set.
-pub fn has_own(purpose: Purpose, environment: &Environment) -> bool {
+pub(super) fn has_own(purpose: Purpose, environment: &Environment) -> bool {
     match purpose {
         Purpose::Hooks => hook_command::find_in_json(&read_text(&settings_file(environment))).is_some(),
         Purpose::Mcp => json_file::read(&servers_file(environment))["mcpServers"][OWN_KEY].is_object(),
@@ -70,7 +70,7 @@ pub fn has_own(purpose: Purpose, environment: &Environment) -> bool {
 }
 
 /// Whether the user has enabled twiceshy's plugin, from whichever marketplace.
-pub fn has_plugin(environment: &Environment) -> bool {
+pub(super) fn has_plugin(environment: &Environment) -> bool {
     let settings = json_file::read(&settings_file(environment));
     let mut plugins = settings["enabledPlugins"].as_object().into_iter().flatten();
     plugins.any(|(name, is_enabled)| name.starts_with("twiceshy@") && *is_enabled == true)

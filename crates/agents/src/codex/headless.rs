@@ -28,7 +28,7 @@ impl Headless for ExecMode {
     }
 }
 
-pub fn question_command(model: Option<&str>) -> Command {
+fn question_command(model: Option<&str>) -> Command {
     let mut command = Command::new("codex");
     command.args(["exec", "-s", "read-only", "--ephemeral", "--skip-git-repo-check"]);
     command.args(["--disable", "hooks", "--disable", "shell_tool"]);

@@ -1,6 +1,6 @@
 //! Codex CLI.
 
-pub(crate) mod headless;
+mod headless;
 mod hooks;
 mod instructions;
 mod settings;

@@ -2,7 +2,7 @@
 //!
 //! These clients ignore a denial that has a `null` field, a key that they do not know, or no `hookEventName`.
 
-use twiceshy_core::event::{Decision, EventKind, Reply};
+use twiceshy_core::event::{EventKind, Intervention, Reply};
 
 use super::{Answer, cap_context};
 
@@ -11,7 +11,7 @@ pub(crate) fn encode(event: Option<&EventKind>, reply: &Reply) -> String {
     if !reply.notices.is_empty() {
         answer.set("systemMessage", reply.notices.join("\n"));
     }
-    if let Some(Decision::SendBack(reason)) = &reply.decision {
+    if let Some(Intervention::SendBack(reason)) = &reply.intervention {
         answer.set("decision", "block");
         answer.set("reason", reason.as_str());
     }
@@ -27,10 +27,10 @@ pub(crate) fn encode(event: Option<&EventKind>, reply: &Reply) -> String {
 
 fn event_specific_part(reply: &Reply) -> Answer {
     let mut specific = Answer::default();
-    let permission = match &reply.decision {
-        Some(Decision::Deny(reason)) => Some(("deny", reason)),
-        Some(Decision::Ask(reason)) => Some(("ask", reason)),
-        Some(Decision::SendBack(_)) | None => None,
+    let permission = match &reply.intervention {
+        Some(Intervention::Deny(reason)) => Some(("deny", reason)),
+        Some(Intervention::Ask(reason)) => Some(("ask", reason)),
+        Some(Intervention::SendBack(_)) | None => None,
     };
     if let Some((decision, reason)) = permission {
         specific.set("permissionDecision", decision);

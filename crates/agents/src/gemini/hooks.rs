@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
-use twiceshy_core::event::{Call, Decision, Event, EventKind, Reply};
+use twiceshy_core::event::{Call, Event, EventKind, Intervention, Reply};
 
 use super::messages;
 use crate::decoding::loose_json::{string_of, text_of};
@@ -56,7 +56,9 @@ fn finished_call(call: Call, response: &Value) -> EventKind {
 /// The client ignores a denial inside `hookSpecificOutput`, so the decision goes at the top.
 pub(super) fn encode(event: Option<&EventKind>, reply: &Reply) -> String {
     let mut answer = Answer::default();
-    if let Some(Decision::Deny(reason) | Decision::Ask(reason) | Decision::SendBack(reason)) = &reply.decision {
+    if let Some(Intervention::Deny(reason) | Intervention::Ask(reason) | Intervention::SendBack(reason)) =
+        &reply.intervention
+    {
         answer.set("decision", "deny");
         answer.set("reason", reason.as_str());
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde_json::Value;
-use twiceshy_core::event::{Call, Decision, Event, EventKind, Reply};
+use twiceshy_core::event::{Call, Event, EventKind, Intervention, Reply};
 
 use super::messages;
 use crate::decoding::loose_json::{string_of, text_of};
@@ -68,11 +68,13 @@ fn session_in(payload: &Value) -> String {
 pub(super) fn encode(event: Option<&EventKind>, reply: &Reply) -> String {
     let mut answer = Answer::default();
     // From a plugin, Hermes reads a blocked call only in this form. From a shell hook it reads either form.
-    if let Some(Decision::Deny(reason) | Decision::Ask(reason)) = &reply.decision {
+    if let Some(Intervention::Deny(reason) | Intervention::Ask(reason)) = &reply.intervention {
         answer.set("action", "block");
         answer.set("message", reason.as_str());
     }
-    if let Some(Decision::Deny(reason) | Decision::Ask(reason) | Decision::SendBack(reason)) = &reply.decision {
+    if let Some(Intervention::Deny(reason) | Intervention::Ask(reason) | Intervention::SendBack(reason)) =
+        &reply.intervention
+    {
         answer.set("decision", "block");
         answer.set("reason", reason.as_str());
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde_json::Value;
-use twiceshy_core::event::{Author, Call, Decision, Event, EventKind, Prompt, Reply};
+use twiceshy_core::event::{Author, Call, Event, EventKind, Intervention, Prompt, Reply};
 
 use super::tools;
 use crate::decoding::loose_json::{string_of, text_of};
@@ -88,12 +88,12 @@ fn session_key_has(context: &Value, parts: &[&str]) -> bool {
 
 pub(super) fn encode(event: Option<&EventKind>, reply: &Reply) -> String {
     let mut answer = Answer::default();
-    match &reply.decision {
-        Some(Decision::Deny(reason) | Decision::Ask(reason)) => {
+    match &reply.intervention {
+        Some(Intervention::Deny(reason) | Intervention::Ask(reason)) => {
             answer.set("block", true);
             answer.set("blockReason", reason.as_str());
         }
-        Some(Decision::SendBack(reason)) => {
+        Some(Intervention::SendBack(reason)) => {
             answer.set("action", "revise");
             answer.set("reason", reason.as_str());
         }

@@ -1,14 +1,14 @@
 //! From a reply to what the hook prints.
 
 use serde_json::Value;
-use twiceshy_core::event::{Decision, Reply};
+use twiceshy_core::event::{Intervention, Reply};
 
 use crate::captures::{self, Captures};
 
 const REASON: &str = "Never use npm.";
 
-fn answer_to(captures: &Captures, payload: &str, decision: Decision) -> Value {
-    let reply = Reply { decision: Some(decision), notices: vec!["A notice.".into()], ..Reply::default() };
+fn answer_to(captures: &Captures, payload: &str, decision: Intervention) -> Value {
+    let reply = Reply { intervention: Some(decision), notices: vec!["A notice.".into()], ..Reply::default() };
     let event = captures.decode(&captures.payload(payload));
     serde_json::from_str(&captures.adapter().encode(event.as_ref(), &reply)).unwrap()
 }
@@ -16,7 +16,7 @@ fn answer_to(captures: &Captures, payload: &str, decision: Decision) -> Value {
 #[test]
 fn a_denial_has_exactly_the_clients_form() {
     for captures in captures::ALL {
-        let answer = answer_to(captures, captures.shell_call, Decision::Deny(REASON.into()));
+        let answer = answer_to(captures, captures.shell_call, Intervention::Deny(REASON.into()));
         assert_eq!(answer.as_object().unwrap().keys().collect::<Vec<_>>(), captures.denial_keys);
         assert_eq!(answer.pointer(captures.denial_reason).unwrap(), REASON, "{}", captures.agent);
     }
@@ -25,7 +25,7 @@ fn a_denial_has_exactly_the_clients_form() {
 #[test]
 fn a_question_for_the_user_carries_its_reason_where_a_denial_does() {
     for captures in captures::ALL {
-        let answer = answer_to(captures, captures.edit, Decision::Ask(REASON.into()));
+        let answer = answer_to(captures, captures.edit, Intervention::Ask(REASON.into()));
         assert_eq!(answer.pointer(captures.denial_reason).unwrap(), REASON, "{}", captures.agent);
         if captures.adapter().abilities().asks {
             assert!(answer.to_string().contains("\"ask\""), "{answer}");
@@ -36,7 +36,7 @@ fn a_question_for_the_user_carries_its_reason_where_a_denial_does() {
 #[test]
 fn sending_the_agent_back_gives_the_reason() {
     for captures in captures::ALL {
-        let answer = answer_to(captures, captures.stop, Decision::SendBack(REASON.into()));
+        let answer = answer_to(captures, captures.stop, Intervention::SendBack(REASON.into()));
         assert_eq!(answer["reason"], REASON, "{}", captures.agent);
     }
 }

@@ -48,7 +48,10 @@ impl<'a> Kind<'a> for PathKind<'a> {
         let finding = |change: &Change| {
             let operation = operation(scene, change);
             let counts = self.0.on.is_empty() || self.0.on.contains(&operation);
-            counts.then(|| finding(scene, change, verb(operation)))
+            counts.then(|| Finding {
+                is_new_file: operation == FileOp::Create,
+                ..finding(scene, change, verb(operation))
+            })
         };
         scene.effects.changes.iter().filter(is_selected).filter_map(finding).collect()
     }

@@ -97,21 +97,21 @@ impl Check {
 
 /// What the grammar made of a message.
 #[derive(Debug, Default)]
-pub struct Reading {
+pub struct ParsedOrders {
     pub orders: Vec<Order>,
     /// The sentences that were declined.
     pub unread: Vec<String>,
 }
 
-pub fn read(utterance: &Utterance, setting: Setting, surroundings: &dyn Surroundings) -> Reading {
-    let declined = || Reading {
+pub fn read(utterance: &Utterance, setting: Setting, surroundings: &dyn Surroundings) -> ParsedOrders {
+    let declined = || ParsedOrders {
         orders: Vec::new(),
         unread: utterance.sentences.iter().map(|sentence| sentence.text.to_owned()).collect(),
     };
     if setting == Setting::Conversation && utterance.bytes > MAX_MESSAGE_BYTES {
         return declined();
     }
-    let mut reading = Reading::default();
+    let mut reading = ParsedOrders::default();
     let mut sentences = utterance.sentences.as_slice();
     while let [first, rest @ ..] = sentences {
         // "Don't use npm. Use pnpm." is one order.

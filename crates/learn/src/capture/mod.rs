@@ -8,8 +8,8 @@ mod said;
 
 use anyhow::{Result, ensure};
 use proving::Proved;
-pub use report::Captured;
-pub use said::Said;
+use twiceshy_core::Mode;
+use twiceshy_core::change::{ChangeReason, ProbationEnd};
 use twiceshy_core::correction::Correction;
 use twiceshy_core::event::Agent;
 use twiceshy_core::rule::{Example, Rule, Scope, Spec};
@@ -20,21 +20,19 @@ use twiceshy_judge::examples::{Trial, failures};
 use twiceshy_language::{Cue, Utterance};
 use twiceshy_rules::action::{self, Grounds};
 use twiceshy_rules::draft::{Draft, MAX_LESSON_BYTES};
-use twiceshy_rules::keep::{Authority, Fate, Kept, Terms, keep};
+use twiceshy_rules::keep::{Authority, Fate, Kept, Terms};
 use twiceshy_rules::naming::{advice, slug};
-use twiceshy_rules::probation::{self, Ending};
-use twiceshy_rules::replay;
+use twiceshy_rules::{Journal, Rulebook, Transaction, probation, replay};
+use twiceshy_store::conversation::holds;
 use twiceshy_store::history::History;
 use twiceshy_store::log::Log;
-use twiceshy_store::rules::{Rulebook, changes, format};
-use twiceshy_store::{Project, holds, redact};
+use twiceshy_store::{Project, redact};
 
-use crate::ledger::{Filing, Ledger};
+use crate::filing::{CorrectionFiler, Filing};
 use crate::proposals::{self, Idea};
 
-/// The journal's reasons.
-const CAPTURED: &str = "captured";
-const DRAFTED_AGAIN: &str = "drafted again";
+pub use report::Captured;
+pub use said::Said;
 const ORIGIN: &str = "capture";
 const SAME_LESSON_LIKENESS: f64 = 0.6;
 const MAX_REPLAYED_SHOWN: usize = 5;
@@ -46,8 +44,8 @@ pub struct Capture<'a> {
     pub author: Authority,
     /// Advice that holds the same lesson, and whose scope and agents the rule takes over.
     pub in_place_of: Option<&'a ScopedRule>,
-    /// No rule file is written. The caller gives a history that is thrown away.
-    pub dry_run: bool,
+    /// For a dry run, the caller gives a history that is thrown away.
+    pub mode: Mode,
 }
 
 impl Capture<'_> {
@@ -72,7 +70,7 @@ impl Capture<'_> {
     fn file(&self, said: &Said, draft: &Draft, rule: Option<&str>) -> Result<Correction> {
         let category = draft.category.as_deref();
         let filing = Filing { project: &self.project.id, key: &said.key, sighting: &said.sighting, rule, category };
-        self.history.atomically(|| Ledger::new(self.history).file(&filing))
+        self.history.atomically(|| CorrectionFiler::new(self.history).file(&filing))
     }
 
     /// What a person writes needs only examples that hold.
@@ -123,13 +121,13 @@ impl Capture<'_> {
             Some(earlier) => self.replace(earlier, rule, captured)?,
             None => match self.repeated(said, proof.mistake.as_ref(), &rule, &book) {
                 Some(source) => {
-                    let (firm, line) = probation::end(self.project, source, Ending::Repeated)?;
+                    let (firm, line) = probation::end(self.project, source, ProbationEnd::Repeated)?;
                     self.in_force(&firm, Some(line), Captured::default())?
                 }
                 None => self.add(said, rule, correction, captured, &book)?,
             },
         };
-        let Some(id) = captured.rule.clone().filter(|_| !self.dry_run) else { return Ok(captured) };
+        let Some(id) = captured.rule.clone().filter(|_| !self.mode.is_dry_run()) else { return Ok(captured) };
         self.history.withdraw_proposals(correction.id, ORIGIN, &id)?;
         let excess = captured.held_back.first().filter(|_| !proof.doubtful.is_empty()).cloned();
         let reason =
@@ -182,8 +180,9 @@ impl Capture<'_> {
     }
 
     fn store(&self, said: &Said, rule: Rule, authority: Authority, captured: Captured) -> Result<Captured> {
-        let terms = Terms { scope: self.scope(said), authority, why: CAPTURED, dry_run: self.dry_run };
-        let kept = keep(self.project, rule, &terms)?;
+        let terms = Terms::new(self.scope(said), authority);
+        let kept =
+            Transaction::run(self.project, ChangeReason::Captured, self.mode, |change| change.keep(rule, &terms))?;
         if kept.fate == Fate::Overruled || !kept.source.rule.is_enabled() {
             return Ok(Captured { failures: vec![kept.announcement()], ..Captured::default() });
         }
@@ -192,7 +191,7 @@ impl Capture<'_> {
 
     fn in_force(&self, source: &ScopedRule, announcement: Option<String>, captured: Captured) -> Result<Captured> {
         let rule = &source.rule;
-        let replay = replay::replay(self.history, Some(&self.project.id), rule, replay::QUICK)?;
+        let replay = replay::quick(self.history, self.project, source.scope, rule)?;
         let how_often = match replay.calls {
             0 => String::new(),
             calls => format!(" It would have fired on {} of {}.", replay.hits.len(), count(calls, "earlier call")),
@@ -219,7 +218,7 @@ impl Capture<'_> {
 
     /// Words about the moment make a check for their own conversation, and no rule.
     fn hold(&self, said: &Said, rule: Rule, mut captured: Captured) -> Result<Captured> {
-        let agent = said.sighting.agent.parse::<Agent>().ok().filter(|_| !rule.is_advice() && !self.dry_run);
+        let agent = said.sighting.agent.parse::<Agent>().ok().filter(|_| !rule.is_advice() && !self.mode.is_dry_run());
         let mut what = "no rule was stored. Follow it for now";
         if let Some(agent) = agent {
             let log = Log::new(self.project, agent, &said.sighting.session);
@@ -241,14 +240,17 @@ impl Capture<'_> {
 
     /// The rule that a model made of this very message, if it is the same lesson and the user has not touched it.
     fn earlier_draft<'b>(&self, said: &Said, rule: &Rule, book: &'b Rulebook) -> Result<Option<&'b ScopedRule>> {
-        if !said.is_latest || self.dry_run {
+        if !said.is_latest || self.mode.is_dry_run() {
             return Ok(None);
         }
-        let journal = changes::journal(self.project);
+        let journal = Journal::load(self.project);
         let is_untouched = |source: &&ScopedRule| {
-            let mut own = journal.iter().filter(|change| change.file == source.file).peekable();
+            let mut own = journal.of(source).peekable();
             own.peek().is_some()
-                && own.all(|change| change.at >= said.at() && [CAPTURED, DRAFTED_AGAIN].contains(&&*change.why))
+                && own.all(|change| {
+                    change.at >= said.at()
+                        && matches!(change.reason, ChangeReason::Captured | ChangeReason::DraftedAgain)
+                })
         };
         let is_same_lesson = |old: &&ScopedRule| {
             let stops_one_of = |a: &Rule, b: &Rule| b.spec.examples.stop.iter().any(|own| stops(a, own));
@@ -265,18 +267,15 @@ impl Capture<'_> {
     /// A mended draft takes the place of the first, under its id.
     fn replace(&self, earlier: &ScopedRule, mut rule: Rule, captured: Captured) -> Result<Captured> {
         (rule.id, rule.spec.supersedes) = (earlier.rule.id.clone(), earlier.rule.spec.supersedes.clone());
-        let trial = Terms { scope: earlier.scope, authority: Authority::Other, why: CAPTURED, dry_run: true };
-        let tried = keep(self.project, rule.clone(), &trial)?;
+        let terms = Terms::new(earlier.scope, Authority::Other);
+        let reason = ChangeReason::DraftedAgain;
+        let tried =
+            Transaction::run(self.project, reason.clone(), Mode::DryRun, |trial| trial.keep(rule.clone(), &terms))?;
         if tried.fate == Fate::Overruled && tried.source.file != earlier.file {
             return Ok(Captured { failures: vec![tried.announcement()], ..Captured::default() });
         }
-        let text = format::render(&rule);
-        let is_changed = text != format::render(&earlier.rule);
-        let source = ScopedRule { rule: format::parse(&rule.id, &text)?, ..earlier.clone() };
-        if is_changed {
-            let _lock = changes::lock(self.project)?;
-            changes::write(self.project, &source.file, Some(&text), DRAFTED_AGAIN)?;
-        }
+        let source = Transaction::run(self.project, reason, self.mode, |change| change.create(earlier.scope, &rule))?;
+        let is_changed = source.rule != earlier.rule;
         let kept = Kept { source, fate: Fate::New, replaced: Vec::new() };
         self.in_force(&kept.source, is_changed.then(|| kept.announcement()), captured)
     }
@@ -289,14 +288,13 @@ impl Capture<'_> {
         rule: &Rule,
         book: &'b Rulebook,
     ) -> Option<&'b ScopedRule> {
-        let journal = changes::journal(self.project);
-        let is_older =
-            |source: &ScopedRule| !journal.iter().any(|change| change.file == source.file && change.at >= said.at());
+        let journal = Journal::load(self.project);
+        let is_older = |source: &ScopedRule| !journal.has_changed_since(source, said.at());
         let examples = || mistake.into_iter().chain(&rule.spec.examples.stop);
         let mut on_probation =
             book.in_force().filter(|source| source.rule.is_on_probation() && source.scope != Scope::Team);
         let covers = |source: &&ScopedRule| examples().all(|example| stops(&source.rule, example)) && is_older(source);
-        on_probation.find(covers).filter(|_| !rule.is_advice() && !self.dry_run)
+        on_probation.find(covers).filter(|_| !rule.is_advice() && !self.mode.is_dry_run())
     }
 }
 

@@ -1,8 +1,9 @@
 //! Holds a model's draft to the user's words and to the proof. Nothing here writes.
 
 use anyhow::Result;
-use twiceshy_core::rule::{Example, Matcher, Rule, Spec};
+use twiceshy_core::rule::{Example, Matcher, Rule, Scope, Spec};
 use twiceshy_core::text::one_line;
+use twiceshy_judge::matchers;
 use twiceshy_language::Utterance;
 use twiceshy_rules::action::{self, Grounds, Seen};
 use twiceshy_rules::draft::{Draft, MAX_LESSON_BYTES};
@@ -107,7 +108,7 @@ fn earlier_calls(history: &History, project: &Project, said: &Said, spec: &Spec)
     let mut usable = spec.clone();
     usable.matchers.retain(|matcher| proof::flaw_in(matcher).is_none());
     let rule = Rule { spec: usable, ..Rule::default() };
-    let hits = replay::replay(history, Some(&project.id), &rule, replay::QUICK)?.hits.into_iter().rev();
+    let hits = replay::quick(history, project, Scope::Private, &rule)?.hits.into_iter().rev();
     let mut earlier = Vec::new();
     for example in hits.filter(|hit| hit.at <= said.at()).filter_map(|hit| hit.example) {
         if earlier.len() < MAX_EARLIER && !earlier.contains(&example) {
@@ -152,15 +153,7 @@ pub(crate) fn foreign_requirement(spec: &Spec, source: &Source) -> Option<String
 
 /// For a lesson whose own words make an id that is hard to type.
 fn id_from_check(rule: &Rule, source: &Source) -> Option<String> {
-    let name = match rule.spec.matchers.first()? {
-        Matcher::Command(command) => format!("no {command}"),
-        Matcher::Path(path) => format!("no edit {}", path.glob.first()?),
-        Matcher::Dependency(package) => format!("no {}", package.name),
-        Matcher::Tool(tool) => format!("no {}", tool.name.rsplit("__").next()?),
-        Matcher::Code(code) => format!("no {}", code.pattern.as_deref()?.replace("$X", "")),
-        Matcher::Text(text) | Matcher::Reply(text) => format!("no {}", text.contains.as_deref()?),
-        Matcher::Require(_) => return None,
-    };
+    let name = format!("no {}", matchers::label(rule.spec.matchers.first()?)?);
     Some(source.id(&name)).filter(|id| id.contains('-'))
 }
 

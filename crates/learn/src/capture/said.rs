@@ -6,10 +6,12 @@ use twiceshy_core::Millis;
 use twiceshy_core::correction::Sighting;
 use twiceshy_core::deed::Deed;
 use twiceshy_core::event::Call;
+use twiceshy_core::fact::Fact;
 use twiceshy_core::record::{Record, last_reply, this_turn};
 use twiceshy_core::rule::Example;
 use twiceshy_core::text::digest;
 use twiceshy_language::{Cue, Name, Sentence, Utterance, are_rivals};
+use twiceshy_memory::facts::FactDraft;
 use twiceshy_store::history::{History, Session};
 use twiceshy_store::{Project, redact};
 
@@ -130,6 +132,11 @@ impl Said {
             is_meant_as_rule: false,
             is_latest: number + 1 == typed.len(),
         })
+    }
+
+    /// The fact that a model drafted from these words, if it adds nothing to them.
+    pub fn fact(&self, draft: &FactDraft) -> Result<Fact> {
+        draft.backed_by(&self.words, &self.message(), self.at())
     }
 
     pub fn at(&self) -> Millis {

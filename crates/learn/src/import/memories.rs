@@ -6,11 +6,11 @@ use anyhow::{Result, ensure};
 use twiceshy_core::Millis;
 use twiceshy_core::fact::{Fact, Kind};
 use twiceshy_core::rule::Scope;
-use twiceshy_store::files;
-use twiceshy_store::memory::format::{sections, start_of_day};
+use twiceshy_memory::facts::format::{sections, start_of_day};
+use twiceshy_memory::facts::{FactDraft, usual_scope};
+use twiceshy_store::{clock, files};
 
 use super::Found;
-use crate::facts::{Draft, usual_scope};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
@@ -88,7 +88,7 @@ fn topic(header: &str, body: &str, at: Millis) -> Vec<Fact> {
         let notes: serde_json::Value = serde_json::from_str(notes).ok()?;
         let time = |name: &str| notes[name].as_str().and_then(start_of_day);
         let is_live = notes["status"].as_str().is_none_or(|status| status == "active")
-            && time("expiresAt").is_none_or(|end| end > files::now());
+            && time("expiresAt").is_none_or(|end| end > clock::now());
         let text = rest.trim().split("\n#").next()?.trim_start_matches("- ");
         is_live.then(|| {
             fact(value(header, "type").map(kind), notes["id"].as_str(), text, time("observedAt").unwrap_or(at))
@@ -112,7 +112,7 @@ fn read_each(places: &[PathBuf], read: impl Fn(&Path, &str, Millis) -> Vec<Fact>
                     "{} is not a file of at most 1 MiB",
                     file.display()
                 );
-                Ok((files::read_text(&file)?, files::millis(metadata.modified()?)))
+                Ok((files::read_text(&file)?, clock::millis(metadata.modified()?)))
             };
             match text() {
                 Ok((text, at)) => {
@@ -126,7 +126,7 @@ fn read_each(places: &[PathBuf], read: impl Fn(&Path, &str, Millis) -> Vec<Fact>
 }
 
 fn fact(kind: Option<Kind>, key: Option<&str>, text: &str, at: Millis) -> Fact {
-    Draft { fact: text.trim().to_owned(), key: key.map(str::to_owned), kind }.said_at(at)
+    FactDraft { fact: text.trim().to_owned(), key: key.map(str::to_owned), kind }.said_at(at)
 }
 
 /// Early X-Code had other categories.

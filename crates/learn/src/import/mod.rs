@@ -5,21 +5,24 @@ mod hookify;
 mod memories;
 
 use anyhow::Result;
-pub use databases::{mybad, teambrain};
-pub use hookify::hookify;
-pub use memories::{claude_memory, x_code};
+use twiceshy_core::Mode;
+use twiceshy_core::change::ChangeReason;
 use twiceshy_core::correction::Sighting;
 use twiceshy_core::fact::Fact;
 use twiceshy_core::rule::{Rule, Scope};
 use twiceshy_core::text::digest;
+use twiceshy_memory::facts::{Memory, Occasion, Remembered};
+use twiceshy_rules::Transaction;
+use twiceshy_rules::keep::{Authority, Fate, Kept, Terms, is_twin};
 use twiceshy_store::Project;
 use twiceshy_store::history::History;
-use twiceshy_store::memory::{Memory, Occasion, Remembered};
 
-use crate::ledger::{Filing, Ledger};
+use crate::filing::{CorrectionFiler, Filing};
 use crate::read;
-use twiceshy_rules::keep::{Authority, Fate, Kept, Terms, is_twin, keep};
 
+pub use databases::{mybad, teambrain};
+pub use hookify::hookify;
+pub use memories::{claude_memory, x_code};
 #[derive(Default)]
 pub struct Found {
     pub rules: Vec<(Scope, Rule)>,
@@ -31,11 +34,12 @@ pub struct Found {
 }
 
 /// Returns the rules and the number of corrections that are new.
-pub fn store(history: &History, project: &Project, found: &Found, dry_run: bool) -> Result<(Vec<Kept>, usize)> {
-    let terms = |scope| Terms { scope, authority: Authority::Other, why: "imported", dry_run };
-    let kept: Vec<Kept> =
-        found.rules.iter().map(|(scope, rule)| keep(project, rule.clone(), &terms(*scope))).collect::<Result<_>>()?;
-    let mut ledger = Ledger::new(history);
+pub fn store(history: &History, project: &Project, found: &Found, mode: Mode) -> Result<(Vec<Kept>, usize)> {
+    let kept: Vec<Kept> = Transaction::run(project, ChangeReason::Imported, mode, |change| {
+        let keep = |(scope, rule): &(Scope, Rule)| change.keep(rule.clone(), &Terms::new(*scope, Authority::Other));
+        found.rules.iter().map(keep).collect()
+    })?;
+    let mut filer = CorrectionFiler::new(history);
     let mut corrections = 0;
     for (sighting, category) in &found.corrections {
         let key = digest(&format!("{} {} {}", project.id, sighting.agent, sighting.session));
@@ -43,9 +47,9 @@ pub fn store(history: &History, project: &Project, found: &Found, dry_run: bool)
         let own = read::instruction(&sighting.quote, &project.root).swap_remove(0).rule;
         let rule =
             kept.iter().map(|kept| &kept.source.rule).find(|rule| is_twin(&own, rule)).map(|rule| rule.id.as_str());
-        if !dry_run {
+        if mode == Mode::Apply {
             history.atomically(|| {
-                ledger.file(&Filing { project: &project.id, key: &key, sighting, rule, category: Some(category) })
+                filer.file(&Filing { project: &project.id, key: &key, sighting, rule, category: Some(category) })
             })?;
         }
     }
@@ -53,10 +57,10 @@ pub fn store(history: &History, project: &Project, found: &Found, dry_run: bool)
 }
 
 /// Returns the facts that are new. One that cannot be stored joins those that were skipped.
-pub fn store_facts(project: &Project, found: &mut Found, dry_run: bool) -> Vec<Remembered> {
+pub fn store_facts(project: &Project, found: &mut Found, mode: Mode) -> Vec<Remembered> {
     let mut new = Vec::new();
     for (scope, fact) in &found.facts {
-        match Memory::new(project, *scope).remember(fact, Occasion::Found, dry_run) {
+        match Memory::new(project, *scope).remember(fact, Occasion::Found, mode.is_dry_run()) {
             Ok(stored) => new.extend(stored),
             Err(error) => found.skipped.push(format!("{}: {error:#}", fact.key)),
         }

@@ -4,18 +4,18 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
+use twiceshy_core::Mode;
 use twiceshy_core::correction::Sighting;
 use twiceshy_core::rule::Example;
 use twiceshy_core::text::clip;
+use twiceshy_memory::facts::{self, Occasion};
+use twiceshy_rules::Rulebook;
 use twiceshy_rules::draft::Draft;
 use twiceshy_rules::keep::Authority;
 use twiceshy_store::git;
-use twiceshy_store::memory::Occasion;
-use twiceshy_store::rules::Rulebook;
 
 use super::{Answered, Job, Jobs, Subject, is_on, schema_with};
 use crate::capture::{Capture, Said};
-use crate::facts;
 
 pub(crate) const PROMPT: &str = include_str!("../../prompts/draft.md");
 
@@ -29,7 +29,7 @@ const MAX_FILE_TYPES: usize = 8;
 pub struct Reply {
     /// `None` if the words are no lesson.
     pub draft: Option<Draft>,
-    pub fact: Option<facts::Draft>,
+    pub fact: Option<facts::FactDraft>,
 }
 
 impl Reply {
@@ -100,8 +100,8 @@ fn file_types(files: &[String]) -> Vec<&str> {
 
 pub(super) fn answer(jobs: &Jobs, job: &Job, answer: &Value, book: &Rulebook) -> Result<Answered> {
     let said = said(jobs, job)?;
-    let checked = Reply::read(answer)
-        .and_then(|reply| Ok((reply.fact.map(|fact| fact.backed_by(&said)).transpose()?, reply.draft)));
+    let checked =
+        Reply::read(answer).and_then(|reply| Ok((reply.fact.map(|fact| said.fact(&fact)).transpose()?, reply.draft)));
     let (fact, draft) = match checked {
         Ok(parts) => parts,
         Err(error) => return Ok(Answered::failed(vec![format!("{error:#}")])),
@@ -116,7 +116,8 @@ pub(super) fn answer(jobs: &Jobs, job: &Job, answer: &Value, book: &Rulebook) ->
         Some(draft) if taught.is_some() && draft.spec.matchers.is_empty() => Answered::done("It stays advice."),
         Some(draft) => {
             let (history, project) = (jobs.history, jobs.project);
-            let capture = Capture { history, project, author: Authority::Other, in_place_of: taught, dry_run: false };
+            let capture =
+                Capture { history, project, author: Authority::Other, in_place_of: taught, mode: Mode::Apply };
             let captured = capture.run(&said, &draft)?;
             match captured.failures.is_empty() {
                 false => return Ok(Answered::failed(captured.failures)),

@@ -7,16 +7,16 @@ pub mod narrow;
 mod queue;
 
 use anyhow::{Context, Result};
-pub use queue::{Dispute, Job, Mention, Subject, open, reopen, take_unmentioned};
 use serde::Serialize;
 use serde_json::{Map, Value};
 use twiceshy_core::text::one_line;
 use twiceshy_core::{DAY, Millis};
+use twiceshy_rules::Rulebook;
 use twiceshy_rules::draft::{GUIDE, MAX_BYTES};
 use twiceshy_store::history::History;
-use twiceshy_store::rules::Rulebook;
-use twiceshy_store::{Project, files};
+use twiceshy_store::{Project, clock};
 
+pub use queue::{Dispute, Job, Mention, Subject, open, reopen, take_unmentioned};
 pub const MAX_TRIES: u32 = 3;
 /// More corrections wait in the history, and become jobs as these end.
 const MAX_OPEN_FROM_HISTORY: usize = 20;
@@ -99,7 +99,7 @@ impl Jobs<'_> {
         let in_force = |id: &str| book.get(id).filter(|listed| listed.in_force()).map(|listed| &listed.source.rule);
         Ok(match &job.subject {
             Subject::Taught { rule, .. } => in_force(rule).is_some(),
-            _ if files::now() - job.opened > EXPIRES_AFTER => false,
+            _ if clock::now() - job.opened > EXPIRES_AFTER => false,
             Subject::Stop { rule, check, .. } => in_force(rule).is_some_and(|rule| narrow::edition(rule) == *check),
             Subject::Said { key } => self.history.lacks_rule(key)?,
         })

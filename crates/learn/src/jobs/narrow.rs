@@ -9,10 +9,10 @@ use twiceshy_judge::examples::{Trial, failures};
 use twiceshy_language::Utterance;
 use twiceshy_rules::draft::{Draft, MAX_LESSON_BYTES};
 use twiceshy_rules::grounding::Source;
-use twiceshy_rules::{proof, replay};
+use twiceshy_rules::{Rulebook, proof, replay};
+use twiceshy_store::conversation::offer;
 use twiceshy_store::log::Log;
-use twiceshy_store::rules::Rulebook;
-use twiceshy_store::{Project, offer, redact};
+use twiceshy_store::{Project, redact};
 
 use super::{Answered, Dispute, Job, Jobs, Mention, Subject, is_on, schema_with};
 use crate::capture::proving::{foreign_requirement, text_of};
@@ -71,7 +71,7 @@ pub(super) fn answer(jobs: &Jobs, job: &Job, answer: &Value, book: &Rulebook) ->
         Err(error) => return Ok(Answered::failed(vec![format!("{error:#}")])),
     };
     let (before, after) = (Trial::new(&source.rule), Trial::new(&narrowed));
-    let past = replay::replay(jobs.history, Some(&jobs.project.id), &source.rule, replay::QUICK)?.hits;
+    let past = replay::quick(jobs.history, jobs.project, source.scope, &source.rule)?.hits;
     let past: Vec<Example> = past.into_iter().rev().filter_map(|hit| hit.example).collect();
     let probes =
         stopped.as_deref().into_iter().chain(&narrowed.spec.examples.pass).chain(&source.rule.spec.examples.stop);

@@ -12,15 +12,12 @@ use twiceshy_core::Millis;
 use twiceshy_core::event::Agent;
 use twiceshy_core::rule::Example;
 use twiceshy_core::text::digest;
-use twiceshy_store::{Project, files};
+use twiceshy_store::{InProject, Project, clock, files};
 
 use super::MAX_TRIES;
 
 const GIVEN_UP: &str = "given up";
 const VERSION: u32 = 1;
-const OPEN: &str = "jobs/open";
-const UNMENTIONED: &str = "jobs/unmentioned";
-const CLOSED: &str = "jobs/closed";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
@@ -80,9 +77,9 @@ impl Subject {
     }
 }
 
-fn path(project: &Project, folder: &str, id: &str) -> PathBuf {
-    let name = files::safe_name(id) + if folder == OPEN { ".json" } else { "" };
-    project.folder.join(folder).join(name)
+fn path(project: &Project, folder: InProject, id: &str) -> PathBuf {
+    let name = files::safe_name(id) + if folder == InProject::OpenJobs { ".json" } else { "" };
+    project.path(folder).join(name)
 }
 
 /// Returns the job's id, unless it has been opened and closed before.
@@ -91,14 +88,14 @@ pub fn open(project: &Project, subject: Subject, mention: Mention) -> Result<Opt
     if is_closed(project, &id) {
         return Ok(None);
     }
-    if !path(project, OPEN, &id).exists() {
-        project.create(OPEN)?;
-        let (opened, failures) = (files::now(), Vec::new());
+    if !path(project, InProject::OpenJobs, &id).exists() {
+        project.create_folder(InProject::OpenJobs)?;
+        let (opened, failures) = (clock::now(), Vec::new());
         let job =
             Job { version: VERSION, id: id.clone(), opened, tries: 0, failures, is_left_to_agent: false, subject };
         job.save(project)?;
         if mention == Mention::Later {
-            files::replace(&path(project, UNMENTIONED, &id), b"")?;
+            files::replace(&path(project, InProject::UnmentionedJobs, &id), b"")?;
         }
     }
     Ok(Some(id))
@@ -108,53 +105,60 @@ pub fn open(project: &Project, subject: Subject, mention: Mention) -> Result<Opt
 pub fn reopen(project: &Project, subject: Subject, mention: Mention) -> Result<String> {
     let id = subject.id();
     // It is there only if the job was closed.
-    let _ = fs::remove_file(path(project, CLOSED, &id));
+    let _ = fs::remove_file(path(project, InProject::ClosedJobs, &id));
     open(project, subject, mention).map(|_| id)
 }
 
 pub(super) fn is_closed(project: &Project, id: &str) -> bool {
-    path(project, CLOSED, id).exists()
+    path(project, InProject::ClosedJobs, id).exists()
 }
 
 /// Whether a closed job ended with no answer that passed.
 pub(super) fn was_given_up(project: &Project, id: &str) -> bool {
-    fs::read_to_string(path(project, CLOSED, id)).is_ok_and(|mark| mark == GIVEN_UP)
+    fs::read_to_string(path(project, InProject::ClosedJobs, id)).is_ok_and(|mark| mark == GIVEN_UP)
 }
 
 pub(super) fn get(project: &Project, id: &str) -> Result<Option<Job>> {
-    if is_closed(project, id) { Ok(None) } else { files::read_versioned(&path(project, OPEN, id), VERSION) }
+    if is_closed(project, id) {
+        Ok(None)
+    } else {
+        files::read_versioned(&path(project, InProject::OpenJobs, id), VERSION)
+    }
 }
 
 /// A file that is damaged is passed over.
 pub(super) fn all(project: &Project) -> Result<Vec<Job>> {
-    let names = files::entries(&project.folder.join(OPEN));
+    let names = files::entries(&project.path(InProject::OpenJobs));
     let ids = names.iter().filter_map(|file| file.file_name()?.to_str()?.strip_suffix(".json"));
     ids.filter_map(|id| get(project, id).transpose()).collect()
 }
 
 /// Held while a job is answered, so that two answers to it make one rule.
 pub(super) fn lock(project: &Project) -> Result<fs::File> {
-    files::lock(&project.create("jobs")?.join("lock"))
+    project.create_folder(InProject::Jobs)?;
+    files::lock(&project.path(InProject::JobsLock))
 }
 
 /// The open jobs that no agent has been told of. Of two hooks that ask at once, one gets each.
 pub fn take_unmentioned(project: &Project) -> Vec<String> {
-    let marks =
-        files::entries(&project.folder.join(UNMENTIONED)).into_iter().filter(|mark| fs::remove_file(mark).is_ok());
+    let marks = files::entries(&project.path(InProject::UnmentionedJobs))
+        .into_iter()
+        .filter(|mark| fs::remove_file(mark).is_ok());
     let ids = marks.filter_map(|mark| Some(mark.file_name()?.to_str()?.to_owned()));
-    ids.filter(|id| path(project, OPEN, id).exists()).collect()
+    ids.filter(|id| path(project, InProject::OpenJobs, id).exists()).collect()
 }
 
 impl Job {
     pub(super) fn save(&self, project: &Project) -> Result<()> {
-        files::replace(&path(project, OPEN, &self.id), &serde_json::to_vec(self)?)
+        files::replace(&path(project, InProject::OpenJobs, &self.id), &serde_json::to_vec(self)?)
     }
 
     pub(super) fn close(&self, project: &Project) -> Result<()> {
         let mark = if self.tries >= MAX_TRIES && !self.failures.is_empty() { GIVEN_UP } else { "" };
-        files::replace(&path(project, CLOSED, &self.id), mark.as_bytes())?;
+        files::replace(&path(project, InProject::ClosedJobs, &self.id), mark.as_bytes())?;
         // The mark of its end is what counts.
-        let _ = [OPEN, UNMENTIONED].map(|folder| fs::remove_file(path(project, folder, &self.id)));
+        let _ = [InProject::OpenJobs, InProject::UnmentionedJobs]
+            .map(|folder| fs::remove_file(path(project, folder, &self.id)));
         Ok(())
     }
 }

@@ -20,7 +20,7 @@ use twiceshy_language::Utterance;
 use twiceshy_store::history::{Fix, Judged, Procedure, Session, Touch};
 
 use crate::detect::{self, THRESHOLD};
-use crate::read::{self, Reading};
+use crate::read::{self, ReadRule};
 
 /// A message that a person typed.
 pub struct Message {
@@ -28,7 +28,7 @@ pub struct Message {
     pub strength: f32,
     pub sighting: Sighting,
     /// What the grammar makes of it, unless the hook has already acted on it.
-    pub readings: Vec<Reading>,
+    pub readings: Vec<ReadRule>,
     /// The rules that the hook made of it.
     pub rules: Vec<String>,
     /// It was typed into a permission dialog, so no hook could nudge the agent.
@@ -95,7 +95,7 @@ pub(crate) fn study(session: &Session, records: &[Record]) -> Study {
             false => read::Heard::default(),
         };
         let readings = heard.standing;
-        study.facts.extend(crate::facts::stated_in(&prose[number], records[*at].at));
+        study.facts.extend(twiceshy_memory::facts::stated_in(&prose[number], records[*at].at));
         let floor = match () {
             () if !lessons.is_empty() || !readings.is_empty() => 4.0 * THRESHOLD,
             () if heard.may_be_lesson => THRESHOLD,

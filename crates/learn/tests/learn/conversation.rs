@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use twiceshy_core::Mode;
+use twiceshy_core::change::ChangeReason;
 use twiceshy_core::deed::Deed;
 use twiceshy_core::event::Call;
 use twiceshy_core::rule::Action::{self, *};
@@ -10,8 +12,9 @@ use twiceshy_judge::examples::Trial;
 use twiceshy_language::Utterance;
 use twiceshy_language::request::asks_for;
 use twiceshy_learn::read;
-use twiceshy_rules::keep::{Authority, Terms, keep_said_at};
-use twiceshy_store::{Home, Project, files};
+use twiceshy_rules::Transaction;
+use twiceshy_rules::keep::{Authority, Terms};
+use twiceshy_store::{Home, Project, clock};
 
 const ROOT: &str = "/project";
 
@@ -157,8 +160,14 @@ fn words_that_the_hook_and_the_learner_both_read_are_no_repeat() {
     let scratch = tempfile::tempdir().unwrap();
     let project = Project::find(&Home { folder: scratch.path().join("home"), user: None }, scratch.path(), None);
     let rule = read::message(&Utterance::new("Don't use yarn."), scratch.path(), Vec::new).standing.remove(0).rule;
-    let terms = Terms { scope: Scope::Private, authority: Authority::User, why: "learned", dry_run: false };
-    let said_at = |at| keep_said_at(&project, rule.clone(), &terms, at).unwrap().source.rule.action;
-    let typed = files::now();
+    let terms = |at| Terms { scope: Scope::Private, authority: Authority::User, said_at: Some(at) };
+    let said_at = |at| {
+        Transaction::run(&project, ChangeReason::Learned, Mode::Apply, |change| change.keep(rule.clone(), &terms(at)))
+            .unwrap()
+            .source
+            .rule
+            .action
+    };
+    let typed = clock::now();
     assert_eq!([typed, typed, typed + 60_000].map(said_at), [Warn, Warn, Block]);
 }

@@ -9,7 +9,7 @@ use std::path::Path;
 use twiceshy_core::rule::{Example, Rule};
 use twiceshy_judge::examples::Trial;
 use twiceshy_learn::read;
-use twiceshy_store::rules::format;
+use twiceshy_rules::format;
 
 fn example(text: &str) -> Example {
     let mut steps: Vec<Example> = text.replace('⏎', "\n").split(" ▸ ").map(step).collect();

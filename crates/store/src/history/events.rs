@@ -13,7 +13,7 @@ use twiceshy_core::record::{Entry, Record};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::History;
-use crate::{Home, Project, files, log};
+use crate::{Home, InProject, Project, clock, files, log};
 
 /// The same words from two sources within this time are one event. A message typed mid-turn reaches the transcript late.
 const SAME_WORDS_WITHIN: Millis = 30 * 60 * 1000;
@@ -98,7 +98,7 @@ impl History {
              RETURNING {}",
             Session::COLUMNS
         );
-        let (started, ended) = (times.clone().min().unwrap_or_else(files::now), times.max().unwrap_or_else(files::now));
+        let (started, ended) = (times.clone().min().unwrap_or_else(clock::now), times.max().unwrap_or_else(clock::now));
         let values = params![
             session.agent,
             session.name,
@@ -164,7 +164,7 @@ impl History {
     }
 
     pub fn fold_project(&self, project: &Project) -> Result<()> {
-        for path in files::entries(&project.folder.join("log"))
+        for path in files::entries(&project.path(InProject::Logs))
             .iter()
             .filter(|path| path.extension().is_some_and(|end| end == "jsonl"))
         {

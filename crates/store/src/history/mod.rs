@@ -10,22 +10,20 @@ mod touches;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use rusqlite::{Connection, TransactionBehavior};
+use twiceshy_core::{DAY, Millis};
+
+use crate::{Home, InHome, clock};
+
 pub use corrections::{Filter, Link};
 pub use events::{Cursor, Session, SessionName, encode};
 pub use proposals::{Fix, NewProposal, Proposal};
 pub use results::{Incident, Judged};
-use rusqlite::{Connection, TransactionBehavior};
 pub use skills::{Procedure, Skill, Step};
 pub use touches::Touch;
 
-use twiceshy_core::{DAY, Millis};
-
-use crate::{Home, files};
-
 /// A migration that has been released is never edited. The database's `user_version` counts those applied.
 const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
-
-pub const FILE_NAME: &str = "history.db";
 
 pub struct History {
     db: Connection,
@@ -33,12 +31,16 @@ pub struct History {
 
 impl History {
     pub fn open(home: &Home) -> Result<Self> {
-        let path = home.join(FILE_NAME);
+        let path = home.path(InHome::History);
         let open = || {
             home.create(&home.folder)?;
             Self::prepare(Connection::open(&path)?)
         };
         open().with_context(|| format!("cannot open {}", path.display()))
+    }
+
+    pub fn exists(home: &Home) -> bool {
+        home.path(InHome::History).exists()
     }
 
     /// For dry runs, which must leave nothing behind.
@@ -81,7 +83,7 @@ impl History {
     /// A whole copy, also while others write.
     pub fn copy_to(home: &Home, copy: &std::path::Path) -> Result<()> {
         let _ = std::fs::remove_file(copy);
-        let db = Connection::open(home.join(FILE_NAME))?;
+        let db = Connection::open(home.path(InHome::History))?;
         db.busy_timeout(Duration::from_secs(20))?;
         db.execute("VACUUM INTO ?", [copy.to_string_lossy()]).map(drop).context("cannot back up the history")
     }
@@ -104,12 +106,10 @@ impl History {
 
     /// Moves the database among the backups, and returns where. The next one is filled from the logs.
     pub fn set_aside(home: &Home) -> Result<std::path::PathBuf> {
-        let folder = home.join("backups").join(format!("history-{}", files::now()));
+        let folder = home.path(InHome::Backups).join(format!("history-{}", clock::now()));
         home.create(&folder)?;
-        for name in
-            ["-shm", "-wal", ""].map(|end| format!("{FILE_NAME}{end}")).iter().filter(|name| home.join(name).exists())
-        {
-            std::fs::rename(home.join(name), folder.join(name))?;
+        for file in home.database_files(InHome::History).iter().filter(|file| file.exists()) {
+            std::fs::rename(file, folder.join(file.file_name().unwrap_or_default()))?;
         }
         Ok(folder)
     }
@@ -117,8 +117,8 @@ impl History {
     /// Counts one model call, unless `limit` have been made in the last 24 hours. It counts before it is made.
     pub fn spend_model_call(&self, limit: u32) -> Result<bool> {
         self.atomically(|| {
-            let has_room = self.model_calls_since(files::now() - DAY)? < limit;
-            Ok(has_room && self.db.execute("INSERT INTO model_calls VALUES (?)", [files::now()])? == 1)
+            let has_room = self.model_calls_since(clock::now() - DAY)? < limit;
+            Ok(has_room && self.db.execute("INSERT INTO model_calls VALUES (?)", [clock::now()])? == 1)
         })
     }
 

@@ -9,7 +9,7 @@ use twiceshy_core::correction::Ruling;
 use twiceshy_core::rule::Scope;
 
 use super::{History, keyword};
-use crate::{files, redact};
+use crate::{clock, redact};
 
 pub struct NewProposal<'a> {
     pub project: &'a str,
@@ -55,7 +55,7 @@ impl History {
         let values = params![
             new.project,
             new.key,
-            files::now(),
+            clock::now(),
             new.origin,
             redact(new.why),
             new.scope.as_str(),

@@ -1,0 +1,113 @@
+//! When a prompt is sent: a pass for a rule, a lesson, and the start of a turn.
+
+use anyhow::Result;
+use twiceshy_core::event::{Author, Prompt};
+use twiceshy_core::record::{Entry, Record, this_turn};
+use twiceshy_language::Utterance;
+use twiceshy_learn::{detect, jobs};
+use twiceshy_rules::cache::{Check, Compiled};
+use twiceshy_store::allowance::{self, Denial};
+use twiceshy_store::conversation::baseline::Baseline;
+use twiceshy_store::conversation::holds;
+
+use super::turn::{Recorded, Turn};
+use super::wording::{self, MARK};
+
+impl Turn<'_> {
+    pub(super) fn prompt(&mut self, prompt: &Prompt) -> Result<()> {
+        if prompt.author == Author::Machine {
+            return Ok(());
+        }
+        let is_typed = prompt.author == Author::Person;
+        let earlier = if is_typed { self.log.last_turns() } else { Vec::new() };
+        // The words are safe in the log before anything that could fail is tried.
+        if self.record([Entry::Prompt(prompt.clone())]) == Recorded::ReadOnly {
+            return Ok(());
+        }
+        let mut compiled = Compiled::open(self.project, Check::EveryFile);
+        let is_pass = self.grant_pass(&prompt.text, &mut compiled)?;
+        if !is_pass && is_typed {
+            let rules_before = self.app.rules_stamp();
+            self.hear(&prompt.text, &earlier, &mut compiled)?;
+            if self.app.rules_stamp() != rules_before {
+                compiled = Compiled::open(self.project, Check::EveryFile);
+            }
+        }
+        if !is_pass && let Some(recalled) = self.recall(&prompt.text, &mut compiled)? {
+            self.record([recalled]);
+        }
+        self.report(&compiled);
+        if !prompt.text.is_empty() {
+            twiceshy_rules::news::take(self.project, &mut compiled).iter().for_each(|news| self.tell(news));
+        }
+        self.deliver();
+        self.release_context();
+        // Without a baseline, the end of the turn is only not judged.
+        let watches_files = compiled.notes.watches_files && self.project.is_git();
+        if let Some(pending) = Baseline::begin(&self.log, watches_files) {
+            // git is slow in a large repository, and the model's first call is at least a second away.
+            twiceshy_system::detach::in_background(|| drop(pending.finish(self.project)));
+        }
+        Ok(())
+    }
+
+    /// What a person typed may answer a proposal, dispute a stop, teach a lesson or state a fact.
+    fn hear(&mut self, text: &str, earlier: &[Record], compiled: &mut Compiled) -> Result<()> {
+        let words = Utterance::opening(text);
+        if self.rule_on_proposal(&words, earlier) {
+            return Ok(());
+        }
+        let is_about_a_stop = self.answer_a_stop(text, &words, earlier, compiled)?;
+        self.learn(text, &words, earlier, compiled, !is_about_a_stop)?;
+        self.remember(&words);
+        // It is quiet when the last turn came to its end, and this prompt has drawn nothing else.
+        if self.reply.context.is_empty() && !words.objects() && !detect::was_stopped(this_turn(earlier)) {
+            let ids = jobs::take_unmentioned(self.project);
+            if !ids.is_empty() {
+                self.say(wording::open_jobs(&ids));
+            }
+        }
+        Ok(())
+    }
+
+    /// "allow no-npm", or a bare "allow" for the latest denial.
+    fn grant_pass(&mut self, text: &str, compiled: &mut Compiled) -> Result<bool> {
+        let text = twiceshy_core::text::clip(text, 300).trim_matches(['"', '`', ' ', '.', '!']).to_lowercase();
+        let text = text.trim_start_matches("please ").trim_start_matches("twiceshy ");
+        let Some(rest) = text
+            .strip_prefix("allow")
+            .filter(|rest| rest.is_empty() || rest.starts_with(' '))
+            .or(text.strip_prefix("允许"))
+        else {
+            return Ok(false);
+        };
+        let named: Vec<String> = match rest.split([' ', ',', '，', '\n']).find(|word| !word.is_empty()) {
+            Some(id) => vec![id.trim_matches(['"', '`', '.', '。']).to_owned()],
+            None => Denial::latest(self.project).map(|denial| denial.rules).unwrap_or_default(),
+        };
+        self.let_past(&named, compiled)
+    }
+
+    /// Returns whether any of the ids is a rule's or a hold's.
+    pub(super) fn let_past(&mut self, ids: &[String], compiled: &mut Compiled) -> Result<bool> {
+        let rules = compiled.rules()?;
+        let mut is_any = false;
+        for wanted in ids {
+            let known =
+                rules.iter().map(|source| &source.rule.id).find(|id| id.to_lowercase() == wanted.to_lowercase());
+            if let Some(id) = known {
+                allowance::grant(self.project, id, Some(&self.event.session))?;
+                self.tell(&format!("the next call that rule {id} would stop goes through."));
+                let line =
+                    format!("{MARK} The user allows one call past rule {id}. Send the call that was stopped again.");
+                self.reply.context.push(line);
+                is_any = true;
+            } else if holds::lift(&self.log, wanted)? {
+                self.tell(&format!("{wanted} no longer holds."));
+                self.reply.context.push(format!("{MARK} The user has lifted {wanted}."));
+                is_any = true;
+            }
+        }
+        Ok(is_any)
+    }
+}

@@ -1,0 +1,75 @@
+//! Refining by talking: what the user says to a stop, and to a proposal.
+
+use anyhow::Result;
+use twiceshy_core::Mode;
+use twiceshy_core::record::{Entry, Record, Response, firings, last_reply, this_turn};
+use twiceshy_core::rule::{Example, Scope};
+use twiceshy_core::text::clip;
+use twiceshy_language::Utterance;
+use twiceshy_learn::jobs::{Dispute, narrow};
+use twiceshy_rules::cache::Compiled;
+use twiceshy_store::conversation::offer;
+use twiceshy_store::redact;
+
+use super::turn::Turn;
+use super::wording::{self, MARK};
+
+const MAX_WORDS_BYTES: usize = 1000;
+
+impl Turn<'_> {
+    /// "accept proposal 3", or a plain yes or no to the one that was just offered. Returns whether the prompt was that.
+    pub(super) fn rule_on_proposal(&mut self, words: &Utterance, earlier: &[Record]) -> bool {
+        let asked_something_else =
+            || last_reply(this_turn(earlier)).is_some_and(|reply| Utterance::new(reply).asks_something_else());
+        let offered = offer::take(&self.log).zip(words.bare_answer()).filter(|_| !asked_something_else());
+        let Some((agrees, number)) = words.ruling().or(offered.map(|(number, agrees)| (agrees, number))) else {
+            return false;
+        };
+        let line = match self.app.decide_proposal(number, agrees, Mode::Apply) {
+            Ok(line) => line.unwrap_or_default(),
+            Err(error) => error.to_string(),
+        };
+        self.tell(&line);
+        self.say(format!("{MARK} The user has ruled on proposal {number}, so you need do nothing about it. {line}"));
+        true
+    }
+
+    /// "That's fine this time" lets the call through. "That's fine for releases" has the agent narrow the rule.
+    pub(super) fn answer_a_stop(
+        &mut self,
+        text: &str,
+        words: &Utterance,
+        earlier: &[Record],
+        compiled: &mut Compiled,
+    ) -> Result<bool> {
+        let turn = this_turn(earlier);
+        let is_stop = |response| matches!(response, Response::Denied | Response::Asked | Response::SentBack);
+        let stops: Vec<_> = firings(turn).rev().filter(|firing| is_stop(firing.response)).collect();
+        let Some(stop) = stops.iter().find(|stop| words.mentions(&stop.rule)).or(stops.first()) else {
+            return Ok(false);
+        };
+        if words.waves_through() {
+            return self.let_past(std::slice::from_ref(&stop.rule), compiled);
+        }
+        if !words.disputes() && !words.mentions(&stop.rule) && words.is_readable() || words.bare_answer().is_some() {
+            return Ok(false);
+        }
+        let Some(source) = compiled.rules()?.into_iter().find(|source| source.rule.id == stop.rule) else {
+            return Ok(false);
+        };
+        if source.scope == Scope::Team {
+            let id = &source.rule.id;
+            self.tell(&format!("{id} is the team's rule. To narrow it for everyone: twiceshy rule edit {id}"));
+            return Ok(false);
+        }
+        let stopped = turn.iter().rev().find_map(|record| match &record.entry {
+            Entry::Call { id, call, cwd } if *id == stop.call => Example::of(call, cwd, &self.project.root),
+            _ => None,
+        });
+        let words = clip(&redact(text), MAX_WORDS_BYTES).to_owned();
+        let said = Dispute { words, agent: self.agent, session: self.event.session.clone() };
+        let Some(job) = narrow::open(self.project, &source, stopped, Some(said))? else { return Ok(false) };
+        self.say(wording::dispute(&source.rule.id, &job));
+        Ok(true)
+    }
+}

@@ -1,0 +1,101 @@
+//! Each agent's hooks, MCP server and consent.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use twiceshy_agents::{Adapter, Environment, Purpose};
+use twiceshy_store::config::Config;
+use twiceshy_store::{clock, log};
+
+use super::Findings;
+use crate::App;
+use crate::install::{Entering, try_hook};
+
+pub(super) fn examine<'a>(app: &'a App, findings: &mut Findings<'a>) -> Result<()> {
+    let (environment, mut is_any_set_up) = (app.environment(), false);
+    for adapter in app.agents_in_use() {
+        is_any_set_up |= agent(app, adapter, &environment, findings)?;
+    }
+    if !is_any_set_up {
+        findings.problem("agents", "No agent is set up, so no rule holds. Run `twiceshy init`.");
+    }
+    Ok(())
+}
+
+/// Returns whether it is set up at all.
+fn agent<'a>(
+    app: &'a App,
+    adapter: &dyn Adapter,
+    environment: &Environment,
+    findings: &mut Findings<'a>,
+) -> Result<bool> {
+    let (area, binary) = (adapter.agent().as_str(), as_installed(adapter, environment, app.host.binary()?));
+    let mut plans = Vec::new();
+    for settings in adapter.settings(environment) {
+        plans.extend(Entering::plan(settings, &binary).inspect_err(|error| findings.problem(area, error)));
+    }
+    if let Some(command) = adapter.marketplace_hook_command(environment) {
+        plans.clear();
+        match try_hook(adapter, command) {
+            Ok(()) => findings.ok(area, "The plugin's hook runs, and stops a call."),
+            Err(error) => findings.problem(area, format!("{error}. The plugin needs twiceshy on PATH.")),
+        }
+    } else if !plans.iter().any(Entering::was_entered) {
+        findings.note(area, format!("Found, and not set up. To do that: twiceshy init --agent {area}"));
+        return Ok(false);
+    }
+    let hooks = plans.iter().filter(|plan| plan.settings.purpose == Purpose::Hooks);
+    if let Some(command) = hooks.filter_map(|plan| adapter.installed_command(plan.before.as_deref()?)).next() {
+        let whose = if command == adapter.hook_command(&binary) {
+            "The hook"
+        } else {
+            "The hook, which is another copy of twiceshy,"
+        };
+        match try_hook(adapter, &command) {
+            Ok(()) => findings.ok(area, format!("{whose} runs, and stops a call.")),
+            Err(error) => match binary_of(&command).filter(|path| path.is_absolute() && !path.exists()) {
+                Some(gone) => findings.problem(
+                    area,
+                    format!("The hook runs {}, which is gone, so it does not stop a call.", gone.display()),
+                ),
+                None => findings.problem(area, error),
+            },
+        }
+    }
+    for plan in plans.into_iter().filter(Entering::changes) {
+        let what = match plan.settings.purpose {
+            Purpose::Hooks => "The hooks in",
+            Purpose::Mcp => "The MCP server in",
+            Purpose::Command => "The command in",
+        };
+        let message = format!("{what} {}: missing, or not as this twiceshy installs it.", plan.settings.path.display());
+        findings.mendable(area, message, move || plan.apply(app.home()));
+    }
+    adapter.remaining_steps(environment, &app.cwd).iter().for_each(|step| findings.problem(area, step));
+    if adapter.abilities().serves_chats && Config::load(app.home()).is_ok_and(|config| config.learn.senders.is_empty())
+    {
+        findings.note(
+            area,
+            "To teach or allow from a chat, put your id there into `senders` under [learn] in config.toml.",
+        );
+    }
+    match log::latest_activity(app.home(), adapter.agent()) {
+        Some((project, at)) => {
+            findings.ok(area, format!("It last called the hook on {}, in {}.", clock::local_time(at), project.name()))
+        }
+        None => findings.note(area, "It has never called the hook. Start a new conversation, and look again."),
+    }
+    Ok(true)
+}
+
+/// The hooks may name this very binary by another path, such as a link's.
+fn as_installed(adapter: &dyn Adapter, environment: &Environment, binary: PathBuf) -> PathBuf {
+    let texts =
+        adapter.settings(environment).into_iter().filter_map(|settings| std::fs::read_to_string(settings.path).ok());
+    let named = |text: String| binary_of(&adapter.installed_command(&text)?);
+    texts.filter_map(named).find(|path| path.canonicalize().ok() == binary.canonicalize().ok()).unwrap_or(binary)
+}
+
+fn binary_of(command: &str) -> Option<PathBuf> {
+    Some(command.rsplit_once(" hook ")?.0.replace(r"'\''", "'").trim_matches('\'').into())
+}

@@ -1,0 +1,127 @@
+//! What the hook would do with a call, a reply or a prompt, and why.
+
+use twiceshy_core::effect::Effects;
+use twiceshy_core::event::{Agent, Call};
+use twiceshy_core::verdict::{Decision, ScopedRule, Verdict};
+use twiceshy_judge::examples::Trial;
+use twiceshy_judge::policy::{self, Circumstances};
+use twiceshy_judge::{Subject, effects};
+use twiceshy_memory::catalogue::{Catalogue, Item};
+use twiceshy_memory::rank::{Fit, MAX_ITEMS, rank};
+use twiceshy_rules::Rulebook;
+use twiceshy_rules::book::Listed;
+use twiceshy_rules::cache::{Check, Compiled};
+use twiceshy_store::{Disk, allowance};
+
+use crate::{App, Result};
+
+#[derive(Clone, Copy)]
+pub enum Act<'a> {
+    Call(&'a Call),
+    /// The end of a turn, with the agent's final message.
+    Reply(&'a str),
+}
+
+pub struct Explanation {
+    pub verdict: Verdict,
+    pub decision: Decision,
+    /// Rules that match and do not hold.
+    pub set_aside: Vec<(ScopedRule, SetAside)>,
+    /// What a call would do. `None` for a reply, and for a call past a limit.
+    pub effects: Option<Effects>,
+}
+
+pub enum SetAside {
+    SwitchedOff,
+    /// The rule that wins, in words.
+    Replaced(String),
+    OnlyFor(Vec<Agent>),
+}
+
+impl std::fmt::Display for SetAside {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::SwitchedOff => f.write_str("it is switched off"),
+            Self::Replaced(winner) => write!(f, "{winner} wins over it"),
+            Self::OnlyFor(agents) => {
+                write!(f, "it is only for {}", agents.iter().map(|agent| agent.as_str()).collect::<Vec<_>>().join(", "))
+            }
+        }
+    }
+}
+
+/// A rule or a fact, and how well it fits a prompt.
+pub struct Recalled {
+    pub item: Item,
+    pub fit: Fit,
+    pub is_shown: bool,
+}
+
+impl App {
+    /// What would happen if `agent` did this first thing in a new conversation. `book` is the project's rulebook.
+    pub fn explain(&self, act: Act, agent: Agent, book: &Rulebook) -> Result<Explanation> {
+        let disk = Disk::new(&self.project, Some(agent), None);
+        let subject = || match act {
+            Act::Call(call) => Subject::Call { call, cwd: &self.cwd },
+            Act::Reply(reply) => Subject::Finish { reply },
+        };
+        // The index is checked as the hook checks it, so that both see the same rules.
+        let verdict = Compiled::open(&self.project, Check::Folders).judge(subject, &disk)?;
+        let abilities = twiceshy_agents::adapter(agent).abilities();
+        let circumstances = Circumstances {
+            client_asks: abilities.asks,
+            client_reopens_turns: abilities.reopens_turns,
+            records: &[],
+            has_pass: &|hit| allowance::find(&self.project, &hit.rule().id, None).is_some(),
+            is_requested: &|_| false,
+        };
+        let (decision, effects) = match act {
+            Act::Call(call) => {
+                (policy::on_call(&verdict, call, &circumstances).decision, effects(call, &self.cwd, &disk).ok())
+            }
+            Act::Reply(_) => (policy::on_finish(&verdict, false, &circumstances).decision, None),
+        };
+        let matches_all_the_same = |listed: &Listed| {
+            let why = why_set_aside(listed, agent)?;
+            let mut anywhere = listed.source.rule.clone();
+            (anywhere.spec.agents, anywhere.yields_in) = Default::default();
+            Trial::new(&anywhere).on(subject(), &disk).map(|_| (listed.source.clone(), why))
+        };
+        let set_aside = book.rules.iter().filter_map(matches_all_the_same).collect();
+        Ok(Explanation { verdict, decision, set_aside, effects })
+    }
+
+    /// Brings the index up to date with files that were written in place, as the hook does at each prompt.
+    pub fn refresh_index(&self) {
+        Compiled::open(&self.project, Check::EveryFile);
+    }
+
+    /// Every rule and fact that a prompt could bring up, the best fit first.
+    pub fn explain_prompt(&self, prompt: &str) -> Result<Vec<Recalled>> {
+        let (project, model) = (&self.project, self.model()?);
+        let mut compiled = Compiled::open(project, Check::EveryFile);
+        let catalogue = match Catalogue::open(project, &compiled, model.as_ref()) {
+            Some(catalogue) if !catalogue.lacks_vectors() => catalogue,
+            _ => Catalogue::build(project, &mut compiled, model.as_ref(), usize::MAX)?,
+        };
+        let recalled = |(place, fit): (usize, Fit)| {
+            Ok(Recalled { item: catalogue.item(fit.number)?, fit, is_shown: place < MAX_ITEMS && fit.score >= 1.0 })
+        };
+        rank(&catalogue, prompt, model.as_ref())?.into_iter().enumerate().map(recalled).collect()
+    }
+}
+
+fn why_set_aside(listed: &Listed, agent: Agent) -> Option<SetAside> {
+    let (rule, agents) = (&listed.source.rule, &listed.source.rule.spec.agents);
+    if !rule.is_enabled() {
+        Some(SetAside::SwitchedOff)
+    } else if let Some(winner) = &listed.replaced_by {
+        Some(SetAside::Replaced(winner.clone()))
+    } else if rule.yields_in.contains(&agent) {
+        listed.yields_to.clone().map(SetAside::Replaced)
+    } else if !agents.is_empty() && !agents.contains(&agent) {
+        Some(SetAside::OnlyFor(agents.to_vec()))
+    } else {
+        None
+    }
+}

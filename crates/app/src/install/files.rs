@@ -1,0 +1,130 @@
+//! Enters and leaves the agents' own files, for `init`, `uninstall` and `doctor`.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use anyhow::{Context, Result, bail, ensure};
+use twiceshy_agents::{Adapter, Settings};
+use twiceshy_core::Error;
+use twiceshy_store::backup::Backup;
+use twiceshy_store::{Home, files};
+
+pub(crate) struct Entering {
+    pub settings: Settings,
+    pub before: Option<String>,
+    after: String,
+}
+
+impl Entering {
+    pub(crate) fn plan(settings: Settings, binary: &Path) -> Result<Self> {
+        let before = read(&settings.path)?;
+        match (settings.install)(before.as_deref(), binary) {
+            Ok(after) => Ok(Self { settings, before, after }),
+            Err(error) => {
+                let cause = format!("{} was left untouched, because {error}", settings.path.display());
+                let hint = "Mend it and run `twiceshy init` again, or set up the other agents with --agent.";
+                bail!(Error::invalid(cause).hint(hint))
+            }
+        }
+    }
+
+    pub(crate) fn changes(&self) -> bool {
+        self.before.as_ref() != Some(&self.after)
+    }
+
+    pub(crate) fn was_entered(&self) -> bool {
+        self.before.as_ref().is_some_and(|text| text.contains("twiceshy"))
+    }
+
+    pub(crate) fn apply(&self, home: &Home) -> Result<()> {
+        let backup = Backup::of(home, &self.settings.path);
+        let original = match self.before.as_deref().filter(|_| self.was_entered()) {
+            Some(text) => backup.original(text).map_or_else(|| (self.settings.uninstall)(text), Ok)?,
+            None => self.before.clone(),
+        };
+        backup.save(home, original.as_deref(), &self.after)?;
+        files::replace(&self.settings.path, self.after.as_bytes())
+    }
+}
+
+pub(crate) struct Leaving {
+    pub path: PathBuf,
+    restored: Option<String>,
+}
+
+impl Leaving {
+    /// `None` if twiceshy is not in the file.
+    pub(crate) fn plan(home: &Home, settings: Settings) -> Result<Option<Self>> {
+        // A file that is not UTF-8 cannot have been entered.
+        let Some(current) = read(&settings.path).ok().flatten().filter(|text| text.contains("twiceshy")) else {
+            return Ok(None);
+        };
+        let restored = match Backup::of(home, &settings.path).original(&current) {
+            Some(original) => original,
+            None => (settings.uninstall)(&current).with_context(|| {
+                format!(
+                    "nothing was changed; mend {} first, or name the other agents with --agent",
+                    settings.path.display()
+                )
+            })?,
+        };
+        Ok((restored != Some(current)).then_some(Self { path: settings.path, restored }))
+    }
+
+    pub(crate) fn apply_all(all: &[Self], home: &Home) -> Result<()> {
+        for Self { path, restored } in all {
+            match restored {
+                Some(text) => files::replace(path, text.as_bytes())?,
+                // A link was the user's, and only what it leads to was made.
+                None => fs::canonicalize(path)
+                    .and_then(fs::remove_file)
+                    .with_context(|| format!("cannot remove {}", path.display()))?,
+            }
+            if path.ends_with("twiceshy/__init__.py") {
+                let _ = fs::remove_dir_all(path.with_file_name("__pycache__"));
+            }
+        }
+        let mut folders: Vec<PathBuf> = all.iter().flat_map(|own| Backup::of(home, &own.path).new_folders()).collect();
+        folders.sort_by_key(|folder| std::cmp::Reverse(folder.iter().count()));
+        // These go only if they are empty.
+        folders.into_iter().for_each(|folder| drop(fs::remove_dir(folder)));
+        Ok(())
+    }
+}
+
+fn read(path: &Path) -> Result<Option<String>> {
+    files::read_if_present(path)?
+        .map(String::from_utf8)
+        .transpose()
+        .with_context(|| format!("{} is not UTF-8, and was left untouched", path.display()))
+}
+
+/// Runs the command as the client will, on a call that a rule in a scratch home stops. A client says nothing when its
+/// hook cannot start.
+pub(crate) fn try_hook(adapter: &dyn Adapter, command: &str) -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    files::replace_cache(
+        &scratch.path().join("rules/probe.md"),
+        b"---\naction: block\nmatch:\n  - command: probe\n---\nThe probe was stopped.\n",
+    )?;
+    let mut shell = twiceshy_system::process::shell(command);
+    let child = shell
+        .env("TWICESHY_HOME", scratch.path())
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn();
+    let mut child = child.context("cannot start a shell to try the hook")?;
+    // A hook that did not start has closed the pipe, and its silence says so.
+    let _ = child
+        .stdin
+        .take()
+        .map(|mut stdin| stdin.write_all(adapter.probe("probe", scratch.path()).to_string().as_bytes()));
+    ensure!(
+        String::from_utf8_lossy(&child.wait_with_output()?.stdout).contains("The probe was stopped"),
+        "`{command}` does not stop a call that it should"
+    );
+    Ok(())
+}

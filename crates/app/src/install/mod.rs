@@ -1,0 +1,110 @@
+//! Setting up the agents, and taking twiceshy out of them again.
+
+mod files;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use files::Leaving;
+use twiceshy_agents::{ADAPTERS, Adapter};
+use twiceshy_core::Error;
+use twiceshy_core::event::Agent;
+use twiceshy_store::{InHome, InProject};
+
+use crate::{App, Result};
+
+pub(crate) use files::{Entering, try_hook};
+pub struct Installation {
+    pub adapters: Vec<&'static dyn Adapter>,
+    binary: PathBuf,
+    edits: Vec<Entering>,
+}
+
+impl Installation {
+    pub fn changed_files(&self) -> Vec<&Path> {
+        self.edits.iter().map(|edit| edit.settings.path.as_path()).collect()
+    }
+}
+
+pub struct Removal {
+    edits: Vec<Leaving>,
+    /// What would be deleted from twiceshy's home. `None` if the data is to stay.
+    pub data: Option<Vec<PathBuf>>,
+}
+
+impl Removal {
+    pub fn changed_files(&self) -> Vec<&Path> {
+        self.edits.iter().map(|edit| edit.path.as_path()).collect()
+    }
+}
+
+impl App {
+    /// Whether `init` has run, or a hook has been called here.
+    pub fn seems_set_up(&self) -> bool {
+        self.home().path(InHome::Backups).exists() || self.project.path(InProject::Logs).exists()
+    }
+
+    /// For the `named` agents, or else for those in use. Everything is worked out first, so that one file that cannot
+    /// be understood leaves them all untouched.
+    pub fn plan_installation(&self, named: &[Agent]) -> Result<Installation> {
+        let (environment, binary) = (self.environment(), self.host.binary()?);
+        let adapters = if named.is_empty() { self.agents_in_use() } else { adapters_of(named) };
+        if adapters.is_empty() {
+            let error = Error::not_found("no coding agent was found in your home directory");
+            return Err(error.hint("Name one, as in `twiceshy init --agent claude-code`."));
+        }
+        let settings = adapters.iter().flat_map(|adapter| adapter.settings(&environment));
+        let mut edits = settings.map(|own| Entering::plan(own, &binary)).collect::<anyhow::Result<Vec<_>>>()?;
+        edits.retain(Entering::changes);
+        Ok(Installation { adapters, binary, edits })
+    }
+
+    /// Changes the files, and tries each hook as its client will run it.
+    pub fn install(&self, plan: &Installation) -> Result<()> {
+        plan.edits.iter().try_for_each(|edit| edit.apply(self.home()))?;
+        for &adapter in &plan.adapters {
+            let broken = Error::system("the hooks are installed and do not work")
+                .hint("Move the binary to a plainer path, and run `twiceshy init` again.");
+            try_hook(adapter, &adapter.hook_command(&plan.binary)).context(broken)?;
+        }
+        Ok(())
+    }
+
+    /// What only the user may do before the hooks run, each with its client's name in front.
+    pub fn remaining_steps(&self, plan: &Installation) -> Vec<String> {
+        let (environment, mut steps) = (self.environment(), Vec::new());
+        for adapter in &plan.adapters {
+            let own = adapter.remaining_steps(&environment, &self.cwd);
+            steps.extend(own.iter().map(|step| format!("{}: {step}", adapter.title())));
+        }
+        steps
+    }
+
+    /// For the `named` agents, or else for all.
+    pub fn plan_removal(&self, named: &[Agent], with_data: bool) -> Result<Removal> {
+        let (environment, mut edits) = (self.environment(), Vec::new());
+        for adapter in adapters_of(if named.is_empty() { Agent::ALL } else { named }) {
+            for settings in adapter.settings(&environment) {
+                edits.extend(Leaving::plan(self.home(), settings)?);
+            }
+        }
+        Ok(Removal { edits, data: with_data.then(|| self.home().own_entries()) })
+    }
+
+    pub fn uninstall(&self, plan: &Removal) -> Result<()> {
+        Leaving::apply_all(&plan.edits, self.home())?;
+        let Some(data) = &plan.data else { return Ok(()) };
+        for path in data {
+            let deleted = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+            deleted.with_context(|| format!("cannot delete {}", path.display()))?;
+        }
+        // The home goes only if it is empty.
+        let _ = fs::remove_dir(&self.home().folder);
+        Ok(())
+    }
+}
+
+fn adapters_of(agents: &[Agent]) -> Vec<&'static dyn Adapter> {
+    ADAPTERS.iter().copied().filter(|adapter| agents.contains(&adapter.agent())).collect()
+}

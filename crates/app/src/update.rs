@@ -1,0 +1,35 @@
+//! Updating twiceshy itself.
+
+use anyhow::Context;
+use twiceshy_core::Mode;
+use twiceshy_store::config::Config;
+use twiceshy_update::Updater;
+
+use crate::{App, Result};
+
+impl App {
+    /// The updater for the running binary. Its methods check, install and roll back.
+    pub fn updater<'a>(&'a self, config: &'a Config) -> Result<Updater<'a>> {
+        let binary = std::env::current_exe()?.canonicalize()?;
+        let version = env!("CARGO_PKG_VERSION").parse().context("this build has no valid version")?;
+        Ok(Updater { home: self.home(), config: &config.update, binary, version })
+    }
+
+    /// Switching it on fails unless the settings name a source of releases.
+    pub fn set_automatic_updates(&self, is_on: bool, mode: Mode) -> Result<()> {
+        let config = self.config()?;
+        if is_on {
+            self.updater(&config)?.source()?;
+        }
+        if mode == Mode::Apply {
+            Config::set(self.home(), "update.automatic", &is_on.to_string())?;
+        }
+        Ok(())
+    }
+
+    /// Brings the stored data to this version's format, and checks it.
+    pub fn migrate(&self) -> Result<()> {
+        self.home().require_known_format()?;
+        Ok(self.stored_history()?.check()?)
+    }
+}

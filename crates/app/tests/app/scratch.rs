@@ -1,0 +1,56 @@
+use std::path::PathBuf;
+
+use twiceshy_agents::adapter;
+use twiceshy_app::{App, Host};
+use twiceshy_core::event::{Agent, Event, EventKind, Reply};
+use twiceshy_core::rule::Scope;
+use twiceshy_store::{Home, Project, files};
+
+/// A home and one project in a temporary folder.
+pub(crate) struct Scratch {
+    pub project: Project,
+    folder: tempfile::TempDir,
+}
+
+impl Scratch {
+    pub(crate) fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home { folder: folder.path().join("home/.twiceshy"), user: Some(folder.path().join("home")) };
+        // The learner would be a new process of the test binary.
+        files::replace_cache(&home.folder.join("config.toml"), b"[learn]\nautomatic = false\n").unwrap();
+        let project = project_at(&home, folder.path().join("app"));
+        Self { project, folder }
+    }
+
+    /// A new request, as each command and each hook makes one.
+    pub(crate) fn app(&self) -> App {
+        App::new(self.project.clone(), self.project.root.clone(), Host::SEALED)
+    }
+
+    pub(crate) fn app_in_another_project(&self) -> App {
+        let project = project_at(&self.project.home, self.folder.path().join("other"));
+        App::new(project.clone(), project.root, Host::SEALED)
+    }
+
+    /// Writes a rule's file as a person would.
+    pub(crate) fn write_rule(&self, scope: Scope, id: &str, front_matter: &str) -> PathBuf {
+        let file = self.project.rules_folder(scope).join(format!("{id}.md"));
+        files::replace_cache(&file, format!("---\n{front_matter}\n---\nFollow {id}.\n").as_bytes()).unwrap();
+        file
+    }
+
+    pub(crate) fn hook(&self, agent: Agent, session: &str, kind: EventKind) -> Reply {
+        let mut event = Event { session: session.into(), cwd: self.project.root.clone(), transcript: None, kind };
+        self.app().without_catching_up().respond(adapter(agent), &mut event).unwrap()
+    }
+
+    /// The rules in force, as `scope:id`.
+    pub(crate) fn in_force(&self) -> Vec<String> {
+        self.app().rulebook().in_force().map(|source| source.key().to_string()).collect()
+    }
+}
+
+fn project_at(home: &Home, root: PathBuf) -> Project {
+    std::fs::create_dir_all(&root).unwrap();
+    Project::find(home, &root, None)
+}

@@ -1,0 +1,10 @@
+//! Facts that the user has stated, kept in Markdown files that they can edit.
+
+mod draft;
+mod file;
+pub mod format;
+mod removed;
+
+pub use draft::{FactDraft, announcement, keep, keep_in_place_of, stated_in, usual_scope};
+pub use file::{Held, Memory, Occasion, Remembered};
+pub use removed::KEPT_DAYS;

@@ -1,0 +1,10 @@
+//! What the history says: statistics, trends, and the story and effectiveness of each rule.
+//!
+//! Nothing here changes a rule.
+
+pub mod effectiveness;
+pub mod patterns;
+pub mod stats;
+pub mod story;
+pub mod timeline;
+pub mod trends;

@@ -1,0 +1,66 @@
+//! Trouble that keeps coming back, named by the command or file behind it.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use twiceshy_core::score::Tally;
+use twiceshy_store::config::Config;
+
+/// A subject that shows in several kinds equally often is listed under the first of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PatternKind {
+    Errors,
+    Retries,
+    Corrections,
+    #[serde(rename = "low score")]
+    LowScore,
+}
+
+impl std::fmt::Display for PatternKind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(match self {
+            Self::Errors => "errors",
+            Self::Retries => "retries",
+            Self::Corrections => "corrections",
+            Self::LowScore => "low score",
+        })
+    }
+}
+
+#[derive(Serialize)]
+pub struct Pattern {
+    pub kind: PatternKind,
+    /// A command, or a path that starts with `/`.
+    pub subject: String,
+    pub conversations: u32,
+}
+
+/// The commonest first. Each subject appears once, under the first kind that it has most of.
+pub fn find<'a>(tallies: impl Iterator<Item = &'a Tally>, config: &Config) -> Vec<Pattern> {
+    let limits = &config.patterns;
+    let mut counts = BTreeMap::<(&String, PatternKind), u32>::new();
+    for tally in tallies {
+        let has_errors = limits.errors.exceeded(|percent| 100.0 * tally.error_rate() > percent);
+        let has_retries = limits.retries.exceeded(|least| f64::from(tally.retries) >= least);
+        let has_corrections = limits.corrections.exceeded(|least| f64::from(tally.corrections) >= least);
+        let scores_low = limits.low_score.exceeded(|score| f64::from(tally.score(config.score)) < score);
+        for (kind, applies, subjects) in [
+            (PatternKind::Errors, has_errors, &tally.failed),
+            (PatternKind::Retries, has_retries, &tally.retried),
+            (PatternKind::Corrections, has_corrections, &tally.corrected),
+            (PatternKind::LowScore, scores_low, &tally.failed),
+        ] {
+            if applies {
+                subjects.iter().for_each(|subject| *counts.entry((subject, kind)).or_default() += 1);
+            }
+        }
+    }
+    let pattern =
+        |((subject, kind), conversations): ((&String, _), _)| Pattern { kind, subject: subject.clone(), conversations };
+    let mut patterns: Vec<Pattern> = counts.into_iter().map(pattern).collect();
+    patterns.sort_by_key(|pattern| std::cmp::Reverse(pattern.conversations));
+    let mut seen = std::collections::HashSet::new();
+    patterns.retain(|pattern| seen.insert(pattern.subject.clone()));
+    patterns
+}

@@ -1,0 +1,124 @@
+//! Whether it works, in figures. All of them come from what the learner has already concluded.
+
+use anyhow::Result;
+use serde::Serialize;
+use twiceshy_core::score::{Effectiveness, Tally};
+use twiceshy_core::standing::Outcome;
+use twiceshy_core::{DAY, Millis};
+use twiceshy_rules::cache::{Check, Compiled};
+use twiceshy_store::config::Config;
+use twiceshy_store::history::{History, Skill};
+use twiceshy_store::{Project, clock};
+
+use crate::patterns::{self, Pattern};
+
+const CONVERSATIONS: usize = 200;
+const AVERAGED: usize = 5;
+
+#[derive(Serialize)]
+pub struct Stats {
+    /// The latest first.
+    pub sessions: Vec<Scored>,
+    pub repeats: Repeats,
+    pub patterns: Vec<Pattern>,
+    pub skills: Vec<Skill>,
+    pub effects: Vec<RuleEffect>,
+    pub cost: Cost,
+}
+
+#[derive(Serialize)]
+pub struct Scored {
+    pub id: String,
+    pub agent: String,
+    pub project: String,
+    #[serde(skip)]
+    pub ended: Millis,
+    pub score: u8,
+    /// Over this conversation and the four before it.
+    pub average: u8,
+    pub terms: Tally,
+}
+
+#[derive(Serialize)]
+pub struct Repeats {
+    /// Stops that the user did not lift and the agent did not override.
+    pub stopped: usize,
+    pub heeded: usize,
+    /// Times that the user had to say a lesson again.
+    pub missed: usize,
+    /// The share of repeats that reached the user.
+    pub repeat_rate: Option<f64>,
+    /// Of the stops with a known outcome, the share that were heeded.
+    pub precision: Option<f64>,
+}
+
+/// How often each outcome came about, in the order of `Outcome::ALL`.
+pub(crate) type Outcomes = [usize; Outcome::ALL.len()];
+
+impl Repeats {
+    pub(crate) fn of(outcomes: &Outcomes) -> Self {
+        let times = |wanted: &[Outcome]| wanted.iter().map(|outcome| outcomes[*outcome as usize]).sum();
+        let (stopped, heeded, missed) =
+            (times(&[Outcome::Heeded, Outcome::Unknown]), times(&[Outcome::Heeded]), times(&[Outcome::Missed]));
+        let share = |part: usize, rest: usize| (part + rest > 0).then(|| part as f64 / (part + rest) as f64);
+        let precision = share(heeded, times(&[Outcome::Allowed, Outcome::Wrong, Outcome::Overridden]));
+        Self { stopped, heeded, missed, repeat_rate: share(missed, stopped), precision }
+    }
+}
+
+#[derive(Serialize)]
+pub struct RuleEffect {
+    pub rule: String,
+    #[serde(flatten)]
+    pub effect: Effectiveness,
+}
+
+#[derive(Serialize)]
+pub struct Cost {
+    pub tokens: i64,
+    pub model_calls: u32,
+    pub model_calls_today: u32,
+}
+
+/// Effects are always those of `project`'s rules. The rest covers every project unless `only_here`.
+pub fn gather(history: &History, project: &Project, only_here: bool, config: &Config) -> Result<Stats> {
+    let scope = only_here.then_some(project.id.as_str());
+    let tallies = history.tallies(scope, CONVERSATIONS.max(config.stats.length.into()))?;
+    let patterns = patterns::find(tallies.iter().map(|(_, tally)| tally), config);
+    let scores: Vec<u8> = tallies.iter().map(|(_, tally)| tally.score(config.score)).collect();
+    let scored = tallies.into_iter().enumerate().map(|(at, (session, terms))| {
+        let window = &scores[at..scores.len().min(at + AVERAGED)];
+        let average = (window.iter().map(|&score| f64::from(score)).sum::<f64>() / window.len() as f64).round() as u8;
+        Scored {
+            id: session.name,
+            agent: session.agent,
+            project: session.project,
+            ended: session.ended,
+            score: scores[at],
+            average,
+            terms,
+        }
+    });
+
+    let mut outcomes = Outcomes::default();
+    history.incidents(scope)?.iter().for_each(|incident| outcomes[incident.outcome as usize] += 1);
+
+    let rules = Compiled::open(project, Check::EveryFile).rules()?;
+    let mut effects: Vec<RuleEffect> = crate::effectiveness::measure(history, project, &rules)?
+        .into_iter()
+        .map(|(rule, effect)| RuleEffect { rule, effect })
+        .collect();
+    effects.sort_by(|a, b| (b.effect.judgement, &a.rule).cmp(&(a.effect.judgement, &b.rule)));
+    Ok(Stats {
+        sessions: scored.collect(),
+        repeats: Repeats::of(&outcomes),
+        patterns,
+        skills: history.skills()?.into_iter().filter(|skill| scope.is_none_or(|id| id == skill.project)).collect(),
+        effects,
+        cost: Cost {
+            tokens: history.tokens_added(scope)?,
+            model_calls: history.model_calls_since(0)?,
+            model_calls_today: history.model_calls_since(clock::now() - DAY)?,
+        },
+    })
+}

@@ -1,0 +1,109 @@
+//! All that has happened to a project's rules, gathered once so that any one's story is quick to tell.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use twiceshy_core::Millis;
+use twiceshy_core::change::ChangeReason;
+use twiceshy_core::correction::Correction;
+use twiceshy_core::rule::Scope;
+use twiceshy_core::score::Effectiveness;
+use twiceshy_core::standing::{Outcome, Standing, Tier};
+use twiceshy_core::verdict::{RuleKey, ScopedRule};
+use twiceshy_rules::journal::{Change, standing_of};
+use twiceshy_rules::{Journal, Rulebook};
+use twiceshy_store::Project;
+use twiceshy_store::history::{Filter, History, Incident};
+
+use crate::effectiveness;
+
+#[derive(Default)]
+pub struct Story {
+    /// The correction that it came from.
+    pub said: Option<Correction>,
+    /// The latest first.
+    pub incidents: Vec<Incident>,
+    pub standing: Standing,
+    pub effect: Option<Effectiveness>,
+    /// Oldest first.
+    pub changes: Vec<Change>,
+    /// How often each outcome came about, in the order of `Outcome::ALL`.
+    pub times: Vec<(Outcome, usize)>,
+}
+
+/// One step in a rule's story.
+#[derive(Clone, Debug)]
+pub enum StoryEvent {
+    Changed(ChangeReason),
+    StandingBecame(Tier),
+}
+
+impl std::fmt::Display for StoryEvent {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Changed(reason) => reason.fmt(f),
+            Self::StandingBecame(tier) => write!(f, "standing became {tier}"),
+        }
+    }
+}
+
+/// Every rule of the book has a story. A rule that is gone still has its changes.
+pub fn stories(history: &History, project: &Project, book: &Rulebook) -> Result<HashMap<RuleKey, Story>> {
+    let mut stories = with_changes(Journal::load(project));
+    // The history names a rule by its id alone. Of two rules with one id, it means the one in force, which comes last.
+    let sources = || book.rules.iter().map(|listed| &listed.source);
+    let by_id: HashMap<&str, &ScopedRule> =
+        sources().chain(book.in_force()).map(|source| (source.rule.id.as_str(), source)).collect();
+    for incident in history.incidents(None)? {
+        if let Some(source) = by_id.get(incident.rule.as_str())
+            && (source.scope == Scope::Global || incident.project == project.id)
+        {
+            stories.entry(source.key()).or_default().incidents.push(incident);
+        }
+    }
+    for correction in history.corrections(&Filter { project: Some(&project.id), ..Filter::default() })? {
+        if let Some(source) = correction.rule.as_deref().and_then(|id| by_id.get(id)) {
+            stories.entry(source.key()).or_default().said = Some(correction);
+        }
+    }
+    let in_force: Vec<ScopedRule> = book.in_force().cloned().collect();
+    for (id, effect) in effectiveness::measure(history, project, &in_force)? {
+        stories.entry(by_id[id.as_str()].key()).or_default().effect = Some(effect);
+    }
+    sources().for_each(|source| stories.entry(source.key()).or_default().sum_up(source));
+    Ok(stories)
+}
+
+fn with_changes(journal: Journal) -> HashMap<RuleKey, Story> {
+    let mut stories = HashMap::<RuleKey, Story>::new();
+    for change in journal.changes {
+        let Some(key) = change.rule.clone() else { continue };
+        // A private rule that was shared goes on as the team's, and takes its past along.
+        if change.reason == ChangeReason::Shared && key.scope == Scope::Private {
+            let past = stories.get(&key).map(|story| story.changes.clone()).unwrap_or_default();
+            let teams = &mut stories.entry(RuleKey { scope: Scope::Team, ..key.clone() }).or_default().changes;
+            *teams = past.into_iter().chain(teams.pop()).collect();
+        }
+        stories.entry(key).or_default().changes.push(change);
+    }
+    stories
+}
+
+impl Story {
+    fn sum_up(&mut self, source: &ScopedRule) {
+        self.incidents.sort_by_key(|incident| std::cmp::Reverse(incident.at));
+        let outcomes: Vec<_> = self.incidents.iter().map(|incident| (incident.at, incident.outcome)).collect();
+        self.standing = standing_of(source, &outcomes, self.changes.iter());
+        let times = |kind: Outcome| outcomes.iter().filter(|(_, own)| *own == kind).count();
+        self.times = Outcome::ALL.iter().map(|&kind| (kind, times(kind))).collect();
+    }
+
+    /// Its changes and the moves of its standing, oldest first.
+    pub fn events(&self) -> Vec<(Millis, StoryEvent)> {
+        let changes = self.changes.iter().map(|change| (change.at, StoryEvent::Changed(change.reason.clone())));
+        let moves = self.standing.moves.iter().map(|&(at, tier)| (at, StoryEvent::StandingBecame(tier)));
+        let mut events: Vec<_> = changes.chain(moves).collect();
+        events.sort_by_key(|(at, _)| *at);
+        events
+    }
+}

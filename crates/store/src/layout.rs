@@ -1,0 +1,103 @@
+//! The name of everything that twiceshy keeps in its home. No other code spells one out.
+
+use std::path::PathBuf;
+
+use crate::{Home, Project};
+
+macro_rules! named_paths {
+    ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $file:expr,)+ }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub enum $name { $($(#[$variant_meta])* $variant),+ }
+
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $file),+ }
+            }
+        }
+    };
+}
+
+named_paths! {
+    /// A file or a folder at the top of the home.
+    InHome {
+        ArchivedSkills = "archived-skills",
+        Backups = "backups",
+        Config = "config.toml",
+        Faults = "faults.log",
+        /// `timed_log` moves a full log here.
+        OldFaults = "faults.old",
+        Format = "format",
+        History = "history.db",
+        Journal = "rule-changes.jsonl",
+        LearnerLock = "worker.lock",
+        Memory = "memory.md",
+        MemoryLock = "memory.lock",
+        MemoryRemoved = "memory-removed.json",
+        MemoryUsage = "memory.json",
+        Models = "models",
+        /// A mark for each notice that the user has had once.
+        Notices = "notices",
+        Projects = "projects",
+        /// Its time is that of the last pruning.
+        Pruned = "pruned",
+        Rules = "rules",
+        RulesLock = "rules.lock",
+        Search = "search.db",
+        Updates = "updates",
+        Worktrees = twiceshy_judge::WORKTREES,
+    }
+}
+
+named_paths! {
+    /// A file or a folder among the user's own files for one project.
+    InProject {
+        AgentCall = "agent-call.json",
+        ClosedJobs = "jobs/closed",
+        FlowSkills = "flow-skills.json",
+        Index = "index",
+        Jobs = "jobs",
+        JobsLock = "jobs/lock",
+        Journal = InHome::Journal.name(),
+        LatestDenial = "latest-denial.json",
+        Logs = "log",
+        Memory = InHome::Memory.name(),
+        MemoryRemoved = InHome::MemoryRemoved.name(),
+        MemoryUsage = InHome::MemoryUsage.name(),
+        OpenJobs = "jobs/open",
+        Outbox = "outbox",
+        Passes = "passes",
+        /// Holds the path of the main checkout.
+        Root = "root",
+        Rules = InHome::Rules.name(),
+        Runs = "flow",
+        Trusted = "trusted",
+        Unlisted = "unlisted",
+        UnmentionedJobs = "jobs/unmentioned",
+    }
+}
+
+impl Home {
+    pub fn path(&self, entry: InHome) -> PathBuf {
+        self.folder.join(entry.name())
+    }
+
+    /// A database, and the two files that SQLite keeps beside it.
+    pub fn database_files(&self, database: InHome) -> [PathBuf; 3] {
+        ["-shm", "-wal", ""].map(|ending| self.folder.join(format!("{}{ending}", database.name())))
+    }
+}
+
+impl Project {
+    pub fn path(&self, entry: InProject) -> PathBuf {
+        self.folder.join(entry.name())
+    }
+
+    /// A cache for this checkout. Each worktree has its own, since each may be on a branch with other team rules.
+    pub fn index_file(&self, extension: &str) -> PathBuf {
+        let checkout = twiceshy_core::text::digest(&self.root.to_string_lossy());
+        self.path(InProject::Index).join(checkout).with_extension(extension)
+    }
+}

@@ -1,0 +1,129 @@
+//! `twiceshy check`, and its formats.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, bail};
+use serde_json::{Value, json};
+use twiceshy_app::App;
+use twiceshy_app::check::{Changes, Checked, Violation};
+use twiceshy_core::Error;
+use twiceshy_core::rule::Action;
+use twiceshy_core::text::count;
+
+use super::Next;
+use crate::{json, ui};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Only what is staged, as in a pre-commit hook
+    #[arg(long)]
+    staged: bool,
+    /// Everything since this branch left REF, as in CI
+    #[arg(long, value_name = "REF", conflicts_with = "staged")]
+    since: Option<String>,
+    /// How to print what is found
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+pub(super) fn run(app: &App, args: &Args) -> Result<Next> {
+    let which = match &args.since {
+        Some(name) => Changes::Since(name),
+        None if args.staged => Changes::Staged,
+        None => Changes::Uncommitted,
+    };
+    let Checked { violations, changed_files, unusable_team_rules } = app.check(which)?;
+    match if args.json { Format::Json } else { args.format } {
+        Format::Text => {
+            violations.iter().for_each(show);
+            ui::note(&format!("{} in {}.", count(violations.len(), "violation"), count(changed_files, "changed file")));
+        }
+        Format::Json => ui::json(&json!({ "violations": json::list(&violations, to_json) }))?,
+        Format::Sarif => ui::json(&sarif(&violations))?,
+        Format::Github => violations.iter().for_each(|violation| say!("{}", annotation(violation))),
+    }
+    if unusable_team_rules > 0 {
+        let broken = count(unusable_team_rules, "rule file");
+        bail!(Error::invalid(format!("{broken} of the team's cannot be used, so the check is not complete")));
+    }
+    Ok(Next::failing_if(!violations.is_empty()))
+}
+
+fn show(violation: &Violation) {
+    let Violation { rule, finding } = violation;
+    let place = ui::bold(format!("{}:{}:", violation.path(), violation.line()));
+    say!("{place} {} {}: {}", ui::action(rule.action), ui::plain(&rule.id), ui::plain(rule.instruction()));
+    match &finding.place {
+        Some(place) => ui::underline(place),
+        None => say!("    {}", ui::plain(&finding.what)),
+    }
+}
+
+fn level(violation: &Violation) -> &'static str {
+    if violation.rule.action == Action::Block { "error" } else { "warning" }
+}
+
+fn to_json(violation: &Violation) -> Value {
+    let Violation { rule, finding } = violation;
+    json!({
+        "rule": rule.id,
+        "path": violation.path(),
+        "line": violation.line(),
+        "column": finding.place.as_ref().map(|place| place.column),
+        "action": rule.action,
+        "text": rule.text,
+        "found": finding.what,
+    })
+}
+
+/// Escaped, so that a rule or a file name cannot end the annotation and start a workflow command.
+fn annotation(violation: &Violation) -> String {
+    let Violation { rule, finding } = violation;
+    let data = |text: &str| ui::plain(text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A"));
+    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+    let columns = finding.place.as_ref().map(|place| format!(",col={},endColumn={}", place.column, place.end_column));
+    let place = format!("file={},line={}{}", property(violation.path()), violation.line(), columns.unwrap_or_default());
+    format!("::{} {place},title={}::{}", level(violation), property(&rule.id), data(&rule.instruction()))
+}
+
+fn sarif(violations: &[Violation]) -> Value {
+    let texts: BTreeMap<_, _> = violations.iter().map(|Violation { rule, .. }| (&rule.id, &rule.text)).collect();
+    let rules = json::list(texts, |(id, text)| json!({ "id": id, "shortDescription": { "text": text } }));
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": { "driver": { "name": "twiceshy", "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
+            "columnKind": "unicodeCodePoints",
+            "results": json::list(violations, sarif_result),
+        }],
+    })
+}
+
+fn sarif_result(violation: &Violation) -> Value {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte);
+    let encoded = |byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") };
+    let uri: String = violation.path().bytes().map(encoded).collect();
+    let region = match &violation.finding.place {
+        Some(place) => json!({ "startLine": place.line, "startColumn": place.column, "endColumn": place.end_column }),
+        None => json!({ "startLine": 1 }),
+    };
+    json!({
+        "ruleId": violation.rule.id,
+        "level": level(violation),
+        "message": { "text": violation.rule.instruction() },
+        "locations": [{ "physicalLocation": { "artifactLocation": { "uri": uri }, "region": region } }],
+    })
+}

@@ -1,0 +1,112 @@
+//! What only a person may tell a run.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::json;
+use twiceshy_app::App;
+use twiceshy_core::Mode;
+use twiceshy_flow::Severity;
+use twiceshy_flow::feedback::Feedback;
+use twiceshy_flow::machine::{Decision, Outcome};
+use twiceshy_flow::stage::Stage;
+use twiceshy_flow::status::Status;
+use twiceshy_store::files;
+
+use super::{Which, show};
+use crate::cli::Next;
+use crate::cli::options::Report;
+use crate::{json, ui};
+
+#[derive(clap::Args)]
+#[command(allow_missing_positional = true)]
+pub(in crate::cli) struct Decide {
+    /// The run, or the beginning of its id; the latest when left out
+    id: Option<String>,
+    /// go, no-go or rework
+    decision: Decision,
+    /// The stage that rework goes back to; at an approval, that stage when left out
+    #[arg(long, value_name = "STAGE")]
+    to: Option<Stage>,
+    /// What should be different after the rework
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
+    #[command(flatten)]
+    report: Report,
+}
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct Finding {
+    /// Where it was noticed; the current stage when left out
+    #[arg(long, alias = "source-stage", value_name = "STAGE")]
+    source: Option<Stage>,
+    /// The stage that has to mend it
+    #[arg(long, alias = "target-stage", value_name = "STAGE")]
+    target: Stage,
+    /// What is wrong
+    #[arg(long, value_name = "TEXT")]
+    issue: String,
+    /// low, medium or high
+    #[arg(long, default_value = "medium")]
+    severity: Severity,
+    /// What should hold from now on. It becomes a rule
+    #[arg(long, value_name = "TEXT")]
+    lesson: Option<String>,
+    /// Also send the run back to the target
+    #[arg(long)]
+    apply_rework: bool,
+    #[command(flatten)]
+    which: Which,
+}
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct Verify {
+    /// The result, as an executor would give it; `-` reads stdin
+    #[arg(long, value_name = "FILE")]
+    result: PathBuf,
+    /// Run the checks and the gate, and record nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    which: Which,
+}
+
+pub(super) fn decide(app: &App, args: &Decide) -> Result<()> {
+    let mut run = app.take_run(args.id.as_deref())?;
+    app.decide_run(&mut run, args.decision, args.to, args.note.as_deref())?.inspect(|line| ui::note(line));
+    show::run(&run, args.report)
+}
+
+pub(super) fn feedback(app: &App, args: &Finding) -> Result<()> {
+    let mut run = app.take_run(args.which.id.as_deref())?;
+    let feedback = Feedback {
+        source: args.source.unwrap_or(run.state.stage),
+        target: args.target,
+        issue: args.issue.clone(),
+        severity: args.severity,
+        lesson: args.lesson.clone(),
+    };
+    let captured = app.give_feedback(&mut run, &feedback, args.apply_rework)?;
+    captured.failures.iter().for_each(|failure| ui::warn(&format!("no rule was made: {failure}.")));
+    if args.which.report.json {
+        let kept = json!({ "correction": captured.correction, "rule": captured.rule });
+        return ui::json(&json::with(json!(Status::of(&run)?), kept));
+    }
+    ui::note(&captured.announcement.unwrap_or(format!("It is kept as correction {}.", captured.correction)));
+    show::run(&run, args.which.report)
+}
+
+pub(super) fn verify(app: &App, args: &Verify) -> Result<Next> {
+    let result = if args.result.as_os_str() == "-" {
+        std::io::read_to_string(std::io::stdin())?
+    } else {
+        files::read_text(&args.result)?
+    };
+    let mut run = app.take_run(args.which.id.as_deref())?;
+    let stage = run.state.stage;
+    let outcome = app.submit_result(&mut run, &result, if args.dry_run { Mode::DryRun } else { Mode::Apply })?;
+    let status = Status::of(&run)?;
+    let in_words = || say!("{stage} {}\nNext: {}", ui::plain(&outcome), ui::plain(&status.next));
+    args.which.report.show(json::with(json!(status), json!({ "gate": outcome })), in_words)?;
+    Ok(Next::failing_if(!matches!(outcome, Outcome::Passed { .. })))
+}

@@ -1,0 +1,161 @@
+//! `flow start` and `flow resume`. On a terminal they ask for each decision in place.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
+use twiceshy_app::App;
+use twiceshy_app::workflow::SkillChoice;
+use twiceshy_core::Error;
+use twiceshy_flow::journal::{Entry, Step};
+use twiceshy_flow::machine::{Decision, Phase};
+use twiceshy_flow::run::Run;
+use twiceshy_flow::stage::Stage;
+use twiceshy_store::files;
+
+use super::{Which, Worker, show};
+use crate::cli::options::Report;
+use crate::cli::prompt;
+use crate::ui;
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct Start {
+    /// What is to be built or changed
+    request: String,
+    /// Go on through every gate that needs no person, and not only one stage
+    #[arg(long)]
+    auto: bool,
+    #[command(flatten)]
+    worker: Worker,
+    /// Give a stage a skill, instead of its usual ones
+    #[arg(long, value_name = "STAGE:NAME", value_delimiter = ',', value_parser = stage_and_skill)]
+    with_skills: Vec<(Stage, String)>,
+    /// Use only the skills that are named here, and remember nothing of it
+    #[arg(long)]
+    skills_empty: bool,
+    /// Use no skills in this run
+    #[arg(long, conflicts_with = "with_skills")]
+    skip_skills: bool,
+    #[command(flatten)]
+    report: Report,
+}
+
+#[derive(clap::Args)]
+pub(in crate::cli) struct Resume {
+    /// Go on through every gate that needs no person, and not only one stage
+    #[arg(long)]
+    auto: bool,
+    #[command(flatten)]
+    worker: Worker,
+    #[command(flatten)]
+    which: Which,
+}
+
+fn stage_and_skill(text: &str) -> Result<(Stage, String), String> {
+    let (stage, name) = text.split_once(':').ok_or("expected something like TechnicalDesign:plan")?;
+    Ok((stage.parse()?, name.to_owned()))
+}
+
+pub(super) fn start(app: &App, args: &Start) -> Result<()> {
+    let skills = SkillChoice { named: &args.with_skills, with_usual: !args.skills_empty && !args.skip_skills };
+    let mut run = app.start_run(&args.request, &args.worker.chosen(), &skills)?;
+    ui::note(&format!("Run {}, with {}.", run.id, run.order.executor));
+    drive(app, &mut run, args.auto, args.report)
+}
+
+pub(super) fn resume(app: &App, args: &Resume) -> Result<()> {
+    let mut run = app.take_run(args.which.id.as_deref())?;
+    app.resume_run(&mut run, &args.worker.chosen())?;
+    drive(app, &mut run, args.auto, args.which.report)
+}
+
+fn drive(app: &App, run: &mut Run, is_auto: bool, report: Report) -> Result<()> {
+    let asks = prompt::is_interactive() && !report.json;
+    if asks && !run.state.has_ended() && run.obstacle()?.is_some() && !app.has_checks()? {
+        ask_for_a_check(app)?;
+    }
+    // From Verification on, the run's status names the obstacle.
+    if let Some(obstacle) = run.obstacle()?
+        && run.state.stage < Stage::Verification
+    {
+        ui::warn(&format!("{obstacle}."));
+    }
+    loop {
+        let goes_on = match run.state.phase {
+            Phase::Running => {
+                attempt(app, run)?;
+                let question = format!("Go on with {}?", run.state.stage);
+                is_auto || asks && (run.state.phase != Phase::Running || prompt::confirm(&question, true)?)
+            }
+            Phase::Approval | Phase::LastDecision => asks && ask_for_decision(app, run)?,
+            Phase::Blocked | Phase::Done | Phase::Stopped => false,
+        };
+        if !goes_on {
+            return show::run(run, report);
+        }
+    }
+}
+
+fn attempt(app: &App, run: &mut Run) -> Result<()> {
+    let spinner = ProgressBar::new_spinner().with_style(ProgressStyle::with_template("{spinner} {msg} {elapsed}")?);
+    spinner.enable_steady_tick(Duration::from_millis(120));
+    let attempted = app.attempt_stage(run, &|entry| show_progress(&spinner, entry));
+    spinner.finish_and_clear();
+    Ok(attempted?)
+}
+
+fn show_progress(spinner: &ProgressBar, entry: &Entry) {
+    #[cfg(debug_assertions)]
+    if std::env::var("TWICESHY_TEST_KILL").is_ok_and(|at| at == format!("{} {}", entry.stage, entry.step)) {
+        std::process::abort();
+    }
+    spinner.set_message(format!("{}: {}", entry.stage, entry.step));
+    if entry.step == Step::GateEvaluated {
+        spinner.suspend(|| ui::note(&format!("{:<17} {}", entry.stage, entry.result)));
+    }
+}
+
+fn ask_for_a_check(app: &App) -> Result<()> {
+    let check = prompt::ask("No checks are configured. Which command runs this project's tests?")?.unwrap_or_default();
+    if !check.is_empty() {
+        ui::note(&format!("It is saved in {}.", app.set_check(&check)?.display()));
+    }
+    Ok(())
+}
+
+/// False if the person leaves it for later.
+fn ask_for_decision(app: &App, run: &mut Run) -> Result<bool> {
+    if run.state.phase == Phase::Approval {
+        let artefact = files::read_text(&run.folder.join(run.state.stage.contract().artefact))?;
+        say!("\n{}\n", ui::plain(artefact.trim_end()));
+    } else {
+        show::run(run, Report::default())?;
+    }
+    // What was typed while the stage ran was not meant as an answer.
+    twiceshy_system::terminal::discard_typed_ahead();
+    let answer = prompt::ask("Type go, no-go, rework or diff, or press Enter to decide later")?.unwrap_or_default();
+    let done = match answer.as_str() {
+        "" => return Ok(false),
+        "diff" => run.diff().map(|diff| say!("{}", ui::plain(diff))),
+        word => decide(app, run, word),
+    };
+    done.unwrap_or_else(ui::error);
+    Ok(true)
+}
+
+fn decide(app: &App, run: &mut Run, word: &str) -> Result<()> {
+    let decision = word.parse().map_err(Error::invalid)?;
+    let (mut to, mut note) = (None, None);
+    match decision {
+        Decision::Go => app.resume_run(run, &Default::default())?,
+        Decision::NoGo => {}
+        Decision::Rework => {
+            let usual = run.state.stage.min(Stage::Implementation);
+            let named = prompt::ask(&format!("Back to which stage? [{usual}]"))?.filter(|name| !name.is_empty());
+            to = Some(named.map_or(Ok(usual), |name| name.parse()).map_err(Error::invalid)?);
+            note = prompt::ask("What should be different?")?;
+        }
+    }
+    app.decide_run(run, decision, to, note.as_deref())?.inspect(|line| ui::note(line));
+    Ok(())
+}

@@ -1,0 +1,85 @@
+//! `twiceshy flow`.
+
+mod decide;
+mod drive;
+mod init;
+mod show;
+mod skills;
+
+use anyhow::Result;
+use twiceshy_app::{App, workflow};
+
+use super::Next;
+use super::options::Report;
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    /// Sort the repository's files into the five layers
+    Init(init::Args),
+    /// Begin a run, in a git worktree of its own
+    Start(drive::Start),
+    /// Go on with a run that was approved, blocked or interrupted
+    Resume(drive::Resume),
+    /// Show where a run stands, and what to do next
+    Status(show::Args),
+    /// List this project's runs
+    List(Report),
+    /// Say go, no-go or rework
+    Decide(decide::Decide),
+    /// Tell a stage what was wrong, and keep that as a correction
+    Feedback(decide::Finding),
+    /// Put a stage's result from a file through its gate; exits with 1 unless it passes
+    Verify(decide::Verify),
+    /// Judge a run's journal again; exits with 1 if it does not hold
+    Replay(Which),
+    /// List the skills that stages can be given, and set defaults
+    #[command(subcommand)]
+    Skills(skills::Command),
+}
+
+#[derive(clap::Args)]
+pub(super) struct Which {
+    /// The run, or the beginning of its id; the latest when left out
+    id: Option<String>,
+    #[command(flatten)]
+    report: Report,
+}
+
+#[derive(clap::Args)]
+struct Worker {
+    /// claude-code, codex, command or dry-run; at the start, the repository's choice or else claude-code when left out
+    #[arg(long, value_name = "NAME")]
+    executor: Option<String>,
+    /// The shell command of the executor `command`. It reads the prompt on stdin
+    #[arg(long, value_name = "LINE")]
+    command: Option<String>,
+    /// The limit for each stage and each check [default: 3600]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: Option<u32>,
+}
+
+impl Worker {
+    fn chosen(&self) -> workflow::Worker {
+        workflow::Worker {
+            executor: self.executor.clone(),
+            command: self.command.clone(),
+            timeout_seconds: self.timeout,
+        }
+    }
+}
+
+pub(super) fn run(app: &App, command: Command) -> Result<Next> {
+    match command {
+        Command::Init(args) => init::run(app, &args)?,
+        Command::Start(args) => drive::start(app, &args)?,
+        Command::Resume(args) => drive::resume(app, &args)?,
+        Command::List(report) => show::list(app, report)?,
+        Command::Decide(args) => decide::decide(app, &args)?,
+        Command::Feedback(args) => decide::feedback(app, &args)?,
+        Command::Skills(command) => skills::run(app, command)?,
+        Command::Status(args) => return show::status(app, &args),
+        Command::Verify(args) => return decide::verify(app, &args),
+        Command::Replay(which) => return show::replay(app, &which),
+    }
+    Ok(Next::DONE)
+}

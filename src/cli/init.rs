@@ -1,0 +1,87 @@
+//! `twiceshy init`.
+
+use anyhow::Result;
+use serde_json::json;
+use twiceshy_app::App;
+use twiceshy_core::event::Agent;
+use twiceshy_memory::model::DEFAULT_SIZE;
+
+use super::options::Changing;
+use super::{adopt, learn, prompt, warmup};
+use crate::ui;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// claude-code, codex, gemini, hermes or openclaw; every one that is found when left out
+    #[arg(long)]
+    agent: Vec<Agent>,
+    /// Ask nothing, and only install the hooks
+    #[arg(long, short)]
+    yes: bool,
+    #[command(flatten)]
+    changing: Changing,
+}
+
+pub(super) fn run(app: &App, args: &Args) -> Result<()> {
+    let plan = app.plan_installation(&args.agent)?;
+    let titles = plan.adapters.iter().map(|adapter| adapter.title()).collect::<Vec<_>>().join(", ");
+    let paths: Vec<String> = plan.changed_files().iter().map(|path| path.display().to_string()).collect();
+    let listed = ui::plain(paths.join("\n  "));
+    if !args.changing.dry_run {
+        if !paths.is_empty() && !args.yes {
+            ui::note(&format!("This changes:\n  {listed}"));
+            if !prompt::confirm(&format!("Set up {titles}?"), true)? {
+                return Ok(());
+            }
+        }
+        app.install(&plan)?;
+    }
+    let remaining = app.remaining_steps(&plan);
+    let agents: Vec<Agent> = plan.adapters.iter().map(|adapter| adapter.agent()).collect();
+    args.changing.show(json!({ "agents": agents, "changed": paths, "remaining": remaining }), || {
+        if paths.is_empty() {
+            say!("Already set up: {titles}.");
+        } else if args.changing.dry_run {
+            say!("Would change:\n  {listed}");
+        } else {
+            say!("Set up {titles}. Undo: twiceshy uninstall\n  {}", ui::dim(&listed));
+        }
+        if !remaining.is_empty() {
+            say!("{}", ui::bold("Only you can give a client's consent, so this remains to be done:"));
+            say!("  {}", ui::plain(remaining.join("\n  ")));
+        }
+    })?;
+    if args.changing.dry_run || args.changing.json {
+        return Ok(());
+    }
+    offer_more(app, !args.yes && prompt::is_interactive())
+}
+
+fn offer_more(app: &App, may_ask: bool) -> Result<()> {
+    let agrees = |question: &str, default| anyhow::Ok(may_ask && prompt::confirm(question, default)?);
+    if !app.instruction_files().is_empty() {
+        if agrees("Look for lines in this project's instruction files that can be enforced?", true)? {
+            adopt::run(app, &adopt::Args::default())?;
+        } else {
+            say!("To enforce this project's instruction files: twiceshy adopt");
+        }
+    }
+    if app.lacks_default_model() {
+        let offer = format!("find rules by meaning, in any language, with a small local model ({DEFAULT_SIZE})");
+        if agrees(&format!("Should twiceshy {offer}?"), false)? {
+            warmup::run(app, &warmup::Args::default()).unwrap_or_else(ui::error);
+        } else {
+            say!("To {offer}: twiceshy warmup");
+        }
+    }
+    if !app.transcript_folders().is_empty() {
+        let question = "Read your past conversations for what you have had to repeat? Nothing leaves this machine \
+                        unless you set up an extractor.";
+        if agrees(question, true)? {
+            return learn::run(app, &learn::Args::default());
+        }
+        say!("To learn from your past conversations: twiceshy learn");
+    }
+    say!("Correct your agent as you always do, or try: twiceshy teach \"Use pnpm, not npm.\"");
+    Ok(())
+}
