@@ -63,7 +63,8 @@ pub(crate) fn fact(fact: &Fact) -> Value {
 }
 
 pub(crate) fn job(OpenJob { job, summary }: &OpenJob) -> Value {
-    json!({ "id": job.id, "kind": job.subject.kind(), "about": summary, "opened": time(job.opened), "tries": job.tries })
+    let (kind, opened) = (job.subject.kind(), time(job.opened));
+    json!({ "id": job.id, "kind": kind, "about": summary, "opened": opened, "tries": job.tries })
 }
 
 pub(crate) fn hit(hit: &Hit) -> Value {

@@ -21,7 +21,6 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable
-      - if: runner.os == 'Linux'
       - run: cargo xtask dist
       - name: Install the archive under the tag's version, and play the demo
         run: |

@@ -138,7 +138,8 @@ fn list(app: &App, kind: Option<Kind>, report: Report) -> Result<()> {
     report.show(data, || {
         if all.is_empty() {
             ui::note(
-                "Nothing is remembered yet. Tell your agent \"Remember that …\", or run: twiceshy memory add \"FACT\"",
+                "Nothing is remembered yet. Tell your agent \"Remember that …\", or run: \
+                 twiceshy memory add \"FACT\"",
             );
         }
         for group in all.chunk_by(|a, b| a.fact.kind == b.fact.kind) {

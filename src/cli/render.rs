@@ -57,10 +57,10 @@ pub(super) fn replay(rule: &Rule, replay: &Replay, latest: usize) {
 }
 
 pub(super) fn new_proposals(new: &[Idea], changing: Changing) -> Result<()> {
-    let proposals = json::list(
-        new,
-        |Idea { rule, why, scope, .. }| json!({ "text": rule.text, "action": rule.action, "match": rule.spec.matchers, "scope": scope, "why": why }),
-    );
+    let proposals = json::list(new, |Idea { rule, why, scope, .. }| {
+        let Rule { text, action, spec, .. } = rule;
+        json!({ "text": text, "action": action, "match": spec.matchers, "scope": scope, "why": why })
+    });
     changing.show(json!({ "proposals": proposals }), || {
         for Idea { rule, why, .. } in new {
             say!("{:<7} {}", ui::action(rule.action), one_line(&rule.text, 200));

@@ -40,7 +40,8 @@ const TOOLS: &[(&str, bool, &str, &[&[Parameter]])] = &[
     (
         "job_next",
         true,
-        "The next question that twiceshy has for you: instructions, input and the answer's schema. null if there is none.",
+        "The next question that twiceshy has for you: instructions, input and the answer's schema. null if there \
+         is none.",
         &[&[("id", "string", "This job, and not the next.")]],
     ),
     (

@@ -50,21 +50,34 @@ const FACTS: [&str; 4] = [
     "Remember that the runbook is at https://wiki.example.com/shop/runbook.",
     "Remember that I prefer small commits.",
 ];
-/// Gets the sum wrong until the runtime's own check has failed.
+/// The project as it is at the start. The last file makes Claude Code count as installed.
+const FILES: [(&str, &str); 6] = [
+    (
+        "AGENTS.md",
+        "# Shop\n\nA TypeScript monorepo: `web` is the storefront, and `src` the order service.\n\
+         Prices are in cents everywhere but in `src/total.ts`.\n",
+    ),
+    (
+        "src/total.ts",
+        "export function total(items: Item[]): number {\n  \
+         return items.reduce((all, item) => all + round(item.price), 0);\n}\n",
+    ),
+    (".twiceshy/config.toml", "[flow]\nchecks = [\"grep -r Math.round src\"]\n"),
+    (
+        ".twiceshy/rules/no-editing-migrations.md",
+        "---\naction: block\nmatch:\n  - path: migrations/\n---\nAdd a new migration, and never edit an old one.\n",
+    ),
+    (".twiceshy/flow/layers.toml", "L4 = [\"AGENTS.md\"]\n"),
+    ("../.claude/settings.json", "{}"),
+];
+
+/// The workflow's stand-in for an agent. It gets the sum wrong until the runtime's own check has failed.
 const EXECUTOR: &str = include_str!("../data/demo-executor.sh");
 
 /// Returns the scratch project, which lasts as long as the rehearsal.
 pub fn play_a_month(rehearsal: &mut Rehearsal) -> Result<App> {
     let (home, root) = (rehearsal.home(), rehearsal.project());
-    rehearsal.write("AGENTS.md", "# Shop\n\nA TypeScript monorepo: `web` is the storefront, and `src` the order service.\nPrices are in cents everywhere but in `src/total.ts`.\n")?;
-    rehearsal.write("src/total.ts", "export function total(items: Item[]): number {\n  return items.reduce((all, item) => all + round(item.price), 0);\n}\n")?;
-    rehearsal.write(".twiceshy/config.toml", "[flow]\nchecks = [\"grep -r Math.round src\"]\n")?;
-    rehearsal.write(
-        ".twiceshy/rules/no-editing-migrations.md",
-        "---\naction: block\nmatch:\n  - path: migrations/\n---\nAdd a new migration, and never edit an old one.\n",
-    )?;
-    rehearsal.write(".twiceshy/flow/layers.toml", "L4 = [\"AGENTS.md\"]\n")?;
-    rehearsal.write("../.claude/settings.json", "{}")?;
+    FILES.iter().try_for_each(|(path, text)| rehearsal.write(path, text))?;
     for day in 0..DAYS {
         for number in [2 * day, 2 * day + 1] {
             converse(rehearsal, day, number)?;
@@ -72,7 +85,8 @@ pub fn play_a_month(rehearsal: &mut Rehearsal) -> Result<App> {
         }
     }
     std::fs::remove_dir_all(root.join(".git"))?;
-    let commit = "-c user.name=demo -c user.email=demo@example.com -c commit.gpgsign=false commit --quiet --no-verify --message start";
+    let commit = "-c user.name=demo -c user.email=demo@example.com -c commit.gpgsign=false \
+                  commit --quiet --no-verify --message start";
     ["init --quiet", "add --all", commit]
         .iter()
         .try_for_each(|line| git::run(&root, &line.split(' ').collect::<Vec<_>>()).map(drop))?;
@@ -91,17 +105,7 @@ fn converse(rehearsal: &mut Rehearsal, day: usize, number: usize) -> Result<()> 
         (format!("talk-{number}"), if number % 5 == 3 && !struggles { Agent::Codex } else { Agent::ClaudeCode });
     rehearsal.start()?;
     if number % 18 == 13 {
-        let version = format!("1.{day}.0");
-        rehearsal.prompt(&format!("Release version {version}"))?;
-        let steps = [
-            "pnpm test".into(),
-            format!("pnpm version {version}"),
-            "pnpm build".into(),
-            format!("git tag v{version}"),
-            "pnpm publish".into(),
-        ];
-        steps.iter().try_for_each(|step: &String| rehearsal.play(&step.as_str().into()).map(drop))?;
-        return rehearsal.play(&Example::reply("Released.")).map(drop);
+        return release(rehearsal, &format!("1.{day}.0"));
     }
     rehearsal.prompt(TASKS[number % TASKS.len()])?;
     rehearsal.play(&"git status".into())?;
@@ -124,10 +128,27 @@ fn converse(rehearsal: &mut Rehearsal, day: usize, number: usize) -> Result<()> 
     let file = format!("src/{}/index.ts", TASKS[number % TASKS.len()].split(' ').nth(2).unwrap_or_default());
     rehearsal.play(&format!("cat {file}").as_str().into())?;
     rehearsal.play(&Example::reply("That is done."))?;
-    let advice = ADVICE.iter().filter(|(_, days)| days.contains(&day) && !is_first).map(|(words, _)| words);
-    advice
-        .chain(FACTS.get(day / 5).filter(|_| number % 10 == 4))
-        .try_for_each(|words| rehearsal.prompt(words).map(drop))
+    if !is_first {
+        for (words, _) in ADVICE.iter().filter(|(_, days)| days.contains(&day)) {
+            rehearsal.prompt(words)?;
+        }
+    }
+    if number % 10 == 4
+        && let Some(fact) = FACTS.get(day / 5)
+    {
+        rehearsal.prompt(fact)?;
+    }
+    Ok(())
+}
+
+/// The same steps each time, so that a skill comes of them.
+fn release(rehearsal: &mut Rehearsal, version: &str) -> Result<()> {
+    rehearsal.prompt(&format!("Release version {version}"))?;
+    let (bump, tag) = (format!("pnpm version {version}"), format!("git tag v{version}"));
+    for command in ["pnpm test", &bump, "pnpm build", &tag, "pnpm publish"] {
+        rehearsal.play(&command.into())?;
+    }
+    rehearsal.play(&Example::reply("Released.")).map(drop)
 }
 
 fn workflows(project: &Project) -> Result<()> {

@@ -38,10 +38,15 @@ impl ScopedRule {
         (self.scope != Scope::Global).then_some(project)
     }
 
-    /// Its scope for people, who tell a pack's rule from the team's own.
+    /// Whether it is one of the team's rules that came from a pack from git.
+    pub fn is_in_a_pack(&self) -> bool {
+        self.scope == Scope::Team
+            && self.file.ancestors().nth(2).is_some_and(|folder| folder.ends_with(".twiceshy/packs"))
+    }
+
+    /// Its scope as people are shown it, which tells a pack's rule from the team's own.
     pub fn owner(&self) -> &'static str {
-        let is_packed = self.file.ancestors().nth(2).is_some_and(|folder| folder.ends_with(".twiceshy/packs"));
-        if is_packed { "pack" } else { self.scope.as_str() }
+        if self.is_in_a_pack() { "pack" } else { self.scope.as_str() }
     }
 }
 

@@ -29,11 +29,6 @@ pub enum Seen {
 
 /// The rule with its action. Advice only ever suggests.
 pub fn settle(mut rule: Rule, grounds: Grounds) -> Rule {
-    let stated = |order: &Order| match () {
-        () if order.is_leaning => Action::Warn,
-        () if order.asks_first => Action::Ask,
-        () => Action::Block,
-    };
     let (action, probation) = match grounds {
         _ if rule.is_advice() => return rule,
         Grounds::Taught(order) => (stated(order), None),
@@ -52,6 +47,17 @@ pub fn settle(mut rule: Rule, grounds: Grounds) -> Rule {
     };
     (rule.action, rule.spec.action, rule.spec.probation) = (action, Some(action), probation);
     rule
+}
+
+/// The action that the words of an order ask for.
+fn stated(order: &Order) -> Action {
+    if order.is_leaning {
+        Action::Warn
+    } else if order.asks_first {
+        Action::Ask
+    } else {
+        Action::Block
+    }
 }
 
 /// The action of a rule whose lesson has come up again as `new`. Having to say it twice makes a warning a block.

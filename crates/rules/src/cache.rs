@@ -51,7 +51,8 @@ pub struct Compiled<'a> {
 impl<'a> Compiled<'a> {
     pub fn open(project: &'a Project, check: Check) -> Self {
         let Ok(file) = File::open(path(project)) else { return Self::build(project, false) };
-        // SAFETY: the file is only ever replaced by rename. If another program cuts it short, the hook catches the signal.
+        // SAFETY: the file is only ever replaced by rename. If another program cuts it short, the hook catches the
+        // signal.
         let Ok(map) = (unsafe { memmap2::Mmap::map(&file) }) else { return Self::build(project, true) };
         let notes = Index::open(&map).and_then(|index| index.notes());
         let Ok(notes) = notes.map(|notes| serde_json::from_slice::<Notes>(notes).unwrap_or_default()) else {

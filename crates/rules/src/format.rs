@@ -145,21 +145,7 @@ fn render_key(key: &str, value: &Value) -> String {
 /// YAML's flow style. A JSON string is a valid YAML one.
 pub fn inline(value: &Value) -> String {
     match value {
-        Value::String(text) => {
-            let is_word = text.starts_with(|c: char| c.is_ascii_alphabetic())
-                && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c));
-            let means_more = twiceshy_core::text::listed(
-                "true false yes no on off null y n nan inf infinity",
-                &text.to_ascii_lowercase(),
-            );
-            match is_word && !means_more {
-                true => text.clone(),
-                false if text.contains(['\\', '"']) && !text.contains(|c: char| c == '\'' || c.is_control()) => {
-                    format!("'{text}'")
-                }
-                false => value.to_string(),
-            }
-        }
+        Value::String(text) => inline_string(text),
         Value::Array(items) => format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", ")),
         Value::Object(table) if table.is_empty() => "{}".into(),
         Value::Object(table) => format!(
@@ -167,6 +153,22 @@ pub fn inline(value: &Value) -> String {
             table.iter().map(|(key, value)| format!("{key}: {}", inline(value))).collect::<Vec<_>>().join(", ")
         ),
         other => other.to_string(),
+    }
+}
+
+fn inline_string(text: &str) -> String {
+    /// YAML reads these bare words as something other than text.
+    const RESERVED: [&str; 12] =
+        ["true", "false", "yes", "no", "on", "off", "null", "y", "n", "nan", "inf", "infinity"];
+    let is_word = text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c));
+    if is_word && !RESERVED.contains(&text.to_ascii_lowercase().as_str()) {
+        text.to_owned()
+    } else if text.contains(['\\', '"']) && !text.contains(|c: char| c == '\'' || c.is_control()) {
+        // Single quotes keep a regex readable, since nothing in them is escaped.
+        format!("'{text}'")
+    } else {
+        Value::from(text).to_string()
     }
 }
 
@@ -209,7 +211,8 @@ mod tests {
 
     use super::*;
 
-    const RULE: &str = "---\naction: Block # firm\nmatch:\n  - command: { program: npm }\n  - text: { regex: '\\bx\\b' }\nexamples:\n  stop: [\"npm ci\", { path: a.txt, content: \"x\\n\" }]\n---\nUse pnpm,\nnot npm.\n\nWhy.\n";
+    const RULE: &str = "---\naction: Block # firm\nmatch:\n  - command: { program: npm }\n  - text: { regex: '\\bx\\b' }\n\
+        examples:\n  stop: [\"npm ci\", { path: a.txt, content: \"x\\n\" }]\n---\nUse pnpm,\nnot npm.\n\nWhy.\n";
 
     #[test]
     fn a_rule_survives_being_written_again() {

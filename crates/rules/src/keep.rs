@@ -3,7 +3,7 @@
 use anyhow::Result;
 use twiceshy_core::Millis;
 use twiceshy_core::change::ChangeReason;
-use twiceshy_core::rule::{Action, Matcher, Rule, Scope, Spec};
+use twiceshy_core::rule::{Action, CommandMatcher, Matcher, Rule, Scope, Spec};
 use twiceshy_core::terms::{is_negative, likeness};
 use twiceshy_core::text::one_line;
 use twiceshy_core::verdict::ScopedRule;
@@ -151,26 +151,20 @@ pub fn is_twin(new: &Rule, old: &Rule) -> bool {
     if new.is_advice() {
         return likeness(&new.text, &old.text) >= TWIN_LIKENESS && is_negative(&new.text) == is_negative(&old.text);
     }
-    let within = |new: &Matcher, old: &Matcher| match (new, old) {
-        (Matcher::Command(new), Matcher::Command(old)) => {
-            let whole_program = old.subcommand.is_empty()
-                && old.flags.is_empty()
-                && old.args.is_empty()
-                && old.message.is_none()
-                && !old.exact;
-            new == old
-                || new.program == old.program && whole_program && old.except.is_empty()
-                || new.message == old.message && same_command(new, old)
-        }
-        _ => new == old,
-    };
-    same_limits(&new.spec, &old.spec)
-        && new.spec.matchers.iter().all(|matcher| old.spec.matchers.iter().any(|other| within(matcher, other)))
+    let is_covered = |matcher: &Matcher| old.spec.matchers.iter().any(|other| covers(other, matcher));
+    same_limits(&new.spec, &old.spec) && new.spec.matchers.iter().all(is_covered)
+}
+
+/// Whether `old` matches all that `new` does.
+fn covers(old: &Matcher, new: &Matcher) -> bool {
+    let (Matcher::Command(old), Matcher::Command(new)) = (old, new) else { return old == new };
+    let bans_the_whole_program = *old == CommandMatcher { program: new.program.clone(), ..CommandMatcher::default() };
+    new == old || bans_the_whole_program || new.message == old.message && same_command(new, old)
 }
 
 /// Each stops the other's own spelling, as with `git add .` and `git add -A`.
-fn same_command(a: &twiceshy_core::rule::CommandMatcher, b: &twiceshy_core::rule::CommandMatcher) -> bool {
-    let stops = |rule: &twiceshy_core::rule::CommandMatcher, call: &twiceshy_core::rule::CommandMatcher| {
+fn same_command(a: &CommandMatcher, b: &CommandMatcher) -> bool {
+    let stops = |rule: &CommandMatcher, call: &CommandMatcher| {
         let spec = Spec { matchers: vec![Matcher::Command(rule.clone())], ..Spec::default() };
         Trial::of(&spec).on_example(&call.to_string().as_str().into()).is_some()
     };
@@ -179,10 +173,13 @@ fn same_command(a: &twiceshy_core::rule::CommandMatcher, b: &twiceshy_core::rule
 
 /// After "pnpm, not npm" and then "yarn, not pnpm", npm is still out.
 fn inherit(new: &mut Rule, old: &Rule) {
-    for matcher in old.spec.matchers.iter().filter(|_| new.spec.instead.is_some()).cloned().collect::<Vec<_>>() {
+    if new.spec.instead.is_none() {
+        return;
+    }
+    for matcher in &old.spec.matchers {
         let mut wider = new.clone();
         wider.spec.matchers.push(matcher.clone());
-        if !new.spec.matchers.contains(&matcher) && failures(&wider).is_empty() {
+        if !new.spec.matchers.contains(matcher) && failures(&wider).is_empty() {
             *new = wider;
         }
     }
@@ -191,37 +188,45 @@ fn inherit(new: &mut Rule, old: &Rule) {
 impl Kept {
     /// One line that says what happened, and how to undo it.
     pub fn announcement(&self) -> String {
-        let Rule { id, text, .. } = &self.source.rule;
-        let text = one_line(text, 100);
-        let everywhere = if self.source.scope == Scope::Global { ", in every project" } else { "" };
-        let reach =
-            format!("{everywhere}{}", self.source.rule.only_for().map(|own| format!(", {own}")).unwrap_or_default());
-        let kind = if self.source.rule.is_advice() {
-            format!("advice{reach}")
-        } else {
-            format!("{}{reach}", probation::describe(&self.source.rule))
-        };
-        let replaced = if self.replaced.is_empty() {
-            String::new()
-        } else {
-            format!(" It replaces {}.", self.replaced.join(" and "))
+        self.announcement_with("")
+    }
+
+    /// The same, with `remark` before the way to undo it. The remark starts with a space.
+    pub fn announcement_with(&self, remark: &str) -> String {
+        let ScopedRule { scope, rule, .. } = &self.source;
+        let (id, text, kind) = (&rule.id, one_line(&rule.text, 100), self.kind());
+        let replaces = match self.replaced.as_slice() {
+            [] => String::new(),
+            ids => format!(" It replaces {}.", ids.join(" and ")),
         };
         match self.fate {
-            Fate::New => format!(
-                "Learned {id} ({kind}): \"{text}\"{replaced} Undo: twiceshy rule {} {id}",
-                if self.replaced.is_empty() { "disable" } else { "revert" }
-            ),
-            Fate::Strengthened => {
-                format!("Strengthened {id} (now {kind}): \"{text}\"{replaced} Undo: twiceshy rule revert {id}")
+            Fate::New => {
+                // Switching it off would leave the rules that it replaced switched off too.
+                let undo = if self.replaced.is_empty() { "disable" } else { "revert" };
+                format!("Learned {id} ({kind}): \"{text}\"{replaces}{remark} Undo: twiceshy rule {undo} {id}")
             }
-            Fate::Known if self.source.rule.is_enabled() => format!("Already known as {id} ({kind}): \"{text}\""),
+            Fate::Strengthened => {
+                format!("Strengthened {id} (now {kind}): \"{text}\"{replaces}{remark} Undo: twiceshy rule revert {id}")
+            }
+            Fate::Known if rule.is_enabled() => format!("Already known as {id} ({kind}): \"{text}\""),
             Fate::Known => {
                 format!("Already known as {id}, which is switched off. To switch it on: twiceshy rule enable {id}")
             }
             Fate::Overruled => format!(
-                "Not learned: it contradicts the {} rule {id} (\"{text}\"). To switch that off: twiceshy rule disable {id}",
-                self.source.scope
+                "Not learned: it contradicts the {scope} rule {id} (\"{text}\"). To switch that off: \
+                 twiceshy rule disable {id}"
             ),
         }
+    }
+
+    /// What the rule does and where, such as "block, in every project".
+    fn kind(&self) -> String {
+        let rule = &self.source.rule;
+        let mut parts = vec![if rule.is_advice() { "advice".to_owned() } else { probation::describe(rule) }];
+        if self.source.scope == Scope::Global {
+            parts.push("in every project".into());
+        }
+        parts.extend(rule.only_for());
+        parts.join(", ")
     }
 }

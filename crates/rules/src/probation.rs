@@ -28,8 +28,9 @@ pub fn end(project: &Project, source: &ScopedRule, by: ProbationEnd) -> Result<(
 
 /// What a rule does, in a few words: "block", or "blocks `go get -u`; on probation, so it warns about the rest".
 pub fn describe(rule: &Rule) -> String {
-    let Some(probation) = rule.spec.probation.as_ref().filter(|_| rule.is_on_probation()) else {
-        return rule.action.to_string();
+    let probation = match &rule.spec.probation {
+        Some(probation) if rule.is_on_probation() => probation,
+        _ => return rule.action.to_string(),
     };
     let is_obligation = rule.spec.matchers.iter().all(matchers::is_obligation);
     let seen = match (probation.blocks.first(), probation.paths.first()) {

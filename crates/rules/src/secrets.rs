@@ -37,7 +37,7 @@ fn masked(text: &str) -> String {
         _ => return redacted,
     };
     let Some(secret) = text.strip_prefix(before).and_then(|rest| rest.strip_suffix(after)) else { return redacted };
-    let start = secret.get(..MAX_PREFIX_BYTES).filter(|_| secret.len() >= LEAST_KEY_BYTES).unwrap_or_default();
+    let start = if secret.len() >= LEAST_KEY_BYTES { secret.get(..MAX_PREFIX_BYTES).unwrap_or_default() } else { "" };
     let prefix = start.rfind(['_', '-']).map_or(if start.starts_with("AKIA") { 4 } else { 0 }, |at| at + 1);
     let mask = |c: char| match c {
         _ if c.is_numeric() => '0',

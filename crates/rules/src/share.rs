@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use twiceshy_core::change::ChangeReason;
 use twiceshy_core::rule::Scope;
 use twiceshy_core::text::{digest, printable};
@@ -21,56 +21,61 @@ pub struct Sharing {
     pub edition: String,
 }
 
-pub fn plan(project: &Project, id: &str) -> Result<Sharing> {
+pub fn plan(project: &Project, name: &str) -> Result<Sharing> {
     let book = Rulebook::load(project);
-    let source = book.find(id)?.source.clone();
-    ensure!(source.scope != Scope::Team, "{id} is already the team's: {}", source.file.display());
-    ensure!(source.rule.is_enabled(), "{id} is switched off. Switch it on first: twiceshy rule enable {id}");
-    ensure!(
-        project.team_folder() != project.home.folder,
-        "this is your home directory. Run this inside the repository."
-    );
-    let is_teams = |id: &String| {
-        book.rules.iter().any(|listed| listed.source.scope == Scope::Team && listed.source.rule.id == *id)
-    };
-    ensure!(
-        !is_teams(&source.rule.id),
-        "the team already has a rule `{id}`. Change that one, or rename {}.",
-        source.file.display()
-    );
-
-    // Other rules of the user's, and a file that only they have, mean nothing to a teammate.
-    let mut spec = source.rule.spec.clone();
-    spec.supersedes.0.retain(is_teams);
-    spec.source.take_if(|origin| {
-        origin
-            .file
-            .as_ref()
-            .is_some_and(|file| file.contains(".local.") || !project.root.join(file).starts_with(&project.root))
-    });
-    let (edition, own) = (edition(&source.file)?, files::read_text(&source.file)?);
-    let text = printable(&if spec == source.rule.spec { own } else { format::amend(&own, &source.rule.spec, &spec) });
-    for (number, line) in (1..).zip(text.lines()) {
-        if let Some(danger) = danger(line, project) {
-            bail!(
-                "line {number} of {id} seems to hold {danger}, so it was not shared. Take that out with `twiceshy rule edit {id}`."
-            );
-        }
-    }
-    ensure!(
-        redact(&text) == text,
-        "{id} seems to hold a secret, so it was not shared. Take that out with `twiceshy rule edit {id}`."
-    );
-
+    let source = book.find(name)?.source.clone();
+    require_shareable(project, &source, &book)?;
+    let edition = edition(&source.file)?;
+    let text = text_for_the_team(project, &source, &book)?;
+    require_harmless(project, &text, name)?;
     // A teammate may be sharing other words under the same id, and git cannot merge two new files with one name.
     let has_teammates = git::run(&project.root, &["remote"]).is_ok_and(|remotes| !remotes.trim().is_empty());
     let mark = if has_teammates { format!("@{}", &digest(&text)[..6]) } else { String::new() };
-    Ok(Sharing {
-        file: project.rules_folder(Scope::Team).join(format!("{}{mark}.md", source.rule.id)),
-        source,
-        text,
-        edition,
-    })
+    let file = project.rules_folder(Scope::Team).join(format!("{}{mark}.md", source.rule.id));
+    Ok(Sharing { source, file, text, edition })
+}
+
+fn is_teams(book: &Rulebook, id: &str) -> bool {
+    book.rules.iter().any(|listed| listed.source.scope == Scope::Team && listed.source.rule.id == id)
+}
+
+fn require_shareable(project: &Project, source: &ScopedRule, book: &Rulebook) -> Result<(), Error> {
+    let (id, file) = (&source.rule.id, source.file.display());
+    if source.scope == Scope::Team {
+        Err(Error::conflict(format!("{id} is already the team's: {file}")))
+    } else if !source.rule.is_enabled() {
+        Err(Error::invalid(format!("{id} is switched off"))
+            .hint(format!("Switch it on first: twiceshy rule enable {id}")))
+    } else if project.team_folder() == project.home.folder {
+        Err(Error::invalid("this is your home directory").hint("Run this inside the repository."))
+    } else if is_teams(book, id) {
+        Err(Error::conflict(format!("the team already has a rule `{id}`"))
+            .hint(format!("Change that one, or rename {file}.")))
+    } else {
+        Ok(())
+    }
+}
+
+/// The user's other rules, and a file that only they have, mean nothing to a teammate and are left out.
+fn text_for_the_team(project: &Project, source: &ScopedRule, book: &Rulebook) -> Result<String> {
+    let is_only_theirs =
+        |file: &String| file.contains(".local.") || !project.root.join(file).starts_with(&project.root);
+    let mut spec = source.rule.spec.clone();
+    spec.supersedes.0.retain(|id| is_teams(book, id));
+    spec.source.take_if(|origin| origin.file.as_ref().is_some_and(is_only_theirs));
+    let own = files::read_text(&source.file)?;
+    Ok(printable(&if spec == source.rule.spec { own } else { format::amend(&own, &source.rule.spec, &spec) }))
+}
+
+fn require_harmless(project: &Project, text: &str, name: &str) -> Result<(), Error> {
+    let dangerous_line = (1..).zip(text.lines()).find_map(|(number, line)| Some((number, danger(line, project)?)));
+    let cause = match dangerous_line {
+        Some((number, danger)) => format!("line {number} of {name} seems to hold {danger}, so it was not shared"),
+        // A key may span several lines.
+        None if redact(text) != text => format!("{name} seems to hold a secret, so it was not shared"),
+        None => return Ok(()),
+    };
+    Err(Error::refused(cause).hint(format!("Take that out with `twiceshy rule edit {name}`.")))
 }
 
 fn danger(line: &str, project: &Project) -> Option<&'static str> {

@@ -18,7 +18,8 @@ pub fn spawn(command: &mut Command) -> std::io::Result<()> {
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(drop)
 }
 
-/// Does `work` in a copy of this process that the client does not wait for, or else at once. No other thread may be running.
+/// Does `work` in a copy of this process that the client does not wait for, or else at once.
+/// No other thread may be running.
 pub fn in_background(work: impl FnOnce()) {
     #[cfg(unix)]
     // SAFETY: with one thread, the copy may do anything that this process could.

@@ -16,7 +16,7 @@ pub(super) fn set(app: &App, name: &str, setting: Setting, changing: Changing) -
     let Amended { source, reason, replaced_by } = app.set_rule(name, setting, changing.mode())?;
     changing.show(json::rule(&source), || {
         say!("{} is {reason}.", ui::plain(&source.rule.id));
-        if source.file.starts_with(app.project.packs_folder()) {
+        if source.is_in_a_pack() {
             ui::note(
                 "It is a pack's rule, so `pack update` will undo this. A team rule with the same id overrides it for \
                  good.",

@@ -6,6 +6,7 @@ use twiceshy_core::Millis;
 use twiceshy_core::text::one_line;
 use twiceshy_reports::timeline::Moment;
 use twiceshy_reports::trends::Conversation;
+use twiceshy_store::clock;
 
 use crate::web::charts::meter;
 use crate::web::layout::Page;
@@ -46,7 +47,7 @@ pub(in crate::web) fn detail(view: &View) -> Result<Page> {
         .heading {
             div {
                 h1 { (title(view, conversation)?) }
-                p.lead { (subtitle(view, conversation)) " · " (twiceshy_store::clock::local_time(conversation.session.started)) }
+                p.lead { (subtitle(view, conversation)) " · " (clock::local_time(conversation.session.started)) }
             }
         }
         .columns.wide-left {
@@ -152,7 +153,7 @@ fn moments(view: &View, conversation: &Conversation) -> Result<Markup> {
 }
 
 fn time_of_day(at: Millis) -> String {
-    twiceshy_store::clock::local_time(at).rsplit(' ').next().unwrap_or_default().to_owned()
+    clock::local_time(at).rsplit(' ').next().unwrap_or_default().to_owned()
 }
 
 fn moment_tone(moment: &Moment) -> &'static str {

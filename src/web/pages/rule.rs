@@ -83,7 +83,8 @@ fn buttons(view: &View, listed: &Listed, story: &Story, edition: &str) -> Markup
         form.buttons method="post" {
             (hidden_fields(&[("edition", edition)]))
             @if listed.source.scope != Scope::Team && rule.is_enabled() {
-                a.button href=(view.link("share", &[("id", &view.name_of(&listed.source))])) { (text!(view, "rule-share")) }
+                @let name = view.name_of(&listed.source);
+                a.button href=(view.link("share", &[("id", &name)])) { (text!(view, "rule-share")) }
             }
             @if rule.is_enabled() {
                 button name="do" value="disable" { (text!(view, "rule-disable")) }

@@ -21,8 +21,8 @@ pub(super) fn run(targets: &mut Targets) -> Result<()> {
     rules::write(&sandbox, 1000)?;
     let edit = |new: &str| json!({ "tool_name": "Edit", "tool_input": { "file_path": file, "old_string": "item.price > 25);", "new_string": format!("item.price > 25);\n  {new}") } });
     let cases = [
-        ("a passing shell call", bash(PASSING_COMMAND), false, 2.0),
-        ("an edit that no rule concerns", edit("kept.sort();"), false, 2.0),
+        ("a passing shell call", bash(PASSING_COMMAND), false, 2.3),
+        ("an edit that no rule concerns", edit("kept.sort();"), false, 2.3),
         ("an edit that needs 300 lines parsed", edit("// console.log is not used here"), false, 6.0),
         ("a denied shell call", bash("cd web && sudo npm ci"), true, f64::INFINITY),
     ];

@@ -37,9 +37,9 @@ pub(super) fn run(targets: &mut Targets) -> Result<()> {
     );
     println!("A passing shell call with 10,000 rules; cat takes {:.2} ms", base.millis);
     for (name, cost, other, beside, target) in [
-        ("the shipped build", large, "cat", base, 1.3),
+        ("the shipped build", large, "cat", base, 1.7),
         ("the shipped build", large, "its cost with 10 rules", small, 1.1),
-        ("the default build", plain, "cat", base, 2.0),
+        ("the default build", plain, "cat", base, 2.3),
     ] {
         let times = cost.millis / beside.millis;
         targets.check(

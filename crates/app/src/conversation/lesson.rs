@@ -40,9 +40,11 @@ impl Turn<'_> {
         heard.passing.extend(read::put_off(text, words, earlier, &self.project.root));
         let in_force = if heard.of_the_task.is_empty() { Vec::new() } else { compiled.rules()? };
         for reading in std::mem::take(&mut heard.of_the_task) {
-            match in_force.iter().any(|old| is_twin(&reading.rule, &old.rule)) {
-                true => heard.standing.push(reading),
-                false => heard.passing.push(reading.rule),
+            // An order about the task is a repeated lesson if a standing rule says the same.
+            if in_force.iter().any(|old| is_twin(&reading.rule, &old.rule)) {
+                heard.standing.push(reading);
+            } else {
+                heard.passing.push(reading.rule);
             }
         }
 

@@ -4,6 +4,7 @@ mod call;
 mod lesson;
 mod prompt;
 mod recall;
+mod scripted_changes;
 mod start;
 mod stop;
 mod talk;

@@ -21,9 +21,10 @@ impl Turn<'_> {
     pub(super) fn rule_on_proposal(&mut self, words: &Utterance, earlier: &[Record]) -> bool {
         let asked_something_else =
             || last_reply(this_turn(earlier)).is_some_and(|reply| Utterance::new(reply).asks_something_else());
-        let offered = offer::take(&self.log).zip(words.bare_answer()).filter(|_| !asked_something_else());
-        let Some((agrees, number)) = words.ruling().or(offered.map(|(number, agrees)| (agrees, number))) else {
-            return false;
+        let (agrees, number) = match (words.ruling(), offer::take(&self.log), words.bare_answer()) {
+            (Some(ruling), ..) => ruling,
+            (None, Some(offered), Some(agrees)) if !asked_something_else() => (agrees, offered),
+            _ => return false,
         };
         let line = match self.app.decide_proposal(number, agrees, Mode::Apply) {
             Ok(line) => line.unwrap_or_default(),

@@ -9,7 +9,7 @@ use twiceshy_store::{clock, log};
 
 use super::Findings;
 use crate::App;
-use crate::install::{Entering, try_hook};
+use crate::install::{InstallEdit, try_hook};
 
 pub(super) fn examine<'a>(app: &'a App, findings: &mut Findings<'a>) -> Result<()> {
     let (environment, mut is_any_set_up) = (app.environment(), false);
@@ -32,7 +32,7 @@ fn agent<'a>(
     let (area, binary) = (adapter.agent().as_str(), as_installed(adapter, environment, app.host.binary()?));
     let mut plans = Vec::new();
     for settings in adapter.settings(environment) {
-        plans.extend(Entering::plan(settings, &binary).inspect_err(|error| findings.problem(area, error)));
+        plans.extend(InstallEdit::plan(settings, &binary).inspect_err(|error| findings.problem(area, error)));
     }
     if let Some(command) = adapter.marketplace_hook_command(environment) {
         plans.clear();
@@ -40,7 +40,7 @@ fn agent<'a>(
             Ok(()) => findings.ok(area, "The plugin's hook runs, and stops a call."),
             Err(error) => findings.problem(area, format!("{error}. The plugin needs twiceshy on PATH.")),
         }
-    } else if !plans.iter().any(Entering::was_entered) {
+    } else if !plans.iter().any(InstallEdit::has_twiceshy) {
         findings.note(area, format!("Found, and not set up. To do that: twiceshy init --agent {area}"));
         return Ok(false);
     }
@@ -62,7 +62,7 @@ fn agent<'a>(
             },
         }
     }
-    for plan in plans.into_iter().filter(Entering::changes) {
+    for plan in plans.into_iter().filter(InstallEdit::changes) {
         let what = match plan.settings.purpose {
             Purpose::Hooks => "The hooks in",
             Purpose::Mcp => "The MCP server in",

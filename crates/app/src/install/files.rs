@@ -1,4 +1,4 @@
-//! Enters and leaves the agents' own files, for `init`, `uninstall` and `doctor`.
+//! Puts twiceshy into an agent's own files and takes it out again, for `init`, `uninstall` and `doctor`.
 
 use std::fs;
 use std::io::Write;
@@ -11,13 +11,13 @@ use twiceshy_core::Error;
 use twiceshy_store::backup::Backup;
 use twiceshy_store::{Home, files};
 
-pub(crate) struct Entering {
+pub(crate) struct InstallEdit {
     pub settings: Settings,
     pub before: Option<String>,
     after: String,
 }
 
-impl Entering {
+impl InstallEdit {
     pub(crate) fn plan(settings: Settings, binary: &Path) -> Result<Self> {
         let before = read(&settings.path)?;
         match (settings.install)(before.as_deref(), binary) {
@@ -34,30 +34,32 @@ impl Entering {
         self.before.as_ref() != Some(&self.after)
     }
 
-    pub(crate) fn was_entered(&self) -> bool {
+    pub(crate) fn has_twiceshy(&self) -> bool {
         self.before.as_ref().is_some_and(|text| text.contains("twiceshy"))
     }
 
     pub(crate) fn apply(&self, home: &Home) -> Result<()> {
         let backup = Backup::of(home, &self.settings.path);
-        let original = match self.before.as_deref().filter(|_| self.was_entered()) {
-            Some(text) => backup.original(text).map_or_else(|| (self.settings.uninstall)(text), Ok)?,
-            None => self.before.clone(),
+        let original = match self.before.as_deref() {
+            Some(text) if self.has_twiceshy() => {
+                backup.original(text).map_or_else(|| (self.settings.uninstall)(text), Ok)?
+            }
+            _ => self.before.clone(),
         };
         backup.save(home, original.as_deref(), &self.after)?;
         files::replace(&self.settings.path, self.after.as_bytes())
     }
 }
 
-pub(crate) struct Leaving {
+pub(crate) struct UninstallEdit {
     pub path: PathBuf,
     restored: Option<String>,
 }
 
-impl Leaving {
+impl UninstallEdit {
     /// `None` if twiceshy is not in the file.
     pub(crate) fn plan(home: &Home, settings: Settings) -> Result<Option<Self>> {
-        // A file that is not UTF-8 cannot have been entered.
+        // A file that is not UTF-8 cannot be one that `init` changed.
         let Some(current) = read(&settings.path).ok().flatten().filter(|text| text.contains("twiceshy")) else {
             return Ok(None);
         };

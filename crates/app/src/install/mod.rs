@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use files::Leaving;
+use files::UninstallEdit;
 use twiceshy_agents::{ADAPTERS, Adapter};
 use twiceshy_core::Error;
 use twiceshy_core::event::Agent;
@@ -14,11 +14,11 @@ use twiceshy_store::{InHome, InProject};
 
 use crate::{App, Result};
 
-pub(crate) use files::{Entering, try_hook};
+pub(crate) use files::{InstallEdit, try_hook};
 pub struct Installation {
     pub adapters: Vec<&'static dyn Adapter>,
     binary: PathBuf,
-    edits: Vec<Entering>,
+    edits: Vec<InstallEdit>,
 }
 
 impl Installation {
@@ -28,7 +28,7 @@ impl Installation {
 }
 
 pub struct Removal {
-    edits: Vec<Leaving>,
+    edits: Vec<UninstallEdit>,
     /// What would be deleted from twiceshy's home. `None` if the data is to stay.
     pub data: Option<Vec<PathBuf>>,
 }
@@ -55,8 +55,8 @@ impl App {
             return Err(error.hint("Name one, as in `twiceshy init --agent claude-code`."));
         }
         let settings = adapters.iter().flat_map(|adapter| adapter.settings(&environment));
-        let mut edits = settings.map(|own| Entering::plan(own, &binary)).collect::<anyhow::Result<Vec<_>>>()?;
-        edits.retain(Entering::changes);
+        let mut edits = settings.map(|own| InstallEdit::plan(own, &binary)).collect::<anyhow::Result<Vec<_>>>()?;
+        edits.retain(InstallEdit::changes);
         Ok(Installation { adapters, binary, edits })
     }
 
@@ -86,14 +86,14 @@ impl App {
         let (environment, mut edits) = (self.environment(), Vec::new());
         for adapter in adapters_of(if named.is_empty() { Agent::ALL } else { named }) {
             for settings in adapter.settings(&environment) {
-                edits.extend(Leaving::plan(self.home(), settings)?);
+                edits.extend(UninstallEdit::plan(self.home(), settings)?);
             }
         }
         Ok(Removal { edits, data: with_data.then(|| self.home().own_entries()) })
     }
 
     pub fn uninstall(&self, plan: &Removal) -> Result<()> {
-        Leaving::apply_all(&plan.edits, self.home())?;
+        UninstallEdit::apply_all(&plan.edits, self.home())?;
         let Some(data) = &plan.data else { return Ok(()) };
         for path in data {
             let deleted = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };

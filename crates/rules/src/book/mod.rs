@@ -14,7 +14,7 @@ use twiceshy_store::{Project, files};
 
 use crate::format;
 
-const MAX_RULE_BYTES: u64 = 256 << 10;
+pub(crate) const MAX_RULE_BYTES: u64 = 256 << 10;
 
 #[derive(Clone, Debug)]
 pub struct Problem {

@@ -1,23 +1,23 @@
-//! An organisation's rules, from a git repository. They are copied into `.twiceshy/packs/NAME`, so a teammate needs only a pull.
+//! An organisation's rules, from a git repository. They are copied into `.twiceshy/packs/NAME`, so that a
+//! teammate needs only a pull.
 //!
 //! The pack is never checked out: its rule files are read from git's objects, and nothing else of it touches the disk.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use twiceshy_core::change::ChangeReason;
 use twiceshy_core::rule::Rule;
-use twiceshy_core::{Mode, text};
+use twiceshy_core::{Error, Mode, text};
 use twiceshy_judge::examples::failures;
 use twiceshy_store::team::{self, Pin};
 use twiceshy_store::{Project, files, git};
 
-use crate::book::{id_of, is_rule_file};
+use crate::book::{MAX_RULE_BYTES, id_of, is_rule_file};
 use crate::{Transaction, format};
 
 const MAX_RULES: usize = 2000;
-const MAX_RULE_BYTES: u64 = 256 << 10;
 /// The first of these that has rules is the pack.
 const FOLDERS: [&str; 3] = [".twiceshy/rules/", "rules/", ""];
 
@@ -39,82 +39,79 @@ pub fn is_address(name: &str) -> bool {
 }
 
 pub fn name_of(url: &str) -> String {
-    crate::naming::slug(
-        url.trim_end_matches('/')
-            .trim_end_matches(".git")
-            .trim_end_matches('/')
-            .rsplit(['/', ':', '\\'])
-            .next()
-            .unwrap_or_default(),
-    )
+    let path = url.trim_end_matches('/').trim_end_matches(".git").trim_end_matches('/');
+    crate::naming::slug(path.rsplit(['/', ':', '\\']).next().unwrap_or_default())
 }
 
 /// `reference` is a branch, a tag or a whole commit id.
 pub fn fetch(project: &Project, name: &str, url: &str, reference: Option<&str>) -> Result<Fetched> {
     folder(project, name)?;
-    ensure!(
-        twiceshy_store::redact(url) == url,
-        "the address holds a secret, and would be committed. Let git's credential helper supply it."
-    );
-    ensure!(
-        !url.starts_with('-') && !reference.is_some_and(|own| own.starts_with(['-', '+']) || own.contains(':')),
-        "that is not an address and a branch or tag"
-    );
+    if twiceshy_store::redact(url) != url {
+        let error = Error::refused("the address holds a secret, and would be committed");
+        bail!(error.hint("Let git's credential helper supply it."));
+    }
+    // git would read these as an option, or as a refspec that writes somewhere.
+    let is_refspec = |reference: &str| reference.starts_with(['-', '+']) || reference.contains(':');
+    ensure!(!url.starts_with('-') && !reference.is_some_and(is_refspec), "that is not an address and a branch or tag");
+
     let scratch = tempfile::tempdir()?;
-    let (store, place) = (scratch.path(), project.root.join(url));
-    git::fetch(store, &if place.exists() { place.to_string_lossy() } else { url.into() }, reference.unwrap_or("HEAD"))?;
+    let (store, local) = (scratch.path(), project.root.join(url));
+    git::fetch(store, &if local.exists() { local.to_string_lossy() } else { url.into() }, reference.unwrap_or("HEAD"))?;
     let commit = git::commit(store, "FETCH_HEAD").context("the pack has no commit")?;
     let listing = git::run(store, &["ls-tree", "-r", "-z", "--long", &commit])?;
-    // Each is a mode, a kind, an object, a size and a path.
-    let entries: Vec<(Vec<&str>, &str)> = listing
-        .split('\0')
-        .filter_map(|entry| entry.split_once('\t'))
-        .map(|(facts, path)| (facts.split_whitespace().collect(), path))
-        .collect();
-    let inside = |folder: &str| -> Vec<_> {
-        let named = entries
-            .iter()
-            .filter_map(|(facts, path)| Some((facts, path.strip_prefix(folder).filter(|name| !name.contains('/'))?)));
-        named
-            .filter(|(_, name)| {
-                is_rule_file(name.as_ref()) && (!folder.is_empty() || !name.starts_with(char::is_uppercase))
-            })
-            .collect()
-    };
-    let found = FOLDERS
-        .into_iter()
-        .map(inside)
-        .find(|found| !found.is_empty())
-        .with_context(|| format!("{url} has no rule files in rules/"))?;
+    let mut candidates = FOLDERS.into_iter().map(|folder| rule_files_in(&listing, folder));
+    let found =
+        candidates.find(|found| !found.is_empty()).with_context(|| format!("{url} has no rule files in rules/"))?;
     ensure!(found.len() <= MAX_RULES, "a pack may have at most {MAX_RULES} rules");
-    let mut texts = BTreeMap::new();
-    for (facts, file) in found {
-        ensure!(facts[0].starts_with("100"), "the pack's {file} is a link or a submodule, and has to be a file");
-        ensure!(
-            file.chars().all(|c| c.is_alphanumeric() || "-_.@ ".contains(c)),
-            "the name of the pack's {file} may only have letters, digits, spaces and `-_.@`"
-        );
-        ensure!(
-            facts[3].parse().is_ok_and(|size: u64| size <= MAX_RULE_BYTES),
-            "the pack's {file} is larger than the limit of 256 KiB"
-        );
-        let body = text::printable(
-            &text::decode(&git::bytes(store, &["cat-file", "blob", facts[2]])?)
-                .with_context(|| format!("cannot read the pack's {file}"))?,
-        );
-        let rule =
-            format::parse(&id_of(file.as_ref()), &body).with_context(|| format!("the pack's {file} does not load"))?;
-        ensure!(failures(&rule).is_empty(), "the pack's {file} fails its own examples: {}", failures(&rule).join("; "));
-        texts.insert(file.to_owned(), body);
-    }
-    Ok(Fetched {
-        name: name.to_owned(),
-        pin: Pin { url: url.to_owned(), commit, reference: reference.map(str::to_owned) },
-        texts,
-    })
+    let texts = found.iter().map(|entry| Ok((entry.name.to_owned(), entry.read(store)?))).collect::<Result<_>>()?;
+    let pin = Pin { url: url.to_owned(), commit, reference: reference.map(str::to_owned) };
+    Ok(Fetched { name: name.to_owned(), pin, texts })
 }
 
-/// The name comes from the repository's config, and any of the folders could be a link.
+/// A line of `git ls-tree --long`.
+struct TreeEntry<'a> {
+    mode: &'a str,
+    object: &'a str,
+    size: &'a str,
+    name: &'a str,
+}
+
+fn rule_files_in<'a>(listing: &'a str, folder: &str) -> Vec<TreeEntry<'a>> {
+    let entry = |line: &'a str| {
+        let (facts, path) = line.split_once('\t')?;
+        let [mode, _, object, size] = facts.split_whitespace().collect::<Vec<_>>().try_into().ok()?;
+        let name = path.strip_prefix(folder)?;
+        // At the top of a repository, a name such as CHANGELOG.md is no rule.
+        let is_repositorys_own = folder.is_empty() && name.starts_with(char::is_uppercase);
+        let is_rule = !name.contains('/') && is_rule_file(name.as_ref()) && !is_repositorys_own;
+        is_rule.then_some(TreeEntry { mode, object, size, name })
+    };
+    listing.split('\0').filter_map(entry).collect()
+}
+
+impl TreeEntry<'_> {
+    /// The text of a rule that loads and passes its own examples.
+    fn read(&self, store: &Path) -> Result<String> {
+        let Self { mode, object, size, name } = *self;
+        ensure!(mode.starts_with("100"), "the pack's {name} is a link or a submodule, and has to be a file");
+        ensure!(
+            name.chars().all(|c| c.is_alphanumeric() || "-_.@ ".contains(c)),
+            "the name of the pack's {name} may only have letters, digits, spaces and `-_.@`"
+        );
+        let is_small = size.parse().is_ok_and(|size: u64| size <= MAX_RULE_BYTES);
+        ensure!(is_small, "the pack's {name} is larger than the limit of 256 KiB");
+        let bytes = git::bytes(store, &["cat-file", "blob", object])?;
+        let body = text::printable(&text::decode(&bytes).with_context(|| format!("cannot read the pack's {name}"))?);
+        let rule =
+            format::parse(&id_of(name.as_ref()), &body).with_context(|| format!("the pack's {name} does not load"))?;
+        let failures = failures(&rule);
+        ensure!(failures.is_empty(), "the pack's {name} fails its own examples: {}", failures.join("; "));
+        Ok(body)
+    }
+}
+
+/// The pack's folder. Its name comes from the repository's config, and any folder above it could be a link, so both
+/// are checked.
 fn folder(project: &Project, name: &str) -> Result<PathBuf> {
     ensure!(
         !name.is_empty() && files::safe_name(name) == name,
