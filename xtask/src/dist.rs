@@ -23,12 +23,11 @@ fn stdout(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8(output.stdout)?)
 }
 
-/// Returns the shipped binary. On Linux it is static and at a fixed address, so that the loader has nothing to do.
+/// Returns the shipped binary. It is linked statically where the system allows, so that it loads no libraries.
 pub(crate) fn build() -> Result<PathBuf> {
     let host = stdout(Command::new("rustc").args(["--print", "host-tuple"]))?;
     let flags = match OS {
-        "linux" => "-C target-feature=+crt-static -C relocation-model=static",
-        "windows" => "-C target-feature=+crt-static",
+        "linux" | "windows" => "-C target-feature=+crt-static",
         _ => "",
     };
     // With a target named, the flags do not reach build scripts and macros.
@@ -80,9 +79,9 @@ pub(crate) fn run() -> Result<()> {
 
 /// From the command reference, which has only headings and blocks of help.
 fn man_page(reference: &str) -> String {
-    let mut page = format!(
-        ".TH TWICESHY 1 \"\" \"twiceshy {VERSION}\"\n.SH NAME\ntwiceshy \\- correct your coding agent once, and it never repeats the mistake\n.SH COMMANDS\n"
-    );
+    let summary = "correct your coding agent once, and it never repeats the mistake";
+    let mut page =
+        format!(".TH TWICESHY 1 \"\" \"twiceshy {VERSION}\"\n.SH NAME\ntwiceshy \\- {summary}\n.SH COMMANDS\n");
     for line in reference.lines().skip_while(|line| !line.starts_with("## ")) {
         page += &match line {
             "```text" => ".nf\n".to_owned(),

@@ -211,7 +211,8 @@ mod tests {
 
     use super::*;
 
-    const RULE: &str = "---\naction: Block # firm\nmatch:\n  - command: { program: npm }\n  - text: { regex: '\\bx\\b' }\n\
+    const RULE: &str = "---\naction: Block # firm\nmatch:\n  - command: { program: npm }\n  \
+        - text: { regex: '\\bx\\b' }\n\
         examples:\n  stop: [\"npm ci\", { path: a.txt, content: \"x\\n\" }]\n---\nUse pnpm,\nnot npm.\n\nWhy.\n";
 
     #[test]

@@ -14,12 +14,21 @@ pub(super) fn run(targets: &mut Targets) -> Result<()> {
     let sandbox = Sandbox::new()?;
     let function = |n: usize| {
         format!(
-            "export function total{n}(items: Item[], rate: number): number {{\n  const kept = items.filter((item) => item.price > {n});\n  const sum = kept.reduce((all, item) => all + item.price, 0);\n  return Math.round(sum * rate);\n}}\n\n"
+            "export function total{n}(items: Item[], rate: number): number {{
+  const kept = items.filter((item) => item.price > {n});
+  const sum = kept.reduce((all, item) => all + item.price, 0);
+  return Math.round(sum * rate);
+}}
+
+"
         )
     };
     let file = sandbox.write("src/totals.ts", &(0..50).map(function).collect::<String>())?;
     rules::write(&sandbox, 1000)?;
-    let edit = |new: &str| json!({ "tool_name": "Edit", "tool_input": { "file_path": file, "old_string": "item.price > 25);", "new_string": format!("item.price > 25);\n  {new}") } });
+    let edit = |added: &str| {
+        let (old, new) = ("item.price > 25);", format!("item.price > 25);\n  {added}"));
+        json!({ "tool_name": "Edit", "tool_input": { "file_path": file, "old_string": old, "new_string": new } })
+    };
     let cases = [
         ("a passing shell call", bash(PASSING_COMMAND), false, 2.3),
         ("an edit that no rule concerns", edit("kept.sort();"), false, 2.3),

@@ -12,7 +12,9 @@ use crate::sandbox::Sandbox;
 
 const TOTAL_BYTES: usize = 1_000_000_000;
 const ROUNDS: usize = 3;
-const PARSE_LINES: &str = "import json, os, sys\nfor name in os.listdir(sys.argv[1]):\n    for line in open(os.path.join(sys.argv[1], name), 'rb'): json.loads(line)";
+const PARSE_LINES: &str = "import json, os, sys
+for name in os.listdir(sys.argv[1]):
+    for line in open(os.path.join(sys.argv[1], name), 'rb'): json.loads(line)";
 
 pub(super) fn run(targets: &mut Targets) -> Result<()> {
     let public = crate::workspace().join(crate::eval::PUBLIC_DATA).join("transcripts");
