@@ -14,6 +14,7 @@ mod formats;
 mod hook;
 mod install;
 mod jobs;
+mod last_resort;
 mod learn;
 mod mcp_client;
 mod memory;

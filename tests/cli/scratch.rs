@@ -25,11 +25,26 @@ pub(crate) struct Output {
     pub stderr: String,
 }
 
+impl From<std::process::Output> for Output {
+    fn from(output: std::process::Output) -> Self {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        let code = output.status.code().unwrap_or_else(|| panic!("the process ended with {}", output.status));
+        Self { code, stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+}
+
 /// The hook's answer; `null` when it said nothing.
 #[derive(Debug)]
 pub(crate) struct Answer(pub Value);
 
 impl Answer {
+    /// Whatever happens, a hook exits with 0 and writes nothing to stderr.
+    #[track_caller]
+    pub(crate) fn of(output: Output) -> Self {
+        assert_eq!((output.code, output.stderr.as_str()), (0, ""));
+        Self(if output.stdout.is_empty() { Value::Null } else { serde_json::from_str(&output.stdout).unwrap() })
+    }
+
     pub(crate) fn decision(&self) -> &str {
         self.0["hookSpecificOutput"]["permissionDecision"].as_str().or(self.0["decision"].as_str()).unwrap_or("pass")
     }
@@ -136,9 +151,7 @@ impl Scratch {
             .spawn()
             .unwrap();
         child.stdin.take().unwrap().write_all(input).unwrap();
-        let output = child.wait_with_output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Output { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        child.wait_with_output().unwrap().into()
     }
 
     pub(crate) fn run(&self, arguments: &[&str]) -> Output {
@@ -172,9 +185,7 @@ impl Scratch {
 
     #[track_caller]
     pub(crate) fn raw_hook(&self, payload: &[u8]) -> Answer {
-        let output = self.run_with(&["hook", "claude-code"], payload);
-        assert_eq!((output.code, output.stderr.as_str()), (0, ""));
-        Answer(if output.stdout.is_empty() { Value::Null } else { serde_json::from_str(&output.stdout).unwrap() })
+        Answer::of(self.run_with(&["hook", "claude-code"], payload))
     }
 
     pub(crate) fn hook(&self, event: &str, mut payload: Value) -> Answer {
@@ -234,7 +245,8 @@ impl Scratch {
     }
 
     pub(crate) fn agent_edits(&self, path: &str, old: &str, new: &str) -> Answer {
-        self.call(json!({ "tool_name": "Edit", "tool_input": { "file_path": self.project.join(path), "old_string": old, "new_string": new } }))
+        let input = json!({ "file_path": self.project.join(path), "old_string": old, "new_string": new });
+        self.call(json!({ "tool_name": "Edit", "tool_input": input }))
     }
 
     pub(crate) fn stop(&self, reply: &str) -> Answer {
