@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod agents;
+mod architecture;
 mod bad_input;
 mod browser;
 mod capture;
