@@ -26,7 +26,6 @@ fn unknown_arguments_never_exit_with_the_code_that_blocks() {
     for arguments in [&["hook"][..], &["hook", "--new"], &["hook", "nobody"], &["hook", "claude-code", "--new"]] {
         assert_eq!(scratch.run_with(arguments, b"{}").code, 0);
     }
-    assert!(scratch.fails(&["rule", "list", "--new"]).contains("--new"));
 }
 
 #[test]

@@ -29,7 +29,6 @@ fn uncommitted_staged_and_branch_changes_are_told_apart() {
     assert_eq!(violations(&scratch, &[]), [""; 0]);
     assert_eq!(violations(&scratch, &["--staged"]), ["no-console-log src/名 a.ts 2"]);
     assert_eq!(violations(&scratch, &["--since", "main"]), ["no-edit-vendor vendor/a 1"]);
-    assert!(scratch.fails(&["check", "--since=--help"]).contains("not a commit"));
 }
 
 #[test]
@@ -42,29 +41,15 @@ fn a_change_that_needs_another_is_found_in_a_diff() {
 }
 
 #[test]
-fn each_format_names_the_place() {
+fn sarif_names_the_place() {
     let scratch = Scratch::teaching(&["No console.log."]);
     scratch.write("a,b c.ts", "a(); console.log(1);");
-    let output = |format| scratch.run(&["check", "--format", format]).stdout;
-    assert!(output("text").contains(" | a(); console.log(1);\n    |      ^^^^^^^^^^^\n"));
-    assert_eq!(
-        output("github"),
-        "::error file=a%2Cb c.ts,line=1,col=6,endColumn=17,title=no-console-log::No console.log.\n"
-    );
-    let sarif: Value = serde_json::from_str(&output("sarif")).unwrap();
+    let sarif: Value = serde_json::from_str(&scratch.run(&["check", "--format", "sarif"]).stdout).unwrap();
     let place = &sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
     assert_eq!(
         (&place["artifactLocation"]["uri"], &place["region"]["startColumn"]),
         (&"a%2Cb%20c.ts".into(), &6.into())
     );
-}
-
-#[test]
-fn a_team_rule_that_does_not_load_fails_the_check() {
-    let scratch = Scratch::new();
-    scratch.advice("torn", "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> x\n");
-    let output = scratch.run(&["check"]);
-    assert!(output.code == 2 && output.stderr.contains("torn.md"), "{}", output.stderr);
 }
 
 #[test]

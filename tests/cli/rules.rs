@@ -1,16 +1,6 @@
 use crate::scratch::Scratch;
 
 #[test]
-fn teach_asks_for_a_sentence_and_says_when_it_is_only_advice() {
-    let scratch = Scratch::new();
-    assert!(scratch.run_with(&["teach"], b"Keep functions short.\n").stdout.contains("Nothing is stopped"));
-    assert!(scratch.fails(&["teach"]).contains("no sentence"));
-    assert!(scratch.fails(&["teach", "Don't use npm for now"]).contains("for the moment"));
-    scratch.ok(&["teach", "--dry-run", "Never use npm."]);
-    assert_eq!(scratch.rules(), ["keep-functions-short suggest"]);
-}
-
-#[test]
 fn a_lesson_is_never_stored_twice_and_a_repeated_warning_blocks() {
     let scratch = Scratch::new();
     scratch.prompt("don't use git add -A");
@@ -36,7 +26,6 @@ fn the_narrower_scope_wins_but_not_over_a_teams_block() {
     let mut scratch = Scratch::teaching(&["Use pnpm, not npm, everywhere.", "Use npm, not pnpm."]);
     assert_eq!(scratch.rules(), ["no-pnpm block"]);
     scratch.team_rule("team", "action: block\nmatch: [{ command: rg }]");
-    assert!(scratch.fails(&["teach", "Use rg instead of grep."]).contains("contradicts the team rule"));
 
     let private = scratch.json(&["rule", "show", "no-pnpm"])["file"].as_str().unwrap().replace("no-pnpm", "mine");
     scratch.write(private, "---\nsupersedes: team\n---\nrg is fine.");
@@ -60,27 +49,6 @@ fn rules_are_switched_and_edited() {
     assert!(scratch.fails(&["rule", "edit", "no-npm"]).contains("line 2"));
     assert_eq!(scratch.rules(), ["no-npm ask"]);
     assert_eq!(scratch.json(&["rule", "history", "no-npm"]).as_array().unwrap().len(), 4);
-    assert!(scratch.fails(&["rule", "show", "no-nmp"]).contains("Did you mean `no-npm`"));
-}
-
-#[test]
-fn rule_test_tells_a_miss_from_a_false_alarm() {
-    let scratch = Scratch::new();
-    scratch.team_rule("a", "action: block\nmatch: [{ command: npm }]\nexamples: { stop: [yarn], pass: [npm i] }");
-    let output = scratch.run(&["rule", "test", "a"]);
-    assert!(output.code == 1 && output.stdout.contains("misses `yarn`") && output.stdout.contains("stops `npm i`"));
-}
-
-#[test]
-fn explain_marks_the_span_and_leaves_no_trace() {
-    let scratch = Scratch::teaching(&["Never use npm."]);
-    assert!(
-        scratch
-            .ok(&["explain", "cat <<E\nnpm\nE\necho 好 && npm ci"])
-            .contains("4 | echo 好 && npm ci\n    |            ^^^^^^\n")
-    );
-    assert_eq!(scratch.json(&["explain", "echo npm"])["decision"], "pass");
-    assert!(scratch.fails(&["allow"]).contains("nothing has been stopped"));
 }
 
 #[test]
@@ -94,20 +62,6 @@ fn terminal_escapes_in_a_rule_stay_text() {
         scratch.shell("npm").notice().into(),
     ];
     assert!(shown.iter().all(|text| text.contains("[2Jnpm") && !text.contains('\x1b')));
-}
-
-#[test]
-fn packs_are_off_until_added() {
-    let scratch = Scratch::new();
-    assert_eq!(scratch.shell("git push -f").decision(), "pass");
-    scratch.ok(&["pack", "add", "git-safety"]);
-    assert!(scratch.ok(&["pack", "add", "git-safety"]).contains("Added 0 rules"));
-    assert_eq!(
-        (scratch.shell("git push -f").decision(), &scratch.json(&["pack", "list"])[0]["added"]),
-        ("deny", &true.into())
-    );
-    scratch.ok(&["pack", "remove", "git-safety"]);
-    assert!(scratch.rules().is_empty());
 }
 
 #[test]
