@@ -1,4 +1,4 @@
-//! Questions for a model, and what becomes of its answers.
+//! Answering a job through MCP and the command line, also from two processes at once and from one that is killed.
 
 use std::io::Write;
 use std::process::Stdio;
@@ -44,52 +44,11 @@ fn advice_becomes_a_check_when_its_job_is_answered() {
 }
 
 #[test]
-fn a_job_is_mentioned_once_and_at_a_quiet_moment() {
+fn an_answer_that_is_too_long_is_refused_and_costs_a_try() {
     let (scratch, id) = with_job();
-    let mentions = |text: &str| scratch.prompt(text).context().contains(&id);
-    assert_eq!(["no, that's wrong", "add a login page", "and a logout page"].map(mentions), [false, true, false]);
-}
-
-#[test]
-fn a_bad_answer_changes_nothing_and_is_told_why() {
-    let with = |key: &str, value: Value| {
-        let mut answer = right();
-        answer[key] = value;
-        answer.to_string()
-    };
-    for (text, cause) in [
-        ("Sure, I'll do that!".to_owned(), "not the JSON object"),
-        ("[]".to_owned(), "not the JSON object"),
-        (right().to_string()[..60].to_owned(), "not the JSON object"),
-        (with("lesson", json!("a".repeat(200_000))), "at most"),
-        (with("matches", json!([])), "matches"),
-        (with("match", json!([{ "text": { "regex": "(" } }])), "not valid"),
-        (with("match", json!([{ "command": "terraform" }])), "`terraform plan`, which should pass"),
-        (with("examples", json!({ "stop": ["tofu destroy"] })), "misses `tofu destroy`"),
-        (with("supersedes", json!("no-npm")), "cannot supersede"),
-        (with("memory", json!({ "fact": "The deploy key is at https://example.com/key." })), "more than the user did"),
-        (
-            json!({ "lesson": "Stop.", "match": [{ "command": "git" }], "examples": { "stop": ["git status"] } })
-                .to_string(),
-            "everyday",
-        ),
-    ] {
-        let (scratch, id) = with_job();
-        let before = scratch.json(&["rule", "list", "--all"]);
-        let answered = answer(&scratch, &id, &text);
-        assert!(answered["done"] == false && answered["failures"].to_string().contains(cause), "{answered}");
-        assert_eq!((scratch.json(&["rule", "list", "--all"]), scratch.json(&["memory", "list"])), (before, json!([])));
-        assert_eq!(scratch.json(&["job", "next"])["input"]["failures"], answered["failures"]);
-    }
-}
-
-#[test]
-fn a_job_has_three_tries() {
-    let (scratch, id) = with_job();
-    assert_eq!([(); 3].map(|()| answer(&scratch, &id, "no")["tries_left"].clone()), [2, 1, 0]);
-    assert_eq!(answer(&scratch, &id, &right().to_string())["done"], false);
-    assert_eq!(fields(&scratch.json(&["rule", "list"]), &["action"]), ["suggest"]);
-    assert!(scratch.fails(&["job", "answer", "../../config"]).contains("no open job"));
+    let answered = answer(&scratch, &id, &json!({ "lesson": "a".repeat(200_000) }).to_string());
+    assert!(answered["done"] == false && answered["failures"].to_string().contains("at most"), "{answered}");
+    assert_eq!(answered["tries_left"], 2);
 }
 
 #[test]
@@ -127,17 +86,4 @@ fn a_kill_loses_neither_the_words_nor_the_job() {
         assert_eq!(answer(&scratch, &id, &right().to_string())["done"], true);
         assert_eq!(scratch.rules(), ["no-terraform-destroy warn"], "killed after {wait} ms");
     }
-}
-
-#[test]
-fn a_correction_that_nobody_captured_waits_as_a_job() {
-    let scratch = Scratch::new();
-    scratch.shell("API_TOKEN=hunter22 terraform destroy");
-    scratch.prompt("why on earth did you run terraform destroy?? that must never happen again");
-    scratch.ok(&["learn"]);
-    let job = scratch.json(&["job", "next"]);
-    let input = job["input"].to_string();
-    assert!(input.contains("terraform destroy") && !input.contains("hunter22"), "{input}");
-    assert_eq!(answer(&scratch, job["id"].as_str().unwrap(), r#"{"lasting": false}"#)["done"], true);
-    assert_eq!((scratch.json(&["job", "next"]), scratch.rules()), (Value::Null, vec![]));
 }

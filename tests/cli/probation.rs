@@ -1,8 +1,8 @@
-//! A check that a model drafted blocks what the user saw, and warns about the rest until it has proved itself.
+//! `review`, for a rule that a model drafted or that an earlier version may have misread.
 
 use serde_json::json;
 
-use crate::scratch::{Scratch, bash, fields};
+use crate::scratch::{Scratch, bash};
 
 const SEEN: &str = "docker system prune -af";
 const GENERALISED: &str = "docker volume prune";
@@ -34,24 +34,6 @@ fn twice(scratch: &Scratch, command: &str) -> String {
 }
 
 #[test]
-fn the_action_that_was_seen_blocks_and_an_override_of_the_rest_opens_a_job() {
-    let scratch = on_probation();
-    assert_eq!(twice(&scratch, "cd web && sudo docker system prune -f -a"), "deny deny");
-    assert_eq!(scratch.json(&["job", "list"]), json!([]));
-    assert_eq!(twice(&scratch, GENERALISED), "deny pass");
-    let job = scratch.json(&["job", "next"]);
-    assert_eq!((&job["kind"], &job["input"]["stopped"]["command"]), (&json!("narrow"), &json!(GENERALISED)));
-}
-
-#[test]
-fn a_mild_remark_blocks_nothing() {
-    let scratch = Scratch::new();
-    scratch.shell(SEEN);
-    capture(&scratch, "hm, I'd rather you didn't prune my docker data");
-    assert_eq!(twice(&scratch, SEEN), "deny pass");
-}
-
-#[test]
 fn the_users_acceptance_ends_it() {
     let mut scratch = on_probation();
     assert!(scratch.ok(&["review", "--list"]).contains("(on probation"));
@@ -61,35 +43,6 @@ fn the_users_acceptance_ends_it() {
     scratch.ok(&["rule", "revert", "no-docker-prune"]);
     scratch.session = "third".into();
     assert_eq!(twice(&scratch, GENERALISED), "deny pass");
-}
-
-#[test]
-fn having_to_say_it_again_ends_it() {
-    let scratch = on_probation();
-    twice(&scratch, GENERALISED);
-    capture(&scratch, "you did a docker prune again, my data is gone");
-    assert_eq!(scratch.rules(), ["no-docker-prune block"]);
-}
-
-#[test]
-fn three_heeded_warnings_end_it_unless_one_was_overridden() {
-    for (is_overridden, action) in [(false, "block"), (true, "warn")] {
-        let mut scratch = on_probation();
-        if is_overridden {
-            twice(&scratch, GENERALISED);
-        }
-        for session in ["third", "fourth", "fifth"] {
-            assert_eq!(scratch.rules(), ["no-docker-prune warn"]);
-            scratch.session = session.into();
-            scratch.prompt("free some disk space");
-            assert_eq!(scratch.shell(GENERALISED).decision(), "deny");
-            scratch.shell("docker ps");
-            scratch.stop("Done.");
-            scratch.prompt("thanks");
-            scratch.ok(&["learn"]);
-        }
-        assert_eq!(fields(&scratch.json(&["rule", "list"]), &["action"]), [action]);
-    }
 }
 
 #[test]

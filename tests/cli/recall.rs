@@ -13,31 +13,11 @@ fn with_advice() -> Scratch {
 }
 
 #[test]
-fn what_fits_is_shown_once_until_compaction_and_nothing_else_is() {
-    let scratch = with_advice();
-    assert_eq!(scratch.prompt("fix the typo in the heading").context(), "");
-    let first = scratch.prompt("add a migration for invoices");
-    assert!(first.context().contains("reversible") && !first.context().contains("by date"), "{first:?}");
-    assert_eq!(scratch.prompt("one more migration please").context(), "");
-    scratch.hook("PreCompact", json!({}));
-    assert!(scratch.prompt("写一个迁移").context().contains("reversible"));
-    assert!(scratch.prompt("show the payment amount").context().contains("整数分"));
-}
-
-#[test]
-fn at_most_three_are_shown_and_none_that_the_start_has_told() {
-    let mut scratch = Scratch::new();
-    (0..6).for_each(|n| drop(scratch.advice(&format!("r{n}"), &format!("Kafka consumers need habit{n}."))));
-    assert_eq!(scratch.prompt(&"kafka consumer ".repeat(70_000)).context().matches("habit").count(), 3);
-    scratch.session = "second".into();
-    scratch.start("startup");
-    assert_eq!(scratch.prompt("add a kafka consumer").context(), "");
-}
-
-#[test]
 fn a_rule_is_found_by_the_words_in_which_it_was_taught_and_after_damage() {
     let mut scratch = Scratch::new();
     scratch.ok(&["correction", "add", "the zeppelin page loads every row at once", "--lesson", "Paginate long lists."]);
+    assert!(scratch.prompt("restyle zeppelin").context().contains("Paginate"));
+    scratch.hook("PreCompact", json!({}));
     assert!(scratch.prompt("restyle zeppelin").context().contains("Paginate"));
     let catalogue =
         scratch.stored_files().into_iter().find(|file| file.extension().is_some_and(|end| end == "catalogue")).unwrap();

@@ -1,97 +1,21 @@
-//! What people type at the prompt: a remark stores nothing, and a lesson is not lost.
+//! Replacing a fact, and getting it back.
 
 use serde_json::json;
 
-use crate::scratch::{Scratch, bash, fields};
+use crate::scratch::{Scratch, fields};
 
 fn facts(scratch: &Scratch) -> Vec<String> {
     fields(&scratch.json(&["memory", "list"]), &["text"])
 }
 
 #[test]
-fn a_remark_stores_nothing() {
+fn the_agent_replaces_a_fact_that_the_user_has_outdated() {
     let scratch = Scratch::new();
-    for remark in [
-        "We don't need auth on this endpoint.",
-        "The helper makes the folder, but never creates the database.",
-        "My name is not showing on the profile page.",
-        "I'm a bit lost here.",
-    ] {
-        assert_eq!(scratch.prompt(remark).notice(), "", "{remark}");
-    }
-    scratch.ok(&["learn"]);
-    assert_eq!((scratch.rules(), facts(&scratch)), (vec![], vec![]));
-}
-
-#[test]
-fn an_order_about_the_task_holds_in_its_conversation_only() {
-    let mut scratch = Scratch::new();
-    scratch.shell("npm test");
-    scratch.prompt("No, don't run npm test, just run the build.");
-    let held = scratch.prompt("don't touch config/routes.rb, it is being reshuffled until after lunch");
-    assert!(held.notice().contains("For this conversation only"), "{held:?}");
-    let verdicts = |scratch: &Scratch| {
-        [scratch.shell("npm test"), scratch.agent_writes("config/routes.rb", "a")]
-            .map(|answer| answer.decision().to_owned())
-    };
-    assert_eq!(verdicts(&scratch), ["deny", "deny"]);
-    scratch.ok(&["learn"]);
-    scratch.session = "second".into();
-    assert_eq!(verdicts(&scratch), ["pass", "pass"]);
-    assert_eq!(scratch.rules(), [""; 0]);
-}
-
-#[test]
-fn a_closed_form_makes_a_check_that_fires() {
-    let mut scratch = Scratch::new();
-    scratch.prompt("Never use `--no-verify`.");
-    scratch.prompt("Never force push. Always run tests before committing.");
-    scratch.prompt("Never open or cat the .env file.");
-    scratch.shell("gh pr merge 3");
-    scratch.prompt("don't merge PRs, i will merge");
-    let ids = fields(&scratch.json(&["rule", "list"]), &["id"]);
-    assert!(["no-force-push", "test-before-commit"].iter().all(|id| ids.contains(&id.to_string())), "{ids:?}");
-    scratch.session = "second".into();
-    for command in ["git commit --no-verify", "gh pr merge 4"] {
-        assert_eq!([scratch.shell(command).decision(), scratch.shell(command).decision()], ["deny"; 2], "{command}");
-    }
-    assert_eq!(scratch.shell("open index.html").decision(), "pass");
-}
-
-#[test]
-fn a_lesson_that_the_grammar_declines_draws_a_nudge() {
-    let nudges = |scratch: &Scratch, text: &str| scratch.prompt(text).context().contains("correction_capture");
-    let log = "Error: cannot find module 'left-pad' in the build of the web client\n".repeat(25);
-    assert!(nudges(&Scratch::new(), &format!("Use pnpm, not npm.\n{log}")));
-
-    let (japanese, spanish) = ("npm は使わないでください", "así no, hazlo de otra manera");
-    let scratch = Scratch::new();
-    assert!(!nudges(&scratch, japanese) && !nudges(&scratch, spanish));
-    scratch.shell("npm install");
-    assert!(nudges(&scratch, japanese));
-    // A call with no result and no end of the turn was rejected, or interrupted.
-    scratch.hook("PreToolUse", bash("make deploy"));
-    assert!(nudges(&scratch, spanish));
-}
-
-#[test]
-fn a_fact_stays_until_its_key_or_the_agent_replaces_it() {
-    let scratch = Scratch::new();
-    scratch.prompt("Remember that the staging database is called orion.");
-    scratch.prompt("Our staging database is unreachable.");
-    scratch.prompt("FYI our backups run on Sunday.");
-    scratch.prompt("Remember that Service A listens on port 80.");
+    let (quote, fact) = ("Remember that Service B listens on port 81.", "Service B listens on port 81.");
     scratch.prompt("Remember that Service B listens on port 80.");
-    assert!(scratch.prompt("Remember that Service B listens on port 81.").context().contains("`replaces`"));
-    let before = facts(&scratch);
-    assert_eq!(before[..2], ["the staging database is called orion.", "our backups run on Sunday."]);
-    assert_eq!(before.len(), 5);
-
-    let newer = json!({ "quote": "Remember that Service B listens on port 81.", "fact": "Service B listens on port 81.", "replaces": "service-b" });
-    scratch.tool("memory_remember", newer).unwrap();
-    assert!(!facts(&scratch).contains(&"Service B listens on port 80.".to_owned()));
-    scratch.ok(&["memory", "restore", "service-b"]);
-    assert!(facts(&scratch).contains(&"Service B listens on port 80.".to_owned()));
+    assert!(scratch.prompt(quote).context().contains("`replaces`"));
+    scratch.tool("memory_remember", json!({ "quote": quote, "fact": fact, "replaces": "service-b" })).unwrap();
+    assert_eq!(facts(&scratch), [fact]);
 }
 
 #[test]

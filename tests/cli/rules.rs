@@ -1,27 +1,6 @@
 use crate::scratch::Scratch;
 
 #[test]
-fn a_lesson_is_never_stored_twice_and_a_repeated_warning_blocks() {
-    let scratch = Scratch::new();
-    scratch.prompt("don't use git add -A");
-    assert_eq!(scratch.rules(), ["no-git-add-a warn"]);
-    assert!(scratch.prompt("don't run `git add .`").notice().contains("Strengthened"));
-    assert!(scratch.ok(&["teach", "不要用 git add --all"]).contains("Already known"));
-    assert_eq!(scratch.rules(), ["no-git-add-a block"]);
-}
-
-#[test]
-fn a_change_of_mind_replaces_the_old_rule_and_can_be_undone() {
-    let scratch = Scratch::teaching(&["Use pnpm, not npm.", "Use yarn, not pnpm."]);
-    let verdicts = || ["npm i", "pnpm i", "yarn"].map(|command| scratch.shell(command).decision().to_owned());
-    assert_eq!(verdicts(), ["deny", "deny", "pass"]);
-    scratch.ok(&["rule", "revert", "no-pnpm"]);
-    assert_eq!(verdicts(), ["deny", "pass", "pass"]);
-    scratch.ok(&["teach", "Use npm, not pnpm."]);
-    assert_eq!(verdicts(), ["pass", "deny", "pass"]);
-}
-
-#[test]
 fn the_narrower_scope_wins_but_not_over_a_teams_block() {
     let mut scratch = Scratch::teaching(&["Use pnpm, not npm, everywhere.", "Use npm, not pnpm."]);
     assert_eq!(scratch.rules(), ["no-pnpm block"]);

@@ -1,3 +1,5 @@
+//! The end of a turn, as far as it needs the client's payloads or a working tree in git.
+
 use serde_json::json;
 
 use crate::scratch::{Scratch, bash};
@@ -26,19 +28,7 @@ fn a_commit_waits_for_tests_that_passed_after_the_last_edit() {
 }
 
 #[test]
-fn an_unmet_obligation_sends_the_agent_back_once_and_then_tells_the_user() {
-    let scratch = Scratch::teaching(&["Run the tests before finishing."]);
-    scratch.prompt("what does a.ts do?");
-    assert!(scratch.stop("It adds.").0.is_null());
-    scratch.prompt("fix a.ts");
-    scratch.agent_writes("a.ts", "a");
-    assert_eq!(scratch.stop("Done.").decision(), "block");
-    let second = scratch.stop("Done.");
-    assert!(second.decision() == "pass" && second.notice().contains("test-before-finish"), "{second:?}");
-}
-
-#[test]
-fn a_reply_rule_reads_the_final_message() {
+fn the_client_is_told_to_send_the_agent_back_unless_it_has_just_done_so() {
     let scratch = Scratch::teaching(&["Never say \"You're absolutely right\"."]);
     assert_eq!(
         scratch

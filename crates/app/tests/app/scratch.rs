@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::path::PathBuf;
 
 use twiceshy_agents::adapter;
@@ -7,8 +8,15 @@ use twiceshy_core::rule::Scope;
 use twiceshy_store::{Home, Project, files};
 
 /// A home and one project in a temporary folder.
+///
+/// The project is no git repository. In one, a prompt forks to note the state of the working tree, which a process with
+/// several threads must not do. Tests that need git drive the binary.
 pub(crate) struct Scratch {
     pub project: Project,
+    /// The conversation that events belong to, unless they name another.
+    pub session: String,
+    /// How many tool calls have been tried.
+    pub calls: Cell<usize>,
     folder: tempfile::TempDir,
 }
 
@@ -16,10 +24,26 @@ impl Scratch {
     pub(crate) fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let home = Home { folder: folder.path().join("home/.twiceshy"), user: Some(folder.path().join("home")) };
-        // The learner would be a new process of the test binary.
-        files::replace_cache(&home.folder.join("config.toml"), b"[learn]\nautomatic = false\n").unwrap();
         let project = project_at(&home, folder.path().join("app"));
-        Self { project, folder }
+        let scratch = Self { project, session: "first".into(), calls: Cell::new(0), folder };
+        scratch.configure("");
+        scratch
+    }
+
+    pub(crate) fn configure(&self, settings: &str) {
+        // The learner would be a new process of the test binary.
+        let settings = format!("[learn]\nautomatic = false\n{settings}");
+        files::replace_cache(&self.project.home.folder.join("config.toml"), settings.as_bytes()).unwrap();
+    }
+
+    /// Writes a file of the project.
+    pub(crate) fn write(&self, path: &str, content: &str) {
+        files::replace_cache(&self.project.root.join(path), content.as_bytes()).unwrap();
+    }
+
+    /// A team rule with no check.
+    pub(crate) fn advice(&self, id: &str, text: &str) {
+        self.write(&format!(".twiceshy/rules/{id}.md"), text);
     }
 
     /// A new request, as each command and each hook makes one.

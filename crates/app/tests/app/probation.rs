@@ -1,0 +1,80 @@
+//! A check that a model drafted blocks what the user saw, and warns about the rest until it has proved itself.
+
+use serde_json::json;
+
+use crate::scratch::Scratch;
+
+const SEEN: &str = "docker system prune -af";
+const GENERALISED: &str = "docker volume prune";
+
+fn capture(scratch: &Scratch, quote: &str) -> String {
+    scratch.prompt(quote);
+    let draft = json!({
+        "quote": quote,
+        "id": "no-docker-prune",
+        "lesson": "Never prune docker data.",
+        "action": "block",
+        "match": [{ "command": "docker system prune" }, { "command": GENERALISED }],
+        "examples": { "stop": [SEEN, GENERALISED], "pass": ["docker ps"] },
+    });
+    scratch.capture(&draft).unwrap()
+}
+
+fn on_probation() -> Scratch {
+    let mut scratch = Scratch::new();
+    scratch.shell(SEEN);
+    assert!(capture(&scratch, "that prune wiped my docker data, never do that again").contains("on probation"));
+    scratch.session = "second".into();
+    scratch
+}
+
+fn twice(scratch: &Scratch, command: &str) -> String {
+    [scratch.shell(command).decision(), scratch.shell(command).decision()].join(" ")
+}
+
+#[test]
+fn the_action_that_was_seen_blocks_and_an_override_of_the_rest_opens_a_job() {
+    let scratch = on_probation();
+    assert_eq!(twice(&scratch, "cd web && sudo docker system prune -f -a"), "deny deny");
+    assert_eq!(scratch.open_jobs(), 0);
+    assert_eq!(twice(&scratch, GENERALISED), "deny pass");
+    let job = scratch.next_job().unwrap();
+    assert_eq!((job.kind, &job.input["stopped"]), ("narrow", &json!(GENERALISED)));
+}
+
+#[test]
+fn a_mild_remark_blocks_nothing() {
+    let scratch = Scratch::new();
+    scratch.shell(SEEN);
+    capture(&scratch, "hm, I'd rather you didn't prune my docker data");
+    assert_eq!(twice(&scratch, SEEN), "deny pass");
+}
+
+#[test]
+fn having_to_say_it_again_ends_it() {
+    let scratch = on_probation();
+    twice(&scratch, GENERALISED);
+    capture(&scratch, "you did a docker prune again, my data is gone");
+    assert_eq!(scratch.rules(), ["no-docker-prune block"]);
+}
+
+#[test]
+fn three_heeded_warnings_end_it_unless_one_was_overridden() {
+    for (is_overridden, action) in [(false, "block"), (true, "warn")] {
+        let mut scratch = on_probation();
+        if is_overridden {
+            twice(&scratch, GENERALISED);
+        }
+        for session in ["third", "fourth", "fifth"] {
+            assert_eq!(scratch.rules(), ["no-docker-prune warn"]);
+            scratch.session = session.into();
+            scratch.prompt("free some disk space");
+            assert_eq!(scratch.shell(GENERALISED).decision(), "deny");
+            scratch.shell("docker ps");
+            scratch.stop("Done.");
+            scratch.prompt("thanks");
+            scratch.learn();
+        }
+        assert_eq!(scratch.actions(), [action]);
+    }
+}
