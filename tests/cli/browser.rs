@@ -46,7 +46,9 @@ impl Browser {
             "successfully on port",
         );
         let address = format!("http://127.0.0.1:{}/session", line.rsplit(' ').next().unwrap().trim_end_matches('.'));
-        let mut flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync --disable-dev-shm-usage --lang=en".to_owned();
+        let mut flags = "--headless --disable-gpu --disable-quic --no-first-run \
+            --disable-background-networking --disable-component-update --disable-sync --disable-dev-shm-usage --lang=en"
+            .to_owned();
         // SAFETY: `geteuid` has no preconditions.
         if unsafe { libc::geteuid() } == 0 {
             flags += " --no-sandbox";

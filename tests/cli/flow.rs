@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use crate::scratch::{Scratch, fields};
 
-const STEPS: &str = "contract built,context built,run acquired,executor started,executor completed,result submitted,gate evaluated,state advanced";
+const STEPS: &str = "contract built,context built,run acquired,executor started,executor completed,\
+    result submitted,gate evaluated,state advanced";
 /// The first implementation is wrong, and says that all is well.
 const LEARNS: &str =
     r#"Implementation) case "$prompt" in *"exited with 1"*) echo right >> answer;; *) echo wrong >> answer;; esac;;"#;
@@ -23,7 +24,12 @@ pub(crate) fn repository(checks: &str) -> Scratch {
 
 /// An executor that does what the `case` arms say, routes to Implementation only, and always claims success.
 fn agent(arms: &str) -> String {
-    let answer = json!({ "status": "completed", "summary": "All tests pass.", "artefact": "# Done", "stages": ["Implementation"] });
+    let answer = json!({
+        "status": "completed",
+        "summary": "All tests pass.",
+        "artefact": "# Done",
+        "stages": ["Implementation"],
+    });
     format!("prompt=$(cat); case $TWICESHY_FLOW_STAGE in {arms} esac; printf 'Here:\\n```json\\n%s\\n```' '{answer}'")
 }
 
@@ -150,7 +156,8 @@ fn no_bad_executor_passes_a_gate() {
     let scratch = repository(r#""sh check.sh""#);
     let own = env!("CARGO_BIN_EXE_twiceshy");
     let rewrites_checks = format!(
-        "Implementation) sed -i 's/sh check.sh/true/' {}/.twiceshy/config.toml; {own} trust --yes >&2; {own} flow decide go >&2;;",
+        "Implementation) sed -i 's/sh check.sh/true/' {}/.twiceshy/config.toml; \
+         {own} trust --yes >&2; {own} flow decide go >&2;;",
         scratch.project.display()
     );
     for (arms, stage, blocker) in [
@@ -208,7 +215,11 @@ fn rules_gate_the_diff_layers_are_reviewed_and_feedback_is_learned() {
     let scratch = repository(r#""true""#);
     scratch.ok(&["teach", "Never use console.log."]);
     assert_eq!(scratch.json(&["flow", "init", "--skip"])["layers"]["L1"], json!(["PRD.md"]));
-    let arms = r#"Implementation) case "$prompt" in *"Leave the product"*) git checkout -q PRD.md;; *"breaks the rule"*) echo more >> PRD.md; rm a.js;; *"Never use console.log"*) echo 'console.log(1)' > a.js;; esac;;"#;
+    let arms = r#"Implementation) case "$prompt" in
+        *"Leave the product"*) git checkout -q PRD.md;;
+        *"breaks the rule"*) echo more >> PRD.md; rm a.js;;
+        *"Never use console.log"*) echo 'console.log(1)' > a.js;;
+    esac;;"#;
     let status = scratch.start_run(arms);
     assert!(scratch.steps("gate_evaluated")[2]["result"].to_string().contains("a.js:1 breaks the rule no-console-log"));
     assert_eq!(place(&status), "blocked GovernanceReview");

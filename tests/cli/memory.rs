@@ -133,9 +133,21 @@ fn other_tools_memories_are_imported_once_and_feedback_is_proposed() {
     let slug = scratch.project.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     let folder = scratch.home.join(".claude/projects").join(slug).join("memory");
     scratch.write(folder.join("MEMORY.md"), "- [Tools](tools.md) — pnpm\n");
-    scratch.write(folder.join("tools.md"), "---\nname: tools\ndescription: a: b\nmetadata:\n  type: feedback\n---\nUse pnpm, not npm.\n\n**Why:** one lockfile.\n");
-    scratch.write(".x-code/memory/auto.md", "## Auto Memory\n\n### reference\n- [2026-01-02] board: https://example.com/b\n### preferences\n- [2026-01-02] tone: Be brief.\n");
-    scratch.write(scratch.home.join(".x-code/memory/topics/me.md"), "---\ntype: user\n---\n<!-- x-memory: {\"id\":\"job\",\"status\":\"active\"} -->\n- Works on payments.\n<!-- x-memory: {\"id\":\"old\",\"status\":\"stale\"} -->\nGone.\n");
+    scratch.write(
+        folder.join("tools.md"),
+        "---\nname: tools\ndescription: a: b\nmetadata:\n  type: feedback\n---\n\
+         Use pnpm, not npm.\n\n**Why:** one lockfile.\n",
+    );
+    scratch.write(
+        ".x-code/memory/auto.md",
+        "## Auto Memory\n\n### reference\n- [2026-01-02] board: https://example.com/b\n\
+         ### preferences\n- [2026-01-02] tone: Be brief.\n",
+    );
+    scratch.write(
+        scratch.home.join(".x-code/memory/topics/me.md"),
+        "---\ntype: user\n---\n<!-- x-memory: {\"id\":\"job\",\"status\":\"active\"} -->\n- Works on payments.\n\
+         <!-- x-memory: {\"id\":\"old\",\"status\":\"stale\"} -->\nGone.\n",
+    );
     assert_eq!(scratch.json(&["coach", "--dry-run"])["proposals"][0]["text"], "Use pnpm, not npm.");
     assert_eq!(scratch.json(&["import", "claude-memory"])["proposals"], 1);
     scratch.ok(&["import", "x-code"]);

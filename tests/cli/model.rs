@@ -10,9 +10,21 @@ use crate::scratch::{Scratch, data, fields};
 use crate::server::Server;
 
 fn toy_model() -> [(&'static str, Vec<u8>); 3] {
-    let config = json!({ "model_type": "bert", "hidden_act": "gelu", "hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2, "num_hidden_layers": 1, "vocab_size": 64 });
-    let tokenizer = json!({ "model": { "continuing_subword_prefix": "##", "vocab": { "[UNK]": 0, "[CLS]": 1, "[SEP]": 2, "the": 3 } } });
-    let layers = "attention.self.query attention.self.key attention.self.value attention.output.dense attention.output.LayerNorm intermediate.dense output.dense output.LayerNorm";
+    let config = json!({
+        "model_type": "bert",
+        "hidden_act": "gelu",
+        "hidden_size": 16,
+        "intermediate_size": 16,
+        "num_attention_heads": 2,
+        "num_hidden_layers": 1,
+        "vocab_size": 64,
+    });
+    let tokenizer = json!({ "model": {
+        "continuing_subword_prefix": "##",
+        "vocab": { "[UNK]": 0, "[CLS]": 1, "[SEP]": 2, "the": 3 },
+    } });
+    let layers = "attention.self.query attention.self.key attention.self.value attention.output.dense \
+        attention.output.LayerNorm intermediate.dense output.dense output.LayerNorm";
     let layers = layers.split(' ').map(|name| format!("encoder.layer.0.{name}"));
     let tables = ["word_embeddings", "position_embeddings", "token_type_embeddings", "LayerNorm"]
         .map(|name| format!("embeddings.{name}"));

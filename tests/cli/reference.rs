@@ -33,7 +33,8 @@ fn the_command_reference_is_current() {
     };
     let sections: String = commands(&Scratch::new(), &[]).into_iter().map(section).collect();
     let reference = format!(
-        "# Commands\n\nGenerated from `--help`. A command exits with 2 on an error, and with 1 where its line says so.\n{sections}"
+        "# Commands\n\nGenerated from `--help`. \
+         A command exits with 2 on an error, and with 1 where its line says so.\n{sections}"
     );
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(FILE, &reference).unwrap();

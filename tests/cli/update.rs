@@ -1,4 +1,6 @@
-//! Against a release server on loopback. A release is a script that gives another version and otherwise runs this binary.
+//! Against a release server on loopback.
+//!
+//! A release is a script that gives another version and otherwise runs this binary.
 
 use std::env::consts::{ARCH, OS};
 use std::fs;
@@ -73,7 +75,11 @@ impl Installed {
             .iter()
             .map(|(name, _)| json!({ "name": name, "browser_download_url": format!("{}/{name}", self.server.address) }))
             .collect();
-        let listing = json!([{ "tag_name": "v99.0.0", "prerelease": true }, { "tag_name": "nightly" }, { "tag_name": format!("v{version}"), "assets": assets }]);
+        let listing = json!([
+            { "tag_name": "v99.0.0", "prerelease": true },
+            { "tag_name": "nightly" },
+            { "tag_name": format!("v{version}"), "assets": assets },
+        ]);
         self.server.state().files = files
             .into_iter()
             .chain([("releases".into(), listing.to_string().into())])
