@@ -54,6 +54,10 @@ pub fn undo(project: &Project, name: &str, mode: Mode) -> Result<Reversal> {
             // The rule may have been removed, and that is what is to be undone.
             None => Stacks::of(named(name, &journal)).done.pop(),
         };
+        if latest.is_none() {
+            // For a name that is no rule's, this error has the better hint.
+            book.find(name)?;
+        }
         let latest = latest.ok_or_else(|| nothing_to_undo(name, &journal))?;
         reverse(transaction, &journal, latest, Direction::Undo)
     })
