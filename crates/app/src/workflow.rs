@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use twiceshy_core::{Error, Mode};
 use twiceshy_flow::driver::Driver;
-use twiceshy_flow::executor::Executor;
+use twiceshy_flow::executor::{self, Executor};
 use twiceshy_flow::feedback::{self, Feedback};
 use twiceshy_flow::journal::Entry;
-use twiceshy_flow::layers::LayerMap;
+use twiceshy_flow::layer_map::LayerMap;
 use twiceshy_flow::machine::{Decision, Outcome, Phase};
+use twiceshy_flow::preferences::{Preferences, SkillsByStage};
 use twiceshy_flow::run::{Order, Run};
-use twiceshy_flow::skills::{Choice, Preferences, SkillLibrary};
+use twiceshy_flow::skills::SkillLibrary;
 use twiceshy_flow::stage::Stage;
 use twiceshy_flow::status::{self, Summary};
 use twiceshy_learn::capture::Captured;
@@ -19,32 +20,32 @@ use twiceshy_store::{files, git};
 
 use crate::{App, Result};
 
-const BY_COMMAND: &str = "command";
-
-/// Who does a run's stages, as far as the user has said.
+/// What the user has said about the executor of a run. `None` leaves a setting to the run, the config or the default.
 #[derive(Default)]
-pub struct Worker {
+pub struct ExecutorChoice {
     pub executor: Option<String>,
     /// The shell command of the executor `command`.
     pub command: Option<String>,
     pub timeout_seconds: Option<u32>,
 }
 
-impl Worker {
+impl ExecutorChoice {
     /// The executor that makes no changes and asks no agent.
-    pub fn nobody() -> Self {
-        Self { executor: Some("dry-run".into()), ..Self::default() }
+    pub fn dry_run() -> Self {
+        Self { executor: Some(executor::DRY_RUN.into()), ..Self::default() }
     }
 
-    fn named(&self) -> Result<Option<&str>> {
+    /// The executor's name. Giving a command implies the executor `command`.
+    fn name(&self) -> Result<Option<&str>> {
         match (self.executor.as_deref(), &self.command) {
-            (None | Some(BY_COMMAND), Some(_)) => Ok(Some(BY_COMMAND)),
+            (None | Some(executor::COMMAND), Some(_)) => Ok(Some(executor::COMMAND)),
             (_, Some(_)) => Err(Error::invalid("--command is only for the executor `command`")),
             (name, None) => Ok(name),
         }
     }
 }
 
+/// What the user has said about the skills of a new run.
 pub struct SkillChoice<'a> {
     pub named: &'a [(Stage, String)],
     /// The stages that are not named get their usual skills, and the choice is remembered.
@@ -52,17 +53,17 @@ pub struct SkillChoice<'a> {
 }
 
 impl App {
-    /// The worker's executor, or else the repository's, or else the default one.
-    fn executor_name(&self, worker: &Worker) -> Result<String> {
-        let chosen = worker.named()?.map(str::to_owned).or(TeamConfig::load(&self.project)?.flow.executor);
-        Ok(chosen.unwrap_or_else(|| twiceshy_agents::DEFAULT_ADAPTER.agent().to_string()))
+    /// The executor that the user chose, or else the repository's, or else the default one.
+    fn executor_name(&self, chosen: &ExecutorChoice) -> Result<String> {
+        let name = chosen.name()?.map(str::to_owned).or(TeamConfig::load(&self.project)?.flow.executor);
+        Ok(name.unwrap_or_else(|| twiceshy_agents::DEFAULT_ADAPTER.agent().to_string()))
     }
 
     /// Sorts the repository's files into layers. Returns them, and the file that holds them. `asking` is told
     /// the name of an agent before it is asked, which takes a while.
     pub fn sort_into_layers(
         &self,
-        worker: &Worker,
+        chosen: &ExecutorChoice,
         replace: bool,
         mode: Mode,
         asking: &dyn Fn(&str),
@@ -76,8 +77,8 @@ impl App {
                 Error::conflict(format!("{} is there already", file.display())).hint("Edit it, or pass --force.")
             );
         }
-        let name = self.executor_name(worker)?;
-        let executor = Executor::new(project, &name, worker.command.as_deref(), worker.timeout_seconds)?;
+        let name = self.executor_name(chosen)?;
+        let executor = Executor::new(project, &name, chosen.command.as_deref(), chosen.timeout_seconds)?;
         if !executor.is_dry_run() {
             asking(&name);
         }
@@ -88,20 +89,22 @@ impl App {
         Ok((layers, file))
     }
 
-    pub fn start_run(&self, request: &str, worker: &Worker, choice: &SkillChoice) -> Result<Run> {
+    pub fn start_run(&self, request: &str, chosen: &ExecutorChoice, skills: &SkillChoice) -> Result<Run> {
         self.host.require_person()?;
-        let (project, library, mut named) = (&self.project, self.stage_skills(), Choice::new());
-        for (stage, name) in choice.named {
+        let (project, library, mut named) = (&self.project, self.stage_skills(), SkillsByStage::new());
+        for (stage, name) in skills.named {
             library.require_suitable(*stage, name)?;
             named.entry(*stage).or_default().push(name.clone());
         }
-        let preferences = if choice.with_usual { Some(Preferences::load(project)?) } else { None };
+        let preferences = if skills.with_usual { Some(Preferences::load(project)?) } else { None };
+        let mut all_skills = preferences.as_ref().map(Preferences::usual).unwrap_or_default();
+        all_skills.extend(named.clone());
         let order = Order {
             request: request.to_owned(),
-            executor: self.executor_name(worker)?,
-            command: worker.command.clone(),
-            timeout_seconds: worker.timeout_seconds,
-            skills: preferences.iter().flat_map(Preferences::usual).chain(named.clone()).collect(),
+            executor: self.executor_name(chosen)?,
+            command: chosen.command.clone(),
+            timeout_seconds: chosen.timeout_seconds,
+            skills: all_skills,
         };
         let run = Run::start(project, order)?;
         if let Some(mut preferences) = preferences
@@ -117,25 +120,25 @@ impl App {
         Ok(run)
     }
 
-    /// For reading only. `id` may be the beginning of one; with none, it is the latest run.
+    /// Opens a run for reading. `id` may be only the beginning of an id, and `None` means the latest run.
     pub fn open_run(&self, id: Option<&str>) -> Result<Run> {
         Ok(Run::open(&self.project, id)?)
     }
 
-    /// For changing it, which only a person may do. Nobody else can take the run until it is dropped.
+    /// Opens a run for changing it, which only a person may do. The run stays locked until it is dropped.
     pub fn take_run(&self, id: Option<&str>) -> Result<Run> {
         self.host.require_person()?;
         Ok(Run::acquire(&self.project, id)?)
     }
 
-    /// The latest first. One that cannot be read does not hide the others.
+    /// The project's runs, latest first. A run that cannot be read is an error in its place.
     pub fn runs(&self, limit: usize) -> Vec<Result<Summary>> {
         status::list(&self.project, limit).into_iter().map(|run| Ok(run?)).collect()
     }
 
-    /// Makes the run ready for its next attempt, with another worker if one is named.
-    pub fn resume_run(&self, run: &mut Run, worker: &Worker) -> Result<()> {
-        run.amend(worker.named()?, worker.command.as_deref(), worker.timeout_seconds)?;
+    /// Makes the run ready for its next attempt, with another executor if one is named.
+    pub fn resume_run(&self, run: &mut Run, chosen: &ExecutorChoice) -> Result<()> {
+        run.amend(chosen.name()?, chosen.command.as_deref(), chosen.timeout_seconds)?;
         Ok(run.resume()?)
     }
 
@@ -145,7 +148,7 @@ impl App {
         Ok(())
     }
 
-    /// Lets a process of its own drive the run, if it can go on. Returns whether it can.
+    /// Starts a background process that drives the run, if the run can go on. Returns whether one was started.
     pub fn drive_in_background(&self, run: Run) -> Result<bool> {
         let (id, goes_on) = (run.id.clone(), run.state.phase == Phase::Running);
         // The other process needs the run's lock.
@@ -189,7 +192,7 @@ impl App {
 
     /// Saves a check that the user has typed, and returns the file.
     pub fn set_check(&self, command: &str) -> Result<PathBuf> {
-        // What the user typed needs no second question, unless the file names something that they have not trusted.
+        // The user typed this command, so it is trusted, unless the file already names commands that are not.
         let was_trusted = TeamConfig::load(&self.project)?.is_trusted(&self.project);
         team::set_checks(&self.project, &[command])?;
         TeamConfig::load(&self.project)?.set_trusted(&self.project, was_trusted)?;
@@ -212,8 +215,12 @@ impl App {
     /// With no `names`, the stage gets no skill unless one is named for a run.
     pub fn set_default_skills(&self, stage: Stage, names: Vec<String>, mode: Mode) -> Result<Preferences> {
         let library = self.stage_skills();
-        names.iter().try_for_each(|name| library.require_suitable(stage, name))?;
-        self.change_skill_preferences(mode, |preferences| drop(preferences.defaults.insert(stage, names)))
+        for name in &names {
+            library.require_suitable(stage, name)?;
+        }
+        self.change_skill_preferences(mode, |preferences| {
+            preferences.defaults.insert(stage, names);
+        })
     }
 
     fn change_skill_preferences(&self, mode: Mode, change: impl FnOnce(&mut Preferences)) -> Result<Preferences> {

@@ -5,12 +5,15 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::layers::Layer;
+use crate::layer::Layer;
 use crate::stage::Stage;
 
 /// The end of every stage's prompt, which tells the executor how to answer.
 pub(crate) const FORMAT: &str = include_str!("../prompts/answer-format.md").trim_ascii_end();
+/// Limits the time spent on an answer with very many lines that start with a brace.
+const MAX_OBJECTS_TRIED: usize = 200;
 
+/// How the executor says that its work went.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Claim {
@@ -53,11 +56,13 @@ pub(crate) struct Answer {
     pub artefact: String,
     #[serde(default)]
     pub findings: Vec<Finding>,
+    /// What the executor found wrong in layers that its stage may not change.
     #[serde(default)]
     pub drift: Vec<String>,
     /// The stages that Route chose. An empty list keeps every stage.
     #[serde(default)]
     pub stages: Vec<Stage>,
+    /// The layers that Route expects the request to change.
     #[serde(default)]
     pub layers: Vec<Layer>,
 }
@@ -87,20 +92,25 @@ impl Answer {
     }
 }
 
-/// Codex takes only a schema in which everything is required and nothing else allowed.
+/// The schema of an object with exactly these properties, all required. Codex accepts no other kind of schema.
 pub(crate) fn strict_object(properties: Value) -> Value {
     let required: Vec<&String> = properties.as_object().into_iter().flat_map(|object| object.keys()).collect();
     json!({ "type": "object", "additionalProperties": false, "required": required, "properties": properties })
 }
 
-/// The last object that opens a line, whatever words or code fence stand around it.
+/// Reads the last JSON object in `text`. Models often put words or a code fence around their answer.
 pub(crate) fn last_object<T: DeserializeOwned>(text: &str) -> Result<T> {
-    let opening_a_line = text.rmatch_indices("\n{").map(|(at, _)| at + 1).take(200);
-    let objects = opening_a_line.chain(text.find('{')).filter_map(|at| {
-        let mut values = serde_json::Deserializer::from_str(&text[at..]).into_iter::<Value>();
-        let value = values.next()?.ok()?;
-        Some((at + values.byte_offset(), value))
-    });
-    let (_, object) = objects.max_by_key(|(end, _)| *end).context("it holds no whole JSON object")?;
+    let mut starts: Vec<usize> = text.rmatch_indices("\n{").take(MAX_OBJECTS_TRIED).map(|(at, _)| at + 1).collect();
+    starts.extend(text.find('{'));
+    // Objects are compared by where they end, so that an outer object wins over those nested in it.
+    let objects = starts.into_iter().filter_map(|start| object_at(text, start));
+    let (object, _) = objects.max_by_key(|(_, end)| *end).context("it holds no whole JSON object")?;
     Ok(serde_json::from_value(object)?)
+}
+
+/// The JSON value that begins at `start`, and the offset at which it ends.
+fn object_at(text: &str, start: usize) -> Option<(Value, usize)> {
+    let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter::<Value>();
+    let value = values.next()?.ok()?;
+    Some((value, start + values.byte_offset()))
 }

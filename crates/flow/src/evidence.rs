@@ -1,4 +1,6 @@
-//! Evidence is what the runtime saw for itself, bound to the tree that it saw it on.
+//! Evidence: the results of the team's checks and of the learned rules, which twiceshy runs itself.
+//!
+//! Each result names the git tree that it was made on, so that a later edit makes it stale.
 
 use std::time::Duration;
 
@@ -13,8 +15,8 @@ use twiceshy_store::{Disk, Project, clock, redact};
 use twiceshy_system::net;
 use twiceshy_system::process::{self, Ending, Flood};
 
-use crate::INSIDE_RUN;
-use crate::run::Run;
+use crate::executor::INSIDE_RUN;
+use crate::worktree::{Undone, Worktree};
 
 const KEPT_OUTPUT_BYTES: usize = 16 << 10;
 const MAX_VIOLATIONS: usize = 50;
@@ -22,10 +24,11 @@ const MAX_VIOLATIONS: usize = 50;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CheckRun {
     pub command: String,
-    /// `None` if it did not end by itself.
+    /// `None` if the command timed out or was killed.
     pub exit_code: Option<i32>,
-    /// The end of what it printed.
+    /// The end of what the command printed, with secrets removed.
     pub output: String,
+    /// The id of the git tree that the command ran on.
     pub tree: String,
     pub milliseconds: i64,
 }
@@ -34,9 +37,17 @@ impl CheckRun {
     pub fn passed(&self) -> bool {
         self.exit_code == Some(0)
     }
+
+    /// How the command ended, as the rest of a sentence that starts with the command.
+    pub(crate) fn ending(&self) -> String {
+        match self.exit_code {
+            Some(code) => format!("exited with {code}"),
+            None => "did not finish".into(),
+        }
+    }
 }
 
-/// The checks of the user's own checkout. What a run's worktree says of them is never read.
+/// The team's check commands. They come from the user's own checkout, because an agent can edit the run's worktree.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Checks {
     pub commands: Vec<String>,
@@ -50,65 +61,69 @@ impl Checks {
         Ok(Self { commands, are_trusted: config.is_trusted(project) })
     }
 
-    /// Why Verification cannot start.
+    /// Why Verification cannot start, and what to do about it.
     pub(crate) fn obstacle(&self) -> Option<&'static str> {
         if self.commands.is_empty() {
-            return Some(
-                "no checks are configured, so nothing can be verified. Add `checks = [\"YOUR TEST COMMAND\"]` under `[flow]` in .twiceshy/config.toml, and run `twiceshy trust`",
-            );
+            Some(
+                "no checks are configured, so nothing can be verified. Add `checks = [\"YOUR TEST COMMAND\"]` \
+                 under `[flow]` in .twiceshy/config.toml, and run `twiceshy trust`",
+            )
+        } else if !self.are_trusted {
+            Some("the checks in .twiceshy/config.toml are not trusted. Look at them with `twiceshy trust`")
+        } else {
+            None
         }
-        (!self.are_trusted)
-            .then_some("the checks in .twiceshy/config.toml are not trusted. Look at them with `twiceshy trust`")
     }
 
-    /// Differs after any edit, any change to the checks, and a new rule that the diff breaks.
-    pub(crate) fn seal(&self, tree: &str, violations: &[String]) -> Result<String> {
+    /// A checksum that changes with any edit, any change to the checks, and any new rule that the diff breaks.
+    pub(crate) fn fingerprint(&self, tree: &str, violations: &[String]) -> Result<String> {
         net::sha256(&serde_json::to_vec(&(tree, &self.commands, violations))?[..])
     }
 
-    /// Each sees the same tree: what one leaves behind is put back before the next.
-    pub(crate) fn run(&self, run: &Run, timeout: Duration) -> Result<Vec<CheckRun>> {
-        let worktree = run.worktree();
+    /// Runs every check on the same files: whatever one check changes is undone before the next starts.
+    pub(crate) fn run(&self, run_id: &str, worktree: &Worktree, timeout: Duration) -> Result<Vec<CheckRun>> {
         let tree = worktree.tree()?;
-        let run_one = |command: &String| {
-            let started = clock::now();
-            let mut shell = process::shell(&format!("exec 2>&1\n{command}"));
-            shell.current_dir(&worktree.folder).env(INSIDE_RUN, &run.id);
-            let finished = process::run(shell, "", timeout, Flood::KeepsTheEnd)?;
-            let mut output = tail(&redact(tail(&finished.stdout, 2 * KEPT_OUTPUT_BYTES)), KEPT_OUTPUT_BYTES).to_owned();
-            let exit_code = match finished.ending {
-                Ending::Exited(code) => Some(code),
-                other => {
-                    output += &format!("\n[it {other}]");
-                    None
-                }
-            };
-            if worktree.restore(&tree, "check")? {
-                output += "\n[it changed files that git does not ignore; that was undone before anything else ran]";
-            }
-            let milliseconds = clock::now() - started;
-            Ok(CheckRun { command: command.clone(), exit_code, output, tree: tree.clone(), milliseconds })
-        };
-        self.commands.iter().map(run_one).collect()
+        self.commands.iter().map(|command| run_check(command, run_id, worktree, &tree, timeout)).collect()
     }
 }
 
-/// What `check` finds in the run's whole diff, by the rules of the user's own checkout.
-pub(crate) fn violations(run: &Run) -> Result<Vec<String>> {
-    let work = Project::find(&run.project.home, &run.worktree().folder, None);
-    let changes = git::changes(&work.root, Some(&run.start.base), Side::WorkingTree, |_| true)?;
-    let verdict = Compiled::open(&run.project, Check::Folders)
-        .judge(|| Subject::Changes(changes.clone()), &Disk::new(&work, None, None).without_working_tree())?;
-    let found = verdict.hits.iter().filter(|hit| hit.action().stops()).flat_map(|hit| {
-        hit.findings.iter().map(|finding| {
+fn run_check(command: &str, run_id: &str, worktree: &Worktree, tree: &str, timeout: Duration) -> Result<CheckRun> {
+    let started = clock::now();
+    let mut shell = process::shell(&format!("exec 2>&1\n{command}"));
+    shell.current_dir(&worktree.folder).env(INSIDE_RUN, run_id);
+    let finished = process::run(shell, "", timeout, Flood::KeepsTheEnd)?;
+    // More is redacted than is kept, so that a secret which straddles the cut is still recognised.
+    let redacted = redact(tail(&finished.stdout, 2 * KEPT_OUTPUT_BYTES));
+    let mut output = tail(&redacted, KEPT_OUTPUT_BYTES).to_owned();
+    let exit_code = match finished.ending {
+        Ending::Exited(code) => Some(code),
+        other => {
+            output += &format!("\n[it {other}]");
+            None
+        }
+    };
+    if worktree.restore(tree, Undone::ByCheck)? {
+        output += "\n[it changed files that git does not ignore; that was undone before anything else ran]";
+    }
+    let milliseconds = clock::now() - started;
+    Ok(CheckRun { command: command.to_owned(), exit_code, output, tree: tree.to_owned(), milliseconds })
+}
+
+/// A line for each place where the worktree's changes since the commit `base` break a rule of `project`.
+pub(crate) fn violations(project: &Project, worktree: &Worktree, base: &str) -> Result<Vec<String>> {
+    let checkout = Project::find(&project.home, &worktree.folder, None);
+    let changes = git::changes(&checkout.root, Some(base), Side::WorkingTree, |_| true)?;
+    let disk = Disk::new(&checkout, None, None).without_working_tree();
+    let verdict = Compiled::open(project, Check::Folders).judge(|| Subject::Changes(changes.clone()), &disk)?;
+    let mut violations = Vec::new();
+    for hit in verdict.hits.iter().filter(|hit| hit.action().stops()) {
+        let (id, instruction) = (&hit.rule().id, hit.rule().instruction());
+        for finding in &hit.findings {
             let line = finding.place.as_ref().map_or(1, |place| place.line);
             let path = finding.path.as_deref().unwrap_or_default();
-            format!(
-                "{path}:{line} breaks the rule {}: {}",
-                hit.rule().id,
-                hit.rule().instruction().trim_end_matches('.')
-            )
-        })
-    });
-    Ok(found.take(MAX_VIOLATIONS).collect())
+            violations.push(format!("{path}:{line} breaks the rule {id}: {}", instruction.trim_end_matches('.')));
+        }
+    }
+    violations.truncate(MAX_VIOLATIONS);
+    Ok(violations)
 }

@@ -4,20 +4,28 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 use serde_json::{Value, json};
 use twiceshy_agents::ADAPTERS;
 use twiceshy_agents::headless::{Headless, Work};
+use twiceshy_core::Error;
 use twiceshy_core::event::Agent;
 use twiceshy_core::text::{one_line, tail};
 use twiceshy_store::team::TeamConfig;
 use twiceshy_store::{Project, redact};
 use twiceshy_system::process::{self, Ending, Flood};
 
-use crate::INSIDE_RUN;
+/// The environment variable that holds the run's id in every process that a run starts.
+/// twiceshy refuses there whatever only a person may do, so that an agent cannot approve its own work.
+pub const INSIDE_RUN: &str = "TWICESHY_FLOW_RUN";
+/// The name of the executor that runs a shell command.
+pub const COMMAND: &str = "command";
+/// The name of the executor that asks no agent and changes nothing.
+pub const DRY_RUN: &str = "dry-run";
 
 const DEFAULT_TIMEOUT_SECONDS: u32 = 3600;
-pub(crate) const PLACEHOLDER: &str = "PLACEHOLDER: the dry-run executor wrote this, and no agent did any work.";
+const MAX_EXCERPT_LENGTH: usize = 600;
+const PLACEHOLDER: &str = "PLACEHOLDER: the dry-run executor wrote this, and no agent did any work.";
 
 enum Kind {
     Agent(Agent, &'static dyn Headless),
@@ -33,10 +41,13 @@ pub struct Executor {
     pub(crate) timeout: Duration,
 }
 
-pub(crate) struct Job<'a> {
+/// One piece of work for an executor.
+pub(crate) struct Task<'a> {
+    /// The run's id.
     pub run: &'a str,
     pub stage: &'a str,
     pub prompt: &'a str,
+    /// The JSON schema that the answer has to follow.
     pub schema: Value,
     pub folder: &'a Path,
     pub may_edit: bool,
@@ -51,13 +62,15 @@ impl Executor {
     pub fn new(project: &Project, name: &str, command: Option<&str>, timeout_seconds: Option<u32>) -> Result<Self> {
         let config = TeamConfig::load(project)?;
         let kind = match (name, command) {
-            ("dry-run", _) => Kind::DryRun,
-            ("command", Some(command)) => Kind::Command(command.to_owned()),
-            ("command", None) => {
+            (DRY_RUN, _) => Kind::DryRun,
+            (COMMAND, Some(command)) => Kind::Command(command.to_owned()),
+            (COMMAND, None) => {
                 config.require_trust(project)?;
-                let missing =
-                    "the executor `command` needs --command, or `command` under [flow] in .twiceshy/config.toml.";
-                Kind::Command(config.flow.command.context(missing)?)
+                let Some(command) = config.flow.command else {
+                    let hint = "Pass --command, or set `command` under [flow] in .twiceshy/config.toml.";
+                    return Err(Error::invalid("the executor `command` has no command to run").hint(hint).into());
+                };
+                Kind::Command(command)
             }
             _ => agent_named(name)?,
         };
@@ -66,7 +79,8 @@ impl Executor {
         Ok(Self { kind, timeout: Duration::from_secs(seconds.into()) })
     }
 
-    pub(crate) fn giving(self, answer: &str) -> Self {
+    /// An executor that runs nothing, and returns `answer`.
+    pub(crate) fn with_given_answer(self, answer: &str) -> Self {
         Self { kind: Kind::Given(answer.to_owned()), ..self }
     }
 
@@ -77,29 +91,29 @@ impl Executor {
     pub(crate) fn name(&self) -> &'static str {
         match self.kind {
             Kind::Agent(agent, _) => agent.as_str(),
-            Kind::Command(_) => "command",
-            Kind::DryRun => "dry-run",
+            Kind::Command(_) => COMMAND,
+            Kind::DryRun => DRY_RUN,
             Kind::Given(_) => "a person",
         }
     }
 
     /// The inner result is the executor's last message, or says how it failed. The outer error is twiceshy's own.
-    pub(crate) fn run(&self, job: &Job) -> Result<Result<String, String>> {
+    pub(crate) fn run(&self, task: &Task) -> Result<Result<String, String>> {
         Ok(match &self.kind {
             Kind::Agent(_, headless) => {
                 let schema_file = tempfile::NamedTempFile::new()?;
-                std::fs::write(&schema_file, job.schema.to_string())?;
+                std::fs::write(&schema_file, task.schema.to_string())?;
                 let command = headless.work(&Work {
-                    may_edit: job.may_edit,
-                    allowed_commands: job.checks,
-                    readable_folder: job.skills,
-                    schema: &job.schema,
+                    may_edit: task.may_edit,
+                    allowed_commands: task.checks,
+                    readable_folder: task.skills,
+                    schema: &task.schema,
                     schema_file: schema_file.path(),
                 });
-                self.run_process(command, job, |stdout| headless.answer(&stdout))
+                self.run_process(command, task, |stdout| headless.answer(&stdout))
             }
-            Kind::Command(line) => self.run_process(process::shell(line), job, Ok),
-            Kind::DryRun => Ok(placeholder_answer(job.stage)),
+            Kind::Command(line) => self.run_process(process::shell(line), task, Ok),
+            Kind::DryRun => Ok(placeholder_answer(task.stage)),
             Kind::Given(answer) => Ok(answer.clone()),
         })
     }
@@ -107,11 +121,11 @@ impl Executor {
     fn run_process(
         &self,
         mut command: Command,
-        job: &Job,
+        task: &Task,
         read_answer: impl FnOnce(String) -> Result<String>,
     ) -> Result<String, String> {
-        command.current_dir(job.folder).env(INSIDE_RUN, job.run).env("TWICESHY_FLOW_STAGE", job.stage);
-        let finished = process::run(command, job.prompt, self.timeout, Flood::Ends)
+        command.current_dir(task.folder).env(INSIDE_RUN, task.run).env("TWICESHY_FLOW_STAGE", task.stage);
+        let finished = process::run(command, task.prompt, self.timeout, Flood::Ends)
             .map_err(|error| format!("did not start: {error:#}"))?;
         let answer = read_answer(finished.stdout).map_err(|error| excerpt(&format!("{error:#}")));
         let (ending, stderr) = (finished.ending, excerpt(&finished.stderr));
@@ -129,7 +143,8 @@ fn agent_named(name: &str) -> Result<Kind> {
     let agents = || ADAPTERS.iter().filter_map(|adapter| Some((adapter.agent(), adapter.headless()?)));
     let Some((agent, headless)) = agents().find(|(agent, _)| agent.as_str() == name) else {
         let names: Vec<&str> = agents().map(|(agent, _)| agent.as_str()).collect();
-        bail!("the executor `{name}` is not one of: {}, command, dry-run.", names.join(", "));
+        let cause = format!("the executor `{name}` is not one of: {}, {COMMAND}, {DRY_RUN}", names.join(", "));
+        return Err(Error::invalid(cause).into());
     };
     Ok(Kind::Agent(agent, headless))
 }
@@ -141,5 +156,5 @@ fn placeholder_answer(stage: &str) -> String {
 
 /// The end of an error's text, on one line and without secrets, because it is stored and shown.
 fn excerpt(text: &str) -> String {
-    one_line(&redact(tail(text.trim(), 600)), 600)
+    one_line(&redact(tail(text.trim(), MAX_EXCERPT_LENGTH)), MAX_EXCERPT_LENGTH)
 }

@@ -1,11 +1,11 @@
-//! A person's finding about a stage. That stage hears it in this run, and the learning loop keeps it as a correction.
+//! A person's feedback on a stage. It goes into that stage's prompt in this run, and is kept as a correction.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde::Serialize;
 use serde_json::json;
-use twiceshy_core::Mode;
 use twiceshy_core::correction::Sighting;
 use twiceshy_core::text::digest;
+use twiceshy_core::{Error, Mode};
 use twiceshy_language::Utterance;
 use twiceshy_learn::capture::{Capture, Captured, Said};
 use twiceshy_learn::filing::{CorrectionFiler, Filing};
@@ -22,11 +22,14 @@ use crate::run::Run;
 use crate::stage::Stage;
 
 const MAX_ISSUE_BYTES: usize = 8 << 10;
+/// A longer issue is taken for a report about this run, and not for a standing instruction.
+const MAX_LESSON_BYTES: usize = 500;
 
 #[derive(Serialize)]
 pub struct Feedback {
-    /// Where it was noticed, and where it has to be mended.
+    /// The stage at which the issue was noticed.
     pub source: Stage,
+    /// The stage that has to fix the issue.
     pub target: Stage,
     pub issue: String,
     pub severity: Severity,
@@ -35,32 +38,39 @@ pub struct Feedback {
 }
 
 impl Feedback {
+    /// Records the feedback. `with_rework` also sends the run back to the target stage.
     pub fn give(&self, run: &mut Run, history: &History, with_rework: bool) -> Result<Captured> {
-        ensure!(self.issue.contains(char::is_alphanumeric), "the issue is empty.");
-        ensure!(self.issue.len() <= MAX_ISSUE_BYTES, "an issue may have at most 8 KiB.");
+        if !self.issue.contains(char::is_alphanumeric) {
+            return Err(Error::invalid("the issue is empty").into());
+        }
+        if self.issue.len() > MAX_ISSUE_BYTES {
+            return Err(Error::invalid("an issue may have at most 8 KiB").into());
+        }
         if with_rework {
-            run.state.apply(&Input::Decide {
-                decision: Decision::Rework,
-                to: Some(self.target),
-                seal: String::new(),
-            })?;
+            // An illegal rework is refused before anything is learned or recorded.
+            stage_after_rework(run, Some(self.target))?;
         }
         let captured = self.learn(run, history)?;
         let mut input = json!(self);
         input["issue"] = redact(&self.issue).into();
-        run.record(
-            Step::FeedbackGiven,
-            input,
-            json!({ "correction": captured.correction, "rule": captured.rule }),
-            "ok",
-        )?;
+        let output = json!({ "correction": captured.correction, "rule": captured.rule });
+        run.record(Step::FeedbackGiven, input, output, "ok")?;
         if with_rework {
             run.decide(Decision::Rework, Some(self.target))?;
         }
         Ok(captured)
     }
 
-    /// "The button is off centre" is about this run alone, and makes a rule only when it keeps coming back.
+    /// Whether the issue says how to work from now on. "The button is off centre" is about this run alone.
+    fn is_lesson(&self, run: &Run) -> bool {
+        if self.issue.len() > MAX_LESSON_BYTES {
+            return false;
+        }
+        let has_check = read::instruction(&self.issue, &run.project.root).iter().any(|found| !found.rule.is_advice());
+        has_check || Utterance::new(&self.issue).is_lasting()
+    }
+
+    /// A lesson becomes a rule at once. Any other issue is filed as a correction, and makes a rule only if it recurs.
     fn learn(&self, run: &Run, history: &History) -> Result<Captured> {
         let sighting = Sighting {
             agent: "flow".into(),
@@ -69,12 +79,7 @@ impl Feedback {
             quote: self.issue.clone(),
             ..Sighting::default()
         };
-        let is_lesson = || {
-            let has_check =
-                read::instruction(&self.issue, &run.project.root).iter().any(|reading| !reading.rule.is_advice());
-            self.issue.len() <= 500 && (Utterance::new(&self.issue).is_lasting() || has_check)
-        };
-        if self.lesson.is_some() || is_lesson() {
+        if self.lesson.is_some() || self.is_lesson(run) {
             let capture = Capture {
                 history,
                 project: &run.project,
@@ -95,10 +100,18 @@ impl Feedback {
 /// Sends a run back, with the note as feedback if there is one. Returns the announcement of a rule that it made.
 pub fn rework(run: &mut Run, history: &History, to: Option<Stage>, note: &str) -> Result<Option<String>> {
     if note.trim().is_empty() {
-        return run.decide(Decision::Rework, to).map(|()| None);
+        run.decide(Decision::Rework, to)?;
+        return Ok(None);
     }
-    let target = run.state.apply(&Input::Decide { decision: Decision::Rework, to, seal: String::new() })?.stage;
+    let target = stage_after_rework(run, to)?;
     let feedback =
         Feedback { source: run.state.stage, target, issue: note.into(), severity: Severity::default(), lesson: None };
     Ok(feedback.give(run, history, true)?.announcement)
+}
+
+/// The stage that a rework would go back to, or why it is not legal. The run is not changed.
+fn stage_after_rework(run: &Run, to: Option<Stage>) -> Result<Stage> {
+    // Rework does not depend on the evidence, so it needs no fingerprint.
+    let input = Input::Decide { decision: Decision::Rework, to, fingerprint: String::new() };
+    Ok(run.state.apply(&input)?.stage)
 }

@@ -1,4 +1,4 @@
-//! A stage's gate: a pure function of what the runtime observed.
+//! A stage's gate, which decides whether the stage's work passes. It is a pure function of what twiceshy observed.
 
 use std::path::Path;
 
@@ -8,21 +8,16 @@ use twiceshy_core::text::{listed, one_line};
 use crate::answer::{Answer, Claim, Severity};
 use crate::evidence::{CheckRun, Checks};
 use crate::machine::Outcome;
-use crate::stage::{Proof, Stage, names};
+use crate::stage::{EvidenceKind, Stage};
+use crate::text::comma_separated;
 
-/// A reason names at most this many files or shortfalls.
+/// A reason names at most this many files or defects.
 const MAX_NAMED: usize = 8;
 const MAX_QUOTE_CHARS: usize = 400;
 /// Words that may stand before a script in a command line.
 const SCRIPT_RUNNERS: &str = include_str!("../data/script-runners.txt");
-/// Tools, and the file that says what they run. Ordinary work changes these too, so a person is only told.
-const RECIPES: [(&str, &str); 5] = [
-    ("make", "Makefile"),
-    ("just", "justfile"),
-    ("npm pnpm yarn bun", "package.json"),
-    ("pytest", "conftest.py"),
-    ("tox", "tox.ini"),
-];
+/// Each line has a tool and the file that says what it runs, such as `make Makefile`.
+const TOOL_RECIPES: &str = include_str!("../data/tool-recipes.txt");
 
 /// All that a gate goes by. The journal keeps it, so that a replay can judge it again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,29 +28,33 @@ pub(crate) struct Observed {
     /// The git tree after the attempt.
     pub tree: String,
     /// A fingerprint of the tree, the checks and the rules. Evidence is stale once it changes.
-    pub seal: String,
+    #[serde(rename = "seal")]
+    pub fingerprint: String,
     /// The files that this attempt changed.
     pub changed: Vec<String>,
     /// The files that any stage changed, and that still differ from the base.
     pub changed_by_agents: Vec<String>,
     pub checks: Checks,
+    /// Whether the user's config names other checks now than when the attempt began.
     pub were_checks_changed: bool,
     pub check_runs: Vec<CheckRun>,
+    /// A line for each place where the diff breaks a rule.
     pub violations: Vec<String>,
-    /// Changes outside their stage's layers. `None` if the repository has no layers.
-    pub trespasses: Option<Vec<String>>,
+    /// A line for each change outside its stage's layers. `None` if the repository has no layers.
+    #[serde(rename = "trespasses")]
+    pub outside_layers: Option<Vec<String>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Ruling {
+pub(crate) struct GateResult {
     pub outcome: Outcome,
     /// What the person who decides should know, although it failed nothing.
     pub cautions: Vec<String>,
 }
 
-pub(crate) fn evaluate(seen: &Observed) -> Ruling {
+pub(crate) fn evaluate(seen: &Observed) -> GateResult {
     let outcome = outcome(seen);
-    Ruling { cautions: cautions(seen, &outcome), outcome }
+    GateResult { cautions: cautions(seen, &outcome), outcome }
 }
 
 fn outcome(seen: &Observed) -> Outcome {
@@ -66,16 +65,13 @@ fn outcome(seen: &Observed) -> Outcome {
         Ok(answer) => answer,
         Err(failure) => return Outcome::Blocked { reason: format!("the executor {failure}") },
     };
-    let mut shortfalls = shortfalls(seen, answer);
-    if !shortfalls.is_empty() {
-        shortfalls.truncate(MAX_NAMED);
-        return Outcome::Failed { reason: shortfalls.join("; ") };
+    let mut defects = defects(seen, answer);
+    if !defects.is_empty() {
+        defects.truncate(MAX_NAMED);
+        return Outcome::Failed { reason: defects.join("; ") };
     }
-    Outcome::Passed { stages: stages_needed(seen, answer), seal: needs(seen, Proof::Checks).then(|| seen.seal.clone()) }
-}
-
-fn needs(seen: &Observed, proof: Proof) -> bool {
-    seen.stage.contract().evidence.contains(&proof)
+    let fingerprint = if seen.stage.needs(EvidenceKind::Checks) { Some(seen.fingerprint.clone()) } else { None };
+    Outcome::Passed { stages: stages_needed(seen, answer), fingerprint }
 }
 
 /// Why the work cannot be judged at all.
@@ -86,32 +82,42 @@ fn obstacle(seen: &Observed) -> Option<String> {
                 .into(),
         );
     }
-    if seen.stage.contract().layers.is_empty() && !seen.changed.is_empty() {
-        let files = names(seen.changed.iter().take(MAX_NAMED));
+    if !seen.stage.may_edit() && !seen.changed.is_empty() {
+        let files = comma_separated(seen.changed.iter().take(MAX_NAMED));
         return Some(format!("{} may not edit, and changed {files}. That has been undone", seen.stage));
     }
-    let has_run = |command: &String| seen.check_runs.iter().any(|run| run.command == *command && run.tree == seen.tree);
-    if needs(seen, Proof::Checks) && (seen.checks.obstacle().is_some() || !seen.checks.commands.iter().all(has_run)) {
-        return Some(seen.checks.obstacle().unwrap_or("the files changed after the checks had run").into());
+    if seen.stage.needs(EvidenceKind::Checks) {
+        if let Some(obstacle) = seen.checks.obstacle() {
+            return Some(obstacle.into());
+        }
+        let ran_on_this_tree =
+            |command: &String| seen.check_runs.iter().any(|run| run.command == *command && run.tree == seen.tree);
+        if !seen.checks.commands.iter().all(ran_on_this_tree) {
+            return Some("the files changed after the checks had run".into());
+        }
     }
-    let answer = seen.answer.as_ref().ok().filter(|answer| answer.status == Claim::Blocked)?;
-    Some(format!("the agent cannot go on: {}", one_line(&answer.summary, MAX_QUOTE_CHARS)))
+    match &seen.answer {
+        Ok(answer) if answer.status == Claim::Blocked => {
+            Some(format!("the agent cannot go on: {}", one_line(&answer.summary, MAX_QUOTE_CHARS)))
+        }
+        _ => None,
+    }
 }
 
 /// What is wrong with the work.
-fn shortfalls(seen: &Observed, answer: &Answer) -> Vec<String> {
-    let failed = seen.check_runs.iter().filter(|run| !run.passed()).map(|run| match run.exit_code {
-        Some(code) => format!("`{}` exited with {code}", run.command),
-        None => format!("`{}` did not finish", run.command),
-    });
-    let mut found: Vec<String> = failed.chain(seen.violations.iter().cloned()).collect();
-    if needs(seen, Proof::Checks) {
+fn defects(seen: &Observed, answer: &Answer) -> Vec<String> {
+    let mut found = Vec::new();
+    for run in seen.check_runs.iter().filter(|run| !run.passed()) {
+        found.push(format!("`{}` {}", run.command, run.ending()));
+    }
+    found.extend_from_slice(&seen.violations);
+    if seen.stage.needs(EvidenceKind::Checks) {
         for path in seen.changed_by_agents.iter().filter(|path| is_a_check(&seen.checks, path)) {
             found.push(format!("{path} was changed, and only a person may change the checks or the rules"));
         }
     }
-    if needs(seen, Proof::Layers) {
-        found.extend(seen.trespasses.iter().flatten().cloned());
+    if seen.stage.needs(EvidenceKind::Layers) {
+        found.extend(seen.outside_layers.iter().flatten().cloned());
     }
     // Before Verification a finding is about work that is still to be done.
     if seen.stage >= Stage::Verification {
@@ -126,27 +132,32 @@ fn shortfalls(seen: &Observed, answer: &Answer) -> Vec<String> {
 
 /// Whether `path` is one of twiceshy's own files, or a script that a check starts.
 fn is_a_check(checks: &Checks, path: &str) -> bool {
-    let starts_it = |command: &str| {
-        let mut words = command
-            .split_whitespace()
-            .skip_while(|word| listed(SCRIPT_RUNNERS, word) || word.starts_with('-') || word.contains('='));
-        words.next().is_some_and(|word| word.contains(['.', '/']) && names_file(word, path))
-    };
-    path.starts_with(".twiceshy/") || checks.commands.iter().flat_map(|line| line.split(['&', ';', '|'])).any(starts_it)
+    let commands = checks.commands.iter().flat_map(|line| line.split(['&', ';', '|']));
+    path.starts_with(".twiceshy/") || commands.filter_map(script_of).any(|script| names_file(script, path))
 }
 
+/// The script that a simple command starts, such as `ci/test.sh` in `CI=1 bash -e ci/test.sh`.
+fn script_of(command: &str) -> Option<&str> {
+    let is_prefix = |word: &str| listed(SCRIPT_RUNNERS, word) || word.starts_with('-') || word.contains('=');
+    let program = command.split_whitespace().find(|word| !is_prefix(word))?;
+    // A name with no dot or slash is an installed program, and not a file of the repository.
+    if program.contains(['.', '/']) { Some(program) } else { None }
+}
+
+/// Whether a word of a command names the file at `path`.
 /// Only the end of the path is compared, because a check may have changed into a folder first.
 fn names_file(word: &str, path: &str) -> bool {
     Path::new(path).ends_with(word.trim_matches(['"', '\'']).trim_start_matches("./"))
         && word.contains(char::is_alphanumeric)
 }
 
+/// The stages that this gate adds to the run's route.
 fn stages_needed(seen: &Observed, answer: &Answer) -> Vec<Stage> {
     match seen.stage {
         Stage::Route if answer.stages.is_empty() => Stage::all().collect(),
         Stage::Route => answer.stages.clone(),
         // A change outside its layers is reviewed, even if Route left the review out.
-        _ if seen.trespasses.as_ref().is_some_and(|paths| !paths.is_empty()) => vec![Stage::GovernanceReview],
+        _ if seen.outside_layers.as_ref().is_some_and(|paths| !paths.is_empty()) => vec![Stage::GovernanceReview],
         _ => Vec::new(),
     }
 }
@@ -167,10 +178,10 @@ fn cautions(seen: &Observed, outcome: &Outcome) -> Vec<String> {
     if seen.stage == Stage::Implementation && seen.changed_by_agents.is_empty() {
         cautions.push("no file was changed".into());
     }
-    if needs(seen, Proof::Layers) && seen.trespasses.is_none() {
+    if seen.stage.needs(EvidenceKind::Layers) && seen.outside_layers.is_none() {
         cautions.push("the diff was not held against layers; `twiceshy flow init` finds them".into());
     }
-    if needs(seen, Proof::Checks) {
+    if seen.stage.needs(EvidenceKind::Checks) {
         for path in seen.changed_by_agents.iter().filter(|path| is_read_by_a_check(&seen.checks, path)) {
             cautions.push(format!("{path} was changed, and a check depends on it"));
         }
@@ -178,9 +189,14 @@ fn cautions(seen: &Observed, outcome: &Outcome) -> Vec<String> {
     cautions
 }
 
-/// Whether a check names the file, or runs a tool whose recipe it is.
+/// Whether a check names the file, or runs a tool that the file configures.
+/// Ordinary work changes such files too, so this leads to a caution and not to a failure.
 fn is_read_by_a_check(checks: &Checks, path: &str) -> bool {
-    let is_its_tool = |word: &str| RECIPES.iter().any(|(tools, file)| listed(tools, word) && names_file(file, path));
     let mut words = checks.commands.iter().flat_map(|command| command.split_whitespace());
-    words.any(|word| names_file(word, path) || is_its_tool(word))
+    words.any(|word| names_file(word, path) || recipe_of(word).is_some_and(|recipe| names_file(recipe, path)))
+}
+
+fn recipe_of(tool: &str) -> Option<&'static str> {
+    let mut recipes = TOOL_RECIPES.lines().filter_map(|line| line.split_once(' '));
+    recipes.find(|(name, _)| *name == tool).map(|(_, file)| file)
 }

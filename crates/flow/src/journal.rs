@@ -3,10 +3,10 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use twiceshy_core::Millis;
+use twiceshy_core::{Error, Millis};
 use twiceshy_store::files;
 use twiceshy_system::net;
 
@@ -58,10 +58,12 @@ pub struct Entry {
     pub attempt: u32,
     pub input: Value,
     pub output: Value,
+    /// How the step went, in a few words for people to read.
     pub result: String,
 }
 
 impl Entry {
+    /// Deserialises `part`, which is a piece of this entry's input or output.
     pub(crate) fn read<T: serde::de::DeserializeOwned>(&self, part: &Value) -> Result<T> {
         T::deserialize(part)
             .with_context(|| format!("the journal's entry \"{}\" of attempt {} is damaged", self.step, self.attempt))
@@ -71,6 +73,7 @@ impl Entry {
 #[derive(Serialize, Deserialize)]
 struct Line<E> {
     version: u32,
+    /// The checksum of the line before, or nothing on the first line.
     previous: String,
     #[serde(flatten)]
     entry: E,
@@ -81,23 +84,30 @@ pub(crate) struct Journal {
     pub entries: Vec<Entry>,
     last_checksum: String,
     /// The last line has no line feed, so the next entry must start with one.
-    is_torn: bool,
+    ends_mid_line: bool,
 }
 
 impl Journal {
     /// Skips a line that was cut short when a process was killed. Fails if the chain of checksums is broken.
     pub(crate) fn open(folder: &Path) -> Result<Self> {
-        let mut journal =
-            Self { path: folder.join(FILE_NAME), entries: Vec::new(), last_checksum: String::new(), is_torn: false };
+        let mut journal = Self {
+            path: folder.join(FILE_NAME),
+            entries: Vec::new(),
+            last_checksum: String::new(),
+            ends_mid_line: false,
+        };
         let bytes = files::read_if_present(&journal.path)?.unwrap_or_default();
-        journal.is_torn = bytes.last().is_some_and(|&byte| byte != b'\n');
+        journal.ends_mid_line = bytes.last().is_some_and(|&byte| byte != b'\n');
         for (number, text) in (1..).zip(bytes.split(|&byte| byte == b'\n')) {
             let Ok(value) = serde_json::from_slice::<Value>(text) else { continue };
             files::require_known(&journal.path, value["version"].as_u64().unwrap_or(0), VERSION)?;
-            let line =
-                serde_json::from_value::<Line<Entry>>(value).ok().filter(|line| line.previous == journal.last_checksum);
-            let Some(line) = line else {
-                bail!("{} was changed at or before line {number}, so it cannot be believed.", journal.path.display());
+            let line = match serde_json::from_value::<Line<Entry>>(value) {
+                Ok(line) if line.previous == journal.last_checksum => line,
+                _ => {
+                    let path = journal.path.display();
+                    let cause = format!("{path} was changed at or before line {number}, so it cannot be believed");
+                    return Err(Error::invalid(cause).into());
+                }
             };
             journal.entries.push(line.entry);
             journal.last_checksum = net::sha256(text)?;
@@ -107,13 +117,14 @@ impl Journal {
 
     pub(crate) fn append(&mut self, entry: Entry) -> Result<()> {
         let text = serde_json::to_vec(&Line { version: VERSION, previous: self.last_checksum.clone(), entry: &entry })?;
+        let separator: &[u8] = if self.ends_mid_line { b"\n" } else { b"" };
         let write = || {
             let mut file = files::open_for_append(&self.path)?;
-            file.write_all(&[if self.is_torn { &b"\n"[..] } else { b"" }, &text, b"\n"].concat())?;
+            file.write_all(&[separator, &text, b"\n"].concat())?;
             file.sync_data()
         };
         let written = write();
-        self.is_torn = written.is_err();
+        self.ends_mid_line = written.is_err();
         written.with_context(|| format!("cannot write {}", self.path.display()))?;
         self.last_checksum = net::sha256(&text[..])?;
         self.entries.push(entry);

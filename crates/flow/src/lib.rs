@@ -1,24 +1,33 @@
-//! Drives a coding agent through nine stages. The machine and the gates are pure, and the journal is a run's only state.
+//! Drives a coding agent through nine stages, from a request to a verified change.
+//!
+//! A *run* works on one request, in a git worktree of its own. An *executor*, usually an agent, does the work of each
+//! stage. A *gate* then judges that work by what twiceshy observed itself, and the state machine picks the next stage.
+//! The gates and the machine are pure functions. A run's only state is its journal, so a killed run can be resumed.
 
 mod answer;
+mod attempt;
 pub mod driver;
 mod evidence;
 pub mod executor;
 pub mod feedback;
 mod gate;
 pub mod journal;
-pub mod layers;
+pub mod layer;
+pub mod layer_map;
 pub mod machine;
+mod observe;
+pub mod preferences;
 mod prompt;
 pub mod replay;
 pub mod run;
 pub mod skills;
 pub mod stage;
 pub mod status;
+#[cfg(test)]
+mod tests;
+mod text;
 mod worktree;
 
 pub use answer::Severity;
 pub use evidence::CheckRun;
-
-/// Set to the run's id for whatever a run starts. What is run from there is no person's act.
-pub const INSIDE_RUN: &str = "TWICESHY_FLOW_RUN";
+pub use executor::INSIDE_RUN;

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
+use twiceshy_core::Error;
 
-use crate::stage::{OnFailure, Stage, names};
+use crate::stage::{OnFailure, Stage};
+use crate::text::comma_separated;
 
 /// After this many automatic reworks the run is blocked until a person decides.
-pub const MAX_ROUNDS: u8 = 3;
+pub(crate) const MAX_ROUNDS: u8 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -23,6 +24,17 @@ pub enum Phase {
     Stopped,
 }
 
+/// A phase as people and `--json` are told it. The two phases that wait for a decision are one state.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RunState {
+    Running,
+    Waiting,
+    Blocked,
+    Done,
+    Stopped,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct State {
     pub stage: Stage,
@@ -31,21 +43,25 @@ pub struct State {
     pub route: BTreeSet<Stage>,
     /// Automatic reworks since a person last asked for one.
     pub rounds: u8,
-    /// The seal with which Verification passed. A seal is a fingerprint of the tree, the checks and the rules.
+    /// The fingerprint of the files, the checks and the broken rules when Verification passed.
+    /// The evidence is stale once the current fingerprint differs.
     pub verified: Option<String>,
-    /// Why it is blocked, or was sent back.
+    /// Why the run is blocked, or was sent back.
     pub reason: Option<String>,
 }
 
+/// What a gate made of a stage's work.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "verdict", rename_all = "snake_case")]
 pub enum Outcome {
     Passed {
         /// Route's choice, or the stages that another gate has found to be needed after all.
         stages: Vec<Stage>,
-        seal: Option<String>,
+        /// Only a gate that ran the checks gives a fingerprint.
+        #[serde(rename = "seal")]
+        fingerprint: Option<String>,
     },
-    /// The work was judged, and found wanting.
+    /// The work was judged, and is not good enough.
     Failed { reason: String },
     /// There is nothing that could be judged.
     Blocked { reason: String },
@@ -63,15 +79,17 @@ pub enum Decision {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Input {
     Gate(Outcome),
-    /// A person's decision. `seal` is the current one, to tell whether the evidence is stale.
+    /// A person's decision. `fingerprint` is the current one, to tell whether the evidence is stale.
     Decide {
         decision: Decision,
         to: Option<Stage>,
-        seal: String,
+        #[serde(rename = "seal")]
+        fingerprint: String,
     },
-    /// A blocked stage is tried again, and stale evidence is made again.
+    /// Tries a blocked stage again, or goes back to Verification if the evidence is stale.
     Resume {
-        seal: String,
+        #[serde(rename = "seal")]
+        fingerprint: String,
     },
 }
 
@@ -83,18 +101,22 @@ impl Default for State {
 }
 
 impl State {
-    pub fn apply(&self, input: &Input) -> Result<Self> {
+    pub fn apply(&self, input: &Input) -> Result<Self, Error> {
         let mut next = self.clone();
         match input {
             Input::Gate(outcome) => {
-                ensure!(self.phase == Phase::Running, "the run is {}, so it takes no result", self.phase.word());
+                if self.phase != Phase::Running {
+                    return Err(self.takes_no_result());
+                }
                 next.take_outcome(outcome);
             }
-            Input::Decide { decision, to, seal } => {
-                self.require_legal(*decision, seal)?;
+            Input::Decide { decision, to, fingerprint } => {
+                self.require_legal(*decision, fingerprint)?;
                 next.take_decision(*decision, *to)?;
             }
-            Input::Resume { seal } if self.is_stale(seal) && !self.has_ended() => next.enter(Stage::Verification),
+            Input::Resume { fingerprint } if self.is_stale(fingerprint) && !self.has_ended() => {
+                next.enter(Stage::Verification)
+            }
             Input::Resume { .. } if self.phase == Phase::Blocked => next.phase = Phase::Running,
             Input::Resume { .. } => {}
         }
@@ -102,20 +124,24 @@ impl State {
     }
 
     pub fn has_ended(&self) -> bool {
-        matches!(self.phase, Phase::Done | Phase::Stopped)
+        self.phase.run_state().has_ended()
     }
 
-    pub fn is_stale(&self, seal: &str) -> bool {
-        self.verified.as_ref().is_some_and(|verified| verified != seal)
+    pub(crate) fn takes_no_result(&self) -> Error {
+        Error::conflict(format!("the run is {}, so it takes no result", self.phase.run_state()))
+    }
+
+    pub(crate) fn is_stale(&self, fingerprint: &str) -> bool {
+        self.verified.as_ref().is_some_and(|verified| verified != fingerprint)
     }
 
     /// The decisions that a person may make now.
-    pub fn legal(&self, seal: &str) -> Vec<Decision> {
+    pub(crate) fn legal(&self, fingerprint: &str) -> Vec<Decision> {
         if self.has_ended() {
             return Vec::new();
         }
         let may_go = self.phase == Phase::Approval
-            || self.phase == Phase::LastDecision && self.verified.as_deref() == Some(seal);
+            || self.phase == Phase::LastDecision && self.verified.as_deref() == Some(fingerprint);
         if may_go {
             vec![Decision::Go, Decision::NoGo, Decision::Rework]
         } else {
@@ -123,29 +149,32 @@ impl State {
         }
     }
 
-    fn require_legal(&self, decision: Decision, seal: &str) -> Result<()> {
-        let legal = self.legal(seal);
+    fn require_legal(&self, decision: Decision, fingerprint: &str) -> Result<(), Error> {
+        let legal = self.legal(fingerprint);
         if legal.contains(&decision) {
             return Ok(());
         }
         let why = match self.phase {
-            Phase::Done | Phase::Stopped => bail!("the run is {}, so no decision is legal.", self.phase.word()),
+            Phase::Done | Phase::Stopped => {
+                return Err(Error::conflict(format!("the run is {}, so no decision is legal", self.phase.run_state())));
+            }
             Phase::LastDecision => "the evidence is stale, and `twiceshy flow resume` makes it again".to_owned(),
-            phase => format!("the run is {} at {}", phase.word(), self.stage),
+            phase => format!("the run is {} at {}", phase.run_state(), self.stage),
         };
-        bail!("`{decision}` is not legal now: {why}. The legal decisions are: {}.", names(legal))
+        let hint = format!("The legal decisions are: {}.", comma_separated(legal));
+        Err(Error::conflict(format!("`{decision}` is not legal now: {why}")).hint(hint))
     }
 
     fn take_outcome(&mut self, outcome: &Outcome) {
         let contract = self.stage.contract();
         match (outcome, contract.on_failure) {
-            (Outcome::Passed { seal: None, .. }, _) if self.stage == Stage::Verification => {
+            (Outcome::Passed { fingerprint: None, .. }, _) if self.stage == Stage::Verification => {
                 self.block("there is no evidence".into())
             }
-            (Outcome::Passed { stages, seal }, _) => {
+            (Outcome::Passed { stages, fingerprint }, _) => {
                 match self.stage {
                     Stage::Route => self.route.retain(|stage| !stage.contract().is_optional),
-                    Stage::Verification => self.verified = seal.clone(),
+                    Stage::Verification => self.verified = fingerprint.clone(),
                     _ => {}
                 }
                 self.route.extend(stages);
@@ -167,23 +196,34 @@ impl State {
         }
     }
 
-    fn take_decision(&mut self, decision: Decision, to: Option<Stage>) -> Result<()> {
-        ensure!(to.is_none() || decision == Decision::Rework, "only `rework` takes a stage.");
+    fn take_decision(&mut self, decision: Decision, to: Option<Stage>) -> Result<(), Error> {
+        if to.is_some() && decision != Decision::Rework {
+            return Err(Error::invalid("only `rework` takes a stage"));
+        }
         match decision {
             Decision::Go if self.phase == Phase::Approval => self.advance(),
             Decision::Go => self.phase = Phase::Done,
             Decision::NoGo => self.phase = Phase::Stopped,
             Decision::Rework => {
-                let to = to.or((self.phase != Phase::LastDecision).then_some(self.stage));
-                let Some(to) = to.filter(|to| *to <= self.stage) else {
-                    bail!("rework has to go to one of: {}.", names(Stage::all().filter(|to| *to <= self.stage)));
-                };
+                let to = self.rework_target(to)?;
                 let reason = self.reason.take();
                 self.enter(to);
                 (self.rounds, self.reason) = (0, reason);
             }
         }
         Ok(())
+    }
+
+    /// Rework repeats the current stage unless an earlier one is named. At the last decision, one has to be named.
+    fn rework_target(&self, named: Option<Stage>) -> Result<Stage, Error> {
+        match named {
+            Some(stage) if stage <= self.stage => Ok(stage),
+            None if self.phase != Phase::LastDecision => Ok(self.stage),
+            _ => {
+                let reached = Stage::all().filter(|stage| *stage <= self.stage);
+                Err(Error::invalid(format!("rework has to go to one of: {}", comma_separated(reached))))
+            }
+        }
     }
 
     fn advance(&mut self) {
@@ -207,15 +247,37 @@ impl State {
 }
 
 impl Phase {
-    /// The word that `--json` shows.
-    pub fn word(self) -> &'static str {
+    pub fn run_state(self) -> RunState {
         match self {
+            Self::Running => RunState::Running,
+            Self::Approval | Self::LastDecision => RunState::Waiting,
+            Self::Blocked => RunState::Blocked,
+            Self::Done => RunState::Done,
+            Self::Stopped => RunState::Stopped,
+        }
+    }
+}
+
+impl RunState {
+    pub fn has_ended(self) -> bool {
+        matches!(self, Self::Done | Self::Stopped)
+    }
+
+    /// Whether the run cannot go on until a person acts.
+    pub fn needs_a_person(self) -> bool {
+        matches!(self, Self::Waiting | Self::Blocked)
+    }
+}
+
+impl std::fmt::Display for RunState {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(match self {
             Self::Running => "running",
-            Self::Approval | Self::LastDecision => "waiting",
+            Self::Waiting => "waiting",
             Self::Blocked => "blocked",
             Self::Done => "done",
             Self::Stopped => "stopped",
-        }
+        })
     }
 }
 
@@ -245,68 +307,6 @@ impl std::str::FromStr for Decision {
     fn from_str(text: &str) -> Result<Self, String> {
         let all = [Self::Go, Self::NoGo, Self::Rework];
         let found = all.into_iter().find(|decision| decision.to_string().eq_ignore_ascii_case(text));
-        found.ok_or_else(|| format!("`{text}` is not one of: {}", names(all)))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::sample::{select, subsequence};
-
-    use super::*;
-
-    fn input() -> impl Strategy<Value = Input> {
-        let (stages, seal) = (Stage::all().collect::<Vec<_>>(), || select(vec!["a".to_owned(), "b".to_owned()]));
-        let passed = (subsequence(stages.clone(), 0..=9), proptest::option::weighted(0.8, seal()));
-        let rework = (proptest::option::of(select(stages)), seal());
-        let decide = |decision, to, seal| Input::Decide { decision, to, seal };
-        prop_oneof![
-            40 => passed.prop_map(|(stages, seal)| Input::Gate(Outcome::Passed { stages, seal })),
-            6 => Just(Input::Gate(Outcome::Failed { reason: String::new() })),
-            2 => Just(Input::Gate(Outcome::Blocked { reason: String::new() })),
-            20 => seal().prop_map(move |seal| decide(Decision::Go, None, seal)),
-            1 => seal().prop_map(move |seal| decide(Decision::NoGo, None, seal)),
-            6 => rework.prop_map(move |(to, seal)| decide(Decision::Rework, to, seal)),
-            8 => seal().prop_map(|seal| Input::Resume { seal }),
-        ]
-    }
-
-    #[test]
-    fn nothing_reaches_done_without_fresh_passing_evidence_and_a_persons_go() {
-        let ends = std::cell::Cell::new(0);
-        let config = ProptestConfig { cases: 4000, failure_persistence: None, ..Default::default() };
-        let holds = |inputs: Vec<Input>| {
-            // `proved` is the test's own record of the seal that Verification last passed. Any edit clears it.
-            let (mut state, mut proved) = (State::default(), None);
-            for input in inputs {
-                let Ok(next) = state.apply(&input) else { continue };
-                match &input {
-                    Input::Gate(Outcome::Passed { seal, .. }) if state.stage == Stage::Verification => {
-                        proved = seal.clone()
-                    }
-                    Input::Gate(_) if state.stage <= Stage::Verification => proved = None,
-                    _ => {}
-                }
-                if next.phase == Phase::Done && state.phase != Phase::Done {
-                    ends.set(ends.get() + 1);
-                    let is_go_on_proof = matches!(
-                        &input,
-                        Input::Decide { decision: Decision::Go, seal, .. } if Some(seal) == proved.as_ref()
-                    );
-                    prop_assert!(is_go_on_proof);
-                }
-                if state.phase == Phase::Approval && next != state {
-                    let is_decision = matches!(input, Input::Decide { .. });
-                    prop_assert!(is_decision);
-                }
-                prop_assert!(next.rounds <= MAX_ROUNDS && next.route.contains(&Stage::Verification));
-                prop_assert!(!state.has_ended() || next == state);
-                state = next;
-            }
-            Ok(())
-        };
-        proptest::test_runner::TestRunner::new(config).run(&proptest::collection::vec(input(), 0..90), holds).unwrap();
-        assert!(ends.get() > 200, "only {} sequences reached done, which proves little", ends.get());
+        found.ok_or_else(|| format!("`{text}` is not one of: {}", comma_separated(all)))
     }
 }

@@ -1,6 +1,7 @@
-//! What a stage is told: its instructions, which a team may replace, and its contract, which nobody can.
+//! What a stage is told: its instructions, which a team may replace, and its contract, which is fixed.
 
 use anyhow::Result;
+use serde_json::json;
 use twiceshy_core::terms::terms_of;
 use twiceshy_core::text::{clip, tail, tokens};
 use twiceshy_rules::cache::{Check, Compiled};
@@ -9,11 +10,12 @@ use twiceshy_store::files;
 use crate::answer::FORMAT;
 use crate::evidence::{CheckRun, Checks};
 use crate::journal::Step;
-use crate::layers::{Layer, LayerMap};
+use crate::layer::Layer;
+use crate::layer_map::LayerMap;
 use crate::run::Run;
 use crate::skills::Delivered;
-use crate::stage::{Stage, names};
-use crate::status;
+use crate::stage::Stage;
+use crate::text::comma_separated;
 
 /// The `[twiceshy]` tells the hook and the learner that no person typed this prompt.
 const OPENING: &str = "[twiceshy] You are doing one stage of a workflow:";
@@ -21,11 +23,13 @@ const MAX_RULE_TOKENS: usize = 3000;
 const MAX_PART_BYTES: usize = 60 << 10;
 const MAX_OUTPUT_BYTES: usize = 4000;
 
-pub(crate) struct Briefing {
+pub(crate) struct Prompt {
     pub text: String,
     /// Where the instructions came from.
     pub template: String,
+    /// The file names of the earlier stages' documents that the prompt includes.
     pub inputs: Vec<&'static str>,
+    /// The ids of the rules that the prompt includes.
     pub rules: Vec<String>,
 }
 
@@ -35,7 +39,7 @@ pub(crate) fn build(
     checks: &Checks,
     check_runs: &[CheckRun],
     skills: &[Delivered],
-) -> Result<Briefing> {
+) -> Result<Prompt> {
     let stage = run.state.stage;
     let (template, instructions) = instructions(run)?;
     let mut text = format!("{OPENING} {stage}.\n\n{}\n", instructions.trim());
@@ -62,7 +66,7 @@ pub(crate) fn build(
     section("Why the work came back", run.state.reason.as_deref().unwrap_or_default());
     section("A person's feedback", &feedback(run));
     section("Your answer", FORMAT);
-    Ok(Briefing { text, template, inputs, rules })
+    Ok(Prompt { text, template, inputs, rules })
 }
 
 /// The prompt that asks again for an answer that could not be read.
@@ -95,20 +99,27 @@ fn input_artefacts(run: &Run) -> Vec<&'static str> {
 /// A stage that has run no checks itself is shown those of the last Verification, from Implementation on.
 fn check_reports(run: &Run, own_runs: &[CheckRun]) -> Result<String> {
     let report = |check: &CheckRun| {
-        let ending = check.exit_code.map_or("did not finish".into(), |code| format!("exited with {code}"));
-        format!("`{}` {ending}:\n\n{}\n", check.command, fenced(tail(&check.output, MAX_OUTPUT_BYTES)))
+        format!("`{}` {}:\n\n{}\n", check.command, check.ending(), fenced(tail(&check.output, MAX_OUTPUT_BYTES)))
     };
     if own_runs.is_empty() && run.state.stage >= Stage::Implementation {
-        return Ok(status::check_runs(run)?.iter().map(report).collect());
+        return Ok(run.last_check_runs()?.iter().map(report).collect());
     }
     Ok(own_runs.iter().map(report).collect())
 }
 
+/// Every issue that a person has raised for the current stage.
 fn feedback(run: &Run) -> String {
-    let stage = run.state.stage.to_string();
-    let given =
-        run.entries().iter().filter(|entry| entry.step == Step::FeedbackGiven && entry.input["target"] == stage);
-    given.filter_map(|entry| entry.input["issue"].as_str()).map(fenced).collect()
+    let stage = json!(run.state.stage);
+    let mut text = String::new();
+    for entry in run.entries() {
+        if entry.step == Step::FeedbackGiven
+            && entry.input["target"] == stage
+            && let Some(issue) = entry.input["issue"].as_str()
+        {
+            text += &fenced(issue);
+        }
+    }
+    text
 }
 
 fn contract_terms(run: &Run, layers: &[Layer], checks: &Checks) -> Result<String> {
@@ -116,7 +127,7 @@ fn contract_terms(run: &Run, layers: &[Layer], checks: &Checks) -> Result<String
         [] => "You may not create, change or delete any file. An edit is undone, and fails the stage.".to_owned(),
         _ => format!(
             "You may change files of {}, and of no other layer. Where another layer is wrong, report drift.",
-            names(layers)
+            comma_separated(layers)
         ),
     };
     let mut lines = vec![
@@ -129,14 +140,14 @@ fn contract_terms(run: &Run, layers: &[Layer], checks: &Checks) -> Result<String
             .to_owned(),
     ];
     if !checks.commands.is_empty() {
-        let commands = names(checks.commands.iter().map(|command| format!("`{command}`")));
+        let commands = comma_separated(checks.commands.iter().map(|command| format!("`{command}`")));
         lines.push(format!(
             "At Verification the runtime itself runs {commands}. What you say of tests counts for nothing."
         ));
     }
     let map = LayerMap::load(&run.project)?.unwrap_or_default();
     for (layer, globs) in map.0.iter().filter(|(_, globs)| !globs.is_empty()) {
-        lines.push(format!("{layer} is: {}", names(globs)));
+        lines.push(format!("{layer} is: {}", comma_separated(globs)));
     }
     Ok(lines.iter().map(|line| format!("- {line}\n")).collect())
 }
@@ -167,7 +178,7 @@ fn rules(run: &Run) -> Result<Vec<(String, String)>> {
 }
 
 /// Puts `text` in a code fence that is longer than any run of backticks in it, so that it cannot close the fence.
-fn fenced(text: &str) -> String {
+pub(crate) fn fenced(text: &str) -> String {
     let kept = clip(text, MAX_PART_BYTES);
     let longest_run = kept.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run.max(2) + 1);

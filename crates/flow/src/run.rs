@@ -5,23 +5,28 @@ use std::fs::File;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use twiceshy_core::Error;
 use twiceshy_core::text::{clip, digest};
 use twiceshy_store::{InHome, InProject, Project, clock, files, git};
 
-use crate::evidence::{self, Checks};
+use crate::evidence::{self, CheckRun, Checks};
 use crate::executor::Executor;
 use crate::journal::{self, Entry, Journal, Step};
+use crate::layer::Layer;
 use crate::machine::{Decision, Input, Phase, State};
-use crate::stage::{Stage, names};
+use crate::stage::Stage;
+use crate::text::comma_separated;
 use crate::worktree::Worktree;
 
 const MAX_REQUEST_BYTES: usize = 64 << 10;
-pub(crate) const PATCH: &str = "change.patch";
+const LOCK_FILE: &str = "lock";
+const LOCK_TRIES: usize = 10;
+const PAUSE_BETWEEN_LOCK_TRIES: Duration = Duration::from_millis(20);
 
-/// What the user asked for.
+/// What the user asked a run to do, and with which executor and skills.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Order {
     pub request: String,
@@ -31,10 +36,12 @@ pub struct Order {
     pub skills: BTreeMap<Stage, Vec<String>>,
 }
 
+/// Where in the repository a run began.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Start {
-    /// The user's checkout, whose checks and rules hold.
+    /// The user's checkout, whose checks and rules apply to the run.
     pub root: PathBuf,
+    /// The commit that the worktree was made from.
     pub base: String,
     pub branch: String,
 }
@@ -46,32 +53,29 @@ pub struct Run {
     pub state: State,
     pub(crate) project: Project,
     pub(crate) start: Start,
-    pub(crate) journal: Journal,
-    /// Only its holder writes to the journal.
+    journal: Journal,
+    /// The run's lock, which a process needs to write to the journal. `None` if the run was opened for reading.
     lock: Option<File>,
 }
 
 impl Run {
     pub fn start(project: &Project, order: Order) -> Result<Self> {
-        ensure!(!order.request.trim().is_empty(), "the request is empty. Say what is to be built or changed.");
-        ensure!(
-            order.request.len() <= MAX_REQUEST_BYTES,
-            "a request may have at most 64 KiB. Put the rest in a file, and name it."
-        );
-        ensure!(project.is_git(), "{} is not in a git repository, and a run needs a worktree.", project.root.display());
-        let base =
-            git::commit(&project.root, "HEAD").context("the repository has no commit to start from. Commit first.")?;
+        validate_request(&order.request)?;
+        if !project.is_git() {
+            let cause = format!("{} is not in a git repository, and a run needs a worktree", project.root.display());
+            return Err(Error::invalid(cause).into());
+        }
+        let base = git::commit(&project.root, "HEAD")
+            .context(Error::invalid("the repository has no commit to start from").hint("Commit first."))?;
+        // An unknown or untrusted executor is refused before anything is created.
         Executor::new(project, &order.executor, order.command.as_deref(), None)?;
 
-        let words = order.request.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-        let mark = digest(&format!("{} {} {}", clock::now(), std::process::id(), order.request));
-        let id =
-            words.take(3).map(|word| clip(word, 12)).chain([&mark[..6]]).collect::<Vec<_>>().join("-").to_lowercase();
+        let id = new_id(&order.request);
         let folder = project.path(InProject::Runs).join(&id);
         project.create()?;
         project.home.create(&folder)?;
         let start = Start { root: project.root.clone(), base, branch: format!("twiceshy/{id}") };
-        let (journal, lock) = (Journal::open(&folder)?, Some(files::lock(&folder.join("lock"))?));
+        let (journal, lock) = (Journal::open(&folder)?, Some(files::lock(&folder.join(LOCK_FILE))?));
         let mut run =
             Self { id, folder, order, state: State::default(), project: project.clone(), start, journal, lock };
         run.worktree().create(&project.root, &run.start.branch, &run.start.base)?;
@@ -80,58 +84,73 @@ impl Run {
         Ok(run)
     }
 
-    /// The latest first.
-    pub fn ids(project: &Project) -> Vec<String> {
-        let written = |folder: PathBuf| {
-            let journal = folder.join(journal::FILE_NAME).metadata().ok().filter(|journal| journal.len() > 0)?;
-            Some((journal.modified().ok()?, folder.file_name()?.to_string_lossy().into_owned()))
-        };
-        let mut runs: Vec<_> = files::entries(&project.path(InProject::Runs)).into_iter().filter_map(written).collect();
+    /// The ids of the project's runs, the one whose journal was written last first.
+    pub(crate) fn ids(project: &Project) -> Vec<String> {
+        let mut runs = Vec::new();
+        for folder in files::entries(&project.path(InProject::Runs)) {
+            // A run that was killed before its first entry is left out.
+            if let Ok(journal) = folder.join(journal::FILE_NAME).metadata()
+                && journal.len() > 0
+                && let (Ok(written), Some(id)) = (journal.modified(), folder.file_name())
+            {
+                runs.push((written, id.to_string_lossy().into_owned()));
+            }
+        }
         runs.sort();
         runs.into_iter().rev().map(|(_, id)| id).collect()
     }
 
-    /// For reading. `name` is an id or its beginning, and `None` is the latest run.
+    /// Opens a run for reading. `name` is an id or its beginning, and `None` means the latest run.
     pub fn open(project: &Project, name: Option<&str>) -> Result<Self> {
-        let ids = Self::ids(project);
-        let fitting: Vec<&String> = ids.iter().filter(|id| name.is_none_or(|name| id.starts_with(name))).collect();
-        match (name, &fitting[..]) {
-            (None, []) => bail!("this project has no run yet. Begin one with `twiceshy flow start \"REQUEST\"`."),
-            (Some(name), []) => bail!("this project has no run `{name}`. `twiceshy flow list` shows them."),
-            (None, [id, ..]) | (_, [id]) => Self::load(project, id),
-            (Some(name), _) => bail!("`{name}` could be any of: {}", names(fitting)),
-        }
+        let mut ids = Self::ids(project);
+        ids.retain(|id| id.starts_with(name.unwrap_or_default()));
+        let error = match (name, &ids[..]) {
+            (None, [id, ..]) | (_, [id]) => return Self::load(project, id),
+            (None, []) => Error::not_found("this project has no run yet")
+                .hint("Begin one with `twiceshy flow start \"REQUEST\"`."),
+            (Some(name), []) => {
+                Error::not_found(format!("this project has no run `{name}`")).hint("`twiceshy flow list` shows them.")
+            }
+            (Some(name), _) => Error::invalid(format!("`{name}` could be any of: {}", comma_separated(&ids))),
+        };
+        Err(error.into())
     }
 
     pub(crate) fn load(project: &Project, id: &str) -> Result<Self> {
         let folder = project.path(InProject::Runs).join(id);
         let journal = Journal::open(&folder)?;
         let first = journal.entries.first().with_context(|| format!("the run {id} never began"))?;
-        let ordered = journal.entries.iter().rfind(|entry| entry.step == Step::Amended).unwrap_or(first);
-        let (order, start): (Order, Start) = (ordered.read(&ordered.input)?, first.read(&first.output)?);
-        let mut transitions = journal.entries.iter().filter(|entry| entry.step.is_transition());
-        let state = transitions.try_fold(State::default(), |state, entry| state.apply(&entry.read(&entry.input)?))?;
-        // The caller may stand in the run's own worktree, whose config an agent could have written.
+        let last_order = journal.entries.iter().rfind(|entry| entry.step == Step::Amended).unwrap_or(first);
+        let (order, start): (Order, Start) = (last_order.read(&last_order.input)?, first.read(&first.output)?);
+        let mut state = State::default();
+        for entry in journal.entries.iter().filter(|entry| entry.step.is_transition()) {
+            state = state.apply(&entry.read(&entry.input)?)?;
+        }
+        // The caller may be inside the run's worktree, whose config an agent can write. Use the user's checkout.
         let project = Project::find(&project.home, &start.root, None).with_id(&project.id);
         Ok(Self { id: id.to_owned(), folder, order, state, project, start, journal, lock: None })
     }
 
-    /// For changing. It is this process's alone until it is dropped.
+    /// Opens a run for changing it. No other process can do so until the returned value is dropped.
     pub fn acquire(project: &Project, name: Option<&str>) -> Result<Self> {
         let Self { id, folder, .. } = Self::open(project, name)?;
-        let lock = files::open_for_append(&folder.join("lock"))?;
-        // A reader holds the lock for an instant, to see whether anybody else does.
-        let is_taken =
-            (0..10).any(|_| lock.try_lock().inspect_err(|_| std::thread::sleep(Duration::from_millis(20))).is_ok());
-        ensure!(
-            is_taken,
-            "another process is driving the run {id}. Watch it with `twiceshy flow status {id}`, or end that process first: a killed run can be resumed."
+        let lock = files::open_for_append(&folder.join(LOCK_FILE))?;
+        // One failure proves nothing, because `is_driven_elsewhere` holds the lock for an instant.
+        for _ in 0..LOCK_TRIES {
+            if lock.try_lock().is_ok() {
+                // The journal is read again, because it may have grown before the lock was taken.
+                return Ok(Self { lock: Some(lock), ..Self::load(project, &id)? });
+            }
+            std::thread::sleep(PAUSE_BETWEEN_LOCK_TRIES);
+        }
+        let hint = format!(
+            "Watch it with `twiceshy flow status {id}`, or end that process first: a killed run can be resumed."
         );
-        Ok(Self { lock: Some(lock), ..Self::load(project, &id)? })
+        Err(Error::conflict(format!("another process is driving the run {id}")).hint(hint).into())
     }
 
     pub(crate) fn is_driven_elsewhere(&self) -> bool {
-        self.lock.is_none() && File::open(self.folder.join("lock")).is_ok_and(|lock| lock.try_lock_shared().is_err())
+        self.lock.is_none() && File::open(self.folder.join(LOCK_FILE)).is_ok_and(|lock| lock.try_lock_shared().is_err())
     }
 
     pub fn entries(&self) -> &[Entry] {
@@ -144,24 +163,24 @@ impl Run {
     }
 
     pub fn decide(&mut self, decision: Decision, to: Option<Stage>) -> Result<()> {
-        // A run whose worktree is gone can still be given up.
-        let seal = if decision == Decision::NoGo { String::new() } else { self.seal()? };
-        let input = Input::Decide { decision, to, seal };
+        // No-go needs no fingerprint, so that a run whose worktree is gone can still be given up.
+        let fingerprint = if decision == Decision::NoGo { String::new() } else { self.fingerprint()? };
+        let input = Input::Decide { decision, to, fingerprint };
         if self.state.apply(&input)?.phase == Phase::Done {
             let worktree = self.worktree();
-            files::replace(&self.folder.join(PATCH), &worktree.patch(&self.start.base, &worktree.tree()?)?)?;
+            files::replace(&self.approved_patch(), &worktree.patch(&self.start.base, &worktree.tree()?)?)?;
         }
         self.transition(Step::Decided, &input)
     }
 
-    /// Changes whichever of these are given, for the rest of the run.
+    /// Changes the executor, its command or the time limit for the rest of the run. `None` keeps a setting.
     pub fn amend(&mut self, executor: Option<&str>, command: Option<&str>, timeout_seconds: Option<u32>) -> Result<()> {
-        let own = self.order.clone();
+        let old = self.order.clone();
         let order = Order {
-            executor: executor.map_or(own.executor, str::to_owned),
-            command: command.map(str::to_owned).or(own.command),
-            timeout_seconds: timeout_seconds.or(own.timeout_seconds),
-            ..own
+            executor: executor.map_or(old.executor, str::to_owned),
+            command: command.map(str::to_owned).or(old.command),
+            timeout_seconds: timeout_seconds.or(old.timeout_seconds),
+            ..old
         };
         if order != self.order {
             Executor::new(&self.project, &order.executor, order.command.as_deref(), None)?;
@@ -176,30 +195,63 @@ impl Run {
         if self.state.has_ended() {
             return Ok(());
         }
-        let input = Input::Resume { seal: self.seal()? };
+        let input = Input::Resume { fingerprint: self.fingerprint()? };
         if self.state.apply(&input)? == self.state { Ok(()) } else { self.transition(Step::Resumed, &input) }
     }
 
-    pub(crate) fn seal(&self) -> Result<String> {
-        self.seal_at(&self.worktree().tree()?)
+    fn fingerprint(&self) -> Result<String> {
+        self.fingerprint_at(&self.worktree().tree()?)
     }
 
-    pub(crate) fn seal_at(&self, tree: &str) -> Result<String> {
-        // The rules are held against the diff again only where that could make evidence stale.
-        let violations = if self.state.verified.is_some() { evidence::violations(self)? } else { Vec::new() };
-        Checks::load(&self.project)?.seal(tree, &violations)
+    pub(crate) fn fingerprint_at(&self, tree: &str) -> Result<String> {
+        // Checking the diff against the rules is slow, and matters only if there is evidence that could be stale.
+        let violations = if self.state.verified.is_some() { self.violations()? } else { Vec::new() };
+        Checks::load(&self.project)?.fingerprint(tree, &violations)
     }
 
+    pub(crate) fn violations(&self) -> Result<Vec<String>> {
+        evidence::violations(&self.project, &self.worktree(), &self.start.base)
+    }
+
+    /// The checks that were run for the last Verification.
+    pub(crate) fn last_check_runs(&self) -> Result<Vec<CheckRun>> {
+        match self.latest(Step::ContextBuilt, Stage::Verification) {
+            Some(entry) => entry.read(&entry.output["check_runs"]),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// The layers that `stage` may change in this run.
+    pub(crate) fn layers_of(&self, stage: Stage) -> Vec<Layer> {
+        let mut layers = stage.contract().layers.to_vec();
+        // Implementation may change governance files only if Route said beforehand that the request is about them.
+        if stage == Stage::Implementation
+            && let Some(route) = self.latest(Step::ResultSubmitted, Stage::Route)
+            && let Some(expected) = route.output["answer"]["layers"].as_array()
+            && expected.contains(&json!(Layer::L4))
+        {
+            layers.push(Layer::L4);
+        }
+        layers
+    }
+
+    /// Feeds `input` to the state machine, and records the state that it leads to.
     pub(crate) fn transition(&mut self, step: Step, input: &Input) -> Result<()> {
         let next = self.state.apply(input)?;
         let decided = if let Input::Decide { decision, .. } = input { format!("{decision}: ") } else { String::new() };
-        self.record(step, json!(input), json!(next), &format!("{decided}{} at {}", next.phase.word(), next.stage))?;
+        self.record(
+            step,
+            json!(input),
+            json!(next),
+            &format!("{decided}{} at {}", next.phase.run_state(), next.stage),
+        )?;
         self.state = next;
         Ok(())
     }
 
     pub(crate) fn record(&mut self, step: Step, input: Value, output: Value, result: &str) -> Result<()> {
         ensure!(self.lock.is_some(), "the run was opened for reading");
+        // Building the contract is the first step of a new attempt.
         let attempt = self.attempt() + u32::from(step == Step::ContractBuilt);
         self.journal.append(Entry {
             at: clock::now(),
@@ -212,6 +264,7 @@ impl Run {
         })
     }
 
+    /// The number of the latest attempt, or 0 before the first.
     pub(crate) fn attempt(&self) -> u32 {
         self.entries().last().map_or(0, |entry| entry.attempt)
     }
@@ -228,12 +281,38 @@ impl Run {
         Worktree { folder: self.project.home.path(InHome::Worktrees).join(&self.id), run_folder: self.folder.clone() }
     }
 
-    /// All that differs from the commit that the run began at.
-    pub fn diff(&self) -> Result<String> {
-        let worktree = self.worktree();
-        match files::read_if_present(&self.folder.join(PATCH))?.filter(|_| self.state.phase == Phase::Done) {
-            Some(approved) => Ok(String::from_utf8_lossy(&approved).into_owned()),
-            None => worktree.diff(&self.start.base, &worktree.tree()?),
-        }
+    /// The file that holds the change once a person has accepted it.
+    pub(crate) fn approved_patch(&self) -> PathBuf {
+        self.folder.join("change.patch")
     }
+
+    /// Everything that the run has changed. For a run that is done, this is the change as it was accepted.
+    pub fn diff(&self) -> Result<String> {
+        if self.state.phase == Phase::Done
+            && let Some(approved) = files::read_if_present(&self.approved_patch())?
+        {
+            return Ok(String::from_utf8_lossy(&approved).into_owned());
+        }
+        let worktree = self.worktree();
+        worktree.diff(&self.start.base, &worktree.tree()?)
+    }
+}
+
+fn validate_request(request: &str) -> Result<(), Error> {
+    if request.trim().is_empty() {
+        return Err(Error::invalid("the request is empty").hint("Say what is to be built or changed."));
+    }
+    if request.len() > MAX_REQUEST_BYTES {
+        return Err(Error::invalid("a request may have at most 64 KiB").hint("Put the rest in a file, and name it."));
+    }
+    Ok(())
+}
+
+/// The first three words of the request and a unique suffix, such as `add-a-version-3fa9c1`.
+fn new_id(request: &str) -> String {
+    let words = request.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let mut parts: Vec<&str> = words.take(3).map(|word| clip(word, 12)).collect();
+    let unique = digest(&format!("{} {} {request}", clock::now(), std::process::id()));
+    parts.push(&unique[..6]);
+    parts.join("-").to_lowercase()
 }

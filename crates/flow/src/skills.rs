@@ -1,18 +1,19 @@
-//! Skills that a stage can be given, and the user's habits in choosing them.
+//! Skills that a stage can be given. A skill is a Markdown file of extra instructions.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
+use twiceshy_core::Error;
 use twiceshy_core::rule::List;
 use twiceshy_core::text::front_matter;
 use twiceshy_rules::format::from_yaml;
-use twiceshy_store::{InProject, Project, files};
+use twiceshy_store::{Project, files};
 
-use crate::stage::{Stage, names};
+use crate::stage::Stage;
+use crate::text::comma_separated;
 
-const VERSION: u32 = 1;
 const MAX_SKILL_BYTES: u64 = 256 << 10;
 const BUILT_IN: [(&str, &str); 3] = [
     ("plan", include_str!("../skills/plan.md")),
@@ -20,6 +21,26 @@ const BUILT_IN: [(&str, &str); 3] = [
     ("e2e-coverage", include_str!("../skills/e2e-coverage.md")),
 ];
 
+/// Whose skill it is.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SkillScope {
+    BuiltIn,
+    User,
+    Project,
+}
+
+impl std::fmt::Display for SkillScope {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(match self {
+            Self::BuiltIn => "built-in",
+            Self::User => "user",
+            Self::Project => "project",
+        })
+    }
+}
+
+/// How a skill reaches the executor.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Delivery {
@@ -35,20 +56,22 @@ pub enum Delivery {
 pub struct Skill {
     pub name: String,
     pub description: String,
-    /// With none, it suits every stage.
+    /// The stages that the skill is for. An empty list means every stage.
     pub stages: Vec<Stage>,
+    /// The path of the skill's file, or "built in".
     pub source: String,
-    pub scope: &'static str,
+    pub scope: SkillScope,
     pub delivery: Delivery,
     #[serde(skip)]
     pub text: String,
 }
 
+/// A skill as one attempt got it. `text` is what goes into the prompt.
 #[derive(Serialize)]
 pub(crate) struct Delivered {
     pub name: String,
     source: String,
-    scope: &'static str,
+    scope: SkillScope,
     delivery: Delivery,
     #[serde(skip)]
     pub text: String,
@@ -65,148 +88,122 @@ struct FrontMatter {
 #[derive(Default)]
 pub struct SkillLibrary {
     pub skills: BTreeMap<String, Skill>,
+    /// A line for each skill that could not be read.
     pub problems: Vec<String>,
 }
 
 impl SkillLibrary {
-    /// Of two skills with one name the later wins: built in, the user's agents', and the repository's.
-    pub fn load(project: &Project, agents_folders: &[PathBuf]) -> Self {
+    /// Where names clash, the repository's skill replaces the user's, and the user's replaces the built-in one.
+    pub fn load(project: &Project, user_folders: &[PathBuf]) -> Self {
         let mut library = Self::default();
-        BUILT_IN.iter().for_each(|(name, text)| library.add(name, "built in", "built-in", Ok((*text).to_owned())));
-        let teams = project.team_folder().join("flow/skills");
-        for (scope, folder) in agents_folders.iter().map(|folder| ("user", folder)).chain([("project", &teams)]) {
-            for skill in files::entries(folder).iter().filter(|skill| skill.join("SKILL.md").is_file()) {
-                let file = skill.join("SKILL.md");
-                let read = || {
-                    ensure!(file.metadata()?.len() <= MAX_SKILL_BYTES, "it is larger than the limit of 256 KiB");
-                    ensure!(
-                        scope == "user" || file.canonicalize()?.starts_with(project.root.canonicalize()?),
-                        "it links out of the repository"
-                    );
-                    files::read_text(&file)
-                };
-                library.add(
-                    &skill.file_name().unwrap_or_default().to_string_lossy(),
-                    &file.to_string_lossy(),
-                    scope,
-                    read(),
-                );
-            }
+        for (name, text) in BUILT_IN {
+            library.add("built in", Skill::parse(name, "built in", SkillScope::BuiltIn, text));
         }
+        for folder in user_folders {
+            library.add_folder(project, folder, SkillScope::User);
+        }
+        library.add_folder(project, &project.team_folder().join("flow/skills"), SkillScope::Project);
         library
     }
 
-    fn add(&mut self, name: &str, source: &str, scope: &'static str, text: Result<String>) {
-        let parse = |text: String| {
-            let (head, body) = front_matter(&text).unwrap_or(("", &text));
-            let FrontMatter { description, stages, delivery } =
-                if head.trim().is_empty() { FrontMatter::default() } else { from_yaml(head)? };
-            let stages =
-                stages.iter().map(|stage| stage.parse()).collect::<Result<_, String>>().map_err(anyhow::Error::msg)?;
-            Ok(Skill {
-                name: name.into(),
-                description,
-                stages,
-                source: source.into(),
-                scope,
-                delivery,
-                text: body.trim().into(),
-            })
-        };
-        match text.and_then(parse) {
-            Ok(skill) => drop(self.skills.insert(name.to_owned(), skill)),
+    fn add_folder(&mut self, project: &Project, folder: &Path, scope: SkillScope) {
+        for skill_folder in files::entries(folder) {
+            let file = skill_folder.join("SKILL.md");
+            if !file.is_file() {
+                continue;
+            }
+            let name = skill_folder.file_name().unwrap_or_default().to_string_lossy();
+            let source = file.to_string_lossy();
+            let skill = read_skill(project, &file, scope).and_then(|text| Skill::parse(&name, &source, scope, &text));
+            self.add(&source, skill);
+        }
+    }
+
+    fn add(&mut self, source: &str, skill: Result<Skill>) {
+        match skill {
+            Ok(skill) => {
+                self.skills.insert(skill.name.clone(), skill);
+            }
             Err(error) => self.problems.push(format!("{source} was left out: {error:#}")),
         }
     }
 
-    pub fn find(&self, name: &str) -> Result<&Skill> {
-        self.skills
-            .get(name)
-            .with_context(|| format!("there is no skill `{name}`. There are: {}", names(self.skills.keys())))
+    pub fn find(&self, name: &str) -> Result<&Skill, Error> {
+        self.skills.get(name).ok_or_else(|| {
+            let hint = format!("There are: {}.", comma_separated(self.skills.keys()));
+            Error::not_found(format!("there is no skill `{name}`")).hint(hint)
+        })
     }
 
-    pub fn require_suitable(&self, stage: Stage, name: &str) -> Result<()> {
-        let stages = &self.find(name)?.stages;
-        ensure!(
-            stages.is_empty() || stages.contains(&stage),
-            "the skill {name} is not for {stage}, but for {}.",
-            names(stages)
-        );
+    pub fn require_suitable(&self, stage: Stage, name: &str) -> Result<(), Error> {
+        let skill = self.find(name)?;
+        if !skill.suits(stage) {
+            let stages = comma_separated(&skill.stages);
+            return Err(Error::invalid(format!("the skill {name} is not for {stage}, but for {stages}")));
+        }
         Ok(())
     }
 
-    /// One that has been deleted since the run began is left out.
+    /// Prepares the chosen skills for an attempt. A skill that has been deleted since the run began is left out.
     pub(crate) fn deliver(&self, chosen: &[String], folder: &Path) -> Result<Vec<Delivered>> {
-        let deliver = |skill: &Skill| {
-            let text = match Path::new(&skill.source).parent().filter(|_| skill.delivery == Delivery::Files) {
-                Some(own) => {
-                    let copy = folder.join(&skill.name);
-                    copy_files(own, &copy)?;
-                    format!("{}\n\nRead {} and follow it.", skill.description, copy.join("SKILL.md").display())
-                }
-                None => skill.text.clone(),
-            };
-            Ok(Delivered {
-                name: skill.name.clone(),
-                source: skill.source.clone(),
-                scope: skill.scope,
-                delivery: skill.delivery,
-                text,
-            })
-        };
-        chosen.iter().filter_map(|name| self.skills.get(name)).map(deliver).collect()
+        chosen.iter().filter_map(|name| self.skills.get(name)).map(|skill| skill.deliver(folder)).collect()
     }
 }
 
-/// Links are left out, since they could lead anywhere.
+impl Skill {
+    pub fn suits(&self, stage: Stage) -> bool {
+        self.stages.is_empty() || self.stages.contains(&stage)
+    }
+
+    fn parse(name: &str, source: &str, scope: SkillScope, text: &str) -> Result<Self> {
+        let (head, body) = front_matter(text).unwrap_or(("", text));
+        let head: FrontMatter = if head.trim().is_empty() { FrontMatter::default() } else { from_yaml(head)? };
+        let stages: Result<Vec<Stage>, String> = head.stages.iter().map(|stage| stage.parse()).collect();
+        Ok(Self {
+            name: name.into(),
+            description: head.description,
+            stages: stages.map_err(Error::invalid)?,
+            source: source.into(),
+            scope,
+            delivery: head.delivery,
+            text: body.trim().into(),
+        })
+    }
+
+    /// A skill that is delivered as files is copied into `folder`.
+    fn deliver(&self, folder: &Path) -> Result<Delivered> {
+        let text = match (self.delivery, Path::new(&self.source).parent()) {
+            (Delivery::Files, Some(original)) => {
+                let copy = folder.join(&self.name);
+                copy_files(original, &copy)?;
+                format!("{}\n\nRead {} and follow it.", self.description, copy.join("SKILL.md").display())
+            }
+            _ => self.text.clone(),
+        };
+        let (name, source) = (self.name.clone(), self.source.clone());
+        Ok(Delivered { name, source, scope: self.scope, delivery: self.delivery, text })
+    }
+}
+
+fn read_skill(project: &Project, file: &Path, scope: SkillScope) -> Result<String> {
+    ensure!(file.metadata()?.len() <= MAX_SKILL_BYTES, "it is larger than the limit of 256 KiB");
+    // A cloned repository must not be able to put one of the user's private files into a prompt.
+    if scope == SkillScope::Project {
+        ensure!(file.canonicalize()?.starts_with(project.root.canonicalize()?), "it links out of the repository");
+    }
+    files::read_text(file)
+}
+
+/// Copies a folder. Symbolic links are left out, because they could lead anywhere.
 fn copy_files(from: &Path, to: &Path) -> Result<()> {
     std::fs::create_dir_all(to)?;
     for path in files::entries(from).iter().filter(|path| !path.is_symlink()) {
         let copy = to.join(path.file_name().unwrap_or_default());
-        if path.is_dir() { copy_files(path, &copy)? } else { std::fs::copy(path, copy).map(drop)? }
+        if path.is_dir() {
+            copy_files(path, &copy)?;
+        } else {
+            std::fs::copy(path, copy)?;
+        }
     }
     Ok(())
-}
-
-pub type Choice = BTreeMap<Stage, Vec<String>>;
-
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Preferences {
-    version: u32,
-    pub defaults: Choice,
-    pub last: Choice,
-    /// In how many runs each skill was chosen.
-    pub uses: BTreeMap<String, u32>,
-}
-
-impl Preferences {
-    fn file(project: &Project) -> PathBuf {
-        project.path(InProject::FlowSkills)
-    }
-
-    pub fn load(project: &Project) -> Result<Self> {
-        Ok(Self { version: VERSION, ..files::read_versioned(&Self::file(project), VERSION)?.unwrap_or_default() })
-    }
-
-    pub fn save(&self, project: &Project) -> Result<()> {
-        project.create()?;
-        files::replace(&Self::file(project), &serde_json::to_vec_pretty(self)?)
-    }
-
-    pub fn forget(&mut self) {
-        *self = Self { version: VERSION, ..Self::default() };
-    }
-
-    /// For each stage its default, or else the last choice.
-    pub fn usual(&self) -> Choice {
-        self.last.iter().chain(&self.defaults).map(|(stage, skills)| (*stage, skills.clone())).collect()
-    }
-
-    /// `named` are those of `all` that the user asked for this time.
-    pub fn remember(&mut self, named: Choice, all: &Choice) {
-        self.last.extend(named);
-        let chosen: std::collections::BTreeSet<&String> = all.values().flatten().collect();
-        chosen.into_iter().for_each(|name| *self.uses.entry(name.clone()).or_default() += 1);
-    }
 }

@@ -5,7 +5,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::layers::Layer;
+use crate::layer::Layer;
+use crate::text::comma_separated;
 use Stage::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -21,6 +22,7 @@ pub enum Stage {
     SessionHandoff,
 }
 
+/// What happens to a run when a stage fails its gate.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum OnFailure {
     Block,
@@ -30,32 +32,34 @@ pub(crate) enum OnFailure {
     Advise,
 }
 
-/// What the runtime establishes by itself at a gate.
+/// What twiceshy finds out for itself at a gate, without relying on the executor's word.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Proof {
+pub enum EvidenceKind {
     /// The stage's document is there.
     Artefact,
     /// The files that the attempt really changed.
     Changes,
-    /// The team's checks, run on this very tree.
+    /// The team's checks, run on exactly the files that are being judged.
     Checks,
-    /// The learned rules, held against the whole diff.
+    /// The learned rules, checked against the whole diff.
     Rules,
-    /// Each changed file is of a layer that the stage which changed it may change.
+    /// Each stage changed only files in the layers that its contract allows.
     Layers,
 }
 
+/// What a stage reads, what it must deliver, and what it may change.
 pub struct Contract {
     pub stage: Stage,
     /// The stages whose artefacts it reads, beside the request.
     pub inputs: &'static [Stage],
+    /// The file name of the document that the stage writes.
     pub artefact: &'static str,
-    pub evidence: &'static [Proof],
+    pub evidence: &'static [EvidenceKind],
     /// The layers of the repository that the stage may change. With none, it cannot edit.
     pub layers: &'static [Layer],
     pub needs_approval: bool,
-    /// Route may leave it out.
+    /// Whether the first stage, Route, may leave this stage out of a run.
     pub is_optional: bool,
     pub(crate) on_failure: OnFailure,
     pub(crate) prompt: &'static str,
@@ -66,7 +70,7 @@ const READ_ONLY: Contract = Contract {
     stage: Route,
     inputs: &[],
     artefact: "route.md",
-    evidence: &[Proof::Artefact, Proof::Changes],
+    evidence: &[EvidenceKind::Artefact, EvidenceKind::Changes],
     layers: &[],
     needs_approval: false,
     is_optional: true,
@@ -114,7 +118,7 @@ pub static CONTRACTS: [Contract; 9] = [
         // The verifier does not get the implementer's report, because it would be tempted to believe it.
         inputs: &[ProductDefinition, TechnicalDesign],
         artefact: "verification-report.md",
-        evidence: &[Proof::Artefact, Proof::Changes, Proof::Checks, Proof::Rules],
+        evidence: &[EvidenceKind::Artefact, EvidenceKind::Changes, EvidenceKind::Checks, EvidenceKind::Rules],
         is_optional: false,
         on_failure: OnFailure::Rework(Implementation),
         prompt: include_str!("../prompts/Verification.md"),
@@ -124,7 +128,7 @@ pub static CONTRACTS: [Contract; 9] = [
         stage: GovernanceReview,
         inputs: &[Route, ProductDefinition, ProjectRuntime, TechnicalDesign, Implementation, Verification],
         artefact: "governance-review.md",
-        evidence: &[Proof::Artefact, Proof::Changes, Proof::Layers],
+        evidence: &[EvidenceKind::Artefact, EvidenceKind::Changes, EvidenceKind::Layers],
         prompt: include_str!("../prompts/GovernanceReview.md"),
         ..READ_ONLY
     },
@@ -153,6 +157,14 @@ impl Stage {
     pub fn contract(self) -> &'static Contract {
         &CONTRACTS[self as usize]
     }
+
+    pub(crate) fn may_edit(self) -> bool {
+        !self.contract().layers.is_empty()
+    }
+
+    pub(crate) fn needs(self, evidence: EvidenceKind) -> bool {
+        self.contract().evidence.contains(&evidence)
+    }
 }
 
 impl fmt::Display for Stage {
@@ -169,11 +181,6 @@ impl FromStr for Stage {
         let name = text.replace(['-', '_', ' '], "");
         Self::all()
             .find(|stage| stage.to_string().eq_ignore_ascii_case(&name))
-            .ok_or_else(|| format!("`{text}` is not one of: {}", names(Self::all())))
+            .ok_or_else(|| format!("`{text}` is not one of: {}", comma_separated(Self::all())))
     }
-}
-
-/// The items with commas between them.
-pub(crate) fn names<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }

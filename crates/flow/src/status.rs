@@ -1,26 +1,30 @@
-//! A run as a person wants to see it.
+//! Where a run stands and what it needs next, for the command line and the dashboard.
 
-use std::path::{Path, PathBuf};
+use std::cmp::Ordering;
+use std::fmt;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
-use twiceshy_core::Millis;
+use twiceshy_core::text::single_quoted;
+use twiceshy_core::{Error, Millis};
 use twiceshy_store::Project;
 
 use crate::evidence::{CheckRun, Checks};
 use crate::journal::Step;
-use crate::machine::{Decision, Phase};
-use crate::run::{PATCH, Run};
+use crate::machine::{Decision, Phase, RunState, State};
+use crate::run::Run;
 use crate::stage::Stage;
-use crate::worktree::INTERRUPTED;
+use crate::worktree::Undone;
 
 #[derive(Serialize)]
 pub struct Summary {
     pub id: String,
     pub stage: Stage,
-    pub state: &'static str,
+    pub state: RunState,
     pub request: String,
     pub executor: String,
+    /// When the journal was last written.
     #[serde(skip)]
     pub at: Millis,
 }
@@ -33,6 +37,10 @@ pub struct Status {
     pub next: String,
     #[serde(skip)]
     pub need: Need,
+    /// The command that applies the accepted change. `None` until the run is done, or if it changed no file.
+    #[serde(skip)]
+    pub apply_command: Option<String>,
+    /// Why the run cannot go on.
     pub blocker: Option<String>,
     pub decisions: Vec<Decision>,
     pub stages: Vec<StageStatus>,
@@ -50,17 +58,17 @@ pub struct Status {
 }
 
 /// What a run needs from a person.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Need {
     /// Another process is running the stage.
-    Patience,
+    Waiting,
     Resuming,
     Approval,
     LastDecision,
     /// The evidence is stale.
     Reverifying,
     /// The run is blocked, or its worktree cannot be read.
-    Mending,
+    Unblocking,
     /// The run is done, and its change has not been merged.
     Applying,
     Nothing,
@@ -69,18 +77,56 @@ pub enum Need {
 #[derive(Serialize)]
 pub struct StageStatus {
     pub stage: Stage,
-    /// `passed`, `skipped`, `pending`, or the run's own state.
-    pub status: &'static str,
+    pub status: StageState,
     pub attempts: usize,
     pub summary: Option<String>,
     pub artefact: Option<PathBuf>,
+    /// Whether the dry-run executor wrote the artefact.
     pub is_placeholder: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum StageState {
+    Passed,
+    /// The stage is not on this run's route.
+    Skipped,
+    Pending,
+    /// The run is at this stage, which is shown in the run's own state.
+    #[serde(untagged)]
+    Current(RunState),
+}
+
+impl StageState {
+    fn of(stage: Stage, run: &State) -> Self {
+        if !run.route.contains(&stage) {
+            return Self::Skipped;
+        }
+        match stage.cmp(&run.stage) {
+            Ordering::Less => Self::Passed,
+            Ordering::Equal if matches!(run.phase, Phase::LastDecision | Phase::Done) => Self::Passed,
+            Ordering::Equal => Self::Current(run.phase.run_state()),
+            Ordering::Greater => Self::Pending,
+        }
+    }
+}
+
+impl fmt::Display for StageState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Passed => f.pad("passed"),
+            Self::Skipped => f.pad("skipped"),
+            Self::Pending => f.pad("pending"),
+            Self::Current(state) => state.fmt(f),
+        }
+    }
 }
 
 #[derive(Serialize)]
 pub struct Evidence {
     #[serde(flatten)]
     pub check: CheckRun,
+    /// Whether the check is still configured, and ran on the files as they are now.
     pub is_fresh: bool,
 }
 
@@ -94,7 +140,7 @@ impl Summary {
         Self {
             id: run.id.clone(),
             stage: run.state.stage,
-            state: run.state.phase.word(),
+            state: run.state.phase.run_state(),
             request: run.order.request.clone(),
             executor: run.order.executor.clone(),
             at: run.entries().last().map_or(0, |entry| entry.at),
@@ -102,40 +148,39 @@ impl Summary {
     }
 }
 
-/// The checks that were run for the last Verification.
-pub(crate) fn check_runs(run: &Run) -> Result<Vec<CheckRun>> {
-    run.latest(Step::ContextBuilt, Stage::Verification)
-        .map_or(Ok(Vec::new()), |entry| entry.read(&entry.output["check_runs"]))
-}
-
 impl Status {
     pub fn of(run: &Run) -> Result<Self> {
         let (state, worktree, checks) = (&run.state, run.worktree(), Checks::load(&run.project)?);
-        let runs = check_runs(run)?;
-        // What was approved stays approved, whatever becomes of the worktree.
-        let is_settled = state.phase == Phase::Done;
+        let check_runs = run.last_check_runs()?;
+        let is_done = state.phase == Phase::Done;
         let is_at_work = run.is_driven_elsewhere() && state.phase == Phase::Running;
-        let seen = if is_settled || is_at_work && runs.is_empty() { Ok(String::new()) } else { worktree.tree() };
-        let trouble = match &seen {
-            Err(error) if !state.has_ended() && !is_at_work => Some(format!("{error:#}")),
-            _ => None,
-        };
-        let tree = seen.unwrap_or_default();
-        let has_seal = state.verified.is_some() && !state.has_ended() && !tree.is_empty();
-        let seal = if has_seal { run.seal_at(&tree).unwrap_or_default() } else { String::new() };
+
+        // An accepted change stays accepted, whatever becomes of the worktree. And while a stage is at work, hashing
+        // the files is only worth its time if there is evidence to compare them with.
+        let skips_files = is_done || (is_at_work && check_runs.is_empty());
+        let (mut tree, mut worktree_error) = (String::new(), None);
+        if !skips_files {
+            match worktree.tree() {
+                Ok(current) => tree = current,
+                Err(_) if state.has_ended() || is_at_work => {}
+                Err(error) => worktree_error = Some(as_blocker(error)),
+            }
+        }
+        let has_fingerprint = state.verified.is_some() && !state.has_ended() && !tree.is_empty();
+        let fingerprint = if has_fingerprint { run.fingerprint_at(&tree).unwrap_or_default() } else { String::new() };
         let need = match state.phase {
             Phase::Done => Need::Applying,
             Phase::Stopped => Need::Nothing,
-            _ if is_at_work => Need::Patience,
-            _ if trouble.is_some() => Need::Mending,
-            _ if state.is_stale(&seal) => Need::Reverifying,
+            _ if is_at_work => Need::Waiting,
+            _ if worktree_error.is_some() => Need::Unblocking,
+            _ if state.is_stale(&fingerprint) => Need::Reverifying,
             Phase::Running => Need::Resuming,
             Phase::Approval => Need::Approval,
             Phase::LastDecision => Need::LastDecision,
-            Phase::Blocked => Need::Mending,
+            Phase::Blocked => Need::Unblocking,
         };
         let evidence = |check: CheckRun| Evidence {
-            is_fresh: is_settled || check.tree == tree && checks.commands.contains(&check.command),
+            is_fresh: is_done || (check.tree == tree && checks.commands.contains(&check.command)),
             check,
         };
         let blocked_by = if state.phase == Phase::Blocked { state.reason.clone() } else { None };
@@ -143,10 +188,11 @@ impl Status {
             summary: Summary::of(run),
             next: next_step(run, need),
             need,
-            blocker: trouble.or(blocked_by),
-            decisions: if need == Need::Patience { Vec::new() } else { state.legal(&seal) },
+            apply_command: apply_command(run),
+            blocker: worktree_error.or(blocked_by),
+            decisions: if need == Need::Waiting { Vec::new() } else { state.legal(&fingerprint) },
             stages: Stage::all().map(|stage| StageStatus::of(run, stage)).collect(),
-            evidence: runs.into_iter().map(evidence).collect(),
+            evidence: check_runs.into_iter().map(evidence).collect(),
             cautions: cautions(run)?,
             folder: run.folder.clone(),
             worktree: worktree.folder,
@@ -162,10 +208,19 @@ impl Status {
     }
 }
 
+/// A blocker is one line with no full stop at its end, like the reasons that gates give.
+fn as_blocker(error: anyhow::Error) -> String {
+    let error = Error::from(error);
+    match error.hint {
+        Some(hint) => format!("{}. {}", error.cause, hint.trim_end_matches('.')),
+        None => error.cause,
+    }
+}
+
 /// Edits that an interruption set aside, and the cautions of each gate so far.
 fn cautions(run: &Run) -> Result<Vec<String>> {
     let mut cautions = Vec::new();
-    for patch in run.worktree().set_aside(INTERRUPTED) {
+    for patch in run.worktree().undone_patches(Undone::Interrupted) {
         cautions.push(format!("a stage was interrupted, and began again without the edits in {}", patch.display()));
     }
     let reached = run.state.route.iter().filter(|stage| **stage <= run.state.stage);
@@ -178,24 +233,15 @@ fn cautions(run: &Run) -> Result<Vec<String>> {
 
 impl StageStatus {
     fn of(run: &Run, stage: Stage) -> Self {
-        let (state, result) = (&run.state, run.latest(Step::ResultSubmitted, stage).map(|entry| &entry.output));
-        let status = match stage.cmp(&state.stage) {
-            _ if !state.route.contains(&stage) => "skipped",
-            std::cmp::Ordering::Less => "passed",
-            std::cmp::Ordering::Equal if matches!(state.phase, Phase::LastDecision | Phase::Done) => "passed",
-            std::cmp::Ordering::Equal => state.phase.word(),
-            std::cmp::Ordering::Greater => "pending",
-        };
+        let result = run.latest(Step::ResultSubmitted, stage).map(|entry| &entry.output);
+        let attempts = run.entries().iter().filter(|entry| entry.step == Step::ContractBuilt && entry.stage == stage);
+        let artefact = run.folder.join(stage.contract().artefact);
         Self {
             stage,
-            status,
-            attempts: run
-                .entries()
-                .iter()
-                .filter(|entry| entry.step == Step::ContractBuilt && entry.stage == stage)
-                .count(),
+            status: StageState::of(stage, &run.state),
+            attempts: attempts.count(),
             summary: result.and_then(|output| output["answer"]["summary"].as_str()).map(str::to_owned),
-            artefact: Some(run.folder.join(stage.contract().artefact)).filter(|file| file.exists()),
+            artefact: if artefact.exists() { Some(artefact) } else { None },
             is_placeholder: result.is_some_and(|output| output["is_placeholder"] == true),
         }
     }
@@ -203,10 +249,9 @@ impl StageStatus {
 
 fn next_step(run: &Run, need: Need) -> String {
     let (id, stage) = (&run.id, run.state.stage);
-    let quoted = |path: &Path| twiceshy_core::text::single_quoted(&path.to_string_lossy());
     let resume = format!("twiceshy flow resume {id} --auto");
     match need {
-        Need::Patience => format!("Wait: {stage} is at work. Watch it with: twiceshy flow status {id}"),
+        Need::Waiting => format!("Wait: {stage} is at work. Watch it with: twiceshy flow status {id}"),
         Need::Resuming => format!("Go on with {stage}: {resume}"),
         Need::Approval => {
             format!(
@@ -221,19 +266,24 @@ fn next_step(run: &Run, need: Need) -> String {
         Need::Reverifying => {
             format!("The files, the checks or the rules have changed, so the evidence is stale. Verify again: {resume}")
         }
-        Need::Mending => {
+        Need::Unblocking => {
             format!("Mend the cause, then: {resume}. Or send it back: twiceshy flow decide {id} rework --to STAGE")
         }
-        Need::Applying if run.folder.join(PATCH).metadata().is_ok_and(|patch| patch.len() == 0) => {
-            "Nothing: the run changed no file.".into()
-        }
-        // From a subfolder, `git apply` would skip the files outside it without a word.
-        Need::Applying => format!(
-            "Nothing has been merged. To take the change: git -C {} apply {}",
-            quoted(&run.start.root),
-            quoted(&run.folder.join(PATCH))
-        ),
+        Need::Applying => match apply_command(run) {
+            Some(command) => format!("Nothing has been merged. To take the change: {command}"),
+            None => "Nothing: the run changed no file.".into(),
+        },
         Need::Nothing if !run.worktree().folder.exists() => "Nothing.".into(),
         Need::Nothing => format!("Nothing. Its work is still in {}", run.worktree().folder.display()),
     }
+}
+
+fn apply_command(run: &Run) -> Option<String> {
+    let patch = run.approved_patch();
+    if run.state.phase != Phase::Done || patch.metadata().is_ok_and(|patch| patch.len() == 0) {
+        return None;
+    }
+    // `-C` is needed because in a subfolder, `git apply` silently skips the files outside it.
+    let [root, patch] = [&run.start.root, &patch].map(|path| single_quoted(&path.to_string_lossy()));
+    Some(format!("git -C {root} apply {patch}"))
 }

@@ -1,15 +1,39 @@
-//! A run's own checkout. Its files are hashed through an index of twiceshy's, which no agent's `git` can mark unchanged.
+//! A run's own checkout.
+//!
+//! Its files are hashed through a git index that twiceshy keeps in the run's folder. In the worktree's own index, an
+//! agent could hide an edit by marking the file as unchanged.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::Result;
+use twiceshy_core::Error;
 use twiceshy_store::{files, git};
 
-pub(crate) const INTERRUPTED: &str = "interrupted";
-/// About 500 files.
+/// The size of an index of about 500 files.
 const LARGE_INDEX_BYTES: u64 = 50_000;
+
+/// Why edits were undone. The patch that keeps them is named after the reason.
+#[derive(Clone, Copy)]
+pub(crate) enum Undone {
+    /// The run was killed while the executor was at work.
+    Interrupted,
+    /// The stage that made the edits may not edit.
+    Forbidden,
+    /// One of the team's checks made the edits.
+    ByCheck,
+}
+
+impl Undone {
+    fn file_prefix(self) -> &'static str {
+        match self {
+            Self::Interrupted => "interrupted",
+            Self::Forbidden => "forbidden",
+            Self::ByCheck => "check",
+        }
+    }
+}
 
 pub(crate) struct Worktree {
     pub folder: PathBuf,
@@ -18,14 +42,15 @@ pub(crate) struct Worktree {
 
 impl Worktree {
     pub(crate) fn create(&self, repository: &Path, branch: &str, base: &str) -> Result<()> {
-        // The repository's own hooks are for a person's checkouts.
+        // The repository's git hooks are switched off, because they are meant for a person's checkouts.
         let folder = self.folder.to_string_lossy();
         git::run(
             repository,
             &["-c", "core.hooksPath=/dev/null", "worktree", "add", "--quiet", "-b", branch, &folder, base],
         )?;
         git::with_index(&self.folder, &self.index(), &["read-tree", base])?;
-        // git reads a file again each time if it was written in the same second as the index.
+        // git hashes a file anew on every call if it was written in the same second as the index. In a large
+        // repository, waiting for the next second once is cheaper.
         if self.index().metadata()?.len() > LARGE_INDEX_BYTES {
             std::thread::sleep(Duration::from_secs(1));
         }
@@ -40,65 +65,71 @@ impl Worktree {
 
     /// The id of the tree that the files would be committed as. Files that git ignores are no part of it.
     pub(crate) fn tree(&self) -> Result<String> {
-        self.staged(|index| Ok(git::with_index(&self.folder, index, &["write-tree"])?.trim().to_owned()))
+        self.with_current_index(|index| Ok(git::with_index(&self.folder, index, &["write-tree"])?.trim().to_owned()))
     }
 
-    /// Puts the files back as they were in `tree`, and returns whether any differed. What that undoes is kept as a patch.
-    pub(crate) fn restore(&self, tree: &str, why: &str) -> Result<bool> {
-        let now = self.tree()?;
-        if now != tree {
-            files::replace(&self.aside().join(format!("{why}-{}.patch", &now[..12])), &self.patch(tree, &now)?)?;
-            self.staged(|index| git::with_index(&self.folder, index, &["read-tree", "--reset", "-u", tree]))?;
+    /// Puts the files back as they were in `tree`, and returns whether any differed.
+    /// The undone edits are kept as a patch, so that no work is lost.
+    pub(crate) fn restore(&self, tree: &str, why: Undone) -> Result<bool> {
+        let current = self.tree()?;
+        if current == tree {
+            return Ok(false);
         }
-        Ok(now != tree)
+        let name = format!("{}-{}.patch", why.file_prefix(), &current[..12]);
+        files::replace(&self.undone_folder().join(name), &self.patch(tree, &current)?)?;
+        self.with_current_index(|index| git::with_index(&self.folder, index, &["read-tree", "--reset", "-u", tree]))?;
+        Ok(true)
     }
 
-    fn aside(&self) -> PathBuf {
+    fn undone_folder(&self) -> PathBuf {
         self.run_folder.join("set-aside")
     }
 
-    pub(crate) fn set_aside(&self, why: &str) -> Vec<PathBuf> {
-        let is_its = |patch: &PathBuf| patch.file_name().is_some_and(|name| name.to_string_lossy().starts_with(why));
-        files::entries(&self.aside()).into_iter().filter(is_its).collect()
+    /// The patches that `restore` has kept for this reason.
+    pub(crate) fn undone_patches(&self, why: Undone) -> Vec<PathBuf> {
+        let mut patches = files::entries(&self.undone_folder());
+        patches.retain(|patch| patch.file_name().unwrap_or_default().to_string_lossy().starts_with(why.file_prefix()));
+        patches
     }
 
     /// Calls `work` with a copy of the index that holds every file as it is now.
-    fn staged<T>(&self, work: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
-        ensure!(
-            self.folder.join(".git").exists(),
-            "the run's worktree {} is gone. Put it back, or end the run with `twiceshy flow decide no-go`",
-            self.folder.display()
-        );
+    fn with_current_index<T>(&self, work: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+        if !self.folder.join(".git").exists() {
+            let gone = Error::not_found(format!("the run's worktree {} is gone", self.folder.display()));
+            return Err(gone.hint("Put it back, or end the run with `twiceshy flow decide no-go`.").into());
+        }
         let scratch = tempfile::tempdir()?;
         let copy = scratch.path().join("index");
         fs::copy(self.index(), &copy)?;
-        // By the index's own time git knows which entries are too recent to be believed.
+        // The copy keeps the index's time, from which git tells which entries are too recent to be trusted.
         File::options().write(true).open(&copy)?.set_modified(self.index().metadata()?.modified()?)?;
+        // Both commands walk the whole worktree, so they run side by side.
         let mut added = Ok(String::new());
-        let new = std::thread::scope(|scope| {
+        let untracked = std::thread::scope(|scope| {
             scope.spawn(|| added = git::with_index(&self.folder, &copy, &["add", "--all"]));
             git::with_index(&self.folder, &self.index(), &["ls-files", "-z", "--others", "--exclude-standard"])
         })?;
-        // git would hash only such a folder's commit, and a patch would hold none of its files.
-        if let Some(nested) = new.split('\0').find(|path| path.ends_with('/')) {
-            bail!(
-                "{nested} has become a git repository of its own. Delete {}",
-                self.folder.join(nested).join(".git").display()
-            );
+        // git lists a nested repository as a folder. It would hash only its commit, and a patch would lack its files.
+        if let Some(nested) = untracked.split('\0').find(|path| path.ends_with('/')) {
+            let hint = format!("Delete {}.", self.folder.join(nested).join(".git").display());
+            return Err(Error::invalid(format!("{nested} has become a git repository of its own")).hint(hint).into());
         }
-        added.and_then(|_| work(&copy))
+        added?;
+        work(&copy)
     }
 
+    /// The paths that differ between two trees or commits.
     pub(crate) fn changed(&self, from: &str, to: &str) -> Result<Vec<String>> {
         let names = git::run(&self.folder, &["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to])?;
         Ok(names.split_terminator('\0').map(str::to_owned).collect())
     }
 
+    /// The difference in a form that `git apply` takes, binary files included.
     pub(crate) fn patch(&self, from: &str, to: &str) -> Result<Vec<u8>> {
         git::bytes(&self.folder, &["diff-tree", "-r", "--binary", from, to])
     }
 
-    /// For reading.
+    /// The difference in a form for people and models to read.
     pub(crate) fn diff(&self, from: &str, to: &str) -> Result<String> {
         git::run(&self.folder, &["diff-tree", "-r", "--patch", "--find-renames", from, to])
     }

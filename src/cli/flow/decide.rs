@@ -1,4 +1,4 @@
-//! What only a person may tell a run.
+//! `flow decide`, `flow feedback` and `flow verify`, which only a person may use.
 
 use std::path::PathBuf;
 
@@ -13,7 +13,8 @@ use twiceshy_flow::stage::Stage;
 use twiceshy_flow::status::Status;
 use twiceshy_store::files;
 
-use super::{Which, show};
+use super::options::RunOptions;
+use super::show;
 use crate::cli::Next;
 use crate::cli::options::Report;
 use crate::{json, ui};
@@ -36,7 +37,7 @@ pub(in crate::cli) struct Decide {
 }
 
 #[derive(clap::Args)]
-pub(in crate::cli) struct Finding {
+pub(in crate::cli) struct FeedbackArgs {
     /// Where it was noticed; the current stage when left out
     #[arg(long, alias = "source-stage", value_name = "STAGE")]
     source: Option<Stage>,
@@ -56,7 +57,7 @@ pub(in crate::cli) struct Finding {
     #[arg(long)]
     apply_rework: bool,
     #[command(flatten)]
-    which: Which,
+    run: RunOptions,
 }
 
 #[derive(clap::Args)]
@@ -68,17 +69,19 @@ pub(in crate::cli) struct Verify {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    which: Which,
+    run: RunOptions,
 }
 
 pub(super) fn decide(app: &App, args: &Decide) -> Result<()> {
     let mut run = app.take_run(args.id.as_deref())?;
-    app.decide_run(&mut run, args.decision, args.to, args.note.as_deref())?.inspect(|line| ui::note(line));
+    if let Some(announcement) = app.decide_run(&mut run, args.decision, args.to, args.note.as_deref())? {
+        ui::note(&announcement);
+    }
     show::run(&run, args.report)
 }
 
-pub(super) fn feedback(app: &App, args: &Finding) -> Result<()> {
-    let mut run = app.take_run(args.which.id.as_deref())?;
+pub(super) fn feedback(app: &App, args: &FeedbackArgs) -> Result<()> {
+    let mut run = app.take_run(args.run.id.as_deref())?;
     let feedback = Feedback {
         source: args.source.unwrap_or(run.state.stage),
         target: args.target,
@@ -87,13 +90,15 @@ pub(super) fn feedback(app: &App, args: &Finding) -> Result<()> {
         lesson: args.lesson.clone(),
     };
     let captured = app.give_feedback(&mut run, &feedback, args.apply_rework)?;
-    captured.failures.iter().for_each(|failure| ui::warn(&format!("no rule was made: {failure}.")));
-    if args.which.report.json {
+    for failure in &captured.failures {
+        ui::warn(&format!("no rule was made: {failure}."));
+    }
+    if args.run.report.json {
         let kept = json!({ "correction": captured.correction, "rule": captured.rule });
         return ui::json(&json::with(json!(Status::of(&run)?), kept));
     }
     ui::note(&captured.announcement.unwrap_or(format!("It is kept as correction {}.", captured.correction)));
-    show::run(&run, args.which.report)
+    show::run(&run, args.run.report)
 }
 
 pub(super) fn verify(app: &App, args: &Verify) -> Result<Next> {
@@ -102,11 +107,11 @@ pub(super) fn verify(app: &App, args: &Verify) -> Result<Next> {
     } else {
         files::read_text(&args.result)?
     };
-    let mut run = app.take_run(args.which.id.as_deref())?;
+    let mut run = app.take_run(args.run.id.as_deref())?;
     let stage = run.state.stage;
     let outcome = app.submit_result(&mut run, &result, if args.dry_run { Mode::DryRun } else { Mode::Apply })?;
     let status = Status::of(&run)?;
     let in_words = || say!("{stage} {}\nNext: {}", ui::plain(&outcome), ui::plain(&status.next));
-    args.which.report.show(json::with(json!(status), json!({ "gate": outcome })), in_words)?;
+    args.run.report.show(json::with(json!(status), json!({ "gate": outcome })), in_words)?;
     Ok(Next::failing_if(!matches!(outcome, Outcome::Passed { .. })))
 }

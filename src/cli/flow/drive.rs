@@ -1,4 +1,4 @@
-//! `flow start` and `flow resume`. On a terminal they ask for each decision in place.
+//! `flow start` and `flow resume`. On a terminal they ask for each decision as it comes up.
 
 use std::time::Duration;
 
@@ -13,7 +13,8 @@ use twiceshy_flow::run::Run;
 use twiceshy_flow::stage::Stage;
 use twiceshy_store::files;
 
-use super::{Which, Worker, show};
+use super::options::{ExecutorOptions, RunOptions};
+use super::show;
 use crate::cli::options::Report;
 use crate::cli::prompt;
 use crate::ui;
@@ -26,7 +27,7 @@ pub(in crate::cli) struct Start {
     #[arg(long)]
     auto: bool,
     #[command(flatten)]
-    worker: Worker,
+    executor: ExecutorOptions,
     /// Give a stage a skill, instead of its usual ones
     #[arg(long, value_name = "STAGE:NAME", value_delimiter = ',', value_parser = stage_and_skill)]
     with_skills: Vec<(Stage, String)>,
@@ -46,9 +47,9 @@ pub(in crate::cli) struct Resume {
     #[arg(long)]
     auto: bool,
     #[command(flatten)]
-    worker: Worker,
+    executor: ExecutorOptions,
     #[command(flatten)]
-    which: Which,
+    run: RunOptions,
 }
 
 fn stage_and_skill(text: &str) -> Result<(Stage, String), String> {
@@ -58,23 +59,23 @@ fn stage_and_skill(text: &str) -> Result<(Stage, String), String> {
 
 pub(super) fn start(app: &App, args: &Start) -> Result<()> {
     let skills = SkillChoice { named: &args.with_skills, with_usual: !args.skills_empty && !args.skip_skills };
-    let mut run = app.start_run(&args.request, &args.worker.chosen(), &skills)?;
+    let mut run = app.start_run(&args.request, &args.executor.chosen(), &skills)?;
     ui::note(&format!("Run {}, with {}.", run.id, run.order.executor));
     drive(app, &mut run, args.auto, args.report)
 }
 
 pub(super) fn resume(app: &App, args: &Resume) -> Result<()> {
-    let mut run = app.take_run(args.which.id.as_deref())?;
-    app.resume_run(&mut run, &args.worker.chosen())?;
-    drive(app, &mut run, args.auto, args.which.report)
+    let mut run = app.take_run(args.run.id.as_deref())?;
+    app.resume_run(&mut run, &args.executor.chosen())?;
+    drive(app, &mut run, args.auto, args.run.report)
 }
 
 fn drive(app: &App, run: &mut Run, is_auto: bool, report: Report) -> Result<()> {
-    let asks = prompt::is_interactive() && !report.json;
-    if asks && !run.state.has_ended() && run.obstacle()?.is_some() && !app.has_checks()? {
+    let is_interactive = prompt::is_interactive() && !report.json;
+    if is_interactive && !run.state.has_ended() && run.obstacle()?.is_some() && !app.has_checks()? {
         ask_for_a_check(app)?;
     }
-    // From Verification on, the run's status names the obstacle.
+    // From Verification on, the run's status names the obstacle, so a warning would repeat it.
     if let Some(obstacle) = run.obstacle()?
         && run.state.stage < Stage::Verification
     {
@@ -84,16 +85,23 @@ fn drive(app: &App, run: &mut Run, is_auto: bool, report: Report) -> Result<()> 
         let goes_on = match run.state.phase {
             Phase::Running => {
                 attempt(app, run)?;
-                let question = format!("Go on with {}?", run.state.stage);
-                is_auto || asks && (run.state.phase != Phase::Running || prompt::confirm(&question, true)?)
+                is_auto || (is_interactive && confirm_next_stage(run)?)
             }
-            Phase::Approval | Phase::LastDecision => asks && ask_for_decision(app, run)?,
+            Phase::Approval | Phase::LastDecision => is_interactive && ask_for_decision(app, run)?,
             Phase::Blocked | Phase::Done | Phase::Stopped => false,
         };
         if !goes_on {
             return show::run(run, report);
         }
     }
+}
+
+/// A run that has stopped for a decision needs no confirmation, because the decision is asked for next.
+fn confirm_next_stage(run: &Run) -> Result<bool> {
+    if run.state.phase != Phase::Running {
+        return Ok(true);
+    }
+    Ok(prompt::confirm(&format!("Go on with {}?", run.state.stage), true)?)
 }
 
 fn attempt(app: &App, run: &mut Run) -> Result<()> {
@@ -105,6 +113,7 @@ fn attempt(app: &App, run: &mut Run) -> Result<()> {
 }
 
 fn show_progress(spinner: &ProgressBar, entry: &Entry) {
+    // The tests of resuming use this variable to kill the process right after a given step.
     #[cfg(debug_assertions)]
     if std::env::var("TWICESHY_TEST_KILL").is_ok_and(|at| at == format!("{} {}", entry.stage, entry.step)) {
         std::process::abort();
@@ -123,7 +132,7 @@ fn ask_for_a_check(app: &App) -> Result<()> {
     Ok(())
 }
 
-/// False if the person leaves it for later.
+/// Returns false if the person leaves the decision for later.
 fn ask_for_decision(app: &App, run: &mut Run) -> Result<bool> {
     if run.state.phase == Phase::Approval {
         let artefact = files::read_text(&run.folder.join(run.state.stage.contract().artefact))?;
@@ -147,15 +156,18 @@ fn decide(app: &App, run: &mut Run, word: &str) -> Result<()> {
     let decision = word.parse().map_err(Error::invalid)?;
     let (mut to, mut note) = (None, None);
     match decision {
+        // Resuming first sends a run with stale evidence back to Verification.
         Decision::Go => app.resume_run(run, &Default::default())?,
         Decision::NoGo => {}
         Decision::Rework => {
             let usual = run.state.stage.min(Stage::Implementation);
-            let named = prompt::ask(&format!("Back to which stage? [{usual}]"))?.filter(|name| !name.is_empty());
-            to = Some(named.map_or(Ok(usual), |name| name.parse()).map_err(Error::invalid)?);
+            let named = prompt::ask(&format!("Back to which stage? [{usual}]"))?.unwrap_or_default();
+            to = Some(if named.is_empty() { usual } else { named.parse().map_err(Error::invalid)? });
             note = prompt::ask("What should be different?")?;
         }
     }
-    app.decide_run(run, decision, to, note.as_deref())?.inspect(|line| ui::note(line));
+    if let Some(announcement) = app.decide_run(run, decision, to, note.as_deref())? {
+        ui::note(&announcement);
+    }
     Ok(())
 }

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 use serde_json::json;
-use twiceshy_app::{App, workflow};
+use twiceshy_app::App;
+use twiceshy_app::workflow::ExecutorChoice;
 
-use super::Worker;
+use super::options::ExecutorOptions;
 use crate::cli::options::Changing;
 use crate::ui;
 
@@ -17,15 +18,15 @@ pub(in crate::cli) struct Args {
     #[arg(long)]
     force: bool,
     #[command(flatten)]
-    worker: Worker,
+    executor: ExecutorOptions,
     #[command(flatten)]
     changing: Changing,
 }
 
 pub(super) fn run(app: &App, args: &Args) -> Result<()> {
-    let worker = if args.skip { workflow::Worker::nobody() } else { args.worker.chosen() };
+    let executor = if args.skip { ExecutorChoice::dry_run() } else { args.executor.chosen() };
     let announce = |name: &str| ui::note(&format!("Asking {name}. With --skip, the files' names alone decide."));
-    let (layers, file) = app.sort_into_layers(&worker, args.force, args.changing.mode(), &announce)?;
+    let (layers, file) = app.sort_into_layers(&executor, args.force, args.changing.mode(), &announce)?;
     args.changing.show(json!({ "file": file, "layers": layers }), || {
         say!("{}\nThat is {}. Correct it, and commit it.", ui::plain(layers.render()), ui::plain(file.display()));
     })

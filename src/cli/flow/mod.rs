@@ -3,11 +3,12 @@
 mod decide;
 mod drive;
 mod init;
+mod options;
 mod show;
 mod skills;
 
 use anyhow::Result;
-use twiceshy_app::{App, workflow};
+use twiceshy_app::App;
 
 use super::Next;
 use super::options::Report;
@@ -27,45 +28,14 @@ pub(super) enum Command {
     /// Say go, no-go or rework
     Decide(decide::Decide),
     /// Tell a stage what was wrong, and keep that as a correction
-    Feedback(decide::Finding),
+    Feedback(decide::FeedbackArgs),
     /// Put a stage's result from a file through its gate; exits with 1 unless it passes
     Verify(decide::Verify),
     /// Judge a run's journal again; exits with 1 if it does not hold
-    Replay(Which),
+    Replay(options::RunOptions),
     /// List the skills that stages can be given, and set defaults
     #[command(subcommand)]
     Skills(skills::Command),
-}
-
-#[derive(clap::Args)]
-pub(super) struct Which {
-    /// The run, or the beginning of its id; the latest when left out
-    id: Option<String>,
-    #[command(flatten)]
-    report: Report,
-}
-
-#[derive(clap::Args)]
-struct Worker {
-    /// claude-code, codex, command or dry-run; at the start, the repository's choice or else claude-code when left out
-    #[arg(long, value_name = "NAME")]
-    executor: Option<String>,
-    /// The shell command of the executor `command`. It reads the prompt on stdin
-    #[arg(long, value_name = "LINE")]
-    command: Option<String>,
-    /// The limit for each stage and each check [default: 3600]
-    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
-    timeout: Option<u32>,
-}
-
-impl Worker {
-    fn chosen(&self) -> workflow::Worker {
-        workflow::Worker {
-            executor: self.executor.clone(),
-            command: self.command.clone(),
-            timeout_seconds: self.timeout,
-        }
-    }
 }
 
 pub(super) fn run(app: &App, command: Command) -> Result<Next> {
@@ -79,7 +49,7 @@ pub(super) fn run(app: &App, command: Command) -> Result<Next> {
         Command::Skills(command) => skills::run(app, command)?,
         Command::Status(args) => return show::status(app, &args),
         Command::Verify(args) => return decide::verify(app, &args),
-        Command::Replay(which) => return show::replay(app, &which),
+        Command::Replay(args) => return show::replay(app, &args),
     }
     Ok(Next::DONE)
 }

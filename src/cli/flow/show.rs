@@ -4,14 +4,14 @@ use anyhow::Result;
 use console::style;
 use serde_json::json;
 use twiceshy_app::App;
-use twiceshy_core::Error;
 use twiceshy_core::text::{count, one_line, tail};
 use twiceshy_flow::journal::Entry;
+use twiceshy_flow::machine::RunState;
 use twiceshy_flow::run::Run;
-use twiceshy_flow::status::{Evidence, Status, Summary};
+use twiceshy_flow::status::{Evidence, StageState, StageStatus, Status, Summary};
 use twiceshy_store::clock;
 
-use super::Which;
+use super::options::RunOptions;
 use crate::cli::Next;
 use crate::cli::dashboard::Serving;
 use crate::cli::options::Report;
@@ -26,16 +26,17 @@ pub(in crate::cli) struct Args {
     #[arg(long, conflicts_with_all = ["verbose", "json"])]
     open: bool,
     #[command(flatten)]
-    which: Which,
+    run: RunOptions,
 }
 
 pub(super) fn status(app: &App, args: &Args) -> Result<Next> {
-    let (opened, report) = (app.open_run(args.which.id.as_deref())?, args.which.report);
+    let (opened, report) = (app.open_run(args.run.id.as_deref())?, args.run.report);
     if args.open {
         return Ok(Serving::default().start(app.for_a_new_request(), format!("run?id={}", opened.id), None));
     }
     if !args.verbose {
-        return run(&opened, report).map(|()| Next::DONE);
+        run(&opened, report)?;
+        return Ok(Next::DONE);
     }
     let status = Status::of(&opened)?;
     report.show(json::with(json!(status), json!({ "journal": opened.entries() })), || {
@@ -62,21 +63,28 @@ fn show_journal(run: &Run) {
 
 fn show_status(run: &Run, status: &Status) {
     say!("\n{} is {}: {}", ui::bold(&run.id), status.summary.state, one_line(&run.order.request, 100));
-    ui::table(status.stages.iter().map(|own| {
-        let word = match own.status {
-            "passed" => style(own.status).green(),
-            "pending" | "skipped" => style(own.status).dim(),
-            "blocked" | "stopped" => style(own.status).red(),
-            _ => style(own.status).yellow(),
-        };
-        let attempts = if own.attempts > 1 { format!("({}) ", count(own.attempts, "attempt")) } else { String::new() };
-        let summary = ui::dim(one_line(own.summary.as_deref().unwrap_or_default(), 80));
-        [format!("  {}", own.stage), word.to_string(), format!("{attempts}{summary}")]
-    }));
+    ui::table(status.stages.iter().map(stage_row));
     status.evidence.iter().for_each(show_evidence);
-    status.cautions.iter().for_each(|caution| say!("Caution: {}", ui::plain(caution)));
-    status.blocker.iter().for_each(|blocker| say!("{} {}.", style("Blocked:").red().bold(), ui::plain(blocker)));
+    for caution in &status.cautions {
+        say!("Caution: {}", ui::plain(caution));
+    }
+    if let Some(blocker) = &status.blocker {
+        say!("{} {}.", style("Blocked:").red().bold(), ui::plain(blocker));
+    }
     say!("{} {}", ui::bold("Next:"), ui::plain(&status.next));
+}
+
+fn stage_row(stage: &StageStatus) -> [String; 3] {
+    let word = style(stage.status);
+    let word = match stage.status {
+        StageState::Passed => word.green(),
+        StageState::Pending | StageState::Skipped => word.dim(),
+        StageState::Current(RunState::Blocked | RunState::Stopped) => word.red(),
+        StageState::Current(_) => word.yellow(),
+    };
+    let attempts = if stage.attempts > 1 { format!("({}) ", count(stage.attempts, "attempt")) } else { String::new() };
+    let summary = ui::dim(one_line(stage.summary.as_deref().unwrap_or_default(), 80));
+    [format!("  {}", stage.stage), word.to_string(), format!("{attempts}{summary}")]
 }
 
 fn show_evidence(Evidence { check, is_fresh }: &Evidence) {
@@ -84,13 +92,20 @@ fn show_evidence(Evidence { check, is_fresh }: &Evidence) {
     let age = if *is_fresh { "fresh" } else { "stale" };
     say!("Check: `{}` {result} on tree {} ({age})", one_line(&check.command, 100), &check.tree[..8]);
     if !check.passed() && *is_fresh {
-        tail(check.output.trim_end(), 600).lines().for_each(|line| say!("    {}", ui::dim(line)));
+        for line in tail(check.output.trim_end(), 600).lines() {
+            say!("    {}", ui::dim(line));
+        }
     }
 }
 
 pub(super) fn list(app: &App, report: Report) -> Result<()> {
-    let readable = |run: Result<_, Error>| run.inspect_err(|error| ui::warn(&error.to_string())).ok();
-    let runs: Vec<Summary> = app.runs(usize::MAX).into_iter().filter_map(readable).collect();
+    let mut runs = Vec::new();
+    for run in app.runs(usize::MAX) {
+        match run {
+            Ok(summary) => runs.push(summary),
+            Err(error) => ui::warn(&error.to_string()),
+        }
+    }
     report.show(&runs, || {
         let row =
             |run: &Summary| [run.id.clone(), run.state.to_string(), run.stage.to_string(), one_line(&run.request, 60)];
@@ -101,14 +116,16 @@ pub(super) fn list(app: &App, report: Report) -> Result<()> {
     })
 }
 
-pub(super) fn replay(app: &App, which: &Which) -> Result<Next> {
-    let run = app.open_run(which.id.as_deref())?;
+pub(super) fn replay(app: &App, args: &RunOptions) -> Result<Next> {
+    let run = app.open_run(args.id.as_deref())?;
     let replay = twiceshy_flow::replay::replay(&run)?;
-    let (stage, state) = (replay.state.stage, replay.state.phase.word());
+    let (stage, state) = (replay.state.stage, replay.state.phase.run_state());
     let data = json!({ "id": run.id, "stage": stage, "state": state, "differences": replay.differences });
-    which.report.show(data, || {
+    args.report.show(data, || {
         show_journal(&run);
-        replay.differences.iter().for_each(|difference| say!("DIFFERS  {}", ui::plain(difference)));
+        for difference in &replay.differences {
+            say!("DIFFERS  {}", ui::plain(difference));
+        }
         say!("The replay ends {state} at {stage}, with {}.", count(replay.differences.len(), "difference"));
     })?;
     Ok(Next::failing_if(!replay.differences.is_empty()))

@@ -4,7 +4,8 @@ use anyhow::Result;
 use serde_json::json;
 use twiceshy_app::App;
 use twiceshy_core::text::{count, one_line};
-use twiceshy_flow::skills::{Preferences, Skill, SkillLibrary};
+use twiceshy_flow::preferences::Preferences;
+use twiceshy_flow::skills::{Skill, SkillLibrary};
 use twiceshy_flow::stage::Stage;
 
 use crate::cli::options::{Changing, Report};
@@ -48,7 +49,9 @@ pub(in crate::cli) enum Command {
 
 pub(super) fn run(app: &App, command: Command) -> Result<()> {
     let library = app.stage_skills();
-    library.problems.iter().for_each(|problem| ui::warn(problem));
+    for problem in &library.problems {
+        ui::warn(problem);
+    }
     let (preferences, changing) = match command {
         Command::List { stage, report } => return list(&library, &app.skill_preferences()?, stage, report),
         Command::Show { name, report } => return show(library.find(&name)?, report),
@@ -62,7 +65,7 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
 }
 
 fn list(library: &SkillLibrary, preferences: &Preferences, stage: Option<Stage>, report: Report) -> Result<()> {
-    let suits = |skill: &&Skill| stage.is_none_or(|stage| skill.stages.is_empty() || skill.stages.contains(&stage));
+    let suits = |skill: &&Skill| stage.is_none_or(|stage| skill.suits(stage));
     let mut skills: Vec<&Skill> = library.skills.values().filter(suits).collect();
     skills.sort_by_key(|skill| std::cmp::Reverse(preferences.uses.get(&skill.name)));
     let row = |skill: &&Skill| [ui::plain(&skill.name), skill.scope.to_string(), one_line(&skill.description, 100)];
@@ -84,7 +87,9 @@ fn show_preferences(preferences: &Preferences) {
         }
     }
     ui::table(rows);
-    preferences.uses.iter().for_each(|(name, uses)| say!("{}: in {}", ui::plain(name), count(*uses as usize, "run")));
+    for (name, uses) in &preferences.uses {
+        say!("{}: in {}", ui::plain(name), count(*uses as usize, "run"));
+    }
     if preferences.usual().is_empty() {
         ui::note("No stage has a skill yet. Try: twiceshy flow skills default TechnicalDesign plan");
     }

@@ -93,7 +93,7 @@ fn points(view: &View, overview: &Overview, value: fn(&Span) -> Option<f64>) -> 
     overview.spans.iter().map(|span| Point { label: view.day(span.start), value: value(span) }).collect()
 }
 
-/// A drawing under the figure for the whole period.
+/// A card with the figure for the whole period, and the chart below it.
 fn chart_card(chart: &Chart, overall: Option<f64>, note: &str, drawing: Markup) -> Markup {
     let figure = overall.map_or("–".into(), |value| format!("{value:.0}{}", chart.unit));
     let body = html! {
@@ -145,7 +145,7 @@ fn lesson_label(view: &View, remark: &Remark) -> Markup {
 
 fn waiting_for_user(view: &View) -> Result<Markup> {
     let runs = view.app.runs(RUNS_LOOKED_AT);
-    let undecided_runs = runs.iter().flatten().filter(|run| matches!(run.state, "waiting" | "blocked")).count();
+    let undecided_runs = runs.iter().flatten().filter(|run| run.state.needs_a_person()).count();
     let mut rows = vec![
         ("workflow", text!(view, "needs-runs"), undecided_runs),
         ("review", text!(view, "needs-review"), view.rules.waiting.len()),

@@ -3,17 +3,16 @@
 use anyhow::Result;
 use maud::{Markup, html};
 use twiceshy_core::text::one_line;
-use twiceshy_flow::machine::Decision;
+use twiceshy_flow::machine::{Decision, RunState};
 use twiceshy_flow::run::Run;
 use twiceshy_flow::stage::Stage;
-use twiceshy_flow::status::{Evidence, Need, Status};
+use twiceshy_flow::status::{Evidence, Need, StageState, Status};
 use twiceshy_store::files;
 
 use crate::web::layout::Page;
 use crate::web::messages::text;
 use crate::web::parts::{card, hidden_fields, with_code_spans};
 use crate::web::view::View;
-use crate::web::words::tone;
 
 pub(in crate::web) fn page(view: &View) -> Result<Page> {
     let run = view.app.open_run(view.parameter("id"))?;
@@ -58,9 +57,9 @@ fn stages(view: &View, status: &Status) -> Markup {
     html! {
         ol.card.stages {
             @for progress in &status.stages {
-                li class={ (tone(progress.status)) " " (progress.status) } title=(progress.stage) {
+                li class={ (stage_tone(progress.status)) " " (progress.status) } title=(progress.stage) {
                     i {
-                        @if progress.status == "passed" { "✓" }
+                        @if progress.status == StageState::Passed { "✓" }
                     }
                     (view.keyword(progress.stage))
                     small {
@@ -76,15 +75,26 @@ fn stages(view: &View, status: &Status) -> Markup {
     }
 }
 
+/// The CSS class that colours a stage.
+fn stage_tone(state: StageState) -> &'static str {
+    match state {
+        StageState::Passed | StageState::Current(RunState::Done) => "good",
+        StageState::Current(RunState::Running) => "calm",
+        StageState::Current(RunState::Waiting) => "warn",
+        StageState::Current(RunState::Blocked) => "bad",
+        StageState::Current(RunState::Stopped) | StageState::Skipped | StageState::Pending => "plain",
+    }
+}
+
 /// What the run is waiting for, and the decisions that the user can take.
 fn next_step(view: &View, status: &Status) -> Markup {
     let explanation = match status.need {
-        Need::Patience => text!(view, "run-at-work"),
+        Need::Waiting => text!(view, "run-at-work"),
         Need::Resuming => text!(view, "run-needs-resuming"),
         Need::Approval => text!(view, "run-needs-approval"),
         Need::LastDecision => text!(view, "run-needs-last-decision"),
         Need::Reverifying => text!(view, "run-needs-reverifying"),
-        Need::Mending => text!(view, "run-needs-mending"),
+        Need::Unblocking => text!(view, "run-needs-mending"),
         Need::Applying => text!(view, "run-approved"),
         Need::Nothing => text!(view, "run-refused"),
     };
@@ -96,7 +106,7 @@ fn next_step(view: &View, status: &Status) -> Markup {
         @for caution in &status.cautions {
             p.caution { (with_code_spans(caution)) }
         }
-        @if let Some(command) = apply_command(status) {
+        @if let Some(command) = &status.apply_command {
             code.command { (command) }
         }
         @if status.decisions.contains(&Decision::Rework) {
@@ -104,14 +114,6 @@ fn next_step(view: &View, status: &Status) -> Markup {
             (rework_form(view, status))
         }
     }
-}
-
-/// The command that applies an approved change. The status has it only at the end of an English sentence.
-fn apply_command(status: &Status) -> Option<&str> {
-    if status.need != Need::Applying {
-        return None;
-    }
-    status.next.find("git -C").map(|start| &status.next[start..])
 }
 
 /// Sent with each decision, so that it is refused if the run has moved on since the page was loaded.

@@ -16,8 +16,7 @@ const FIRST_COMMAND: &str = "twiceshy flow start \"Add a --version flag\" --exec
 
 pub(in crate::web) fn page(view: &View) -> Result<Page> {
     let runs = view.app.runs(RUNS_SHOWN);
-    let (ended, open): (Vec<&Summary>, Vec<_>) =
-        runs.iter().flatten().partition(|run| matches!(run.state, "done" | "stopped"));
+    let (ended, open): (Vec<&Summary>, Vec<_>) = runs.iter().flatten().partition(|run| run.state.has_ended());
     let body = html! {
         (view.project_heading(text!(view, "section-workflow"), text!(view, "workflow-lead")))
         .stack data-live {

@@ -1,0 +1,80 @@
+//! Gathers from the worktree, the config and the journal everything that a gate goes by.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use crate::answer::Answer;
+use crate::evidence::{CheckRun, Checks};
+use crate::gate::Observed;
+use crate::journal::Step;
+use crate::layer_map::LayerMap;
+use crate::run::Run;
+use crate::stage::{EvidenceKind, Stage};
+
+/// A changed file, and the stage that changed it last.
+struct Edit {
+    path: String,
+    stage: Stage,
+}
+
+/// `tree_before` and `checks` are as they were when the attempt began.
+pub(crate) fn observe(
+    run: &Run,
+    answer: Result<Answer, String>,
+    tree_before: &str,
+    checks: Checks,
+    check_runs: Vec<CheckRun>,
+) -> Result<Observed> {
+    let (stage, worktree) = (run.state.stage, run.worktree());
+    let tree = worktree.tree()?;
+    let changed = worktree.changed(tree_before, &tree)?;
+    let edits = edits_by_stages(run, &changed, &tree)?;
+    let outside_layers = LayerMap::load(&run.project)?.map(|map| edits_outside_layers(run, &map, &edits));
+    let violations = if stage.needs(EvidenceKind::Rules) { run.violations()? } else { Vec::new() };
+    Ok(Observed {
+        stage,
+        answer,
+        fingerprint: checks.fingerprint(&tree, &violations)?,
+        tree,
+        changed,
+        changed_by_agents: edits.into_iter().map(|edit| edit.path).collect(),
+        were_checks_changed: !checks.commands.is_empty() && Checks::load(&run.project)?.commands != checks.commands,
+        checks,
+        check_runs,
+        violations,
+        outside_layers,
+    })
+}
+
+/// The files in the run's diff that a stage changed. Any other file in the diff is a person's own edit.
+fn edits_by_stages(run: &Run, changed_now: &[String], tree: &str) -> Result<Vec<Edit>> {
+    let mut editors = BTreeMap::new();
+    // The edits of a stage that may not edit have been undone, so they do not count.
+    for gate in run.entries().iter().filter(|entry| entry.step == Step::GateEvaluated && entry.stage.may_edit()) {
+        for path in gate.read::<Vec<String>>(&gate.input["changed"])? {
+            editors.insert(path, gate.stage);
+        }
+    }
+    for path in changed_now {
+        editors.insert(path.clone(), run.state.stage);
+    }
+    let mut edits = Vec::new();
+    for path in run.worktree().changed(&run.start.base, tree)? {
+        if let Some(&stage) = editors.get(&path) {
+            edits.push(Edit { path, stage });
+        }
+    }
+    Ok(edits)
+}
+
+fn edits_outside_layers(run: &Run, map: &LayerMap, edits: &[Edit]) -> Vec<String> {
+    let mut outside = Vec::new();
+    for Edit { path, stage } in edits {
+        let layer = map.layer_of(path);
+        if !run.layers_of(*stage).contains(&layer) {
+            outside.push(format!("{stage} changed {path}, which is in {layer}"));
+        }
+    }
+    outside
+}

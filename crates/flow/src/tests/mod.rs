@@ -1,0 +1,11 @@
+//! The crate's tests. Those that need a run get a repository and a home in a temporary folder.
+
+mod answer;
+mod gate;
+mod journal;
+mod layers;
+mod machine;
+#[cfg(unix)]
+mod runs;
+mod scratch;
+mod skills;
