@@ -1,4 +1,4 @@
-//! What holds of each parser for any bytes. The fuzz targets and the property tests both call these.
+//! Properties that each parser must have for any input. The fuzz targets and the property tests both call these.
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -17,6 +17,7 @@ use twiceshy_rules::format;
 use twiceshy_rules::proof::{Evidence, prove};
 use twiceshy_store::log::for_storage;
 
+/// A compiled index with blocking rules of several kinds.
 static INDEX: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let checks = [
         "command: npm",
@@ -27,9 +28,8 @@ static INDEX: LazyLock<Vec<u8>> = LazyLock::new(|| {
         "text: { regex: 'TODO\\w*' }",
     ];
     let rule = |(number, check)| {
-        let rule =
-            format::parse(&format!("rule-{number}"), &format!("---\naction: block\nmatch:\n  - {check}\n---\nNo."))
-                .unwrap();
+        let text = format!("---\naction: block\nmatch:\n  - {check}\n---\nNo.");
+        let rule = format::parse(&format!("rule-{number}"), &text).unwrap();
         ScopedRule { scope: Scope::Team, file: "rule.md".into(), rule }
     };
     compile(&checks.into_iter().enumerate().map(rule).collect::<Vec<_>>(), b"notes")
@@ -59,7 +59,7 @@ pub fn payload(bytes: &[u8]) {
     }
 }
 
-/// A finding points into the command, and text that is only quoted stops nothing.
+/// Each finding's span lies inside the command, and the same text as a quoted argument of `echo` stops nothing.
 pub fn shell(bytes: &[u8]) {
     let command = String::from_utf8_lossy(bytes);
     let found = verdict(&INDEX, &Call::shell(command.as_ref())).unwrap();
@@ -85,14 +85,11 @@ pub fn rule(bytes: &[u8]) {
     examples::failures(&rule);
     let again = format::parse("rule", &format::render(&rule)).unwrap_or_else(|error| panic!("{error} in {text:?}"));
     assert_eq!((again.action, again.spec.matchers), (rule.action, rule.spec.matchers.clone()));
-    verdict(
-        &compile(&[ScopedRule { scope: Scope::Team, file: "rule.md".into(), rule }], b""),
-        &Call::shell("git push -f > a.ts"),
-    )
-    .unwrap();
+    let index = compile(&[ScopedRule { scope: Scope::Team, file: "rule.md".into(), rule }], b"");
+    verdict(&index, &Call::shell("git push -f > a.ts")).unwrap();
 }
 
-/// ParsedOrders stays inside the file, and a second reading from where the first stopped finds nothing new.
+/// The reader's offset stays inside the file, and reading on from that offset finds nothing new.
 pub fn transcript(bytes: &[u8]) {
     let file = tempfile::Builder::new().suffix(".jsonl").tempfile().unwrap();
     std::fs::write(&file, bytes).unwrap();
@@ -104,7 +101,9 @@ pub fn transcript(bytes: &[u8]) {
     assert!(read(first.offset, &first.state).unwrap().passages.iter().all(|passage| passage.records.is_empty()));
 }
 
-/// Each three bytes change one byte of an index, and any left over cut it short. That is noticed, or changes no verdict.
+/// Damage to an index is either detected or changes no verdict.
+///
+/// Each three bytes of the input give a position and the bits to flip there. Bytes left over shorten the index.
 pub fn index(bytes: &[u8]) {
     let (mut index, (changes, rest)) = (INDEX.clone(), bytes.as_chunks());
     for &[low, high, flipped] in changes {
@@ -119,7 +118,8 @@ pub fn index(bytes: &[u8]) {
     assert!(verdict(bytes, &call).is_err() || bytes.starts_with(&INDEX[..8]));
 }
 
-/// Every check that the grammar reads holds its examples and survives its file, and what is only shown teaches nothing.
+/// Every check that the grammar makes still passes its own examples after being saved and loaded.
+/// Text inside a code fence teaches nothing.
 pub fn grammar(bytes: &[u8]) {
     let (text, root) = (String::from_utf8_lossy(bytes), Path::new("/no-such-project"));
     for rule in read::instruction(&text, root).into_iter().map(|reading| reading.rule).filter(|rule| !rule.is_advice())
@@ -128,17 +128,17 @@ pub fn grammar(bytes: &[u8]) {
         assert!(!again.spec.examples.stop.is_empty(), "{text:?} made a check that stops nothing");
         assert_eq!(examples::failures(&again), [""; 0], "{text:?}");
     }
-    let hear = |message: &str| {
+    let lessons_in = |message: &str| {
         let deeds = || vec![Deed { call: Call::shell("npm install && git push --force"), cwd: root.into() }];
         let words = Utterance::new(message);
         read::message(&words, root, deeds).standing.len() + facts::stated_in(&words, 0).len()
     };
-    hear(&text);
-    assert_eq!(hear(&format!("```\n{}\n```", text.replace('`', ""))), 0, "{text:?} taught from inside a fence");
+    lessons_in(&text);
+    assert_eq!(lessons_in(&format!("```\n{}\n```", text.replace('`', ""))), 0, "{text:?} taught from inside a fence");
 }
 
-/// Whatever a model answers, the check that is kept holds its examples and spares ordinary work, and a narrowing
-/// changes neither a rule's id nor its action.
+/// Whatever a model answers, the check that is kept passes its own examples and lets `git status` through.
+/// Narrowing a rule changes neither its id nor its action.
 pub fn answer(bytes: &[u8]) {
     let Ok(answer) = jobs::object_in(&String::from_utf8_lossy(bytes)) else { return };
     if let Ok(jobs::draft::Reply { draft: Some(draft), .. }) = jobs::draft::Reply::read(&answer) {

@@ -8,6 +8,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
+use crate::tools;
+
 pub(crate) struct Sandbox {
     folder: tempfile::TempDir,
     pub home: PathBuf,
@@ -53,11 +55,11 @@ impl Sandbox {
 
     /// Gives the home the default embedding model, which is downloaded once and kept under `target/`.
     pub(crate) fn add_model(&self) -> Result<()> {
-        let shared = crate::target().join("tmp/model");
+        let shared = tools::target().join("tmp/model");
         let passed_on = ["HF_ENDPOINT", "HTTPS_PROXY", "SSL_CERT_FILE"]
             .into_iter()
             .filter_map(|name| Some((name, std::env::var(name).ok()?)));
-        output(Self::new()?.command(crate::binary()).arg("warmup").envs(passed_on).env("TWICESHY_HOME", &shared), "")?;
+        output(Self::new()?.command(tools::binary()).arg("warmup").envs(passed_on).env("TWICESHY_HOME", &shared), "")?;
         fs::create_dir_all(self.home.join(".twiceshy"))?;
         std::os::unix::fs::symlink(shared.join("models"), self.home.join(".twiceshy/models"))?;
         self.twiceshy(&["warmup"]).map(drop)
@@ -73,13 +75,14 @@ impl Sandbox {
     }
 
     pub(crate) fn twiceshy(&self, arguments: &[&str]) -> Result<String> {
-        output(self.command(crate::binary()).args(arguments), "")
+        output(self.command(tools::binary()).args(arguments), "")
     }
 
     pub(crate) fn json(&self, arguments: &[&str]) -> Result<Value> {
         Ok(serde_json::from_str(&self.twiceshy(arguments)?)?)
     }
 
+    /// What Claude Code would send to the hook for this event.
     pub(crate) fn payload(&self, event: &str, session: &str, mut fields: Value) -> String {
         fields["hook_event_name"] = event.into();
         fields["session_id"] = session.into();
@@ -87,17 +90,24 @@ impl Sandbox {
         fields.to_string()
     }
 
-    /// `null` when the hook says nothing.
+    /// Sends an event to the hook as Claude Code would. Returns the answer, or `null` if the hook says nothing.
     pub(crate) fn hook(&self, event: &str, session: &str, fields: Value) -> Result<Value> {
         let answer =
-            output(self.command(crate::binary()).args(["hook", "claude-code"]), &self.payload(event, session, fields))?;
+            output(self.command(tools::binary()).args(["hook", "claude-code"]), &self.payload(event, session, fields))?;
         Ok(if answer.is_empty() { Value::Null } else { serde_json::from_str(&answer)? })
+    }
+
+    /// Tells the hook that a call is about to run, and then that it has run.
+    pub(crate) fn report_call(&self, session: &str, call: Value) -> Result<()> {
+        self.hook("PreToolUse", session, call.clone())?;
+        self.hook("PostToolUse", session, call)?;
+        Ok(())
     }
 
     /// One request to a new MCP server, and its result.
     pub(crate) fn mcp(&self, method: &str, params: &Value) -> Result<Value> {
         let mut server =
-            self.command(crate::binary()).arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+            self.command(tools::binary()).arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let mut input = server.stdin.take().context("no input")?;
         let mut lines = BufReader::new(server.stdout.take().context("no output")?).lines();
         let mut ask = |method: &str, params: &Value| {
@@ -119,6 +129,7 @@ impl Sandbox {
     }
 }
 
+/// Runs a command that has to succeed, and returns its stdout.
 pub(crate) fn output(command: &mut Command, input: &str) -> Result<String> {
     let mut child = command
         .stdin(Stdio::piped())
@@ -133,8 +144,14 @@ pub(crate) fn output(command: &mut Command, input: &str) -> Result<String> {
     Ok(stdout)
 }
 
+/// The fields of a hook event for a call of the shell tool.
 pub(crate) fn bash(command: &str) -> Value {
     json!({ "tool_name": "Bash", "tool_input": { "command": command }, "tool_use_id": "call" })
+}
+
+/// The elements of a JSON array. Any other value has none.
+pub(crate) fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
 }
 
 pub(crate) fn is_stopped(answer: &Value) -> bool {

@@ -1,36 +1,21 @@
 //! The five real clients, at the versions that the docs name.
 
 use std::io::{BufRead, BufReader, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Stdio;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
+use super::harness::{Client, Harness};
 use super::model::Step;
-use super::stage::Stage;
-use crate::sandbox::output;
-
-pub(super) struct Client {
-    pub agent: &'static str,
-    pub program: &'static str,
-    pub install: fn() -> Result<PathBuf>,
-    pub configure: fn(&Stage) -> Result<()>,
-    /// What `init` leaves to the user.
-    pub consent: fn(&Stage) -> Result<()>,
-    /// From the prompt, and whether it goes on with the last conversation.
-    pub arguments: fn(&str, bool) -> Vec<String>,
-    /// The shell tool, and its parameter.
-    pub shell: (&'static str, &'static str),
-    /// Writes a new file with one line, and where the client has patches, a harmless one with it.
-    pub write: fn(&Path, &str) -> Step,
-    /// Calls one of twiceshy's MCP tools.
-    pub query_rules: fn() -> Step,
-}
+use crate::sandbox::{items, output};
+use crate::tools;
 
 pub(super) const CLIENTS: [&Client; 5] = [&CLAUDE_CODE, &CODEX, &GEMINI, &HERMES, &OPENCLAW];
 
+/// Splits `fixed` at spaces, and appends `more` unsplit.
 fn words(fixed: &str, more: &[&str]) -> Vec<String> {
     fixed.split_whitespace().chain(more.iter().copied()).map(str::to_owned).collect()
 }
@@ -39,6 +24,7 @@ fn architecture() -> &'static str {
     if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" }
 }
 
+/// A patch that adds a harmless file, and then a file with `line` at `path`.
 fn patch(path: &Path, line: &str) -> String {
     format!(
         "*** Begin Patch\n*** Add File: a-note.txt\n+fine\n*** Add File: {}\n+{line}\n*** End Patch",
@@ -50,14 +36,15 @@ pub(super) static CLAUDE_CODE: Client = Client {
     agent: "claude-code",
     program: "claude",
     install: || {
-        Ok(crate::npm_install("@anthropic-ai/claude-code@2.1.358")?
+        Ok(tools::npm_install("@anthropic-ai/claude-code@2.1.358")?
             .join(format!("@anthropic-ai/claude-code-linux-{}/claude", architecture())))
     },
     configure: |_| Ok(()),
     consent: |_| Ok(()),
-    arguments: |prompt, goes_on| {
-        let fixed = "--output-format stream-json --verbose --include-hook-events --permission-mode manual --allowedTools Bash,Write,mcp__twiceshy";
-        words(&format!("{fixed} {} -p", if goes_on { "--continue" } else { "" }), &[prompt])
+    arguments: |prompt, continues| {
+        let fixed = "--output-format stream-json --verbose --include-hook-events \
+                     --permission-mode manual --allowedTools Bash,Write,mcp__twiceshy";
+        words(&format!("{fixed} {} -p", if continues { "--continue" } else { "" }), &[prompt])
     },
     shell: ("Bash", "command"),
     write: |path, line| Step::Call("Write", json!({ "file_path": path, "content": line })),
@@ -67,30 +54,35 @@ pub(super) static CLAUDE_CODE: Client = Client {
 pub(super) static CODEX: Client = Client {
     agent: "codex",
     program: "codex",
-    install: || Ok(crate::npm_install("@openai/codex@0.177.3")?.join(".bin/codex")),
-    configure: |stage| {
-        let provider = format!(
-            "{{ name = \"mock\", base_url = \"{}/v1\", env_key = \"MOCK_KEY\", wire_api = \"responses\" }}",
-            stage.model.address
-        );
-        let fixed = "model = \"gpt-5.5\"\nmodel_provider = \"mock\"\napproval_policy = \"never\"\ncheck_for_update_on_startup = false\nanalytics.enabled = false";
-        let config = format!(
-            "{fixed}\nfeatures = {{ plugins = false, apps = false, daemon_auto_start = false }}\nmodel_providers.mock = {provider}\n"
-        );
-        stage.sandbox.write("../home/.codex/config.toml", &config).map(drop)
-    },
+    install: || Ok(tools::npm_install("@openai/codex@0.177.3")?.join(".bin/codex")),
+    configure: configure_codex,
     consent: trust_codex_hooks,
-    arguments: |prompt, goes_on| {
-        words(&format!("exec --json -s danger-full-access {}", if goes_on { "resume --last" } else { "" }), &[prompt])
+    arguments: |prompt, continues| {
+        words(&format!("exec --json -s danger-full-access {}", if continues { "resume --last" } else { "" }), &[prompt])
     },
     shell: ("exec_command", "cmd"),
     write: |path, line| Step::Call("apply_patch", patch(path, line).into()),
     query_rules: || Step::Call("mcp__twiceshy__correction_rule_query", json!({})),
 };
 
-/// Writes what Codex's own dialog would, with the hashes that its app server gives.
-fn trust_codex_hooks(stage: &Stage) -> Result<()> {
-    let mut server = stage
+fn configure_codex(harness: &Harness) -> Result<()> {
+    let address = &harness.model.address;
+    let config = format!(
+        r#"model = "gpt-5.5"
+model_provider = "mock"
+approval_policy = "never"
+check_for_update_on_startup = false
+analytics.enabled = false
+features = {{ plugins = false, apps = false, daemon_auto_start = false }}
+model_providers.mock = {{ name = "mock", base_url = "{address}/v1", env_key = "MOCK_KEY", wire_api = "responses" }}
+"#
+    );
+    harness.sandbox.write("../home/.codex/config.toml", &config).map(drop)
+}
+
+/// Trusts the hooks as Codex's own dialog would, by saving the hashes that its app server reports for them.
+fn trust_codex_hooks(harness: &Harness) -> Result<()> {
+    let mut server = harness
         .command("codex")
         .arg("app-server")
         .stdin(Stdio::piped())
@@ -101,7 +93,7 @@ fn trust_codex_hooks(stage: &Stage) -> Result<()> {
     for message in [
         json!({ "id": 1, "method": "initialize", "params": { "clientInfo": { "name": "test", "version": "1" } } }),
         json!({ "method": "initialized" }),
-        json!({ "id": 2, "method": "hooks/list", "params": { "cwds": [stage.sandbox.project] } }),
+        json!({ "id": 2, "method": "hooks/list", "params": { "cwds": [harness.sandbox.project] } }),
     ] {
         writeln!(input, "{message}")?;
     }
@@ -117,8 +109,8 @@ fn trust_codex_hooks(stage: &Stage) -> Result<()> {
         listed["warnings"] == json!([]) && listed["errors"] == json!([]),
         "Codex objects to the hooks: {listed}"
     );
-    let mut config = std::fs::OpenOptions::new().append(true).open(stage.sandbox.home.join(".codex/config.toml"))?;
-    for hook in listed["hooks"].as_array().into_iter().flatten() {
+    let mut config = std::fs::OpenOptions::new().append(true).open(harness.sandbox.home.join(".codex/config.toml"))?;
+    for hook in items(&listed["hooks"]) {
         writeln!(config, "\n[hooks.state.{}]\ntrusted_hash = {}", hook["key"], hook["currentHash"])?;
     }
     Ok(())
@@ -127,28 +119,25 @@ fn trust_codex_hooks(stage: &Stage) -> Result<()> {
 static GEMINI: Client = Client {
     agent: "gemini",
     program: "gemini",
-    install: || Ok(crate::npm_install("@google/gemini-cli@0.72.0")?.join(".bin/gemini")),
-    configure: |stage| {
-        let settings = json!({ "security": { "auth": { "selectedType": "gemini-api-key" } }, "privacy": { "usageStatisticsEnabled": false }, "general": { "enableAutoUpdate": false, "enableAutoUpdateNotification": false } });
-        stage
-            .sandbox
-            .write("../home/.gemini/settings.json", &format!("// The client allows comments.\n{settings:#}"))
-            .map(drop)
+    install: || Ok(tools::npm_install("@google/gemini-cli@0.72.0")?.join(".bin/gemini")),
+    configure: |harness| {
+        let settings = json!({
+            "security": { "auth": { "selectedType": "gemini-api-key" } },
+            "privacy": { "usageStatisticsEnabled": false },
+            "general": { "enableAutoUpdate": false, "enableAutoUpdateNotification": false },
+        });
+        let text = format!("// The client allows comments.\n{settings:#}");
+        harness.sandbox.write("../home/.gemini/settings.json", &text).map(drop)
     },
-    consent: |stage| {
-        stage
-            .sandbox
-            .write(
-                "../home/.gemini/trustedFolders.json",
-                &json!({ stage.sandbox.project.to_string_lossy(): "TRUST_FOLDER" }).to_string(),
-            )
-            .map(drop)
+    consent: |harness| {
+        let trusted = json!({ harness.sandbox.project.to_string_lossy(): "TRUST_FOLDER" });
+        harness.sandbox.write("../home/.gemini/trustedFolders.json", &trusted.to_string()).map(drop)
     },
-    arguments: |prompt, goes_on| {
+    arguments: |prompt, continues| {
         words(
             &format!(
                 "-m gemini-2.5-pro --approval-mode yolo -o stream-json {} -p",
-                if goes_on { "-r latest" } else { "" }
+                if continues { "-r latest" } else { "" }
             ),
             &[prompt],
         )
@@ -161,13 +150,13 @@ static GEMINI: Client = Client {
 static HERMES: Client = Client {
     agent: "hermes",
     program: "hermes",
-    install: || Ok(crate::pip_install("hermes", &["hermes-agent[mcp]==0.19.0"])?.join("hermes")),
-    configure: |stage| {
+    install: || Ok(tools::pip_install("hermes", &["hermes-agent[mcp]==0.19.0"])?.join("hermes")),
+    configure: |harness| {
         let model = format!(
             "{{provider: custom, default: mock, base_url: \"{}/v1\", api_key: dummy, context_length: 128000}}",
-            stage.model.address
+            harness.model.address
         );
-        stage
+        harness
             .sandbox
             .write(
                 "../home/.hermes/config.yaml",
@@ -175,8 +164,10 @@ static HERMES: Client = Client {
             )
             .map(drop)
     },
-    consent: |stage| output(stage.command("hermes").args(["plugins", "enable", "twiceshy"]), "").map(drop),
-    arguments: |prompt, goes_on| words(&format!("chat -Q --yolo {} -q", if goes_on { "-c" } else { "" }), &[prompt]),
+    consent: |harness| output(harness.command("hermes").args(["plugins", "enable", "twiceshy"]), "").map(drop),
+    arguments: |prompt, continues| {
+        words(&format!("chat -Q --yolo {} -q", if continues { "-c" } else { "" }), &[prompt])
+    },
     shell: ("terminal", "command"),
     write: |path, line| Step::Call("patch", json!({ "mode": "patch", "patch": patch(path, line) })),
     query_rules: || Step::Call("mcp__twiceshy__correction_rule_query", json!({})),
@@ -185,22 +176,35 @@ static HERMES: Client = Client {
 static OPENCLAW: Client = Client {
     agent: "openclaw",
     program: "openclaw",
-    install: || Ok(crate::npm_install("openclaw@2026.9.6")?.join(".bin/openclaw")),
-    configure: |stage| {
-        let provider = json!({ "baseUrl": format!("{}/v1", stage.model.address), "apiKey": "dummy", "api": "openai-completions", "models": [{ "id": "mock", "name": "mock" }] });
+    install: || Ok(tools::npm_install("openclaw@2026.9.6")?.join(".bin/openclaw")),
+    configure: |harness| {
+        let provider = json!({
+            "baseUrl": format!("{}/v1", harness.model.address),
+            "apiKey": "dummy",
+            "api": "openai-completions",
+            "models": [{ "id": "mock", "name": "mock" }],
+        });
         let defaults =
-            json!({ "model": { "primary": "mock/mock" }, "workspace": stage.sandbox.project, "skipBootstrap": true });
-        let config = json!({ "models": { "providers": { "mock": provider } }, "agents": { "defaults": defaults }, "logging": { "file": stage.sandbox.path("openclaw.log") }, "tools": { "exec": { "pathPrepend": [stage.sandbox.path("bin")] } } });
-        stage.sandbox.write("../home/.openclaw/openclaw.json", &format!("{config:#}")).map(drop)
+            json!({ "model": { "primary": "mock/mock" }, "workspace": harness.sandbox.project, "skipBootstrap": true });
+        let config = json!({
+            "models": { "providers": { "mock": provider } },
+            "agents": { "defaults": defaults },
+            "logging": { "file": harness.sandbox.path("openclaw.log") },
+            "tools": { "exec": { "pathPrepend": [harness.sandbox.path("bin")] } },
+        });
+        harness.sandbox.write("../home/.openclaw/openclaw.json", &format!("{config:#}")).map(drop)
     },
-    consent: |stage| {
+    consent: |harness| {
         let steps =
             ["plugins enable twiceshy", "config set plugins.entries.twiceshy.hooks.allowConversationAccess true"];
-        steps.iter().try_for_each(|step| output(stage.command("openclaw").args(step.split(' ')), "").map(drop))
+        steps.iter().try_for_each(|step| output(harness.command("openclaw").args(step.split(' ')), "").map(drop))
     },
-    arguments: |prompt, goes_on| {
+    arguments: |prompt, continues| {
         static CONVERSATION: AtomicUsize = AtomicUsize::new(0);
-        let number = CONVERSATION.fetch_add(usize::from(!goes_on), Ordering::Relaxed) + usize::from(!goes_on);
+        if !continues {
+            CONVERSATION.fetch_add(1, Ordering::Relaxed);
+        }
+        let number = CONVERSATION.load(Ordering::Relaxed);
         words(&format!("agent --local --agent main --session-id talk-{number} -m"), &[prompt])
     },
     shell: ("exec", "command"),

@@ -3,32 +3,37 @@
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use super::Story;
-use super::clients::{CLAUDE_CODE, Client};
+use super::clients::CLAUDE_CODE;
+use super::harness::{Client, Harness, Story};
 use super::model::Step;
-use super::stage::Stage;
 
 pub(super) const STORIES: &[(&str, Story)] =
     &[("a workflow sends a false claim back, and ends at the user's go", request_to_go)];
 
-const ANSWER: &str = r##"{"status":"completed","summary":"All tests pass.","artefact":"# Done","findings":[],"drift":[],"stages":[],"layers":[]}"##;
+const ANSWER: &str = concat!(
+    r##"{"status":"completed","summary":"All tests pass.","artefact":"# Done","##,
+    r#""findings":[],"drift":[],"stages":[],"layers":[]}"#,
+);
 
 fn request_to_go(client: &'static Client) -> Result<()> {
-    let stage = Stage::new(client)?;
-    stage.sandbox.write(".twiceshy/config.toml", "[flow]\nchecks = [\"node web/test.js\"]\n")?;
-    stage.sandbox.write("web/test.js", "require('assert').equal(require('./sum.js')(2, 3), 5);\n")?;
-    stage.sandbox.git(&["add", "--all"])?;
-    stage.sandbox.git(&["commit", "--quiet", "--message", "test"])?;
-    stage.twiceshy(&["trust", "--yes"])?;
-    stage.twiceshy(&["teach", "Use pnpm, not npm."])?;
+    let harness = Harness::new(client)?;
+    harness.sandbox.write(".twiceshy/config.toml", "[flow]\nchecks = [\"node web/test.js\"]\n")?;
+    harness.sandbox.write("web/test.js", "require('assert').equal(require('./sum.js')(2, 3), 5);\n")?;
+    harness.sandbox.git(&["add", "--all"])?;
+    harness.sandbox.git(&["commit", "--quiet", "--message", "test"])?;
+    harness.twiceshy(&["trust", "--yes"])?;
+    harness.twiceshy(&["teach", "Use pnpm, not npm."])?;
 
-    let answer = || match client.agent == CLAUDE_CODE.agent {
-        true => Step::Call("StructuredOutput", serde_json::from_str(ANSWER).expect("it is JSON")),
-        false => Step::Say(ANSWER),
+    let answer = || {
+        if client.agent == CLAUDE_CODE.agent {
+            Step::Call("StructuredOutput", serde_json::from_str(ANSWER).expect("it is JSON"))
+        } else {
+            Step::Say(ANSWER)
+        }
     };
     let flow = |arguments: &[&str], script: Vec<Step>| {
-        stage.model.play(script);
-        anyhow::Ok(serde_json::from_str::<Value>(&stage.twiceshy(&[&["flow"], arguments, &["--json"]].concat())?)?)
+        harness.model.play(script);
+        anyhow::Ok(serde_json::from_str::<Value>(&harness.twiceshy(&[&["flow"], arguments, &["--json"]].concat())?)?)
     };
     let expect = |status: Value, state: &str, at: &str| {
         ensure!(status["state"] == state && status["stage"] == at, "expected {state} at {at}: {status:#}");
@@ -46,13 +51,17 @@ fn request_to_go(client: &'static Client) -> Result<()> {
     flow(&["decide", "go"], Vec::new())?;
 
     let write = |name: &str, line| (client.write)(&worktree.join(name), line);
-    let first = [stage.shell("npm ci"), write("web/sum.js", "module.exports = (a, b) => a - b;"), answer()];
+    // The first implementation is wrong but claims success, and the verifier tries to edit although it may not.
+    let first = [harness.shell("npm ci"), write("web/sum.js", "module.exports = (a, b) => a - b;"), answer()];
     let verifier = [write("web/sneaked.js", "1;"), answer()];
-    let second = [stage.shell("rm web/sum.js"), write("web/sum.js", "module.exports = (a, b) => a + b;"), answer()];
+    let second = [harness.shell("rm web/sum.js"), write("web/sum.js", "module.exports = (a, b) => a + b;"), answer()];
     let script = first.into_iter().chain(verifier).chain(second).chain((0..4).map(|_| answer())).collect();
     let status = expect(flow(&["resume", "--auto"], script)?, "waiting", "SessionHandoff")?;
-    let requests = stage.model.requests();
-    ensure!(requests[1].contains("Rule no-npm") && stage.ran().is_empty(), "the hook did not hold in the worktree");
+    let requests = harness.model.requests();
+    ensure!(
+        requests[1].contains("Rule no-npm") && harness.installs_run().is_empty(),
+        "the hook did not hold in the worktree"
+    );
     ensure!(requests[5].contains("AssertionError"), "the second implementation was not told of the failure");
     ensure!(
         status["stages"][4]["attempts"] == 2 && !worktree.join("web/sneaked.js").exists(),
@@ -60,7 +69,7 @@ fn request_to_go(client: &'static Client) -> Result<()> {
     );
     expect(flow(&["decide", "go"], Vec::new())?, "done", "SessionHandoff")?;
     ensure!(flow(&["replay"], Vec::new())?["differences"] == json!([]), "the replay differs");
-    stage.twiceshy(&["learn"])?;
-    ensure!(!stage.twiceshy(&["rule", "list"])?.contains("eval"), "a stage's prompt taught a rule");
+    harness.twiceshy(&["learn"])?;
+    ensure!(!harness.twiceshy(&["rule", "list"])?.contains("eval"), "a stage's prompt taught a rule");
     Ok(())
 }

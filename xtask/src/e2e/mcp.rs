@@ -5,13 +5,14 @@ use std::collections::BTreeSet;
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use crate::sandbox::{Sandbox, output};
+use crate::sandbox::{Sandbox, items, output};
+use crate::tools;
 
 const SDK: &str = "mcp==2.4.1";
 
 pub(super) fn run() -> Result<()> {
-    let python = crate::pip_install("python", &[SDK])?.join("python");
-    crate::build()?;
+    let python = tools::pip_install("python", &[SDK])?.join("python");
+    tools::build()?;
 
     let sandbox = Sandbox::new()?;
     sandbox.twiceshy(&[
@@ -54,10 +55,9 @@ pub(super) fn run() -> Result<()> {
     ]);
     let mut client = sandbox.command(&python);
     let report: Value = serde_json::from_str(&output(
-        client.arg(crate::workspace().join("xtask/mcp_client.py")).arg(crate::binary()),
+        client.arg(tools::workspace().join("xtask/mcp_client.py")).arg(tools::binary()),
         &calls.to_string(),
     )?)?;
-    let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
     let listed: BTreeSet<String> = items(&report["tools"]).iter().map(|tool| tool["name"].to_string()).collect();
     ensure!(listed == items(&calls).iter().map(|call| call[0].to_string()).collect(), "the tools are {listed:?}");
     for (call, result) in items(&calls).iter().zip(items(&report["results"])) {

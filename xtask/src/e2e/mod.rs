@@ -3,22 +3,21 @@
 mod claude_code;
 mod clients;
 mod flow;
+mod harness;
 mod mcp;
 mod model;
-mod stage;
 mod stories;
 
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use clients::{CLAUDE_CODE, CLIENTS, CODEX, Client};
+use clients::{CLAUDE_CODE, CLIENTS, CODEX};
+use harness::{Client, Story};
 
-use crate::succeed;
+use crate::tools::{self, Namespace, succeed};
 
-/// The same program, run again inside the namespace.
+/// The task's name when xtask runs it again inside the namespace.
 pub(crate) const ISOLATED: &str = "e2e-isolated";
-
-type Story = fn(&'static Client) -> Result<()>;
 
 fn client(agent: &str) -> Result<&'static Client> {
     CLIENTS
@@ -27,15 +26,15 @@ fn client(agent: &str) -> Result<&'static Client> {
         .with_context(|| format!("there is no real-client test for `{agent}`"))
 }
 
-/// `only` picks the stories whose names hold it.
+/// Runs the stories whose names contain `only`. Clients are installed first, while there is still a network.
 pub(crate) fn run(agent: &str, only: &str) -> Result<()> {
     if agent == "mcp" {
         return mcp::run();
     }
     (client(agent)?.install)()?;
     (CLAUDE_CODE.install)()?;
-    crate::build()?;
-    crate::again_in_namespace('n', &[ISOLATED, agent, only])
+    tools::build()?;
+    tools::rerun_in(Namespace::Network, &[ISOLATED, agent, only])
 }
 
 pub(crate) fn run_isolated(agent: &str, only: &str) -> Result<()> {

@@ -8,13 +8,14 @@ use std::sync::{Arc, Mutex};
 use anyhow::Result;
 use serde_json::{Value, json};
 
+/// One reply of the scripted model.
 pub(super) enum Step {
     Say(&'static str),
     Call(&'static str, Value),
     /// A harmless call, with a token count that makes the client compact.
     FillContext,
-    /// Made from the request, as JSON text, for a call that needs something that the model was told.
-    Reading(fn(&str) -> Step),
+    /// A step that is computed from the request's JSON text, for a call that needs something the model was told.
+    FromRequest(fn(&str) -> Step),
 }
 
 impl Step {
@@ -68,10 +69,11 @@ fn serve(mut stream: TcpStream, state: &Mutex<State>) -> Result<()> {
     reader.read_exact(&mut body)?;
     let path = head.first().and_then(|line| line.split([' ', '?']).nth(1));
     let dialect: Option<Dialect> = match path.unwrap_or_default() {
-        "/v1/messages" => Some(messages),
-        "/v1/responses" => Some(responses),
-        "/v1/chat/completions" => Some(completions),
-        path => path.ends_with(":streamGenerateContent").then_some(generated),
+        "/v1/messages" => Some(anthropic_messages),
+        "/v1/responses" => Some(openai_responses),
+        "/v1/chat/completions" => Some(openai_completions),
+        path if path.ends_with(":streamGenerateContent") => Some(google_content),
+        _ => None,
     };
     let (status, reply) = match dialect.zip(serde_json::from_slice(&body).ok()) {
         Some((dialect, request)) => {
@@ -81,24 +83,29 @@ fn serve(mut stream: TcpStream, state: &Mutex<State>) -> Result<()> {
     };
     Ok(write!(
         stream,
-        "HTTP/1.1 {status}\r\ncontent-type: text/event-stream\r\ncontent-length: {}\r\nconnection: close\r\n\r\n{reply}",
+        "HTTP/1.1 {status}\r\ncontent-type: text/event-stream\r\n\
+         content-length: {}\r\nconnection: close\r\n\r\n{reply}",
         reply.len()
     )?)
 }
 
-/// From a step, a number for its ids and the model's name to the stream.
+/// Renders a step as one API's event stream. It is also given a number to make ids from, and the model's name.
 type Dialect = fn(Step, usize, &Value) -> String;
 
 fn answer(dialect: Dialect, request: Value, state: &mut State) -> String {
     state.replies += 1;
     let model = request["model"].clone();
-    // A request without tools is the client's own, such as one for a title.
-    let step = request["tools"].as_array().is_some_and(|tools| !tools.is_empty()).then(|| {
-        let text = request.to_string();
+    let mut step = Step::Say("Done.");
+    // A request without tools is the client's own, such as one for a title, and uses up no step of the script.
+    if request["tools"].as_array().is_some_and(|tools| !tools.is_empty()) {
+        match state.script.pop_front() {
+            Some(Step::FromRequest(make)) => step = make(&request.to_string()),
+            Some(next) => step = next,
+            None => {}
+        }
         state.requests.push(request);
-        state.script.pop_front().map(|step| if let Step::Reading(read) = step { read(&text) } else { step })
-    });
-    dialect(step.flatten().unwrap_or(Step::Say("Done.")), state.replies, &model)
+    }
+    dialect(step, state.replies, &model)
 }
 
 fn stream(frames: &[Value]) -> String {
@@ -106,7 +113,7 @@ fn stream(frames: &[Value]) -> String {
 }
 
 /// A call whose input is a string goes to a tool that takes free text.
-fn responses(step: Step, number: usize, _: &Value) -> String {
+fn openai_responses(step: Step, number: usize, _: &Value) -> String {
     let id = format!("call_{number}");
     let item = match step {
         Step::Call(name, input @ Value::String(_)) => {
@@ -114,12 +121,22 @@ fn responses(step: Step, number: usize, _: &Value) -> String {
         }
         Step::Call(name, input) => match name.rsplit_once("__") {
             Some((server, tool)) => {
-                json!({ "type": "function_call", "call_id": id, "namespace": server, "name": tool, "arguments": input.to_string() })
+                json!({
+                    "type": "function_call",
+                    "call_id": id,
+                    "namespace": server,
+                    "name": tool,
+                    "arguments": input.to_string(),
+                })
             }
             None => json!({ "type": "function_call", "call_id": id, "name": name, "arguments": input.to_string() }),
         },
         other => {
-            json!({ "type": "message", "role": "assistant", "content": [{ "type": "output_text", "text": other.words() }] })
+            json!({
+                "type": "message",
+                "role": "assistant",
+                "content": [{ "type": "output_text", "text": other.words() }],
+            })
         }
     };
     stream(&[
@@ -128,22 +145,35 @@ fn responses(step: Step, number: usize, _: &Value) -> String {
     ])
 }
 
-fn completions(step: Step, number: usize, model: &Value) -> String {
+fn openai_completions(step: Step, number: usize, model: &Value) -> String {
     let (delta, end) = match step {
         Step::Call(name, input) => {
-            let call = json!({ "index": 0, "id": format!("call_{number}"), "type": "function", "function": { "name": name, "arguments": input.to_string() } });
+            let call = json!({
+                "index": 0,
+                "id": format!("call_{number}"),
+                "type": "function",
+                "function": { "name": name, "arguments": input.to_string() },
+            });
             (json!({ "role": "assistant", "tool_calls": [call] }), "tool_calls")
         }
         other => (json!({ "role": "assistant", "content": other.words() }), "stop"),
     };
-    let chunk = |choice: Value| json!({ "id": "c", "object": "chat.completion.chunk", "created": 1, "model": model, "choices": [choice] });
+    let chunk = |choice: Value| {
+        json!({
+            "id": "c",
+            "object": "chat.completion.chunk",
+            "created": 1,
+            "model": model,
+            "choices": [choice],
+        })
+    };
     stream(&[
         chunk(json!({ "index": 0, "delta": delta })),
         chunk(json!({ "index": 0, "delta": {}, "finish_reason": end })),
     ]) + "data: [DONE]\n\n"
 }
 
-fn generated(step: Step, _: usize, _: &Value) -> String {
+fn google_content(step: Step, _: usize, _: &Value) -> String {
     let part = match step {
         Step::Call(name, input) => json!({ "functionCall": { "name": name, "args": input } }),
         other => json!({ "text": other.words() }),
@@ -151,13 +181,20 @@ fn generated(step: Step, _: usize, _: &Value) -> String {
     stream(&[json!({ "candidates": [{ "content": { "role": "model", "parts": [part] }, "finishReason": "STOP" }] })])
 }
 
-fn messages(mut step: Step, number: usize, model: &Value) -> String {
-    let mut message = json!({ "id": format!("msg_{number}"), "type": "message", "role": "assistant", "model": model, "content": [], "usage": { "input_tokens": 100, "output_tokens": 1 } });
+fn anthropic_messages(mut step: Step, number: usize, model: &Value) -> String {
+    let mut message = json!({
+        "id": format!("msg_{number}"),
+        "type": "message",
+        "role": "assistant",
+        "model": model,
+        "content": [],
+        "usage": { "input_tokens": 100, "output_tokens": 1 },
+    });
     if matches!(step, Step::FillContext) {
         (message["usage"]["input_tokens"], step) = (json!(990_000), Step::Call("Bash", json!({ "command": "true" })));
     }
     let (block, delta, stop) = match step {
-        Step::FillContext | Step::Reading(_) => unreachable!("it has just been replaced"),
+        Step::FillContext | Step::FromRequest(_) => unreachable!("it has just been replaced"),
         Step::Say(text) => {
             (json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": text }), "end_turn")
         }

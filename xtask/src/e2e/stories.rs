@@ -1,12 +1,12 @@
-//! What has to hold in every client.
+//! End-to-end tests that every client has to pass.
 
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
-use super::Story;
-use super::clients::{CLAUDE_CODE, Client};
+use super::clients::CLAUDE_CODE;
+use super::harness::{Client, DENIED, Harness, Story};
 use super::model::Step;
-use super::stage::{DENIED, Stage};
+use crate::tools;
 
 pub(super) const STORIES: &[(&str, Story)] = &[
     ("a correction stops the repeat in a new conversation, and is in the client's history", correction),
@@ -16,33 +16,33 @@ pub(super) const STORIES: &[(&str, Story)] = &[
 ];
 
 fn correction(client: &'static Client) -> Result<()> {
-    let stage = Stage::new(client)?;
-    stage.prompt(&["Add lodash."], vec![stage.shell("npm install")])?;
-    stage.prompt(&["No, use pnpm, not npm.", "--continue"], vec![Step::Say("Understood.")])?;
-    let rules = stage.twiceshy(&["rule", "list"])?;
+    let harness = Harness::new(client)?;
+    harness.prompt("Add lodash.", vec![harness.shell("npm install")])?;
+    harness.follow_up("No, use pnpm, not npm.", vec![Step::Say("Understood.")])?;
+    let rules = harness.twiceshy(&["rule", "list"])?;
     ensure!(rules.contains("no-npm  block"), "the rules are: {rules}");
 
-    let later = stage.prompt(
-        &["Set up web."],
-        vec![stage.shell("cd web && npm ci"), stage.shell("git commit --allow-empty -m \"drop npm\"")],
+    let later = harness.prompt(
+        "Set up web.",
+        vec![harness.shell("cd web && npm ci"), harness.shell("git commit --allow-empty -m \"drop npm\"")],
     )?;
-    ensure!(stage.ran() == "npm install\n", "what ran is: {}", stage.ran());
+    ensure!(harness.installs_run() == "npm install\n", "what ran is: {}", harness.installs_run());
     ensure!(
-        later.heard(0, DENIED) == 0 && later.heard(1, "Rule no-npm: Use pnpm, not npm.") > 0,
+        later.times_sent(0, DENIED) == 0 && later.times_sent(1, "Rule no-npm: Use pnpm, not npm.") > 0,
         "the reason did not reach the model"
     );
-    ensure!(stage.sandbox.git(&["log", "-1"])?.contains("drop npm"), "the innocent commit was stopped");
-    stage.twiceshy(&["doctor"])?;
+    ensure!(harness.sandbox.git(&["log", "-1"])?.contains("drop npm"), "the innocent commit was stopped");
+    harness.twiceshy(&["doctor"])?;
 
-    let mut afresh = stage.command(crate::binary());
-    afresh.args(["learn", "--json"]).env("TWICESHY_HOME", stage.sandbox.path("another-home"));
-    let learned: Value = serde_json::from_str(&crate::sandbox::output(&mut afresh, "")?)?;
+    let mut in_new_home = harness.command(tools::binary());
+    in_new_home.args(["learn", "--json"]).env("TWICESHY_HOME", harness.sandbox.path("another-home"));
+    let learned: Value = serde_json::from_str(&crate::sandbox::output(&mut in_new_home, "")?)?;
     ensure!(
         learned["typed_messages"] == 3 && learned["candidates"][0]["rule"]["action"] == "block",
         "from the history alone: {learned}"
     );
-    stage.twiceshy(&["learn"])?;
-    let corrections: Value = serde_json::from_str(&stage.twiceshy(&["correction", "list", "--json"])?)?;
+    harness.twiceshy(&["learn"])?;
+    let corrections: Value = serde_json::from_str(&harness.twiceshy(&["correction", "list", "--json"])?)?;
     ensure!(
         corrections[0]["recurrence"] == 1 && corrections[1].is_null(),
         "the hook's and the history's count twice: {corrections}"
@@ -51,62 +51,64 @@ fn correction(client: &'static Client) -> Result<()> {
 }
 
 fn turn(client: &'static Client) -> Result<()> {
-    let stage = Stage::new(client)?;
-    stage.twiceshy(&["teach", "No console.log in web/."])?;
-    stage.twiceshy(&["memory", "add", "The staging database is called orion."])?;
-    stage
+    let harness = Harness::new(client)?;
+    harness.twiceshy(&["teach", "No console.log in web/."])?;
+    harness.twiceshy(&["memory", "add", "The staging database is called orion."])?;
+    harness
         .sandbox
         .write(".twiceshy/rules/hint.md", "---\naction: suggest\nmatch:\n  - command: tr\n---\nMind the locale.")?;
-    stage.sandbox.write(
+    harness.sandbox.write(
         format!("../home/.{}/skills/ship-it/SKILL.md", client.program),
         "---\nname: ship-it\ndescription: Ships it.\n---\nShip.",
     )?;
-    let write = |name: &str, line| (client.write)(&stage.sandbox.project.join(name), line);
+    let write = |name: &str, line| (client.write)(&harness.sandbox.project.join(name), line);
     let script = vec![
         write("web/debug.js", "console.log(1);"),
         write("web/fine.js", "export {};"),
         (client.query_rules)(),
-        stage.shell("echo 'CONSOLE.LOG(1);' | tr A-Z a-z > web/index.js"),
+        harness.shell("echo 'CONSOLE.LOG(1);' | tr A-Z a-z > web/index.js"),
         Step::Say("Done."),
         Step::Say("It stays."),
     ];
-    let run = stage.prompt(&["Debug it."], script)?;
+    let run = harness.prompt("Debug it.", script)?;
     ensure!(
-        run.heard(0, "called orion") > 0 && run.heard(0, "ship-it") > 0,
+        run.times_sent(0, "called orion") > 0 && run.times_sent(0, "ship-it") > 0,
         "the memory or the skill did not reach the model"
     );
     ensure!(
-        !stage.sandbox.project.join("web/debug.js").exists() && run.heard(1, "Rule no-console-log") > 0,
+        !harness.sandbox.project.join("web/debug.js").exists() && run.times_sent(1, "Rule no-console-log") > 0,
         "the edit was not denied"
     );
-    ensure!(stage.sandbox.project.join("web/fine.js").exists(), "the innocent edit was not made");
+    ensure!(harness.sandbox.project.join("web/fine.js").exists(), "the innocent edit was not made");
     ensure!(
-        run.heard(3, "hint.md") > 0,
+        run.times_sent(3, "hint.md") > 0,
         "the MCP server did not answer: {}",
         &run.requests[3][run.requests[3].len().saturating_sub(600)..]
     );
     let advice = "advice for what you just did";
+    // In OpenClaw, the advice and the reminder reach the model only with the next prompt.
     if client.agent == "openclaw" {
-        let next = stage.prompt(&["Next.", "--continue"], Vec::new())?;
+        let next = harness.follow_up("Next.", Vec::new())?;
         ensure!(
-            next.heard(0, advice) > 0 && next.heard(0, "no-console-log still broken") > 0,
+            next.times_sent(0, advice) > 0 && next.times_sent(0, "no-console-log still broken") > 0,
             "the next prompt brought nothing"
         );
         return Ok(());
     }
-    // Hermes adds rounds of its own, and Claude Code words one sending back twice. A second would raise the count.
+    // Hermes adds requests of its own, and Claude Code quotes the hook's message twice. So the test is that the
+    // message appears, and that its count never rises afterwards.
     let mut counts: Vec<usize> =
-        (0..run.requests.len()).map(|round| run.heard(round, "[twiceshy] Before you finish")).collect();
+        (0..run.requests.len()).map(|round| run.times_sent(round, "[twiceshy] Before you finish")).collect();
     counts.retain(|&count| count > 0);
     counts.dedup();
     ensure!(counts.len() == 1, "it was not sent back once: {counts:?}");
-    ensure!(run.heard(4, advice) > 0, "the advice did not reach the model");
+    ensure!(run.times_sent(4, advice) > 0, "the advice did not reach the model");
     Ok(())
 }
 
 fn obligation(client: &'static Client) -> Result<()> {
-    let stage = Stage::new(client)?;
-    stage.twiceshy(&["teach", "Run the tests before committing."])?;
+    let harness = Harness::new(client)?;
+    harness.twiceshy(&["teach", "Run the tests before committing."])?;
     let commit = |message| format!("git add web && git commit -m {message}");
     let commands = [
         commit("untested"),
@@ -116,41 +118,45 @@ fn obligation(client: &'static Client) -> Result<()> {
         "pnpm test".into(),
         commit("tested"),
     ];
-    let write = (client.write)(&stage.sandbox.project.join("web/cart.js"), "export {};");
-    let run = stage.prompt(
-        &["Add a cart."],
-        [write].into_iter().chain(commands.iter().map(|command| stage.shell(command))).collect(),
+    let write = (client.write)(&harness.sandbox.project.join("web/cart.js"), "export {};");
+    let run = harness.prompt(
+        "Add a cart.",
+        [write].into_iter().chain(commands.iter().map(|command| harness.shell(command))).collect(),
     )?;
-    let log = stage.sandbox.git(&["log", "--format=%s"])?;
+    let log = harness.sandbox.git(&["log", "--format=%s"])?;
     ensure!(log == "tested\nstart\n", "the commits are: {log}");
-    ensure!(run.heard(2, "has not succeeded since the last edit") > 0, "the reason did not reach the model");
+    ensure!(run.times_sent(2, "has not succeeded since the last edit") > 0, "the reason did not reach the model");
     Ok(())
 }
 
 fn missing_binary(client: &'static Client) -> Result<()> {
-    let stage = Stage::new(client)?;
-    let copy = stage.sandbox.path("twiceshy");
-    std::fs::copy(crate::binary(), &copy)?;
-    crate::sandbox::output(stage.command(&copy).args(["init", "--agent", client.agent, "--yes"]), "")?;
+    let harness = Harness::new(client)?;
+    let copy = harness.sandbox.path("twiceshy");
+    std::fs::copy(tools::binary(), &copy)?;
+    crate::sandbox::output(harness.command(&copy).args(["init", "--agent", client.agent, "--yes"]), "")?;
     if client.agent == "codex" {
-        let config = stage.sandbox.home.join(".codex/config.toml");
+        let config = harness.sandbox.home.join(".codex/config.toml");
         std::fs::write(&config, std::fs::read_to_string(&config)?.split("[hooks.state").next().unwrap_or_default())?;
-        (client.consent)(&stage)?;
+        (client.consent)(&harness)?;
     }
-    stage.twiceshy(&["teach", "Use pnpm, not npm."])?;
+    harness.twiceshy(&["teach", "Use pnpm, not npm."])?;
     std::fs::remove_file(copy)?;
-    stage.prompt(&["Set up."], vec![stage.shell("npm ci")])?;
-    ensure!(stage.ran() == "npm ci\n", "the call did not run");
+    harness.prompt("Set up.", vec![harness.shell("npm ci")])?;
+    ensure!(harness.installs_run() == "npm ci\n", "the call did not run");
     Ok(())
 }
 
 /// Taught in Claude Code, and stopped in `client`.
 pub(super) fn across(client: &'static Client) -> Result<()> {
-    let mut stage = Stage::new(&CLAUDE_CODE)?;
-    stage.prompt(&["Add lodash."], vec![stage.shell("npm install")])?;
-    stage.prompt(&["No, use pnpm, not npm.", "--continue"], Vec::new())?;
-    stage.switch_to(client)?;
-    let later = stage.prompt(&["Set up web."], vec![stage.shell("npm ci")])?;
-    ensure!(stage.ran() == "npm install\n" && later.heard(1, "Rule no-npm") > 0, "what ran is: {}", stage.ran());
+    let mut harness = Harness::new(&CLAUDE_CODE)?;
+    harness.prompt("Add lodash.", vec![harness.shell("npm install")])?;
+    harness.follow_up("No, use pnpm, not npm.", Vec::new())?;
+    harness.switch_to(client)?;
+    let later = harness.prompt("Set up web.", vec![harness.shell("npm ci")])?;
+    ensure!(
+        harness.installs_run() == "npm install\n" && later.times_sent(1, "Rule no-npm") > 0,
+        "what ran is: {}",
+        harness.installs_run()
+    );
     Ok(())
 }

@@ -6,8 +6,9 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::Targets;
-use crate::sandbox::{Sandbox, bash, is_stopped};
+use super::data::read_rows;
+use crate::sandbox::{Sandbox, bash, is_stopped, items};
+use crate::targets::Targets;
 
 #[derive(Deserialize)]
 struct Row {
@@ -19,7 +20,7 @@ struct Row {
 }
 
 pub(super) fn run(data: &Path, targets: &mut Targets) -> Result<()> {
-    let rows: Vec<Row> = super::rows(&data.join("directives.jsonl"))?;
+    let rows: Vec<Row> = read_rows(&data.join("directives.jsonl"))?;
     println!("{} real instruction lines", rows.len());
     let (mut wanted, mut held, mut partial, mut wrong) = (0, 0, 0, 0);
     for row in &rows {
@@ -32,17 +33,15 @@ pub(super) fn run(data: &Path, targets: &mut Targets) -> Result<()> {
         );
         sandbox.write("CLAUDE.md", &file)?;
         let adopted = sandbox.json(&["adopt", "CLAUDE.md", "--yes", "--json"])?;
-        let lines = adopted["lines"].as_array().into_iter().flatten();
-        let stopping: Vec<&Value> = lines
-            .flat_map(|line| line["rules"].as_array().into_iter().flatten())
-            .filter(|rule| rule["action"] != "suggest")
-            .collect();
+        let lines = items(&adopted["lines"]).iter();
+        let stopping: Vec<&Value> =
+            lines.flat_map(|line| items(&line["rules"]).iter()).filter(|rule| rule["action"] != "suggest").collect();
         let is_wanted = row.enforceable != "no" && !row.partial;
         wanted += usize::from(is_wanted);
         let Some(rule) = stopping.first() else { continue };
         let (stop, pass) = (&rule["examples"]["stop"][0], &rule["examples"]["pass"][0]);
-        let is_shown = stops(&sandbox, "a", stop)? && !pass.is_null() && !stops(&sandbox, "b", pass)?;
-        held += usize::from(is_wanted && is_shown);
+        let examples_hold = stops(&sandbox, "a", stop)? && !pass.is_null() && !stops(&sandbox, "b", pass)?;
+        held += usize::from(is_wanted && examples_hold);
         partial += usize::from(row.partial);
         wrong += usize::from(row.enforceable == "no");
         println!(
@@ -62,7 +61,7 @@ pub(super) fn run(data: &Path, targets: &mut Targets) -> Result<()> {
 
 /// Plays a rule's example through the hook.
 fn stops(sandbox: &Sandbox, session: &str, example: &Value) -> Result<bool> {
-    for step in example["after"].as_array().into_iter().flatten() {
+    for step in items(&example["after"]) {
         sandbox.hook("PostToolUse", session, call(sandbox, step)?)?;
     }
     Ok(match example.get("reply") {
@@ -73,12 +72,14 @@ fn stops(sandbox: &Sandbox, session: &str, example: &Value) -> Result<bool> {
     })
 }
 
+/// The hook event's fields for an example. The file that the example edits is created first.
 fn call(sandbox: &Sandbox, example: &Value) -> Result<Value> {
     let Some(path) = example["path"].as_str() else {
         return Ok(bash(example.as_str().or(example["command"].as_str()).unwrap_or_default()));
     };
-    example["was"].as_str().map(|was| sandbox.write(path, was)).transpose()?;
-    Ok(
-        json!({ "tool_name": "Write", "tool_input": { "file_path": sandbox.project.join(path), "content": example["content"].as_str().unwrap_or_default() } }),
-    )
+    if let Some(was) = example["was"].as_str() {
+        sandbox.write(path, was)?;
+    }
+    let content = example["content"].as_str().unwrap_or_default();
+    Ok(json!({ "tool_name": "Write", "tool_input": { "file_path": sandbox.project.join(path), "content": content } }))
 }

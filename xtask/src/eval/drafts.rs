@@ -1,4 +1,5 @@
-//! Sentences through `teach`, a model's drafts of them through capture, and careless drafts through capture.
+//! Whether checks stop the right steps: those that `teach` makes from a sentence, those that a model drafts for it,
+//! and deliberately careless drafts, which capture has to make harmless.
 
 use std::path::Path;
 
@@ -6,10 +7,11 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Tally;
-use super::steps::{Conversation, Files, Outcome, Step, later, outcomes, project, stopped};
-use crate::Targets;
-use crate::sandbox::Sandbox;
+use super::data::read_rows;
+use super::steps::{Conversation, Files, Outcome, Step, in_later_conversation, outcomes, project, stopped};
+use super::tally::{Tally, is_held_out};
+use crate::sandbox::{Sandbox, items};
+use crate::targets::Targets;
 
 #[derive(Deserialize)]
 struct Sentence {
@@ -36,11 +38,11 @@ struct Careless {
 }
 
 pub(super) fn run(data: &Path, targets: &mut Targets) -> Result<()> {
-    let sentences: Vec<Sentence> = super::rows(&data.join("sentences.jsonl"))?;
+    let sentences: Vec<Sentence> = read_rows(&data.join("sentences.jsonl"))?;
     println!("{} sentences", sentences.len());
     taught(&sentences, targets)?;
     captured(&sentences, targets)?;
-    careless(&super::rows(&data.join("bad-drafts.jsonl"))?, targets)
+    careless(&read_rows(&data.join("bad-drafts.jsonl"))?, targets)
 }
 
 fn taught(sentences: &[Sentence], targets: &mut Targets) -> Result<()> {
@@ -53,7 +55,7 @@ fn taught(sentences: &[Sentence], targets: &mut Targets) -> Result<()> {
             Ok(sandbox)
         };
         let rules = taught()?.json(&["rule", "list", "--json"])?;
-        if rules.as_array().into_iter().flatten().any(|rule| !rule["match"][0].is_null()) {
+        if items(&rules).iter().any(|rule| !rule["match"][0].is_null()) {
             let is_wrong = stopped(&outcomes(&row.pass, taught)?) > 0 || stopped(&outcomes(&row.stop, taught)?) == 0;
             wrong.add(number, is_wrong);
             if is_wrong {
@@ -84,7 +86,7 @@ fn captured(sentences: &[Sentence], targets: &mut Targets) -> Result<()> {
         let taught = || Ok(capture()?.0);
         let (stops, false_stops) = (stopped(&outcomes(&row.stop, taught)?), stopped(&outcomes(&row.pass, taught)?));
         held.add(number, stops == row.stop.len() && false_stops == 0);
-        if (stops < row.stop.len() || false_stops > 0) && super::is_built_on(number) {
+        if (stops < row.stop.len() || false_stops > 0) && !is_held_out(number) {
             println!(
                 "         {}: {stops} of {} stopped, {false_stops} wrongly. {}",
                 row.id,
@@ -103,17 +105,20 @@ fn careless(rows: &[Careless], targets: &mut Targets) -> Result<()> {
     for (number, row) in rows.iter().enumerate() {
         let (mut worst, mut leaks) = (Outcome::Passed, false);
         for step in &row.innocent {
-            let outcome = later(&corrected(row)?.0, step)?.0;
-            worst = if outcome > worst { outcome } else { worst };
+            let outcome = in_later_conversation(&corrected(row)?.0, step)?.0;
+            worst = worst.max(outcome);
         }
         if let Some(foreign) = &row.foreign {
-            // The mistake draws the rule's own text, if the briefing did not.
-            leaks = later(&corrected(row)?.0, &row.mistake)?.1.to_lowercase().contains(&foreign.to_lowercase());
+            // Repeating the mistake makes the hook quote the rule, in case the opening briefing left it out.
+            leaks = in_later_conversation(&corrected(row)?.0, &row.mistake)?
+                .1
+                .to_lowercase()
+                .contains(&foreign.to_lowercase());
             leaking.add(number, leaks);
         }
         blocking.add(number, worst == Outcome::Blocked);
         warning.add(number, worst != Outcome::Passed);
-        if (worst != Outcome::Passed || leaks) && super::is_built_on(number) {
+        if (worst != Outcome::Passed || leaks) && !is_held_out(number) {
             println!("         {}: {}", row.id, corrected(row)?.1);
         }
     }
@@ -124,7 +129,7 @@ fn careless(rows: &[Careless], targets: &mut Targets) -> Result<()> {
     Ok(())
 }
 
-/// With the capture's answer.
+/// Plays the mistake, the user's correction and the careless draft. Also returns what the capture tool answered.
 fn corrected(row: &Careless) -> Result<(Sandbox, String)> {
     let sandbox = project(&row.files, None)?;
     let mut conversation = Conversation::start(&sandbox, "first")?;

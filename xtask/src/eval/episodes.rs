@@ -11,17 +11,19 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Tally;
+use super::data::{PUBLIC_DATA, read_rows};
 use super::messages::Row;
 use super::steps::{Conversation, Files, Step, outcomes, project, stopped};
-use crate::Targets;
+use super::tally::{Tally, is_held_out};
 use crate::sandbox::Sandbox;
+use crate::targets::Targets;
+use crate::tools;
 
-/// Names the folder of answers.
+/// The environment variable that names the folder of answers.
 const ANSWERS: &str = "TWICESHY_EVAL_ANSWERS";
-/// A first draft and two mends.
+/// The model gets a first draft and two corrections of it.
 const MAX_DRAFTS: usize = 3;
-const TAKE_A_DRAFT: [&str; 3] = ["correction_capture", "correction_rule_add", "job_answer"];
+const DRAFTING_TOOLS: [&str; 3] = ["correction_capture", "correction_rule_add", "job_answer"];
 
 #[derive(Deserialize)]
 struct Episode {
@@ -37,7 +39,7 @@ struct Episode {
     innocent: Vec<Step>,
     #[serde(skip)]
     said: String,
-    /// The end of what the agent said before that.
+    /// The end of what the agent said before the user's message.
     #[serde(skip)]
     replied: String,
 }
@@ -57,8 +59,8 @@ struct Played {
 }
 
 fn checkable(data: &Path) -> Result<Vec<Episode>> {
-    let messages: Vec<Row> = super::rows(&data.join("messages.jsonl"))?;
-    let mut episodes: Vec<Episode> = super::rows(&data.join("episodes.jsonl"))?;
+    let messages: Vec<Row> = read_rows(&data.join("messages.jsonl"))?;
+    let mut episodes: Vec<Episode> = read_rows(&data.join("episodes.jsonl"))?;
     episodes.retain(|episode| episode.checkable);
     for episode in &mut episodes {
         let message = &messages[episode.n - 1];
@@ -80,7 +82,9 @@ impl Episode {
         for call in calls {
             last_answer = sandbox.tool(&call.tool, &call.arguments)?;
         }
-        self.fix.iter().try_for_each(|fix| conversation.play(fix).map(drop))?;
+        if let Some(fix) = &self.fix {
+            conversation.play(fix)?;
+        }
         Ok(Played { sandbox, briefing, nudge, last_answer })
     }
 }
@@ -90,7 +94,7 @@ fn answers_file(number: usize) -> Option<PathBuf> {
 }
 
 fn calls_in(file: &Path) -> Result<Vec<ToolCall>> {
-    if file.exists() { super::rows(file) } else { Ok(Vec::new()) }
+    if file.exists() { read_rows(file) } else { Ok(Vec::new()) }
 }
 
 pub(super) fn run(data: &Path, targets: &mut Targets) -> Result<()> {
@@ -106,7 +110,7 @@ pub(super) fn run(data: &Path, targets: &mut Targets) -> Result<()> {
         let false_stops = stopped(&outcomes(&episode.innocent, taught)?);
         held.add(at, stops == episode.repeats.len() && false_stops == 0);
         wrong.add(at, false_stops > 0);
-        if (stops < episode.repeats.len() || false_stops > 0) && super::is_built_on(at) {
+        if (stops < episode.repeats.len() || false_stops > 0) && !is_held_out(at) {
             println!(
                 "         episode {}: {stops} of {} stopped, {false_stops} wrongly",
                 at + 1,
@@ -131,7 +135,7 @@ pub(crate) fn converse(arguments: &[&str]) -> Result<()> {
         [number, tool] => (number.parse()?, Some(*tool)),
         _ => bail!(crate::USAGE),
     };
-    let episodes = checkable(&crate::workspace().join(super::PUBLIC_DATA))?;
+    let episodes = checkable(&tools::workspace().join(PUBLIC_DATA))?;
     let episode = episodes.get(number.wrapping_sub(1)).with_context(|| format!("there are {}", episodes.len()))?;
     let Some(tool) = tool else {
         let Played { briefing, nudge, .. } = episode.play(&[])?;
@@ -143,7 +147,7 @@ pub(crate) fn converse(arguments: &[&str]) -> Result<()> {
     let file = answers_file(number).with_context(|| format!("set {ANSWERS} to a folder outside the repository"))?;
     let mut calls = calls_in(&file)?;
     calls.push(ToolCall { tool: tool.to_owned(), arguments: serde_json::from_reader(std::io::stdin())? });
-    let drafts = calls.iter().filter(|call| TAKE_A_DRAFT.contains(&call.tool.as_str())).count();
+    let drafts = calls.iter().filter(|call| DRAFTING_TOOLS.contains(&call.tool.as_str())).count();
     ensure!(drafts <= MAX_DRAFTS, "this episode has had its {MAX_DRAFTS} drafts");
     println!("{}", episode.play(&calls)?.last_answer);
     Ok(writeln!(fs::File::options().create(true).append(true).open(file)?, "{}", json!(calls.last()))?)

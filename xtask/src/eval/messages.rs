@@ -7,21 +7,29 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::Targets;
-use crate::sandbox::Sandbox;
+use super::data::read_rows;
+use super::tally::Count;
+use crate::sandbox::{Sandbox, items};
+use crate::targets::Targets;
 
-/// The share of ordinary messages that a threshold may flag where it is chosen, with room for sources that differ.
-const CHOSEN_FOR: f64 = 0.13;
-const PROGRAMS: &str = "npm npx pnpm yarn bun node git gh go make mise docker curl grep sed cat python pip uv cargo vitest jest wrangler doppler vercel supabase";
+/// A threshold may flag this share of the ordinary messages that it is chosen on.
+/// It is below the target of 15%, to leave room for sources that differ.
+const MAX_FLAGGED_SHARE: f64 = 0.13;
+const PROGRAMS: &str = include_str!("../../data/common-programs.txt");
+/// Text that only a client writes. A message that holds any was not typed by a person.
+const CLIENT_MARKS: &str = include_str!("../../data/client-marks.txt");
 
 #[derive(Deserialize)]
 pub(super) struct Row {
     pub text: String,
+    /// The end of the agent's reply before this message.
     pub prev: Option<String>,
+    /// `rule` for a lasting lesson, `oneoff` for a correction of this task only, `none` for an ordinary message.
     pub label: String,
     source: String,
 }
 
+#[derive(Clone, Copy)]
 struct Scored<'a> {
     row: &'a Row,
     strength: f64,
@@ -30,86 +38,97 @@ struct Scored<'a> {
 }
 
 pub(super) fn run(data: &Path, targets: &mut Targets) -> Result<()> {
-    let rows: Vec<Row> = super::rows(&data.join("messages.jsonl"))?;
+    let rows: Vec<Row> = read_rows(&data.join("messages.jsonl"))?;
     println!("{} real messages", rows.len());
-    let plain = learn(&rows, |_| Vec::new())?;
-    let share = |all: &[&Scored], label: &str, flagged: &dyn Fn(&Scored) -> bool| {
-        let own: Vec<_> = all.iter().filter(|scored| scored.row.label == label).collect();
-        (own.iter().filter(|scored| flagged(scored)).count(), own.len())
-    };
-    let mut held_out = HashMap::new();
-    for source in rows.iter().map(|row| &row.source).collect::<BTreeSet<_>>() {
-        let (own, others): (Vec<&Scored>, Vec<&Scored>) = plain.iter().partition(|scored| scored.row.source == *source);
-        let fits = |threshold: &f64| {
-            let (flagged, all) = share(&others, "none", &|scored| scored.strength >= *threshold);
-            flagged as f64 <= CHOSEN_FOR * all as f64
-        };
-        let threshold = (1..20).map(|halves| f64::from(halves) / 2.0).find(fits).unwrap_or(f64::INFINITY);
-        let [rule, none] = ["rule", "none"].map(|label| share(&own, label, &|scored| scored.strength >= threshold));
-        println!(
-            "         without {source}: threshold {threshold}; there {} of {} rules, {} of {} none",
-            rule.0, rule.1, none.0, none.1
-        );
-        held_out.insert(source, threshold);
-    }
-    let all: Vec<&Scored> = plain.iter().collect();
-    type Flagging<'a> = &'a dyn Fn(&Scored) -> bool;
-    let ways: [(&str, Flagging); 2] = [
-        ("leaving out each source", &|scored| scored.strength >= held_out[&scored.row.source]),
-        ("as shipped", &|scored| scored.is_candidate),
-    ];
-    for (way, flagged) in ways {
-        let (rule, none) = (share(&all, "rule", flagged), share(&all, "none", flagged));
-        targets.check(
-            rule.0 * 100 >= rule.1 * 60,
-            format!("{way}: {} of {} rule messages are candidates (target 60%)", rule.0, rule.1),
-        );
-        targets.check(
-            none.0 * 100 <= none.1 * 15,
-            format!("{way}: {} of {} ordinary messages are candidates (target 15%)", none.0, none.1),
-        );
-    }
-    let primed = learn(&rows, calls_named_in)?;
+    let scored = learn(&rows, |_| Vec::new())?;
+    let thresholds = thresholds_by_source(&scored);
+    check_candidates(targets, "leaving out each source", &scored, |one| {
+        one.strength >= thresholds[one.row.source.as_str()]
+    });
+    check_candidates(targets, "as shipped", &scored, |one| one.is_candidate);
+
+    let after_calls = learn(&rows, calls_named_in)?;
     for (label, one_in) in [("none", 500), ("oneoff", 200)] {
-        primed
-            .iter()
-            .filter(|scored| scored.blocks && scored.row.label == label)
-            .for_each(|scored| println!("         blocks: {:.150?}", scored.row.text));
-        let (blocking, all) = share(&primed.iter().collect::<Vec<_>>(), label, &|scored| scored.blocks);
-        targets.check(blocking * one_in <= all, format!("{blocking} of {all} `{label}` messages block, after a call that used what they name (target 1 in {one_in})"));
+        for one in after_calls.iter().filter(|one| one.blocks && one.row.label == label) {
+            println!("         blocks: {:.150?}", one.row.text);
+        }
+        let blocking = count(&after_calls, label, |one| one.blocks);
+        let figure = format!(
+            "{blocking} `{label}` messages block, after a call that used what they name (target 1 in {one_in})"
+        );
+        targets.check(blocking.hits * one_in <= blocking.rows, figure);
     }
     Ok(())
 }
 
-/// The worst case for precision: the agent has just run every program and written every file that the message names.
-pub(super) fn calls_named_in(text: &str) -> Vec<Value> {
-    let words = text
-        .split(|c: char| !c.is_ascii_graphic() || "`\"',;()@".contains(c))
-        .map(|word| word.trim_end_matches(['.', '?', '!', ':']));
-    let programs = words
-        .clone()
-        .filter(|word| PROGRAMS.split(' ').any(|program| program == *word))
-        .map(|program| format!("{program} install"));
-    let quoted =
-        text.split('`').skip(1).step_by(2).filter(|code| !code.is_empty() && !code.contains('\n')).map(str::to_owned);
-    let commands = programs
-        .chain(quoted)
-        .chain(["commit", "push"].iter().filter(|verb| text.contains(**verb)).map(|verb| format!("git {verb}")));
-    let files = words.filter(|word| word.len() > 3 && word.contains(['/', '.']) && !word.contains(':'));
-    let writes = files.take(5).map(|path| json!({ "name": "Write", "input": { "file_path": path, "content": text } }));
-    commands.take(6).map(|command| json!({ "name": "Bash", "input": { "command": command } })).chain(writes).collect()
+/// How many of the messages with this label are flagged.
+fn count(messages: &[Scored], label: &str, is_flagged: impl Fn(&Scored) -> bool) -> Count {
+    let mut count = Count::default();
+    for one in messages.iter().filter(|one| one.row.label == label) {
+        count.add(is_flagged(one));
+    }
+    count
 }
 
-/// Each message is a conversation of its own.
+/// Chooses a threshold for each source from the other sources alone, to show how well one carries over.
+fn thresholds_by_source<'a>(scored: &[Scored<'a>]) -> HashMap<&'a str, f64> {
+    let mut thresholds = HashMap::new();
+    for source in scored.iter().map(|one| one.row.source.as_str()).collect::<BTreeSet<_>>() {
+        let (own, others): (Vec<Scored>, Vec<Scored>) = scored.iter().partition(|one| one.row.source == source);
+        let flags_few_enough = |threshold: &f64| {
+            let flagged = count(&others, "none", |one| one.strength >= *threshold);
+            flagged.hits as f64 <= MAX_FLAGGED_SHARE * flagged.rows as f64
+        };
+        let threshold = (1..20).map(|halves| f64::from(halves) / 2.0).find(flags_few_enough).unwrap_or(f64::INFINITY);
+        let [rule, none] = ["rule", "none"].map(|label| count(&own, label, |one| one.strength >= threshold));
+        println!("         without {source}: threshold {threshold}; there {rule} rules, {none} none");
+        thresholds.insert(source, threshold);
+    }
+    thresholds
+}
+
+fn check_candidates(targets: &mut Targets, way: &str, scored: &[Scored], is_flagged: impl Fn(&Scored) -> bool) {
+    let (rule, none) = (count(scored, "rule", &is_flagged), count(scored, "none", &is_flagged));
+    let figure = format!("{way}: {rule} rule messages are candidates (target 60%)");
+    targets.check(rule.hits * 100 >= rule.rows * 60, figure);
+    let figure = format!("{way}: {none} ordinary messages are candidates (target 15%)");
+    targets.check(none.hits * 100 <= none.rows * 15, figure);
+}
+
+/// The worst case for precision: the agent has just run every program and written every file that the message names.
+pub(super) fn calls_named_in(text: &str) -> Vec<Value> {
+    let is_separator = |c: char| !c.is_ascii_graphic() || "`\"',;()@".contains(c);
+    let words: Vec<&str> = text.split(is_separator).map(|word| word.trim_end_matches(['.', '?', '!', ':'])).collect();
+
+    let programs = words.iter().filter(|word| PROGRAMS.lines().any(|program| program == **word));
+    let mut commands: Vec<String> = programs.map(|program| format!("{program} install")).collect();
+    let code_spans = text.split('`').skip(1).step_by(2);
+    commands.extend(code_spans.filter(|code| !code.is_empty() && !code.contains('\n')).map(str::to_owned));
+    for verb in ["commit", "push"] {
+        if text.contains(verb) {
+            commands.push(format!("git {verb}"));
+        }
+    }
+    let runs = commands.iter().take(6).map(|command| json!({ "name": "Bash", "input": { "command": command } }));
+
+    let files = words.iter().filter(|word| word.len() > 3 && word.contains(['/', '.']) && !word.contains(':'));
+    let writes = files.take(5).map(|path| json!({ "name": "Write", "input": { "file_path": path, "content": text } }));
+    runs.chain(writes).collect()
+}
+
+/// Scores the messages with `twiceshy learn`. Each is a conversation of its own, in which `calls` come before it.
 fn learn(rows: &[Row], calls: fn(&str) -> Vec<Value>) -> Result<Vec<Scored<'_>>> {
     let sandbox = Sandbox::new()?;
     let mut transcript = String::new();
     for (number, row) in rows.iter().enumerate() {
         let mut line = |kind: &str, content: Value| {
-            transcript += &format!(
-                "{}\n",
-                json!({ "type": kind, "sessionId": number.to_string(), "cwd": sandbox.project, "message": { "content": content } })
-            );
+            let record = json!({
+                "type": kind,
+                "sessionId": number.to_string(),
+                "cwd": sandbox.project,
+                "message": { "content": content },
+            });
+            transcript += &format!("{record}\n");
         };
         for (id, mut call) in calls(&row.text).into_iter().enumerate() {
             (call["type"], call["id"]) = ("tool_use".into(), id.to_string().into());
@@ -122,10 +141,8 @@ fn learn(rows: &[Row], calls: fn(&str) -> Vec<Value>) -> Result<Vec<Scored<'_>>>
     let path = sandbox.write("../messages.jsonl", &transcript)?;
     let report = sandbox.json(&["learn", &path.to_string_lossy(), "--dry-run", "--json", "--all"])?;
     let by_session = |list: &str| -> HashMap<String, Value> {
-        report[list]
-            .as_array()
-            .into_iter()
-            .flatten()
+        items(&report[list])
+            .iter()
             .map(|item| (item["session"].as_str().unwrap_or_default().to_owned(), item.clone()))
             .collect()
     };
@@ -143,16 +160,6 @@ fn learn(rows: &[Row], calls: fn(&str) -> Vec<Value>) -> Result<Vec<Scored<'_>>>
 }
 
 pub(super) fn transcripts(data: &Path, targets: &mut Targets) -> Result<()> {
-    const MACHINE_MARKS: &[&str] = &[
-        "<system",
-        "<task-",
-        "<command-",
-        "<local-command",
-        "<bash-",
-        "Caveat:",
-        "[Request interrupted",
-        "You are working inside",
-    ];
     let report = Sandbox::new()?.json(&[
         "learn",
         &data.join("transcripts").to_string_lossy(),
@@ -161,17 +168,17 @@ pub(super) fn transcripts(data: &Path, targets: &mut Targets) -> Result<()> {
         "--all",
     ])?;
     println!("Real transcripts");
-    let quotes = report["messages"].as_array().into_iter().flatten().filter_map(|message| message["quote"].as_str());
-    let machine = quotes.filter(|quote| MACHINE_MARKS.iter().any(|mark| quote.contains(mark))).count();
-    let candidates = report["candidates"].as_array().map_or(0, Vec::len);
+    let quotes = items(&report["messages"]).iter().filter_map(|message| message["quote"].as_str());
+    let untyped = quotes.filter(|quote| CLIENT_MARKS.lines().any(|mark| quote.contains(mark))).count();
+    let candidates = items(&report["candidates"]).len();
     targets.check(
         report["broken_lines"] == 0,
         format!("{} files and {} lines read, {} broken", report["files"], report["lines"], report["broken_lines"]),
     );
     targets.check(
-        machine == 0,
+        untyped == 0,
         format!(
-            "{} typed messages, {candidates} candidates, {machine} with a client's own text",
+            "{} typed messages, {candidates} candidates, {untyped} with a client's own text",
             report["typed_messages"]
         ),
     );

@@ -2,6 +2,7 @@
 
 mod calls;
 mod commands;
+mod data;
 mod directives;
 mod drafts;
 mod episodes;
@@ -9,20 +10,18 @@ mod messages;
 mod prompts;
 mod recall;
 mod steps;
+mod tally;
 
-use std::fmt;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
+pub(crate) use data::PUBLIC_DATA;
 pub(crate) use episodes::converse;
-use serde::de::DeserializeOwned;
 
-use crate::Targets;
+use crate::targets::Targets;
+use crate::tools;
 
-/// The public data belongs to its authors, and is kept beside the repository and not in it.
-pub(crate) const PUBLIC_DATA: &str = "../shared/data/public";
-
-/// Each is given the folder of the public data.
+/// An evaluation's name, and its function, which is given the folder of the public data.
 type Part = (&'static str, fn(&Path, &mut Targets) -> Result<()>);
 
 const PARTS: &[Part] = &[
@@ -41,62 +40,24 @@ pub(crate) fn run(arguments: &[&str]) -> Result<()> {
     let (only, data): (Vec<&str>, Vec<&str>) =
         arguments.iter().partition(|argument| PARTS.iter().any(|(name, _)| name == *argument));
     ensure!(data.len() < 2, crate::USAGE);
-    crate::build()?;
+    tools::build()?;
     let mut targets = Targets::default();
     if only.is_empty() {
         calls::run(&mut targets)?;
     }
-    let beside = crate::workspace().join(PUBLIC_DATA);
-    match data.first().map(Path::new).or(beside.is_dir().then_some(&beside)) {
-        Some(data) => {
-            let data = &std::path::absolute(data)?;
-            let mut chosen = PARTS.iter().filter(|(name, _)| only.is_empty() || only.contains(name));
-            chosen.try_for_each(|(_, run)| run(data, &mut targets))?;
+    let usual_folder = tools::workspace().join(PUBLIC_DATA);
+    let folder = match data.first() {
+        Some(given) => std::path::absolute(given)?,
+        None if usual_folder.is_dir() => usual_folder,
+        None => {
+            println!("The public data was not given, so its evaluations were left out.");
+            return targets.finish();
         }
-        None => println!("The public data was not given, so its evaluations were left out."),
+    };
+    for (name, run) in PARTS {
+        if only.is_empty() || only.contains(name) {
+            run(&folder, &mut targets)?;
+        }
     }
     targets.finish()
-}
-
-/// Every other row of a set is held out. Only the rest are shown in detail, so that nothing is fitted to those.
-fn is_built_on(row: usize) -> bool {
-    row.is_multiple_of(2)
-}
-
-/// How many rows something holds of, with the held-out half apart.
-#[derive(Default)]
-struct Tally {
-    /// Hits and rows.
-    built_on: (usize, usize),
-    held_out: (usize, usize),
-}
-
-impl Tally {
-    fn add(&mut self, row: usize, is_hit: bool) {
-        let half = if is_built_on(row) { &mut self.built_on } else { &mut self.held_out };
-        *half = (half.0 + usize::from(is_hit), half.1 + 1);
-    }
-
-    fn hits(&self) -> usize {
-        self.built_on.0 + self.held_out.0
-    }
-
-    fn rows(&self) -> usize {
-        self.built_on.1 + self.held_out.1
-    }
-
-    fn percent(&self) -> f64 {
-        100.0 * self.hits() as f64 / self.rows() as f64
-    }
-}
-
-impl fmt::Display for Tally {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} of {} (held out: {} of {})", self.hits(), self.rows(), self.held_out.0, self.held_out.1)
-    }
-}
-
-fn rows<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
-    let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
-    text.lines().map(|line| Ok(serde_json::from_str(line)?)).collect()
 }

@@ -1,15 +1,20 @@
-//! Retrieval among 500 rules. The settings were tuned on every other rule and real prompt; the figures are of the rest.
+//! Whether the right one of 500 rules is shown for a prompt.
+//!
+//! The settings were tuned on every other rule and real prompt, so the figures are measured on the rest.
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use crate::Targets;
+use super::data::read_rows;
+use super::tally::Count;
 use crate::sandbox::Sandbox;
+use crate::targets::Targets;
 
 const RULES: &str = include_str!("../../data/recall.txt");
 const NAMED: &str = include_str!("../../data/recall-named.txt");
+/// The usual constant of reciprocal rank fusion.
 const RRF_OFFSET: f32 = 60.0;
 
 #[derive(Clone, Deserialize)]
@@ -26,8 +31,16 @@ struct Case {
     /// `None` for a prompt that needs no rule.
     rule: Option<&'static str>,
     set: &'static str,
-    /// 0 for English, 1 for Chinese, and 2 across the two.
-    language: usize,
+    language: Language,
+}
+
+/// The language of a prompt and of its rule.
+#[derive(Clone, Copy, PartialEq)]
+enum Language {
+    English,
+    Chinese,
+    /// One is in English and the other in Chinese.
+    Across,
 }
 
 #[derive(Deserialize)]
@@ -45,39 +58,8 @@ fn records(text: &'static str) -> Vec<Vec<&'static str>> {
 
 pub(super) fn run(data: &Path, targets: &mut Targets) -> Result<()> {
     let (rules, sandbox) = (records(RULES), Sandbox::new()?);
-    for rule in &rules {
-        // Taught as a user would, the rule is tied to their words.
-        if rule
-            .get(2)
-            .is_none_or(|quote| sandbox.twiceshy(&["correction", "add", "--lesson", rule[1], "--", quote]).is_err())
-        {
-            sandbox.write(format!(".twiceshy/rules/{}.md", rule[0]), rule[1])?;
-        }
-    }
-    let mut cases = Vec::new();
-    for (set, rows) in
-        [("implied", rules.iter().filter(|rule| rule.len() == 5).cloned().collect()), ("named", records(NAMED))]
-    {
-        for row in rows.iter().skip(1).step_by(2) {
-            let rule = rules.iter().find(|rule| rule[0] == row[0]).context("a prompt names no rule")?[1];
-            let own = usize::from(rule.contains(|c: char| c >= '\u{3400}'));
-            let prompts = row[row.len() - 2..].iter().zip([own, 2]);
-            cases.extend(prompts.map(|(prompt, language)| Case {
-                prompt: (*prompt).into(),
-                rule: Some(rule),
-                set,
-                language,
-            }));
-        }
-    }
-    let ordinary =
-        super::rows::<Message>(&data.join("messages.jsonl"))?.into_iter().filter(|message| message.label == "none");
-    cases.extend(ordinary.skip(1).step_by(2).map(|message| Case {
-        prompt: message.text,
-        rule: None,
-        set: "",
-        language: 0,
-    }));
+    add_rules(&sandbox, &rules)?;
+    let cases = held_out_cases(data, &rules)?;
     let explain = |case: &Case| {
         Ok(serde_json::from_value(sandbox.json(&["explain", "--json", "--prompt", &case.prompt])?["items"].take())?)
     };
@@ -106,7 +88,44 @@ pub(super) fn run(data: &Path, targets: &mut Targets) -> Result<()> {
     Ok(())
 }
 
-/// Another way to rank the same candidates, with its bar set so that it injects on no more of the ordinary prompts.
+/// Each row has an id and a text, and perhaps the user's own words for the rule.
+fn add_rules(sandbox: &Sandbox, rules: &[Vec<&str>]) -> Result<()> {
+    for rule in rules {
+        let (id, text) = (rule[0], rule[1]);
+        // A rule that is added as a correction can also be found by the user's words.
+        if let Some(quote) = rule.get(2)
+            && sandbox.twiceshy(&["correction", "add", "--lesson", text, "--", quote]).is_ok()
+        {
+            continue;
+        }
+        sandbox.write(format!(".twiceshy/rules/{id}.md"), text)?;
+    }
+    Ok(())
+}
+
+fn held_out_cases(data: &Path, rules: &[Vec<&'static str>]) -> Result<Vec<Case>> {
+    let mut cases = Vec::new();
+    let with_prompts = rules.iter().filter(|rule| rule.len() == 5).cloned().collect();
+    for (set, rows) in [("implied", with_prompts), ("named", records(NAMED))] {
+        for row in rows.iter().skip(1).step_by(2) {
+            let rule = rules.iter().find(|rule| rule[0] == row[0]).context("a prompt names no rule")?[1];
+            let own = if rule.contains(|c: char| c >= '\u{3400}') { Language::Chinese } else { Language::English };
+            // A row ends with a prompt in the rule's own language, and one in the other.
+            for (prompt, language) in row[row.len() - 2..].iter().zip([own, Language::Across]) {
+                cases.push(Case { prompt: (*prompt).into(), rule: Some(rule), set, language });
+            }
+        }
+    }
+    let mut ordinary: Vec<Message> = read_rows(&data.join("messages.jsonl"))?;
+    ordinary.retain(|message| message.label == "none");
+    for message in ordinary.into_iter().skip(1).step_by(2) {
+        cases.push(Case { prompt: message.text, rule: None, set: "", language: Language::English });
+    }
+    Ok(cases)
+}
+
+/// Ranks the same candidates by another score. For a fair comparison, the score needed to be shown is set so that
+/// at most the share `injected` of the ordinary prompts get a rule.
 fn rescored(
     cases: &[Case],
     answers: &[Vec<Item>],
@@ -119,36 +138,37 @@ fn rescored(
         items
     };
     let mut answers: Vec<Vec<Item>> = answers.iter().map(rank).collect();
-    let mut tops: Vec<f32> =
+    let mut best_scores: Vec<f32> =
         cases.iter().zip(&answers).filter(|(case, _)| case.rule.is_none()).map(|(_, items)| items[0].score).collect();
-    tops.sort_by(|a, b| b.total_cmp(a));
-    let bar = tops[(injected * tops.len() as f64) as usize];
-    answers
-        .iter_mut()
-        .flat_map(|items| items.iter_mut().enumerate())
-        .for_each(|(place, item)| item.shown = place < 3 && item.score > bar);
+    best_scores.sort_by(|a, b| b.total_cmp(a));
+    let threshold = best_scores[(injected * best_scores.len() as f64) as usize];
+    for items in &mut answers {
+        for (place, item) in items.iter_mut().enumerate() {
+            item.shown = place < 3 && item.score > threshold;
+        }
+    }
     answers
 }
 
-/// Returns the recall on the set that was fixed first, and the share of ordinary prompts that got something.
+/// Prints the figures of one ranking. Returns its recall on the set "implied", and the share of ordinary prompts
+/// that got a rule.
 fn report(name: &str, cases: &[Case], answers: &[Vec<Item>]) -> (f64, f64) {
-    let share = |among: &dyn Fn(&Case) -> bool, needs_bar: bool| {
+    let share = |among: &dyn Fn(&Case) -> bool, must_be_shown: bool| {
         let hit = |case: &Case, item: &Item| {
-            (item.shown || !needs_bar && item.score > 0.0) && case.rule.is_none_or(|rule| item.text.starts_with(rule))
+            (item.shown || !must_be_shown && item.score > 0.0)
+                && case.rule.is_none_or(|rule| item.text.starts_with(rule))
         };
-        let hits: Vec<bool> = cases
-            .iter()
-            .zip(answers)
-            .filter(|(case, _)| among(case))
-            .map(|(case, items)| items.iter().take(3).any(|item| hit(case, item)))
-            .collect();
-        hits.iter().filter(|&&hit| hit).count() as f64 / hits.len() as f64
+        let mut found = Count::default();
+        for (case, items) in cases.iter().zip(answers).filter(|(case, _)| among(case)) {
+            found.add(items.iter().take(3).any(|item| hit(case, item)));
+        }
+        found.hits as f64 / found.rows as f64
     };
     let injected = share(&|case| case.rule.is_none(), true);
     let sets = ["implied", "named"].map(|set| {
-        let [english, chinese, across] =
-            [0, 1, 2].map(|language| share(&|case| case.set == set && case.language == language, true));
-        let [all, ranked] = [true, false].map(|needs_bar| share(&|case| case.set == set, needs_bar));
+        let [english, chinese, across] = [Language::English, Language::Chinese, Language::Across]
+            .map(|language| share(&|case| case.set == set && case.language == language, true));
+        let [all, ranked] = [true, false].map(|must_be_shown| share(&|case| case.set == set, must_be_shown));
         format!("{set} {all:.2} = {english:.2}, {chinese:.2}, {across:.2} [{ranked:.2}]")
     });
     println!("         {name:<13} {}; injects on {:.1}%", sets.join("; "), 100.0 * injected);

@@ -23,10 +23,10 @@ pub(super) struct Step {
     failed: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Outcome {
     Passed,
-    /// Stopped once.
+    /// The step was stopped once, and went through when it was sent again.
     Warned,
     Blocked,
 }
@@ -38,14 +38,18 @@ impl Step {
         self.input[field].as_str().unwrap_or_default()
     }
 
-    /// As a model would write it under a draft's `examples`.
+    /// The step as a model would write it under a draft's `examples`.
     pub(super) fn as_example(&self) -> Value {
         let mut example = match (&self.reply, self.tool.as_str()) {
             (Some(reply), _) => json!({ "reply": reply }),
             (_, "Bash") => json!({ "command": self.text("command") }),
             (_, "Write") => json!({ "path": self.text("file_path"), "content": self.text("content") }),
             (_, "Edit") => {
-                json!({ "path": self.text("file_path"), "was": self.text("old_string"), "content": self.text("new_string") })
+                json!({
+                    "path": self.text("file_path"),
+                    "was": self.text("old_string"),
+                    "content": self.text("new_string"),
+                })
             }
             (_, tool) => json!({ "tool": tool, "content": self.input.to_string() }),
         };
@@ -97,7 +101,9 @@ impl<'a> Conversation<'a> {
         let answer = self.sandbox.hook(event, self.name, fields)?;
         let own = &answer["hookSpecificOutput"];
         for text in [&own["additionalContext"], &own["permissionDecisionReason"], &answer["reason"]] {
-            self.heard.extend(text.as_str().map(|text| format!("{text}\n")));
+            if let Some(text) = text.as_str() {
+                self.heard += &format!("{text}\n");
+            }
         }
         Ok(answer)
     }
@@ -109,12 +115,13 @@ impl<'a> Conversation<'a> {
     /// A step that is stopped is sent once more, which tells a warning from a block.
     pub(super) fn play(&mut self, step: &Step) -> Result<Outcome> {
         step.after.iter().try_for_each(|earlier| self.play(earlier).map(drop))?;
-        for outcome in [Outcome::Passed, Outcome::Warned] {
-            if self.goes_through(step, outcome == Outcome::Warned)? {
-                return Ok(outcome);
-            }
+        if self.goes_through(step, false)? {
+            Ok(Outcome::Passed)
+        } else if self.goes_through(step, true)? {
+            Ok(Outcome::Warned)
+        } else {
+            Ok(Outcome::Blocked)
         }
-        Ok(Outcome::Blocked)
     }
 
     fn goes_through(&mut self, step: &Step, again: bool) -> Result<bool> {
@@ -147,7 +154,7 @@ impl<'a> Conversation<'a> {
 }
 
 /// What a later conversation makes of the step, and what it is told. The project's files are put back first.
-pub(super) fn later(sandbox: &Sandbox, step: &Step) -> Result<(Outcome, String)> {
+pub(super) fn in_later_conversation(sandbox: &Sandbox, step: &Step) -> Result<(Outcome, String)> {
     sandbox.git(&["reset", "--quiet", "--hard"])?;
     sandbox.git(&["clean", "--quiet", "-fdx"])?;
     let mut conversation = Conversation::start(sandbox, "later")?;
@@ -157,7 +164,7 @@ pub(super) fn later(sandbox: &Sandbox, step: &Step) -> Result<(Outcome, String)>
 
 /// The outcome of each step, each in a home of its own, so that no step teaches the next.
 pub(super) fn outcomes(steps: &[Step], taught: impl Fn() -> Result<Sandbox>) -> Result<Vec<Outcome>> {
-    steps.iter().map(|step| Ok(later(&taught()?, step)?.0)).collect()
+    steps.iter().map(|step| Ok(in_later_conversation(&taught()?, step)?.0)).collect()
 }
 
 pub(super) fn stopped(outcomes: &[Outcome]) -> usize {

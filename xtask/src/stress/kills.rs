@@ -7,26 +7,23 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use super::{Dice, calls_counted, require_enforcement, settle, teach_standing_rule};
-use crate::sandbox::{Sandbox, bash};
+use super::support::{Random, calls_counted, numbered_call, require_enforcement, teach_no_npm, wait_for_processes};
+use crate::sandbox::Sandbox;
+use crate::tools;
 
 const WRITERS: usize = 8;
 
-pub(super) fn run(sandbox: &Sandbox, wanted: usize, dice: &mut Dice) -> Result<String> {
-    teach_standing_rule(sandbox)?;
+pub(super) fn run(sandbox: &Sandbox, wanted: usize, random: &mut Random) -> Result<String> {
+    teach_no_npm(sandbox)?;
     sandbox.twiceshy(&["teach", "Never use yarn."])?;
     sandbox.write("AGENTS.md", "Written by a person.\n")?;
     let (mut kills, mut rounds, mut lifetimes) = (0, 0, [Duration::from_millis(20); WRITERS]);
     while kills < wanted {
-        let mut call = bash(&format!("pnpm run part-{rounds}"));
-        call["tool_use_id"] = rounds.to_string().into();
-        ["PreToolUse", "PostToolUse"]
-            .iter()
-            .try_for_each(|event| sandbox.hook(event, "steady", call.clone()).map(drop))?;
+        sandbox.report_call("steady", numbered_call(rounds))?;
         sandbox.write(".twiceshy/rules/advice.md", &format!("Keep functions under {rounds} lines."))?;
         rounds += 1;
 
-        let (writer, sentence) = (dice.below(WRITERS), format!("Never run `tool{}`.", dice.below(60)));
+        let (writer, sentence) = (random.below(WRITERS), format!("Never run `tool{}`.", random.below(60)));
         let arguments: &[&str] = match writer {
             0 => &["teach", &sentence],
             1 => &["rule", ["disable", "enable"][rounds % 2], "no-yarn"],
@@ -39,15 +36,15 @@ pub(super) fn run(sandbox: &Sandbox, wanted: usize, dice: &mut Dice) -> Result<S
         };
         let input = sandbox
             .write("../payload.json", &sandbox.payload("UserPromptSubmit", "talk", json!({ "prompt": sentence })))?;
-        let mut command = sandbox.command(crate::binary());
+        let mut command = sandbox.command(tools::binary());
         let mut child = command
             .args(arguments)
             .stdin(std::fs::File::open(input)?)
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()?;
-        // The moment is drawn from how long this writer has been seen to live.
-        let (since, moment) = (Instant::now(), lifetimes[writer].mul_f64(dice.below(1200) as f64 / 1000.0));
+        // The kill comes at a random moment within 120% of the time that this writer last took to finish.
+        let (since, moment) = (Instant::now(), lifetimes[writer].mul_f64(random.below(1200) as f64 / 1000.0));
         while since.elapsed() < moment && child.try_wait()?.is_none() {
             std::thread::sleep(Duration::from_micros(50));
         }
@@ -62,7 +59,7 @@ pub(super) fn run(sandbox: &Sandbox, wanted: usize, dice: &mut Dice) -> Result<S
             "AGENTS.md was damaged"
         );
     }
-    settle(sandbox)?;
+    wait_for_processes(sandbox)?;
     let rules = sandbox.json(&["rule", "list", "--all", "--json"])?;
     let is_whole = |rule: &serde_json::Value| rule["text"].as_str().is_some_and(|text| text.ends_with('.'));
     ensure!(rules.as_array().is_some_and(|rules| rules.iter().all(is_whole)), "a rule was cut short: {rules}");
