@@ -24,7 +24,7 @@ impl App {
                  steps",
             )
         })?;
-        let skill = match skills::twin(history, project, &times[0])? {
+        let skill = match skills::with_same_steps(history, project, &times[0])? {
             Some(twin) if name.is_none() => twin,
             _ => skills::draft(history, project, &times, name)?,
         };
