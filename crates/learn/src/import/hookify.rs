@@ -1,14 +1,22 @@
-//! hookify's rule files. Its regexes ran on raw text; where one only spells a command, it becomes a parsed check.
+//! Imports the rule files of the hookify plugin.
+//!
+//! hookify matches regexes against raw text. A regex that only spells out a command becomes a check on parsed commands.
 
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
+use twiceshy_core::Error;
 use twiceshy_core::rule::{Action, Matcher, Rule, Scope, Spec, TextMatcher};
 use twiceshy_core::text::{front_matter, one_line};
+use twiceshy_rules::naming::{advice, slug};
 use twiceshy_store::{files, redact};
 
-use super::Found;
+use super::found::Found;
+
+/// Each group of a regex multiplies the texts that it spells out, so the groups and their choices are limited.
+const MAX_GROUPS: usize = 3;
+const MAX_CHOICES: usize = 16;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -30,17 +38,15 @@ struct Condition {
 
 /// `path` is a rule file, or a folder of them.
 pub fn hookify(path: &Path) -> Result<Found> {
-    let is_rule = |path: &std::path::PathBuf| {
-        path.file_name().is_some_and(|name| {
-            name.to_string_lossy().starts_with("hookify.") && name.to_string_lossy().ends_with(".md")
-        })
-    };
     let paths: Vec<_> = if path.is_dir() {
-        [path, &path.join(".claude")].into_iter().flat_map(files::entries).filter(is_rule).collect()
+        [path, &path.join(".claude")].into_iter().flat_map(files::entries).filter(|file| is_rule_file(file)).collect()
     } else {
         vec![path.to_owned()]
     };
-    ensure!(!paths.is_empty() && path.exists(), "there is no hookify.*.local.md at {}", path.display());
+    ensure!(
+        !paths.is_empty() && path.exists(),
+        Error::not_found(format!("there is no hookify.*.local.md at {}", path.display()))
+    );
     let mut found = Found::default();
     for path in paths {
         match read(&path) {
@@ -51,43 +57,50 @@ pub fn hookify(path: &Path) -> Result<Found> {
     Ok(found)
 }
 
+fn is_rule_file(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with("hookify.") && name.ends_with(".md")
+}
+
 fn read(path: &Path) -> Result<Rule> {
     let text = files::read_text(path)?;
     let (yaml, message) = front_matter(&text).context("it has no front matter")?;
-    // hookify's own reader is not YAML, and takes every pattern as it stands.
-    let literal = |line: &str| match line.split_once("pattern:") {
+    // hookify does not parse its headers as YAML, so a pattern has to be quoted before a YAML parser sees it.
+    let quote_pattern = |line: &str| match line.split_once("pattern:") {
         Some((lead, pattern)) => {
             format!("{lead}pattern: {}", serde_json::json!(pattern.trim().trim_matches(['"', '\''])))
         }
         None => line.to_owned(),
     };
-    let mut header: Header = serde_saphyr::from_str(&yaml.lines().map(literal).collect::<Vec<_>>().join("\n"))
+    let mut header: Header = serde_saphyr::from_str(&yaml.lines().map(quote_pattern).collect::<Vec<_>>().join("\n"))
         .map_err(|error| anyhow::anyhow!("{}", error.without_snippet()))?;
     ensure!(header.enabled != Some(false), "it is switched off");
-    let field = if header.event == "file" { "new_text" } else { "command" };
-    header.conditions.extend(header.pattern.take().map(|pattern| Condition {
-        field: field.into(),
-        operator: "regex_match".into(),
-        pattern,
-    }));
+    if let Some(pattern) = header.pattern.take() {
+        let field = if header.event == "file" { "new_text" } else { "command" };
+        header.conditions.push(Condition { field: field.into(), operator: "regex_match".into(), pattern });
+    }
 
-    let mut rule = twiceshy_rules::naming::advice(&redact(&one_line(&message.replace("**", ""), 500)));
+    let mut rule = advice(&redact(&one_line(&message.replace("**", ""), 500)));
     ensure!(!rule.text.is_empty(), "it has no message");
-    rule.id = Some(twiceshy_rules::naming::slug(&header.name)).filter(|id| !id.is_empty()).unwrap_or(rule.id);
+    let id = slug(&header.name);
+    if !id.is_empty() {
+        rule.id = id;
+    }
     let action = header.action.unwrap_or(Action::Warn);
-    let spec = check(&header)
-        .map(|spec| Spec { action: Some(action), ..spec })
-        .filter(|spec| twiceshy_judge::validate(spec).is_ok());
-    Ok(spec.map_or(rule.clone(), |spec| Rule { action, spec, ..rule }))
+    match check(&header).map(|spec| Spec { action: Some(action), ..spec }) {
+        Some(spec) if twiceshy_judge::validate(&spec).is_ok() => Ok(Rule { action, spec, ..rule }),
+        _ => Ok(rule),
+    }
 }
 
-/// `None` when the conditions cannot be held exactly. The message is then advice.
+/// `None` if no check means exactly what the conditions do. The message then becomes advice.
 fn check(header: &Header) -> Option<Spec> {
+    if header.event == "stop" || header.event == "prompt" {
+        return None;
+    }
     let mut spec = Spec::default();
     let mut globs = Vec::new();
-    for Condition { field, operator, pattern } in
-        header.conditions.iter().filter(|_| !["stop", "prompt"].contains(&header.event.as_str()))
-    {
+    for Condition { field, operator, pattern } in &header.conditions {
         let is_regex = operator == "regex_match";
         let forms =
             || if is_regex { literals(pattern) } else { (operator != "not_contains").then(|| vec![pattern.clone()]) };
@@ -112,30 +125,37 @@ fn check(header: &Header) -> Option<Spec> {
             _ => return None,
         }
     }
-    match spec.matchers.is_empty() {
-        true => spec.matchers = globs.iter().map(|glob| Matcher::Path(glob.as_str().into())).collect(),
-        false => spec.paths = globs.into_iter().collect(),
+    if spec.matchers.is_empty() {
+        spec.matchers = globs.iter().map(|glob| Matcher::Path(glob.as_str().into())).collect();
+    } else {
+        spec.paths = globs.into_iter().collect();
     }
     (!spec.matchers.is_empty()).then_some(spec)
 }
 
 /// The texts that a regex spells out, if it has only words, spaces and alternatives. A final `$` is kept.
 fn literals(regex: &str) -> Option<Vec<String>> {
-    if let Some((before, rest)) = regex.split_once('(').filter(|(before, _)| !before.ends_with('\\')) {
-        let (choices, after) = rest
-            .trim_start_matches("?:")
-            .split_once(')')
-            .filter(|(_, after)| !after.starts_with(['?', '*', '+', '{']))?;
-        let forms: Option<Vec<Vec<String>>> =
-            choices.split('|').take(16).map(|choice| literals(&[before, choice, after].concat())).collect();
-        return forms.filter(|_| regex.matches('(').count() <= 3).map(|forms| forms.concat());
+    let first_group = regex.split_once('(').filter(|(before, _)| !before.ends_with('\\'));
+    let Some((before, rest)) = first_group else { return regex.split('|').map(literal).collect() };
+    let (choices, after) = rest.trim_start_matches("?:").split_once(')')?;
+    let is_repeated = after.starts_with(['?', '*', '+', '{']);
+    if is_repeated || regex.matches('(').count() > MAX_GROUPS {
+        return None;
     }
-    let plain = |form: &str| {
-        let spaced =
-            [r"\s+", r"\s*", r"\s", ".*"].iter().fold(form.replace(r"\b", ""), |form, gap| form.replace(gap, " "));
-        let text = spaced.trim_start_matches('^').replace(r"\.", "\u{1}").replace(r"\-", "-").replace(r"\/", "/");
-        (!text.contains(['\\', '[', '(', ')', '*', '+', '?', '{', '^']) && !text.trim().is_empty())
-            .then(|| text.replace('\u{1}', ".").trim().to_owned())
-    };
-    regex.split('|').map(plain).collect()
+    let mut texts = Vec::new();
+    for choice in choices.split('|').take(MAX_CHOICES) {
+        texts.extend(literals(&[before, choice, after].concat())?);
+    }
+    Some(texts)
+}
+
+/// The text that a regex with no alternatives spells out.
+fn literal(regex: &str) -> Option<String> {
+    let mut text = regex.replace(r"\b", "");
+    for gap in [r"\s+", r"\s*", r"\s", ".*"] {
+        text = text.replace(gap, " ");
+    }
+    let text = text.trim_start_matches('^').replace(r"\.", ".").replace(r"\-", "-").replace(r"\/", "/");
+    let has_syntax = text.contains(['\\', '[', '(', ')', '*', '+', '?', '{', '^']);
+    if has_syntax || text.trim().is_empty() { None } else { Some(text.trim().to_owned()) }
 }

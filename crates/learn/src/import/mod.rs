@@ -1,14 +1,14 @@
-//! Rules, corrections and facts from other tools. Their files are only read, and importing twice changes nothing.
+//! Imports rules, corrections and facts from other tools. Their files are only read, and a second import changes
+//! nothing.
 
 mod databases;
+mod found;
 mod hookify;
 mod memories;
 
 use anyhow::Result;
 use twiceshy_core::Mode;
 use twiceshy_core::change::ChangeReason;
-use twiceshy_core::correction::Sighting;
-use twiceshy_core::fact::Fact;
 use twiceshy_core::rule::{Rule, Scope};
 use twiceshy_core::text::digest;
 use twiceshy_memory::facts::{Memory, Occasion, Remembered};
@@ -21,17 +21,9 @@ use crate::filing::{CorrectionFiler, Filing};
 use crate::read;
 
 pub use databases::{mybad, teambrain};
+pub use found::Found;
 pub use hookify::hookify;
 pub use memories::{claude_memory, x_code};
-#[derive(Default)]
-pub struct Found {
-    pub rules: Vec<(Scope, Rule)>,
-    /// Each with its category.
-    pub corrections: Vec<(Sighting, String)>,
-    pub facts: Vec<(Scope, Fact)>,
-    /// What was left out, and why.
-    pub skipped: Vec<String>,
-}
 
 /// Returns the rules and the number of corrections that are new.
 pub fn store(history: &History, project: &Project, found: &Found, mode: Mode) -> Result<(Vec<Kept>, usize)> {
@@ -43,10 +35,13 @@ pub fn store(history: &History, project: &Project, found: &Found, mode: Mode) ->
     let mut corrections = 0;
     for (sighting, category) in &found.corrections {
         let key = digest(&format!("{} {} {}", project.id, sighting.agent, sighting.session));
-        corrections += usize::from(history.sighted(&key)?.is_empty());
-        let own = read::instruction(&sighting.quote, &project.root).swap_remove(0).rule;
-        let rule =
-            kept.iter().map(|kept| &kept.source.rule).find(|rule| is_twin(&own, rule)).map(|rule| rule.id.as_str());
+        if history.sighted(&key)?.is_empty() {
+            corrections += 1;
+        }
+        // A correction is linked to the imported rule that says the same.
+        let lesson = read::instruction(&sighting.quote, &project.root).swap_remove(0).rule;
+        let same_rule = kept.iter().map(|kept| &kept.source.rule).find(|rule| is_twin(&lesson, rule));
+        let rule = same_rule.map(|rule| rule.id.as_str());
         if mode == Mode::Apply {
             history.atomically(|| {
                 filer.file(&Filing { project: &project.id, key: &key, sighting, rule, category: Some(category) })
@@ -56,7 +51,7 @@ pub fn store(history: &History, project: &Project, found: &Found, mode: Mode) ->
     Ok((kept.into_iter().filter(|kept| kept.fate != Fate::Known).collect(), corrections))
 }
 
-/// Returns the facts that are new. One that cannot be stored joins those that were skipped.
+/// Returns the facts that are new. A fact that cannot be stored is added to `found.skipped`.
 pub fn store_facts(project: &Project, found: &mut Found, mode: Mode) -> Vec<Remembered> {
     let mut new = Vec::new();
     for (scope, fact) in &found.facts {
