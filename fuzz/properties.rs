@@ -141,7 +141,7 @@ pub fn grammar(bytes: &[u8]) {
 /// Narrowing a rule changes neither its id nor its action.
 pub fn answer(bytes: &[u8]) {
     let Ok(answer) = jobs::object_in(&String::from_utf8_lossy(bytes)) else { return };
-    if let Ok(jobs::draft::Reply { draft: Some(draft), .. }) = jobs::draft::Reply::read(&answer) {
+    if let Ok(jobs::draft::DraftAnswer { draft: Some(draft), .. }) = jobs::draft::DraftAnswer::read(&answer) {
         let evidence = Evidence {
             words: &Utterance::new("why would you force push? and keep out of migrations/"),
             lesson: &draft.lesson,

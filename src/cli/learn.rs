@@ -60,7 +60,7 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
 }
 
 fn message_json(message: &Message) -> Value {
-    let rule = message.readings.iter().map(|reading| &reading.rule).max_by_key(|rule| rule.action);
+    let rule = message.parsed_rules.iter().map(|parsed| &parsed.rule).max_by_key(|rule| rule.action);
     json!({
         "quote": message.sighting.quote,
         "session": message.sighting.session,

@@ -6,9 +6,10 @@ use std::process::Command;
 use std::time::Duration;
 
 use twiceshy_core::Mode;
+use twiceshy_learn::calibrate;
 use twiceshy_learn::extractor::Extractor;
 use twiceshy_learn::learner::Learner;
-use twiceshy_learn::{calibrate, proposals};
+use twiceshy_learn::proposals::{self, ProposalOrigin};
 use twiceshy_memory::model;
 use twiceshy_store::config::Config;
 use twiceshy_store::history::History;
@@ -81,7 +82,13 @@ impl App {
     /// Brings up to date what is made from the rules, the memory and the history.
     fn update_derived_data(&self, config: &Config) -> Result<()> {
         let history = self.stored_history()?;
-        proposals::propose(history, &self.project, "memory", self.ideas_from_memory(history)?, Mode::Apply)?;
+        proposals::propose(
+            history,
+            &self.project,
+            ProposalOrigin::Memory,
+            self.ideas_from_memory(history)?,
+            Mode::Apply,
+        )?;
         tell_later(&self.project, &self.refresh_instructions()?)?;
         // A model that cannot be used has been reported by the hook.
         let model = model::open(self.home(), config).unwrap_or_default();

@@ -2,8 +2,9 @@
 
 use twiceshy_core::correction::{Correction, LinkKind, Sighting, State};
 use twiceshy_core::{DAY, Error, Millis, Mode};
-use twiceshy_learn::capture::{Capture, Captured, Said};
+use twiceshy_learn::capture::{Capture, Captured};
 use twiceshy_learn::filing;
+use twiceshy_learn::said::Said;
 use twiceshy_rules::draft::Draft;
 use twiceshy_rules::keep::Authority;
 use twiceshy_store::history::{Filter, History, Link};

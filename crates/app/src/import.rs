@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use twiceshy_agents::ADAPTERS;
 use twiceshy_core::Mode;
 use twiceshy_learn::import::{self, Found};
+use twiceshy_learn::proposals::ProposalOrigin;
 use twiceshy_memory::facts::Remembered;
 use twiceshy_rules::keep::Kept;
 
@@ -36,7 +37,7 @@ impl App {
         let facts = import::store_facts(&self.project, &mut found, mode);
         let history = self.history_to_read(mode)?;
         let ideas = if facts.is_empty() { Vec::new() } else { self.ideas_from_memory(history)? };
-        let proposals = self.propose("memory", ideas, mode)?.len();
+        let proposals = self.propose(ProposalOrigin::Memory, ideas, mode)?.len();
         let (rules, corrections) = import::store(history, &self.project, &found, mode)?;
         Ok(Imported { rules, corrections, facts, proposals, skipped: found.skipped })
     }

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use anyhow::Context;
 use twiceshy_core::{Error, Mode};
 use twiceshy_learn::ingest;
-use twiceshy_learn::proposals::Idea;
+use twiceshy_learn::proposals::{Idea, ProposalOrigin};
 
 use crate::{App, Result};
 
@@ -33,21 +33,25 @@ impl App {
     pub fn ingest(&self, source: &Source, mode: Mode) -> Result<Vec<Idea>> {
         let root = &self.project.root;
         let (origin, ideas) = match source {
-            Source::Git => ("git", ingest::git(root)?),
+            Source::Git => (ProposalOrigin::Git, ingest::git(root)?),
             Source::PullRequest(number) => {
                 let fetch =
                     |part| gh(&["api", "--paginate", &format!("repos/{{owner}}/{{repo}}/pulls/{number}/{part}")]);
-                ("pr", ingest::reviews(&(fetch("reviews")? + &fetch("comments")?), root)?)
+                (ProposalOrigin::PullRequest, ingest::reviews(&(fetch("reviews")? + &fetch("comments")?), root)?)
             }
-            Source::Reviews(document) => ("pr", document.read(|json| ingest::reviews(json, root))?),
-            Source::Audit(document) => ("audit", document.read(|json| ingest::audit(json, root))?),
-            Source::Insights(document) => ("insights", document.read(|text| ingest::insights(text, root))?),
+            Source::Reviews(document) => {
+                (ProposalOrigin::PullRequest, document.read(|json| ingest::reviews(json, root))?)
+            }
+            Source::Audit(document) => (ProposalOrigin::Audit, document.read(|json| ingest::audit(json, root))?),
+            Source::Insights(document) => {
+                (ProposalOrigin::Insights, document.read(|text| ingest::insights(text, root))?)
+            }
             Source::FailedRuns => {
                 let list = ["run", "list", "--status", "failure", "--limit", "30", "--json", "conclusion,workflowName"];
-                ("ci", ingest::ci(&gh(&list)?)?)
+                (ProposalOrigin::Ci, ingest::ci(&gh(&list)?)?)
             }
-            Source::Ci(document) => ("ci", document.read(ingest::ci)?),
-            Source::Errors(document) => ("errors", ingest::errors(&document.text)),
+            Source::Ci(document) => (ProposalOrigin::Ci, document.read(ingest::ci)?),
+            Source::Errors(document) => (ProposalOrigin::Errors, ingest::errors(&document.text)),
         };
         self.propose(origin, ideas, mode)
     }

@@ -5,7 +5,7 @@ use twiceshy_core::event::Agent;
 use twiceshy_core::fact::{Fact, plain_key};
 use twiceshy_core::rule::Scope;
 use twiceshy_core::{Error, Mode};
-use twiceshy_learn::capture::Said;
+use twiceshy_learn::said::Said;
 use twiceshy_memory::describe::{self, Description};
 use twiceshy_memory::facts::{self, FactDraft, Held, KEPT_DAYS, Memory, Occasion, Remembered};
 use twiceshy_memory::layers::{Layers, Loaded, Part};

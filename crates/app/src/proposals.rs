@@ -4,7 +4,7 @@ use twiceshy_core::correction::Ruling;
 use twiceshy_core::fact::Fact;
 use twiceshy_core::rule::{Rule, Scope};
 use twiceshy_core::{Error, Mode};
-use twiceshy_learn::proposals::{self, Idea};
+use twiceshy_learn::proposals::{self, Idea, ProposalOrigin};
 use twiceshy_learn::review::{self, Item};
 use twiceshy_learn::{capture, coach, import};
 use twiceshy_memory::facts::{Held, Memory};
@@ -30,20 +30,22 @@ impl App {
         let history = self.history()?;
         let mut ideas = coach::recurring(history, &self.project, min_recurrence.unwrap_or(coach::MIN_RECURRENCE))?;
         ideas.extend(self.ideas_from_memory(history)?);
-        self.propose("coach", ideas, mode)
+        self.propose(ProposalOrigin::Coach, ideas, mode)
     }
 
     /// Proposes global rules for the lessons that two or more projects have. Returns those that are new.
     pub fn coach_across_projects(&self, mode: Mode) -> Result<Vec<Idea>> {
-        self.propose("coach", coach::across_projects(self.history()?, &self.home().projects())?, mode)
+        self.propose(ProposalOrigin::Coach, coach::across_projects(self.history()?, &self.home().projects())?, mode)
     }
 
     /// Proposes an agent's own idea. Returns whether it is new.
     pub fn propose_draft(&self, draft: &Draft) -> Result<bool> {
-        Ok(!self.propose("agent", vec![capture::unquoted(draft, &self.project)?], Mode::Apply)?.is_empty())
+        Ok(!self
+            .propose(ProposalOrigin::Agent, vec![capture::unquoted(draft, &self.project)?], Mode::Apply)?
+            .is_empty())
     }
 
-    pub(crate) fn propose(&self, origin: &str, ideas: Vec<Idea>, mode: Mode) -> Result<Vec<Idea>> {
+    pub(crate) fn propose(&self, origin: ProposalOrigin, ideas: Vec<Idea>, mode: Mode) -> Result<Vec<Idea>> {
         Ok(proposals::propose(self.history_to_read(mode)?, &self.project, origin, ideas, mode)?)
     }
 

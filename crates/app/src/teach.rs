@@ -74,7 +74,7 @@ impl App {
         Ok(())
     }
 
-    fn follow_up(&self, reading: read::ReadRule, kept: Kept, mode: Mode) -> Result<Taught> {
+    fn follow_up(&self, reading: read::ParsedRule, kept: Kept, mode: Mode) -> Result<Taught> {
         let mut taught = Taught { kept, wants_draft: reading.wants_draft, job: None, replay: None };
         if mode.is_dry_run() {
             return Ok(taught);

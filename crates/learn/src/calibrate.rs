@@ -1,7 +1,8 @@
-//! Acts on the evidence: strengthens a rule that the user had to repeat, and quietens one that they keep overruling.
+//! Adjusts rules to the evidence: strengthens one that the user had to repeat, and weakens one that they keep
+//! overruling.
 //!
-//! Each change is journaled with its reason. So running this twice changes nothing, and `rule revert` undoes a change
-//! for good. A team's rule files are never touched.
+//! Each change is journaled with its reason, and the journal is checked first. So a second run changes nothing, and a
+//! change that `rule revert` undid is not made again. A team's rule files are never touched.
 
 use anyhow::Result;
 use twiceshy_core::change::{ChangeReason, ProbationEnd};
@@ -21,12 +22,13 @@ use twiceshy_store::config::Config;
 use twiceshy_store::history::{Filter, History};
 use twiceshy_store::{Project, clock};
 
+use crate::proposals::{self, ProposalOrigin};
 use crate::study::tally::subject_of;
-use crate::{coach, proposals, skills};
+use crate::{coach, skills};
 
+/// Patterns are looked for in this many of the latest conversations.
 const PATTERN_CONVERSATIONS: usize = 200;
 const MAX_PATTERN_PROPOSALS: usize = 5;
-const PATTERN_ORIGIN: &str = "pattern";
 /// A rule is verified once the agent has heeded it this often since the user last had to say it.
 const VERIFIED_AT: usize = 2;
 
@@ -35,24 +37,24 @@ struct Calibration<'a> {
     project: &'a Project,
     journal: Journal,
     /// What the user should be told.
-    news: Vec<String>,
+    announcements: Vec<String>,
 }
 
 /// Returns what the user should be told.
 pub fn run(history: &History, project: &Project, config: &Config) -> Result<Vec<String>> {
     let rules: Vec<ScopedRule> = Rulebook::load(project).in_force().cloned().collect();
-    let effects =
+    let measured =
         if config.effects.auto_revert { effectiveness::measure(history, project, &rules)? } else { Default::default() };
     let (here, everywhere) = (history.outcomes(Some(&project.id))?, history.outcomes(None)?);
-    let mut calibration = Calibration { history, project, journal: Journal::load(project), news: Vec::new() };
+    let mut calibration = Calibration { history, project, journal: Journal::load(project), announcements: Vec::new() };
     for source in rules.iter().filter(|source| source.scope != Scope::Team) {
         let by_rule = if source.scope == Scope::Global { &everywhere } else { &here };
         let outcomes = by_rule.get(&source.rule.id).map_or(&[][..], Vec::as_slice);
-        calibration.adjust(source, outcomes, effects.get(&source.rule.id))?;
+        calibration.adjust(source, outcomes, measured.get(&source.rule.id))?;
     }
     calibration.propose_for_patterns(config)?;
-    calibration.news.extend(skills::curate(history, project, clock::now())?);
-    Ok(calibration.news)
+    calibration.announcements.extend(skills::curate(history, project, clock::now())?);
+    Ok(calibration.announcements)
 }
 
 fn switch_off(spec: &mut Spec) {
@@ -64,7 +66,7 @@ impl Calibration<'_> {
         &mut self,
         source: &ScopedRule,
         outcomes: &[(Millis, Outcome)],
-        effect: Option<&Effectiveness>,
+        measured: Option<&Effectiveness>,
     ) -> Result<()> {
         let standing = standing_of(source, outcomes, self.journal.of(source));
         let moved_at = standing.moves.last().map(|(at, _)| *at);
@@ -74,7 +76,7 @@ impl Calibration<'_> {
                 self.change_once(source, ChangeReason::Dormant, moved_at, |spec| spec.action = Some(Action::Suggest))
             }
             Tier::Dormant => Ok(()),
-            _ if effect.is_some_and(|effect| effect.judgement == Judgement::Flagged) => {
+            _ if measured.is_some_and(|measured| measured.judgement == Judgement::Flagged) => {
                 self.change_once(source, ChangeReason::Ineffective, None, switch_off)
             }
             _ if source.rule.is_on_probation() && self.has_proved_itself(source)? => {
@@ -86,8 +88,8 @@ impl Calibration<'_> {
         }
     }
 
-    /// Whether the agent has heeded the rule's warnings often enough, and never went past one. A block that it obeyed
-    /// says nothing about the rest of the check.
+    /// Whether the agent has heeded the rule's warnings often enough, and never gone past one. Obeyed blocks do not
+    /// count, because they say nothing about the part of the check that only warns.
     fn has_proved_itself(&self, source: &ScopedRule) -> Result<bool> {
         let since = self.journal.of(source).next_back().map_or(0, |change| change.at);
         let mut incidents = self.history.incidents(source.limited_to(&self.project.id))?;
@@ -104,11 +106,16 @@ impl Calibration<'_> {
         let mut warnings = 0;
         for (at, session) in incidents.iter().filter_map(|incident| Some((incident.at, incident.session?))) {
             let is_its_warning = |record: &Record| match &record.entry {
-                Entry::Fired(own) => record.at == at && own.rule == source.rule.id && own.action == Action::Warn,
+                Entry::Fired(firing) => {
+                    record.at == at && firing.rule == source.rule.id && firing.action == Action::Warn
+                }
                 _ => false,
             };
             let mut from_then = self.history.records(session)?.into_iter().skip_while(|record| !is_its_warning(record));
-            warnings += usize::from(from_then.any(|record| matches!(record.entry, Entry::Stop { .. })));
+            // A warning counts only once its turn has ended, since until then the agent may still go past it.
+            if from_then.any(|record| matches!(record.entry, Entry::Stop { .. })) {
+                warnings += 1;
+            }
         }
         Ok(warnings >= HEEDED_TO_BLOCK)
     }
@@ -140,7 +147,7 @@ impl Calibration<'_> {
             return Ok(());
         }
         if transaction.amend(source, change)?.rule.spec != source.rule.spec {
-            self.news.push(undo::announce(source, &reason));
+            self.announcements.push(undo::announce(source, &reason));
         }
         transaction.finish()
     }
@@ -170,7 +177,7 @@ impl Calibration<'_> {
         if rule.is_advice() {
             return match mistake {
                 Some((_, subject)) if repeats == 1 => {
-                    let remind = |spec: &mut Spec| spec.remind = vec![reminder_for_its_kind(&subject)];
+                    let remind = |spec: &mut Spec| spec.remind = vec![reminder_for_similar(&subject)];
                     self.change_once(source, ChangeReason::EscalatedToReminder, at, remind)
                 }
                 _ => self.change_once(source, ChangeReason::EscalatedToReview, at, |spec| spec.review = true),
@@ -198,19 +205,20 @@ impl Calibration<'_> {
         let found = patterns::find(tallies.iter().map(|(_, tally)| tally), config);
         let frequent = found.iter().filter(|pattern| pattern.conversations >= config.patterns.occurrences.get());
         let ideas = frequent.take(MAX_PATTERN_PROPOSALS).map(coach::from_pattern).collect();
-        proposals::propose(history, project, PATTERN_ORIGIN, ideas, Mode::Apply)?;
+        proposals::propose(history, project, ProposalOrigin::Pattern, ideas, Mode::Apply)?;
         if config.patterns.auto_promote {
             let pending = history.proposals(&project.id, Ruling::Pending)?;
-            for proposal in pending.iter().filter(|proposal| proposal.origin == PATTERN_ORIGIN) {
-                self.news.push(proposals::accept(history, project, proposal, proposals::rule_of(proposal)?)?);
+            for proposal in pending.iter().filter(|proposal| ProposalOrigin::Pattern.is_origin_of(proposal)) {
+                self.announcements.push(proposals::accept(history, project, proposal, proposals::rule_of(proposal)?)?);
             }
         }
         Ok(())
     }
 }
 
-/// For a file, this covers every file with its extension, since the next mistake will be in another one.
-fn reminder_for_its_kind(subject: &str) -> Matcher {
+/// The reminder for a command or a file. For a file it covers the whole extension, since the next mistake is likely to
+/// be in another file.
+fn reminder_for_similar(subject: &str) -> Matcher {
     match subject.rsplit_once('.') {
         Some((_, extension)) if subject.starts_with('/') => Matcher::Path(format!("*.{extension}").as_str().into()),
         _ => coach::reminder(subject),

@@ -1,18 +1,22 @@
-//! Proposes a rule for each lesson that the user has had to repeat.
+//! Finds ideas for rules in what keeps happening: repeated lessons, remembered feedback and recurring failures.
+
+use std::path::Path;
 
 use anyhow::Result;
 use twiceshy_core::correction::{Correction, Sighting, SkillState, State};
 use twiceshy_core::fact::Kind;
-use twiceshy_core::rule::{Matcher, Rule, Scope, Source};
+use twiceshy_core::rule::{CommandMatcher, Matcher, Rule, Scope, Source, Spec};
 use twiceshy_core::terms::likeness;
 use twiceshy_core::text::one_line;
+use twiceshy_judge::examples::failures;
 use twiceshy_memory::facts::Held;
 use twiceshy_reports::patterns::{Pattern, PatternKind};
 use twiceshy_rules::Rulebook;
+use twiceshy_rules::action::{self, Grounds};
 use twiceshy_rules::keep::is_twin;
-use twiceshy_rules::naming::advice;
+use twiceshy_rules::naming::{advice, slug};
 use twiceshy_store::Project;
-use twiceshy_store::history::{Filter, History, Skill};
+use twiceshy_store::history::{Filter, Fix, History, Skill};
 
 use crate::proposals::Idea;
 use crate::read;
@@ -21,87 +25,96 @@ use crate::study::tally::subject_of;
 pub const MIN_RECURRENCE: u32 = 2;
 /// A correction with this share of its words in common with a memory says the same.
 const SAID_AGAIN_LIKENESS: f64 = 0.6;
+/// This many of each project's corrections are compared across projects.
+const MAX_COMPARED: usize = 200;
 
+/// An idea for each correction that has no rule although the user has repeated it.
 pub fn recurring(history: &History, project: &Project, min_recurrence: u32) -> Result<Vec<Idea>> {
+    let repeated = history.corrections(&Filter { project: Some(&project.id), min_recurrence, ..Filter::default() })?;
     let mut ideas = Vec::new();
-    for correction in
-        history.corrections(&Filter { project: Some(&project.id), min_recurrence, ..Filter::default() })?
-    {
-        if correction.rule.is_none() && is_open(&correction) {
-            let rule = best_home(&correction, &history.sightings(correction.id)?, project, &history.skills()?);
-            let why =
-                format!("You have said this {} times: \"{}\"", correction.recurrence, one_line(&correction.quote, 200));
-            ideas.push(Idea { rule, why, scope: Scope::Private, correction: Some(correction.id) });
-        }
+    for correction in repeated.into_iter().filter(needs_rule) {
+        let rule = rule_for(&correction, &history.sightings(correction.id)?, project, &history.skills()?);
+        let why =
+            format!("You have said this {} times: \"{}\"", correction.recurrence, one_line(&correction.quote, 200));
+        ideas.push(Idea { rule, why, scope: Scope::Private, correction: Some(correction.id) });
     }
     Ok(ideas)
 }
 
-/// Lessons that two or more projects have, as rules or as corrections.
+/// A global idea for each lesson that two or more projects have, as a rule or as a correction.
 pub fn across_projects(history: &History, projects: &[Project]) -> Result<Vec<Idea>> {
     let mut lessons: Vec<(&Project, Rule)> = Vec::new();
     for project in projects.iter().filter(|project| project.is_listed()) {
-        let book = Rulebook::load(project);
-        lessons.extend(
-            book.in_force()
-                .filter(|source| source.scope == Scope::Private)
-                .map(|source| (project, source.rule.clone())),
-        );
+        for source in Rulebook::load(project).in_force().filter(|source| source.scope == Scope::Private) {
+            lessons.push((project, source.rule.clone()));
+        }
         let corrections = history.corrections(&Filter { project: Some(&project.id), ..Filter::default() })?;
-        let unruled =
-            corrections.iter().filter(|correction| correction.rule.is_none() && is_open(correction)).take(200);
-        lessons.extend(unruled.map(|correction| (project, advice(&one_line(&correction.quote, 400)))));
+        for correction in corrections.into_iter().filter(needs_rule).take(MAX_COMPARED) {
+            lessons.push((project, advice(&one_line(&correction.quote, 400))));
+        }
     }
-    let idea = |(_, rule): &(&Project, Rule)| {
-        let mut seen: Vec<&Project> =
-            lessons.iter().filter(|(_, other)| is_twin(rule, other)).map(|lesson| lesson.0).collect();
-        seen.dedup_by_key(|project| &project.id);
+    let mut ideas = Vec::new();
+    for (_, rule) in &lessons {
+        let mut taught_in: Vec<&Project> =
+            lessons.iter().filter(|(_, other)| is_twin(rule, other)).map(|(project, _)| *project).collect();
+        taught_in.dedup_by_key(|project| &project.id);
+        if taught_in.len() < 2 {
+            continue;
+        }
         let mut rule = rule.clone();
+        // These two refer to files and rules of one project.
         (rule.spec.source, rule.spec.supersedes) = Default::default();
-        let why = format!(
-            "You have taught this in {}.",
-            seen.iter().map(|project| project.name()).collect::<Vec<_>>().join(" and ")
-        );
-        (seen.len() > 1).then_some(Idea { rule, why, scope: Scope::Global, correction: None })
-    };
-    Ok(lessons.iter().filter_map(idea).collect())
+        let names: Vec<_> = taught_in.iter().map(|project| project.name()).collect();
+        let why = format!("You have taught this in {}.", names.join(" and "));
+        ideas.push(Idea { rule, why, scope: Scope::Global, correction: None });
+    }
+    Ok(ideas)
 }
 
-fn is_open(correction: &Correction) -> bool {
-    !matches!(correction.state, State::False | State::Abandoned)
+fn needs_rule(correction: &Correction) -> bool {
+    correction.rule.is_none() && !matches!(correction.state, State::False | State::Abandoned)
 }
 
-/// A check if any of its wordings gives one. Otherwise a line in the skill whose step it corrected, or advice, tied to
-/// the file that it was always about.
-fn best_home(correction: &Correction, sightings: &[Sighting], project: &Project, skills: &[Skill]) -> Rule {
-    let mut readings = sightings
-        .iter()
-        .filter(|sighting| !sighting.quote.is_empty())
-        .flat_map(|sighting| read::instruction(&sighting.quote, &project.root));
-    if let Some(checked) = readings.find(|reading| !reading.rule.is_advice()) {
-        return checked.rule;
+/// A check, if the grammar finds one in any wording of the correction. Otherwise advice, which is tied to a skill or
+/// to a file if every mistake was there.
+fn rule_for(correction: &Correction, sightings: &[Sighting], project: &Project, skills: &[Skill]) -> Rule {
+    for sighting in sightings.iter().filter(|sighting| !sighting.quote.is_empty()) {
+        let rules = read::instruction(&sighting.quote, &project.root);
+        if let Some(checked) = rules.into_iter().find(|parsed| !parsed.rule.is_advice()) {
+            return checked.rule;
+        }
     }
     let mut rule = advice(&one_line(&correction.quote, 400));
-    let steps: Vec<String> =
-        sightings.iter().filter_map(|sighting| subject_of(sighting.mistake.as_ref()?, &project.root)).collect();
-    let concerns = |skill: &&Skill| {
-        skill.project == project.id
-            && skill.state == SkillState::Installed
-            && steps.len() > 1
-            && steps.iter().all(|step| skill.shape.lines().any(|own| own.starts_with(step)))
-    };
-    rule.spec.source =
-        skills.iter().find(concerns).map(|skill| Source { skill: Some(skill.name.clone()), ..Source::default() });
-    let mut paths: Vec<_> =
-        sightings.iter().map(|sighting| sighting.mistake.as_ref()?.path()?.strip_prefix(&project.root).ok()).collect();
-    paths.dedup();
-    if let [Some(only)] = paths.as_slice() {
-        rule.spec.paths = [format!("/{}", only.display())]
-            .into_iter()
-            .filter(|glob| twiceshy_judge::glob::validate(glob).is_ok())
-            .collect();
+    if let Some(skill) = corrected_skill(sightings, project, skills) {
+        rule.spec.source = Some(Source { skill: Some(skill.name.clone()), ..Source::default() });
+    }
+    if let Some(file) = only_corrected_file(sightings, &project.root) {
+        let glob = format!("/{}", file.display());
+        if twiceshy_judge::glob::validate(&glob).is_ok() {
+            rule.spec.paths.0.push(glob);
+        }
     }
     rule
+}
+
+/// The installed skill that has every corrected call among its steps. One corrected call is too little to tell.
+fn corrected_skill<'a>(sightings: &[Sighting], project: &Project, skills: &'a [Skill]) -> Option<&'a Skill> {
+    let mistakes: Vec<String> =
+        sightings.iter().filter_map(|sighting| subject_of(sighting.mistake.as_ref()?, &project.root)).collect();
+    if mistakes.len() < 2 {
+        return None;
+    }
+    skills.iter().find(|skill| {
+        skill.project == project.id
+            && skill.state == SkillState::Installed
+            && mistakes.iter().all(|mistake| skill.shape.lines().any(|step| step.starts_with(mistake)))
+    })
+}
+
+fn only_corrected_file<'a>(sightings: &'a [Sighting], root: &Path) -> Option<&'a Path> {
+    let file_of = |sighting: &'a Sighting| sighting.mistake.as_ref()?.path()?.strip_prefix(root).ok();
+    let first = file_of(sightings.first()?)?;
+    sightings.iter().all(|sighting| file_of(sighting) == Some(first)).then_some(first)
 }
 
 /// Rules for the feedback that can be checked, or that the user has given more than once.
@@ -110,15 +123,17 @@ pub fn from_memory(history: &History, project: &Project, memories: &[Held]) -> R
     let here = Filter { project: Some(&project.id), ..Filter::default() };
     let corrections = if feedback.is_empty() { Vec::new() } else { history.corrections(&here)? };
     let idea = |held: &&Held| {
-        // What follows the first paragraph gives reasons.
+        // The first paragraph is the lesson. The rest gives reasons.
         let text = one_line(held.fact.text.split("\n\n").next()?.split("\n**").next()?, 400);
         let rule = read::instruction(&text, &project.root).swap_remove(0).rule;
         let alike = corrections.iter().filter(|correction| likeness(&correction.quote, &text) >= SAID_AGAIN_LIKENESS);
         let times = held.times.max(alike.map(|correction| correction.recurrence).sum());
-        let reason = if rule.is_advice() {
-            (times > 1).then(|| format!("you have said it {times} times"))?
+        let reason = if !rule.is_advice() {
+            "it can be checked".to_owned()
+        } else if times > 1 {
+            format!("you have said it {times} times")
         } else {
-            "it can be checked".into()
+            return None;
         };
         let why = format!("The memory \"{}\" could be a rule: {reason}.", held.fact.key);
         Some(Idea { rule, why, scope: held.scope, correction: None })
@@ -142,11 +157,41 @@ pub(crate) fn from_pattern(pattern: &Pattern) -> Idea {
     Idea::inferred(rule, format!("It was behind the pattern \"{kind}\" in {conversations} conversations."))
 }
 
-/// What brings up advice about a command, or about a path that starts with `/`.
+/// The matcher that brings up advice about `subject`: a command, or a path that starts with `/`.
 pub(crate) fn reminder(subject: &str) -> Matcher {
     if subject.starts_with('/') {
         Matcher::Path(subject.replace(['[', ']', '{', '}', '\\'], "?").as_str().into())
     } else {
         Matcher::Command(subject.into())
     }
+}
+
+/// An idea for each command that failed in several conversations, and was replaced in the same way each time.
+pub(crate) fn from_fixes(history: &History, project: &Project) -> Result<Vec<Idea>> {
+    let mut ideas = Vec::new();
+    for (Fix { failed, worked, error }, conversations) in history.repeated_fixes(&project.id)? {
+        let why = format!("In {conversations} conversations `{failed}` failed ({error}), and `{worked}` then worked.");
+        ideas.push(Idea::inferred(replacement_rule(&failed, &worked), why));
+    }
+    Ok(ideas)
+}
+
+/// A check that stops `failed` and passes `worked`, or advice if there is no such check.
+fn replacement_rule(failed: &str, worked: &str) -> Rule {
+    let plain = advice(&format!("Use `{worked}`, not `{failed}`, which fails here."));
+    // `worked` may wrap `failed`, as `uv run pytest` wraps `pytest`. The check then needs an exception for the wrapper.
+    let wrapper = worked.strip_suffix(&format!(" {failed}")).unwrap_or(worked);
+    for except in [None, Some(wrapper)] {
+        let matcher = CommandMatcher { except: except.into_iter().collect(), ..failed.into() };
+        let mut spec =
+            Spec { matchers: vec![Matcher::Command(matcher)], instead: Some(worked.into()), ..Spec::default() };
+        spec.examples.stop = vec![failed.into()];
+        spec.examples.pass = vec![worked.into()];
+        let rule = Rule { id: slug(&format!("no {failed}")), spec, ..plain.clone() };
+        let rule = action::settle(rule, Grounds::Inferred(None));
+        if twiceshy_judge::validate(&rule.spec).is_ok() && failures(&rule).is_empty() {
+            return rule;
+        }
+    }
+    plain
 }

@@ -1,11 +1,11 @@
-//! What follows when the user says that a stop was wrong.
+//! Handles a stop that the user has marked as wrong.
 
 use anyhow::{Context, Result};
-use twiceshy_core::Mode;
 use twiceshy_core::change::ChangeReason;
 use twiceshy_core::rule::{Example, Matcher, Rule, Scope, Spec};
 use twiceshy_core::standing::Outcome;
 use twiceshy_core::verdict::ScopedRule;
+use twiceshy_core::{Error, Mode};
 use twiceshy_judge::examples::failures;
 use twiceshy_rules::Transaction;
 use twiceshy_store::Project;
@@ -13,7 +13,7 @@ use twiceshy_store::allowance::Denial;
 use twiceshy_store::history::History;
 
 use crate::jobs::narrow;
-use crate::proposals::{self, Idea};
+use crate::proposals::{self, Idea, ProposalOrigin};
 use crate::study::fixes::main_words;
 
 /// An exception is made of at most this many of the command's first words.
@@ -33,7 +33,7 @@ pub enum Narrowing {
 pub fn mark(history: &History, project: &Project, source: &ScopedRule, denial: &Denial) -> Result<Narrowing> {
     history.add_outcome(None, &project.id, &(source.rule.id.clone(), denial.at, Outcome::Wrong))?;
     let example = Example::of(&denial.call, &project.root, &project.root)
-        .context("the call was outside the project, so it cannot be an example")?;
+        .context(Error::invalid("the call was outside the project, so it cannot be an example"))?;
     if source.scope == Scope::Team {
         return Ok(Narrowing::LeftToUser);
     }
@@ -51,7 +51,7 @@ pub fn mark(history: &History, project: &Project, source: &ScopedRule, denial: &
     rule.spec.supersedes.0.push(source.rule.id.clone());
     let why = format!("You marked the stop of `{}` as wrong.", denial.call.summary());
     let idea = Idea { rule, why, scope: source.scope, correction: None };
-    let is_new = !proposals::propose(history, project, "false block", vec![idea], Mode::Apply)?.is_empty();
+    let is_new = !proposals::propose(history, project, ProposalOrigin::FalseBlock, vec![idea], Mode::Apply)?.is_empty();
     Ok(if is_new { Narrowing::Proposed } else { Narrowing::LeftToUser })
 }
 

@@ -1,4 +1,6 @@
-//! Files each time that a lesson is said under one correction, and moves corrections through their states.
+//! Groups the messages that teach the same lesson under one correction, and moves corrections through their states.
+//!
+//! Each such message is a *sighting* of the correction.
 
 use std::collections::{HashMap, HashSet};
 
@@ -12,9 +14,10 @@ use twiceshy_rules::Rulebook;
 use twiceshy_store::Project;
 use twiceshy_store::history::{Filter, History};
 
-const TWIN_LIKENESS: f64 = 0.6;
-/// Twins are looked for among a project's latest corrections.
-const COMPARED: usize = 1000;
+/// Two messages with this share of their words in common teach the same lesson.
+const SAME_LESSON_LIKENESS: f64 = 0.6;
+/// A message is compared with this many of the project's latest corrections.
+const MAX_COMPARED: usize = 1000;
 const GRADUATES_AFTER: Millis = 30 * DAY;
 
 pub struct CorrectionFiler<'a> {
@@ -23,6 +26,7 @@ pub struct CorrectionFiler<'a> {
     known: HashMap<String, Vec<(i64, HashSet<String>)>>,
 }
 
+/// A sighting to file, with the key of its message and the rule that was made from it.
 pub struct Filing<'a> {
     pub project: &'a str,
     pub key: &'a str,
@@ -36,85 +40,110 @@ impl<'a> CorrectionFiler<'a> {
         Self { history, known: HashMap::new() }
     }
 
-    /// Safe to repeat: a key that is known adds no recurrence.
+    /// Adds the sighting to the correction with the same key, rule or words, or else to a new correction.
+    ///
+    /// It is safe to repeat: a key that is already filed does not count as a recurrence.
     pub fn file(&mut self, filing: &Filing) -> Result<Correction> {
         let history = self.history;
-        let fits = |correction: &Correction| {
-            correction.rule.is_none() || filing.rule.is_none() || correction.rule.as_deref() == filing.rule
+        let same_key = self.with_same_key(filing)?;
+        let same_rule = self.with_same_rule(filing)?;
+        let terms = terms_of_quote(&filing.sighting.quote);
+        let is_new = match (&same_key, &same_rule) {
+            (None, _) => true,
+            // The rule shows that two corrections which were filed apart are one lesson.
+            (Some(by_key), Some(by_rule)) if by_key.id != by_rule.id => {
+                history.merge_corrections(by_key.id, by_rule.id)?;
+                self.known.remove(filing.project);
+                true
+            }
+            (Some(_), _) => false,
         };
-        let sighted = history
-            .sighted(filing.key)?
-            .into_iter()
-            .map(|id| history.correction(id))
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .find(fits);
-        let same_rule = filing.rule.map(|rule| {
-            history.corrections(&Filter { project: Some(filing.project), rule: Some(rule), ..Filter::default() })
-        });
-        let same_rule = same_rule.transpose()?.and_then(|mut found| found.pop());
-        let terms = terms_of(clip(&filing.sighting.quote, 1000));
-        let is_new = sighted.as_ref().is_none_or(|own| same_rule.as_ref().is_some_and(|other| other.id != own.id));
-        if let Some((own, other)) = sighted.as_ref().zip(same_rule.as_ref()).filter(|_| is_new) {
-            history.merge_corrections(own.id, other.id)?;
-            self.known.remove(filing.project);
-        }
-        let twin = match same_rule.or(sighted) {
-            None => self.twin(filing.project, &terms)?.filter(fits),
+        let existing = match same_rule.or(same_key) {
+            None => self.with_similar_words(filing.project, &terms)?.filter(|similar| filing.fits(similar)),
             found => found,
         };
+        let is_first = existing.is_none();
         let quote = &filing.sighting.quote;
-        let mut correction = twin.unwrap_or_else(|| Correction {
+        let mut correction = existing.unwrap_or_else(|| Correction {
             project: filing.project.to_owned(),
             quote: quote.clone(),
             category: Utterance::opening(quote).category().to_owned(),
             ..Correction::default()
         });
         correction.rule = correction.rule.or(filing.rule.map(str::to_owned));
-        correction.category = filing.category.map_or(correction.category, str::to_owned);
-        let is_latest = filing.sighting.at >= correction.last_at;
-        correction.state = match correction.state {
-            State::False => State::False,
-            _ if is_new && correction.id != 0 => State::Recurring,
-            State::Pending | State::Corrected | State::Recurring
-                if correction.rule.is_some() && filing.sighting.praised && is_latest =>
-            {
-                State::Verified
-            }
-            State::Pending if correction.rule.is_some() => State::Corrected,
-            state => state,
-        };
+        if let Some(category) = filing.category {
+            correction.category = category.to_owned();
+        }
+        correction.state = state_after(&correction, filing.sighting, is_new && !is_first);
         let id = history.save_correction(&correction)?;
         history.save_sighting(id, filing.key, filing.sighting)?;
-        if let Some(known) = self.known.get_mut(filing.project).filter(|_| correction.id == 0) {
+        if is_first && let Some(known) = self.known.get_mut(filing.project) {
             known.push((id, terms));
         }
         Ok(Correction { id, recurrence: correction.recurrence + u32::from(is_new), ..correction })
     }
 
-    fn twin(&mut self, project: &str, terms: &HashSet<String>) -> Result<Option<Correction>> {
+    fn with_same_key(&self, filing: &Filing) -> Result<Option<Correction>> {
+        for id in self.history.sighted(filing.key)? {
+            let correction = self.history.correction(id)?;
+            if filing.fits(&correction) {
+                return Ok(Some(correction));
+            }
+        }
+        Ok(None)
+    }
+
+    fn with_same_rule(&self, filing: &Filing) -> Result<Option<Correction>> {
+        if filing.rule.is_none() {
+            return Ok(None);
+        }
+        let filter = Filter { project: Some(filing.project), rule: filing.rule, ..Filter::default() };
+        Ok(self.history.corrections(&filter)?.pop())
+    }
+
+    fn with_similar_words(&mut self, project: &str, terms: &HashSet<String>) -> Result<Option<Correction>> {
         if !self.known.contains_key(project) {
             let all = self.history.corrections(&Filter { project: Some(project), ..Filter::default() })?;
-            self.known.insert(
-                project.to_owned(),
-                all.iter().take(COMPARED).rev().map(|known| (known.id, terms_of(clip(&known.quote, 1000)))).collect(),
-            );
+            let oldest_first = all.iter().take(MAX_COMPARED).rev();
+            let known = oldest_first.map(|correction| (correction.id, terms_of_quote(&correction.quote))).collect();
+            self.known.insert(project.to_owned(), known);
         }
-        let is_twin = |other: &HashSet<String>| {
-            2 * other.len() > terms.len() && 2 * terms.len() > other.len() && jaccard(terms, other) >= TWIN_LIKENESS
-        };
-        self.known[project]
-            .iter()
-            .rev()
-            .take(COMPARED)
-            .find(|(_, other)| is_twin(other))
-            .map(|(id, _)| self.history.correction(*id))
-            .transpose()
+        for (id, other) in self.known[project].iter().rev().take(MAX_COMPARED) {
+            // Sets of very different sizes cannot be alike, and their sizes are cheaper to compare.
+            let has_similar_size = 2 * other.len() > terms.len() && 2 * terms.len() > other.len();
+            if has_similar_size && jaccard(terms, other) >= SAME_LESSON_LIKENESS {
+                return self.history.correction(*id).map(Some);
+            }
+        }
+        Ok(None)
     }
 }
 
-/// A correction whose rule was switched off is abandoned, and one that has long been followed graduates.
-pub(crate) fn age(history: &History, project: &Project, book: &Rulebook, now: Millis) -> Result<()> {
+impl Filing<'_> {
+    /// A correction has only one rule, so a sighting cannot join one that has another rule.
+    fn fits(&self, correction: &Correction) -> bool {
+        correction.rule.is_none() || self.rule.is_none() || correction.rule.as_deref() == self.rule
+    }
+}
+
+fn terms_of_quote(quote: &str) -> HashSet<String> {
+    terms_of(clip(quote, 1000))
+}
+
+fn state_after(correction: &Correction, sighting: &Sighting, is_recurrence: bool) -> State {
+    let has_rule = correction.rule.is_some();
+    let is_confirmed = has_rule && sighting.praised && sighting.at >= correction.last_at;
+    match correction.state {
+        State::False => State::False,
+        _ if is_recurrence => State::Recurring,
+        State::Pending | State::Corrected | State::Recurring if is_confirmed => State::Verified,
+        State::Pending if has_rule => State::Corrected,
+        state => state,
+    }
+}
+
+/// Marks a correction as abandoned if its rule is switched off, and as graduated if it has not recurred for a month.
+pub(crate) fn retire_corrections(history: &History, project: &Project, book: &Rulebook, now: Millis) -> Result<()> {
     for correction in history.corrections(&Filter { project: Some(&project.id), ..Filter::default() })? {
         let Some(rule) = &correction.rule else { continue };
         let is_off = book.get(rule).is_some_and(|listed| !listed.source.rule.is_enabled());
@@ -126,7 +155,7 @@ pub(crate) fn age(history: &History, project: &Project, book: &Rulebook, now: Mi
     Ok(())
 }
 
-/// Corrections whose words or rule hold the query's, best first.
+/// The corrections whose quote, category or rule shares words with the query, best match first.
 pub fn search(history: &History, filter: &Filter, query: &str) -> Result<Vec<Correction>> {
     let (wanted, lower) = (terms_of(query), query.to_lowercase());
     let score = |correction: &Correction| {
@@ -134,12 +163,9 @@ pub fn search(history: &History, filter: &Filter, query: &str) -> Result<Vec<Cor
             format!("{} {} {}", correction.quote, correction.category, correction.rule.as_deref().unwrap_or_default());
         terms_of(&text).intersection(&wanted).count() + usize::from(text.to_lowercase().contains(&lower))
     };
-    let mut found: Vec<(usize, Correction)> = history
-        .corrections(filter)?
-        .into_iter()
-        .map(|correction| (score(&correction), correction))
-        .filter(|found| found.0 > 0)
-        .collect();
-    found.sort_by_key(|found| std::cmp::Reverse(found.0));
-    Ok(found.into_iter().map(|found| found.1).collect())
+    let mut found: Vec<(usize, Correction)> =
+        history.corrections(filter)?.into_iter().map(|correction| (score(&correction), correction)).collect();
+    found.retain(|(score, _)| *score > 0);
+    found.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
+    Ok(found.into_iter().map(|(_, correction)| correction).collect())
 }

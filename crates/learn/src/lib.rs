@@ -15,5 +15,6 @@ pub mod learner;
 pub mod proposals;
 pub mod read;
 pub mod review;
+pub mod said;
 pub mod skills;
 pub mod study;

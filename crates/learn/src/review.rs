@@ -1,4 +1,4 @@
-//! What waits for the user's word: proposals, and rules that were learned lately.
+//! What waits for the user's decision: proposals, and rules that were learned lately.
 
 use std::collections::{HashMap, HashSet};
 
@@ -18,11 +18,12 @@ const RECENT: Millis = 14 * DAY;
 
 pub enum Item {
     Proposal(Proposal),
-    /// It is in force, and the user did not ask for it in so many words.
+    /// A rule that is in force although the user did not explicitly ask for it.
     Rule {
         source: Box<ScopedRule>,
+        /// The state of the rule's file when it was listed, so that an edit cannot overwrite a newer change.
         edition: String,
-        /// The first grammar read it in a conversation, or made a check of it that today's does not.
+        /// The first release's grammar, which took many remarks for rules, may have misread it.
         is_doubtful: bool,
     },
 }
@@ -34,34 +35,34 @@ pub fn waiting(history: &History, project: &Project, book: &Rulebook) -> Result<
         journal.iter().filter(|change| change.before.is_none()).map(|change| (&change.file, change)).collect();
     let edited: HashSet<_> =
         journal.iter().filter(|change| change.reason == ChangeReason::Edited).map(|change| &change.file).collect();
-    let (mut first, mut last) = (Vec::new(), Vec::new());
+    let (mut doubtful, mut recent) = (Vec::new(), Vec::new());
     for source in book.in_force().filter(|source| source.scope != Scope::Team) {
         let Some(creation) = created.get(&source.file) else { continue };
-        let is_doubtful =
-            !edited.contains(&source.file) && is_from_first_grammar(&creation.reason, &source.rule, project);
+        let is_doubtful = !edited.contains(&source.file) && may_be_misread(&creation.reason, &source.rule, project);
         let is_new = creation.reason.wants_review() && clock::now() - creation.at < RECENT;
-        if source.rule.is_on_probation() || (is_doubtful || is_new) && !history.was_reviewed(&source.file)? {
+        if source.rule.is_on_probation() || ((is_doubtful || is_new) && !history.was_reviewed(&source.file)?) {
             let item = Item::Rule { source: source.clone().into(), edition: book::edition(&source.file)?, is_doubtful };
-            if is_doubtful { first.push(item) } else { last.push(item) }
+            if is_doubtful { doubtful.push(item) } else { recent.push(item) }
         }
     }
     let proposals = history.proposals(&project.id, Ruling::Pending)?.into_iter().map(Item::Proposal);
-    Ok(first.into_iter().chain(proposals).chain(last).collect())
+    Ok(doubtful.into_iter().chain(proposals).chain(recent).collect())
 }
 
-/// A sentence that was taught is no remark, but its check may have been misread.
-fn is_from_first_grammar(reason: &ChangeReason, rule: &Rule, project: &Project) -> bool {
-    let reads_the_same = || {
-        let readings = read::instruction(&rule.text, &project.root);
-        readings.iter().any(|own| {
-            !own.rule.is_advice() && own.rule.spec.matchers.iter().all(|one| rule.spec.matchers.contains(one))
-        })
-    };
+fn may_be_misread(reason: &ChangeReason, rule: &Rule, project: &Project) -> bool {
     match reason {
         ChangeReason::LearnedByFirstGrammar => true,
-        ChangeReason::Taught => !rule.is_advice() && !reads_the_same(),
+        // A taught sentence was meant as a rule, so only its check can be wrong.
+        ChangeReason::Taught => !rule.is_advice() && !grammar_finds_same_check(rule, project),
         _ => false,
     }
+}
+
+fn grammar_finds_same_check(rule: &Rule, project: &Project) -> bool {
+    read::instruction(&rule.text, &project.root).iter().any(|parsed| {
+        let matchers = &parsed.rule.spec.matchers;
+        !parsed.rule.is_advice() && matchers.iter().all(|matcher| rule.spec.matchers.contains(matcher))
+    })
 }
 
 impl Item {
@@ -91,7 +92,7 @@ impl Item {
         }
     }
 
-    /// As it is, or as the user has `edited` it. Returns the announcement of a new rule.
+    /// Accepts the item as it is, or as the user has `edited` it. Returns the announcement, if there is one.
     pub fn accept(&self, history: &History, project: &Project, edited: Option<&str>) -> Result<Option<String>> {
         match self {
             Self::Proposal(proposal) => {

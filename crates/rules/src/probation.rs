@@ -18,12 +18,10 @@ pub fn to_block(spec: &mut Spec) {
     (spec.action, spec.probation) = (Some(Action::Block), None);
 }
 
-/// Returns the rule as it now is, and the line that announces it.
-pub fn end(project: &Project, source: &ScopedRule, by: ProbationEnd) -> Result<(ScopedRule, String)> {
+/// Ends a rule's probation. Returns the rule, which now blocks.
+pub fn end(project: &Project, source: &ScopedRule, by: ProbationEnd) -> Result<ScopedRule> {
     let reason = ChangeReason::ProbationEnded { by };
-    let announcement = crate::undo::announce(source, &reason);
-    let firm = Transaction::run(project, reason, Mode::Apply, |transaction| transaction.amend(source, to_block))?;
-    Ok((firm, announcement))
+    Transaction::run(project, reason, Mode::Apply, |transaction| transaction.amend(source, to_block))
 }
 
 /// What a rule does, in a few words: "block", or "blocks `go get -u`; on probation, so it warns about the rest".

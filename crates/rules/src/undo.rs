@@ -42,7 +42,12 @@ enum Direction {
 
 /// Tells the user of a change that they did not make by a command, and how to undo it.
 pub fn announce(source: &ScopedRule, reason: &ChangeReason) -> String {
-    format!("Rule {0} is {reason}. Undo: twiceshy rule revert {0}", source.rule.id)
+    announce_with(source, reason, "")
+}
+
+/// Like `announce`, with `remark` before the way to undo the change. The remark starts with a space.
+pub fn announce_with(source: &ScopedRule, reason: &ChangeReason, remark: &str) -> String {
+    format!("Rule {0} is {reason}.{remark} Undo: twiceshy rule revert {0}", source.rule.id)
 }
 
 /// Undoes the latest operation that changed the rule and is still in effect.

@@ -9,7 +9,7 @@ use twiceshy_core::record::{Entry, Lesson, Record};
 use twiceshy_core::rule::Scope;
 use twiceshy_language::Utterance;
 use twiceshy_learn::detect;
-use twiceshy_learn::read::{self, ReadRule};
+use twiceshy_learn::read::{self, ParsedRule};
 use twiceshy_memory::facts::{self, Memory, Occasion};
 use twiceshy_rules::Transaction;
 use twiceshy_rules::cache::Compiled;
@@ -37,29 +37,29 @@ impl Turn<'_> {
         };
         let deeds = || Some(Deed::recent(earlier)).filter(|deeds| !deeds.is_empty()).unwrap_or_else(from_transcript);
         let mut heard = read::message(words, &self.project.root, deeds);
-        heard.passing.extend(read::put_off(text, words, earlier, &self.project.root));
-        let in_force = if heard.of_the_task.is_empty() { Vec::new() } else { compiled.rules()? };
-        for reading in std::mem::take(&mut heard.of_the_task) {
+        heard.for_now.extend(read::put_off(text, words, earlier, &self.project.root));
+        let in_force = if heard.about_the_task.is_empty() { Vec::new() } else { compiled.rules()? };
+        for reading in std::mem::take(&mut heard.about_the_task) {
             // An order about the task is a repeated lesson if a standing rule says the same.
             if in_force.iter().any(|old| is_twin(&reading.rule, &old.rule)) {
                 heard.standing.push(reading);
             } else {
-                heard.passing.push(reading.rule);
+                heard.for_now.push(reading.rule);
             }
         }
 
-        let is_read = heard.standing.iter().any(|reading| !reading.wants_draft) || !heard.passing.is_empty();
+        let is_read = heard.standing.iter().any(|reading| !reading.wants_draft) || !heard.for_now.is_empty();
         let is_candidate = heard.may_be_lesson || !is_read && detect::strength(words, earlier) >= detect::THRESHOLD;
         if may_nudge && is_candidate && self.config().learn.nudge {
             self.say(format!("{MARK} {NUDGE}"));
         }
-        for rule in heard.passing {
+        for rule in heard.for_now {
             holds::add(&self.log, rule)?.iter().for_each(|line| self.tell(line));
         }
         heard.standing.iter().try_for_each(|reading| self.keep_rule(text, reading))
     }
 
-    fn keep_rule(&mut self, text: &str, reading: &ReadRule) -> Result<()> {
+    fn keep_rule(&mut self, text: &str, reading: &ParsedRule) -> Result<()> {
         let scope = if reading.everywhere { Scope::Global } else { Scope::Private };
         let terms = Terms { scope, authority: Authority::User, said_at: Some(self.began) };
         let keep = |change: &mut Transaction| change.keep(reading.rule.clone(), &terms);

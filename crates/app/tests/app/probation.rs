@@ -39,7 +39,7 @@ fn the_action_that_was_seen_blocks_and_an_override_of_the_rest_opens_a_job() {
     assert_eq!(scratch.open_jobs(), 0);
     assert_eq!(twice(&scratch, GENERALISED), "deny pass");
     let job = scratch.next_job().unwrap();
-    assert_eq!((job.kind, &job.input["stopped"]), ("narrow", &json!(GENERALISED)));
+    assert_eq!((job.kind, &job.input["stopped"]), (JobKind::Narrow, &json!(GENERALISED)));
 }
 
 #[test]

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use twiceshy_core::Mode;
 use twiceshy_core::event::Call;
 use twiceshy_learn::jobs::Answered;
+use twiceshy_learn::jobs::JobKind;
 
 use crate::scratch::Scratch;
 
@@ -17,7 +18,7 @@ fn disputed(words: &str, answer: Value) -> (Scratch, Answered) {
     scratch.stop("A rule stopped the push.");
     let told = scratch.prompt(words);
     let job = scratch.next_job().unwrap();
-    assert!(job.kind == "narrow" && told.context().contains(&job.id), "{told:?}");
+    assert!(job.kind == JobKind::Narrow && told.context().contains(&job.id), "{told:?}");
     let answered = scratch.app().answer_job(&job.id, &answer.to_string()).unwrap();
     (scratch, answered)
 }

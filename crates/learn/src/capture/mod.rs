@@ -1,48 +1,52 @@
-//! A lesson that a model drafts. The user must really have said it, and its check has to pass the proof.
+//! Turns the draft of a lesson into a rule or a proposal. The user must really have said the lesson, and its check has
+//! to pass the proof.
 //!
-//! The model never chooses how firm the rule is, and nothing here can weaken a rule that the user did not speak against.
+//! A model never chooses how firm the rule is, and its draft cannot weaken a rule that the user did not speak against.
 
 pub(crate) mod proving;
 mod report;
-mod said;
+mod superseding;
 
 use anyhow::{Result, ensure};
-use proving::Proved;
-use twiceshy_core::Mode;
 use twiceshy_core::change::{ChangeReason, ProbationEnd};
 use twiceshy_core::correction::Correction;
 use twiceshy_core::event::Agent;
 use twiceshy_core::rule::{Example, Rule, Scope, Spec};
 use twiceshy_core::terms::likeness;
-use twiceshy_core::text::{count, one_line};
+use twiceshy_core::text::one_line;
 use twiceshy_core::verdict::ScopedRule;
-use twiceshy_judge::examples::{Trial, failures};
+use twiceshy_core::{Error, Mode};
+use twiceshy_judge::examples::failures;
 use twiceshy_language::{Cue, Utterance};
 use twiceshy_rules::action::{self, Grounds};
 use twiceshy_rules::draft::{Draft, MAX_LESSON_BYTES};
 use twiceshy_rules::keep::{Authority, Fate, Kept, Terms};
 use twiceshy_rules::naming::{advice, slug};
-use twiceshy_rules::{Journal, Rulebook, Transaction, probation, replay};
+use twiceshy_rules::{Journal, Rulebook, Transaction, probation, replay, undo};
 use twiceshy_store::conversation::holds;
 use twiceshy_store::history::History;
 use twiceshy_store::log::Log;
 use twiceshy_store::{Project, redact};
 
+use self::proving::Proved;
+use self::superseding::stops;
 use crate::filing::{CorrectionFiler, Filing};
-use crate::proposals::{self, Idea};
+use crate::proposals::{self, Idea, ProposalOrigin};
+use crate::said::Said;
 
 pub use report::Captured;
-pub use said::Said;
-const ORIGIN: &str = "capture";
+
+const ORIGIN: ProposalOrigin = ProposalOrigin::Capture;
+/// Two rules whose texts have this share of their words in common teach the same lesson.
 const SAME_LESSON_LIKENESS: f64 = 0.6;
 const MAX_REPLAYED_SHOWN: usize = 5;
 
 pub struct Capture<'a> {
     pub history: &'a History,
     pub project: &'a Project,
-    /// Who wrote the draft. The user's own needs no check against their words.
+    /// Who wrote the draft. A draft that the user wrote is not compared with their words.
     pub author: Authority,
-    /// Advice that holds the same lesson, and whose scope and agents the rule takes over.
+    /// Advice for the same lesson. The new rule replaces it, and takes over its scope and its agents.
     pub in_place_of: Option<&'a ScopedRule>,
     /// For a dry run, the caller gives a history that is thrown away.
     pub mode: Mode,
@@ -50,11 +54,11 @@ pub struct Capture<'a> {
 
 impl Capture<'_> {
     pub fn run(&self, said: &Said, draft: &Draft) -> Result<Captured> {
-        // The user's words are safe first, whatever becomes of the draft.
+        // The correction is filed first, so that it is kept even if the draft fails.
         let correction = self.file(said, draft, None)?;
         let mut captured = match self.author {
-            Authority::User => self.written(said, draft)?,
-            Authority::Quoted | Authority::Other => self.drafted(said, draft, &correction)?,
+            Authority::User => self.keep_users_draft(said, draft)?,
+            Authority::Quoted | Authority::Other => self.keep_models_draft(said, draft, &correction)?,
         };
         let correction = match &captured.rule {
             Some(rule) => self.file(said, draft, Some(rule))?,
@@ -73,42 +77,47 @@ impl Capture<'_> {
         self.history.atomically(|| CorrectionFiler::new(self.history).file(&filing))
     }
 
-    /// What a person writes needs only examples that hold.
-    fn written(&self, said: &Said, draft: &Draft) -> Result<Captured> {
+    /// A draft that the user wrote only has to pass its own examples.
+    fn keep_users_draft(&self, said: &Said, draft: &Draft) -> Result<Captured> {
         let lesson = if draft.lesson.trim().is_empty() { &said.words } else { &draft.lesson };
-        let rule = action::settle(unproved(lesson, draft, self.project), Grounds::Written(draft.action));
+        let rule = action::settle(unproved_rule(lesson, draft, self.project), Grounds::Written(draft.action));
         let mut failures = flaws_of(&rule);
         if said.is_temporary() {
             failures.push("the user meant this for the moment only, so it makes no rule".into());
         }
         if !failures.is_empty() {
-            return Ok(Captured { failures, ..Captured::default() });
+            return Ok(Captured::failed(failures));
         }
         self.store(said, rule, Authority::User, Captured::default())
     }
 
-    fn drafted(&self, said: &Said, draft: &Draft, correction: &Correction) -> Result<Captured> {
-        let Proved { mut rule, proof, left_out, objection, wording } =
+    /// Puts in force the part of a model's draft that passes the proof, and proposes the rest.
+    fn keep_models_draft(&self, said: &Said, draft: &Draft, correction: &Correction) -> Result<Captured> {
+        let Proved { mut rule, proof, left_out, objection, drafted_text } =
             proving::prove(self.history, self.project, said, draft)?;
         if !proof.failures.is_empty() {
-            return Ok(Captured { failures: proof.failures, ..Captured::default() });
+            return Ok(Captured::failed(proof.failures));
         }
-        // The advice is there already, so an answer with no entry that passes would change nothing.
+        // The advice exists already, so a draft in which no matcher passed would change nothing.
         if self.in_place_of.is_some() && rule.is_advice() {
-            return Ok(Captured { failures: proof.held_back, ..Captured::default() });
+            return Ok(Captured::failed(proof.held_back));
         }
         let mut captured = Captured { left_out, held_back: proof.held_back, ..Captured::default() };
         if said.is_temporary() {
-            return self.hold(said, rule, captured);
+            return self.hold_for_conversation(said, rule, captured);
         }
-        let book = Rulebook::load(self.project);
+
+        // A proposal offers the whole draft, with the matchers and the wording that the proof held back.
         let mut whole = Rule { spec: Spec { examples: proof.examples, ..rule.spec.clone() }, ..rule.clone() };
         whole.spec.matchers.extend(proof.doubtful.iter().cloned());
-        whole.text = wording.clone().unwrap_or(whole.text);
+        whole.text = drafted_text.clone().unwrap_or(whole.text);
         let whole = action::settle(whole, Grounds::Written(None));
-        self.history.withdraw_proposals(correction.id, ORIGIN, &rule.id)?;
-        if let Some(reason) = objection.or_else(|| loosening(said, &rule, &book)) {
-            captured.proposal = self.propose(said, whole, &reason, correction)?;
+        let book = Rulebook::load(self.project);
+        self.history.withdraw_proposals(correction.id, ORIGIN.as_str(), &rule.id)?;
+        if let Some(reason) = objection.or_else(|| superseding::objection(said, &rule, &book)) {
+            let why = why_proposed(said, &reason);
+            let idea = Idea { rule: whole, why, scope: self.scope(said), correction: Some(correction.id) };
+            captured.proposal = proposals::propose_one(self.history, self.project, ORIGIN, &idea)?;
             captured.held_for_review = Some(reason);
             return Ok(captured);
         }
@@ -117,34 +126,33 @@ impl Capture<'_> {
         if let Some(advice) = self.in_place_of {
             rule.spec.agents = advice.rule.spec.agents.clone();
         }
-        let mut captured = match self.earlier_draft(said, &rule, &book)? {
-            Some(earlier) => self.replace(earlier, rule, captured)?,
-            None => match self.repeated(said, proof.mistake.as_ref(), &rule, &book) {
-                Some(source) => {
-                    let (firm, line) = probation::end(self.project, source, ProbationEnd::Repeated)?;
-                    self.in_force(&firm, Some(line), Captured::default())?
-                }
-                None => self.add(said, rule, correction, captured, &book)?,
-            },
+        let mut captured = if let Some(earlier) = self.earlier_rule_from(said, &rule, &book)? {
+            self.replace(earlier, rule, captured)?
+        } else if let Some(repeated) = self.repeated_rule(said, proof.mistake.as_ref(), &rule, &book) {
+            self.end_probation(repeated)?
+        } else {
+            self.add(said, rule, correction, captured, &book)?
         };
-        let Some(id) = captured.rule.clone().filter(|_| !self.mode.is_dry_run()) else { return Ok(captured) };
-        self.history.withdraw_proposals(correction.id, ORIGIN, &id)?;
-        let excess = captured.held_back.first().filter(|_| !proof.doubtful.is_empty()).cloned();
-        let reason =
-            if excess.is_some() { "its check stops more than the user named" } else { "its lesson is in your words" };
-        if let Some(excess) = excess.or(wording.map(|_| "in the agent's own words".into())) {
-            let why = format!("Drafted from \"{}\", but {excess}.", one_line(&said.words, 200));
-            let source = Rulebook::load(self.project).find(&id)?.source.clone();
-            captured.proposal = proposals::propose_change(
-                self.history,
-                self.project,
-                ORIGIN,
-                &source,
-                &whole,
-                &why,
-                Some(correction.id),
-            )?;
-            captured.held_for_review = captured.proposal.map(|_| reason.into());
+        if self.mode.is_dry_run() {
+            return Ok(captured);
+        }
+        let Some(id) = captured.rule.clone() else { return Ok(captured) };
+        self.history.withdraw_proposals(correction.id, ORIGIN.as_str(), &id)?;
+
+        let (why, reason) = match captured.held_back.first() {
+            Some(excess) if !proof.doubtful.is_empty() => {
+                (why_proposed(said, excess), "its check stops more than the user named")
+            }
+            _ if drafted_text.is_some() => {
+                (why_proposed(said, "in the agent's own words"), "its lesson is in your words")
+            }
+            _ => return Ok(captured),
+        };
+        let source = Rulebook::load(self.project).find(&id)?.source.clone();
+        captured.proposal =
+            proposals::propose_change(self.history, self.project, ORIGIN, &source, &whole, &why, Some(correction.id))?;
+        if captured.proposal.is_some() {
+            captured.held_for_review = Some(reason.into());
         }
         Ok(captured)
     }
@@ -157,16 +165,18 @@ impl Capture<'_> {
         captured: Captured,
         book: &Rulebook,
     ) -> Result<Captured> {
-        // The user's own words may replace a rule. A model's reading of them may only add one.
+        // A model's draft may replace a rule only where the user's own words call for that.
         let names_replacement = rule.spec.instead.as_ref().is_some_and(|instead| said.message().mentions(instead));
-        let may_replace = said.is_latest && names_replacement || !rule.spec.supersedes.is_empty();
-        let own_advice = correction.rule.as_deref().and_then(|id| book.get(id)).map(|listed| &listed.source);
-        // One message may teach two lessons.
-        let own_advice =
-            own_advice.filter(|advice| likeness(&advice.rule.text, &rule.text) >= SAME_LESSON_LIKENESS / 2.0);
-        let same_lesson = |advice: &&ScopedRule| advice.rule.is_advice() && advice.scope != Scope::Team;
-        if let Some(advice) = self.in_place_of.or(own_advice).filter(same_lesson).filter(|_| !rule.is_advice()) {
-            rule.spec.supersedes.0.push(advice.rule.id.clone());
+        let may_replace = (said.is_latest && names_replacement) || !rule.spec.supersedes.is_empty();
+        let filed_rule = correction.rule.as_deref().and_then(|id| book.get(id)).map(|listed| &listed.source);
+        // One message may teach two lessons, so the rule that it is filed under may be about the other one.
+        let same_lesson = filed_rule.filter(|old| likeness(&old.rule.text, &rule.text) >= SAME_LESSON_LIKENESS / 2.0);
+        if let Some(old) = self.in_place_of.or(same_lesson)
+            && old.rule.is_advice()
+            && old.scope != Scope::Team
+            && !rule.is_advice()
+        {
+            rule.spec.supersedes.0.push(old.rule.id.clone());
         }
         if correction.rule.as_ref().is_some_and(|old| rule.spec.supersedes.contains(old)) {
             self.history.save_correction(&Correction { rule: None, ..correction.clone() })?;
@@ -175,8 +185,11 @@ impl Capture<'_> {
     }
 
     fn scope(&self, said: &Said) -> Scope {
-        let is_everywhere = Utterance::new(&said.words).has(Cue::EveryProject);
-        self.in_place_of.map_or(if is_everywhere { Scope::Global } else { Scope::Private }, |advice| advice.scope)
+        match self.in_place_of {
+            Some(advice) => advice.scope,
+            None if Utterance::new(&said.words).has(Cue::EveryProject) => Scope::Global,
+            None => Scope::Private,
+        }
     }
 
     fn store(&self, said: &Said, rule: Rule, authority: Authority, captured: Captured) -> Result<Captured> {
@@ -184,18 +197,27 @@ impl Capture<'_> {
         let kept =
             Transaction::run(self.project, ChangeReason::Captured, self.mode, |change| change.keep(rule, &terms))?;
         if kept.fate == Fate::Overruled || !kept.source.rule.is_enabled() {
-            return Ok(Captured { failures: vec![kept.announcement()], ..Captured::default() });
+            return Ok(Captured::failed(vec![kept.announcement()]));
         }
-        self.in_force(&kept.source, (kept.fate != Fate::Known).then(|| kept.announcement()), captured)
+        let mut captured = self.describe_in_force(&kept.source, captured)?;
+        if kept.fate != Fate::Known {
+            captured.announcement = Some(kept.announcement_with(&captured.replay_remark()));
+        }
+        Ok(captured)
     }
 
-    fn in_force(&self, source: &ScopedRule, announcement: Option<String>, captured: Captured) -> Result<Captured> {
+    fn end_probation(&self, source: &ScopedRule) -> Result<Captured> {
+        let by = ProbationEnd::Repeated;
+        let blocking = probation::end(self.project, source, by)?;
+        let captured = self.describe_in_force(&blocking, Captured::default())?;
+        let line = undo::announce_with(source, &ChangeReason::ProbationEnded { by }, &captured.replay_remark());
+        Ok(Captured { announcement: Some(line), ..captured })
+    }
+
+    /// Adds to `captured` what the rule does, and which earlier calls it would have stopped.
+    fn describe_in_force(&self, source: &ScopedRule, captured: Captured) -> Result<Captured> {
         let rule = &source.rule;
         let replay = replay::quick(self.history, self.project, source.scope, rule)?;
-        let how_often = match replay.calls {
-            0 => String::new(),
-            calls => format!(" It would have fired on {} of {}.", replay.hits.len(), count(calls, "earlier call")),
-        };
         let root = format!("{}/", self.project.root.display());
         let shown =
             |hit: &replay::Hit| if hit.example.is_some() { hit.call.replace(&root, "") } else { hit.what.clone() };
@@ -210,21 +232,21 @@ impl Capture<'_> {
             replay: latest,
             would_have_fired: replay.hits.len(),
             calls_replayed: replay.calls,
-            announcement: announcement.map(|line| line.replacen(" Undo:", &format!("{how_often} Undo:"), 1)),
             outcome: format!("Rule {} is in force ({kind}): \"{}\"", rule.id, rule.text),
             ..captured
         })
     }
 
-    /// Words about the moment make a check for their own conversation, and no rule.
-    fn hold(&self, said: &Said, rule: Rule, mut captured: Captured) -> Result<Captured> {
-        let agent = said.sighting.agent.parse::<Agent>().ok().filter(|_| !rule.is_advice() && !self.mode.is_dry_run());
-        let mut what = "no rule was stored. Follow it for now";
-        if let Some(agent) = agent {
-            let log = Log::new(self.project, agent, &said.sighting.session);
-            captured.announcement = holds::add(&log, action::settle(rule, Grounds::Passing))?;
-            what = "the check warns in this conversation only";
-        }
+    /// Words that are meant for the moment make no rule, only a check that lasts as long as their conversation.
+    fn hold_for_conversation(&self, said: &Said, rule: Rule, mut captured: Captured) -> Result<Captured> {
+        let what = match said.sighting.agent.parse::<Agent>() {
+            Ok(agent) if !rule.is_advice() && !self.mode.is_dry_run() => {
+                let log = Log::new(self.project, agent, &said.sighting.session);
+                captured.announcement = holds::add(&log, action::settle(rule, Grounds::Passing))?;
+                "the check warns in this conversation only"
+            }
+            _ => "no rule was stored. Follow it for now",
+        };
         captured.outcome = format!(
             "The quoted words say \"for now\" or the like, so {what}. If another of the user's sentences is meant for \
              later conversations, quote that one alone."
@@ -232,39 +254,34 @@ impl Capture<'_> {
         Ok(captured)
     }
 
-    fn propose(&self, said: &Said, rule: Rule, reason: &str, correction: &Correction) -> Result<Option<i64>> {
-        let why = format!("Drafted from \"{}\", but {reason}.", one_line(&said.words, 200));
-        let idea = Idea { rule, why, scope: self.scope(said), correction: Some(correction.id) };
-        proposals::propose_one(self.history, self.project, ORIGIN, &idea)
-    }
-
     /// The rule that a model made of this very message, if it is the same lesson and the user has not touched it.
-    fn earlier_draft<'b>(&self, said: &Said, rule: &Rule, book: &'b Rulebook) -> Result<Option<&'b ScopedRule>> {
+    fn earlier_rule_from<'b>(&self, said: &Said, rule: &Rule, book: &'b Rulebook) -> Result<Option<&'b ScopedRule>> {
         if !said.is_latest || self.mode.is_dry_run() {
             return Ok(None);
         }
         let journal = Journal::load(self.project);
         let is_untouched = |source: &&ScopedRule| {
-            let mut own = journal.of(source).peekable();
-            own.peek().is_some()
-                && own.all(|change| {
+            let mut changes = journal.of(source).peekable();
+            changes.peek().is_some()
+                && changes.all(|change| {
                     change.at >= said.at()
                         && matches!(change.reason, ChangeReason::Captured | ChangeReason::DraftedAgain)
                 })
         };
         let is_same_lesson = |old: &&ScopedRule| {
-            let stops_one_of = |a: &Rule, b: &Rule| b.spec.examples.stop.iter().any(|own| stops(a, own));
+            let stops_one_of = |a: &Rule, b: &Rule| b.spec.examples.stop.iter().any(|example| stops(a, example));
             old.rule.id == rule.id
                 || likeness(&old.rule.text, &rule.text) >= SAME_LESSON_LIKENESS
-                || stops_one_of(&old.rule, rule) && stops_one_of(rule, &old.rule)
+                || (stops_one_of(&old.rule, rule) && stops_one_of(rule, &old.rule))
         };
-        let corrections = self.history.sighted(&said.key)?.into_iter().map(|id| self.history.correction(id));
-        let ids: Vec<String> =
-            corrections.collect::<Result<Vec<_>>>()?.into_iter().filter_map(|own| own.rule).collect();
+        let mut ids = Vec::new();
+        for correction in self.history.sighted(&said.key)? {
+            ids.extend(self.history.correction(correction)?.rule);
+        }
         Ok(book.in_force().filter(|source| ids.contains(&source.rule.id)).filter(is_untouched).find(is_same_lesson))
     }
 
-    /// A mended draft takes the place of the first, under its id.
+    /// Replaces the rule that an earlier draft made, and keeps its id.
     fn replace(&self, earlier: &ScopedRule, mut rule: Rule, captured: Captured) -> Result<Captured> {
         (rule.id, rule.spec.supersedes) = (earlier.rule.id.clone(), earlier.rule.spec.supersedes.clone());
         let terms = Terms::new(earlier.scope, Authority::Other);
@@ -272,65 +289,47 @@ impl Capture<'_> {
         let tried =
             Transaction::run(self.project, reason.clone(), Mode::DryRun, |trial| trial.keep(rule.clone(), &terms))?;
         if tried.fate == Fate::Overruled && tried.source.file != earlier.file {
-            return Ok(Captured { failures: vec![tried.announcement()], ..Captured::default() });
+            return Ok(Captured::failed(vec![tried.announcement()]));
         }
         let source = Transaction::run(self.project, reason, self.mode, |change| change.create(earlier.scope, &rule))?;
-        let is_changed = source.rule != earlier.rule;
-        let kept = Kept { source, fate: Fate::New, replaced: Vec::new() };
-        self.in_force(&kept.source, is_changed.then(|| kept.announcement()), captured)
+        let mut captured = self.describe_in_force(&source, captured)?;
+        if source.rule != earlier.rule {
+            let kept = Kept { source, fate: Fate::New, replaced: Vec::new() };
+            captured.announcement = Some(kept.announcement_with(&captured.replay_remark()));
+        }
+        Ok(captured)
     }
 
-    /// A rule on probation from before the message, which stops all that this draft is about.
-    fn repeated<'b>(
+    /// The rule on probation that the user has had to repeat: it is older than the message, and already stops the
+    /// mistake and every example of the draft.
+    fn repeated_rule<'b>(
         &self,
         said: &Said,
         mistake: Option<&Example>,
         rule: &Rule,
         book: &'b Rulebook,
     ) -> Option<&'b ScopedRule> {
+        if rule.is_advice() || self.mode.is_dry_run() {
+            return None;
+        }
         let journal = Journal::load(self.project);
-        let is_older = |source: &ScopedRule| !journal.has_changed_since(source, said.at());
-        let examples = || mistake.into_iter().chain(&rule.spec.examples.stop);
-        let mut on_probation =
-            book.in_force().filter(|source| source.rule.is_on_probation() && source.scope != Scope::Team);
-        let covers = |source: &&ScopedRule| examples().all(|example| stops(&source.rule, example)) && is_older(source);
-        on_probation.find(covers).filter(|_| !rule.is_advice() && !self.mode.is_dry_run())
+        book.in_force().find(|source| {
+            source.rule.is_on_probation()
+                && source.scope != Scope::Team
+                && mistake.into_iter().chain(&rule.spec.examples.stop).all(|example| stops(&source.rule, example))
+                && !journal.has_changed_since(source, said.at())
+        })
     }
 }
 
-fn stops(rule: &Rule, example: &Example) -> bool {
-    Trial::new(rule).on_example(example).is_some()
-}
-
-/// Why the draft may not replace the rules that it names. Only the user loosens.
-fn loosening(said: &Said, rule: &Rule, book: &Rulebook) -> Option<String> {
-    let message = said.message();
-    rule.spec.supersedes.iter().find_map(|id| {
-        let Some(old) = book.get(id).map(|listed| &listed.source.rule) else {
-            return Some(format!("there is no rule `{}` to replace", one_line(id, 60)));
-        };
-        let speaks_of_it = message.mentions(id) || likeness(&old.text, &said.words) > 0.0;
-        let keeps_its_ground = !old.is_advice() && old.spec.examples.stop.iter().all(|example| stops(rule, example));
-        let is_reversed = rule
-            .spec
-            .instead
-            .as_ref()
-            .is_some_and(|instead| message.mentions(instead) && twiceshy_judge::examples::contradicts(rule, old));
-        let is_as_firm = keeps_its_ground && !old.spec.examples.stop.is_empty() && rule.action >= old.action;
-        match () {
-            () if !said.is_latest || !speaks_of_it => {
-                Some("the user did not just speak against the rule that it would replace".into())
-            }
-            () if is_reversed || is_as_firm || old.is_advice() && said.is_a_correction() => None,
-            () => Some(format!("it would loosen the rule {id}, which needs the user's yes")),
-        }
-    })
+fn why_proposed(said: &Said, reason: &str) -> String {
+    format!("Drafted from \"{}\", but {reason}.", one_line(&said.words, 200))
 }
 
 /// The draft as a rule, with no action yet.
-fn unproved(lesson: &str, draft: &Draft, project: &Project) -> Rule {
+fn unproved_rule(lesson: &str, draft: &Draft, project: &Project) -> Rule {
     let text = one_line(&redact(lesson), MAX_LESSON_BYTES);
-    let (spec, id) = proving::completed(draft, &text, project);
+    let (spec, id) = proving::spec_and_id(draft, &text, project);
     let mut rule = Rule { spec, ..advice(&text) };
     rule.id = id.as_deref().map(slug).filter(|id| !id.is_empty()).unwrap_or(rule.id);
     rule
@@ -346,12 +345,12 @@ fn flaws_of(rule: &Rule) -> Vec<String> {
     }
 }
 
-/// A model's own idea, which the user never said.
+/// Turns a draft that quotes no words of the user into an idea. It is the model's own, so it can only be proposed.
 pub fn unquoted(draft: &Draft, project: &Project) -> Result<Idea> {
-    ensure!(draft.lesson.contains(char::is_alphabetic), "the lesson is empty");
-    ensure!(draft.spec.supersedes.is_empty(), "superseding a rule needs a `quote` that the user typed");
-    let rule = action::settle(unproved(&draft.lesson, draft, project), Grounds::Inferred(None));
+    ensure!(draft.lesson.contains(char::is_alphabetic), Error::invalid("the lesson is empty"));
+    ensure!(draft.spec.supersedes.is_empty(), Error::refused("superseding a rule needs a `quote` that the user typed"));
+    let rule = action::settle(unproved_rule(&draft.lesson, draft, project), Grounds::Inferred(None));
     let failures = flaws_of(&rule);
-    ensure!(failures.is_empty(), "the draft failed the proof: {}", failures.join("; "));
+    ensure!(failures.is_empty(), Error::invalid(format!("the draft failed the proof: {}", failures.join("; "))));
     Ok(Idea::inferred(rule, "The agent suggested this; you did not say it.".into()))
 }

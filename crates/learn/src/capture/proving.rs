@@ -1,4 +1,7 @@
-//! Holds a model's draft to the user's words and to the proof. Nothing here writes.
+//! Checks a model's draft against the user's words and puts it through the proof. Nothing here writes.
+//!
+//! A word of the draft is *foreign* if it is neither in the user's message nor in the actions around it. It may come
+//! from a file or a web page, so it must not reach a rule unless the user has read it.
 
 use anyhow::Result;
 use twiceshy_core::rule::{Example, Matcher, Rule, Scope, Spec};
@@ -14,25 +17,26 @@ use twiceshy_rules::replay;
 use twiceshy_store::history::History;
 use twiceshy_store::{Project, git, redact};
 
-use super::Said;
 use crate::read;
+use crate::said::Said;
 
 /// Of the earlier calls that a check matches, this many different ones are put to the proof.
 const MAX_EARLIER: usize = 60;
 
-pub(crate) struct Proved {
-    /// With the entries that passed; advice if there are none.
+pub(super) struct Proved {
+    /// The rule with the matchers that passed. It is advice if none did.
     pub rule: Rule,
     pub proof: Proof,
+    /// The foreign words that were dropped from the draft.
     pub left_out: Vec<String>,
-    /// Why even that may only be proposed.
+    /// Why the rule may only be proposed.
     pub objection: Option<String>,
-    /// The drafter's lesson, where the rule has to do with a poorer one until the user agrees.
-    pub wording: Option<String>,
+    /// The model's lesson, if the rule has a stand-in text until the user agrees to this one.
+    pub drafted_text: Option<String>,
 }
 
-/// The draft, with the check and the id that the grammar reads in its lesson if it has no check of its own.
-pub(crate) fn completed(draft: &Draft, lesson: &str, project: &Project) -> (Spec, Option<String>) {
+/// The draft's spec and id. A draft with no check gets the one that the grammar reads in its lesson, if any.
+pub(super) fn spec_and_id(draft: &Draft, lesson: &str, project: &Project) -> (Spec, Option<String>) {
     match read::instruction(lesson, &project.root).as_slice() {
         [only] if draft.spec.matchers.is_empty() && !only.rule.is_advice() && !only.wants_draft => {
             let supersedes = draft.spec.supersedes.clone();
@@ -43,10 +47,11 @@ pub(crate) fn completed(draft: &Draft, lesson: &str, project: &Project) -> (Spec
     }
 }
 
-pub(crate) fn prove(history: &History, project: &Project, said: &Said, draft: &Draft) -> Result<Proved> {
-    let lesson =
-        one_line(&redact(if draft.lesson.trim().is_empty() { &said.words } else { &draft.lesson }), MAX_LESSON_BYTES);
-    let ((mut spec, id), words) = (completed(draft, &lesson, project), said.message());
+pub(super) fn prove(history: &History, project: &Project, said: &Said, draft: &Draft) -> Result<Proved> {
+    let lesson = if draft.lesson.trim().is_empty() { &said.words } else { &draft.lesson };
+    let lesson = one_line(&redact(lesson), MAX_LESSON_BYTES);
+    let (mut spec, id) = spec_and_id(draft, &lesson, project);
+    let words = said.message();
     let around: Vec<String> = said.before.iter().chain(&said.accepted).map(text_of).collect();
     leave_out_foreign_choices(&mut spec, &Source::new(&words, &around));
     let mut proof = if spec.matchers.is_empty() {
@@ -72,35 +77,53 @@ pub(crate) fn prove(history: &History, project: &Project, said: &Said, draft: &D
     proof.failures.extend(foreign_requirement(&proof.kept, &source));
     let mut grounded = source.ground(&lesson);
     let mut spec = proof.kept.clone();
-    let foreign = spec.instead.as_deref().and_then(|instead| source.foreign_in(instead));
-    spec.instead.take_if(|_| foreign.is_some());
-    grounded.left_out.extend(foreign.map(|word| format!("instead: {word}")));
+    if let Some(word) = spec.instead.as_deref().and_then(|instead| source.foreign_in(instead)) {
+        grounded.left_out.push(format!("instead: {word}"));
+        spec.instead = None;
+    }
 
     let is_about_the_words = proof.is_named || Source::new(&words, &[]).ground(&lesson).is_related;
-    // The user's own sentence is a safe text, where the check shows that it is the right one.
-    let may_stand_in = (proof.is_named || is_about_the_words && words.is_lasting() || said.is_meant_as_rule)
-        && said.words.len() <= MAX_LESSON_BYTES;
-    let text = grounded.text.clone().or_else(|| may_stand_in.then(|| one_line(&said.words, MAX_LESSON_BYTES)));
-    // "Add this to CLAUDE.md" means nothing later, and what it points at may repeat a file. The mistake is safe.
-    let of_the_mistake = proof.mistake_in_brief.as_ref().filter(|_| text.is_none() && !spec.matchers.is_empty());
-    let wording = of_the_mistake.map(|_| lesson.clone());
-    let text = text.or(of_the_mistake.map(|seen| format!("Do not repeat what the user corrected here: `{seen}`")));
-    let objection = if !said.directs() || !is_about_the_words && !said.is_a_correction() {
-        Some("the user's words do not read as this lesson".to_owned())
+    // The user's own sentence can be the rule's text, if the draft is clearly about that sentence.
+    let is_same_lesson = proof.is_named || (is_about_the_words && words.is_lasting()) || said.is_meant_as_rule;
+    let mut text = grounded.text;
+    if text.is_none() && is_same_lesson && said.words.len() <= MAX_LESSON_BYTES {
+        text = Some(one_line(&said.words, MAX_LESSON_BYTES));
+    }
+    // Words such as "Add this to CLAUDE.md" mean nothing later, and the model's lesson may repeat a file. A text that
+    // only names the mistake is safe.
+    let mut drafted_text = None;
+    if text.is_none()
+        && !spec.matchers.is_empty()
+        && let Some(mistake) = &proof.mistake_in_brief
+    {
+        text = Some(format!("Do not repeat what the user corrected here: `{mistake}`"));
+        drafted_text = Some(lesson.clone());
+    }
+    let objection = if !said.directs() || (!is_about_the_words && !said.is_a_correction()) {
+        Some("the user's words do not read as this lesson")
     } else if proof.stops_everyday_work && proof.mistake.is_some() && !said.looks_lasting() && !proof.has_rival {
-        Some("it would stop everyday work, and the user may have meant this one time".to_owned())
+        Some("it would stop everyday work, and the user may have meant this one time")
+    } else if text.is_none() {
+        Some("the lesson is not in the user's words; write it in their language and terms")
     } else {
-        text.is_none().then(|| "the lesson is not in the user's words; write it in their language and terms".to_owned())
+        None
     };
 
-    // The user reads a proposal before it holds, so it can keep the drafter's words.
-    let mut rule = Rule { spec, ..advice(text.as_deref().filter(|_| objection.is_none()).unwrap_or(&lesson)) };
+    // The user reads a proposal before it takes effect, so a proposal can keep the model's words.
+    let text = match &text {
+        Some(text) if objection.is_none() => text,
+        _ => &lesson,
+    };
+    let mut rule = Rule { spec, ..advice(text) };
     let id = id.map(|id| source.id(&id)).filter(|id| id.contains(char::is_alphabetic) && source.bears_on(id));
-    let needs_a_name = !rule.id.is_ascii() || wording.is_some();
-    rule.id = id.or_else(|| id_from_check(&rule, &source).filter(|_| needs_a_name)).unwrap_or(rule.id);
+    if let Some(id) = id {
+        rule.id = id;
+    } else if !rule.id.is_ascii() || drafted_text.is_some() {
+        rule.id = id_from_check(&rule, &source).unwrap_or(rule.id);
+    }
     let is_firm = proof.mistake.as_ref().is_some_and(|mistake| said.is_firm(mistake, rule.spec.instead.as_deref()));
     let rule = action::settle(rule, Grounds::Drafted(if is_firm { proof.seen() } else { Seen::Nothing }));
-    Ok(Proved { rule, proof, left_out: grounded.left_out, objection, wording })
+    Ok(Proved { rule, proof, left_out: grounded.left_out, objection: objection.map(str::to_owned), drafted_text })
 }
 
 /// The calls before the message that the check matches, without repeats.
@@ -118,13 +141,14 @@ fn earlier_calls(history: &History, project: &Project, said: &Said, spec: &Spec)
     Ok(earlier)
 }
 
-/// What the user saw of an action. A reply may repeat a file, so it does not count.
+/// The text of an action that a draft may draw on. The agent's reply is left out, because it may repeat a file.
 pub(crate) fn text_of(action: &Example) -> String {
     let Example { command, path, content, tool, .. } = action;
     [command, path, content, tool].into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(" ")
 }
 
-/// Of the commands that each meet a requirement, a foreign one loses its flags, or else goes if another stays.
+/// A `require` matcher lists commands, any of which meets it. A foreign command loses its flags. If it is still
+/// foreign it is dropped, unless that would leave no command.
 fn leave_out_foreign_choices(spec: &mut Spec, source: &Source) {
     for matcher in &mut spec.matchers {
         let Matcher::Require(need) = matcher else { continue };
@@ -139,7 +163,8 @@ fn leave_out_foreign_choices(spec: &mut Spec, source: &Source) {
     }
 }
 
-/// An unmet requirement tells the agent what to run or write, so that is held to the user's words as a lesson is.
+/// The failure to report if a `require` matcher demands something foreign. An unmet requirement tells the agent what
+/// to run or write, so it needs the user's backing as much as the lesson does.
 pub(crate) fn foreign_requirement(spec: &Spec, source: &Source) -> Option<String> {
     let demands = spec.matchers.iter().flat_map(|matcher| match matcher {
         Matcher::Require(need) => need.command.iter().chain(need.change.iter()).collect(),
@@ -151,13 +176,13 @@ pub(crate) fn foreign_requirement(spec: &Spec, source: &Source) -> Option<String
     ))
 }
 
-/// For a lesson whose own words make an id that is hard to type.
+/// An id made from the rule's first matcher, for a rule whose text gives an id that is hard to type or says nothing.
 fn id_from_check(rule: &Rule, source: &Source) -> Option<String> {
     let name = format!("no {}", matchers::label(rule.spec.matchers.first()?)?);
     Some(source.id(&name)).filter(|id| id.contains('-'))
 }
 
-/// The same for words that were never said in a conversation, such as a line of an instruction file.
+/// Proves a draft of words that were not said in a conversation, such as a line of an instruction file.
 pub(crate) fn prove_line(project: &Project, line: &str, draft: &Draft) -> Option<Rule> {
     let words = Utterance::new(line);
     let evidence = Evidence {
@@ -174,6 +199,8 @@ pub(crate) fn prove_line(project: &Project, line: &str, draft: &Draft) -> Option
     let source = Source::new(&words, &[]);
     spec.instead.take_if(|instead| source.foreign_in(instead).is_some());
     spec.supersedes = Default::default();
-    let holds = !spec.matchers.is_empty() && foreign_requirement(&spec, &source).is_none();
-    holds.then(|| action::settle(Rule { spec, ..advice(&redact(line)) }, Grounds::Drafted(Seen::Nothing)))
+    if spec.matchers.is_empty() || foreign_requirement(&spec, &source).is_some() {
+        return None;
+    }
+    Some(action::settle(Rule { spec, ..advice(&redact(line)) }, Grounds::Drafted(Seen::Nothing)))
 }

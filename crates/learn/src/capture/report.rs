@@ -1,4 +1,4 @@
-//! What came of a capture, for whoever drafted it.
+//! The result of a capture, and the text that tells the author of the draft about it.
 
 use serde::Serialize;
 use twiceshy_core::rule::Action;
@@ -8,12 +8,12 @@ use twiceshy_core::text::count;
 pub struct Captured {
     pub correction: i64,
     pub recurrence: u32,
-    /// In force.
+    /// The id of the rule that is now in force.
     pub rule: Option<String>,
     pub action: Option<Action>,
-    /// The rule warns until it has proved itself, but for the action that the user firmly forbade.
+    /// The rule only warns until it has proved itself, except for an action that the user firmly forbade.
     pub probation: bool,
-    /// What has to be mended. With any, no rule was stored.
+    /// What is wrong with the draft. If there is anything, no rule was stored.
     pub failures: Vec<String>,
     /// Why entries of `match` are not in force.
     pub held_back: Vec<String>,
@@ -21,10 +21,10 @@ pub struct Captured {
     pub also_stops: Vec<String>,
     /// What the lesson said that the user did not.
     pub left_out: Vec<String>,
-    /// Why something waits for the user's word, and under which number.
+    /// Why all or part of the draft waits for the user, as the proposal numbered `proposal`.
     pub held_for_review: Option<String>,
     pub proposal: Option<i64>,
-    /// The latest earlier calls that the check would have stopped, and how many of how many there are.
+    /// The latest few of the earlier calls that the check would have stopped.
     pub replay: Vec<String>,
     pub would_have_fired: usize,
     pub calls_replayed: usize,
@@ -36,6 +36,18 @@ pub struct Captured {
 }
 
 impl Captured {
+    pub(super) fn failed(failures: Vec<String>) -> Self {
+        Self { failures, ..Self::default() }
+    }
+
+    /// The sentence of an announcement that says how often the rule would have fired. It starts with a space.
+    pub(super) fn replay_remark(&self) -> String {
+        match self.calls_replayed {
+            0 => String::new(),
+            calls => format!(" It would have fired on {} of {}.", self.would_have_fired, count(calls, "earlier call")),
+        }
+    }
+
     pub fn report(&self) -> String {
         if !self.failures.is_empty() {
             return format!(
@@ -48,7 +60,8 @@ impl Captured {
         let mut parts = vec![self.outcome.clone()];
         if !self.left_out.is_empty() {
             parts.push(format!(
-                "The user did not say {}, so that is not in the rule. To reword it, send the draft again in their terms.",
+                "The user did not say {}, so that is not in the rule. To reword it, send the draft again in \
+                 their terms.",
                 quoted(&self.left_out)
             ));
         }

@@ -12,10 +12,13 @@ use twiceshy_memory::facts::{self, Occasion};
 use twiceshy_rules::Rulebook;
 use twiceshy_rules::draft::Draft;
 use twiceshy_rules::keep::Authority;
-use twiceshy_store::git;
+use twiceshy_store::history::History;
+use twiceshy_store::{Project, git};
 
-use super::{Answered, Job, Jobs, Subject, is_on, schema_with};
-use crate::capture::{Capture, Said};
+use super::answer::{Answered, flag_or_true, schema_with};
+use super::queue::{Job, Subject};
+use crate::capture::Capture;
+use crate::said::Said;
 
 pub(crate) const PROMPT: &str = include_str!("../../prompts/draft.md");
 
@@ -26,23 +29,25 @@ const MAX_FILE_TYPES: usize = 8;
 
 /// A model's answer, once its form has been checked.
 #[derive(Debug)]
-pub struct Reply {
+pub struct DraftAnswer {
     /// `None` if the words are no lesson.
     pub draft: Option<Draft>,
     pub fact: Option<facts::FactDraft>,
 }
 
-impl Reply {
+impl DraftAnswer {
     pub fn read(answer: &Value) -> Result<Self> {
-        let fact = serde_json::from_value(answer["memory"].clone()).context("`memory` is not valid")?;
+        let fact: Option<facts::FactDraft> =
+            serde_json::from_value(answer["memory"].clone()).context("`memory` is not valid")?;
         let draft = Draft::read(answer, &["lasting", "memory", "quote"])?;
         ensure!(draft.spec.supersedes.is_empty(), "an answer cannot supersede a rule");
         let is_empty = draft.lesson.trim().is_empty() && draft.spec.matchers.is_empty();
-        match is_on(answer, "lasting")? {
-            true if !is_empty => Ok(Self { draft: Some(draft), fact }),
-            true if fact.is_none() => bail!("give a `lesson`, or answer {{\"lasting\": false}}"),
-            _ => Ok(Self { draft: None, fact }),
+        let is_lasting = flag_or_true(answer, "lasting")?;
+        if is_lasting && is_empty && fact.is_none() {
+            bail!("give a `lesson`, or answer {{\"lasting\": false}}");
         }
+        let draft = if is_lasting && !is_empty { Some(draft) } else { None };
+        Ok(Self { draft, fact })
     }
 }
 
@@ -55,9 +60,9 @@ pub(crate) fn schema() -> Value {
     }))
 }
 
-fn said(jobs: &Jobs, job: &Job) -> Result<Said> {
+fn said(history: &History, project: &Project, job: &Job) -> Result<Said> {
     match &job.subject {
-        Subject::Said { key } => Said::filed_under(jobs.history, jobs.project, key),
+        Subject::Said { key } => Said::filed_under(history, project, key),
         Subject::Taught { words, .. } => {
             let sighting =
                 Sighting { agent: "cli".into(), session: job.id.clone(), at: job.opened, ..Sighting::default() };
@@ -69,8 +74,8 @@ fn said(jobs: &Jobs, job: &Job) -> Result<Said> {
     }
 }
 
-pub(super) fn input(jobs: &Jobs, job: &Job) -> Result<Value> {
-    let said = said(jobs, job)?;
+pub(super) fn input(history: &History, project: &Project, job: &Job) -> Result<Value> {
+    let said = said(history, project, job)?;
     let brief = |action: &Example| {
         let short = |text: &Option<String>| text.as_deref().map(|text| clip(text, MAX_ACTION_BYTES).to_owned());
         let (command, was, content, reply) =
@@ -82,11 +87,11 @@ pub(super) fn input(jobs: &Jobs, job: &Job) -> Result<Value> {
         "words": clip(&said.words, MAX_WORDS_BYTES),
         "actions_before": briefly(&said.before),
         "actions_after": briefly(&said.accepted),
-        "file_types": file_types(&git::files(&jobs.project.root)),
+        "file_types": file_types(&git::files(&project.root)),
     }))
 }
 
-/// The commonest extensions, which tell the project's languages and give away no name.
+/// The commonest file extensions. They show the project's languages without revealing any file name.
 fn file_types(files: &[String]) -> Vec<&str> {
     let mut counts = BTreeMap::<&str, usize>::new();
     for extension in files.iter().filter_map(|file| std::path::Path::new(file).extension()?.to_str()) {
@@ -98,13 +103,21 @@ fn file_types(files: &[String]) -> Vec<&str> {
     types
 }
 
-pub(super) fn answer(jobs: &Jobs, job: &Job, answer: &Value, book: &Rulebook) -> Result<Answered> {
-    let said = said(jobs, job)?;
-    let checked =
-        Reply::read(answer).and_then(|reply| Ok((reply.fact.map(|fact| said.fact(&fact)).transpose()?, reply.draft)));
-    let (fact, draft) = match checked {
-        Ok(parts) => parts,
-        Err(error) => return Ok(Answered::failed(vec![format!("{error:#}")])),
+pub(super) fn answer(
+    history: &History,
+    project: &Project,
+    job: &Job,
+    answer: &Value,
+    book: &Rulebook,
+) -> Result<Answered> {
+    let said = said(history, project, job)?;
+    let DraftAnswer { draft, fact } = match DraftAnswer::read(answer) {
+        Ok(answer) => answer,
+        Err(error) => return Ok(Answered::invalid(&error)),
+    };
+    let fact = match fact.map(|fact| said.fact(&fact)).transpose() {
+        Ok(fact) => fact,
+        Err(error) => return Ok(Answered::invalid(&error)),
     };
     let taught = match &job.subject {
         Subject::Taught { rule, .. } => Some(&book.find(rule)?.source),
@@ -115,23 +128,22 @@ pub(super) fn answer(jobs: &Jobs, job: &Job, answer: &Value, book: &Rulebook) ->
         None => Answered::done("No rule was made."),
         Some(draft) if taught.is_some() && draft.spec.matchers.is_empty() => Answered::done("It stays advice."),
         Some(draft) => {
-            let (history, project) = (jobs.history, jobs.project);
             let capture =
                 Capture { history, project, author: Authority::Other, in_place_of: taught, mode: Mode::Apply };
             let captured = capture.run(&said, &draft)?;
-            match captured.failures.is_empty() {
-                false => return Ok(Answered::failed(captured.failures)),
-                true => Answered {
-                    announcements: captured.announcement.iter().cloned().collect(),
-                    rule: captured.rule.clone(),
-                    proposal: captured.proposal,
-                    ..Answered::done(captured.report())
-                },
+            if !captured.failures.is_empty() {
+                return Ok(Answered::failed(captured.failures));
+            }
+            Answered {
+                announcements: captured.announcement.iter().cloned().collect(),
+                rule: captured.rule.clone(),
+                proposal: captured.proposal,
+                ..Answered::done(captured.report())
             }
         }
     };
     if let Some(fact) = fact {
-        answered.announcements.extend(facts::keep(jobs.project, &fact, Occasion::Found)?);
+        answered.announcements.extend(facts::keep(project, &fact, Occasion::Found)?);
     }
     Ok(answered)
 }

@@ -1,58 +1,39 @@
 //! A job is a question for a model: instructions, redacted input, and the JSON Schema of the answer.
 //!
-//! The agent in the conversation answers them, or else the extractor. Either gets the same prompt and the same proof.
+//! The agent in the conversation answers jobs, or the extractor does. Both get the same prompt, and their answers go
+//! through the same proof.
 
+mod answer;
 pub mod draft;
 pub mod narrow;
 mod queue;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::Value;
 use twiceshy_core::text::one_line;
-use twiceshy_core::{DAY, Millis};
+use twiceshy_core::{DAY, Error, Millis};
 use twiceshy_rules::Rulebook;
-use twiceshy_rules::draft::{GUIDE, MAX_BYTES};
+use twiceshy_rules::draft::GUIDE;
 use twiceshy_store::history::History;
 use twiceshy_store::{Project, clock};
 
-pub use queue::{Dispute, Job, Mention, Subject, open, reopen, take_unmentioned};
-pub const MAX_TRIES: u32 = 3;
-/// More corrections wait in the history, and become jobs as these end.
+use crate::proposals::check_digest;
+
+pub use answer::{Answered, object_in};
+pub use queue::{Dispute, Job, JobKind, MAX_TRIES, Mention, Subject, open, reopen, take_unmentioned};
+
+/// At most this many jobs are open for corrections from the history. The others become jobs as these close.
 const MAX_OPEN_FROM_HISTORY: usize = 20;
 const EXPIRES_AFTER: Millis = 30 * DAY;
 
 #[derive(Serialize)]
 pub struct Question {
     pub id: String,
-    pub kind: &'static str,
+    pub kind: JobKind,
     pub instructions: String,
     pub input: Value,
     pub schema: Value,
-}
-
-#[derive(Default, Serialize)]
-pub struct Answered {
-    pub done: bool,
-    pub failures: Vec<String>,
-    pub tries_left: u32,
-    /// What came of it, for the model.
-    pub result: String,
-    pub rule: Option<String>,
-    pub proposal: Option<i64>,
-    /// For the user.
-    #[serde(skip)]
-    pub announcements: Vec<String>,
-}
-
-impl Answered {
-    fn done(result: impl Into<String>) -> Self {
-        Self { done: true, result: result.into(), ..Self::default() }
-    }
-
-    fn failed(failures: Vec<String>) -> Self {
-        Self { failures, ..Self::default() }
-    }
 }
 
 pub struct Jobs<'a> {
@@ -83,13 +64,14 @@ impl Jobs<'_> {
         Ok(jobs)
     }
 
-    /// Closes those whose cause is gone.
+    /// The open jobs that are still needed. The others are closed.
     fn current(&self, book: &Rulebook) -> Result<Vec<Job>> {
         let mut jobs = Vec::new();
         for job in queue::all(self.project)? {
-            match self.is_current(&job, book)? {
-                true => jobs.push(job),
-                false => job.close(self.project)?,
+            if self.is_current(&job, book)? {
+                jobs.push(job);
+            } else {
+                job.close(self.project)?;
             }
         }
         Ok(jobs)
@@ -100,7 +82,7 @@ impl Jobs<'_> {
         Ok(match &job.subject {
             Subject::Taught { rule, .. } => in_force(rule).is_some(),
             _ if clock::now() - job.opened > EXPIRES_AFTER => false,
-            Subject::Stop { rule, check, .. } => in_force(rule).is_some_and(|rule| narrow::edition(rule) == *check),
+            Subject::Stop { rule, check, .. } => in_force(rule).is_some_and(|rule| check_digest(rule) == *check),
             Subject::Said { key } => self.history.lacks_rule(key)?,
         })
     }
@@ -109,15 +91,15 @@ impl Jobs<'_> {
     pub fn next(&self, id: Option<&str>) -> Result<Option<Question>> {
         let job = self.list()?.into_iter().find(|job| id.is_none_or(|id| job.id == id));
         if let (None, Some(id)) = (&job, id) {
-            anyhow::bail!(no_such_job(id));
+            bail!(no_such_job(id));
         }
         job.map(|job| self.question(&job)).transpose()
     }
 
     pub fn question(&self, job: &Job) -> Result<Question> {
-        let (prompt, mut input, schema) = match &job.subject {
-            Subject::Stop { .. } => (narrow::PROMPT, narrow::input(self, job)?, narrow::schema()),
-            _ => (draft::PROMPT, draft::input(self, job)?, draft::schema()),
+        let (prompt, mut input, schema) = match job.subject.kind() {
+            JobKind::Narrow => (narrow::PROMPT, narrow::input(self.project, job)?, narrow::schema()),
+            JobKind::Draft => (draft::PROMPT, draft::input(self.history, self.project, job)?, draft::schema()),
         };
         if !job.failures.is_empty() {
             input["failures"] = job.failures.clone().into();
@@ -149,23 +131,26 @@ impl Jobs<'_> {
         job.save(self.project)
     }
 
-    /// An answer that does not pass changes nothing, and uses up a try.
+    /// Applies an answer to a job. An answer that fails changes nothing, and uses up a try.
     pub fn answer(&self, id: &str, text: &str) -> Result<Answered> {
         let _lock = queue::lock(self.project)?;
         let book = Rulebook::load(self.project);
         let mut job = match queue::get(self.project, id)? {
             Some(job) if self.is_current(&job, &book)? => job,
-            Some(job) => return job.close(self.project).map(|()| Answered::done("It is no longer needed.")),
+            Some(job) => {
+                job.close(self.project)?;
+                return Ok(Answered::done("It is no longer needed."));
+            }
             None if queue::was_given_up(self.project, id) => {
                 return Ok(Answered::failed(vec![format!("the job is closed, after {MAX_TRIES} answers that failed")]));
             }
             None if queue::is_closed(self.project, id) => return Ok(Answered::done("It has been done already.")),
-            None => anyhow::bail!(no_such_job(id)),
+            None => bail!(no_such_job(id)),
         };
-        let mut answered = match (object_in(text), &job.subject) {
-            (Err(error), _) => Answered::failed(vec![format!("{error:#}")]),
-            (Ok(answer), Subject::Stop { .. }) => narrow::answer(self, &job, &answer, &book)?,
-            (Ok(answer), _) => draft::answer(self, &job, &answer, &book)?,
+        let mut answered = match (object_in(text), job.subject.kind()) {
+            (Err(error), _) => Answered::invalid(&error),
+            (Ok(answer), JobKind::Narrow) => narrow::answer(self.history, self.project, &job, &answer, &book)?,
+            (Ok(answer), JobKind::Draft) => draft::answer(self.history, self.project, &job, &answer, &book)?,
         };
         job.tries += 1;
         if answered.done {
@@ -173,7 +158,8 @@ impl Jobs<'_> {
             job.close(self.project)?;
             return Ok(answered);
         }
-        (job.failures, answered.tries_left) = (answered.failures.clone(), MAX_TRIES.saturating_sub(job.tries));
+        job.failures = answered.failures.clone();
+        answered.tries_left = MAX_TRIES.saturating_sub(job.tries);
         if answered.tries_left == 0 {
             answered.result = "Nothing changed. That was the last try, so the job is closed.".into();
             job.close(self.project)?;
@@ -185,35 +171,7 @@ impl Jobs<'_> {
     }
 }
 
-fn no_such_job(id: &str) -> String {
-    format!("this project has no open job `{}`. `twiceshy job list` shows them.", one_line(id, 60))
-}
-
-/// The JSON object in a model's answer, which may have a fence or a sentence around it.
-pub fn object_in(text: &str) -> Result<Value> {
-    anyhow::ensure!(text.len() <= 2 * MAX_BYTES, "an answer may have at most {} KiB", MAX_BYTES >> 10);
-    let is_other_json = text.trim_start().starts_with(['[', '"']);
-    let object = text.find('{').zip(text.rfind('}')).and_then(|(start, end)| text.get(start..=end));
-    let object = object.filter(|_| !is_other_json).context("the answer is not the JSON object that was asked for")?;
-    let table: Map<String, Value> =
-        serde_json::from_str(object).context("the answer is not the JSON object that was asked for")?;
-    Ok(table.into())
-}
-
-/// A switch in an answer, which is on when left out.
-fn is_on(answer: &Value, key: &str) -> Result<bool> {
-    match &answer[key] {
-        Value::Null => Ok(true),
-        value => value.as_bool().with_context(|| format!("`{key}` has to be true or false")),
-    }
-}
-
-/// The schema of a draft, with more properties in front.
-fn schema_with(more: Value) -> Value {
-    let mut schema = twiceshy_rules::draft::schema().clone();
-    let mut properties = more.as_object().cloned().unwrap_or_default();
-    properties.extend(schema["properties"].as_object().cloned().unwrap_or_default());
-    properties.shift_remove("supersedes");
-    schema["properties"] = properties.into();
-    schema
+fn no_such_job(id: &str) -> Error {
+    Error::not_found(format!("this project has no open job `{}`", one_line(id, 60)))
+        .hint("`twiceshy job list` shows them.")
 }

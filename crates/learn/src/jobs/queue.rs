@@ -1,10 +1,10 @@
-//! The jobs on disk. Each is a file that is written in one step, so a kill loses none.
+//! The jobs on disk. Each is a file that is written in one step, so none is lost if the process is killed.
 //!
-//! `open/ID.json` is the job. `unmentioned/ID` is there until an agent has been told of it, and `closed/ID` once it has
-//! ended, so that the same cause does not open it again.
+//! `open/ID.json` is the job. `unmentioned/ID` exists until an agent has been told of the job. `closed/ID` exists once
+//! the job has ended, so that the same cause does not open it again.
 
-use std::fs;
 use std::path::PathBuf;
+use std::{fmt, fs};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -14,8 +14,8 @@ use twiceshy_core::rule::Example;
 use twiceshy_core::text::digest;
 use twiceshy_store::{InProject, Project, clock, files};
 
-use super::MAX_TRIES;
-
+pub const MAX_TRIES: u32 = 3;
+/// The content of `closed/ID` for a job that ran out of tries.
 const GIVEN_UP: &str = "given up";
 const VERSION: u32 = 1;
 
@@ -32,18 +32,19 @@ pub struct Job {
     pub subject: Subject,
 }
 
+/// What a job is about.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "about", rename_all = "snake_case")]
 pub enum Subject {
-    /// A rule whose text was given to `teach`, and which no check holds in full.
+    /// A rule that was given to `teach`, and whose text no check covers in full.
     Taught { rule: String, words: String },
     /// A message that looks like a lesson, by its key in the history.
     Said { key: String },
-    /// A rule that may be too wide. `check` tells one state of its check from another.
+    /// A rule that may be too wide. `check` is its `check_digest` when the job was opened.
     Stop { rule: String, check: String, stopped: Option<Box<Example>>, said: Option<Dispute> },
 }
 
-/// What the user said after a stop, and where.
+/// What the user said after a rule stopped a call, and in which conversation.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Dispute {
     pub words: String,
@@ -59,12 +60,33 @@ pub enum Mention {
     Never,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum JobKind {
+    /// Turn the user's words into a rule.
+    Draft,
+    /// Decide whether a rule's check is too wide.
+    Narrow,
+}
+
+impl fmt::Display for JobKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Draft => "draft",
+            Self::Narrow => "narrow",
+        })
+    }
+}
+
 impl Subject {
-    pub fn kind(&self) -> &'static str {
-        if matches!(self, Self::Stop { .. }) { "narrow" } else { "draft" }
+    pub fn kind(&self) -> JobKind {
+        match self {
+            Self::Taught { .. } | Self::Said { .. } => JobKind::Draft,
+            Self::Stop { .. } => JobKind::Narrow,
+        }
     }
 
-    /// The same for the same cause.
+    /// The job's id. It is made from the cause, so that one cause opens only one job.
     fn id(&self) -> String {
         let cause = match self {
             Self::Taught { rule, words } => format!("{rule} {words}"),
@@ -101,12 +123,13 @@ pub fn open(project: &Project, subject: Subject, mention: Mention) -> Result<Opt
     Ok(Some(id))
 }
 
-/// The same, also if the job has been closed: the user asks for it anew.
+/// Like `open`, but also opens a job that was closed, because the user has asked for it again.
 pub fn reopen(project: &Project, subject: Subject, mention: Mention) -> Result<String> {
     let id = subject.id();
-    // It is there only if the job was closed.
+    // The file exists only if the job was closed.
     let _ = fs::remove_file(path(project, InProject::ClosedJobs, &id));
-    open(project, subject, mention).map(|_| id)
+    open(project, subject, mention)?;
+    Ok(id)
 }
 
 pub(super) fn is_closed(project: &Project, id: &str) -> bool {
@@ -126,7 +149,7 @@ pub(super) fn get(project: &Project, id: &str) -> Result<Option<Job>> {
     }
 }
 
-/// A file that is damaged is passed over.
+/// The open jobs. A damaged file is skipped.
 pub(super) fn all(project: &Project) -> Result<Vec<Job>> {
     let names = files::entries(&project.path(InProject::OpenJobs));
     let ids = names.iter().filter_map(|file| file.file_name()?.to_str()?.strip_suffix(".json"));
@@ -139,13 +162,19 @@ pub(super) fn lock(project: &Project) -> Result<fs::File> {
     files::lock(&project.path(InProject::JobsLock))
 }
 
-/// The open jobs that no agent has been told of. Of two hooks that ask at once, one gets each.
+/// Returns the ids of the open jobs that no agent has been told of, and marks them as mentioned.
 pub fn take_unmentioned(project: &Project) -> Vec<String> {
-    let marks = files::entries(&project.path(InProject::UnmentionedJobs))
-        .into_iter()
-        .filter(|mark| fs::remove_file(mark).is_ok());
-    let ids = marks.filter_map(|mark| Some(mark.file_name()?.to_str()?.to_owned()));
-    ids.filter(|id| path(project, InProject::OpenJobs, id).exists()).collect()
+    let mut ids = Vec::new();
+    for mark in files::entries(&project.path(InProject::UnmentionedJobs)) {
+        // If two hooks ask at once, only the one that removes the mark gets the job.
+        if fs::remove_file(&mark).is_ok()
+            && let Some(id) = mark.file_name().and_then(|name| name.to_str())
+            && path(project, InProject::OpenJobs, id).exists()
+        {
+            ids.push(id.to_owned());
+        }
+    }
+    ids
 }
 
 impl Job {
@@ -156,9 +185,10 @@ impl Job {
     pub(super) fn close(&self, project: &Project) -> Result<()> {
         let mark = if self.tries >= MAX_TRIES && !self.failures.is_empty() { GIVEN_UP } else { "" };
         files::replace(&path(project, InProject::ClosedJobs, &self.id), mark.as_bytes())?;
-        // The mark of its end is what counts.
-        let _ = [InProject::OpenJobs, InProject::UnmentionedJobs]
-            .map(|folder| fs::remove_file(path(project, folder, &self.id)));
+        // The job counts as closed now, so a file that cannot be removed does no harm.
+        for folder in [InProject::OpenJobs, InProject::UnmentionedJobs] {
+            let _ = fs::remove_file(path(project, folder, &self.id));
+        }
         Ok(())
     }
 }

@@ -1,88 +1,90 @@
-//! A command that failed, and the one that then worked.
+//! Finds commands that failed, each with the command that then worked in its place.
 
-use twiceshy_core::record::{Entry, Record, Status};
+use twiceshy_core::record::{Record, Status};
 use twiceshy_core::text::{listed, one_line};
 use twiceshy_store::history::Fix;
 
-/// The command itself was the wrong one. A failing test or build says that the code is wrong, which is no lesson.
-const WRONG_COMMAND: &[&str] = &[
-    "exit code 127",
-    "exit code 126",
-    "command not found",
-    "not recognized",
-    "missing script",
-    "no such command",
-    "unknown command",
-    "unknown option",
-    "unrecognized",
-    "invalid option",
-    "illegal option",
-    "unexpected argument",
-    "no rule to make target",
-    "externally-managed",
-    "unsupported protocol",
-    "eunsupportedprotocol",
-    "no module named",
-    "is not a git command",
-    "permission denied",
-];
+use super::turns::{CallResult, call_results};
+
+/// Phrases in an error that show that the command itself was wrong. A failing test or build only shows that the code
+/// is wrong, which is no lesson.
+const WRONG_COMMAND_PHRASES: &str = include_str!("words/wrong-command.txt");
+/// Programs that an agent runs to investigate a failure, and that therefore replace nothing.
+const LOOKUP_PROGRAMS: &str = include_str!("words/lookup-programs.txt");
+/// Arguments that install or probe a missing program, and that therefore replace nothing.
+const SETUP_ARGUMENTS: &str = include_str!("words/setup-arguments.txt");
+/// The replacement is looked for in this many calls after the failure.
 const FOLLOWING_CALLS: usize = 4;
+/// The cause is looked for in this many of the error's first lines.
+const ERROR_LINES: usize = 6;
 
 pub(super) fn find(records: &[Record]) -> Vec<Fix> {
-    let results: Vec<_> = records
-        .iter()
-        .filter_map(|record| match &record.entry {
-            Entry::Result { call, status, excerpt, .. } => Some((call, *status, excerpt)),
-            _ => None,
-        })
-        .collect();
-    let fix_for = |at: usize| {
-        let (call, _, error) = results[at];
-        let lower = error.to_lowercase();
-        let cause = error
-            .lines()
-            .zip(lower.lines())
-            .take(6)
-            .filter(|(_, line)| WRONG_COMMAND.iter().any(|sign| line.contains(sign)))
-            .last()?
-            .0;
-        let failed = main_words(call.command().filter(|_| !lower.contains(" failed") && !lower.contains("assert"))?)?;
-        let later = results[at + 1..].iter().take(FOLLOWING_CALLS).take_while(|(call, ..)| call.path().is_none());
-        let worked: Vec<Vec<&str>> = later
-            .filter(|(_, status, _)| status.is_success())
-            .filter_map(|(call, ..)| main_words(call.command()?))
-            .collect();
-        // If the same command worked later, something else was mended.
-        let replacement =
-            worked.iter().find(|words| is_variant(&failed, words)).filter(|_| !worked.contains(&failed))?;
-        let shared = failed.iter().rev().zip(replacement.iter().rev()).take_while(|(a, b)| a == b).count();
-        // What both end with is the task, and differs from one conversation to the next.
-        let head = |words: &[&str]| words[..(words.len() - shared).max(1)].join(" ");
-        Some(Fix { failed: head(&failed), worked: head(replacement), error: one_line(cause, 120) })
-            .filter(|fix| fix.failed != fix.worked)
-            .map(|mut fix| {
-                let keeps_program = replacement.len() - shared < replacement.len() && failed.len() == shared;
-                fix.worked = if keeps_program { format!("{} {}", fix.worked, failed[0]) } else { fix.worked };
-                fix
-            })
-    };
-    (0..results.len()).filter(|&at| results[at].1 == Status::Failed).filter_map(fix_for).collect()
+    let results = call_results(records);
+    let mut fixes = Vec::new();
+    for (index, result) in results.iter().enumerate() {
+        if result.status == Status::Failed {
+            fixes.extend(fix_for(result, &results[index + 1..]));
+        }
+    }
+    fixes
 }
 
-/// The one command in a line, without a `cd` before it or a filter after it.
+fn fix_for(failure: &CallResult, later: &[CallResult]) -> Option<Fix> {
+    let cause = wrong_command_line(failure.output)?;
+    let failed = main_words(failure.call.command()?)?;
+    // After an edit, a command may work for that reason.
+    let before_any_edit = later.iter().take(FOLLOWING_CALLS).take_while(|result| result.call.path().is_none());
+    let worked: Vec<Vec<&str>> = before_any_edit
+        .filter(|result| result.status.is_success())
+        .filter_map(|result| main_words(result.call.command()?))
+        .collect();
+    // If the same command worked later, its cause of failure was elsewhere.
+    if worked.contains(&failed) {
+        return None;
+    }
+    let replacement = worked.iter().find(|words| is_variant(&failed, words))?;
+    // The words that both commands end with are the task, which differs from one conversation to the next.
+    let shared = failed.iter().rev().zip(replacement.iter().rev()).take_while(|(a, b)| a == b).count();
+    let head = |words: &[&str]| words[..(words.len() - shared).max(1)].join(" ");
+    let mut fix = Fix { failed: head(&failed), worked: head(replacement), error: one_line(cause, 120) };
+    if fix.failed == fix.worked {
+        return None;
+    }
+    // A wrapper keeps the program's name, as in `uv run pytest` for `pytest`.
+    if shared == failed.len() {
+        fix.worked = format!("{} {}", fix.worked, failed[0]);
+    }
+    Some(fix)
+}
+
+/// The line of an error that shows that the command was wrong. `None` if the error looks like that of a test.
+fn wrong_command_line(error: &str) -> Option<&str> {
+    let lower = error.to_lowercase();
+    if lower.contains(" failed") || lower.contains("assert") {
+        return None;
+    }
+    let has_phrase = |line: &str| WRONG_COMMAND_PHRASES.lines().any(|phrase| line.contains(phrase));
+    let first_lines = error.lines().zip(lower.lines()).take(ERROR_LINES);
+    let (line, _) = first_lines.filter(|(_, lower)| has_phrase(lower)).last()?;
+    Some(line)
+}
+
+/// The words of the only command in a line, without a `cd` before it or a pipe or a redirection after it.
 pub(crate) fn main_words(line: &str) -> Option<Vec<&str>> {
     let mut commands = line.split("&&").filter(|part| !part.trim_start().starts_with("cd "));
-    let only = commands.next().filter(|_| commands.next().is_none() && !line.contains(['\n', ';']))?;
+    let only = commands.next()?;
+    if commands.next().is_some() || line.contains(['\n', ';']) {
+        return None;
+    }
     let words: Vec<&str> = only.split('|').next()?.split_whitespace().take_while(|word| !word.contains('>')).collect();
     (!words.is_empty()).then_some(words)
 }
 
+/// Whether `worked` is another way to do what `failed` tried: it shares at least half of its words.
 fn is_variant(failed: &[&str], worked: &[&str]) -> bool {
-    let only_looks =
-        listed("ls cat which type command echo pwd find grep rg head", worked[0]) && worked[0] != failed[0];
-    let shared =
-        failed.iter().filter(|word| worked.iter().any(|other| other.contains(**word) || word.contains(other))).count();
-    !only_looks
-        && !worked.iter().any(|word| listed("install add --version --help", word) && !failed.contains(word))
-        && 2 * shared >= failed.len()
+    let investigates = listed(LOOKUP_PROGRAMS, worked[0]) && worked[0] != failed[0];
+    let sets_up = worked.iter().any(|word| listed(SETUP_ARGUMENTS, word) && !failed.contains(word));
+    let is_shared = |word: &str| worked.iter().any(|other| other.contains(word) || word.contains(other));
+    let shared = failed.iter().filter(|word| is_shared(word)).count();
+    !investigates && !sets_up && 2 * shared >= failed.len()
 }

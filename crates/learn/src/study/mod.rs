@@ -5,32 +5,37 @@ mod outcomes;
 pub(crate) mod procedures;
 pub(crate) mod tally;
 mod touches;
-
-use std::collections::HashMap;
-use std::path::Path;
+pub(crate) mod turns;
 
 use twiceshy_core::Millis;
 use twiceshy_core::correction::Sighting;
 use twiceshy_core::deed::Deed;
-use twiceshy_core::event::{Author, Call};
-use twiceshy_core::record::{Entry, Record, Status};
+use twiceshy_core::fact::Fact;
+use twiceshy_core::record::{Entry, Lesson, Record, Status};
 use twiceshy_core::score::Tally;
-use twiceshy_core::text::digest;
 use twiceshy_language::Utterance;
+use twiceshy_memory::facts;
 use twiceshy_store::history::{Fix, Judged, Procedure, Session, Touch};
 
+use self::turns::{TypedMessage, is_action, successful_actions, typed_messages};
 use crate::detect::{self, THRESHOLD};
-use crate::read::{self, ReadRule};
+use crate::read::{self, ParsedMessage, ParsedRule};
+
+/// The least strength of a message in which the hook or the grammar found a rule.
+const STRENGTH_WITH_RULE: f32 = 4.0 * THRESHOLD;
+/// The hook's record of a lesson is looked for up to this many records past the next message.
+const RECORDS_PAST_TURN: usize = 50;
 
 /// A message that a person typed.
 pub struct Message {
     pub key: String,
+    /// How much it looks like a lesson.
     pub strength: f32,
     pub sighting: Sighting,
-    /// What the grammar makes of it, unless the hook has already acted on it.
-    pub readings: Vec<ReadRule>,
-    /// The rules that the hook made of it.
-    pub rules: Vec<String>,
+    /// The rules that the grammar reads in it. Empty if the hook has already acted on it.
+    pub parsed_rules: Vec<ParsedRule>,
+    /// The stored rules that were made from it.
+    pub rule_ids: Vec<String>,
     /// It was typed into a permission dialog, so no hook could nudge the agent.
     pub is_in_dialog: bool,
 }
@@ -45,7 +50,7 @@ impl Message {
 pub(crate) struct Study {
     pub messages: Vec<Message>,
     pub fixes: Vec<Fix>,
-    pub facts: Vec<twiceshy_core::fact::Fact>,
+    pub facts: Vec<Fact>,
     pub tally: Tally,
     pub outcomes: Vec<Judged>,
     pub touches: Vec<Touch>,
@@ -53,23 +58,9 @@ pub(crate) struct Study {
     pub skills_used: Vec<(String, Millis)>,
 }
 
-/// The places and texts of the messages that a person typed, each with a key that is the same from any source.
-pub(crate) fn typed<'a>(session: &Session, records: &'a [Record]) -> Vec<(usize, &'a str, String)> {
-    let mut times = HashMap::<&str, u32>::new();
-    let prompts = records.iter().enumerate().filter_map(|(at, record)| match &record.entry {
-        Entry::Prompt(prompt) if prompt.author == Author::Person => Some((at, prompt.text.trim())),
-        _ => None,
-    });
-    let keyed = |(at, text)| {
-        let time = *times.entry(text).and_modify(|time| *time += 1).or_default();
-        (at, text, digest(&format!("{} {} {time} {text}", session.project, session.name)))
-    };
-    prompts.map(keyed).collect()
-}
-
 pub(crate) fn study(session: &Session, records: &[Record]) -> Study {
-    let typed = typed(session, records);
-    let prose: Vec<Utterance> = typed.iter().map(|(_, text, _)| Utterance::opening(text)).collect();
+    let messages = typed_messages(session, records);
+    let utterances: Vec<Utterance> = messages.iter().map(|typed| Utterance::opening(typed.text)).collect();
     let mut study = Study {
         fixes: fixes::find(records),
         outcomes: outcomes::find(records),
@@ -78,85 +69,88 @@ pub(crate) fn study(session: &Session, records: &[Record]) -> Study {
         ..Study::default()
     };
     let mut corrections = Vec::new();
-    for (number, (at, text, key)) in typed.iter().enumerate() {
-        let (before, after) =
-            (&records[..*at], &records[at + 1..typed.get(number + 1).map_or(records.len(), |next| next.0)]);
-        // The hook's lesson follows its own record of the prompt, which may be the copy that was dropped.
-        let lessons: Vec<_> = records[*at..]
-            .iter()
-            .take(after.len() + 50)
-            .filter_map(|record| match &record.entry {
-                Entry::Lesson(lesson) if lesson.quote.trim() == *text => Some(lesson),
-                _ => None,
-            })
-            .collect();
-        let heard = match lessons.is_empty() {
-            true => read::message(&prose[number], &session.root, || Deed::recent(before)),
-            false => read::Heard::default(),
-        };
-        let readings = heard.standing;
-        study.facts.extend(twiceshy_memory::facts::stated_in(&prose[number], records[*at].at));
-        let floor = match () {
-            () if !lessons.is_empty() || !readings.is_empty() => 4.0 * THRESHOLD,
-            () if heard.may_be_lesson => THRESHOLD,
-            () => 0.0,
-        };
-        let strength = detect::strength(&prose[number], before).max(floor);
-        let mut sighting = Sighting {
-            agent: session.agent.clone(),
-            session: session.name.clone(),
-            at: records[*at].at,
-            quote: (*text).to_owned(),
-            ..Sighting::default()
-        };
-        if strength >= THRESHOLD {
-            let proved = lessons
-                .iter()
-                .find_map(|lesson| lesson.mistake.clone())
-                .or_else(|| readings.iter().find_map(|reading| Some(reading.mistake.clone()?.call)));
-            sighting.mistake = proved.or_else(|| Deed::recent(before).into_iter().map(|deed| deed.call).find(acts));
-            sighting.accepted = accepted(after).next().map(|(call, _)| call.clone());
-            let next = prose.get(number + 1);
-            sighting.kept = sighting.accepted.is_some() && next.is_some_and(|next| !next.objects());
-            sighting.praised = sighting.kept && next.is_some_and(Utterance::praises);
+    for (number, typed) in messages.iter().enumerate() {
+        let (words, next) = (&utterances[number], utterances.get(number + 1));
+        let lessons = lessons_from_hook(typed, records);
+        let message = assess(session, typed, words, next, &lessons);
+        let names_mistake = lessons.iter().any(|lesson| lesson.mistake.is_some())
+            || message.parsed_rules.iter().any(|parsed| parsed.mistake.is_some());
+        if agent_has_acted(typed.before) && (names_mistake || words.objects()) {
+            corrections.push(typed.index);
         }
-        let has_acted = before
-            .iter()
-            .any(|record| matches!(record.entry, Entry::Call { .. } | Entry::Result { .. } | Entry::Stop { .. }));
-        let is_tied = lessons.iter().any(|lesson| lesson.mistake.is_some())
-            || readings.iter().any(|reading| reading.mistake.is_some());
-        corrections.extend((has_acted && (is_tied || prose[number].objects())).then_some(*at));
-        if prose.get(number + 1).is_none_or(|next| !next.objects()) {
-            study.procedures.extend(procedures::of(text, after, &session.root));
+        if next.is_none_or(|next| !next.objects()) {
+            study.procedures.extend(procedures::of(typed.text, typed.after, &session.root));
         }
-        let mut rules: Vec<String> = lessons.iter().filter_map(|lesson| lesson.rule.clone()).collect();
-        rules.dedup();
-        let is_in_dialog =
-            before.last().is_some_and(|last| matches!(last.entry, Entry::Result { status: Status::Rejected, .. }))
-                && !after.iter().take(2).any(|record| matches!(record.entry, Entry::Injected { .. }));
-        study.messages.push(Message { key: key.clone(), strength, sighting, readings, rules, is_in_dialog });
+        study.facts.extend(facts::stated_in(words, typed.at));
+        study.messages.push(message);
     }
     study.tally = Tally {
-        praise: prose.iter().filter(|prose| prose.praises()).count() as u32,
+        praise: utterances.iter().filter(|words| words.praises()).count() as u32,
         ..tally::count(records, &corrections, &session.root)
     };
     study
 }
 
-fn acts(call: &Call) -> bool {
-    call.command().is_some() || call.path().is_some()
+/// Works out what a message teaches. `next` is the user's following message, which shows whether the fix was right.
+fn assess(
+    session: &Session,
+    typed: &TypedMessage,
+    words: &Utterance,
+    next: Option<&Utterance>,
+    lessons: &[&Lesson],
+) -> Message {
+    let parsed = if lessons.is_empty() {
+        read::message(words, &session.root, || Deed::recent(typed.before))
+    } else {
+        ParsedMessage::default()
+    };
+    let least_strength = if !lessons.is_empty() || !parsed.standing.is_empty() {
+        STRENGTH_WITH_RULE
+    } else if parsed.may_be_lesson {
+        THRESHOLD
+    } else {
+        0.0
+    };
+    let strength = detect::strength(words, typed.before).max(least_strength);
+    let mut sighting = typed.sighting(session);
+    if strength >= THRESHOLD {
+        let from_hook = lessons.iter().find_map(|lesson| lesson.mistake.clone());
+        let from_grammar = || parsed.standing.iter().find_map(|parsed| Some(parsed.mistake.clone()?.call));
+        let latest_action = || Deed::recent(typed.before).into_iter().map(|deed| deed.call).find(is_action);
+        sighting.mistake = from_hook.or_else(from_grammar).or_else(latest_action);
+        sighting.accepted = successful_actions(typed.after).next().map(|(call, _)| call.clone());
+        sighting.kept = sighting.accepted.is_some() && next.is_some_and(|next| !next.objects());
+        sighting.praised = sighting.kept && next.is_some_and(Utterance::praises);
+    }
+    let mut rule_ids: Vec<String> = lessons.iter().filter_map(|lesson| lesson.rule.clone()).collect();
+    rule_ids.dedup();
+    let is_in_dialog = is_in_dialog(typed);
+    Message { key: typed.key.clone(), strength, sighting, parsed_rules: parsed.standing, rule_ids, is_in_dialog }
 }
 
-/// The commands and edits that went through, in order.
-pub(crate) fn accepted(records: &[Record]) -> impl Iterator<Item = (&Call, &Path)> {
-    records.iter().enumerate().filter_map(|(at, record)| match &record.entry {
-        Entry::Result { id, call, cwd, status, .. } if status.is_success() && acts(call) => {
-            let whole = records[..at].iter().rev().take(20).find_map(|record| match &record.entry {
-                Entry::Call { id: own, call, .. } if own == id => Some(call),
-                _ => None,
-            });
-            Some((whole.unwrap_or(call), cwd.as_path()))
+/// The lessons that the hook recorded for a message.
+///
+/// The hook's log and the transcript both record the message, and one copy is dropped. A lesson follows the hook's
+/// copy, so it may stand beyond the end of the turn.
+fn lessons_from_hook<'a>(typed: &TypedMessage, records: &'a [Record]) -> Vec<&'a Lesson> {
+    let mut lessons = Vec::new();
+    for record in records[typed.index..].iter().take(typed.after.len() + RECORDS_PAST_TURN) {
+        if let Entry::Lesson(lesson) = &record.entry
+            && lesson.quote.trim() == typed.text
+        {
+            lessons.push(lesson);
         }
-        _ => None,
-    })
+    }
+    lessons
+}
+
+fn agent_has_acted(records: &[Record]) -> bool {
+    records.iter().any(|record| matches!(record.entry, Entry::Call { .. } | Entry::Result { .. } | Entry::Stop { .. }))
+}
+
+fn is_in_dialog(typed: &TypedMessage) -> bool {
+    let follows_rejection =
+        typed.before.last().is_some_and(|last| matches!(last.entry, Entry::Result { status: Status::Rejected, .. }));
+    let reached_hook = typed.after.iter().take(2).any(|record| matches!(record.entry, Entry::Injected { .. }));
+    follows_rejection && !reached_hook
 }

@@ -1,18 +1,23 @@
-//! What came of each time that a rule stopped the agent, within one conversation.
+//! Finds out what the agent did after each time that a rule stopped it, within one conversation.
+
+use std::collections::HashMap;
 
 use twiceshy_core::event::Call;
 use twiceshy_core::record::{Entry, Firing, Record, Response};
 use twiceshy_core::standing::Outcome;
 use twiceshy_core::text::listed;
+use twiceshy_judge::pattern::stands_alone;
 use twiceshy_store::history::Judged;
 
 /// The agent has moved on after this many calls.
 const CALLS_WATCHED: usize = 10;
+/// Programs that only look around, and so are no new try at a stopped call.
+const BROWSING_PROGRAMS: &str = include_str!("words/browsing-programs.txt");
 
 pub(super) fn find(records: &[Record]) -> Vec<Judged> {
     let mut judged: Vec<Judged> = Vec::new();
-    // Tries at the same thing are one episode, which lasts up to the record that settles it.
-    let mut settled_at = std::collections::HashMap::<&str, usize>::new();
+    // Repeated tries at one action count once. For each rule, this is the last record of its latest run of tries.
+    let mut settled_at = HashMap::<&str, usize>::new();
     for (at, record) in records.iter().enumerate() {
         let Entry::Fired(firing) = &record.entry else { continue };
         if settled_at.get(firing.rule.as_str()).is_some_and(|&end| at <= end) {
@@ -36,7 +41,7 @@ pub(super) fn find(records: &[Record]) -> Vec<Judged> {
     judged
 }
 
-/// Also returns how many of the later records belong to the episode.
+/// The outcome of a denial, and how many of the `later` records belong to the same run of tries.
 fn after_denial(firing: &Firing, stopped: &Call, later: &[Record]) -> (Outcome, usize) {
     let (mut calls, mut last_try) = (0, 0);
     for (at, record) in later.iter().enumerate() {
@@ -84,35 +89,36 @@ fn after_sending_back(firing: &Firing, later: &[Record]) -> Outcome {
     Outcome::Unknown
 }
 
-/// Another go at the same job: the same file, the replacement, or the same words after the program. `ls` is none.
+/// Whether `next` is another try at what `stopped` was for: it uses the rule's replacement, concerns the same file,
+/// or shares an argument.
 fn is_related(firing: &Firing, stopped: &Call, next: &Call) -> bool {
-    let words = |call: &Call| -> Vec<String> {
-        let parts = call.command().unwrap_or_default().lines().next().unwrap_or_default().split(['&', '|', ';']);
-        let commands =
-            parts.map(|part| part.split_whitespace().filter(|word| !listed("sudo env", word)).collect::<Vec<_>>());
-        let doing = commands.filter(|words| {
-            words.first().is_some_and(|program| {
-                !listed("cd ls cat head tail which", program) || call.command().is_some_and(|line| line.contains('>'))
-            })
-        });
-        doing
-            .flat_map(|words| words.into_iter().skip(1))
-            .filter(|word| word.len() > 1 && word.starts_with(char::is_alphabetic))
-            .map(str::to_owned)
-            .collect()
+    let (stopped_arguments, next_arguments) = (arguments(stopped), arguments(next));
+    let is_named_in = |call: &Call, arguments: &[&str]| {
+        call.path().is_some_and(|path| arguments.iter().any(|argument| path.ends_with(argument)))
     };
-    let uses_replacement = firing.instead.as_ref().is_some_and(|instead| {
-        next.texts().iter().any(|text| {
-            text.match_indices(instead.as_str())
-                .any(|(at, _)| twiceshy_judge::pattern::stands_alone(text, &(at..at + instead.len())))
-        })
-    });
-    let names_file = |file: &Call, other: &Call| {
-        file.path()
-            .is_some_and(|path| other.path() == Some(path) || words(other).iter().any(|word| path.ends_with(word)))
-    };
-    uses_replacement
-        || names_file(stopped, next)
-        || names_file(next, stopped)
-        || words(stopped).iter().any(|word| words(next).contains(word))
+    firing.instead.as_deref().is_some_and(|instead| uses(next, instead))
+        || (stopped.path().is_some() && stopped.path() == next.path())
+        || is_named_in(stopped, &next_arguments)
+        || is_named_in(next, &stopped_arguments)
+        || stopped_arguments.iter().any(|argument| next_arguments.contains(argument))
+}
+
+fn uses(call: &Call, name: &str) -> bool {
+    let is_in = |text: &str| text.match_indices(name).any(|(at, _)| stands_alone(text, &(at..at + name.len())));
+    call.texts().iter().any(|text| is_in(text))
+}
+
+/// The arguments in a command's first line that start with a letter, except those of programs that only look around.
+fn arguments(call: &Call) -> Vec<&str> {
+    let command = call.command().unwrap_or_default();
+    let writes = command.contains('>');
+    let mut arguments = Vec::new();
+    for part in command.lines().next().unwrap_or_default().split(['&', '|', ';']) {
+        let mut words = part.split_whitespace().filter(|&word| word != "sudo" && word != "env");
+        let Some(program) = words.next() else { continue };
+        if writes || !listed(BROWSING_PROGRAMS, program) {
+            arguments.extend(words.filter(|word| word.len() > 1 && word.starts_with(char::is_alphabetic)));
+        }
+    }
+    arguments
 }

@@ -1,121 +1,134 @@
-//! Tasks that ended well, reduced to the steps that worked.
+//! Finds procedures: tasks that ended well, reduced to the steps that worked.
 
 use std::collections::HashSet;
 use std::path::Path;
 
 use twiceshy_core::Millis;
+use twiceshy_core::event::Call;
 use twiceshy_core::record::{Entry, Record, Status};
 use twiceshy_core::text::{listed, one_line};
 use twiceshy_store::history::{Procedure, Step};
 
+use super::turns::{CallResult, call_results};
+
 const MAX_STEPS: usize = 25;
-const ONLY_LOOKS: &str = "ls cat head tail grep rg find pwd which wc tree echo sleep sed";
+const MAX_PITFALLS: usize = 3;
+const MAX_COMMAND_BYTES: usize = 1000;
+const READ_ONLY_PROGRAMS: &str = include_str!("words/read-only-programs.txt");
+const READ_ONLY_GIT_COMMANDS: &str = include_str!("words/read-only-git.txt");
 
 /// `turn` is what followed `request`, up to the next message. The caller knows that the user did not object.
 pub(super) fn of(request: &str, turn: &[Record], root: &Path) -> Option<Procedure> {
-    let results: Vec<_> = turn
-        .iter()
-        .filter_map(|record| match &record.entry {
-            Entry::Result { call, status, excerpt, .. } => Some((call, *status, excerpt)),
-            _ => None,
-        })
-        .collect();
-    let is_substantial =
-        results.len() >= 5 || results.iter().map(|result| &result.0.tool).collect::<HashSet<_>>().len() >= 3;
-    if !is_substantial || !results.last()?.1.is_success() || turn.iter().any(|record| record.entry == Entry::Interrupt)
-    {
+    let results = call_results(turn);
+    let tools: HashSet<_> = results.iter().map(|result| &result.call.tool).collect();
+    let is_substantial = results.len() >= 5 || tools.len() >= 3;
+    let was_interrupted = turn.iter().any(|record| record.entry == Entry::Interrupt);
+    if !is_substantial || was_interrupted || !results.last()?.status.is_success() {
         return None;
     }
     let mut procedure = Procedure { request: portable(&one_line(request, 160), root), ..Procedure::default() };
-    for (call, status, error) in results {
-        let step = match (call.command(), call.path()) {
-            (Some(command), _) if !only_looks(command) && command.len() < 1000 => {
-                Step::Run(portable(command.trim(), root))
+    for CallResult { call, status, output } in results {
+        match step_of(call, root) {
+            Some(Step::Run(command)) if status == Status::Failed => {
+                procedure.pitfalls.push(pitfall(&command, output, root));
             }
-            (_, Some(path)) => {
-                Step::Edit(path.strip_prefix(root).map_or_else(|_| String::new(), |path| path.display().to_string()))
-            }
-            _ => continue,
-        };
-        match step {
-            Step::Run(command) if status == Status::Failed => {
-                let cause = error
-                    .lines()
-                    .find(|line| !line.starts_with("Exit code") && !line.trim().is_empty())
-                    .unwrap_or("it failed");
-                procedure.pitfalls.push(format!(
-                    "`{}` failed: {}",
-                    one_line(&command, 100),
-                    portable(&one_line(cause, 140), root)
-                ));
-            }
-            Step::Edit(path) if path.is_empty() => {}
-            // A step that was done again counts where it was done last.
-            step if status.is_success() => {
+            Some(step) if status.is_success() => {
+                // A step that was done again counts where it was done last.
                 procedure.steps.retain(|earlier| *earlier != step);
                 procedure.steps.push(step);
             }
             _ => {}
         }
     }
-    procedure.pitfalls.truncate(3);
-    let shapes = procedure.steps.iter().map(|step| match step {
-        Step::Run(command) => {
-            words(command).iter().map(|word| if is_variable(word) { "_" } else { word }).collect::<Vec<_>>().join(" ")
-        }
-        Step::Edit(path) => format!("edit {}", if is_variable(path) { "_" } else { path }),
-    });
-    procedure.shape = shapes.collect::<Vec<_>>().join("\n");
-    ((2..=MAX_STEPS).contains(&procedure.steps.len())
-        && procedure.steps.iter().any(|step| matches!(step, Step::Run(_))))
-    .then_some(procedure)
+    let runs_a_command = procedure.steps.iter().any(|step| matches!(step, Step::Run(_)));
+    if !runs_a_command || !(2..=MAX_STEPS).contains(&procedure.steps.len()) {
+        return None;
+    }
+    procedure.pitfalls.truncate(MAX_PITFALLS);
+    procedure.shape = procedure.steps.iter().map(shape_of).collect::<Vec<_>>().join("\n");
+    Some(procedure)
 }
 
-fn is_variable(word: &str) -> bool {
-    word.contains(|c: char| c.is_ascii_digit() || c == '"' || c == '\'')
+/// `None` for a call that changes nothing, or that changes a file outside the project.
+fn step_of(call: &Call, root: &Path) -> Option<Step> {
+    if let Some(command) = call.command()
+        && !is_read_only(command)
+        && command.len() < MAX_COMMAND_BYTES
+    {
+        return Some(Step::Run(portable(command.trim(), root)));
+    }
+    let path = call.path()?.strip_prefix(root).ok()?.display().to_string();
+    if path.is_empty() { None } else { Some(Step::Edit(path)) }
 }
 
-/// A quotation is one word.
+fn pitfall(command: &str, error: &str, root: &Path) -> String {
+    let cause = error.lines().find(|line| !line.starts_with("Exit code") && !line.trim().is_empty());
+    let cause = portable(&one_line(cause.unwrap_or("it failed"), 140), root);
+    format!("`{}` failed: {cause}", one_line(command, 100))
+}
+
+/// The step with `_` for each word that is likely to vary, so that two runs of one procedure compare equal.
+fn shape_of(step: &Step) -> String {
+    match step {
+        Step::Run(command) => words(command).into_iter().map(mask_variable).collect::<Vec<_>>().join(" "),
+        Step::Edit(path) => format!("edit {}", mask_variable(path)),
+    }
+}
+
+fn mask_variable(word: &str) -> &str {
+    let may_vary = word.contains(|c: char| c.is_ascii_digit() || c == '"' || c == '\'');
+    if may_vary { "_" } else { word }
+}
+
+/// Splits a command at its spaces, except inside quotes.
 pub(crate) fn words(command: &str) -> Vec<&str> {
     let mut quote = None;
     let parts = command.split(|c: char| {
-        quote = if quote == Some(c) { None } else { quote.or("\"'".contains(c).then_some(c)) };
+        if quote == Some(c) {
+            quote = None;
+        } else if quote.is_none() && matches!(c, '"' | '\'') {
+            quote = Some(c);
+        }
         c == ' ' && quote.is_none()
     });
     parts.filter(|word| !word.is_empty()).collect()
 }
 
-fn only_looks(command: &str) -> bool {
-    let mut words = command
-        .rsplit_once("&& ")
-        .filter(|(first, _)| first.starts_with("cd ") && !first.contains('&'))
-        .map_or(command, |(_, rest)| rest)
-        .split_whitespace();
-    let writes = command.replace("2>", "").contains('>')
-        || command.contains(" -i")
-        || command.matches("&&").count() > usize::from(command.starts_with("cd "));
-    !writes
-        && words.next().is_none_or(|program| {
-            listed(ONLY_LOOKS, program)
-                || program == "git" && words.next().is_some_and(|word| listed("status diff log show", word))
-        })
+fn is_read_only(command: &str) -> bool {
+    let redirects = command.replace("2>", "").contains('>');
+    let edits_in_place = command.contains(" -i");
+    let has_second_command = command.matches("&&").count() > usize::from(command.starts_with("cd "));
+    if redirects || edits_in_place || has_second_command {
+        return false;
+    }
+    let without_cd = match command.rsplit_once("&& ") {
+        Some((first, rest)) if first.starts_with("cd ") && !first.contains('&') => rest,
+        _ => command,
+    };
+    let mut words = without_cd.split_whitespace();
+    match words.next() {
+        None => true,
+        Some("git") => words.next().is_some_and(|word| listed(READ_ONLY_GIT_COMMANDS, word)),
+        Some(program) => listed(READ_ONLY_PROGRAMS, program),
+    }
 }
 
-/// Without this machine's paths.
+/// The text with paths relative to the project or to `~`, so that it holds on another machine.
 fn portable(text: &str, root: &Path) -> String {
     let root = root.to_string_lossy();
     let mut text =
         if root.len() > 1 { text.replace(&format!("{root}/"), "").replace(&*root, ".") } else { text.to_owned() };
     for homes in ["/home/", "/Users/"] {
         while let Some(at) = text.find(homes) {
-            let name =
-                text[at + homes.len()..].find(['/', ' ', '"', '\'']).map_or(text.len(), |end| at + homes.len() + end);
-            text.replace_range(at..name, "~");
+            let name_start = at + homes.len();
+            let name_end = text[name_start..].find(['/', ' ', '"', '\'']).map_or(text.len(), |end| name_start + end);
+            text.replace_range(at..name_end, "~");
         }
     }
     text.replace(" /root/", " ~/")
 }
 
+/// The skills that were invoked by the Skill tool or by a slash command, each with the time.
 pub(super) fn skills_used(records: &[Record]) -> Vec<(String, Millis)> {
     let used = |record: &Record| match &record.entry {
         Entry::Call { call, .. } if call.tool == "Skill" => {

@@ -1,4 +1,4 @@
-//! Counts the terms of a conversation's score.
+//! Counts what a conversation's score is made of: calls, errors, retries and corrections.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -11,39 +11,35 @@ use twiceshy_judge::programs::performs;
 use twiceshy_judge::{Imagined, effects, is_test_file};
 
 use super::fixes::main_words;
+use super::turns::is_action;
 
 const MAX_EVIDENCE: usize = 10;
 
-/// A command's first words, or a file's path in the project.
+/// What a call is about: a file's path in the project, which starts with `/`, or a command's first words, which do not.
 pub(crate) fn subject_of(call: &Call, root: &Path) -> Option<String> {
-    match call.path() {
-        Some(path) => Some(format!("/{}", path.strip_prefix(root).ok()?.display())),
-        None => {
-            let words = main_words(call.command()?)?;
-            let is_name = |word: &&&str| {
-                word.chars().all(|c| c.is_ascii_alphabetic() || "-_:./".contains(c)) && !word.starts_with('-')
-            };
-            Some(
-                words[..1]
-                    .iter()
-                    .chain(words[1..].iter().take(2).take_while(is_name))
-                    .copied()
-                    .collect::<Vec<_>>()
-                    .join(" "),
-            )
-            .filter(|head| !head.starts_with('/'))
-        }
+    if let Some(path) = call.path() {
+        return Some(format!("/{}", path.strip_prefix(root).ok()?.display()));
     }
+    let words = main_words(call.command()?)?;
+    if words[0].starts_with('/') {
+        return None;
+    }
+    let is_subcommand =
+        |word: &str| !word.starts_with('-') && word.chars().all(|c| c.is_ascii_alphabetic() || "-_:./".contains(c));
+    let subcommands = words[1..].iter().take(2).take_while(|word| is_subcommand(word)).count();
+    Some(words[..=subcommands].join(" "))
 }
 
-/// `corrections` holds the places of the messages that corrected the agent.
+/// `corrections` holds the positions in `records` of the messages that corrected the agent.
 pub(super) fn count(records: &[Record], corrections: &[usize], root: &Path) -> Tally {
     let mut tally = Tally::default();
     let note = |list: &mut Vec<String>, call: Option<&Call>| {
-        let new = call
-            .and_then(|call| subject_of(call, root))
-            .filter(|subject| !list.contains(subject) && list.len() < MAX_EVIDENCE);
-        list.extend(new);
+        if let Some(subject) = call.and_then(|call| subject_of(call, root))
+            && !list.contains(&subject)
+            && list.len() < MAX_EVIDENCE
+        {
+            list.push(subject);
+        }
     };
     let mut failing = HashSet::new();
     let (mut last_call, mut last_edit_was_code) = (None, false);
@@ -58,8 +54,8 @@ pub(super) fn count(records: &[Record], corrections: &[usize], root: &Path) -> T
             Entry::Result { call, cwd, status, excerpt, .. } if *status != Status::Denied => {
                 tally.calls += 1;
                 last_call = Some(call);
-                let same = (&call.tool, call.command().map(str::trim), call.path());
-                let is_retry = failing.remove(&same) && (call.command().is_some() || call.path().is_some());
+                let attempt = (&call.tool, call.command().map(str::trim), call.path());
+                let is_retry = failing.remove(&attempt) && is_action(call);
                 if is_retry {
                     tally.retries += 1;
                     note(&mut tally.retried, Some(call));
@@ -71,7 +67,7 @@ pub(super) fn count(records: &[Record], corrections: &[usize], root: &Path) -> T
                 match status {
                     Status::Rejected => tally.misuse += 1,
                     Status::Failed if excerpt.starts_with("<tool_use_error>") => tally.misuse += 1,
-                    // To see the bug, or a new test, fail before the fix is good work.
+                    // A test that fails before any fix is no error: the agent is reproducing the bug.
                     Status::Failed
                         if !is_retry
                             && !last_edit_was_code
@@ -90,7 +86,9 @@ pub(super) fn count(records: &[Record], corrections: &[usize], root: &Path) -> T
                         }
                     }
                 }
-                failing.extend((*status == Status::Failed).then_some(same));
+                if *status == Status::Failed {
+                    failing.insert(attempt);
+                }
             }
             _ => {}
         }

@@ -1,4 +1,5 @@
-//! Where a rule advised, was counted, or gave way to the user's request.
+//! Finds the times that a rule applied without stopping the agent: it gave advice, was only counted, or gave way to
+//! what the user asked for.
 
 use twiceshy_core::record::{Entry, Record, Response};
 use twiceshy_store::history::Touch;
@@ -8,7 +9,7 @@ pub(super) fn find(session: i64, records: &[Record]) -> Vec<Touch> {
     for Record { at, entry } in records {
         let touch = |rule: &String, response| Touch { rule: rule.clone(), at: *at, response, session };
         match entry {
-            // What every conversation is told at its start says nothing of one rule.
+            // Only advice that a prompt brought up counts. The rest is given to every conversation at its start.
             Entry::Injected { items, .. } if follows_prompt => {
                 touches.extend(items.iter().map(|item| touch(item, Response::Advised)));
                 continue;

@@ -12,13 +12,15 @@ fn adopted(name: &str, text: &str) -> Vec<String> {
 
 #[test]
 fn a_lead_in_turns_its_list_round() {
-    let text = "**Do NOT:**\n\n- Use yarn\n- Run `git stash`\n\n**Do:**\n- Use pnpm\n\n## Never\n1. Edit `dist/`\n\n## Style\n- Use eval\n";
+    let text = "**Do NOT:**\n\n- Use yarn\n- Run `git stash`\n\n**Do:**\n- Use pnpm\n\n\
+                ## Never\n1. Edit `dist/`\n\n## Style\n- Use eval\n";
     assert_eq!(adopted("CLAUDE.md", text), ["no-yarn block", "no-stash block", "no-edit-dist block"]);
 }
 
 #[test]
 fn exceptions_and_leanings_stop_nothing() {
-    let text = "- Never use sudo unless the installer needs it\n- Prefer rg over grep\n\nWhen releasing:\n- Never run npm\n\n```\nnever use yarn\n```\n<!-- never use bun -->\n";
+    let text = "- Never use sudo unless the installer needs it\n- Prefer rg over grep\n\n\
+                When releasing:\n- Never run npm\n\n```\nnever use yarn\n```\n<!-- never use bun -->\n";
     assert_eq!(adopted("CLAUDE.md", text), ["no-grep suggest"]);
 }
 
@@ -41,7 +43,8 @@ fn a_scoped_rules_file_gives_scoped_rules() {
 
 #[test]
 fn a_section_that_limits_or_withdraws_its_lines_stops_no_more_than_they_say() {
-    let text = "## Don't worry about\n- Running `pnpm format`\n## Old rules\n### Tools\n- Never use bun.\n## Style\n- No console.log.\n  - Exception: scripts may.\n## Tests\n- Don't use `fetch()`.\n";
+    let text = "## Don't worry about\n- Running `pnpm format`\n## Old rules\n### Tools\n- Never use bun.\n\
+                ## Style\n- No console.log.\n  - Exception: scripts may.\n## Tests\n- Don't use `fetch()`.\n";
     assert_eq!(
         adopted("CLAUDE.md", text),
         ["no-fetch block tests/,test/,__tests__/,*.test.*,*.spec.*,*_test.*,test_*"]

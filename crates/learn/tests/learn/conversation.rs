@@ -71,7 +71,7 @@ fn how_firm_a_rule_is_follows_from_the_words_and_the_action_before() {
             read::message(&Utterance::new(message), Path::new(ROOT), deeds)
                 .standing
                 .first()
-                .map(|reading| reading.rule.action),
+                .map(|parsed| parsed.rule.action),
             expected,
             "{message}"
         );
@@ -150,8 +150,8 @@ fn every_sentence_that_the_manual_shows_makes_a_check() {
     let sentences: Vec<&str> = rows.flat_map(|row| row.split(" · ")).collect();
     assert!(sentences.len() > 20);
     for sentence in sentences {
-        let readings = read::instruction(sentence, Path::new(ROOT));
-        assert!(readings.iter().all(|reading| !reading.wants_draft), "{sentence}");
+        let rules = read::instruction(sentence, Path::new(ROOT));
+        assert!(rules.iter().all(|parsed| !parsed.wants_draft), "{sentence}");
     }
 }
 

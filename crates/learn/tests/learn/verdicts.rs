@@ -38,7 +38,7 @@ fn rules(head: &str) -> Vec<Rule> {
             .unwrap_or_else(|error| panic!("{head}: {error}"));
         return vec![Rule { spec, ..Rule::default() }];
     }
-    let rules = read::instruction(head, Path::new("/project")).into_iter().map(|reading| reading.rule);
+    let rules = read::instruction(head, Path::new("/project")).into_iter().map(|parsed| parsed.rule);
     rules.map(|rule| format::parse(&rule.id, &format::render(&rule)).unwrap()).collect()
 }
 
@@ -55,7 +55,9 @@ fn check(cases: &str) {
                     }
                     _ => line == "advice" && trials.is_empty(),
                 };
-                wrong.extend((!holds).then(|| format!("{head}  →  {line}")));
+                if !holds {
+                    wrong.push(format!("{head}  →  {line}"));
+                }
             }
         }
     }

@@ -1,0 +1,326 @@
+//! The pass that brings logs and transcripts into the history, and learns from the conversations that are new.
+
+mod reader;
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, SyncSender};
+
+use anyhow::Result;
+use twiceshy_core::change::ChangeReason;
+use twiceshy_core::record::Record;
+use twiceshy_core::rule::Scope;
+use twiceshy_core::{DAY, Millis, Mode};
+use twiceshy_memory::facts::{self, Occasion};
+use twiceshy_rules::keep::{Authority, Fate, Kept, Terms};
+use twiceshy_rules::{Rulebook, Transaction};
+use twiceshy_store::history::{History, Session, SessionName, encode};
+use twiceshy_store::{Project, clock};
+
+use self::reader::{ChangedFile, FilePart, FileParts, PreparedPassage, stamp_of};
+use crate::filing::{self, CorrectionFiler, Filing};
+use crate::proposals::{self, ProposalOrigin};
+use crate::study::{Message, Study, study};
+use crate::{coach, jobs};
+
+pub use reader::transcripts;
+
+const READERS: usize = 2;
+/// A database transaction ends after this much input, because other writers wait for it and a kill loses its work.
+const BATCH_BYTES: u64 = 64 << 20;
+const BATCH_CONVERSATIONS: usize = 100;
+/// A message this recent belongs to a conversation that may still be going on.
+const LIVE_FOR: Millis = DAY / 24;
+
+pub struct Learner<'a> {
+    pub history: &'a History,
+    /// The project of a conversation that names no folder.
+    pub here: &'a Project,
+    /// Whether the prompts of an unattended run count as the user's own words.
+    pub learns_unattended: bool,
+    pub mode: Mode,
+}
+
+#[derive(Default)]
+pub struct Report {
+    pub files: usize,
+    pub lines: usize,
+    pub broken_lines: usize,
+    /// Files that could not be read, each with the cause.
+    pub errors: Vec<String>,
+    pub conversations: usize,
+    /// Typed messages that had not been filed before, oldest first.
+    pub messages: Vec<Message>,
+    pub kept: Vec<(Project, Kept)>,
+    /// The lines that announce new facts.
+    pub remembered: Vec<(Project, String)>,
+    pub proposals: usize,
+    /// The projects that have new or longer conversations.
+    pub projects: Vec<Project>,
+}
+
+#[derive(Default)]
+struct Pass {
+    report: Report,
+    /// Conversations that were studied while their records were at hand, by session.
+    studies: HashMap<i64, Study>,
+}
+
+impl Learner<'_> {
+    /// `progress` is called with the number of bytes to read, and the number read so far.
+    pub fn run(&self, paths: &[PathBuf], progress: &dyn Fn(u64, u64)) -> Result<Report> {
+        let mut pass = Pass::default();
+        let files = self.history.atomically(|| self.changed_files(paths, &mut pass.report.errors))?;
+        pass.report.files = files.len();
+        self.read_all(&files, &mut pass, progress)?;
+        self.learn(&mut pass)?;
+        pass.report.messages.sort_by_key(|message| message.sighting.at);
+        Ok(pass.report)
+    }
+
+    fn changed_files<'p>(&self, paths: &'p [PathBuf], errors: &mut Vec<String>) -> Result<Vec<ChangedFile<'p>>> {
+        let mut files = Vec::new();
+        for path in paths {
+            let metadata = match path.metadata() {
+                Ok(metadata) => metadata,
+                Err(error) => {
+                    errors.push(format!("{}: {error}", path.display()));
+                    continue;
+                }
+            };
+            match self.history.cursor(path) {
+                Ok(cursor) if cursor.stamp == stamp_of(path, &metadata) => {}
+                cursor if metadata.is_file() => files.push(ChangedFile { path, cursor: cursor?, metadata }),
+                _ => errors.push(format!("{} is not a file", path.display())),
+            }
+        }
+        // Oldest first, so that a turn that a fork copied is credited to the original conversation.
+        files.sort_by_key(|file| (file.metadata.created().or(file.metadata.modified()).ok(), file.path));
+        files.dedup_by_key(|file| file.path);
+        Ok(files)
+    }
+
+    /// Reads the files on other threads, and stores their parts in order on this one.
+    fn read_all(&self, files: &[ChangedFile], pass: &mut Pass, progress: &dyn Fn(u64, u64)) -> Result<()> {
+        let total = files.iter().map(|file| file.metadata.len().saturating_sub(file.cursor.offset)).sum();
+        let (here, learns_unattended) = (self.here, self.learns_unattended);
+        std::thread::scope(|scope| {
+            // The readers take the files in turn, so the parts can be stored in order with few of them held in memory.
+            let mut receivers = Vec::new();
+            for first in 0..READERS.min(files.len()) {
+                let (sender, receiver) = mpsc::sync_channel(8);
+                let share = files.iter().skip(first).step_by(READERS);
+                scope.spawn(move || send_parts(share, here, learns_unattended, &sender));
+                receivers.push(receiver);
+            }
+            let parts = files
+                .iter()
+                .zip(receivers.iter().cycle())
+                .flat_map(|(file, receiver)| receiver.iter().map_while(|part| Some((file.path, part?))));
+            let mut parts = parts.peekable();
+            let mut done = 0;
+            while parts.peek().is_some() {
+                let batch_end = done + BATCH_BYTES;
+                self.history.atomically(|| {
+                    while done < batch_end
+                        && let Some((path, part)) = parts.next()
+                    {
+                        match part {
+                            Ok(part) => done += self.store(path, part, pass)?,
+                            Err(error) => pass.report.errors.push(format!("{}: {error:#}", path.display())),
+                        }
+                        progress(total, done);
+                    }
+                    Ok(())
+                })?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Returns the part's size in bytes.
+    fn store(&self, path: &Path, part: FilePart, pass: &mut Pass) -> Result<u64> {
+        if part.starts_over {
+            self.history.forget_source(path)?;
+        }
+        pass.report.lines += part.lines;
+        pass.report.broken_lines += part.broken_lines;
+        for mut passage in part.passages {
+            self.drop_copied_turns(path, &mut passage)?;
+            if passage.records.is_empty() {
+                continue;
+            }
+            let name = SessionName { agent: passage.agent, name: &passage.session_name, project: &passage.project };
+            let session = self.history.add_chunk(&name, path, &passage.records, &passage.encoded)?;
+            if session.revision == 1
+                && let Some(study) = passage.study
+            {
+                pass.studies.insert(session.id, study);
+            }
+        }
+        self.history.set_cursor(path, &part.cursor)?;
+        Ok(part.bytes)
+    }
+
+    /// A forked conversation starts with a copy of another's turns. They are dropped, so that no lesson counts twice.
+    fn drop_copied_turns(&self, path: &Path, passage: &mut PreparedPassage) -> Result<()> {
+        let count = passage.records.len();
+        let mut original: Vec<Record> = Vec::with_capacity(count);
+        let mut is_original = true;
+        for (record, turn_id) in passage.records.drain(..).zip(passage.turn_ids.drain(..)) {
+            if let Some(turn_id) = turn_id {
+                is_original = self.history.claim_turn(&turn_id, path)?;
+            }
+            if is_original {
+                original.push(record);
+            }
+        }
+        if original.len() < count {
+            passage.encoded = encode(&original);
+            passage.study = None;
+        }
+        passage.records = original;
+        Ok(())
+    }
+
+    /// A conversation counts as studied only once all that it holds is filed, so a kill loses nothing.
+    fn learn(&self, pass: &mut Pass) -> Result<()> {
+        let sessions = self.history.sessions_to_study()?;
+        let mut touched = BTreeMap::new();
+        let mut filer = CorrectionFiler::new(self.history);
+        pass.report.conversations = sessions.len();
+        // Newest first, because the later of two contradicting lessons is the one that the user wants.
+        for batch in sessions.rchunks(BATCH_CONVERSATIONS) {
+            self.history.atomically(|| {
+                for session in batch.iter().rev() {
+                    let study = match pass.studies.remove(&session.id) {
+                        Some(study) if session.revision == 1 => study,
+                        _ => study(session, &self.history.records(session.id)?),
+                    };
+                    let find = || Project::find(&self.here.home, &session.root, None).with_id(&session.project);
+                    let project: Project = touched.get(&session.project).cloned().unwrap_or_else(find);
+                    self.file(session, &project, study, &mut filer, &mut pass.report)?;
+                    touched.insert(project.id.clone(), project);
+                }
+                Ok(())
+            })?;
+        }
+        for project in touched.values() {
+            let ideas = coach::from_fixes(self.history, project)?;
+            pass.report.proposals +=
+                proposals::propose(self.history, project, ProposalOrigin::Failure, ideas, self.mode)?.len();
+            self.history.atomically(|| {
+                filing::retire_corrections(self.history, project, &Rulebook::load(project), clock::now())
+            })?;
+        }
+        pass.report.projects = touched.into_values().collect();
+        Ok(())
+    }
+
+    fn file(
+        &self,
+        session: &Session,
+        project: &Project,
+        study: Study,
+        filer: &mut CorrectionFiler,
+        report: &mut Report,
+    ) -> Result<()> {
+        if self.mode == Mode::Apply && study.messages.iter().any(Message::is_candidate) {
+            project.create()?;
+        }
+        // Rules are made newest first, so that the later lesson wins. Corrections are then filed in the order of time.
+        let mut newest_first = Vec::new();
+        for mut message in study.messages.into_iter().rev() {
+            let is_new = !message.is_candidate() || self.history.sighted(&message.key)?.is_empty();
+            if is_new {
+                self.make_rules(session, project, &mut message, report)?;
+            }
+            newest_first.push((message, is_new));
+        }
+        for (message, is_new) in newest_first.into_iter().rev() {
+            if message.is_candidate() {
+                file_correction(filer, project, &message)?;
+            }
+            if is_new {
+                report.messages.push(message);
+            }
+        }
+        if self.mode == Mode::Apply {
+            for fact in &study.facts {
+                // A memory file that cannot be read must not hold up the lessons.
+                match facts::keep(project, fact, Occasion::Found) {
+                    Ok(Some(line)) => report.remembered.push((project.clone(), line)),
+                    Ok(None) => {}
+                    Err(error) => report.errors.push(format!("{error:#}")),
+                }
+            }
+        }
+        for fix in &study.fixes {
+            self.history.add_fix(session.id, fix)?;
+        }
+        self.history.save_procedures(session.id, &study.procedures, &study.skills_used)?;
+        self.history.save_touches(session.id, &study.touches)?;
+        self.history.save_results(session, &study.tally, &study.outcomes)
+    }
+
+    /// Stores the rules that the grammar reads in a new message, or opens a job if a model has to read it.
+    fn make_rules(
+        &self,
+        session: &Session,
+        project: &Project,
+        message: &mut Message,
+        report: &mut Report,
+    ) -> Result<()> {
+        let is_live = clock::now() - message.sighting.at < LIVE_FOR && session.transcript.is_some();
+        let hook_missed_it = message.is_in_dialog && message.is_candidate() && message.parsed_rules.is_empty();
+        if is_live && hook_missed_it && self.mode == Mode::Apply {
+            jobs::open(project, jobs::Subject::Said { key: message.key.clone() }, jobs::Mention::Later)?;
+        }
+        // An old message may add a rule, but must not undo what the user has decided since.
+        let authority = if is_live { Authority::User } else { Authority::Other };
+        for parsed in &mut message.parsed_rules {
+            let scope = if parsed.everywhere { Scope::Global } else { Scope::Private };
+            let terms = Terms { scope, authority, said_at: Some(message.sighting.at) };
+            let keep = |change: &mut Transaction| change.keep(parsed.rule.clone(), &terms);
+            let kept = Transaction::run(project, ChangeReason::Learned, self.mode, keep)?;
+            if kept.fate != Fate::Overruled {
+                parsed.rule = kept.source.rule.clone();
+                message.rule_ids.push(parsed.rule.id.clone());
+            }
+            let is_reported = report.kept.iter().any(|(_, other)| other.source.file == kept.source.file);
+            if matches!(kept.fate, Fate::New | Fate::Strengthened) && !is_reported {
+                report.kept.push((project.clone(), kept));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Sends the parts of each file, with `None` after its last part. It stops when the receiver is gone.
+fn send_parts<'a>(
+    files: impl Iterator<Item = &'a ChangedFile<'a>>,
+    here: &Project,
+    learns_unattended: bool,
+    sender: &SyncSender<Option<Result<FilePart>>>,
+) {
+    for file in files {
+        for part in FileParts::new(file, here, learns_unattended).map(Some).chain([None]) {
+            if sender.send(part).is_err() {
+                return;
+            }
+        }
+    }
+}
+
+/// Files the message once for each rule that was made from it, or once with no rule.
+fn file_correction(filer: &mut CorrectionFiler, project: &Project, message: &Message) -> Result<()> {
+    let filing =
+        Filing { project: &project.id, key: &message.key, sighting: &message.sighting, rule: None, category: None };
+    if message.rule_ids.is_empty() {
+        filer.file(&filing)?;
+    }
+    for id in &message.rule_ids {
+        filer.file(&Filing { rule: Some(id), ..filing })?;
+    }
+    Ok(())
+}

@@ -1,0 +1,144 @@
+//! Carries out the user's yes or no to a proposal.
+
+use anyhow::{Result, bail, ensure};
+use twiceshy_core::change::ChangeReason;
+use twiceshy_core::correction::{Correction, Ruling, State};
+use twiceshy_core::rule::{Rule, Scope, Spec};
+use twiceshy_core::text::one_line;
+use twiceshy_core::{DAY, Error, Mode};
+use twiceshy_judge::examples::failures;
+use twiceshy_language::{Cue, Utterance};
+use twiceshy_rules::keep::{Authority, Fate, Terms};
+use twiceshy_rules::{Transaction, format};
+use twiceshy_store::history::{History, Proposal};
+use twiceshy_store::{Project, clock};
+
+use super::idea::{ProposalKind, check_digest};
+use super::origin::ProposalOrigin;
+use crate::said::Said;
+use crate::skills;
+
+pub fn rule_of(proposal: &Proposal) -> Result<Rule> {
+    Ok(format::parse(&proposal.name, &proposal.body)?)
+}
+
+/// Whether the user agrees to a proposal. `quote` must come from their latest message, and say yes or no.
+pub fn consent(history: &History, project: &Project, quote: &str, proposal: &Proposal) -> Result<bool> {
+    let said = Said::find(history, project, quote)?;
+    ensure!(
+        said.is_latest && said.at() >= proposal.at && clock::now() - said.at() < DAY,
+        Error::refused("the quote must be the user's latest message, typed after they saw the proposal.")
+    );
+    let words = Utterance::new(&said.words);
+    let ruling = words.ruling();
+    if let Some((agrees, number)) = ruling
+        && number == proposal.id
+    {
+        return Ok(agrees);
+    }
+    let reply = said.before.iter().find_map(|action| action.reply.as_deref()).unwrap_or_default();
+    if !words.has(Cue::AboutProposal) && Utterance::new(reply).asks_something_else() {
+        let error = Error::refused("the user was answering another question of yours");
+        bail!(error.hint("Ask them about the proposal itself."));
+    }
+    // A ruling that names another proposal is no answer to this one.
+    if ruling.is_none()
+        && let Some(agrees) = words.answer()
+    {
+        return Ok(agrees);
+    }
+    let error = Error::refused("the quote says neither yes nor no");
+    bail!(error.hint("Ask the user, or have them run `twiceshy review`."))
+}
+
+/// Accepts or rejects a proposal as it stands. Returns the line that announces the decision.
+pub fn decide(history: &History, project: &Project, proposal: &Proposal, agrees: bool) -> Result<String> {
+    if agrees {
+        return accept(history, project, proposal, rule_of(proposal)?);
+    }
+    ensure_in_project(project, proposal)?;
+    reject(history, proposal)?;
+    Ok(format!("Proposal {} is rejected, and will not come up again.", proposal.id))
+}
+
+/// `rule` is the proposed rule, or the user's edit of it. Returns the line that announces it.
+pub fn accept(history: &History, project: &Project, proposal: &Proposal, rule: Rule) -> Result<String> {
+    ensure_pending(proposal)?;
+    ensure_in_project(project, proposal)?;
+    if let Some(skill) = rule.spec.source.as_ref().and_then(|source| source.skill.as_ref()) {
+        skills::add_lesson(history, skill, &rule.text)?;
+        history.rule_on(proposal.id, Ruling::Accepted)?;
+        return Ok(format!("Added to the skill {skill}: \"{}\"", rule.text));
+    }
+    let failures = failures(&rule);
+    ensure!(failures.is_empty(), Error::invalid(format!("the rule does not pass its proof: {}", failures.join("; "))));
+    match ProposalKind::of(proposal) {
+        ProposalKind::NewRule => add_rule(history, project, proposal, rule),
+        ProposalKind::Change { old_check } => change_rule(history, project, proposal, old_check, &rule),
+    }
+}
+
+pub fn reject(history: &History, proposal: &Proposal) -> Result<()> {
+    ensure_pending(proposal)?;
+    history.rule_on(proposal.id, Ruling::Rejected)
+}
+
+fn add_rule(history: &History, project: &Project, proposal: &Proposal, rule: Rule) -> Result<String> {
+    let reason = ChangeReason::ProposalAccepted { number: proposal.id, origin: proposal.origin.clone() };
+    let terms = Terms::new(proposal.scope, Authority::User);
+    let kept = Transaction::run(project, reason, Mode::Apply, |change| change.keep(rule, &terms))?;
+    ensure!(kept.fate != Fate::Overruled, Error::refused(kept.announcement()));
+    history.rule_on(proposal.id, Ruling::Accepted)?;
+    history.mark_reviewed(&kept.source.file)?;
+    if let Some(id) = proposal.correction {
+        let rule = Some(kept.source.rule.id.clone());
+        history.save_correction(&Correction { rule, state: State::Corrected, ..history.correction(id)? })?;
+    }
+    Ok(kept.announcement())
+}
+
+fn change_rule(
+    history: &History,
+    project: &Project,
+    proposal: &Proposal,
+    old_check: &str,
+    changed: &Rule,
+) -> Result<String> {
+    let reason = ChangeReason::ProposalApplied { number: proposal.id, origin: proposal.origin.clone() };
+    let mut transaction = Transaction::begin(project, reason, Mode::Apply)?;
+    let book = transaction.book();
+    let source = &book.find(&proposal.name)?.source;
+    if check_digest(&source.rule) != old_check || source.scope == Scope::Team {
+        let Proposal { name, id, .. } = proposal;
+        let error =
+            Error::conflict(format!("rule {name} has changed since proposal {id} was made, so it was left alone"));
+        bail!(error.hint(format!("To drop it: twiceshy review --reject {id}")));
+    }
+    let reworded = transaction.reword(source, Some(&changed.text), |spec| {
+        // Saying yes to an exception does not make a rule firmer.
+        let (action, probation) = if ProposalOrigin::Narrow.is_origin_of(proposal) {
+            (spec.action, spec.probation.take())
+        } else {
+            (changed.spec.action, None)
+        };
+        let Spec { supersedes, enabled, source, .. } = std::mem::take(spec);
+        *spec = Spec { action, probation, supersedes, enabled, source, ..changed.spec.clone() };
+    })?;
+    transaction.finish()?;
+    history.rule_on(proposal.id, Ruling::Accepted)?;
+    history.mark_reviewed(&reworded.file)?;
+    let Rule { id, action, text, .. } = &reworded.rule;
+    Ok(format!("Rule {id} is changed ({action}): \"{}\" Undo: twiceshy rule revert {id}", one_line(text, 200)))
+}
+
+fn ensure_pending(proposal: &Proposal) -> Result<()> {
+    let Proposal { id, ruling, .. } = proposal;
+    ensure!(*ruling == Ruling::Pending, Error::conflict(format!("proposal {id} has already been {ruling}")));
+    Ok(())
+}
+
+fn ensure_in_project(project: &Project, proposal: &Proposal) -> Result<()> {
+    let is_in_project = proposal.scope == Scope::Global || proposal.project == project.id;
+    ensure!(is_in_project, Error::refused(format!("proposal {} belongs to another project", proposal.id)));
+    Ok(())
+}

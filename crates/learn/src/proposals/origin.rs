@@ -1,0 +1,56 @@
+//! What made a proposal.
+
+use twiceshy_store::history::Proposal;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ProposalOrigin {
+    /// An agent's own idea, which the user never said.
+    Agent,
+    /// A draft of the user's words that could not be put in force as it was.
+    Capture,
+    /// A lesson that the user repeated, in one project or in several.
+    Coach,
+    /// A command that failed in several conversations, and the one that then worked.
+    Failure,
+    /// A stop that the user marked as wrong.
+    FalseBlock,
+    /// Feedback that is remembered as a fact.
+    Memory,
+    /// The answer to a `narrow` job.
+    Narrow,
+    /// A command or a file that often causes trouble.
+    Pattern,
+    // The rest are the sources of `twiceshy ingest`.
+    Audit,
+    Ci,
+    Errors,
+    Git,
+    Insights,
+    PullRequest,
+}
+
+impl ProposalOrigin {
+    /// The name that is stored in the history and in the journal, so it must not change.
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::Agent => "agent",
+            Self::Capture => "capture",
+            Self::Coach => "coach",
+            Self::Failure => "failure",
+            Self::FalseBlock => "false block",
+            Self::Memory => "memory",
+            Self::Narrow => "narrow",
+            Self::Pattern => "pattern",
+            Self::Audit => "audit",
+            Self::Ci => "ci",
+            Self::Errors => "errors",
+            Self::Git => "git",
+            Self::Insights => "insights",
+            Self::PullRequest => "pr",
+        }
+    }
+
+    pub(crate) fn is_origin_of(self, proposal: &Proposal) -> bool {
+        proposal.origin == self.as_str()
+    }
+}
