@@ -30,7 +30,7 @@ pub struct Extractor<'a> {
 }
 
 impl Extractor<'_> {
-    pub fn has_budget(&self) -> Result<bool> {
+    fn has_budget(&self) -> Result<bool> {
         if self.config.provider == Provider::None {
             return Ok(false);
         }
@@ -60,7 +60,7 @@ impl Extractor<'_> {
     }
 
     /// A proved check for a line of an instruction file, if the model finds one.
-    pub fn check_for(&self, line: &str, project: &Project) -> Result<Option<Rule>> {
+    pub(crate) fn check_for(&self, line: &str, project: &Project) -> Result<Option<Rule>> {
         let instructions = [MARK, draft::PROMPT, GUIDE].concat();
         let answer = self.ask(&instructions, &json!({ "words": clip(line, 2000) }), &draft::schema())?;
         match draft::DraftAnswer::read(&answer).ok().and_then(|answer| answer.draft) {
