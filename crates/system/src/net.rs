@@ -5,17 +5,18 @@ use std::io::{Read, Write};
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use ring::digest;
+use twiceshy_core::Error;
 use ureq::tls::{RootCerts, TlsConfig};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
-/// A connection that stalls is given up after this long. The download goes on in a new one if this one brought anything.
-const LEG_TIMEOUT: Duration = Duration::from_secs(60);
+/// One request of a download ends after this long. If it brought anything, the download goes on in a new one.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_DOWNLOAD_BYTES: u64 = 2 << 30;
 const MAX_REDIRECTS: u32 = 5;
 
-/// Trusts the system's roots, so that it works behind a company's proxy.
+/// An HTTP client that trusts the system's root certificates, so that it works behind a company's proxy.
 pub fn agent(timeout: Duration, redirects: u32) -> ureq::Agent {
     #[expect(deprecated, reason = "the other provider takes minutes to build")]
     let provider = std::sync::Arc::new(rustls::crypto::ring::default_provider());
@@ -29,9 +30,17 @@ pub fn agent(timeout: Duration, redirects: u32) -> ureq::Agent {
 
 /// The checksum that a model hub announces for a large file.
 pub fn announced_sha256(url: &str) -> Result<Option<String>> {
-    let response = agent(CONNECT_TIMEOUT, 0).head(url).call().with_context(|| format!("cannot get {url}"))?;
-    let tags = ["x-linked-etag", "etag"].into_iter().filter_map(|name| response.headers().get(name)?.to_str().ok());
-    Ok(tags.map(|tag| tag.trim_start_matches("W/").trim_matches('"').to_owned()).find(|tag| tag.len() == 64))
+    let response = agent(CONNECT_TIMEOUT, 0).head(url).call();
+    let response = response.map_err(|error| Error::system(format!("cannot get {url}: {error}")))?;
+    for name in ["x-linked-etag", "etag"] {
+        let Some(Ok(tag)) = response.headers().get(name).map(|value| value.to_str()) else { continue };
+        let tag = tag.trim_start_matches("W/").trim_matches('"');
+        // A tag of another length is not a SHA-256.
+        if tag.len() == 64 {
+            return Ok(Some(tag.to_owned()));
+        }
+    }
+    Ok(None)
 }
 
 pub fn sha256(mut input: impl Read) -> Result<String> {
@@ -51,7 +60,7 @@ pub fn download(url: &str, target: &Path, checksum: Option<&str>, progress: &dyn
     let mut offset = if checksum.is_some() { length() } else { 0 };
     while let Err(error) = fetch(url, &part, offset, progress) {
         if length() <= offset {
-            return Err(error.context(format!("cannot download {url}")));
+            return Err(error.context(Error::system(format!("cannot download {url}"))));
         }
         offset = length();
     }
@@ -59,14 +68,15 @@ pub fn download(url: &str, target: &Path, checksum: Option<&str>, progress: &dyn
         let found = sha256(File::open(&part)?)?;
         if !found.eq_ignore_ascii_case(wanted) {
             fs::remove_file(&part)?;
-            bail!("{url} has the checksum {found} and not {wanted}, so it was thrown away");
+            bail!(Error::system(format!("{url} has the checksum {found} and not {wanted}, so it was thrown away")));
         }
     }
     Ok(fs::rename(&part, target)?)
 }
 
+/// Makes one request, and appends to `part` from `offset`. A server that ignores the range starts the file again.
 fn fetch(url: &str, part: &Path, offset: u64, progress: &dyn Fn(u64, u64)) -> Result<()> {
-    let request = agent(LEG_TIMEOUT, MAX_REDIRECTS).get(url);
+    let request = agent(REQUEST_TIMEOUT, MAX_REDIRECTS).get(url);
     let request = if offset > 0 { request.header("range", format!("bytes={offset}-")) } else { request };
     let response = match request.call() {
         // There is nothing past the offset.

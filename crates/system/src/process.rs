@@ -10,13 +10,15 @@ use anyhow::{Context, Result};
 
 const MAX_OUTPUT_BYTES: usize = 4 << 20;
 const POLL: Duration = Duration::from_millis(4);
-/// For a program to end what it started, and for its last output to arrive.
+/// How long a program gets to end what it started, and how long its last output may take to arrive.
 const GRACE: Duration = Duration::from_secs(1);
 
-/// What too much on standard output leads to. Of standard error only the end is ever kept.
+/// What to do when a program floods standard output. Of a flood on standard error, the end is always kept.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Flood {
+    /// The program is ended.
     Ends,
+    /// The program goes on, and only the end of its output is kept.
     KeepsTheEnd,
 }
 
@@ -54,6 +56,7 @@ pub fn shell(line: &str) -> Command {
     command
 }
 
+/// Runs `command` with `input` on its standard input. When this returns, all that it started has been ended too.
 pub fn run(mut command: Command, input: &str, timeout: Duration, flood: Flood) -> Result<Finished> {
     let group = Group::around(&mut command)?;
     let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
@@ -95,41 +98,49 @@ fn wait_until(limit: Duration, mut is_over: impl FnMut() -> bool) {
     }
 }
 
+#[derive(Default)]
+struct Kept {
+    latest: Vec<u8>,
+    /// How many bytes there have been, with those that were dropped.
+    total: usize,
+}
+
+/// One of a program's output streams, which a thread reads so that the pipe never fills.
 struct Output {
-    /// The latest bytes, and how many there have been in all.
-    kept: Arc<Mutex<(Vec<u8>, usize)>>,
+    kept: Arc<Mutex<Kept>>,
     reader: JoinHandle<()>,
 }
 
 impl Output {
     fn read(mut pipe: impl Read + Send + 'static) -> Self {
-        let kept = Arc::<Mutex<(Vec<u8>, usize)>>::default();
+        let kept = Arc::<Mutex<Kept>>::default();
         let shared = Arc::clone(&kept);
         let reader = std::thread::spawn(move || {
             let mut buffer = vec![0; 64 << 10];
             while let Ok(read @ 1..) = pipe.read(&mut buffer)
                 && let Ok(mut kept) = shared.lock()
             {
-                if kept.0.len() > MAX_OUTPUT_BYTES {
-                    kept.0.drain(..MAX_OUTPUT_BYTES / 2);
+                if kept.latest.len() > MAX_OUTPUT_BYTES {
+                    kept.latest.drain(..MAX_OUTPUT_BYTES / 2);
                 }
-                kept.0.extend(&buffer[..read]);
-                kept.1 += read;
+                kept.latest.extend(&buffer[..read]);
+                kept.total += read;
             }
         });
         Self { kept, reader }
     }
 
     fn total(&self) -> usize {
-        self.kept.lock().map_or(0, |kept| kept.1)
+        self.kept.lock().map_or(0, |kept| kept.total)
     }
 
     fn text(&self) -> String {
-        self.kept.lock().map(|kept| String::from_utf8_lossy(&kept.0).into_owned()).unwrap_or_default()
+        self.kept.lock().map(|kept| String::from_utf8_lossy(&kept.latest).into_owned()).unwrap_or_default()
     }
 }
 
-/// A process group that ends when this is dropped, and also when this process is killed: its leader waits for a pipe to close.
+/// A process group that ends when this is dropped, and also when this process is killed.
+/// Its leader is a shell that ends the group once the pipe from this process closes.
 #[cfg(unix)]
 struct Group(Child);
 
@@ -162,7 +173,7 @@ impl Drop for Group {
     }
 }
 
-/// Here only the program itself is ended.
+/// Without process groups, only the program itself is ended.
 #[cfg(not(unix))]
 struct Group;
 
