@@ -7,7 +7,7 @@ use twiceshy_app::App;
 use twiceshy_app::snapshot::{Activity, ProjectRules};
 use twiceshy_core::correction::SkillState;
 use twiceshy_core::verdict::ScopedRule;
-use twiceshy_reports::trends::Scope;
+use twiceshy_reports::trends::Selection;
 use twiceshy_store::Project;
 use twiceshy_store::history::Skill;
 
@@ -53,12 +53,12 @@ impl<'a> View<'a> {
     }
 
     /// The project, agent and period that the filters select. A period that is not a valid number means all time.
-    pub(super) fn scope(&self) -> Scope<'_> {
+    pub(super) fn scope(&self) -> Selection<'_> {
         let days = match self.parameter("days") {
             Some(days) => days.parse().ok().filter(|days| (1..=MAX_DAYS).contains(days)),
             None => Some(DEFAULT_DAYS),
         };
-        Scope { project: self.parameter("project"), agent: self.parameter("agent"), days }
+        Selection { project: self.parameter("project"), agent: self.parameter("agent"), days }
     }
 
     /// The address of another page, with the kept parameters and the given ones.

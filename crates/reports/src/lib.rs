@@ -4,6 +4,8 @@
 
 pub mod effectiveness;
 pub mod patterns;
+#[cfg(test)]
+mod scratch;
 pub mod stats;
 pub mod story;
 pub mod timeline;

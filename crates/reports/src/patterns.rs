@@ -36,7 +36,7 @@ pub struct Pattern {
     pub conversations: u32,
 }
 
-/// The commonest first. Each subject appears once, under the first kind that it has most of.
+/// The patterns, commonest first. Each subject is listed once, under the kind in which it shows most often.
 pub fn find<'a>(tallies: impl Iterator<Item = &'a Tally>, config: &Config) -> Vec<Pattern> {
     let limits = &config.patterns;
     let mut counts = BTreeMap::<(&String, PatternKind), u32>::new();
@@ -52,7 +52,9 @@ pub fn find<'a>(tallies: impl Iterator<Item = &'a Tally>, config: &Config) -> Ve
             (PatternKind::LowScore, scores_low, &tally.failed),
         ] {
             if applies {
-                subjects.iter().for_each(|subject| *counts.entry((subject, kind)).or_default() += 1);
+                for subject in subjects {
+                    *counts.entry((subject, kind)).or_default() += 1;
+                }
             }
         }
     }
@@ -63,4 +65,25 @@ pub fn find<'a>(tallies: impl Iterator<Item = &'a Tally>, config: &Config) -> Ve
     let mut seen = std::collections::HashSet::new();
     patterns.retain(|pattern| seen.insert(pattern.subject.clone()));
     patterns
+}
+
+#[cfg(test)]
+mod tests {
+    use twiceshy_store::config::Threshold;
+
+    use super::*;
+
+    #[test]
+    fn a_subject_is_listed_once_under_its_commonest_kind_that_is_switched_on() {
+        let failing = Tally { calls: 10, errors: 3, failed: vec!["make".into()], ..Tally::default() };
+        let retrying = Tally { calls: 10, retries: 3, retried: vec!["make".into()], ..Tally::default() };
+        let found = |config: &Config| -> Vec<_> {
+            let patterns = find([&failing, &retrying, &retrying].into_iter(), config);
+            patterns.iter().map(|pattern| (pattern.kind, pattern.conversations)).collect()
+        };
+        let mut config = Config::default();
+        assert_eq!(found(&config), [(PatternKind::Retries, 2)]);
+        config.patterns.retries = Threshold::Off(false);
+        assert_eq!(found(&config), [(PatternKind::Errors, 1)]);
+    }
 }

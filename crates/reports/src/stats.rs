@@ -1,4 +1,4 @@
-//! Whether it works, in figures. All of them come from what the learner has already concluded.
+//! The figures of `twiceshy stats`. They come from what the learner has already stored in the history.
 
 use anyhow::Result;
 use serde::Serialize;
@@ -12,7 +12,9 @@ use twiceshy_store::{Project, clock};
 
 use crate::patterns::{self, Pattern};
 
+/// Patterns are looked for in at least this many of the latest conversations.
 const CONVERSATIONS: usize = 200;
+/// How many conversations the moving average covers.
 const AVERAGED: usize = 5;
 
 #[derive(Serialize)]
@@ -26,6 +28,7 @@ pub struct Stats {
     pub cost: Cost,
 }
 
+/// A conversation with its score.
 #[derive(Serialize)]
 pub struct Scored {
     pub id: String,
@@ -34,7 +37,7 @@ pub struct Scored {
     #[serde(skip)]
     pub ended: Millis,
     pub score: u8,
-    /// Over this conversation and the four before it.
+    /// The mean score of this conversation and the four before it.
     pub average: u8,
     pub terms: Tally,
 }
@@ -101,7 +104,9 @@ pub fn gather(history: &History, project: &Project, only_here: bool, config: &Co
     });
 
     let mut outcomes = Outcomes::default();
-    history.incidents(scope)?.iter().for_each(|incident| outcomes[incident.outcome as usize] += 1);
+    for incident in history.incidents(scope)? {
+        outcomes[incident.outcome as usize] += 1;
+    }
 
     let rules = Compiled::open(project, Check::EveryFile).rules()?;
     let mut effects: Vec<RuleEffect> = crate::effectiveness::measure(history, project, &rules)?
@@ -121,4 +126,28 @@ pub fn gather(history: &History, project: &Project, only_here: bool, config: &Co
             model_calls_today: history.model_calls_since(clock::now() - DAY)?,
         },
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scratch::Scratch;
+
+    #[test]
+    fn scores_are_averaged_with_earlier_ones_and_outcomes_become_rates() {
+        let scratch = Scratch::new();
+        let gather = || gather(&scratch.history, &scratch.project, true, &Config::default()).unwrap();
+        assert_eq!((gather().repeats.repeat_rate, gather().repeats.precision), (None, None));
+
+        scratch.add_conversation(2, &Tally { calls: 1, corrections: 3, ..Tally::default() }, &[]);
+        scratch.add_conversation(1, &Tally { calls: 1, ..Tally::default() }, &[]);
+        let outcomes = [Outcome::Heeded, Outcome::Unknown, Outcome::Unknown, Outcome::Wrong, Outcome::Missed];
+        for (at, outcome) in (0..).zip(outcomes) {
+            scratch.history.add_outcome(None, &scratch.project.id, &("no-npm".into(), at, outcome)).unwrap();
+        }
+        let Stats { sessions, repeats, .. } = gather();
+        let scores: Vec<_> = sessions.iter().map(|session| (session.score, session.average)).collect();
+        assert_eq!(scores, [(100, 85), (70, 70)]);
+        assert_eq!((repeats.stopped, repeats.repeat_rate, repeats.precision), (3, Some(0.25), Some(0.5)));
+    }
 }

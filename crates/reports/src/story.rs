@@ -1,4 +1,4 @@
-//! All that has happened to a project's rules, gathered once so that any one's story is quick to tell.
+//! A rule's story is all that has happened to it. Every rule's is gathered at once, to read the history only once.
 
 use std::collections::HashMap;
 
@@ -70,7 +70,9 @@ pub fn stories(history: &History, project: &Project, book: &Rulebook) -> Result<
     for (id, effect) in effectiveness::measure(history, project, &in_force)? {
         stories.entry(by_id[id.as_str()].key()).or_default().effect = Some(effect);
     }
-    sources().for_each(|source| stories.entry(source.key()).or_default().sum_up(source));
+    for source in sources() {
+        stories.entry(source.key()).or_default().sum_up(source);
+    }
     Ok(stories)
 }
 
@@ -80,9 +82,11 @@ fn with_changes(journal: Journal) -> HashMap<RuleKey, Story> {
         let Some(key) = change.rule.clone() else { continue };
         // A private rule that was shared goes on as the team's, and takes its past along.
         if change.reason == ChangeReason::Shared && key.scope == Scope::Private {
-            let past = stories.get(&key).map(|story| story.changes.clone()).unwrap_or_default();
-            let teams = &mut stories.entry(RuleKey { scope: Scope::Team, ..key.clone() }).or_default().changes;
-            *teams = past.into_iter().chain(teams.pop()).collect();
+            let mut past = stories.get(&key).map(|story| story.changes.clone()).unwrap_or_default();
+            let team_story = stories.entry(RuleKey { scope: Scope::Team, ..key.clone() }).or_default();
+            // The team's latest change is the one that wrote the shared copy.
+            past.extend(team_story.changes.pop());
+            team_story.changes = past;
         }
         stories.entry(key).or_default().changes.push(change);
     }
@@ -105,5 +109,29 @@ impl Story {
         let mut events: Vec<_> = changes.chain(moves).collect();
         events.sort_by_key(|(at, _)| *at);
         events
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scratch::Scratch;
+
+    #[test]
+    fn only_a_global_rule_has_the_incidents_of_other_projects() {
+        let Scratch { project, history, .. } = &Scratch::new();
+        for (scope, id) in [(Scope::Global, "everywhere"), (Scope::Private, "here")] {
+            let file = project.rules_folder(scope).join(format!("{id}.md"));
+            twiceshy_store::files::replace_cache(&file, b"Be brief.").unwrap();
+            history.add_outcome(None, &project.id, &(id.into(), 1, Outcome::Heeded)).unwrap();
+            history.add_outcome(None, "other", &(id.into(), 2, Outcome::Heeded)).unwrap();
+        }
+        let book = Rulebook::load(project);
+        let stories = stories(history, project, &book).unwrap();
+        let times = |id: &str| -> Vec<Millis> {
+            let source = book.in_force().find(|source| source.rule.id == id).unwrap();
+            stories[&source.key()].incidents.iter().map(|incident| incident.at).collect()
+        };
+        assert_eq!((times("everywhere"), times("here")), (vec![2, 1], vec![1]));
     }
 }

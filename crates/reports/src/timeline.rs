@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use twiceshy_core::Millis;
+use twiceshy_core::event::Call;
 use twiceshy_core::record::{Entry, Firing, Status};
 use twiceshy_store::history::History;
 
@@ -23,7 +24,7 @@ pub enum Moment<'a> {
     Worked(usize),
 }
 
-/// `remarks` are the corrections that were made in it.
+/// The moments of one conversation, oldest first. `remarks` are the corrections that the user made in it.
 pub fn timeline<'a>(history: &History, session: i64, remarks: &'a [Remark]) -> Result<Vec<(Millis, Moment<'a>)>> {
     let (mut moments, mut last_call) = (Vec::new(), None);
     for record in history.records(session)? {
@@ -37,7 +38,9 @@ pub fn timeline<'a>(history: &History, session: i64, remarks: &'a [Remark]) -> R
                 continue;
             }
             Entry::Fired(firing) => {
-                let call = last_call.as_ref().filter(|_| !firing.fingerprint.is_empty()).map(|call| call.summary());
+                // A rule that fires at the end of a turn has no fingerprint, and is about no call.
+                let is_about_a_call = !firing.fingerprint.is_empty();
+                let call = if is_about_a_call { last_call.as_ref().map(Call::summary) } else { None };
                 Moment::Fired { firing, call }
             }
             Entry::Result { call, status: Status::Failed, excerpt, .. } => {
@@ -65,4 +68,23 @@ pub fn call_at(history: &History, session: i64, at: Millis) -> Result<Option<Str
         _ => None,
     };
     Ok(timeline(history, session, &[])?.into_iter().find_map(found))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scratch::Scratch;
+
+    #[test]
+    fn successful_calls_in_a_row_are_one_moment() {
+        let scratch = Scratch::new();
+        let calls =
+            [("ls", Status::Succeeded), ("pwd", Status::Passed), ("make", Status::Failed), ("rm a", Status::Rejected)];
+        let session = scratch.add_conversation(0, &Default::default(), &calls);
+        let moments = timeline(&scratch.history, session.id, &[]).unwrap();
+        assert!(matches!(
+            &moments[..],
+            [(_, Moment::Worked(2)), (_, Moment::Failed { call, .. }), (_, Moment::Interrupted)] if call == "make"
+        ));
+    }
 }

@@ -4,28 +4,33 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use twiceshy_core::score::{Tally, Weights};
+use twiceshy_core::standing::Outcome;
 use twiceshy_core::{DAY, Millis};
 use twiceshy_store::clock;
 use twiceshy_store::history::{Filter, History, Session};
 
 use crate::stats::{Outcomes, Repeats};
 
+/// A period is divided into at most this many spans, each a whole number of days.
 const MAX_SPANS: i64 = 30;
-/// One day has too few stops for a rate, so each is taken together with those before it.
+/// One span has too few stops for a rate, so a rate covers this many spans, ending with its own.
 const SMOOTHED: usize = 5;
 const LESSONS_KEPT: usize = 500;
 const LESSONS_SHOWN: usize = 8;
-/// Less than this is no trend: conversations in each half of the period, and points between the halves.
+/// A trend needs this many conversations in each half of the period.
 const MIN_CONVERSATIONS: usize = 3;
+/// The mean scores of the two halves have to differ by this much to count as better or worse.
 const MIN_POINTS: f64 = 3.0;
 
 pub struct Trends {
     /// The latest first.
     pub conversations: Vec<Conversation>,
     pub weights: Weights,
-    places: HashMap<i64, usize>,
+    /// For a conversation's id, its index in `conversations`.
+    index_by_id: HashMap<i64, usize>,
     /// By project, agent and days before today.
     days: HashMap<(String, String, i64), Sums>,
+    /// For each correction that was said more than once, the times that it was said.
     lessons: Vec<Vec<Remark>>,
     end_of_today: Millis,
 }
@@ -48,8 +53,9 @@ pub struct Remark {
     agent: String,
 }
 
+/// Which part of the history to look at. A field that is `None` leaves nothing out.
 #[derive(Clone, Copy, Default)]
-pub struct Scope<'a> {
+pub struct Selection<'a> {
     pub project: Option<&'a str>,
     pub agent: Option<&'a str>,
     pub days: Option<i64>,
@@ -59,6 +65,7 @@ pub struct Scope<'a> {
 pub struct Sums {
     pub conversations: usize,
     pub tokens: u64,
+    /// The sum of the conversations' scores.
     points: u64,
     outcomes: Outcomes,
 }
@@ -66,7 +73,7 @@ pub struct Sums {
 pub struct Span {
     pub start: Millis,
     pub own: Sums,
-    /// With the spans just before it.
+    /// The sums of this span and of those just before it.
     pub smoothed: Sums,
 }
 
@@ -102,12 +109,16 @@ impl Sums {
         self.conversations += other.conversations;
         self.tokens += other.tokens;
         self.points += other.points;
-        self.outcomes.iter_mut().zip(other.outcomes).for_each(|(own, more)| *own += more);
+        for (own, more) in self.outcomes.iter_mut().zip(other.outcomes) {
+            *own += more;
+        }
     }
 
     fn of<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
         let mut all = Self::default();
-        parts.into_iter().for_each(|part| all.add(part));
+        for part in parts {
+            all.add(part);
+        }
         all
     }
 }
@@ -118,45 +129,67 @@ impl Trends {
         let mut all = Self {
             conversations: Vec::new(),
             weights,
-            places: HashMap::new(),
+            index_by_id: HashMap::new(),
             days: HashMap::new(),
             lessons: Vec::new(),
             end_of_today,
         };
-        let mut by_name = HashMap::new();
-        for (place, (session, tally)) in history.tallies(None, 1 << 40)?.into_iter().enumerate() {
-            let score = tally.score(weights);
+        all.add_conversations(history)?;
+        all.add_incidents(history)?;
+        all.add_corrections(history)?;
+        Ok(all)
+    }
+
+    fn add_conversations(&mut self, history: &History) -> Result<()> {
+        for (session, tally) in history.tallies(None, 1 << 40)? {
+            let score = tally.score(self.weights);
             let sums = Sums { conversations: 1, tokens: tally.tokens.into(), points: score.into(), ..Sums::default() };
-            all.day(&session.project, &session.agent, session.ended).add(&sums);
-            all.places.insert(session.id, place);
-            by_name.insert((session.project.clone(), session.name.clone()), place);
-            all.conversations.push(Conversation { session, tally, score, stops: 0, remarks: Vec::new() });
+            self.day(&session.project, &session.agent, session.ended).add(&sums);
+            self.index_by_id.insert(session.id, self.conversations.len());
+            self.conversations.push(Conversation { session, tally, score, stops: 0, remarks: Vec::new() });
         }
+        Ok(())
+    }
+
+    fn add_incidents(&mut self, history: &History) -> Result<()> {
         for incident in history.incidents(None)? {
-            let place = incident.session.and_then(|session| all.places.get(&session).copied());
-            let agent = place.map(|place| all.conversations[place].session.agent.clone()).unwrap_or_default();
-            all.day(&incident.project, &agent, incident.at).outcomes[incident.outcome as usize] += 1;
-            if let Some(place) = place.filter(|_| incident.outcome != twiceshy_core::standing::Outcome::Missed) {
-                all.conversations[place].stops += 1;
+            let mut agent = String::new();
+            if let Some(&index) = incident.session.and_then(|id| self.index_by_id.get(&id)) {
+                let conversation = &mut self.conversations[index];
+                agent.clone_from(&conversation.session.agent);
+                if incident.outcome != Outcome::Missed {
+                    conversation.stops += 1;
+                }
             }
+            self.day(&incident.project, &agent, incident.at).outcomes[incident.outcome as usize] += 1;
+        }
+        Ok(())
+    }
+
+    fn add_corrections(&mut self, history: &History) -> Result<()> {
+        let mut index_by_name = HashMap::new();
+        for (index, Conversation { session, .. }) in self.conversations.iter().enumerate() {
+            index_by_name.insert((session.project.clone(), session.name.clone()), index);
         }
         for correction in history.corrections(&Filter::default())? {
             let mut remarks = Vec::new();
             for sighting in history.sightings(correction.id)? {
                 let (project, rule) = (correction.project.clone(), correction.rule.clone());
-                let place = by_name.get(&(project.clone(), sighting.session));
                 let quote = if sighting.quote.is_empty() { correction.quote.clone() } else { sighting.quote };
                 let remark = Remark { at: sighting.at, quote, rule, project, agent: sighting.agent };
-                place.inspect(|&&place| all.conversations[place].remarks.push(remark.clone()));
+                if let Some(&index) = index_by_name.get(&(correction.project.clone(), sighting.session)) {
+                    self.conversations[index].remarks.push(remark.clone());
+                }
                 remarks.push(remark);
             }
-            if remarks.len() > 1 && all.lessons.len() < LESSONS_KEPT {
-                all.lessons.push(remarks);
+            if remarks.len() > 1 && self.lessons.len() < LESSONS_KEPT {
+                self.lessons.push(remarks);
             }
         }
-        Ok(all)
+        Ok(())
     }
 
+    /// How many days before today `at` is.
     fn age(&self, at: Millis) -> i64 {
         (self.end_of_today - 1).saturating_sub(at).max(0) / DAY
     }
@@ -166,62 +199,132 @@ impl Trends {
     }
 
     pub fn conversation(&self, id: i64) -> Option<&Conversation> {
-        self.places.get(&id).map(|&place| &self.conversations[place])
+        self.index_by_id.get(&id).map(|&index| &self.conversations[index])
     }
 
-    pub fn within(&self, scope: Scope) -> impl Iterator<Item = &Conversation> {
-        self.conversations
-            .iter()
-            .filter(move |one| scope.holds(&one.session.project, &one.session.agent, self.age(one.session.ended)))
+    pub fn within(&self, selection: Selection) -> impl Iterator<Item = &Conversation> {
+        self.conversations.iter().filter(move |one| {
+            selection.includes(&one.session.project, &one.session.agent, self.age(one.session.ended))
+        })
     }
 
-    pub fn overview(&self, scope: Scope) -> Overview<'_> {
-        let days: Vec<(i64, &Sums)> = self
-            .days
-            .iter()
-            .filter(|((project, agent, age), _)| scope.holds(project, agent, *age))
-            .map(|(key, sums)| (key.2, sums))
-            .collect();
-        let period = scope.days.unwrap_or_else(|| days.iter().map(|(age, _)| age + 1).max().unwrap_or(0).max(7));
-        let length = (period + MAX_SPANS - 1) / MAX_SPANS;
-        let count = (period + length - 1) / length;
-        let place = |age: i64| (count - 1 - age / length).max(0) as usize;
-        let mut sums = vec![Sums::default(); count as usize];
-        days.iter().for_each(|(age, day)| sums[place(*age)].add(day));
+    pub fn overview(&self, selection: Selection) -> Overview<'_> {
+        let mut days = Vec::new();
+        for ((project, agent, age), sums) in &self.days {
+            if selection.includes(project, agent, *age) {
+                days.push((*age, sums));
+            }
+        }
+        let days_on_record = days.iter().map(|(age, _)| age + 1).max().unwrap_or(0);
+        let grid = Grid::over(selection.days.unwrap_or(days_on_record.max(7)));
+        let mut sums = vec![Sums::default(); grid.spans as usize];
+        for (age, day) in days {
+            sums[grid.span_of(age)].add(day);
+        }
 
         let active: Vec<&Sums> = sums.iter().filter(|span| span.conversations > 0).collect();
-        let halves = <[_; 2]>::from(active.split_at(active.len() / 2)).map(|half| Sums::of(half.iter().copied()));
-        let direction = match halves[1].score().unwrap_or_default() - halves[0].score().unwrap_or_default() {
-            _ if halves.iter().any(|half| half.conversations < MIN_CONVERSATIONS) => Direction::TooEarly,
-            change if change >= MIN_POINTS => Direction::Better,
-            change if change <= -MIN_POINTS => Direction::Worse,
-            _ => Direction::Steady,
-        };
-        let mut heat = Vec::new();
-        for remarks in &self.lessons {
-            let mut times = vec![0; count as usize];
-            let ages = remarks
-                .iter()
-                .filter(|one| scope.holds(&one.project, &one.agent, self.age(one.at)))
-                .map(|one| self.age(one.at));
-            ages.for_each(|age| times[place(age)] += 1);
-            heat.extend(times.iter().any(|&times| times > 0).then_some((&remarks[0], times)));
-        }
-        heat.sort_by_cached_key(|(_, times)| std::cmp::Reverse(times.iter().sum::<usize>()));
-        heat.truncate(LESSONS_SHOWN);
+        let (earlier, later) = active.split_at(active.len() / 2);
+        let halves = [earlier, later].map(|half| Sums::of(half.iter().copied()));
         let span = |at: usize| Span {
-            start: self.end_of_today - (count - at as i64) * length * DAY,
+            start: self.end_of_today - (grid.spans - at as i64) * grid.days_per_span * DAY,
             own: sums[at].clone(),
             smoothed: Sums::of(&sums[(at + 1).saturating_sub(SMOOTHED)..=at]),
         };
-        Overview { total: Sums::of(&sums), spans: (0..sums.len()).map(span).collect(), halves, direction, heat }
+        Overview {
+            total: Sums::of(&sums),
+            spans: (0..sums.len()).map(span).collect(),
+            direction: direction(&halves),
+            halves,
+            heat: self.repeated_lessons(selection, &grid),
+        }
+    }
+
+    fn repeated_lessons(&self, selection: Selection, grid: &Grid) -> Vec<(&Remark, Vec<usize>)> {
+        let mut lessons = Vec::new();
+        for remarks in &self.lessons {
+            let mut times = vec![0; grid.spans as usize];
+            for remark in remarks {
+                let age = self.age(remark.at);
+                if selection.includes(&remark.project, &remark.agent, age) {
+                    times[grid.span_of(age)] += 1;
+                }
+            }
+            if times.iter().any(|&times| times > 0) {
+                lessons.push((&remarks[0], times));
+            }
+        }
+        lessons.sort_by_cached_key(|(_, times)| std::cmp::Reverse(times.iter().sum::<usize>()));
+        lessons.truncate(LESSONS_SHOWN);
+        lessons
     }
 }
 
-impl Scope<'_> {
-    fn holds(&self, project: &str, agent: &str, age: i64) -> bool {
+impl Selection<'_> {
+    fn includes(&self, project: &str, agent: &str, age: i64) -> bool {
         self.project.is_none_or(|own| own == project)
             && self.agent.is_none_or(|own| own == agent)
             && self.days.is_none_or(|days| age < days)
+    }
+}
+
+/// A period that ends today, divided into spans of one length.
+struct Grid {
+    spans: i64,
+    days_per_span: i64,
+}
+
+impl Grid {
+    fn over(days: i64) -> Self {
+        let days_per_span = (days + MAX_SPANS - 1) / MAX_SPANS;
+        Self { spans: (days + days_per_span - 1) / days_per_span, days_per_span }
+    }
+
+    /// The span of the day that is `age` days before today. The oldest span is 0.
+    fn span_of(&self, age: i64) -> usize {
+        (self.spans - 1 - age / self.days_per_span).max(0) as usize
+    }
+}
+
+fn direction([earlier, later]: &[Sums; 2]) -> Direction {
+    if earlier.conversations < MIN_CONVERSATIONS || later.conversations < MIN_CONVERSATIONS {
+        return Direction::TooEarly;
+    }
+    let change = later.score().unwrap_or_default() - earlier.score().unwrap_or_default();
+    if change >= MIN_POINTS {
+        Direction::Better
+    } else if change <= -MIN_POINTS {
+        Direction::Worse
+    } else {
+        Direction::Steady
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scratch::Scratch;
+
+    #[test]
+    fn a_trend_needs_enough_conversations_within_the_selection() {
+        let scratch = Scratch::new();
+        for (days_ago, corrections) in [(24, 3), (22, 3), (20, 3), (6, 0), (4, 0), (2, 0)] {
+            scratch.add_conversation(days_ago, &Tally { calls: 1, corrections, ..Tally::default() }, &[]);
+        }
+        let trends = Trends::load(&scratch.history, Weights::default()).unwrap();
+        let all = trends.overview(Selection::default());
+        assert_eq!(all.halves.each_ref().map(Sums::score), [Some(70.0), Some(100.0)]);
+        assert!(all.direction == Direction::Better);
+
+        let recent = trends.overview(Selection { days: Some(10), ..Selection::default() });
+        assert_eq!((recent.total.conversations, recent.spans.len()), (3, 10));
+        assert!(recent.direction == Direction::TooEarly);
+        assert_eq!(trends.within(Selection { agent: Some("codex"), ..Selection::default() }).count(), 0);
+    }
+
+    #[test]
+    fn a_long_period_has_longer_spans() {
+        let grid = Grid::over(90);
+        assert_eq!((grid.spans, grid.days_per_span), (30, 3));
+        assert_eq!([0, 2, 3, 89].map(|age| grid.span_of(age)), [29, 29, 28, 0]);
     }
 }
