@@ -7,7 +7,7 @@ use twiceshy_app::compile::Targets;
 use twiceshy_core::event::Agent;
 use twiceshy_core::text::count;
 use twiceshy_memory::Edit;
-use twiceshy_memory::compile::Compiled;
+use twiceshy_memory::compile::BlockPlan;
 
 use super::options::Changing;
 use super::{Next, prompt};
@@ -46,7 +46,7 @@ pub(super) fn run(app: &App, args: &Args) -> Result<Next> {
     if !args.check && !apply(app, args, plans.iter().map(|plan| &plan.edit))? {
         return Ok(Next::DONE);
     }
-    let is_stale = |plan: &Compiled| if args.check { !plan.is_current } else { plan.edit.changes() };
+    let is_stale = |plan: &BlockPlan| if args.check { !plan.is_current } else { plan.edit.changes() };
     let data = json::list(&plans, |plan| {
         json!({
             "file": app.name_in_project(&plan.edit.path),
@@ -90,7 +90,7 @@ fn apply<'e>(app: &App, args: &Args, edits: impl Iterator<Item = &'e Edit>) -> R
     Ok(true)
 }
 
-fn show(app: &App, args: &Args, plan: &Compiled, is_stale: bool) {
+fn show(app: &App, args: &Args, plan: &BlockPlan, is_stale: bool) {
     let state = if !is_stale {
         "is current"
     } else if args.check || args.changing.dry_run {

@@ -8,7 +8,7 @@ use twiceshy_core::fact::Kind;
 use twiceshy_core::rule::Scope;
 use twiceshy_core::text::{count, one_line, shell_word, tokens};
 use twiceshy_memory::describe::Description;
-use twiceshy_memory::facts::{FactDraft, Held, announcement};
+use twiceshy_memory::facts::{FactDraft, StoredFact, announcement};
 use twiceshy_store::{clock, files};
 
 use super::options::{Changing, Reach, Report};
@@ -149,7 +149,7 @@ fn list(app: &App, kind: Option<Kind>, report: Report) -> Result<()> {
     })
 }
 
-fn show_fact(held: &Held) {
+fn show_fact(held: &StoredFact) {
     let mut notes = held.fact.at.map_or("by hand".into(), |at| clock::local_date(at).to_string());
     if held.scope == Scope::Global {
         notes += ", every project";

@@ -6,7 +6,7 @@ use twiceshy_agents::{ADAPTERS, DEFAULT_ADAPTER};
 use twiceshy_core::Error;
 use twiceshy_core::event::Agent;
 use twiceshy_memory::Edit;
-use twiceshy_memory::compile::{self, Compiled, PRIVATE_FILE};
+use twiceshy_memory::compile::{self, BlockPlan, PRIVATE_FILE};
 use twiceshy_rules::Journal;
 
 use crate::{App, Result};
@@ -22,7 +22,7 @@ pub struct Targets<'a> {
 }
 
 impl App {
-    pub fn plan_compile(&self, targets: &Targets) -> Result<Vec<Compiled>> {
+    pub fn plan_compile(&self, targets: &Targets) -> Result<Vec<BlockPlan>> {
         // A rule that does not load would be missing from the block in silence, so the user is warned of it.
         self.rulebook();
         self.files_to_compile(targets)?.iter().map(|file| Ok(compile::plan(&self.project, file)?)).collect()

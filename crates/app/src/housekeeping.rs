@@ -1,7 +1,7 @@
 //! Pruning and updating. A conversation's start sets them going when they are due, in a process that nobody waits for.
 
 use twiceshy_memory::facts::Memory;
-use twiceshy_memory::search::Library;
+use twiceshy_memory::search::SearchIndex;
 use twiceshy_store::config::Config;
 use twiceshy_store::{faults, retention};
 use twiceshy_system::detach;
@@ -12,7 +12,7 @@ use crate::{App, Result};
 impl App {
     pub(crate) fn start_housekeeping(&self, config: &Config) -> Result<()> {
         self.home().require_known_format()?;
-        if retention::claim_turn(self.home()) {
+        if retention::claim_daily_run(self.home()) {
             self.start_detached(&["housekeeping", "--prune"])?;
         } else if self.is_update_due(config)? {
             self.start_detached(&["housekeeping"])?;
@@ -39,7 +39,7 @@ impl App {
         }
         if retention::prune(self.home(), history, &config.retention)? > 0 {
             // The search index has its own copy of what was said, and drops it when it is opened.
-            Library::with(&self.project, history, None, |_| Ok(()))?;
+            SearchIndex::with(&self.project, history, None, |_| Ok(()))?;
         }
         Ok(())
     }

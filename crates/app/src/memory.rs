@@ -7,7 +7,7 @@ use twiceshy_core::rule::Scope;
 use twiceshy_core::{Error, Mode};
 use twiceshy_learn::said::Said;
 use twiceshy_memory::describe::{self, Description};
-use twiceshy_memory::facts::{self, FactDraft, Held, KEPT_DAYS, Memory, Occasion, Remembered};
+use twiceshy_memory::facts::{self, FactDraft, KEPT_DAYS, Memory, Occasion, Remembered, StoredFact};
 use twiceshy_memory::layers::{Layers, Loaded, Part};
 use twiceshy_memory::search::Query;
 use twiceshy_store::config::Provider;
@@ -57,19 +57,20 @@ impl App {
     }
 
     /// The user's facts and then the project's, also those that have expired.
-    pub fn facts(&self) -> Result<Vec<Held>> {
+    pub fn facts(&self) -> Result<Vec<StoredFact>> {
         Ok(Memory::all_facts(&self.project)?)
     }
 
     /// The facts that fit `query`, best first. Without one, all that have not expired.
-    pub fn recall_facts(&self, query: Option<&str>) -> Result<Vec<Held>> {
+    pub fn recall_facts(&self, query: Option<&str>) -> Result<Vec<StoredFact>> {
         let mut facts = self.facts()?;
         let Some(text) = query.filter(|text| !text.trim().is_empty()) else {
             facts.retain(|held| !held.is_expired());
             return Ok(facts);
         };
         let hits = self.search(&Query { text, kind: Some("memory"), here: true, limit: MAX_RECALLED }, &|_, _| {})?;
-        let place = |held: &Held| hits.iter().position(|hit| plain_key(&hit.passage.id) == plain_key(&held.fact.key));
+        let place =
+            |held: &StoredFact| hits.iter().position(|hit| plain_key(&hit.passage.id) == plain_key(&held.fact.key));
         facts.retain(|held| place(held).is_some());
         facts.sort_by_key(place);
         for held in facts.iter().take(COUNTED_AS_USED) {

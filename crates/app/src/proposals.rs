@@ -7,7 +7,7 @@ use twiceshy_core::{Error, Mode};
 use twiceshy_learn::proposals::{self, Idea, ProposalOrigin};
 use twiceshy_learn::review::{self, Item};
 use twiceshy_learn::{capture, coach, import};
-use twiceshy_memory::facts::{Held, Memory};
+use twiceshy_memory::facts::{Memory, StoredFact};
 use twiceshy_rules::draft::Draft;
 use twiceshy_rules::replay::Replay;
 use twiceshy_store::history::{History, Proposal};
@@ -53,7 +53,7 @@ impl App {
     pub(crate) fn ideas_from_memory(&self, history: &History) -> Result<Vec<Idea>> {
         let mut memories = Memory::all_facts(&self.project)?;
         let theirs = import::claude_memory(&self.claude_memory_folder()).unwrap_or_default().facts;
-        let held = |(scope, fact): (Scope, Fact)| Held { fact, scope, times: 1, expires: None };
+        let held = |(scope, fact): (Scope, Fact)| StoredFact { fact, scope, times: 1, expires: None };
         memories.extend(theirs.into_iter().map(held));
         Ok(coach::from_memory(history, &self.project, &memories)?)
     }

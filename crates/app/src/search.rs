@@ -6,8 +6,8 @@ use anyhow::Context;
 use twiceshy_core::Error;
 use twiceshy_embed::Model;
 use twiceshy_memory::catalogue::Catalogue;
-use twiceshy_memory::search::{Hit, Library, Query};
-use twiceshy_memory::{model, twins};
+use twiceshy_memory::search::{Hit, Query, SearchIndex};
+use twiceshy_memory::{duplicates, model};
 use twiceshy_rules::cache::{Check, Compiled};
 use twiceshy_store::config::DEFAULT_MODEL;
 
@@ -22,9 +22,9 @@ impl App {
     /// Best first. `progress` is told of the passages that are embedded on the way.
     pub fn search(&self, query: &Query, progress: Progress) -> Result<Vec<Hit>> {
         let (history, model) = (self.history()?, self.model()?);
-        Ok(Library::with(&self.project, history, model.as_ref(), |library| {
-            library.embed(PASSAGES_PER_SEARCH, progress)?;
-            library.search(query)
+        Ok(SearchIndex::with(&self.project, history, model.as_ref(), |index| {
+            index.embed(PASSAGES_PER_SEARCH, progress)?;
+            index.search(query)
         })?)
     }
 
@@ -66,8 +66,8 @@ impl App {
     pub(crate) fn update_indexes(&self, model: Option<&Model>, passages: usize, progress: Progress) -> Result<()> {
         let (project, history) = (&self.project, self.stored_history()?);
         if let Some(model) = model {
-            Library::with(project, history, Some(model), |library| library.embed(passages, progress))?;
-            twins::merge(history, project, model)?;
+            SearchIndex::with(project, history, Some(model), |index| index.embed(passages, progress))?;
+            duplicates::merge(history, project, model)?;
         }
         Catalogue::build(project, &mut Compiled::open(project, Check::EveryFile), model, usize::MAX)?;
         Ok(())

@@ -9,7 +9,7 @@ use twiceshy_core::rule::{CommandMatcher, Matcher, Rule, Scope, Source, Spec};
 use twiceshy_core::terms::likeness;
 use twiceshy_core::text::one_line;
 use twiceshy_judge::examples::failures;
-use twiceshy_memory::facts::Held;
+use twiceshy_memory::facts::StoredFact;
 use twiceshy_reports::patterns::{Pattern, PatternKind};
 use twiceshy_rules::Rulebook;
 use twiceshy_rules::action::{self, Grounds};
@@ -118,11 +118,11 @@ fn only_corrected_file<'a>(sightings: &'a [Sighting], root: &Path) -> Option<&'a
 }
 
 /// Rules for the feedback that can be checked, or that the user has given more than once.
-pub fn from_memory(history: &History, project: &Project, memories: &[Held]) -> Result<Vec<Idea>> {
-    let feedback: Vec<&Held> = memories.iter().filter(|held| held.fact.kind == Kind::Feedback).collect();
+pub fn from_memory(history: &History, project: &Project, memories: &[StoredFact]) -> Result<Vec<Idea>> {
+    let feedback: Vec<&StoredFact> = memories.iter().filter(|held| held.fact.kind == Kind::Feedback).collect();
     let here = Filter { project: Some(&project.id), ..Filter::default() };
     let corrections = if feedback.is_empty() { Vec::new() } else { history.corrections(&here)? };
-    let idea = |held: &&Held| {
+    let idea = |held: &&StoredFact| {
         // The first paragraph is the lesson. The rest gives reasons.
         let text = one_line(held.fact.text.split("\n\n").next()?.split("\n**").next()?, 400);
         let rule = read::instruction(&text, &project.root).swap_remove(0).rule;

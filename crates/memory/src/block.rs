@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
+use twiceshy_core::Error;
 use twiceshy_core::markdown::{BrokenMarkers, find_block, marker};
 use twiceshy_core::text::{Decoded, decode_as_saved};
 use twiceshy_store::files;
@@ -27,6 +28,7 @@ pub(crate) struct Document {
 pub struct Edit {
     pub path: PathBuf,
     before: Option<Vec<u8>>,
+    /// `None` deletes the file.
     after: Option<Vec<u8>>,
 }
 
@@ -34,7 +36,7 @@ impl Document {
     pub(crate) fn read(path: &Path, block_name: &'static str) -> Result<Self> {
         let shown = path.display();
         let is_usable = path.metadata().map_or(true, |metadata| metadata.is_file() && metadata.len() <= MAX_FILE_BYTES);
-        ensure!(is_usable, "{shown} is not a file of at most 4 MiB");
+        ensure!(is_usable, Error::invalid(format!("{shown} is not a file of at most 4 MiB")));
         Self::parse(path, block_name, files::read_if_present(path)?)
     }
 
@@ -42,12 +44,13 @@ impl Document {
         let shown = path.display();
         let content = bytes.as_deref().unwrap_or_default();
         let decoded = decode_as_saved(content);
-        ensure!(decoded.is_utf8() || !decoded.has_errors, "{shown} is not valid UTF-16");
+        ensure!(decoded.is_utf8() || !decoded.has_errors, Error::invalid(format!("{shown} is not valid UTF-16")));
 
         let separator = if decoded.text.contains('\r') && !decoded.text.contains('\n') { "\r" } else { "\n" };
         let lines: Vec<&str> = decoded.text.split_inclusive(separator).collect();
         let block = find_block(&lines, block_name).map_err(|BrokenMarkers { line, problem }| {
-            anyhow!("{shown}:{line}: {problem}. Mend it, or delete twiceshy's block; the file was left alone.")
+            Error::invalid(format!("{shown}:{line}: {problem}"))
+                .hint("Mend it, or delete twiceshy's block; the file was left alone.")
         })?;
         let lines = lines.into_iter().map(str::to_owned).collect();
         let line_starts = line_starts(content, &decoded, separator);
@@ -81,7 +84,10 @@ impl Document {
         let block = self.block.clone()?;
         let has_gap = block.start > 0 && self.lines[block.start - 1].trim_ascii().is_empty();
         let edit = self.replacing(block.start - usize::from(has_gap)..block.end, "");
-        Some(Edit { after: edit.after.filter(|after| !after.is_empty() || self.path.is_symlink()), ..edit })
+        if edit.after.as_ref().is_some_and(Vec::is_empty) && !self.path.is_symlink() {
+            return Some(Edit { after: None, ..edit });
+        }
+        Some(edit)
     }
 
     /// New lines end as the file's first line does.
@@ -121,8 +127,7 @@ impl Edit {
     pub fn apply(&self) -> Result<()> {
         ensure!(
             files::read_if_present(&self.path)? == self.before,
-            "{} changed meanwhile, and was left alone",
-            self.path.display()
+            Error::conflict(format!("{} changed meanwhile, and was left alone", self.path.display()))
         );
         if !self.changes() {
             return Ok(());

@@ -1,26 +1,31 @@
-//! The five layers of memory, from the broadest to the one that wins.
+//! The five layers of memory, and how much of them a hook tells the agent.
+//!
+//! From the broadest to the one that wins, they are the user's instruction file, the user's facts, the repository's
+//! instruction files, the project's facts, and local instruction files.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use twiceshy_core::Error;
 use twiceshy_core::fact::Kind;
 use twiceshy_core::markdown::{RULES_BLOCK, find_block, without_blocks};
 use twiceshy_core::terms::terms_of;
 use twiceshy_core::text::one_line;
 use twiceshy_store::{Project, clock, files};
 
-use crate::facts::{Held, Memory};
+use crate::facts::{Memory, StoredFact};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 /// Imports of imports are followed this far.
 const MAX_IMPORT_DEPTH: usize = 4;
 
+/// What one file adds to a layer.
 pub struct Part {
     pub layer: &'static str,
     pub source: PathBuf,
     pub text: String,
     /// For automatic memory: the fact on each line of the text.
-    pub facts: Vec<Held>,
+    pub facts: Vec<StoredFact>,
 }
 
 #[derive(Default)]
@@ -33,100 +38,103 @@ impl Layers {
     /// `agents_files` are the user's own instruction files in their agents' folders.
     pub fn load(project: &Project, cwd: &Path, agents_files: &[PathBuf]) -> Self {
         let mut layers = Self::default();
-        let mut chain: Vec<&Path> = cwd.ancestors().take_while(|folder| folder.starts_with(&project.root)).collect();
-        chain.reverse();
-        let at = |folder: &Path, names: &[&str]| names.iter().map(|name| folder.join(name)).collect::<Vec<_>>();
-        let [user, own] = Memory::both(project);
-        layers.add_first(
-            "user",
-            &[at(&project.home.folder, &["AGENTS.md", "CLAUDE.md"]), agents_files.to_vec()].concat(),
-        );
-        layers.add_memory("user memory", &user);
-        chain.iter().for_each(|folder| {
-            layers.add_first("repository", &at(folder, &["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"]))
-        });
-        layers.add_memory("project memory", &own);
-        chain.iter().for_each(|folder| layers.add_first("local", &at(folder, &["AGENTS.local.md", "CLAUDE.local.md"])));
+        let mut folders: Vec<&Path> = cwd.ancestors().take_while(|folder| folder.starts_with(&project.root)).collect();
+        folders.reverse();
+        let files_in = |folder: &Path, names: &[&str]| names.iter().map(|name| folder.join(name)).collect::<Vec<_>>();
+        let [user_memory, project_memory] = Memory::both(project);
+        let mut user_files = files_in(&project.home.folder, &["AGENTS.md", "CLAUDE.md"]);
+        user_files.extend_from_slice(agents_files);
+
+        layers.add_first("user", &user_files);
+        layers.add_memory("user memory", &user_memory);
+        for folder in &folders {
+            layers.add_first("repository", &files_in(folder, &["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"]));
+        }
+        layers.add_memory("project memory", &project_memory);
+        for folder in &folders {
+            layers.add_first("local", &files_in(folder, &["AGENTS.local.md", "CLAUDE.local.md"]));
+        }
         layers
     }
 
-    /// A file that holds only what twiceshy wrote does not hide the next one.
+    /// Adds the first of `candidates` that exists. A file with only what twiceshy wrote does not hide the next one.
     fn add_first(&mut self, layer: &'static str, candidates: &[PathBuf]) {
         for source in candidates.iter().filter(|file| file.is_file()) {
-            match read(source) {
-                Ok(text) => {
-                    let is_by_people = !without_blocks(&text).trim().is_empty();
-                    if !text.trim().is_empty() && self.parts.iter().all(|part| part.text != text.trim()) {
-                        self.parts.push(Part {
-                            layer,
-                            source: source.clone(),
-                            text: text.trim().to_owned(),
-                            facts: Vec::new(),
-                        });
-                    }
-                    if is_by_people {
-                        return;
-                    }
+            let text = match read_instructions(source) {
+                Ok(text) => text,
+                Err(error) => {
+                    self.problems.push(format!("{error:#}"));
+                    continue;
                 }
-                Err(error) => self.problems.push(format!("{error:#}")),
+            };
+            let trimmed = text.trim();
+            if !trimmed.is_empty() && self.parts.iter().all(|part| part.text != trimmed) {
+                self.parts.push(Part { layer, source: source.clone(), text: trimmed.to_owned(), facts: Vec::new() });
+            }
+            let is_by_people = !without_blocks(&text).trim().is_empty();
+            if is_by_people {
+                return;
             }
         }
     }
 
     fn add_memory(&mut self, layer: &'static str, memory: &Memory) {
-        let mut facts =
-            memory.facts().inspect_err(|error| self.problems.push(format!("{error:#}"))).unwrap_or_default();
-        facts.retain(|held| !held.is_expired());
-        // Where not all of them fit, what was written by hand and what is newest stay.
-        facts.sort_by_key(|held| std::cmp::Reverse(held.fact.at.unwrap_or(i64::MAX)));
+        let mut facts = match memory.facts() {
+            Ok(facts) => facts,
+            Err(error) => {
+                self.problems.push(format!("{error:#}"));
+                return;
+            }
+        };
+        facts.retain(|stored| !stored.is_expired());
+        // Facts written by hand come first and then the newest, so that they stay when not all fit.
+        facts.sort_by_key(|stored| std::cmp::Reverse(stored.fact.at.unwrap_or(i64::MAX)));
         if !facts.is_empty() {
-            let lines: Vec<String> = facts.iter().map(|held| format!("- {}", line_of(held))).collect();
+            let lines: Vec<String> = facts.iter().map(|stored| format!("- {}", line_of(stored))).collect();
             self.parts.push(Part { layer, source: memory.file.clone(), text: lines.join("\n"), facts });
         }
     }
 }
 
-/// A fact as the agent is told it.
-pub fn line_of(Held { fact, .. }: &Held) -> String {
+/// A fact in the words that the agent is given.
+pub fn line_of(StoredFact { fact, .. }: &StoredFact) -> String {
     let text = one_line(&fact.text, 4000);
-    let date = fact.at.filter(|_| fact.kind == Kind::Project).map(|at| format!(" (said {})", clock::local_date(at)));
-    let says_its_key = fact.at.is_some() && terms_of(&fact.key).is_subset(&terms_of(&text));
-    format!(
-        "{}{text}{}",
-        if says_its_key { String::new() } else { format!("{}: ", fact.key) },
-        date.unwrap_or_default()
-    )
+    let text_has_key = fact.at.is_some() && terms_of(&fact.key).is_subset(&terms_of(&text));
+    let line = if text_has_key { text } else { format!("{}: {text}", fact.key) };
+    match fact.at {
+        Some(at) if fact.kind == Kind::Project => format!("{line} (said {})", clock::local_date(at)),
+        _ => line,
+    }
 }
 
-fn read(file: &Path) -> Result<String> {
+fn read_instructions(file: &Path) -> Result<String> {
+    let shown = file.display();
     ensure!(
         file.metadata()?.len() <= MAX_FILE_BYTES,
-        "{} is larger than the limit of 1 MiB, and was left out",
-        file.display()
+        Error::invalid(format!("{shown} is larger than the limit of 1 MiB, and was left out"))
     );
     // A repository could link its AGENTS.md to a key of the user's, and have it sent to the model.
     let target = file.canonicalize()?;
-    let is_beside = file
-        .parent()
-        .and_then(|folder| folder.canonicalize().ok())
-        .is_some_and(|folder| target.parent() == Some(&folder));
+    let is_markdown = target.extension().is_some_and(|extension| extension == "md");
+    let folder = file.parent().and_then(|folder| folder.canonicalize().ok());
+    let is_cursor_rules = folder.is_some_and(|folder| target == folder.join(".cursorrules"));
     ensure!(
-        target.extension().is_some_and(|end| end == "md") || is_beside && target.ends_with(".cursorrules"),
-        "{} links to a file that is not Markdown, and was left out",
-        file.display()
+        is_markdown || is_cursor_rules,
+        Error::refused(format!("{shown} links to a file that is not Markdown, and was left out"))
     );
     files::read_text(file)
 }
 
-/// What a client has read by itself.
+/// The text of the instruction files that an agent's client reads by itself, which a hook need not repeat.
 pub struct Loaded(String);
 
 impl Loaded {
     pub fn of(files: Vec<PathBuf>, follows_imports: bool) -> Self {
         let (mut all, mut next) = (String::new(), files);
-        for _ in 0..=if follows_imports { MAX_IMPORT_DEPTH } else { 0 } {
+        let depth = if follows_imports { MAX_IMPORT_DEPTH } else { 0 };
+        for _ in 0..=depth {
             for file in std::mem::take(&mut next).iter().filter(|file| file.is_file()).take(100) {
-                let text = read(file).unwrap_or_default();
+                let text = read_instructions(file).unwrap_or_default();
                 let imports = text.split_whitespace().filter_map(|word| word.strip_prefix('@'));
                 next.extend(imports.map(|path| file.with_file_name(path.trim_end_matches(['.', ',', ')']))));
                 all.extend([&text, "\n"]);
@@ -148,10 +156,12 @@ pub struct Briefing {
 }
 
 impl Part {
-    /// Without the compiled rules, which the hook tells by itself.
+    /// The text without the compiled rules, which the hook tells by itself.
     fn prose(&self) -> String {
         let mut lines: Vec<&str> = self.text.lines().collect();
-        find_block(&lines, RULES_BLOCK).ok().flatten().into_iter().for_each(|block| drop(lines.drain(block)));
+        if let Ok(Some(block)) = find_block(&lines, RULES_BLOCK) {
+            lines.drain(block);
+        }
         lines.join("\n").trim().to_owned()
     }
 
@@ -160,32 +170,45 @@ impl Part {
     }
 }
 
-/// The parts that the client has not loaded, in at most `room` UTF-16 units. No long part can crowd out a short one.
+/// The parts that the client has not loaded, in at most `room` UTF-16 units.
 pub fn brief(parts: &[Part], loaded: &Loaded, mut room: usize) -> Briefing {
-    let unread = parts.iter().filter(|part| !part.is_loaded(loaded)).map(|part| (part, part.prose()));
-    let mut sections: Vec<(usize, (&Part, String))> = unread.filter(|(_, text)| !text.is_empty()).enumerate().collect();
-    sections.sort_by_key(|(_, (_, text))| units(text));
-    let (mut items, mut left) = (Vec::new(), sections.len());
-    for (_, (part, text)) in &mut sections {
-        let head = match part.facts.is_empty() {
-            true => format!("\n\nFrom {}:\n", part.source.display()),
-            false => format!("\n\nWhat the user has told you before ({}):\n", part.layer),
-        };
-        let more = format!("\n(There is more in {}.)", part.source.display());
-        let share = (room / left).saturating_sub(units(&head));
-        let kept =
-            if units(text) <= share { text.as_str() } else { start_of(text, share.saturating_sub(units(&more))) };
-        let (shown, is_whole) = (kept.lines().count(), kept.len() == text.len());
-        items.extend(part.facts.iter().take(shown).map(|held| held.fact.id()));
-        *text = if share < units(&more) && !is_whole {
-            String::new()
-        } else {
-            format!("{head}{kept}{}", if is_whole { "" } else { &more })
-        };
-        (room, left) = (room - units(text), left - 1);
+    let mut unread = Vec::new();
+    for (place, part) in parts.iter().enumerate().filter(|(_, part)| !part.is_loaded(loaded)) {
+        let prose = part.prose();
+        if !prose.is_empty() {
+            unread.push((place, prose));
+        }
     }
-    sections.sort_by_key(|(order, _)| *order);
-    Briefing { text: sections.into_iter().map(|(_, (_, text))| text).collect(), items }
+    // Each part may take an equal share of the room that is left. The shortest go first, so that a long part gets
+    // what they leave, and cannot crowd them out.
+    unread.sort_by_key(|(_, prose)| units(prose));
+    let mut sections = vec![String::new(); parts.len()];
+    let mut items = Vec::new();
+    for (done, (place, prose)) in unread.iter().enumerate() {
+        let part = &parts[*place];
+        let Some((section, lines_shown)) = section_of(part, prose, room / (unread.len() - done)) else { continue };
+        items.extend(part.facts.iter().take(lines_shown).map(|stored| stored.fact.id()));
+        room -= units(&section);
+        sections[*place] = section;
+    }
+    Briefing { text: sections.concat(), items }
+}
+
+/// A heading and as much of `prose` as fits in `room`, with the number of its lines that are shown.
+/// `None` if there is not even room to say where the rest is.
+fn section_of(part: &Part, prose: &str, room: usize) -> Option<(String, usize)> {
+    let heading = if part.facts.is_empty() {
+        format!("\n\nFrom {}:\n", part.source.display())
+    } else {
+        format!("\n\nWhat the user has told you before ({}):\n", part.layer)
+    };
+    let room = room.saturating_sub(units(&heading));
+    if units(prose) <= room {
+        return Some((heading + prose, prose.lines().count()));
+    }
+    let pointer = format!("\n(There is more in {}.)", part.source.display());
+    let start = start_of(prose, room.checked_sub(units(&pointer))?);
+    Some((format!("{heading}{start}{pointer}"), start.lines().count()))
 }
 
 /// The length as JavaScript clients count it.
@@ -193,7 +216,7 @@ pub fn units(text: &str) -> usize {
     text.encode_utf16().count()
 }
 
-/// Whole lines, unless the first is already too long.
+/// The start of `text` that fits in `room` UTF-16 units. It is whole lines, unless the first is already too long.
 fn start_of(text: &str, room: usize) -> &str {
     let mut used = 0;
     let end = text.char_indices().find(|(_, c)| {
@@ -202,4 +225,60 @@ fn start_of(text: &str, room: usize) -> &str {
     });
     let start = &text[..end.map_or(text.len(), |end| end.0)];
     start.rsplit_once('\n').map_or(start, |(lines, _)| lines)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scratch::{Scratch, fact};
+
+    fn load(scratch: &Scratch, folder: &str) -> Layers {
+        Layers::load(&scratch.project, &scratch.project.root.join(folder), &[])
+    }
+
+    #[test]
+    fn layers_go_from_broad_to_narrow_and_agents_md_hides_claude_md() {
+        let scratch = Scratch::new();
+        for name in ["AGENTS.md", "CLAUDE.md", "web/CLAUDE.md", "api/AGENTS.md", "AGENTS.local.md"] {
+            scratch.write(name, name);
+        }
+        let layers = load(&scratch, "web");
+        let found: Vec<_> = layers.parts.iter().map(|part| (part.layer, part.text.as_str())).collect();
+        assert_eq!(found, [("repository", "AGENTS.md"), ("repository", "web/CLAUDE.md"), ("local", "AGENTS.local.md")]);
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn a_link_to_a_file_that_is_not_markdown_is_left_out() {
+        let scratch = Scratch::new();
+        std::os::unix::fs::symlink(scratch.write("key.pem", "secret"), scratch.project.root.join("AGENTS.md")).unwrap();
+        let layers = load(&scratch, "");
+        assert_eq!((layers.parts.len(), layers.problems.len()), (0, 1));
+    }
+
+    #[test]
+    fn a_file_that_the_client_imports_is_not_repeated() {
+        let scratch = Scratch::new();
+        scratch.write("AGENTS.md", "Use tabs.");
+        let importer = scratch.write("CLAUDE.md", "See @AGENTS.md.");
+        let parts = load(&scratch, "").parts;
+        let told = |follows_imports| brief(&parts, &Loaded::of(vec![importer.clone()], follows_imports), 1000).text;
+        assert_eq!(told(true), "");
+        assert!(told(false).ends_with("AGENTS.md:\nUse tabs."));
+    }
+
+    #[test]
+    fn a_long_part_is_cut_and_never_crowds_out_a_short_one() {
+        let scratch = Scratch::new();
+        scratch.write("AGENTS.md", &"A long line of advice.\n".repeat(500));
+        let staging = fact("staging", "Staging runs in Frankfurt.", 0);
+        scratch.remember(&staging);
+        let (parts, nothing) = (load(&scratch, "").parts, Loaded::of(Vec::new(), false));
+        let briefing = brief(&parts, &nothing, 1000);
+        assert_eq!(briefing.items, [staging.id()]);
+        assert!(briefing.text.contains("advice.\n(There is more in "));
+        for room in 0..1000 {
+            assert!(units(&brief(&parts, &nothing, room).text) <= room);
+        }
+    }
 }

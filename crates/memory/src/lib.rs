@@ -5,14 +5,18 @@
 mod block;
 pub mod catalogue;
 pub mod compile;
+mod conventions;
 pub mod describe;
+pub mod duplicates;
 pub mod facts;
 pub mod layers;
 pub mod model;
+mod postings;
 pub mod rank;
+#[cfg(test)]
+mod scratch;
 pub mod search;
 mod search_db;
-pub mod twins;
 mod words;
 
 pub use block::Edit;

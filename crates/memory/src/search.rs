@@ -1,4 +1,4 @@
-//! Full text and meaning, over rules, corrections, memory and past conversations.
+//! Searches rules, corrections, memory and past conversations, by their words and by their meaning.
 
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
@@ -6,25 +6,38 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use rusqlite::{Row, params};
 use serde::Serialize;
-use twiceshy_core::Millis;
+use twiceshy_core::correction::Correction;
 use twiceshy_core::event::Author;
 use twiceshy_core::record::{Entry, Record};
 use twiceshy_core::terms::terms;
 use twiceshy_core::text::{clip, digest, is_cjk};
+use twiceshy_core::{Error, Millis};
 use twiceshy_embed::{Model, cosine};
 use twiceshy_rules::Rulebook;
 use twiceshy_store::Project;
 use twiceshy_store::history::{Filter, History, Session};
 
 use crate::facts::Memory;
-use crate::search_db::{SearchDb, hash};
+use crate::search_db::{SearchDb, hash, retry_if_damaged};
 use crate::words::Lexicon;
 
-pub const KINDS: [&str; 4] = ["rule", "correction", "memory", "conversation"];
+const RULE: &str = "rule";
+const CORRECTION: &str = "correction";
+const MEMORY: &str = "memory";
+const CONVERSATION: &str = "conversation";
+/// The kinds of passage, as they are stored and as a query names them.
+pub const KINDS: [&str; 4] = [RULE, CORRECTION, MEMORY, CONVERSATION];
 const MAX_QUERY_BYTES: usize = 1000;
+const MAX_NEIGHBOUR_BYTES: usize = 600;
+/// How many passages the words and the meaning each put forward for scoring.
 const CANDIDATES: usize = 300;
-const LEAST_COVERAGE: f32 = 0.33;
-const LEAST_COSINE: f32 = 0.35;
+/// A hit has at least this share of the query's terms, or at least this cosine with the query.
+const MIN_COVERAGE: f32 = 0.33;
+const MIN_COSINE: f32 = 0.35;
+const COVERAGE_WEIGHT: f32 = 0.6;
+const BM25_WEIGHT: f32 = 0.3;
+/// Starts the name of a source that is one conversation.
+const SESSION_SOURCE: &str = "session ";
 
 #[derive(Clone, Default, Serialize)]
 pub struct Passage {
@@ -44,7 +57,7 @@ pub struct Passage {
 pub struct Hit {
     #[serde(flatten)]
     pub passage: Passage,
-    /// The turns around it.
+    /// In a conversation, the turns before and after the passage.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub before: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -59,18 +72,19 @@ pub struct Query<'a> {
     pub limit: usize,
 }
 
-pub struct Library<'a> {
+/// The index of passages. Each comes from a source, such as one conversation, which is indexed again when it changes.
+pub struct SearchIndex<'a> {
     search_db: SearchDb,
     project: &'a Project,
     model: Option<&'a Model>,
 }
 
 const COLUMNS: &str = "kind, text, name, project, speaker, at";
-/// Rules and facts are always this project's.
+/// The SQL condition for a query's kind (?2), project (?3) and `here` (?4). Rules and facts are always this project's.
 const WANTED: &str =
     "(?2 IS NULL OR kind = ?2) AND (project = ?3 OR NOT ?4 AND kind IN ('correction', 'conversation'))";
 
-impl<'a> Library<'a> {
+impl<'a> SearchIndex<'a> {
     /// Indexes whatever has changed since last time, and then does `work`.
     pub fn with<T>(
         project: &'a Project,
@@ -78,41 +92,46 @@ impl<'a> Library<'a> {
         model: Option<&'a Model>,
         work: impl Fn(&Self) -> Result<T>,
     ) -> Result<T> {
-        crate::search_db::mending(&project.home, || work(&Self::open(project, history, model)?))
+        retry_if_damaged(&project.home, || work(&Self::open(project, history, model)?))
     }
 
     fn open(project: &'a Project, history: &History, model: Option<&'a Model>) -> Result<Self> {
-        let library = Self { search_db: SearchDb::open(&project.home, Duration::from_secs(20))?, project, model };
-        let db = &library.search_db.db;
+        let index = Self { search_db: SearchDb::open(&project.home, Duration::from_secs(20))?, project, model };
+        index.refresh(history)?;
+        Ok(index)
+    }
+
+    fn refresh(&self, history: &History) -> Result<()> {
+        let db = &self.search_db.db;
         let transaction = db.unchecked_transaction()?;
-        let mut known: HashMap<String, String> = db
+        let mut stamps: HashMap<String, String> = db
             .prepare("SELECT name, stamp FROM sources")?
             .query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?
             .collect::<Result<_, _>>()?;
         for session in history.sessions(None, usize::MAX)? {
-            let (source, stamp) =
-                (format!("session {}", session.id), format!("{} {} {}", session.name, session.revision, session.ended));
-            if known.remove(&source).as_ref() != Some(&stamp) {
-                library.replace(&source, Some(&stamp), &turns(&session, &history.records(session.id)?))?;
+            let source = format!("{SESSION_SOURCE}{}", session.id);
+            let stamp = format!("{} {} {}", session.name, session.revision, session.ended);
+            if stamps.remove(&source).as_ref() != Some(&stamp) {
+                self.replace_source(&source, &stamp, &turns(&session, &history.records(session.id)?))?;
             }
         }
-        for (source, passages) in
-            [("corrections".to_owned(), corrections(history)?), (format!("project {}", project.id), standing(project)?)]
-        {
+        for (source, passages) in [
+            ("corrections".to_owned(), corrections(history)?),
+            (format!("project {}", self.project.id), rules_and_facts(self.project)?),
+        ] {
             let stamp = digest(&serde_json::to_string(&passages)?);
-            if known.get(&source) != Some(&stamp) {
-                library.replace(&source, Some(&stamp), &passages)?;
+            if stamps.get(&source) != Some(&stamp) {
+                self.replace_source(&source, &stamp, &passages)?;
             }
         }
-        known
-            .keys()
-            .filter(|source| source.starts_with("session "))
-            .try_for_each(|source| library.replace(source, None, &[]))?;
-        transaction.commit()?;
-        Ok(library)
+        // The conversations that are left over have been deleted from the history.
+        for source in stamps.keys().filter(|source| source.starts_with(SESSION_SOURCE)) {
+            self.remove_source(source)?;
+        }
+        Ok(transaction.commit()?)
     }
 
-    fn replace(&self, source: &str, stamp: Option<&str>, passages: &[Passage]) -> Result<()> {
+    fn remove_source(&self, source: &str) -> Result<()> {
         let db = &self.search_db.db;
         for sql in [
             "DELETE FROM words WHERE rowid IN (SELECT id FROM passages WHERE source = ?)",
@@ -121,6 +140,12 @@ impl<'a> Library<'a> {
         ] {
             db.prepare_cached(sql)?.execute([source])?;
         }
+        Ok(())
+    }
+
+    fn replace_source(&self, source: &str, stamp: &str, passages: &[Passage]) -> Result<()> {
+        self.remove_source(source)?;
+        let db = &self.search_db.db;
         let mut add = db.prepare_cached(&format!(
             "INSERT INTO passages (source, hash, {COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
         ))?;
@@ -130,7 +155,7 @@ impl<'a> Library<'a> {
             db.prepare_cached("INSERT INTO words (rowid, terms) VALUES (?, ?)")?
                 .execute(params![row, words.join(" ")])?;
         }
-        stamp.map(|stamp| db.execute("INSERT INTO sources VALUES (?, ?)", [source, stamp])).transpose()?;
+        db.execute("INSERT INTO sources VALUES (?, ?)", [source, stamp])?;
         Ok(())
     }
 
@@ -139,7 +164,8 @@ impl<'a> Library<'a> {
     pub fn embed(&self, mut budget: usize, progress: &dyn Fn(u64, u64)) -> Result<()> {
         let Some(model) = self.model else { return Ok(()) };
         let mut query = self.search_db.db.prepare(
-            "SELECT text FROM passages p WHERE speaker IS NOT 'agent' AND NOT EXISTS (SELECT 1 FROM vectors v WHERE v.hash = p.hash AND model = ?)
+            "SELECT text FROM passages p
+             WHERE speaker IS NOT 'agent' AND NOT EXISTS (SELECT 1 FROM vectors v WHERE v.hash = p.hash AND model = ?)
              ORDER BY kind = 'conversation', at DESC LIMIT ?",
         )?;
         let texts: Vec<String> = query
@@ -152,44 +178,55 @@ impl<'a> Library<'a> {
         Ok(())
     }
 
-    /// Best first.
+    /// The passages that fit the query, best first.
     pub fn search(&self, query: &Query) -> Result<Vec<Hit>> {
-        ensure!(query.text.contains(char::is_alphanumeric), "the query has no words");
-        ensure!(query.text.len() <= MAX_QUERY_BYTES, "a query may have at most {MAX_QUERY_BYTES} bytes");
-        let telling = Some(Lexicon::new().telling(query.text)).filter(|telling| !telling.is_empty());
-        let wanted: HashSet<String> = telling.unwrap_or_else(|| terms(query.text)).into_iter().collect();
+        ensure!(query.text.contains(char::is_alphanumeric), Error::invalid("the query has no words"));
+        ensure!(
+            query.text.len() <= MAX_QUERY_BYTES,
+            Error::invalid(format!("a query may have at most {MAX_QUERY_BYTES} bytes"))
+        );
+        let mut wanted: HashSet<String> = Lexicon::new().content_terms(query.text).into_iter().collect();
+        if wanted.is_empty() {
+            wanted.extend(terms(query.text));
+        }
         let (by_words, by_meaning) = (self.by_words(query, &wanted)?, self.by_meaning(query)?);
+        let candidates: HashSet<i64> = by_words.keys().chain(by_meaning.keys()).copied().collect();
+        let mut select = self.search_db.db.prepare_cached(&format!("SELECT {COLUMNS} FROM passages WHERE id = ?"))?;
         let mut scored = Vec::new();
-        for row in by_words.keys().chain(by_meaning.keys()).collect::<HashSet<_>>() {
-            let passage = self
-                .search_db
-                .db
-                .prepare_cached(&format!("SELECT {COLUMNS} FROM passages WHERE id = ?"))?
-                .query_row([row], passage)?;
-            let own = searchable(&format!("{} {}", passage.text, passage.id));
-            let coverage = wanted.iter().filter(|term| own.contains(term)).count() as f32 / wanted.len() as f32;
-            let [words, meaning] = [&by_words, &by_meaning].map(|scores| scores.get(row).copied().unwrap_or(0.0));
-            let bonuses = [
-                (passage.text.to_lowercase().contains(&query.text.to_lowercase()), 0.3),
-                (passage.speaker.is_none(), 0.15),
-                (passage.kind == "rule", 0.15),
-                (passage.project == self.project.id, 0.1),
-            ];
-            let bonus: f32 = bonuses.iter().filter(|bonus| bonus.0).map(|bonus| bonus.1).sum();
-            if coverage >= LEAST_COVERAGE || meaning >= LEAST_COSINE {
-                scored.push((0.6 * coverage + 0.3 * words + meaning + bonus, *row, passage));
+        for row in candidates {
+            let passage = select.query_row([row], read_passage)?;
+            let own_terms = searchable(&format!("{} {}", passage.text, passage.id));
+            let coverage = wanted.iter().filter(|term| own_terms.contains(term)).count() as f32 / wanted.len() as f32;
+            let words = by_words.get(&row).copied().unwrap_or(0.0);
+            let meaning = by_meaning.get(&row).copied().unwrap_or(0.0);
+            if coverage >= MIN_COVERAGE || meaning >= MIN_COSINE {
+                let score = COVERAGE_WEIGHT * coverage + BM25_WEIGHT * words + meaning + self.bonus(&passage, query);
+                scored.push((score, row, passage));
             }
         }
-        scored.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
+        // Of two passages with one score, the one that was indexed later comes first.
+        scored.sort_by(|(a_score, a_row, _), (b_score, b_row, _)| b_score.total_cmp(a_score).then(b_row.cmp(a_row)));
         scored.into_iter().take(query.limit).map(|(_, row, passage)| self.with_surroundings(row, passage)).collect()
     }
 
-    /// BM25, as a share of the best.
+    /// Favours the exact phrase, anything that is not mere conversation, rules above all, and this project.
+    fn bonus(&self, passage: &Passage, query: &Query) -> f32 {
+        let bonuses = [
+            (passage.text.to_lowercase().contains(&query.text.to_lowercase()), 0.3),
+            (passage.speaker.is_none(), 0.15),
+            (passage.kind == RULE, 0.15),
+            (passage.project == self.project.id, 0.1),
+        ];
+        bonuses.iter().filter(|(applies, _)| *applies).map(|(_, bonus)| bonus).sum()
+    }
+
+    /// For each candidate's row, its BM25 score as a share of the best one.
     fn by_words(&self, query: &Query, wanted: &HashSet<String>) -> Result<HashMap<i64, f32>> {
         // A term has only letters and digits, so in quotes it is never an operator.
         let any: Vec<String> = wanted.iter().map(|term| format!("\"{term}\"")).collect();
         let sql = format!(
-            "SELECT id, -rank FROM words JOIN passages ON id = words.rowid WHERE words MATCH ?1 AND {WANTED} ORDER BY rank LIMIT {CANDIDATES}"
+            "SELECT id, -rank FROM words JOIN passages ON id = words.rowid
+             WHERE words MATCH ?1 AND {WANTED} ORDER BY rank LIMIT {CANDIDATES}"
         );
         let mut statement = self.search_db.db.prepare(&sql)?;
         let values = params![any.join(" OR "), query.kind, self.project.id, query.here];
@@ -198,6 +235,7 @@ impl<'a> Library<'a> {
         Ok(rows.iter().map(|(row, score)| (*row, score / rows[0].1.max(f32::MIN_POSITIVE))).collect())
     }
 
+    /// For each candidate's row, its cosine with the query.
     fn by_meaning(&self, query: &Query) -> Result<HashMap<i64, f32>> {
         let Some(model) = self.model else { return Ok(HashMap::new()) };
         let meaning = model.meaning(query.text)?;
@@ -214,23 +252,23 @@ impl<'a> Library<'a> {
 
     fn with_surroundings(&self, row: i64, passage: Passage) -> Result<Hit> {
         let mut statement = self.search_db.db.prepare_cached(
-            "SELECT (SELECT text FROM passages WHERE id = p.id + ?2 AND source = p.source AND speaker IS NOT NULL) FROM passages p WHERE id = ?1",
+            "SELECT (SELECT text FROM passages WHERE id = p.id + ?2 AND source = p.source AND speaker IS NOT NULL)
+             FROM passages p WHERE id = ?1",
         )?;
-        let mut turn = |step: i64| {
-            statement
-                .query_row([row, step], |row| row.get::<_, Option<String>>(0))
-                .map(|text| text.map(|text| clip(&text, 600).to_owned()))
+        let mut neighbour = |step: i64| -> Result<Option<String>> {
+            let text: Option<String> = statement.query_row([row, step], |row| row.get(0))?;
+            Ok(text.map(|text| clip(&text, MAX_NEIGHBOUR_BYTES).to_owned()))
         };
-        Ok(Hit { before: turn(-1)?, after: turn(1)?, passage })
+        Ok(Hit { before: neighbour(-1)?, after: neighbour(1)?, passage })
     }
 }
 
-/// Single characters too, since many Chinese words have only one.
+/// The terms of `text`, and its single Chinese characters too, since many Chinese words have only one.
 fn searchable(text: &str) -> Vec<String> {
     terms(text).into_iter().chain(text.chars().filter(|&c| is_cjk(c)).map(String::from)).collect()
 }
 
-fn passage(row: &Row) -> rusqlite::Result<Passage> {
+fn read_passage(row: &Row) -> rusqlite::Result<Passage> {
     Ok(Passage {
         kind: row.get(0)?,
         text: row.get(1)?,
@@ -250,7 +288,7 @@ fn turns(session: &Session, records: &[Record]) -> Vec<Passage> {
         };
         let (id, project) = (session.name.clone(), session.project.clone());
         Some(Passage {
-            kind: "conversation".into(),
+            kind: CONVERSATION.into(),
             text: text.clone(),
             id,
             project,
@@ -262,22 +300,15 @@ fn turns(session: &Session, records: &[Record]) -> Vec<Passage> {
 }
 
 fn corrections(history: &History) -> Result<Vec<Passage>> {
-    let passage = |correction: twiceshy_core::correction::Correction| {
+    let passage = |correction: Correction| {
         let (id, at) = (correction.id.to_string(), Some(correction.first_at));
-        Passage {
-            kind: "correction".into(),
-            text: correction.quote,
-            id,
-            project: correction.project,
-            speaker: None,
-            at,
-        }
+        Passage { kind: CORRECTION.into(), text: correction.quote, id, project: correction.project, speaker: None, at }
     };
     Ok(history.corrections(&Filter::default())?.into_iter().map(passage).collect())
 }
 
 /// The rules in force and the facts, also those that have expired.
-fn standing(project: &Project) -> Result<Vec<Passage>> {
+fn rules_and_facts(project: &Project) -> Result<Vec<Passage>> {
     let passage = |kind: &str, id: &str, text: &str, at| Passage {
         kind: kind.into(),
         text: text.into(),
@@ -288,11 +319,78 @@ fn standing(project: &Project) -> Result<Vec<Passage>> {
     };
     let book = Rulebook::load(project);
     let mut passages: Vec<Passage> =
-        book.in_force().map(|source| passage("rule", &source.rule.id, &source.rule.text, None)).collect();
+        book.in_force().map(|source| passage(RULE, &source.rule.id, &source.rule.text, None)).collect();
     for memory in Memory::both(project) {
         passages.extend(
-            memory.facts()?.iter().map(|held| passage("memory", &held.fact.key, &held.fact.text, held.fact.at)),
+            memory.facts()?.iter().map(|stored| passage(MEMORY, &stored.fact.key, &stored.fact.text, stored.fact.at)),
         );
     }
     Ok(passages)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use twiceshy_core::event::Prompt;
+    use twiceshy_core::rule::Scope;
+    use twiceshy_store::InHome;
+    use twiceshy_store::history::{SessionName, encode};
+
+    use super::*;
+    use crate::scratch::{Scratch, fact};
+
+    fn query(text: &str) -> Query<'_> {
+        Query { text, kind: None, here: false, limit: 10 }
+    }
+
+    fn search(scratch: &Scratch, query: &Query) -> Vec<Hit> {
+        let history = History::open(&scratch.project.home).unwrap();
+        SearchIndex::with(&scratch.project, &history, None, |index| index.search(query)).unwrap()
+    }
+
+    fn ids(scratch: &Scratch, query: &Query) -> Vec<String> {
+        search(scratch, query).into_iter().map(|hit| hit.passage.id).collect()
+    }
+
+    fn add_conversation(project: &Project, prompt: &str, reply: &str) {
+        let prompt = Entry::Prompt(Prompt { text: prompt.into(), author: Author::Person });
+        let records =
+            [prompt, Entry::Stop { reply: reply.into(), transcript: None }].map(|entry| Record { at: 1, entry });
+        let session = SessionName { agent: "claude", name: "chat", project };
+        History::open(&project.home)
+            .unwrap()
+            .add_chunk(&session, Path::new("log"), &records, &encode(&records))
+            .unwrap();
+    }
+
+    #[test]
+    fn rules_come_before_facts_and_facts_before_conversations() {
+        let scratch = Scratch::new();
+        scratch.add_advice(Scope::Private, "cents", "Store invoices as cents.");
+        scratch.remember(&fact("billing", "Finance owns the invoices.", 0));
+        add_conversation(&scratch.project, "Where do invoices go?", "Into the ledger.");
+        assert_eq!(ids(&scratch, &query("invoice")), ["cents", "billing", "chat"]);
+        assert_eq!(ids(&scratch, &Query { kind: Some(MEMORY), ..query("invoice") }), ["billing"]);
+
+        scratch.memory().forget("billing", false, false).unwrap();
+        assert_eq!(ids(&scratch, &query("invoice")), ["cents", "chat"]);
+    }
+
+    #[test]
+    fn a_turn_comes_with_its_neighbours_and_here_leaves_out_other_projects() {
+        let scratch = Scratch::new();
+        add_conversation(&scratch.project.with_id("other"), "锁在哪里", "In the ledger.");
+        let hit = search(&scratch, &query("锁")).remove(0);
+        assert_eq!((hit.before, hit.after.as_deref()), (None, Some("In the ledger.")));
+        assert!(ids(&scratch, &Query { here: true, ..query("锁") }).is_empty());
+    }
+
+    #[test]
+    fn a_damaged_index_is_built_again() {
+        let scratch = Scratch::new();
+        scratch.add_advice(Scope::Private, "cents", "Store invoices as cents.");
+        std::fs::write(scratch.project.home.path(InHome::Search), "not a database".repeat(100)).unwrap();
+        assert_eq!(ids(&scratch, &query("invoice")), ["cents"]);
+    }
 }

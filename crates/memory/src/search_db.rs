@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
+use twiceshy_core::Error;
 use twiceshy_embed::{Model, Vector};
 use twiceshy_store::{Home, InHome};
 use xxhash_rust::xxh3::xxh3_64;
@@ -16,32 +17,37 @@ const SCHEMA: &str = "
         speaker TEXT, at INTEGER, text TEXT NOT NULL, hash INTEGER NOT NULL);
     CREATE INDEX IF NOT EXISTS passages_by_source ON passages (source);
     CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(terms, content='', contentless_delete=1, tokenize='ascii');
-    CREATE TABLE IF NOT EXISTS vectors (hash INTEGER NOT NULL, model TEXT NOT NULL, vector BLOB NOT NULL, UNIQUE (hash, model));";
+    CREATE TABLE IF NOT EXISTS vectors (
+        hash INTEGER NOT NULL, model TEXT NOT NULL, vector BLOB NOT NULL, UNIQUE (hash, model));";
 
 pub(crate) struct SearchDb {
     pub db: Connection,
 }
 
 impl SearchDb {
-    pub(crate) fn open(home: &Home, patience: Duration) -> Result<Self> {
+    pub(crate) fn open(home: &Home, busy_timeout: Duration) -> Result<Self> {
         let path = home.path(InHome::Search);
         home.create(&home.folder)?;
         let open = || {
             let mut db = Connection::open(&path)?;
-            db.busy_timeout(patience)?;
+            db.busy_timeout(busy_timeout)?;
             db.set_transaction_behavior(rusqlite::TransactionBehavior::Immediate);
             let version: u32 = db.pragma_query_value(None, "user_version", |row| row.get(0))?;
             if version == 0 {
                 db.execute_batch(&format!("PRAGMA journal_mode = WAL; {SCHEMA} PRAGMA user_version = {VERSION}"))?;
             }
             db.execute_batch("PRAGMA synchronous = NORMAL; SELECT count(*) FROM sources")?;
-            Ok::<_, rusqlite::Error>((version <= VERSION).then_some(db))
+            Ok((db, version))
         };
-        let db = mending(home, || Ok(open()?)).with_context(|| format!("cannot open {}", path.display()))?;
-        Ok(Self { db: db.with_context(|| format!("{} is newer than this twiceshy; update twiceshy", path.display()))? })
+        let (db, version) = retry_if_damaged(home, open).with_context(|| format!("cannot open {}", path.display()))?;
+        if version > VERSION {
+            bail!(Error::too_new(format!("{} is newer than this twiceshy", path.display())));
+        }
+        Ok(Self { db })
     }
 
-    /// A text is embedded once. `None` if it has not been, and `budget`, which counts embeddings, is spent.
+    /// The vector of `text`, which is stored so that each text is embedded once. Embedding takes one from `budget`.
+    /// `None` if the vector is not stored and the budget is spent.
     pub(crate) fn vector(&self, model: &Model, text: &str, budget: &mut usize) -> Result<Option<Vector>> {
         let mut query = self.db.prepare_cached("SELECT vector FROM vectors WHERE hash = ? AND model = ?")?;
         let known: Option<Vec<u8>> = query.query_row(params![hash(text), model.id()], |row| row.get(0)).optional()?;
@@ -50,7 +56,7 @@ impl SearchDb {
         }
         *budget -= 1;
         let vector = model.meaning(text)?;
-        // While another process writes, the vector is only not kept.
+        // Storing fails while another process writes. The text is then embedded again next time.
         let values = params![hash(text), model.id(), bytemuck::cast_slice::<i8, u8>(&vector)];
         let _ = self.db.execute("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", values);
         Ok(Some(vector))
@@ -58,9 +64,9 @@ impl SearchDb {
 }
 
 /// Does `work`, and once more with an empty index if this one turns out to be damaged.
-pub(crate) fn mending<T>(home: &Home, work: impl Fn() -> Result<T>) -> Result<T> {
+pub(crate) fn retry_if_damaged<T>(home: &Home, work: impl Fn() -> Result<T>) -> Result<T> {
     use ErrorCode::{CannotOpen, DatabaseBusy, DatabaseLocked, DiskFull, PermissionDenied, ReadOnly, SystemIoFailure};
-    // Damage can show as any error, such as text that is not UTF-8. These others are the machine's.
+    // Damage can show as any error, such as text that is not UTF-8. Only the errors listed here are not the file's.
     let is_damage = |error: &rusqlite::Error| {
         !matches!(
             error.sqlite_error_code(),
@@ -72,7 +78,7 @@ pub(crate) fn mending<T>(home: &Home, work: impl Fn() -> Result<T>) -> Result<T>
             return Err(error);
         }
         for file in home.database_files(InHome::Search) {
-            // Two of the three may not be there.
+            // The two files that SQLite keeps beside the database may not be there.
             let _ = std::fs::remove_file(file);
         }
         work()

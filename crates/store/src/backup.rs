@@ -47,8 +47,12 @@ impl Backup {
         self.settings.ancestors().skip(1).take(count.unwrap_or(0)).map(Path::to_owned).collect()
     }
 
-    /// The original, if nobody has changed the file since twiceshy wrote it.
+    /// What the file held before `init`, which is `Some(None)` if there was no file.
+    /// `None` if somebody has changed the file since twiceshy wrote it.
     pub fn original(&self, current: &str) -> Option<Option<String>> {
-        (fs::read_to_string(&self.receipt).ok()? == digest(current)).then(|| fs::read_to_string(&self.copy).ok())
+        if fs::read_to_string(&self.receipt).ok()? != digest(current) {
+            return None;
+        }
+        Some(fs::read_to_string(&self.copy).ok())
     }
 }

@@ -1,9 +1,9 @@
 //! `config.toml` in the user's own folder. A repository cannot set any of this.
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use twiceshy_core::score::{Section, Weights};
-use twiceshy_core::text;
+use twiceshy_core::{Error, text};
 
 use crate::{Home, InHome, files};
 
@@ -66,7 +66,7 @@ pub struct Patterns {
     pub corrections: Threshold,
     pub retries: Threshold,
     pub low_score: Threshold,
-    /// Conversations that it takes to make a proposal.
+    /// In how many conversations a pattern has to show before it becomes a proposal.
     pub occurrences: std::num::NonZeroU32,
     pub auto_promote: bool,
 }
@@ -98,6 +98,7 @@ fn only_false<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<bool,
 }
 
 impl Threshold {
+    /// Whether `by` holds for the limit. Always false when the pattern is switched off.
     pub fn exceeded(self, by: impl Fn(f64) -> bool) -> bool {
         matches!(self, Self::At(limit) if by(limit.into()))
     }
@@ -196,15 +197,17 @@ impl Default for Extractor {
 
 impl Config {
     pub fn load(home: &Home) -> Result<Self> {
-        parse(&read(&home.path(InHome::Config))?)
-            .map_err(|error| anyhow!("{}:{error}", home.path(InHome::Config).display()))
+        let path = home.path(InHome::Config);
+        Ok(parse(&read(&path)?).map_err(|error| in_file(&path, error))?)
     }
 
     /// Changes one `section.key`, and keeps the file's comments and layout.
     pub fn set(home: &Home, key: &str, value: &str) -> Result<Self> {
         Self::load(home)?;
         let mut document: toml_edit::DocumentMut = read(&home.path(InHome::Config))?.parse()?;
-        let (section, name) = key.split_once('.').with_context(|| format!("`{key}` is not of the form section.key"))?;
+        let Some((section, name)) = key.split_once('.') else {
+            return Err(Error::invalid(format!("`{key}` is not of the form section.key")).into());
+        };
         document.entry(section).or_insert(toml_edit::table())[name] =
             toml_edit::value(value.parse().unwrap_or_else(|_| toml_edit::Value::from(value)));
         let config = parse(&document.to_string())?;
@@ -219,20 +222,26 @@ pub(crate) fn read(path: &std::path::Path) -> Result<String> {
         .with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// An error starts with its line.
+/// Puts the file's name before an error that starts with a line number.
+pub(crate) fn in_file(path: &std::path::Path, error: anyhow::Error) -> Error {
+    Error::invalid(format!("{}:{error}", path.display()))
+}
+
+/// Parses TOML. An error starts with its line number, and names no Rust type.
 pub fn from_toml<T: serde::de::DeserializeOwned>(toml: &str) -> Result<T> {
-    let plain = |message: &str| {
-        ["u16", "u32"].iter().fold(message.to_owned(), |message, kind| {
-            message.replace(&format!("a nonzero {kind}"), "a whole number above 0").replace(kind, "a whole number")
-        })
-    };
     toml_edit::de::from_str(toml).map_err(|error| {
-        anyhow!("{}: {}", line_at(toml, error.span().map_or(0, |span| span.start)), plain(error.message()))
+        let mut message = error.message().to_owned();
+        for rust_type in ["u16", "u32"] {
+            message = message.replace(&format!("a nonzero {rust_type}"), "a whole number above 0");
+            message = message.replace(rust_type, "a whole number");
+        }
+        error_at(toml, error.span().map_or(0, |span| span.start), &message)
     })
 }
 
-fn line_at(toml: &str, at: usize) -> usize {
-    text::clip(toml, at).matches('\n').count() + 1
+fn error_at(toml: &str, offset: usize, message: &str) -> anyhow::Error {
+    let line = text::clip(toml, offset).matches('\n').count() + 1;
+    Error::invalid(format!("{line}: {message}")).into()
 }
 
 fn parse(text: &str) -> Result<Config> {
@@ -240,11 +249,37 @@ fn parse(text: &str) -> Result<Config> {
     if config.extractor.provider == Provider::OpenAi
         && (config.extractor.url.is_none() || config.extractor.model.is_none())
     {
-        bail!("{}: the provider `openai` needs a `url` and a `model`", line_at(text, text.find("openai").unwrap_or(0)));
+        return Err(error_at(
+            text,
+            text.find("openai").unwrap_or(0),
+            "the provider `openai` needs a `url` and a `model`",
+        ));
     }
     let Weights { errors, retries, corrections, misuse } = config.score;
     if [errors, retries, corrections, misuse] == [0; 4] {
-        bail!("{}: at least one weight must be above 0", line_at(text, text.find("[score]").unwrap_or(0)));
+        return Err(error_at(text, text.find("[score]").unwrap_or(0), "at least one weight must be above 0"));
     }
     Ok(config)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scratch;
+
+    #[test]
+    fn setting_a_value_keeps_comments_and_a_bad_one_changes_nothing() {
+        let (_folder, project) = scratch::project();
+        let file = project.home.path(InHome::Config);
+        scratch::write(&file, "# Mine\n[learn]\nnudge = true\n");
+        assert!(!Config::set(&project.home, "learn.nudge", "false").unwrap().learn.nudge);
+        assert!(Config::set(&project.home, "learn.unknown", "1").is_err());
+        assert_eq!(read(&file).unwrap(), "# Mine\n[learn]\nnudge = false\n");
+    }
+
+    #[test]
+    fn an_error_names_its_line_in_plain_words() {
+        let message = parse("[retention]\ndays = 0\n").unwrap_err().to_string();
+        assert!(message.starts_with("2: ") && message.ends_with("a whole number above 0"), "{message}");
+    }
 }

@@ -6,10 +6,10 @@ use std::path::Path;
 
 use twiceshy_core::event::Agent;
 use twiceshy_core::record::Record;
-use twiceshy_judge::{FileState, MAX_FILE_BYTES, Uncommitted, World};
+use twiceshy_judge::{FileState, Uncommitted, World};
 
 use crate::log::Log;
-use crate::{Project, clock, git};
+use crate::{Project, files, git};
 
 pub struct Disk<'a> {
     project: &'a Project,
@@ -30,15 +30,6 @@ impl<'a> Disk<'a> {
     }
 }
 
-pub(crate) fn read_file(path: &Path) -> FileState {
-    match fs::metadata(path) {
-        Err(_) => FileState::Missing,
-        // Reading a pipe or a device could wait for ever.
-        Ok(metadata) if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES as u64 => FileState::Opaque,
-        Ok(_) => fs::read(path).map_or(FileState::Opaque, FileState::from_bytes),
-    }
-}
-
 impl World for Disk<'_> {
     fn root(&self) -> &Path {
         &self.project.root
@@ -49,11 +40,16 @@ impl World for Disk<'_> {
         if let Some(relative) = below(&self.project.root, path).filter(|relative| !relative.contains("worktree")) {
             return Some(relative);
         }
-        // Another worktree of this repository, or this one reached through a symlink.
+        // The path may be in another worktree of this repository, or reach this one through a symlink.
         let existing = path.ancestors().find(|folder| folder.is_dir())?;
         let real = fs::canonicalize(existing).ok()?.join(path.strip_prefix(existing).ok()?);
         let owner = Project::find(&self.project.home, &real, None);
-        below(&owner.root, &real).filter(|_| owner.id == self.project.id).or_else(|| below(&self.project.root, path))
+        if owner.id == self.project.id
+            && let Some(relative) = below(&owner.root, &real)
+        {
+            return Some(relative);
+        }
+        below(&self.project.root, path)
     }
 
     fn home(&self) -> Option<&Path> {
@@ -65,7 +61,7 @@ impl World for Disk<'_> {
     }
 
     fn read(&self, path: &Path) -> FileState {
-        read_file(path)
+        files::read_state(path)
     }
 
     fn exists(&self, path: &Path) -> bool {
@@ -90,18 +86,9 @@ impl World for Disk<'_> {
 
     fn uncommitted(&self) -> &[Uncommitted] {
         self.uncommitted.get_or_init(|| {
-            let paths = git::Status::start(self.project)
-                .and_then(git::Status::finish)
-                .map(|tree| tree.dirty)
-                .unwrap_or_default();
-            let describe = |name: String| {
-                let path = self.project.root.join(name);
-                Uncommitted {
-                    modified: fs::metadata(&path).and_then(|metadata| metadata.modified()).ok().map(clock::millis),
-                    path,
-                }
-            };
-            paths.into_iter().map(describe).collect()
+            let Some(tree) = git::Status::start(self.project).and_then(git::Status::finish) else { return Vec::new() };
+            let paths = tree.dirty.iter().map(|name| self.project.root.join(name));
+            paths.map(|path| Uncommitted { modified: files::modified(&path), path }).collect()
         })
     }
 }

@@ -23,7 +23,7 @@ pub fn log_harmless(home: &Home, message: &str) {
     log(home, &format!("{HARMLESS}{message}"));
 }
 
-/// True the first time that `topic` comes up. `spare` keeps the mark when the home cannot be written.
+/// True the first time that `topic` comes up. If the home cannot be written, that is noted in the folder `spare`.
 pub fn is_news(home: &Home, spare: &Path, topic: &str) -> bool {
     let name = digest(&format!("{}\n{topic}", home.folder.display()));
     let marks = home.path(InHome::Notices);
@@ -35,7 +35,7 @@ pub fn is_news(home: &Home, spare: &Path, topic: &str) -> bool {
             Err(_) => {}
         }
     }
-    // With nowhere to remember it, saying it would mean saying it on every call.
+    // A notice that cannot be noted anywhere is left out, or it would be shown on every call.
     false
 }
 
@@ -54,7 +54,7 @@ pub fn since(home: &Home, at: Millis) -> Vec<Fault> {
     timed_log::read(&home.path(InHome::Faults)).into_iter().map(fault).filter(|fault| fault.at >= at).collect()
 }
 
-/// They stay readable beside the log, and each would be told again if it came back.
+/// Moves the faults to the old log, and forgets which were shown, so that one that comes back is shown again.
 pub fn acknowledge(home: &Home) -> std::io::Result<()> {
     let _ = fs::remove_dir_all(home.path(InHome::Notices));
     fs::rename(home.path(InHome::Faults), home.path(InHome::OldFaults))

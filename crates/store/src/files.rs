@@ -1,4 +1,4 @@
-//! Writes that a kill or a full disk cannot leave half done.
+//! Reading, locking and writing files. A kill or a full disk cannot leave a write half done.
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
@@ -6,26 +6,30 @@ use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use anyhow::{Context, Result, bail};
-use twiceshy_core::{Error, text};
+use twiceshy_core::{Error, Millis, text};
+use twiceshy_judge::{FileState, MAX_FILE_BYTES};
+
+use crate::clock;
 
 /// Replaces the file in one step. A symlink stays a symlink, and the file keeps its permissions.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     write_beside(path, bytes, true).with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// The same for text that was read with its line ends made plain.
+/// Like [`replace`], for text with `\n` line ends. A file that has `\r\n` keeps them.
 pub fn replace_text(path: &Path, text: &str) -> Result<()> {
     let keeps_crlf = fs::read(path).is_ok_and(|bytes| bytes.windows(2).any(|pair| pair == b"\r\n"));
     replace(path, if keeps_crlf { text.replace('\n', "\r\n") } else { text.to_owned() }.as_bytes())
 }
 
-/// The same without waiting for the disk, for files that can be made again.
+/// Like [`replace`], without waiting for the disk. It is for files that can be made again.
 pub fn replace_cache(path: &Path, bytes: &[u8]) -> io::Result<()> {
     write_beside(path, bytes, false)
 }
 
 const DRAFT_PREFIX: &str = ".twiceshy-";
 
+/// Whether this is the temporary file of a write, which a kill may have left behind.
 pub(crate) fn is_draft(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(DRAFT_PREFIX))
 }
@@ -85,7 +89,22 @@ pub fn read_text(path: &Path) -> Result<String> {
     text::decode(&fs::read(path).with_context(describe)?).with_context(describe)
 }
 
-/// The entries of a folder by name; none if it is missing.
+/// A project's file, as rules see it.
+pub(crate) fn read_state(path: &Path) -> FileState {
+    match fs::metadata(path) {
+        Err(_) => FileState::Missing,
+        // Reading a pipe or a device could wait for ever.
+        Ok(metadata) if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES as u64 => FileState::Opaque,
+        Ok(_) => fs::read(path).map_or(FileState::Opaque, FileState::from_bytes),
+    }
+}
+
+/// When the file was last written.
+pub(crate) fn modified(path: &Path) -> Option<Millis> {
+    Some(clock::millis(fs::metadata(path).ok()?.modified().ok()?))
+}
+
+/// The entries of a folder, sorted by name. A missing folder has none.
 pub fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<PathBuf> =
         fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
@@ -103,15 +122,19 @@ pub fn lock(path: &Path) -> Result<File> {
 /// Text from outside, made safe as one file name. Ordinary ids stay readable.
 pub fn safe_name(name: &str) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
-    match !name.is_empty() && name.len() <= 80 && name.chars().all(is_plain) {
-        true => name.to_owned(),
-        false => {
-            format!("{}~{}", name.chars().filter(|&c| is_plain(c)).take(24).collect::<String>(), text::digest(name))
-        }
+    if !name.is_empty() && name.len() <= 80 && name.chars().all(is_plain) {
+        return name.to_owned();
     }
+    let readable: String = name.chars().filter(|&c| is_plain(c)).take(24).collect();
+    format!("{readable}~{}", text::digest(name))
 }
 
-/// Changes whenever the file is written or replaced.
+/// The [`stamp`] of the file at `path`, if there is one.
+pub fn stamp_at(path: &Path) -> Option<[u64; 3]> {
+    Some(stamp(&fs::metadata(path).ok()?))
+}
+
+/// A value that changes whenever the file is written or replaced.
 pub fn stamp(metadata: &fs::Metadata) -> [u64; 3] {
     let modified = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).unwrap_or_default();
     #[cfg(unix)]
@@ -122,4 +145,45 @@ pub fn stamp(metadata: &fs::Metadata) -> [u64; 3] {
     #[cfg(not(unix))]
     let identity = 0;
     [modified.as_nanos() as u64, metadata.len(), identity]
+}
+
+#[cfg(test)]
+mod tests {
+    use twiceshy_core::ErrorKind;
+
+    use super::*;
+
+    #[test]
+    #[cfg(unix)]
+    fn replacing_keeps_the_link_the_permissions_and_the_line_ends() {
+        use std::os::unix::fs::{PermissionsExt, symlink};
+        let folder = tempfile::tempdir().unwrap();
+        let (file, link) = (folder.path().join("file"), folder.path().join("link"));
+        fs::write(&file, "old\r\n").unwrap();
+        fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
+        symlink(&file, &link).unwrap();
+        replace_text(&link, "new\n").unwrap();
+        assert_eq!(fs::read_to_string(&file).unwrap(), "new\r\n");
+        assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
+        assert_eq!(entries(folder.path()), [file, link]);
+    }
+
+    #[test]
+    fn a_damaged_file_is_missing_and_a_newer_one_is_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        let read = |text: &str| {
+            fs::write(folder.path().join("file"), text).unwrap();
+            read_versioned::<serde_json::Map<_, _>>(&folder.path().join("file"), 1)
+        };
+        assert!(read(r#"{"version": 1}"#).unwrap().is_some());
+        assert!(read("{").unwrap().is_none());
+        assert_eq!(Error::from(read(r#"{"version": 2}"#).unwrap_err()).kind, ErrorKind::TooNew);
+    }
+
+    #[test]
+    fn a_safe_name_cannot_leave_its_folder_or_collide() {
+        assert_eq!(safe_name("no-npm_2"), "no-npm_2");
+        assert_eq!(safe_name("../a"), format!("a~{}", text::digest("../a")));
+        assert_ne!(safe_name("a/b"), safe_name("a.b"));
+    }
 }

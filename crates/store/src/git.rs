@@ -1,4 +1,4 @@
-//! Asks git what changed. twiceshy never commits or pushes.
+//! Runs git, and asks it what changed.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
@@ -6,16 +6,18 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use twiceshy_core::effect::{Change, Content};
-use twiceshy_core::markdown;
+use twiceshy_core::{Error, markdown};
 use twiceshy_judge::FileState;
 
 use crate::Project;
-use crate::disk::read_file;
+use crate::files::read_state;
 
 /// A hook goes on without the answer after this long.
 const STATUS_DEADLINE: Duration = Duration::from_secs(2);
+/// Only this many deleted files are compared with new ones to find those that were moved.
+const MAX_MOVED_FILES: usize = 200;
 
 fn git(root: &Path) -> Command {
     let mut command = Command::new("git");
@@ -37,22 +39,16 @@ pub fn files(root: &Path) -> Vec<String> {
 pub fn fetch(store: &Path, url: &str, reference: &str) -> Result<()> {
     run(store, &["init", "--quiet", "--bare", "--template="])?;
     let mut command = git(store);
-    // Not `ext::`, or any other way of naming a program.
-    command.env("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh").args([
-        "fetch",
-        "--quiet",
-        "--depth=1",
-        "--no-tags",
-        "--",
-        url,
-        reference,
-    ]);
-    let output = command.output().context("cannot run git; is it installed?")?;
-    anyhow::ensure!(output.status.success(), "cannot fetch {url}: {}", String::from_utf8_lossy(&output.stderr).trim());
+    // Other protocols, such as `ext::`, let a URL name a program to run.
+    command.env("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh");
+    command.args(["fetch", "--quiet", "--depth=1", "--no-tags", "--", url, reference]);
+    let output = command.output().map_err(cannot_run)?;
+    let reason = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), Error::system(format!("cannot fetch {url}: {}", reason.trim())));
     Ok(())
 }
 
-/// Leaves the repository's own index alone.
+/// Runs git with another index file, so that the repository's own index stays as it is.
 pub fn with_index(root: &Path, index: &Path, arguments: &[&str]) -> Result<String> {
     Ok(String::from_utf8_lossy(&output(git(root).env("GIT_INDEX_FILE", index), arguments)?).into_owned())
 }
@@ -62,16 +58,24 @@ pub fn bytes(root: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
 }
 
 fn output(git: &mut Command, arguments: &[&str]) -> Result<Vec<u8>> {
-    let output = git.args(arguments).output().context("cannot run git; is it installed?")?;
-    if !output.status.success() {
-        bail!("`git {}` failed: {}", arguments.join(" "), String::from_utf8_lossy(&output.stderr).trim());
-    }
+    let output = git.args(arguments).output().map_err(cannot_run)?;
+    let reason = String::from_utf8_lossy(&output.stderr);
+    // The kind is not `System`, since the usual cause is a revision or a folder that the user named.
+    ensure!(
+        output.status.success(),
+        Error::invalid(format!("`git {}` failed: {}", arguments.join(" "), reason.trim()))
+    );
     Ok(output.stdout)
+}
+
+fn cannot_run(error: std::io::Error) -> Error {
+    Error::system(format!("cannot run git: {error}")).hint("Check that it is installed.")
 }
 
 pub struct Tree {
     /// `None` before the first commit.
     pub head: Option<String>,
+    /// The paths that have uncommitted changes, or are untracked.
     pub dirty: Vec<String>,
 }
 
@@ -80,6 +84,9 @@ pub struct Status(Child);
 
 impl Status {
     pub fn start(project: &Project) -> Option<Self> {
+        if !project.is_git() {
+            return None;
+        }
         let mut command = git(&project.root);
         command.args([
             "status",
@@ -91,7 +98,7 @@ impl Status {
             "--no-renames",
             "--ignore-submodules",
         ]);
-        project.is_git().then(|| command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok())?.map(Self)
+        command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok().map(Self)
     }
 
     pub fn finish(mut self) -> Option<Tree> {
@@ -102,24 +109,32 @@ impl Status {
             sender.send(stdout.read_to_end(&mut bytes).map(|_| bytes))
         });
         let bytes = receiver.recv_timeout(STATUS_DEADLINE).ok()?.ok()?;
-        self.0.wait().ok().filter(|status| status.success())?;
-        let mut tree = Tree { head: None, dirty: Vec::new() };
-        for line in String::from_utf8_lossy(&bytes).split('\0') {
-            let fields_before_path = match line.as_bytes().first() {
-                Some(b'1') => 8,
-                Some(b'u') => 10,
-                Some(b'?') => 1,
-                _ => {
-                    tree.head = tree
-                        .head
-                        .or(line.strip_prefix("# branch.oid ").filter(|&oid| oid != "(initial)").map(str::to_owned));
-                    continue;
-                }
-            };
-            tree.dirty.extend(line.splitn(fields_before_path + 1, ' ').last().map(str::to_owned));
+        if !self.0.wait().ok()?.success() {
+            return None;
         }
-        Some(tree)
+        Some(parse_status(&String::from_utf8_lossy(&bytes)))
     }
+}
+
+/// Reads the output of `git status --porcelain=v2 -z --branch`.
+fn parse_status(listing: &str) -> Tree {
+    let mut tree = Tree { head: None, dirty: Vec::new() };
+    for line in listing.split('\0') {
+        if let Some(commit) = line.strip_prefix("# branch.oid ")
+            && commit != "(initial)"
+        {
+            tree.head = Some(commit.to_owned());
+        }
+        // The first character says whether the file is changed, unmerged or untracked.
+        let fields_before_path = match line.as_bytes().first() {
+            Some(b'1') => 8,
+            Some(b'u') => 10,
+            Some(b'?') => 1,
+            _ => continue,
+        };
+        tree.dirty.extend(line.splitn(fields_before_path + 1, ' ').last().map(str::to_owned));
+    }
+    tree
 }
 
 impl Drop for Status {
@@ -143,80 +158,42 @@ pub enum Side {
     Staged,
 }
 
-/// What differs between `base` and `side`, for the paths that are `wanted`. A renamed file keeps its old text as `before`.
+/// What differs between `base` and `side`, for the paths that are `wanted`. With no `base`, every file is new.
+/// A renamed file has its old text as `before`.
 pub fn changes(root: &Path, base: Option<&str>, side: Side, wanted: impl Fn(&str) -> bool) -> Result<Vec<Change>> {
-    let empty_tree;
     let base = match base {
-        Some(base) => base,
-        None => {
-            empty_tree = run(root, &["hash-object", "-t", "tree", "--stdin"])?;
-            empty_tree.trim()
-        }
+        Some(base) => base.to_owned(),
+        // This is the id of the empty tree.
+        None => run(root, &["hash-object", "-t", "tree", "--stdin"])?.trim().to_owned(),
     };
-    let mut arguments = vec!["diff", "--name-status", "-z", "--find-renames", "--no-ext-diff", "--ignore-submodules"];
-    arguments.extend((side == Side::Staged).then_some("--cached").into_iter().chain([base, "--"]));
-    let listing = run(root, &arguments)?;
-    let untracked = if side == Side::WorkingTree {
-        run(root, &["ls-files", "-z", "--others", "--exclude-standard"])?
-    } else {
-        String::new()
-    };
-
-    // Each is the path before and the path after.
-    let mut pairs = Vec::new();
-    let mut fields = listing.split('\0');
-    while let (Some(status), Some(path)) = (fields.next(), fields.next()) {
-        match status.chars().next() {
-            Some('A') => pairs.push((None, Some(path))),
-            Some('D') => pairs.push((Some(path), None)),
-            Some('R') => pairs.extend([(Some(path), fields.next()), (Some(path), None)]),
-            _ => pairs.push((Some(path), Some(path))),
-        }
-    }
-    // git sees a file that was moved and not yet added as one deletion and one stranger.
-    let deleted: Vec<&str> = pairs.iter().filter(|pair| pair.1.is_none()).filter_map(|pair| pair.0).collect();
+    let paths = changed_paths(root, &base, side)?;
     let mut blobs = Blobs::open(root)?;
-    let gone: Vec<(&str, String)> =
-        deleted.into_iter().take(200).filter_map(|path| Some((path, blobs.text(base, path)?))).collect();
-    pairs.extend(
-        untracked.split('\0').filter(|path| !path.is_empty() && !path.ends_with('/')).map(|path| (None, Some(path))),
-    );
+    // Git sees a file that was moved, and not yet added, as one deleted file and one untracked file.
+    let deleted: Vec<(&str, String)> = paths
+        .iter()
+        .filter(|changed| changed.is_deleted)
+        .take(MAX_MOVED_FILES)
+        .filter_map(|changed| Some((changed.name.as_str(), blobs.text(&base, &changed.name)?)))
+        .collect();
 
     let mut changes = Vec::new();
-    for (old, new) in pairs {
-        let Some(name) = new.or(old).filter(|name| wanted(name)) else { continue };
-        let path = root.join(name);
-        let after = match (new, side) {
-            (None, _) => None,
-            (Some(name), Side::Staged) => blobs.text("", name),
-            (Some(_), Side::WorkingTree) if path.is_symlink() => None,
-            (Some(_), Side::WorkingTree) => match read_file(&path) {
-                FileState::Text(text) => Some(text.replace("\r\n", "\n")),
-                _ => None,
-            },
-        };
-        // A rule's own words, compiled into an instruction file, do not break it.
-        let after = after.map(|text| {
-            if name.ends_with(".md") && text.contains("<!-- twiceshy:") {
-                markdown::without_blocks(&text) + "\n"
-            } else {
-                text
+    for changed in paths.iter().filter(|changed| wanted(&changed.name)) {
+        let path = root.join(&changed.name);
+        if changed.is_deleted {
+            changes.push(Change { path, content: Content::Deleted, span: None });
+            continue;
+        }
+        let content = match (&changed.old_name, text_on_side(root, &changed.name, side, &mut blobs)) {
+            (None, None) => Content::Between { before: None, after: String::new() },
+            (Some(_), None) => Content::Unknown,
+            (None, Some(after)) => {
+                let has_its_name = |name: &str| Path::new(name).file_name() == path.file_name();
+                let moved = deleted.iter().find(|(name, text)| *text == after || has_its_name(name));
+                Content::Between { before: moved.map(|(_, text)| text.clone()), after }
             }
-        });
-        let content = match (new, after) {
-            (None, _) => Content::Deleted,
-            (_, None) if old.is_none() => Content::Between { before: None, after: String::new() },
-            (_, None) => Content::Unknown,
-            (_, Some(after)) => {
-                let moved = || {
-                    gone.iter()
-                        .find(|(was, text)| *text == after || Path::new(was).file_name() == path.file_name())
-                        .map(|(_, text)| text.clone())
-                };
-                Content::Between {
-                    before: old.map_or_else(moved, |old| Some(blobs.text(base, old).unwrap_or_else(|| after.clone()))),
-                    after,
-                }
+            (Some(old_name), Some(after)) => {
+                let before = blobs.text(&base, old_name).unwrap_or_else(|| after.clone());
+                Content::Between { before: Some(before), after }
             }
         };
         changes.push(Change { path, content, span: None });
@@ -224,8 +201,85 @@ pub fn changes(root: &Path, base: Option<&str>, side: Side, wanted: impl Fn(&str
     Ok(changes)
 }
 
+#[derive(Debug, PartialEq)]
+struct ChangedPath {
+    name: String,
+    /// The file's path in the base. `None` if it is new.
+    old_name: Option<String>,
+    is_deleted: bool,
+}
+
+impl ChangedPath {
+    fn present(name: &str, old_name: Option<&str>) -> Self {
+        Self { name: name.to_owned(), old_name: old_name.map(str::to_owned), is_deleted: false }
+    }
+
+    fn deleted(name: &str) -> Self {
+        Self { is_deleted: true, ..Self::present(name, Some(name)) }
+    }
+}
+
+fn changed_paths(root: &Path, base: &str, side: Side) -> Result<Vec<ChangedPath>> {
+    let mut arguments = vec!["diff", "--name-status", "-z", "--find-renames", "--no-ext-diff", "--ignore-submodules"];
+    if side == Side::Staged {
+        arguments.push("--cached");
+    }
+    arguments.extend([base, "--"]);
+    let mut paths = parse_name_status(&run(root, &arguments)?);
+    if side == Side::WorkingTree {
+        let untracked = run(root, &["ls-files", "-z", "--others", "--exclude-standard"])?;
+        // A name that ends in a slash is a repository inside this one.
+        let names = untracked.split_terminator('\0').filter(|name| !name.ends_with('/'));
+        paths.extend(names.map(|name| ChangedPath::present(name, None)));
+    }
+    Ok(paths)
+}
+
+/// Reads the output of `git diff --name-status -z`. A rename also counts as the deletion of its old path.
+fn parse_name_status(listing: &str) -> Vec<ChangedPath> {
+    let mut paths = Vec::new();
+    let mut fields = listing.split('\0');
+    while let (Some(status), Some(name)) = (fields.next(), fields.next()) {
+        match status.chars().next() {
+            Some('A') => paths.push(ChangedPath::present(name, None)),
+            Some('D') => paths.push(ChangedPath::deleted(name)),
+            Some('R') => {
+                paths.extend(fields.next().map(|new_name| ChangedPath::present(new_name, Some(name))));
+                paths.push(ChangedPath::deleted(name));
+            }
+            _ => paths.push(ChangedPath::present(name, Some(name))),
+        }
+    }
+    paths
+}
+
+/// `None` for a file that is not text, or is a link in the working tree.
+fn text_on_side(root: &Path, name: &str, side: Side, blobs: &mut Blobs) -> Option<String> {
+    let path = root.join(name);
+    let text = match side {
+        Side::Staged => blobs.text("", name)?,
+        Side::WorkingTree if path.is_symlink() => return None,
+        Side::WorkingTree => with_plain_line_ends(read_state(&path))?,
+    };
+    // A rule's own words, compiled into an instruction file, do not break that rule.
+    if name.ends_with(".md") && text.contains("<!-- twiceshy:") {
+        return Some(markdown::without_blocks(&text) + "\n");
+    }
+    Some(text)
+}
+
+fn with_plain_line_ends(state: FileState) -> Option<String> {
+    match state {
+        FileState::Text(text) => Some(text.replace("\r\n", "\n")),
+        _ => None,
+    }
+}
+
 /// One `git cat-file` for any number of files.
-struct Blobs(Child, BufReader<std::process::ChildStdout>);
+struct Blobs {
+    process: Child,
+    output: BufReader<std::process::ChildStdout>,
+}
 
 impl Blobs {
     fn open(root: &Path) -> Result<Self> {
@@ -234,9 +288,9 @@ impl Blobs {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
-            .context("cannot run git")?;
+            .map_err(cannot_run)?;
         let stdout = child.stdout.take().context("git has no output")?;
-        Ok(Self(child, BufReader::new(stdout)))
+        Ok(Self { process: child, output: BufReader::new(stdout) })
     }
 
     /// `None` for a file that is missing, binary or too large. An empty `revision` is the index.
@@ -244,24 +298,44 @@ impl Blobs {
         if path.contains('\n') {
             return None;
         }
-        writeln!(self.0.stdin.as_mut()?, "{revision}:./{path}").ok()?;
+        writeln!(self.process.stdin.as_mut()?, "{revision}:./{path}").ok()?;
         let mut header = String::new();
-        self.1.read_line(&mut header).ok()?;
+        self.output.read_line(&mut header).ok()?;
         let size: u64 = header.trim_end().rsplit(' ').next()?.parse().ok()?;
-        let mut body = (&mut self.1).take(size + 1);
+        let mut body = (&mut self.output).take(size + 1);
         let mut bytes = Vec::new();
         (&mut body).take(size.min(twiceshy_judge::MAX_FILE_BYTES as u64 + 1)).read_to_end(&mut bytes).ok()?;
         std::io::copy(&mut body, &mut std::io::sink()).ok()?;
-        match FileState::from_bytes(bytes) {
-            FileState::Text(text) => Some(text.replace("\r\n", "\n")),
-            _ => None,
-        }
+        with_plain_line_ends(FileState::from_bytes(bytes))
     }
 }
 
 impl Drop for Blobs {
     fn drop(&mut self) {
         // Waiting closes its input, which ends it.
-        let _ = self.0.wait();
+        let _ = self.process.wait();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_status_gives_the_commit_and_paths_with_spaces() {
+        let tree = parse_status("# branch.oid abc\0# branch.head main\x001 .M N... 1 2 3 x y a b.rs\0? new file\0");
+        assert_eq!(tree.head.as_deref(), Some("abc"));
+        assert_eq!(tree.dirty, ["a b.rs", "new file"]);
+        assert_eq!(parse_status("# branch.oid (initial)\0").head, None);
+    }
+
+    #[test]
+    fn a_rename_is_a_changed_file_and_a_deleted_one() {
+        let expected = [
+            ChangedPath::present("new", Some("old")),
+            ChangedPath::deleted("old"),
+            ChangedPath::present("added", None),
+        ];
+        assert_eq!(parse_name_status("R100\0old\0new\0A\0added\0"), expected);
     }
 }

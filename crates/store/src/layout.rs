@@ -1,9 +1,5 @@
 //! The name of everything that twiceshy keeps in its home. No other code spells one out.
 
-use std::path::PathBuf;
-
-use crate::{Home, Project};
-
 macro_rules! named_paths {
     ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $file:expr,)+ }) => {
         $(#[$meta])*
@@ -41,7 +37,7 @@ named_paths! {
         /// A mark for each notice that the user has had once.
         Notices = "notices",
         Projects = "projects",
-        /// Its time is that of the last pruning.
+        /// This file's modification time is when old data was last deleted.
         Pruned = "pruned",
         Rules = "rules",
         RulesLock = "rules.lock",
@@ -76,28 +72,5 @@ named_paths! {
         Trusted = "trusted",
         Unlisted = "unlisted",
         UnmentionedJobs = "jobs/unmentioned",
-    }
-}
-
-impl Home {
-    pub fn path(&self, entry: InHome) -> PathBuf {
-        self.folder.join(entry.name())
-    }
-
-    /// A database, and the two files that SQLite keeps beside it.
-    pub fn database_files(&self, database: InHome) -> [PathBuf; 3] {
-        ["-shm", "-wal", ""].map(|ending| self.folder.join(format!("{}{ending}", database.name())))
-    }
-}
-
-impl Project {
-    pub fn path(&self, entry: InProject) -> PathBuf {
-        self.folder.join(entry.name())
-    }
-
-    /// A cache for this checkout. Each worktree has its own, since each may be on a branch with other team rules.
-    pub fn index_file(&self, extension: &str) -> PathBuf {
-        let checkout = twiceshy_core::text::digest(&self.root.to_string_lossy());
-        self.path(InProject::Index).join(checkout).with_extension(extension)
     }
 }

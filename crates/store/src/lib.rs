@@ -1,4 +1,6 @@
-//! Everything that twiceshy keeps on disk. Paths come from the caller: nothing here reads the environment or prints.
+//! What twiceshy keeps on disk, apart from rules and facts, and what it reads of the project's files and of git.
+//!
+//! Paths come from the caller: nothing here reads the environment or prints.
 
 pub mod agent_call;
 pub mod allowance;
@@ -17,6 +19,8 @@ pub mod outbox;
 mod place;
 mod redact;
 pub mod retention;
+#[cfg(test)]
+mod scratch;
 pub mod team;
 pub mod timed_log;
 

@@ -1,7 +1,7 @@
 //! A conversation's append-only log: one JSON record a line.
 //!
-//! It is all the state that the hook has. Warnings given, tests run and the user's last words are read back from it
-//! when a rule needs them, and the history database is filled from it later.
+//! The hook reads warnings given, tests run and the user's last words back from it when a rule needs them. The history
+//! database is filled from it later. A conversation's other state is in the files of `crate::conversation`.
 
 use std::collections::HashSet;
 use std::fs::{File, OpenOptions};
@@ -19,7 +19,10 @@ use crate::{Home, InProject, Project, clock, files, redact};
 pub const VERSION: u32 = 1;
 const MAX_TEXT_BYTES: usize = 8 << 10;
 const MAX_EXCERPT_BYTES: usize = 600;
+/// How much of the log's end `recent` reads.
 const RECENT_BYTES: u64 = 2 << 20;
+/// How much of it `latest` and `last_turns` read.
+const LATEST_BYTES: u64 = 128 << 10;
 
 pub struct Log {
     project: Project,
@@ -53,26 +56,26 @@ impl Log {
             other => other?,
         };
         let at = clock::now();
-        let lines = header
-            .into_iter()
-            .chain(entries)
-            .map(|entry| serde_json::to_vec(&Record { at, entry: for_storage(entry) }));
-        files::append_line(&mut file, &lines.collect::<Result<Vec<_>, _>>()?.join(&b'\n'))
+        let mut lines = Vec::new();
+        for entry in header.into_iter().chain(entries) {
+            lines.push(serde_json::to_vec(&Record { at, entry: for_storage(entry) })?);
+        }
+        files::append_line(&mut file, &lines.join(&b'\n'))
     }
 
     /// The latest records, oldest first. Torn and unknown lines are skipped.
     pub fn recent(&self) -> Vec<Record> {
-        self.last_bytes(RECENT_BYTES)
+        parse(&self.read_end(RECENT_BYTES))
     }
 
-    /// Enough to see what happened just now, at less cost than `recent`.
+    /// Fewer records than `recent` gives, at less cost. They are enough to see what happened just now.
     pub fn latest(&self) -> Vec<Record> {
-        self.last_bytes(RECENT_BYTES / 16)
+        parse(&self.read_end(LATEST_BYTES))
     }
 
-    /// The same from the last prompt but one, which is all that a new prompt can be about. Less has to be parsed.
+    /// The records from the last prompt but one. A new prompt can only be about those, so no more are parsed.
     pub fn last_turns(&self) -> Vec<Record> {
-        let bytes = self.tail(RECENT_BYTES / 16);
+        let bytes = self.read_end(LATEST_BYTES);
         // Inside a string the quotes would be escaped, so only a record's own kind is found.
         let start = memmem::rfind_iter(&bytes, br#""kind":"prompt""#).nth(1).unwrap_or(0);
         parse(&bytes[memchr::memrchr(b'\n', &bytes[..start]).unwrap_or(0)..])
@@ -89,26 +92,27 @@ impl Log {
             let start = memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |end| end + 1);
             &bytes[start..memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |end| at + end)]
         };
-        let lines =
-            memmem::find_iter(&bytes[since..], br#""kind":"injected","items":[""#).map(|at| line_at(since + at));
-        let items = |record: Record| match record.entry {
-            Entry::Injected { items, .. } => items,
-            _ => Vec::new(),
-        };
-        lines.flat_map(parse).flat_map(items).collect()
+        let mut shown = HashSet::new();
+        for at in memmem::find_iter(&bytes[since..], br#""kind":"injected","items":[""#) {
+            for record in parse(line_at(since + at)) {
+                if let Entry::Injected { items, .. } = record.entry {
+                    shown.extend(items);
+                }
+            }
+        }
+        shown
     }
 
-    fn last_bytes(&self, length: u64) -> Vec<Record> {
-        parse(&self.tail(length))
-    }
-
-    fn tail(&self, length: u64) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        let read = |mut file: File| {
+    /// The last `length` bytes of the log. A log that cannot be read counts as empty.
+    fn read_end(&self, length: u64) -> Vec<u8> {
+        let read = || -> io::Result<Vec<u8>> {
+            let mut file = File::open(&self.path)?;
             file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(length)))?;
-            file.read_to_end(&mut bytes)
+            let mut bytes = Vec::new();
+            file.read_to_end(&mut bytes)?;
+            Ok(bytes)
         };
-        File::open(&self.path).and_then(read).map(|_| bytes).unwrap_or_default()
+        read().unwrap_or_default()
     }
 }
 
@@ -170,9 +174,41 @@ pub fn stored_call(call: &Call) -> Call {
     call.map_texts(stored)
 }
 
-/// Redacts a little past the cut, so that a secret is not cut into something that no longer looks like one.
+/// Redacts and shortens. Redaction looks a little past the cut, since half a secret would not be recognised.
 fn stored(text: &str) -> String {
     let mut redacted = redact(clip(text, MAX_TEXT_BYTES + 256));
     redacted.truncate(redacted.floor_char_boundary(MAX_TEXT_BYTES));
     redacted
+}
+
+#[cfg(test)]
+mod tests {
+    use twiceshy_core::event::Author;
+
+    use super::*;
+    use crate::scratch;
+
+    fn prompt(text: &str) -> Entry {
+        Entry::Prompt(Prompt { text: text.into(), author: Author::Person })
+    }
+
+    #[test]
+    fn the_last_turns_are_redacted_and_survive_a_torn_line() {
+        let (_folder, project) = scratch::project();
+        let log = Log::new(&project, Agent::Codex, "chat");
+        log.append([prompt("one"), prompt("two")]).unwrap();
+        io::Write::write_all(&mut files::open_for_append(&log.path).unwrap(), b"{\"at\":").unwrap();
+        log.append([prompt("TOKEN=hunter22")]).unwrap();
+        let entries: Vec<Entry> = log.last_turns().into_iter().map(|record| record.entry).collect();
+        assert_eq!(entries, [prompt("two"), prompt("TOKEN=[redacted]")]);
+    }
+
+    #[test]
+    fn only_a_real_compaction_takes_items_out_of_view() {
+        let (_folder, project) = scratch::project();
+        let log = Log::new(&project, Agent::Codex, "chat");
+        let shown = |id: &str| Entry::Injected { items: vec![id.into()], tokens: 1 };
+        log.append([shown("old"), Entry::Compact, shown("new"), prompt(r#""kind":"compact""#)]).unwrap();
+        assert_eq!(log.in_view(), HashSet::from(["new".to_owned()]));
+    }
 }

@@ -1,7 +1,7 @@
 //! Lines for the user from the parts that cannot reach them, such as the MCP server. The next hook shows them.
 
 use std::fs::OpenOptions;
-use std::io;
+use std::io::{self, Read};
 
 use crate::{InProject, Project, files};
 
@@ -12,27 +12,27 @@ pub fn post(project: &Project, line: &str) -> io::Result<()> {
     files::append_line(&mut file, line.replace('\n', " ").as_bytes())
 }
 
-/// Never waits: while another process holds the file, the lines stay for the next hook.
+/// Returns the lines and empties the outbox. While another process holds the file, they stay for the next hook.
 pub fn take(project: &Project) -> Vec<String> {
-    let empty = || {
-        let file = OpenOptions::new().read(true).write(true).open(project.path(InProject::Outbox)).ok()?;
-        file.try_lock().ok()?;
-        let mut bytes = Vec::new();
-        io::Read::read_to_end(&mut &file, &mut bytes).ok().filter(|&length| length > 0)?;
-        file.set_len(0).ok().map(|()| bytes)
-    };
-    let bytes = empty().unwrap_or_default();
+    let bytes = take_bytes(project).unwrap_or_default();
     String::from_utf8_lossy(&bytes).lines().filter(|line| !line.is_empty()).map(str::to_owned).collect()
+}
+
+fn take_bytes(project: &Project) -> io::Result<Vec<u8>> {
+    let mut file = OpenOptions::new().read(true).write(true).open(project.path(InProject::Outbox))?;
+    file.try_lock()?;
+    let mut bytes = Vec::new();
+    if file.read_to_end(&mut bytes)? > 0 {
+        file.set_len(0)?;
+    }
+    Ok(bytes)
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::{Home, Project};
-
     #[test]
     fn each_line_arrives_once_while_others_are_posted() {
-        let folder = tempfile::tempdir().unwrap();
-        let project = Project::find(&Home { folder: folder.path().join("home"), user: None }, folder.path(), None);
+        let (_folder, project) = crate::scratch::project();
         let mut taken = Vec::new();
         std::thread::scope(|scope| {
             let poster =

@@ -7,10 +7,11 @@ use twiceshy_core::rule::Scope;
 use twiceshy_core::text::digest;
 use twiceshy_judge::absolute;
 
-use crate::{InHome, InProject, files};
+use crate::files;
+use crate::layout::{InHome, InProject};
 
 const TEAM_FOLDER: &str = ".twiceshy";
-/// Covers the layout of the home, and each small file in it that has no version of its own.
+/// The version of the home's layout, and of each small file in it that has no version of its own.
 const FORMAT: u32 = 1;
 
 #[derive(Clone, Debug)]
@@ -22,6 +23,15 @@ pub struct Home {
 }
 
 impl Home {
+    pub fn path(&self, entry: InHome) -> PathBuf {
+        self.folder.join(entry.name())
+    }
+
+    /// A database, and the two files that SQLite keeps beside it.
+    pub fn database_files(&self, database: InHome) -> [PathBuf; 3] {
+        ["-shm", "-wal", ""].map(|ending| self.folder.join(format!("{}{ending}", database.name())))
+    }
+
     /// Creates `folder` somewhere inside the home, readable by the user alone.
     pub fn create(&self, folder: &Path) -> io::Result<()> {
         let mut builder = fs::DirBuilder::new();
@@ -35,7 +45,7 @@ impl Home {
         files::require_known(&self.folder, version.unwrap_or(0), FORMAT)
     }
 
-    /// What twiceshy itself keeps here. The user's AGENTS.md is not among it, nor are worktrees, which may hold unmerged work.
+    /// The files and folders here that twiceshy made, without the worktrees, which may hold unmerged work.
     pub fn own_entries(&self) -> Vec<PathBuf> {
         let named = InHome::ALL.iter().filter(|&&entry| entry != InHome::Worktrees).map(|&entry| self.path(entry));
         let databases = [InHome::History, InHome::Search].map(|database| self.database_files(database));
@@ -67,29 +77,33 @@ pub struct Project {
 }
 
 impl Project {
-    /// The checkout around `cwd`. Outside git: the nearest folder with team rules or a past, or else `fallback`.
+    /// The checkout around `cwd`. Outside git it is the nearest folder that has rules or packs, or else `fallback`.
     pub fn find(home: &Home, cwd: &Path, fallback: Option<&Path>) -> Self {
         for folder in cwd.ancestors() {
-            match git_dir(folder) {
-                // A submodule is part of the project around it.
-                Some(git_dir)
-                    if git_dir.parent().is_some_and(|parent| parent.iter().any(|part| part == "modules"))
-                        && !git_dir.ends_with(".git") => {}
-                Some(git_dir) => return Self::new(home, folder, Some(git_dir)),
-                None => {}
+            // A submodule is part of the project around it.
+            if let Some(git_dir) = git_dir(folder)
+                && !is_submodule(&git_dir)
+            {
+                return Self::new(home, folder, Some(git_dir));
             }
         }
-        let folders =
-            cwd.ancestors().take_while(|folder| folder.parent().is_some() && Some(*folder) != home.user.as_deref());
-        let mut known = folders.map(|folder| Self::new(home, folder, None));
-        let fallback = fallback.filter(|launch| cwd.starts_with(launch)).unwrap_or(cwd);
-        known
-            .find(|project| {
-                project.rules_folder(Scope::Team).is_dir()
-                    || project.packs_folder().is_dir()
-                    || project.rules_folder(Scope::Private).is_dir()
-            })
-            .unwrap_or_else(|| Self::new(home, fallback, None))
+        for folder in cwd.ancestors() {
+            // The user's home folder and the root hold many projects, and are none themselves.
+            if folder.parent().is_none() || Some(folder) == home.user.as_deref() {
+                break;
+            }
+            let project = Self::new(home, folder, None);
+            if project.has_rules() {
+                return project;
+            }
+        }
+        Self::new(home, fallback.filter(|launch| cwd.starts_with(launch)).unwrap_or(cwd), None)
+    }
+
+    fn has_rules(&self) -> bool {
+        self.rules_folder(Scope::Team).is_dir()
+            || self.packs_folder().is_dir()
+            || self.rules_folder(Scope::Private).is_dir()
     }
 
     fn at(home: &Home, root: &Path) -> Self {
@@ -97,24 +111,9 @@ impl Project {
     }
 
     fn new(home: &Home, root: &Path, git_dir: Option<PathBuf>) -> Self {
-        let linked = git_dir
-            .as_deref()
-            .and_then(Path::parent)
-            .filter(|parent| parent.ends_with("worktrees"))
-            .and_then(Path::parent);
-        let main = linked
-            .map_or(root, |common| if common.ends_with(".git") { common.parent().unwrap_or(common) } else { common });
+        let main = git_dir.as_deref().and_then(main_checkout_of_worktree).unwrap_or(root);
         let main = fs::canonicalize(main).unwrap_or_else(|_| main.to_owned());
-        let name: String = main
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .chars()
-            .filter(|c| c.is_ascii_alphanumeric() || *c == '-')
-            .take(32)
-            .collect();
-        let id =
-            format!("{}-{}", if name.is_empty() { "project" } else { &name }, &digest(&main.to_string_lossy())[..10]);
+        let id = project_id(&main);
         Self {
             home: home.clone(),
             folder: home.path(InHome::Projects).join(&id),
@@ -123,6 +122,16 @@ impl Project {
             main,
             git_dir,
         }
+    }
+
+    pub fn path(&self, entry: InProject) -> PathBuf {
+        self.folder.join(entry.name())
+    }
+
+    /// A cache for this checkout. Each worktree has its own, since each may be on a branch with other team rules.
+    pub fn index_file(&self, extension: &str) -> PathBuf {
+        let checkout = digest(&self.root.to_string_lossy());
+        self.path(InProject::Index).join(checkout).with_extension(extension)
     }
 
     /// The project as the history knows it, also when its checkout has since been deleted.
@@ -159,17 +168,16 @@ impl Project {
         Some(head.trim().strip_prefix("ref: refs/heads/")?.to_owned())
     }
 
-    /// The working tree then holds other people's changes too.
+    /// Whether a merge, rebase or cherry-pick is under way. The working tree then holds other people's changes too.
     pub fn is_mid_merge(&self) -> bool {
         let marks = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply"];
         self.git_dir.as_ref().is_some_and(|git_dir| marks.iter().any(|mark| git_dir.join(mark).exists()))
     }
 
-    /// This checkout is the worktree of a workflow's run.
-    pub fn is_workflows(&self) -> bool {
-        let real = |path: &Path| fs::canonicalize(path).ok();
-        real(&self.home.path(InHome::Worktrees))
-            .is_some_and(|worktrees| self.root.parent().and_then(real) == Some(worktrees))
+    /// Whether this checkout is the worktree of a workflow's run.
+    pub fn is_workflow_worktree(&self) -> bool {
+        let Ok(worktrees) = fs::canonicalize(self.home.path(InHome::Worktrees)) else { return false };
+        self.root.parent().is_some_and(|parent| fs::canonicalize(parent).is_ok_and(|parent| parent == worktrees))
     }
 
     pub fn team_folder(&self) -> PathBuf {
@@ -213,4 +221,51 @@ fn git_dir(folder: &Path) -> Option<PathBuf> {
     }
     let link = fs::read_to_string(&dot_git).ok()?;
     Some(absolute(folder, Path::new(link.strip_prefix("gitdir:")?.trim())))
+}
+
+/// Git keeps a submodule's data under `modules` in the repository around it.
+fn is_submodule(git_dir: &Path) -> bool {
+    let is_under_modules = git_dir.parent().is_some_and(|parent| parent.iter().any(|part| part == "modules"));
+    is_under_modules && !git_dir.ends_with(".git")
+}
+
+/// A linked worktree's `git_dir` is `MAIN/.git/worktrees/NAME`, or `MAIN/worktrees/NAME` if the repository is bare.
+fn main_checkout_of_worktree(git_dir: &Path) -> Option<&Path> {
+    let worktrees = git_dir.parent()?;
+    if !worktrees.ends_with("worktrees") {
+        return None;
+    }
+    let repository = worktrees.parent()?;
+    if repository.ends_with(".git") { repository.parent() } else { Some(repository) }
+}
+
+/// The folder's name, for people, and a digest of its path, which tells two of one name apart.
+fn project_id(main_checkout: &Path) -> String {
+    let name = main_checkout.file_name().unwrap_or_default().to_string_lossy();
+    let name: String = name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(32).collect();
+    let name = if name.is_empty() { "project" } else { &name };
+    format!("{name}-{}", &digest(&main_checkout.to_string_lossy())[..10])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scratch;
+
+    #[test]
+    fn a_worktree_shares_the_projects_files_but_not_its_index() {
+        let (folder, main) = scratch::project();
+        let root = folder.path().join("fix");
+        scratch::write(&root.join(".git"), "gitdir: ../app/.git/worktrees/fix\n");
+        let worktree = Project::find(&main.home, &root.join("src"), None);
+        assert_eq!((&worktree.id, &worktree.root), (&main.id, &root));
+        assert_ne!(worktree.index_file("rules"), main.index_file("rules"));
+    }
+
+    #[test]
+    fn a_submodule_belongs_to_the_project_around_it() {
+        let (_folder, project) = scratch::project();
+        scratch::write(&project.root.join("lib/.git"), "gitdir: ../.git/modules/lib\n");
+        assert_eq!(Project::find(&project.home, &project.root.join("lib"), None).root, project.root);
+    }
 }

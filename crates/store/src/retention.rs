@@ -1,51 +1,85 @@
 //! Deletes old conversations. Rules, memory, corrections and workflow runs are the user's, and stay.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use twiceshy_core::{DAY, Millis};
 
 use crate::config::Retention;
 use crate::history::History;
-use crate::{Home, InHome, InProject, clock, files};
+use crate::{Home, InHome, InProject, Project, clock, files};
 
-/// A log is only the hook's own copy of what the history has, and a conversation is seldom resumed after this long.
+/// Logs are deleted after this many days. The history has their records, and so old a conversation is seldom resumed.
 const LOG_DAYS: Millis = 30;
 
-fn written(path: &Path) -> Option<Millis> {
-    fs::metadata(path).and_then(|metadata| metadata.modified()).ok().map(clock::millis)
-}
-
-/// True once a day. A new home has nothing to prune.
-pub fn claim_turn(home: &Home) -> bool {
-    let last = written(&home.path(InHome::Pruned));
-    last.is_none_or(|last| (clock::now() - last).abs() >= DAY)
-        && fs::write(home.path(InHome::Pruned), clock::now().to_string()).is_ok()
-        && last.is_some()
+/// True once a day, for the caller that is to prune. The first call only starts the clock: a new home has nothing old.
+pub fn claim_daily_run(home: &Home) -> bool {
+    let mark = home.path(InHome::Pruned);
+    let last_run = files::modified(&mark);
+    if last_run.is_some_and(|at| (clock::now() - at).abs() < DAY) {
+        return false;
+    }
+    let is_claimed = fs::write(mark, clock::now().to_string()).is_ok();
+    is_claimed && last_run.is_some()
 }
 
 /// Returns how many conversations have gone.
 pub fn prune(home: &Home, history: &History, retention: &Retention) -> Result<usize> {
     let days = Millis::from(retention.days.get());
-    let is_old = |path: &Path| written(path).is_some_and(|at| clock::now() - at > days.min(LOG_DAYS) * DAY);
+    let is_old = |path: &Path| files::modified(path).is_some_and(|at| clock::now() - at > days.min(LOG_DAYS) * DAY);
     history.fold_logs(home)?;
     for project in home.projects() {
         for file in files::entries(&project.path(InProject::Logs)).iter().filter(|file| is_old(file)) {
-            // A conversation's other files go with its log. The cursor goes last, or a kill would have the log read twice.
+            // A conversation's other files go with its log.
             let log = file.with_extension("jsonl");
             if is_old(&log) || !log.exists() {
                 fs::remove_file(file)?;
+                // The cursor goes last, or after a kill the log would be read twice.
                 history.forget_cursor(file)?;
             }
         }
-        // Indexes of worktrees that may be long gone, and drafts that a kill left behind. An index is made again when needed.
-        let drafts = [&project.folder, &project.path(InProject::Rules)].map(|folder| files::entries(folder)).concat();
-        let drafts = drafts.into_iter().filter(|file| files::is_draft(file));
-        let caches = files::entries(&project.path(InProject::Index))
-            .into_iter()
-            .filter(|file| file.extension().is_none_or(|end| end != "told"));
-        drafts.chain(caches).filter(|file| is_old(file)).try_for_each(fs::remove_file)?;
+        for file in leftovers(&project).iter().filter(|file| is_old(file)) {
+            fs::remove_file(file)?;
+        }
     }
     history.forget_before(clock::now() - days * DAY)
+}
+
+/// Temporary files that a kill left behind, and indexes, whose worktree may be gone. An index is rebuilt when needed.
+fn leftovers(project: &Project) -> Vec<PathBuf> {
+    let mut drafts = [files::entries(&project.folder), files::entries(&project.path(InProject::Rules))].concat();
+    drafts.retain(|file| files::is_draft(file));
+    let mut indexes = files::entries(&project.path(InProject::Index));
+    // A `.told` file notes which rules the user has heard of, and cannot be rebuilt.
+    indexes.retain(|file| file.extension().is_none_or(|extension| extension != "told"));
+    [drafts, indexes].concat()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scratch;
+
+    #[test]
+    fn a_conversations_files_go_with_its_log() {
+        let (_folder, project) = scratch::project();
+        project.create().unwrap();
+        let logs = project.path(InProject::Logs);
+        for (name, days) in [("a.jsonl", 40), ("a.holds", 40), ("b.jsonl", 1), ("b.holds", 40)] {
+            scratch::write(&logs.join(name), "");
+            scratch::backdate(&logs.join(name), days * 24);
+        }
+        prune(&project.home, &History::in_memory().unwrap(), &Retention::default()).unwrap();
+        assert_eq!(files::entries(&logs), [logs.join("b.holds"), logs.join("b.jsonl")]);
+    }
+
+    #[test]
+    fn pruning_is_due_once_a_day() {
+        let (_folder, project) = scratch::project();
+        project.create().unwrap();
+        assert!(!claim_daily_run(&project.home));
+        scratch::backdate(&project.home.path(InHome::Pruned), 25);
+        assert_eq!([claim_daily_run(&project.home), claim_daily_run(&project.home)], [true, false]);
+    }
 }

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
+use twiceshy_core::Error;
 use twiceshy_system::net;
 
 use crate::{InHome, InProject, Project, config, files};
@@ -18,6 +19,7 @@ pub struct TeamConfig {
     pub flow: Flow,
 }
 
+/// Where a pack of rules comes from, and the commit that the team uses.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Pin {
@@ -28,7 +30,7 @@ pub struct Pin {
     pub reference: Option<String>,
 }
 
-/// Claude Code's.
+/// The Claude Code plugins that the team uses.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Plugins {
@@ -57,8 +59,8 @@ impl TeamConfig {
         if project.team_folder() == project.home.folder {
             return Ok(Self::default());
         }
-        config::from_toml(&config::read(&file(project))?)
-            .map_err(|error| anyhow!("{}:{error}", file(project).display()))
+        let path = file(project);
+        Ok(config::from_toml(&config::read(&path)?).map_err(|error| config::in_file(&path, error))?)
     }
 
     /// Everything that this would have the user's machine run or install.
@@ -68,30 +70,39 @@ impl TeamConfig {
             ("install the plugin", &self.plugins.install),
             ("run the check", &self.flow.checks),
         ];
-        let listed = lists.into_iter().flat_map(|(what, list)| list.iter().map(move |item| format!("{what}: {item}")));
-        listed.chain(self.flow.command.iter().map(|command| format!("run the executor: {command}"))).collect()
+        let mut commands = Vec::new();
+        for (action, items) in lists {
+            commands.extend(items.iter().map(|item| format!("{action}: {item}")));
+        }
+        if let Some(command) = &self.flow.command {
+            commands.push(format!("run the executor: {command}"));
+        }
+        commands
     }
 
+    /// Whether the user has agreed to exactly these commands.
     pub fn is_trusted(&self, project: &Project) -> bool {
-        self.commands().is_empty()
-            || std::fs::read_to_string(trust_file(project)).is_ok_and(|seal| self.seal().is_ok_and(|own| own == seal))
+        if self.commands().is_empty() {
+            return true;
+        }
+        let Ok(trusted) = std::fs::read_to_string(trust_file(project)) else { return false };
+        self.checksum().is_ok_and(|checksum| checksum == trusted)
     }
 
     pub fn require_trust(&self, project: &Project) -> Result<()> {
-        ensure!(
-            self.is_trusted(project),
-            "{} names commands that you have not trusted, or that have changed since. Look at them with `twiceshy trust`.",
-            file(project).display()
-        );
+        let path = file(project);
+        let cause = format!("{} names commands that you have not trusted, or that have changed since", path.display());
+        ensure!(self.is_trusted(project), Error::refused(cause).hint("Look at them with `twiceshy trust`."));
         Ok(())
     }
 
     pub fn set_trusted(&self, project: &Project, is_trusted: bool) -> Result<()> {
         project.create()?;
-        files::replace(&trust_file(project), if is_trusted { self.seal()? } else { String::new() }.as_bytes())
+        files::replace(&trust_file(project), if is_trusted { self.checksum()? } else { String::new() }.as_bytes())
     }
 
-    fn seal(&self) -> Result<String> {
+    /// The checksum covers the wording of `commands`, so new wording there makes every user trust again.
+    fn checksum(&self) -> Result<String> {
         net::sha256(&serde_json::to_vec(&self.commands())?[..])
     }
 }
@@ -116,7 +127,7 @@ pub fn with_pin(project: &Project, name: &str, pin: Option<&Pin>) -> Result<Stri
         .entry("packs")
         .or_insert(implicit.into())
         .as_table_like_mut()
-        .ok_or_else(|| anyhow!("`packs` is not a table"))?;
+        .ok_or_else(|| Error::invalid("`packs` is not a table"))?;
     match pin {
         Some(Pin { url, commit, reference }) => {
             let fields = [("url", Some(url)), ("ref", reference.as_ref()), ("commit", Some(commit))];
@@ -126,4 +137,24 @@ pub fn with_pin(project: &Project, name: &str, pin: Option<&Pin>) -> Result<Stri
         None => drop(packs.remove(name)),
     }
     Ok(document.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use twiceshy_core::ErrorKind;
+
+    use super::*;
+    use crate::scratch;
+
+    #[test]
+    fn trust_ends_when_a_command_changes() {
+        let (_folder, project) = scratch::project();
+        let load = || TeamConfig::load(&project).unwrap();
+        set_checks(&project, &["make test"]).unwrap();
+        assert!(!load().is_trusted(&project));
+        load().set_trusted(&project, true).unwrap();
+        assert!(load().is_trusted(&project));
+        set_checks(&project, &["make deploy"]).unwrap();
+        assert_eq!(Error::from(load().require_trust(&project).unwrap_err()).kind, ErrorKind::Refused);
+    }
 }

@@ -10,7 +10,7 @@ use crate::{clock, files, redact};
 
 const MAX_BYTES: u64 = 256 << 10;
 
-/// Best effort: there is nowhere left to report a failure to.
+/// Adds a line. A failure is ignored, since this log is where it would be reported.
 pub fn note(path: &Path, message: &str) {
     if fs::metadata(path).is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
         let _ = fs::rename(path, path.with_extension("old"));

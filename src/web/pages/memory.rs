@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use twiceshy_core::fact::Kind;
 use twiceshy_core::rule::Scope;
 use twiceshy_core::text::tokens;
-use twiceshy_memory::facts::Held;
+use twiceshy_memory::facts::StoredFact;
 use twiceshy_memory::layers::Layers;
 
 use crate::web::charts::meter;
@@ -68,8 +68,8 @@ fn short_path<'p>(file: &'p Path, root: &Path) -> &'p Path {
     file.strip_prefix(root).ok().or(file.file_name().map(Path::new)).unwrap_or(file)
 }
 
-fn facts_card(view: &View, kind: Kind, all_facts: &[Held]) -> Markup {
-    let facts: Vec<&Held> = all_facts.iter().filter(|held| held.fact.kind == kind).collect();
+fn facts_card(view: &View, kind: Kind, all_facts: &[StoredFact]) -> Markup {
+    let facts: Vec<&StoredFact> = all_facts.iter().filter(|held| held.fact.kind == kind).collect();
     let size: usize = facts.iter().map(|held| tokens(&held.fact.text)).sum();
     let title = format!("{} · {}", view.keyword(kind), text!(view, "count-tokens", count = size));
     let body = html! {
@@ -85,7 +85,7 @@ fn facts_card(view: &View, kind: Kind, all_facts: &[Held]) -> Markup {
     card(title, body)
 }
 
-fn fact_row(view: &View, held: &Held) -> Markup {
+fn fact_row(view: &View, held: &StoredFact) -> Markup {
     html! {
         li {
             span {

@@ -1,6 +1,7 @@
 //! A check that a model drafted blocks what the user saw, and warns about the rest until it has proved itself.
 
 use serde_json::json;
+use twiceshy_learn::jobs::JobKind;
 
 use crate::scratch::Scratch;
 

@@ -1,18 +1,19 @@
 //! Facts for the automatic memory: those that the user asks to have kept, and those that a model finds in their words.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, bail, ensure};
 use serde::Deserialize;
-use twiceshy_core::Millis;
 use twiceshy_core::fact::{Fact, Kind, plain_key};
 use twiceshy_core::rule::Scope;
 use twiceshy_core::text::{clip, listed, one_line, shell_word};
+use twiceshy_core::{Error, Millis};
 use twiceshy_language::{Utterance, dates, fact};
 use twiceshy_rules::grounding::Source;
 use twiceshy_store::{Project, clock};
 
-use super::{Memory, Occasion, Remembered};
+use super::file::{Memory, Occasion, Remembered};
 
 const MAX_PER_MESSAGE: usize = 3;
+const LEFT_OUT_OF_KEYS: &str = include_str!("../../data/words-left-out-of-keys.txt");
 
 /// The facts that a message, typed `at` that time, asks to have remembered.
 pub fn stated_in(message: &Utterance, at: Millis) -> Vec<Fact> {
@@ -20,7 +21,7 @@ pub fn stated_in(message: &Utterance, at: Millis) -> Vec<Fact> {
     statements.map(|statement| dated(statement.kind, statement.subject.as_deref(), &statement.text, at)).collect()
 }
 
-/// What a model or a person gives. The type and the key are worked out where they are missing.
+/// A fact as a model or a person gives it. The type and the key are worked out where they are missing.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct FactDraft {
@@ -40,7 +41,7 @@ impl FactDraft {
         }
     }
 
-    /// A model may tidy the user's words, and add nothing to them.
+    /// The fact, if the user's words bear it out: a model may tidy those words, and add nothing to them.
     /// `quote` is the part of `message` that states the fact, and `at` is when that was typed.
     pub fn backed_by(&self, quote: &str, message: &Utterance, at: Millis) -> Result<Fact> {
         let fact = if self.fact.trim().is_empty() { quote } else { &self.fact };
@@ -50,28 +51,32 @@ impl FactDraft {
         let dates: Vec<String> = fact.split_whitespace().filter(is_date).map(str::to_owned).collect();
         let source = Source::new(message, &dates);
         let grounded = source.ground(fact);
-        ensure!(
-            grounded.text.is_some() && grounded.left_out.is_empty() && grounded.is_related,
-            "the fact says more than the user did ({}). Write it in their language and terms, and infer nothing.",
-            one_line(grounded.left_out.first().map_or(fact, String::as_str), 80)
-        );
+        if grounded.text.is_none() || !grounded.left_out.is_empty() || !grounded.is_related {
+            let excess = one_line(grounded.left_out.first().map_or(fact, String::as_str), 80);
+            bail!(
+                Error::invalid(format!("the fact says more than the user did ({excess})"))
+                    .hint("Write it in their language and terms, and infer nothing.")
+            );
+        }
         let key = self.key.as_deref().map(|key| source.id(key)).filter(|key| !key.is_empty());
         Ok(Self { fact: fact.to_owned(), key, kind: self.kind }.said_at(at))
     }
 }
 
+/// A fact with absolute dates. Its key is guessed from `subject`, or else from the first words of `text`.
 fn dated(kind: Kind, subject: Option<&str>, text: &str, at: Millis) -> Fact {
-    let from_words = || {
-        let words = text
-            .split_whitespace()
-            .filter(|word| !listed("the a an our my we i i'm to of is are that", &word.to_lowercase()));
-        words.take(5).collect::<Vec<_>>().join(" ")
+    let subject = match subject {
+        Some(subject) => subject.to_owned(),
+        None => {
+            let words = text.split_whitespace().filter(|word| !listed(LEFT_OUT_OF_KEYS, &word.to_lowercase()));
+            words.take(5).collect::<Vec<_>>().join(" ")
+        }
     };
-    let key = plain_key(clip(&subject.map_or_else(from_words, str::to_owned), 60));
+    let key = plain_key(clip(&subject, 60));
     Fact { kind, key, is_key_guessed: true, text: dates::absolute(text.trim(), clock::local_date(at)), at: Some(at) }
 }
 
-/// Who the user is holds in every project.
+/// A fact about the user holds in every project, and any other in this project only.
 pub fn usual_scope(fact: &Fact) -> Scope {
     if fact.kind == Kind::User { Scope::Global } else { Scope::Private }
 }
@@ -81,7 +86,7 @@ pub fn keep(project: &Project, fact: &Fact, occasion: Occasion) -> Result<Option
     Ok(Memory::new(project, usual_scope(fact)).remember(fact, occasion, false)?.as_ref().map(announcement))
 }
 
-/// The same, and then forgets the fact with the key `outdated`. Returns the lines that say so.
+/// Stores the fact like [`keep`], and then forgets the fact with the key `outdated`. Returns the lines that say so.
 pub fn keep_in_place_of(
     project: &Project,
     fact: &Fact,
@@ -89,24 +94,30 @@ pub fn keep_in_place_of(
     outdated: Option<&str>,
 ) -> Result<Vec<String>> {
     let Some(key) = outdated else { return Ok(keep(project, fact, occasion)?.into_iter().collect()) };
-    let held = Memory::all_facts(project)?;
-    let old = held.iter().rfind(|held| plain_key(&held.fact.key) == plain_key(key));
-    let old = old.with_context(|| format!("no fact has the key `{}`. memory_recall lists them.", one_line(key, 80)))?;
-    ensure!(old.fact.at.is_some(), "the user wrote that fact by hand, so only they can change it");
+    let stored = Memory::all_facts(project)?;
+    let Some(old) = stored.iter().rfind(|stored| plain_key(&stored.fact.key) == plain_key(key)) else {
+        let cause = format!("no fact has the key `{}`", one_line(key, 80));
+        bail!(Error::not_found(cause).hint("memory_recall lists them."));
+    };
+    ensure!(old.fact.at.is_some(), Error::refused("the user wrote that fact by hand, so only they can change it"));
     let mut lines: Vec<String> = keep(project, fact, occasion)?.into_iter().collect();
     let memory = Memory::new(project, old.scope);
     let is_still_there = memory.facts()?.iter().any(|now| now.fact == old.fact) && old.fact.text != fact.text;
     if is_still_there && memory.forget(key, false, false)? {
-        let reach = if old.scope == Scope::Global { " --global" } else { "" };
-        let (text, key) = (one_line(&old.fact.text, 100), shell_word(&plain_key(key)));
-        lines.push(format!("Forgot \"{text}\", which is out of date. Undo: twiceshy memory restore {key}{reach}"));
+        let (text, undo) = (one_line(&old.fact.text, 100), memory_command("restore", key, old.scope));
+        lines.push(format!("Forgot \"{text}\", which is out of date. Undo: {undo}"));
     }
     Ok(lines)
 }
 
+fn memory_command(verb: &str, key: &str, scope: Scope) -> String {
+    let flag = if scope == Scope::Global { " --global" } else { "" };
+    format!("twiceshy memory {verb} {}{flag}", shell_word(&plain_key(key)))
+}
+
+/// The line that tells the user what was remembered, and how to undo that.
 pub fn announcement(Remembered { fact: Fact { kind, key, text, .. }, scope, replaced, beside }: &Remembered) -> String {
-    let reach = if *scope == Scope::Global { " --global" } else { "" };
-    let command = |verb: &str, key: &str| format!("twiceshy memory {verb} {}{reach}", shell_word(&plain_key(key)));
+    let command = |verb: &str, key: &str| memory_command(verb, key, *scope);
     let undo = match (replaced, beside) {
         (Some(old), _) => format!("It replaces \"{}\" Undo: {}", one_line(&old.text, 60), command("restore", key)),
         (_, Some(other)) => format!(

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use twiceshy_core::Millis;
-use twiceshy_core::fact::{Fact, Kind};
+use twiceshy_core::fact::{Fact, Kind, plain_key};
 use twiceshy_core::markdown::fenced;
 use twiceshy_store::clock;
 
@@ -11,6 +11,12 @@ pub struct Section {
     pub fact: Fact,
     /// The section's lines, counted from 0, up to the next section.
     pub lines: Range<usize>,
+}
+
+impl Section {
+    pub(super) fn has_key(&self, key: &str) -> bool {
+        plain_key(&self.fact.key) == plain_key(key)
+    }
 }
 
 /// The sections that have a title. One that states no type gets `default_kind`.
@@ -62,7 +68,7 @@ pub(super) fn render(Fact { kind, key, text, at, .. }: &Fact) -> String {
 /// Local midnight of the day that `date` starts with, as in `2025-03-31`.
 pub fn start_of_day(date: &str) -> Option<Millis> {
     let day: jiff::civil::Date = twiceshy_core::text::clip(date, 10).parse().ok()?;
-    Some(jiff::tz::TimeZone::system().to_timestamp(day.at(0, 0, 0, 0)).ok()?.as_millisecond())
+    clock::start_of_day(day).ok()
 }
 
 #[cfg(test)]

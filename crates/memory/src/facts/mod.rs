@@ -4,7 +4,10 @@ mod draft;
 mod file;
 pub mod format;
 mod removed;
+#[cfg(test)]
+mod tests;
+mod usage;
 
 pub use draft::{FactDraft, announcement, keep, keep_in_place_of, stated_in, usual_scope};
-pub use file::{Held, Memory, Occasion, Remembered};
+pub use file::{Memory, Occasion, Remembered, StoredFact};
 pub use removed::KEPT_DAYS;

@@ -16,14 +16,14 @@ const VERSION: u32 = 1;
 pub(super) struct Removed {
     version: u32,
     /// Oldest first.
-    sections: Vec<Section>,
+    sections: Vec<RemovedSection>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Section {
+struct RemovedSection {
     at: Millis,
     key: String,
-    /// As it stood in the file.
+    /// The section as it stood in the memory file.
     text: String,
 }
 
@@ -40,15 +40,17 @@ impl Removed {
 
     pub(super) fn save(&self, memory_file: &Path) -> Result<()> {
         let file = path(memory_file);
-        match self.sections.is_empty() {
-            true if file.exists() => Ok(fs::remove_file(file)?),
-            true => Ok(()),
-            false => files::replace(&file, &serde_json::to_vec(self)?),
+        if !self.sections.is_empty() {
+            return files::replace(&file, &serde_json::to_vec(self)?);
         }
+        if file.exists() {
+            fs::remove_file(file)?;
+        }
+        Ok(())
     }
 
     pub(super) fn add(&mut self, key: &str, text: String) {
-        self.sections.push(Section { at: clock::now(), key: plain_key(key), text });
+        self.sections.push(RemovedSection { at: clock::now(), key: plain_key(key), text });
     }
 
     /// The place and the text of the latest section with this key.
@@ -61,7 +63,7 @@ impl Removed {
         self.sections.remove(at);
     }
 
-    /// Returns whether there was any.
+    /// Drops every section with this key, and returns whether there was any.
     pub(super) fn purge(&mut self, key: &str) -> bool {
         self.sections.extract_if(.., |section| section.key == plain_key(key)).count() > 0
     }

@@ -4,7 +4,6 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::path::Path;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -13,7 +12,6 @@ use twiceshy_core::text::clip;
 use twiceshy_core::verdict::Finding;
 use twiceshy_judge::FileState;
 
-use crate::disk::read_file;
 use crate::log::Log;
 use crate::{Project, files, git};
 
@@ -26,18 +24,21 @@ pub struct Baseline {
     dirty: HashMap<String, Dirty>,
 }
 
+/// A file that had uncommitted changes when the turn began.
 #[derive(Serialize, Deserialize)]
 struct Dirty {
     stamp: Option<[u64; 3]>,
+    /// A hash of each line. `None` if the file is not text, or came after `MAX_HASHED_BYTES`.
     lines: Option<Vec<u32>>,
 }
 
-/// A baseline that is being taken. It holds a lock, for which whatever could change the tree waits.
+/// A baseline that is being taken. It holds a lock, and a call that could change the tree waits for that lock.
 pub struct Pending<'a> {
     log: &'a Log,
     _lock: fs::File,
 }
 
+const EXTENSION: &str = "baseline";
 const PENDING: &str = "baseline-pending";
 
 impl Pending<'_> {
@@ -49,14 +50,19 @@ impl Pending<'_> {
 }
 
 impl Baseline {
-    /// The old one is dropped in any case: it would blame this turn for earlier ones.
+    /// Deletes the old baseline, which would blame this turn for earlier ones, and begins a new one if it `is_wanted`.
     pub fn begin(log: &Log, is_wanted: bool) -> Option<Pending<'_>> {
-        let _ = fs::remove_file(log.companion("baseline"));
-        let lock = is_wanted.then(|| files::open_for_append(&log.companion(PENDING)).ok())??;
-        // If the last prompt's is still being taken, it will do for this one.
-        lock.try_lock().ok().map(|()| Pending { log, _lock: lock })
+        let _ = fs::remove_file(log.companion(EXTENSION));
+        if !is_wanted {
+            return None;
+        }
+        let lock = files::open_for_append(&log.companion(PENDING)).ok()?;
+        // If the last prompt's baseline is still being taken, it will do for this prompt too.
+        lock.try_lock().ok()?;
+        Some(Pending { log, _lock: lock })
     }
 
+    /// Waits until no baseline is being taken.
     pub fn wait(log: &Log) {
         let _ = fs::File::open(log.companion(PENDING)).and_then(|lock| lock.lock_shared());
     }
@@ -65,31 +71,30 @@ impl Baseline {
         let mut budget = MAX_HASHED_BYTES;
         let describe = |name: String| {
             let path = project.root.join(&name);
-            let lines = match (budget > 0).then(|| read_file(&path)) {
-                Some(FileState::Text(text)) => {
-                    budget = budget.saturating_sub(text.len());
-                    Some(text.lines().map(line_hash).collect())
-                }
-                _ => None,
-            };
-            (name, Dirty { stamp: stamp(&path), lines })
+            let mut lines = None;
+            if budget > 0
+                && let FileState::Text(text) = files::read_state(&path)
+            {
+                budget = budget.saturating_sub(text.len());
+                lines = Some(text.lines().map(line_hash).collect());
+            }
+            (name, Dirty { stamp: files::stamp_at(&path), lines })
         };
         let baseline = Self { head: tree.head, dirty: tree.dirty.into_iter().map(describe).collect() };
-        files::replace_cache(&log.companion("baseline"), &serde_json::to_vec(&baseline)?)
+        files::replace_cache(&log.companion(EXTENSION), &serde_json::to_vec(&baseline)?)
     }
 
     pub fn load(log: &Log) -> Option<Self> {
         Self::wait(log);
-        serde_json::from_slice(&fs::read(log.companion("baseline")).ok()?).ok()
+        serde_json::from_slice(&fs::read(log.companion(EXTENSION)).ok()?).ok()
     }
 
     /// Files that the turn changed. After a pull or a checkout, only what is uncommitted can be the agent's.
     pub fn changes(&self, project: &Project, head_moved: bool) -> Result<Vec<Change>> {
         let base = if head_moved { git::commit(&project.root, "HEAD") } else { self.head.clone() };
         let touched = |name: &str| {
-            self.dirty
-                .get(name)
-                .is_none_or(|dirty| dirty.lines.is_some() && dirty.stamp != stamp(&project.root.join(name)))
+            let Some(dirty) = self.dirty.get(name) else { return true };
+            dirty.lines.is_some() && dirty.stamp != files::stamp_at(&project.root.join(name))
         };
         git::changes(&project.root, base.as_deref(), git::Side::WorkingTree, touched)
     }
@@ -102,17 +107,15 @@ impl Baseline {
     pub fn had(&self, project: &Project, finding: &Finding) -> bool {
         let (Some(path), Some(place)) = (&finding.path, &finding.place) else { return false };
         let Some(lines) = self.dirty.get(path).and_then(|dirty| dirty.lines.as_ref()) else { return false };
-        let FileState::Text(now) = read_file(&project.root.join(path)) else { return false };
+        let FileState::Text(now) = files::read_state(&project.root.join(path)) else { return false };
         let hash = line_hash(&place.source);
-        lines.iter().filter(|&&line| line == hash).count() >= now.lines().filter(|line| line_hash(line) == hash).count()
+        let times_before = lines.iter().filter(|&&line| line == hash).count();
+        let times_now = now.lines().filter(|line| line_hash(line) == hash).count();
+        times_before >= times_now
     }
 }
 
-fn stamp(path: &Path) -> Option<[u64; 3]> {
-    fs::metadata(path).ok().as_ref().map(files::stamp)
-}
-
-/// Blind to layout and quote style, which a formatter may change.
+/// The hash ignores spaces, quotes and semicolons, which a formatter may change.
 fn line_hash(line: &str) -> u32 {
     let words: Vec<u8> =
         clip(line, 400).bytes().filter(|byte| !byte.is_ascii_whitespace() && !b"'\";".contains(byte)).collect();

@@ -12,7 +12,7 @@ pub fn add(log: &Log, text: &str) -> io::Result<()> {
     files::append_line(&mut files::open_for_append(&log.companion(EXTENSION))?, text.as_bytes())
 }
 
-/// Of two hooks that ask at once, one gets the text.
+/// Returns the text and deletes it. Of two hooks that ask at once, only one gets it.
 pub fn take(log: &Log) -> Option<String> {
     let file = log.companion(EXTENSION);
     let text = fs::read_to_string(&file).ok()?;

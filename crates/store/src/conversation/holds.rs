@@ -1,4 +1,4 @@
-//! Checks that hold in one conversation only, such as "not until after lunch". They go with its log.
+//! A hold is a check for one conversation only, such as "not until after lunch". Holds are deleted with the log.
 
 use std::fs;
 
@@ -11,17 +11,17 @@ use crate::files;
 use crate::log::Log;
 
 const EXTENSION: &str = "holds";
-/// It keeps a hold's id apart from every rule's.
+/// Starts a hold's id, so that it differs from every rule's.
 const PREFIX: &str = "for-now-";
-/// The oldest gives way to a new one.
+/// Past this number, a new hold pushes out the oldest.
 const MAX_HOLDS: usize = 20;
 
-/// Every call asks, and nearly always there is no file. A damaged one holds nothing.
+/// The conversation's holds. Every call reads them, and nearly always finds no file. A damaged file counts as empty.
 pub fn all(log: &Log) -> Vec<ScopedRule> {
     fs::read(log.companion(EXTENSION)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
 }
 
-/// Returns the line that tells the user, unless the same check is held already.
+/// Adds a hold, and returns the line that tells the user. `None` if a hold has the same check already.
 pub fn add(log: &Log, mut rule: Rule) -> Result<Option<String>> {
     rule.id.insert_str(0, PREFIX);
     let mut holds = all(log);
@@ -32,7 +32,8 @@ pub fn add(log: &Log, mut rule: Rule) -> Result<Option<String>> {
         format!("For this conversation only: \"{}\" To end that, type: allow {}", one_line(&rule.text, 100), rule.id);
     holds.retain(|held| held.rule.id != rule.id);
     holds.push(ScopedRule { scope: Scope::Private, file: log.companion(EXTENSION), rule });
-    save(log, &holds[holds.len().saturating_sub(MAX_HOLDS)..]).map(|()| Some(line))
+    save(log, &holds[holds.len().saturating_sub(MAX_HOLDS)..])?;
+    Ok(Some(line))
 }
 
 /// Returns whether there was a hold with that id.

@@ -13,9 +13,10 @@ pub fn make(log: &Log, proposal: i64) -> Result<()> {
     files::replace(&log.companion(EXTENSION), proposal.to_string().as_bytes())
 }
 
-/// An offer stands for one message.
+/// Returns the offered proposal and ends the offer, which stands for one message only.
 pub fn take(log: &Log) -> Option<i64> {
     let file = log.companion(EXTENSION);
-    let proposal = fs::read_to_string(&file).ok()?.parse().ok();
-    proposal.filter(|_| fs::remove_file(file).is_ok())
+    let proposal = fs::read_to_string(&file).ok()?.parse().ok()?;
+    fs::remove_file(file).ok()?;
+    Some(proposal)
 }

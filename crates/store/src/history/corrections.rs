@@ -1,13 +1,13 @@
 //! Corrections, the times that each was said, and the links between them.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use rusqlite::{Row, params};
 use serde::Serialize;
-use twiceshy_core::Millis;
 use twiceshy_core::correction::{Correction, LinkKind, Sighting, State};
 use twiceshy_core::event::Call;
+use twiceshy_core::{Error, Millis};
 
-use super::{History, keyword};
+use super::database::{History, keyword};
 use crate::log::stored_call;
 use crate::redact;
 
@@ -38,9 +38,11 @@ impl History {
             "SELECT c.id, project, c.quote, category, state, rule, count(*), min(at), max(at)
              FROM corrections c JOIN sightings ON correction = c.id
              WHERE c.id BETWEEN coalesce(?1, 0) AND coalesce(?1, 1e18) AND (?2 IS NULL OR project = ?2)
-               AND (?3 IS NULL OR rule = ?3) AND (?4 IS NULL OR category = ?4 COLLATE NOCASE) AND (?5 IS NULL OR state = ?5)
+               AND (?3 IS NULL OR rule = ?3) AND (?4 IS NULL OR category = ?4 COLLATE NOCASE)
+               AND (?5 IS NULL OR state = ?5)
              GROUP BY c.id
-             HAVING max((?6 IS NULL OR agent = ?6) AND (?7 IS NULL OR at >= ?7) AND (?8 IS NULL OR at < ?8)) AND count(*) >= ?9
+             HAVING max((?6 IS NULL OR agent = ?6) AND (?7 IS NULL OR at >= ?7) AND (?8 IS NULL OR at < ?8))
+               AND count(*) >= ?9
              ORDER BY max(at) DESC, c.id DESC",
         )?;
         let Filter { id, project, rule, category, state, agent, since, until, min_recurrence } = filter;
@@ -64,13 +66,15 @@ impl History {
 
     pub fn correction(&self, id: i64) -> Result<Correction> {
         let found = self.corrections(&Filter { id: Some(id), ..Filter::default() })?.pop();
-        found.with_context(|| format!("there is no correction {id}. `twiceshy correction list` shows them all."))
+        let missing = || Error::not_found(format!("there is no correction {id}"));
+        Ok(found.ok_or_else(|| missing().hint("`twiceshy correction list` shows them all."))?)
     }
 
     /// Inserts when the id is 0. Returns the id.
     pub fn save_correction(&self, correction: &Correction) -> Result<i64> {
         let mut save = self.db.prepare_cached(
-            "INSERT INTO corrections (id, project, quote, category, state, rule) VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6)
+            "INSERT INTO corrections (id, project, quote, category, state, rule)
+             VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6)
              ON CONFLICT DO UPDATE SET category = ?4, state = ?5, rule = ?6 RETURNING id",
         )?;
         let Correction { id, project, quote, category, state, rule, .. } = correction;
@@ -78,16 +82,17 @@ impl History {
             .query_row(params![id, project, redact(quote), redact(category), state.as_str(), rule], |row| row.get(0))?)
     }
 
-    /// A move that is not legal is refused with those that are. Graduating drops all but the quote and the rule.
+    /// Gives a correction another state. Graduating deletes the words and calls of each time that it was said.
     pub fn move_correction(&self, id: i64, to: State) -> Result<Correction> {
         let correction = self.correction(id)?;
-        let legal: Vec<&str> = correction.state.next().iter().map(|state| state.as_str()).collect();
-        ensure!(
-            to == correction.state || correction.state.next().contains(&to),
-            "a {} correction cannot become {to}; it can become: {}",
-            correction.state,
-            if legal.is_empty() { "nothing else".into() } else { legal.join(", ") }
-        );
+        let from = correction.state;
+        if to != from && !from.next().contains(&to) {
+            let legal: Vec<&str> = from.next().iter().map(|state| state.as_str()).collect();
+            let legal = if legal.is_empty() { "nothing else".into() } else { legal.join(", ") };
+            return Err(
+                Error::invalid(format!("a {from} correction cannot become {to}; it can become: {legal}")).into()
+            );
+        }
         let moved = Correction { state: to, ..correction };
         self.save_correction(&moved)?;
         if to == State::Graduated {
@@ -105,7 +110,7 @@ impl History {
         Ok(query.query_map([key], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 
-    /// The key of the latest time that it was said.
+    /// The key of the latest message in which the correction was said.
     pub fn key_of(&self, correction: i64) -> Result<String> {
         Ok(self.db.query_row(
             "SELECT key FROM sightings WHERE correction = ? ORDER BY at DESC",
@@ -114,7 +119,7 @@ impl History {
         )?)
     }
 
-    /// For a key that is known, this only adds what came after the message.
+    /// Files a message under a correction. If it is filed there already, only what followed the message is updated.
     pub fn save_sighting(&self, correction: i64, key: &str, sighting: &Sighting) -> Result<()> {
         let json = |call: &Option<Call>| call.as_ref().and_then(|call| serde_json::to_string(&stored_call(call)).ok());
         let mut save = self.db.prepare_cached(
@@ -137,14 +142,15 @@ impl History {
         Ok(())
     }
 
-    /// Files all that is known of `twin` under `into`.
-    pub fn merge_corrections(&self, twin: i64, into: i64) -> Result<()> {
+    /// Files all that is known of `duplicate` under `into`.
+    pub fn merge_corrections(&self, duplicate: i64, into: i64) -> Result<()> {
         for (table, column) in
             [("sightings", "correction"), ("links", "source"), ("links", "target"), ("proposals", "correction")]
         {
-            self.db.execute(&format!("UPDATE OR IGNORE {table} SET {column} = ? WHERE {column} = ?"), [into, twin])?;
+            self.db
+                .execute(&format!("UPDATE OR IGNORE {table} SET {column} = ? WHERE {column} = ?"), [into, duplicate])?;
         }
-        self.db.execute("DELETE FROM corrections WHERE id = ?", [twin])?;
+        self.db.execute("DELETE FROM corrections WHERE id = ?", [duplicate])?;
         Ok(())
     }
 
@@ -155,7 +161,8 @@ impl History {
 
     fn sightings_where(&self, column: &str, value: &dyn rusqlite::ToSql) -> Result<Vec<Sighting>> {
         let mut query = self.db.prepare_cached(&format!(
-            "SELECT agent, session, at, quote, mistake, accepted, kept, praised FROM sightings WHERE {column} = ? ORDER BY at"
+            "SELECT agent, session, at, quote, mistake, accepted, kept, praised
+             FROM sightings WHERE {column} = ? ORDER BY at"
         ))?;
         let read = |row: &Row| {
             let call = |column| row.get::<_, Option<String>>(column).map(|json| serde_json::from_str(&json?).ok());
@@ -200,8 +207,9 @@ impl History {
     }
 
     pub fn link(&self, link: &Link) -> Result<()> {
-        ensure!(link.from != link.to, "a correction cannot be linked to itself");
-        self.correction(link.from).and(self.correction(link.to))?;
+        ensure!(link.from != link.to, Error::invalid("a correction cannot be linked to itself"));
+        self.correction(link.from)?;
+        self.correction(link.to)?;
         self.db
             .execute("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", params![link.from, link.to, link.kind.as_str()])?;
         Ok(())

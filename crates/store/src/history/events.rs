@@ -1,21 +1,20 @@
-//! Conversations and their events. The hook's log and the agent's transcript tell of the same ones, and each counts once.
+//! Conversations and their events. The hook's log and the agent's transcript may both tell of one, and it counts once.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, File};
-use std::io::{Read, Seek, SeekFrom};
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use rusqlite::{OptionalExtension, Row, params};
 use twiceshy_core::Millis;
-use twiceshy_core::event::Agent;
 use twiceshy_core::record::{Entry, Record};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::History;
-use crate::{Home, InProject, Project, clock, files, log};
+use super::database::History;
+use crate::{Project, clock, files, log};
 
-/// The same words from two sources within this time are one event. A message typed mid-turn reaches the transcript late.
+/// The same words from two sources within this time are one event.
+/// It is long because a message that is typed during a turn reaches the transcript late.
 const SAME_WORDS_WITHIN: Millis = 30 * 60 * 1000;
 
 pub struct SessionName<'a> {
@@ -65,6 +64,7 @@ pub fn encode(records: &[Record]) -> Vec<u8> {
     body
 }
 
+/// How far a log or a transcript has been read.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Cursor {
     pub offset: u64,
@@ -117,7 +117,7 @@ impl History {
         Ok(session)
     }
 
-    /// Before a rewritten file is read again from its start.
+    /// Deletes the records that came from this file, so that it can be read again after it was rewritten.
     pub fn forget_source(&self, source: &Path) -> Result<()> {
         self.db.prepare_cached("DELETE FROM chunks WHERE source = ?")?.execute([source.to_string_lossy()])?;
         Ok(())
@@ -127,7 +127,8 @@ impl History {
         Ok(self.db.execute("DELETE FROM cursors WHERE path = ?", [path.to_string_lossy()]).map(drop)?)
     }
 
-    /// A transcript's cursor stays, so that it is not read again. Returns how many conversations have gone.
+    /// Deletes the conversations that ended before `at`, and returns their number.
+    /// A transcript's cursor stays, so that it is not read again.
     pub(crate) fn forget_before(&self, at: Millis) -> Result<usize> {
         self.atomically(|| {
             let gone = self.db.execute("DELETE FROM sessions WHERE ended < ?", [at])?;
@@ -137,7 +138,7 @@ impl History {
         })
     }
 
-    /// False if another file had this prompt first.
+    /// Notes that `source` has this prompt. False if another file had it first, as when a conversation was forked.
     pub fn claim_turn(&self, line: &str, source: &Path) -> Result<bool> {
         let mut claim = self.db.prepare_cached(
             "INSERT INTO turns VALUES (?1, ?2) ON CONFLICT DO UPDATE SET line = line RETURNING source = ?2",
@@ -158,65 +159,6 @@ impl History {
         Ok(())
     }
 
-    /// Brings in whatever the hooks have logged since last time.
-    pub fn fold_logs(&self, home: &Home) -> Result<()> {
-        home.projects().iter().try_for_each(|project| self.fold_project(project))
-    }
-
-    pub fn fold_project(&self, project: &Project) -> Result<()> {
-        for path in files::entries(&project.path(InProject::Logs))
-            .iter()
-            .filter(|path| path.extension().is_some_and(|end| end == "jsonl"))
-        {
-            let Ok(metadata) = fs::metadata(path) else { continue };
-            if self.cursor(path)?.stamp != Cursor::stamp_of(&metadata) {
-                self.atomically(|| self.fold_log(project, path, &metadata))?;
-            }
-        }
-        Ok(())
-    }
-
-    fn fold_log(&self, project: &Project, path: &Path, metadata: &fs::Metadata) -> Result<()> {
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        let Some((agent, file_session)) = stem.split_once('.').filter(|(agent, _)| agent.parse::<Agent>().is_ok())
-        else {
-            return Ok(());
-        };
-        let mut cursor = self.cursor(path)?;
-        if cursor.offset > metadata.len() {
-            cursor.offset = 0;
-            self.forget_source(path)?;
-        }
-        let mut bytes = Vec::new();
-        let mut file = File::open(path)?;
-        file.seek(SeekFrom::Start(cursor.offset))?;
-        file.read_to_end(&mut bytes)?;
-        bytes.truncate(memchr::memrchr(b'\n', &bytes).map_or(0, |end| end + 1));
-
-        let mut project = project.clone();
-        let mut records = Vec::new();
-        for record in log::parse(&bytes) {
-            match record.entry {
-                Entry::Header { version, .. } if version > log::VERSION => {
-                    bail!(
-                        "{} has log format {version}, which is newer than this twiceshy; update twiceshy",
-                        path.display()
-                    )
-                }
-                Entry::Header { session, root, .. } => (cursor.state, project.root) = (session, root),
-                _ => records.push(record),
-            }
-        }
-        let name = if cursor.state.is_empty() { file_session } else { &cursor.state };
-        if !records.is_empty() {
-            self.add_chunk(&SessionName { agent, name, project: &project }, path, &records, &bytes)?;
-        }
-        self.set_cursor(
-            path,
-            &Cursor { offset: cursor.offset + bytes.len() as u64, stamp: Cursor::stamp_of(metadata), ..cursor },
-        )
-    }
-
     /// Newest first. `None` is every project.
     pub fn sessions(&self, project: Option<&str>, limit: usize) -> Result<Vec<Session>> {
         let sql = format!(
@@ -234,7 +176,7 @@ impl History {
         Ok(self.db.query_row(&sql, [agent, name, project], Session::from_row).optional()?)
     }
 
-    /// Those with records that the learner has not read, oldest first.
+    /// The conversations that have records that the learner has not read, oldest first.
     pub fn sessions_to_study(&self) -> Result<Vec<Session>> {
         let mut query = self
             .db
@@ -242,7 +184,7 @@ impl History {
         Ok(query.query_map([], Session::from_row)?.collect::<Result<_, _>>()?)
     }
 
-    /// The first thing that was asked in it, without reading the rest.
+    /// The conversation's first prompt. Only the start of the conversation is read.
     pub fn opening(&self, session: i64) -> Result<Option<String>> {
         let mut query = self
             .db
@@ -251,11 +193,14 @@ impl History {
             Entry::Prompt(prompt) if !prompt.text.is_empty() => Some(prompt.text),
             _ => None,
         };
-        let first_in = |row: &Row| {
+        let mut rows = query.query([session])?;
+        while let Some(row) = rows.next()? {
             let lines = row.get_ref(0)?.as_bytes()?.split(|&byte| byte == b'\n');
-            Ok(lines.flat_map(log::parse).find_map(asked))
-        };
-        Ok(query.query_map([session], first_in)?.find_map(Result::transpose).transpose()?)
+            if let Some(prompt) = lines.flat_map(log::parse).find_map(asked) {
+                return Ok(Some(prompt));
+            }
+        }
+        Ok(None)
     }
 
     /// Oldest first, and each event once.
@@ -267,7 +212,7 @@ impl History {
             let source = xxh3_64(row.get_ref(0)?.as_bytes()?);
             records.extend(log::parse(row.get_ref(1)?.as_bytes()?).into_iter().map(|record| (source, record)));
         }
-        // One source's own order is believed, even where its clock jumped.
+        // Records from a single source keep its order, even where its clock jumped.
         if records.windows(2).any(|pair| pair[0].0 != pair[1].0) {
             records.sort_by_key(|(_, record)| record.at);
         }
@@ -275,14 +220,21 @@ impl History {
     }
 }
 
+/// Drops the second report of an event. Each record comes with a hash of the file that it is from.
 fn without_repeats(records: Vec<(u64, Record)>) -> Vec<Record> {
     let mut ids = HashSet::new();
     let mut words = HashMap::<String, (u64, Millis)>::new();
     let mut kept: Vec<Record> = Vec::new();
     for (source, record) in records {
-        let mut is_new_text = |text: String| match words.remove(&text) {
-            Some((other, at)) if other != source && (record.at - at).abs() < SAME_WORDS_WITHIN => false,
-            _ => words.insert(text, (source, record.at)).is_none(),
+        let mut is_new_text = |text: String| {
+            if let Some((earlier_source, at)) = words.remove(&text)
+                && earlier_source != source
+                && (record.at - at).abs() < SAME_WORDS_WITHIN
+            {
+                return false;
+            }
+            words.insert(text, (source, record.at));
+            true
         };
         let is_new = match &record.entry {
             Entry::Header { .. } => false,
@@ -297,7 +249,9 @@ fn without_repeats(records: Vec<(u64, Record)>) -> Vec<Record> {
             Entry::Stop { reply, .. } => is_new_text(format!("stop {}", reply.trim())),
             _ => true,
         };
-        kept.extend(is_new.then_some(record));
+        if is_new {
+            kept.push(record);
+        }
     }
     kept
 }

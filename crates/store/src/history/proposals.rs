@@ -1,14 +1,14 @@
-//! What waits for the user's word, and the evidence that proposals are made from.
+//! Proposals, which wait for the user to accept or reject them, and the evidence that they are made from.
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
-use rusqlite::{Row, params};
-use twiceshy_core::Millis;
+use anyhow::Result;
+use rusqlite::{OptionalExtension, Row, params};
 use twiceshy_core::correction::Ruling;
 use twiceshy_core::rule::Scope;
+use twiceshy_core::{Error, Millis};
 
-use super::{History, keyword};
+use super::database::{History, keyword};
 use crate::{clock, redact};
 
 pub struct NewProposal<'a> {
@@ -39,6 +39,7 @@ pub struct Proposal {
     pub key: String,
 }
 
+/// A command that failed, and the one that then worked.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fix {
     pub failed: String,
@@ -92,12 +93,12 @@ impl History {
     }
 
     pub fn proposal(&self, id: i64) -> Result<Proposal> {
-        self.db
-            .query_row(&format!("{SELECT} WHERE id = ?"), [id], proposal)
-            .ok()
-            .with_context(|| format!("there is no proposal {id}. `twiceshy review --list` shows them."))
+        let found = self.db.query_row(&format!("{SELECT} WHERE id = ?"), [id], proposal).optional()?;
+        let missing = || Error::not_found(format!("there is no proposal {id}"));
+        Ok(found.ok_or_else(|| missing().hint("`twiceshy review --list` shows them."))?)
     }
 
+    /// Records the user's answer to a proposal.
     pub fn rule_on(&self, id: i64, ruling: Ruling) -> Result<()> {
         Ok(self.db.execute("UPDATE proposals SET ruling = ? WHERE id = ?", params![ruling.as_str(), id]).map(drop)?)
     }

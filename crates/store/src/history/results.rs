@@ -8,9 +8,10 @@ use twiceshy_core::Millis;
 use twiceshy_core::score::Tally;
 use twiceshy_core::standing::Outcome;
 
-use super::{History, Session, keyword};
+use super::database::{History, keyword};
+use super::events::Session;
 
-/// Rule, time and outcome.
+/// A rule's id, the time at which it fired, and what came of that.
 pub type Judged = (String, Millis, Outcome);
 
 /// One time that a rule stopped something, or should have.
@@ -35,13 +36,13 @@ impl History {
             .map(drop)?)
     }
 
-    /// With no session it is the user's own mark, which no study replaces.
+    /// An outcome without a session is one that the user gave. Studying a conversation again does not replace it.
     pub fn add_outcome(&self, session: Option<i64>, project: &str, (rule, at, outcome): &Judged) -> Result<()> {
         let mut add = self.db.prepare_cached("INSERT OR IGNORE INTO outcomes VALUES (?, ?, ?, ?, ?)")?;
         Ok(add.execute(params![project, rule, at, outcome.as_str(), session]).map(drop)?)
     }
 
-    /// With a miss for each time after the first that a rule's lesson was said.
+    /// The stored outcomes, and a miss for each time after the first that the user said a rule's lesson.
     pub fn incidents(&self, project: Option<&str>) -> Result<Vec<Incident>> {
         let mut query = self.db.prepare_cached(
             "SELECT project, rule, at, outcome, session FROM outcomes o WHERE (?1 IS NULL OR project = ?1)
@@ -49,9 +50,11 @@ impl History {
                AND NOT (outcome = 'allowed' AND EXISTS (SELECT 1 FROM outcomes w WHERE (w.project, w.rule, w.outcome)
                    = (o.project, o.rule, 'wrong') AND w.at BETWEEN o.at - 100 AND o.at + 1000))
              UNION ALL
-             SELECT project, rule, at, 'missed', (SELECT id FROM sessions WHERE (agent, name, project) = (g.agent, g.session, c.project))
+             SELECT project, rule, at, 'missed',
+               (SELECT id FROM sessions WHERE (agent, name, project) = (g.agent, g.session, c.project))
              FROM corrections c JOIN sightings g ON correction = c.id
-             WHERE rule IS NOT NULL AND (?1 IS NULL OR project = ?1) AND at > (SELECT min(at) FROM sightings WHERE correction = c.id)",
+             WHERE rule IS NOT NULL AND (?1 IS NULL OR project = ?1)
+               AND at > (SELECT min(at) FROM sightings WHERE correction = c.id)",
         )?;
         let read = |row: &rusqlite::Row| {
             Ok(Incident {
@@ -65,19 +68,20 @@ impl History {
         Ok(query.query_map([project], read)?.collect::<Result<_, _>>()?)
     }
 
-    /// The same, by rule.
+    /// The time and the outcome of each incident, by rule.
     pub fn outcomes(&self, project: Option<&str>) -> Result<HashMap<String, Vec<(Millis, Outcome)>>> {
         let mut all = HashMap::<String, Vec<_>>::new();
-        self.incidents(project)?
-            .into_iter()
-            .for_each(|one| all.entry(one.rule).or_default().push((one.at, one.outcome)));
+        for incident in self.incidents(project)? {
+            all.entry(incident.rule).or_default().push((incident.at, incident.outcome));
+        }
         Ok(all)
     }
 
     /// The latest conversations that have been studied, newest first.
     pub fn tallies(&self, project: Option<&str>, limit: usize) -> Result<Vec<(Session, Tally)>> {
         let sql = format!(
-            "SELECT {}, tally FROM sessions WHERE tally IS NOT NULL AND (?1 IS NULL OR project = ?1) ORDER BY ended DESC, id DESC LIMIT ?2",
+            "SELECT {}, tally FROM sessions WHERE tally IS NOT NULL AND (?1 IS NULL OR project = ?1)
+             ORDER BY ended DESC, id DESC LIMIT ?2",
             Session::COLUMNS
         );
         let read = |row: &rusqlite::Row| {
@@ -102,19 +106,24 @@ impl History {
             .exists(params![session, rules])?)
     }
 
-    /// For each check that the conversation gave an opportunity, whether its mistake got through.
+    /// Stores a conversation's replay: for each rule that it could have broken, whether the mistake got through.
     pub fn save_exposures(&self, session: i64, rules: &str, exposures: &HashMap<String, bool>) -> Result<()> {
         self.atomically(|| {
             self.db.prepare_cached("DELETE FROM exposures WHERE session = ?")?.execute([session])?;
             let mut add = self.db.prepare_cached("INSERT INTO exposures VALUES (?, ?, ?)")?;
-            exposures.iter().try_for_each(|(rule, reached)| add.execute(params![session, rule, reached]).map(drop))?;
+            for (rule, got_through) in exposures {
+                add.execute(params![session, rule, got_through])?;
+            }
             Ok(self.db.execute("UPDATE sessions SET exposed = ? WHERE id = ?", params![rules, session]).map(drop)?)
         })
     }
 
     /// For each rule: when each of those conversations started, and whether the mistake got through.
     pub fn exposures(&self, project: &str, rules: &str) -> Result<HashMap<String, Vec<(Millis, bool)>>> {
-        let mut query = self.db.prepare_cached("SELECT rule, started, reached FROM sessions JOIN exposures ON session = id WHERE project = ? AND exposed = ?")?;
+        let mut query = self.db.prepare_cached(
+            "SELECT rule, started, reached FROM sessions JOIN exposures ON session = id
+             WHERE project = ? AND exposed = ?",
+        )?;
         let mut all = HashMap::<String, Vec<_>>::new();
         let mut rows = query.query([project, rules])?;
         while let Some(row) = rows.next()? {

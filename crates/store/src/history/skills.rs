@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use twiceshy_core::Millis;
 use twiceshy_core::correction::SkillState;
 
-use super::{History, keyword};
+use super::database::{History, keyword};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Procedure {
@@ -60,19 +60,28 @@ impl History {
             ])?;
         }
         let mut used = self.db.prepare_cached("INSERT OR IGNORE INTO skill_uses VALUES (?, ?)")?;
-        Ok(skills_used.iter().try_for_each(|(name, at)| used.execute(params![name, at]).map(drop))?)
+        for (name, at) in skills_used {
+            used.execute(params![name, at])?;
+        }
+        Ok(())
     }
 
-    /// The latest few times of each procedure that was done at least `times`, the most recent procedure first.
+    /// Up to `limit` procedures that were done at least `times`, the most recent first. Each has its last five runs.
     pub fn procedures(&self, project: &str, times: u32, limit: u32) -> Result<Vec<Vec<Procedure>>> {
-        const OWN: &str = "FROM procedures p JOIN sessions ON id = session WHERE project = ?1";
-        let mut shapes = self.db.prepare_cached(&format!("SELECT shape {OWN} GROUP BY shape HAVING count(*) >= ?2 ORDER BY max(ended) DESC, max(p.rowid) DESC LIMIT ?3"))?;
-        let mut latest = self
-            .db
-            .prepare_cached(&format!("SELECT body {OWN} AND shape = ?2 ORDER BY ended DESC, p.rowid DESC LIMIT 5"))?;
+        const OF_PROJECT: &str = "FROM procedures p JOIN sessions ON id = session WHERE project = ?1";
+        let mut shapes = self.db.prepare_cached(&format!(
+            "SELECT shape {OF_PROJECT} GROUP BY shape HAVING count(*) >= ?2
+             ORDER BY max(ended) DESC, max(p.rowid) DESC LIMIT ?3"
+        ))?;
+        let mut latest = self.db.prepare_cached(&format!(
+            "SELECT body {OF_PROJECT} AND shape = ?2 ORDER BY ended DESC, p.rowid DESC LIMIT 5"
+        ))?;
         let read = |row: &Row| Ok(serde_json::from_str(row.get_ref(0)?.as_str()?).unwrap_or_default());
-        let found = shapes.query_map(params![project, times, limit], |row| row.get::<_, String>(0))?;
-        Ok(found.map(|shape| latest.query_map([project, &shape?], read)?.collect()).collect::<Result<_, _>>()?)
+        let mut procedures = Vec::new();
+        for shape in shapes.query_map(params![project, times, limit], |row| row.get::<_, String>(0))? {
+            procedures.push(latest.query_map([project, &shape?], read)?.collect::<Result<_, _>>()?);
+        }
+        Ok(procedures)
     }
 
     pub fn skills(&self) -> Result<Vec<Skill>> {

@@ -1,11 +1,11 @@
-//! The times that a rule came up and stopped nothing. They have no outcome, and no part in its standing.
+//! A touch is a time that a rule came up and stopped nothing. It has no outcome, and no part in the rule's standing.
 
 use anyhow::Result;
 use rusqlite::params;
 use twiceshy_core::Millis;
 use twiceshy_core::record::Response;
 
-use super::{History, keyword};
+use super::database::{History, keyword};
 
 const OF_RULE: &str = "FROM touches JOIN sessions ON session = id WHERE rule = ?1 AND (?2 IS NULL OR project = ?2)";
 
@@ -26,7 +26,7 @@ impl History {
         Ok(())
     }
 
-    /// With no project, in all of them.
+    /// How often the rule led to each response, in one project or in all.
     pub fn count_touches(&self, rule: &str, project: Option<&str>) -> Result<Vec<(Response, u32)>> {
         let mut query = self.db.prepare_cached(&format!("SELECT response, count(*) {OF_RULE} GROUP BY response"))?;
         Ok(query
