@@ -3,6 +3,9 @@
 //! Every file is a series of sections: a `[heading]` and the lines below it. Blank lines and lines that start with `#`
 //! are skipped. Each function below reads one layout of those lines, and `src/data.rs` includes what it writes.
 
+#[path = "build/unicode.rs"]
+mod unicode;
+
 use std::path::Path;
 use std::{env, fs};
 
@@ -30,6 +33,7 @@ fn main() {
         generate(file, |sections| slice(sections.iter().map(|section| record(name, section))));
     }
     generate("flags", |sections| slice(sections.iter().flat_map(usages)));
+    unicode::write_classes();
 }
 
 fn generate(file: &str, code: impl Fn(&[Section]) -> String) {

@@ -12,6 +12,7 @@ pub struct Effects {
     pub runs: Vec<Run>,
     pub changes: Vec<Change>,
     pub installs: Vec<Install>,
+    pub reads: Vec<Read>,
 }
 
 /// One program with its arguments.
@@ -19,15 +20,23 @@ pub struct Effects {
 pub struct Run {
     /// Lower case, without folder or `.exe`.
     pub program: String,
+    /// The program as it was written, such as `.venv/bin/pip`.
+    pub written: String,
     /// Subcommands and other arguments that are not flags, with aliases resolved.
     pub operands: Vec<Operand>,
     /// Each flag under its canonical name.
     pub flags: Vec<Flag>,
     /// A commit message, a pull request's body and the like, however it was supplied.
     pub messages: Vec<String>,
+    /// The whole message, if all of it is known.
+    pub message: Option<Message>,
+    /// Its input, if that is known.
+    pub stdin: Option<String>,
+    /// `NAME=value` for each variable that the call sets for it.
+    pub variables: Vec<String>,
     /// Where it stands in the command line, in bytes.
     pub span: Range<usize>,
-    /// `None` after a `cd` to a place that cannot be known.
+    /// The folder that it acts in, which a flag such as git's `-C` may change. `None` if that cannot be known.
     pub cwd: Option<PathBuf>,
     /// The index of the run that starts this one, such as `sudo` or `uv run`.
     pub wrapper: Option<usize>,
@@ -35,6 +44,42 @@ pub struct Run {
     pub after: Vec<usize>,
     /// Whether the whole call can only succeed if this run does.
     pub decides_status: bool,
+    /// The indexes of the runs in later stages of its pipeline.
+    pub piped_to: Vec<usize>,
+    /// The call returns without waiting for it.
+    pub in_background: bool,
+    pub route: Route,
+}
+
+/// How a call comes to run a program.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Route {
+    /// The command line says so.
+    #[default]
+    Direct,
+    /// In a container or on another machine.
+    Remote,
+    /// A package script or a script file of the project says so.
+    Script,
+    /// Nothing runs this very command. The call does the same in another way, such as through an MCP tool.
+    Equivalent,
+}
+
+/// The message of a commit, a pull request or the like. A part that the call does not set is `None`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Message {
+    /// The first line of a commit message, or a title.
+    pub subject: Option<String>,
+    pub body: Option<String>,
+}
+
+/// A file whose content the call would show to the agent.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Read {
+    /// Absolute, without `.` or `..`.
+    pub path: PathBuf,
+    /// Where it stands in the command line, for a read through the shell.
+    pub span: Option<Range<usize>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -138,6 +138,8 @@ pub struct Finding {
     pub path: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub place: Option<Place>,
+    #[serde(skip)]
+    pub site: Site,
     /// What matched is the running of a program, and not something that it writes.
     #[serde(skip)]
     pub is_run: bool,
@@ -147,6 +149,17 @@ pub struct Finding {
     /// Words by which a person would ask for this very thing: each entry is one way, all of whose words are needed.
     #[serde(skip)]
     pub names: Vec<Vec<String>>,
+}
+
+/// The effect that a finding is about, by its index in `Effects`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Site {
+    /// The call or the reply as a whole.
+    #[default]
+    Whole,
+    Run(usize),
+    Change(usize),
+    Read(usize),
 }
 
 /// A place in the file as it would be after the change. Lines and columns count characters from 1.

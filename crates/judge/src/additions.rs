@@ -5,10 +5,9 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
 
-use twiceshy_core::effect::Change;
 use twiceshy_core::rule::Rule;
 use twiceshy_core::text::one_line;
-use twiceshy_core::verdict::{Finding, Place};
+use twiceshy_core::verdict::{Finding, Place, Site};
 
 use crate::content::{Revision, Side};
 use crate::scene::Scene;
@@ -27,20 +26,16 @@ pub(crate) fn findings(scene: &Scene, rule: &Rule, search: Search) -> Vec<Findin
     };
     let mut removed = LazyCell::new(|| removed_lines(scene, rule, &search));
     let mut findings = Vec::new();
-    for (number, change) in changes_in_scope(scene, rule) {
+    for (number, change) in scene.changes_in_scope(rule) {
         let Some(revision) = scene.revision(number) else { continue };
         for range in search(&change.path, revision) {
             match removed.get_mut(revision.after.line_at(range.start).trim()) {
                 Some(count @ 1..) => *count -= 1,
-                _ => findings.push(finding(scene, change, &revision.after, &range)),
+                _ => findings.push(finding(scene, number, &revision.after, &range)),
             }
         }
     }
     findings
-}
-
-fn changes_in_scope<'a>(scene: &'a Scene, rule: &'a Rule) -> impl Iterator<Item = (usize, &'a Change)> {
-    scene.effects.changes.iter().enumerate().filter(|(_, change)| scene.is_file_in_scope(rule, &change.path))
 }
 
 /// The matching lines that the changes take out of files, and how often each.
@@ -49,7 +44,7 @@ fn removed_lines(scene: &Scene, rule: &Rule, search: Search) -> HashMap<String, 
     if scene.effects.changes.len() < 2 {
         return lines;
     }
-    for (number, change) in changes_in_scope(scene, rule) {
+    for (number, change) in scene.changes_in_scope(rule) {
         let Some(undoing) = Revision::undoing(change, scene.revision(number), scene.world) else { continue };
         for range in search(&change.path, &undoing) {
             *lines.entry(undoing.after.line_at(range.start).trim().to_owned()).or_default() += 1;
@@ -58,7 +53,8 @@ fn removed_lines(scene: &Scene, rule: &Rule, search: Search) -> HashMap<String, 
     lines
 }
 
-fn finding(scene: &Scene, change: &Change, after: &Side, range: &Range<usize>) -> Finding {
+fn finding(scene: &Scene, number: usize, after: &Side, range: &Range<usize>) -> Finding {
+    let change = &scene.effects.changes[number];
     let path = scene.shown(&change.path);
     let found = &after.text[range.clone()];
     let callee = found.split('(').next().unwrap_or_default().trim_end_matches('!');
@@ -68,6 +64,7 @@ fn finding(scene: &Scene, change: &Change, after: &Side, range: &Range<usize>) -
         path: Some(path),
         place: Some(Place::of(&after.text, range)),
         names: vec![vec![one_line(callee, 60)]],
+        site: Site::Change(number),
         is_run: false,
         is_new_file: false,
     }

@@ -29,8 +29,7 @@ pub(crate) fn findings(scene: &Scene, rule: &Rule) -> Vec<Finding> {
     if scene.call.is_some() {
         findings.extend(rule.spec.remind.iter().flat_map(|matcher| matchers::findings(matcher, scene, rule)));
         if !rule.spec.paths.is_empty() {
-            let touched = scene.effects.changes.iter().filter(|change| scene.is_file_in_scope(rule, &change.path));
-            findings.extend(touched.map(|change| path::finding(scene, change, "changes")));
+            findings.extend(scene.changes_in_scope(rule).map(|(number, _)| path::finding(scene, number, "changes")));
         }
     }
     if is_review_due(scene, rule) {

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::path::Path;
 
-use twiceshy_core::effect::Effects;
+use twiceshy_core::effect::{Change, Effects};
 use twiceshy_core::event::Call;
 use twiceshy_core::rule::Rule;
 
@@ -58,6 +58,11 @@ impl<'a> Scene<'a> {
     /// Whether the rule's `paths` and `outside_tests` include this file.
     pub(crate) fn is_file_in_scope(&self, rule: &Rule, path: &Path) -> bool {
         self.selects(&rule.spec.paths, path) && !(rule.spec.outside_tests && is_test_file(&self.shown(path)))
+    }
+
+    /// The changes to files that the rule is about, each with its number.
+    pub(crate) fn changes_in_scope<'s>(&'s self, rule: &'s Rule) -> impl Iterator<Item = (usize, &'s Change)> {
+        self.effects.changes.iter().enumerate().filter(|(_, change)| self.is_file_in_scope(rule, &change.path))
     }
 
     /// Whether the rule's `paths` include the folder that a command runs in. `None` is a folder that is not known.

@@ -82,10 +82,20 @@ pub trait World {
     fn uncommitted(&self) -> &[Uncommitted] {
         &[]
     }
+
+    /// The files that the agent's own calls changed in this turn without showing it, as a script does.
+    fn changed_by_scripts(&self) -> &[Uncommitted] {
+        &[]
+    }
+
+    /// The names in a folder.
+    fn entries(&self, _folder: &Path) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 /// A project that exists only in memory, for examples and replay.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Imagined {
     pub root: PathBuf,
     pub files: HashMap<PathBuf, String>,
@@ -111,6 +121,11 @@ impl World for Imagined {
 
     fn read(&self, path: &Path) -> FileState {
         self.files.get(path).map_or(FileState::Missing, |text| FileState::from_bytes(text.clone().into_bytes()))
+    }
+
+    fn entries(&self, folder: &Path) -> Vec<String> {
+        let inside = self.files.keys().filter_map(|path| path.strip_prefix(folder).ok()?.iter().next());
+        inside.map(|name| name.to_string_lossy().into_owned()).collect()
     }
 
     fn is_on_branch(&self, fits: &dyn Fn(&str) -> bool) -> bool {

@@ -72,6 +72,11 @@ impl World for Disk<'_> {
         path.is_dir()
     }
 
+    fn entries(&self, folder: &Path) -> Vec<String> {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect()
+    }
+
     fn is_on_branch(&self, fits: &dyn Fn(&str) -> bool) -> bool {
         self.project.branch().is_some_and(|branch| fits(&branch))
     }

@@ -37,6 +37,12 @@ impl Examples {
 pub struct Example {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
+    /// The command runs in the background.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub background: bool,
+    /// A file that is read, relative to the project's root.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub read: Option<String>,
     /// A file that is written, relative to the project's root.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
@@ -85,11 +91,11 @@ impl Example {
             Some(Self { was: Some(clipped(&joined(|edit| &edit.old))), ..written(path, &joined(|edit| &edit.new))? })
         };
         match &call.op {
-            Op::Shell { command, .. } => {
+            Op::Shell { command, background } => {
                 let folder = relative(Path::new("")).filter(|folder| !folder.is_empty());
                 let entering = folder.map(|folder| format!("cd {} && ", shell_word(&folder)));
                 let command = command.replace(&format!("{}/", root.display()), "");
-                Some((entering.unwrap_or_default() + &command).as_str().into())
+                Some(Self { background: *background, ..(entering.unwrap_or_default() + &command).as_str().into() })
             }
             Op::Write { path, content } | Op::Cell { path, source: content, .. } => written(path, content),
             Op::Edit { path, edits } => edited(path, edits),
@@ -101,7 +107,8 @@ impl Example {
                 }
             },
             Op::Other { input } => {
-                Some(Self { tool: Some(call.tool.clone()), content: Some(clipped(input)), ..Self::default() })
+                let input = input.replace(&format!("{}/", root.display()), "");
+                Some(Self { tool: Some(call.tool.clone()), content: Some(clipped(&input)), ..Self::default() })
             }
         }
     }
@@ -109,8 +116,15 @@ impl Example {
     /// `None` for the end of a turn.
     pub fn call(&self) -> Option<Call> {
         let content = self.content.clone().unwrap_or_default();
+        if let Some(file) = &self.read {
+            let input = serde_json::json!({ "file_path": file }).to_string();
+            return Some(Call { tool: "Read".into(), op: Op::Other { input } });
+        }
         match (&self.command, &self.path, &self.tool) {
-            (Some(command), ..) => Some(Call::shell(command)),
+            (Some(command), ..) => {
+                let op = Op::Shell { command: command.clone(), background: self.background };
+                Some(Call { op, ..Call::shell("") })
+            }
             (_, Some(path), _) => Some(Call::write(path, content)),
             (.., Some(tool)) => Some(Call { tool: tool.clone(), op: Op::Other { input: content } }),
             _ => None,
@@ -124,7 +138,10 @@ impl Example {
             (_, Some(target), Some(content)) if !content.is_empty() => format!("{target}: {content}"),
             (_, Some(target), _) if self.path.is_some() => format!("a change to {target}"),
             (_, Some(target), _) => target.clone(),
-            _ => format!("reply: {}", self.reply.as_deref().unwrap_or_default()),
+            _ => match &self.read {
+                Some(file) => format!("reading {file}"),
+                None => format!("reply: {}", self.reply.as_deref().unwrap_or_default()),
+            },
         };
         let earlier: String = self.after.iter().map(|step| step.summary() + ", then ").collect();
         let branch = self.branch.as_ref().map(|branch| format!("on {branch}: ")).unwrap_or_default();

@@ -46,7 +46,7 @@ impl<'a> Kind<'a> for CodeKind<'a> {
     }
 
     fn facts(&self) -> Facts {
-        Facts { is_about_files: true, is_about_content: true, is_obligation: false }
+        Facts::CONTENT
     }
 
     fn head_words(&self) -> Vec<String> {

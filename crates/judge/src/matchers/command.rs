@@ -63,7 +63,7 @@ impl<'a> Kind<'a> for CommandKind<'a> {
     }
 
     fn facts(&self) -> Facts {
-        Facts { is_about_files: false, is_about_content: false, is_obligation: false }
+        Facts::CALLS
     }
 
     /// Only the most specific part counts: to say "git" is not to name `git push --force`.

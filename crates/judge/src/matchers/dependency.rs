@@ -49,7 +49,7 @@ impl<'a> Kind<'a> for DependencyKind<'a> {
     }
 
     fn facts(&self) -> Facts {
-        Facts { is_about_files: true, is_about_content: true, is_obligation: false }
+        Facts::CONTENT
     }
 
     fn head_words(&self) -> Vec<String> {

@@ -43,15 +43,36 @@ pub(super) trait Kind<'a> {
     }
 }
 
-/// What is true of every matcher of a kind.
+/// What other code has to know about a matcher.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Facts {
+    /// It can match a call.
+    pub judges_calls: bool,
+    /// It can match at the end of a turn.
+    pub judges_replies: bool,
     /// It can forbid a change to a file, so files that a script has changed are worth checking against it.
     pub is_about_files: bool,
     /// It looks at what a change adds to a file, so it still makes sense when limited to test files.
     pub is_about_content: bool,
     /// It demands something instead of forbidding it, so its verdict depends on the conversation so far.
     pub is_obligation: bool,
+}
+
+impl Facts {
+    /// For a ban on what a call does, other than changing a file.
+    pub(super) const CALLS: Self = Self {
+        judges_calls: true,
+        judges_replies: false,
+        is_about_files: false,
+        is_about_content: false,
+        is_obligation: false,
+    };
+    /// For a ban on changes to some files.
+    pub(super) const FILES: Self = Self { is_about_files: true, ..Self::CALLS };
+    /// For a ban on what a change does inside a file.
+    pub(super) const CONTENT: Self = Self { is_about_content: true, ..Self::FILES };
+    /// For a ban on what the final message says.
+    pub(super) const REPLIES: Self = Self { judges_calls: false, judges_replies: true, ..Self::CALLS };
 }
 
 /// Work that gives an agent the chance to break a rule.

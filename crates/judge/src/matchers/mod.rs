@@ -5,10 +5,23 @@
 
 mod kind;
 
+mod all;
+mod any;
+mod anywhere;
+mod branch_name;
+mod claim;
 mod code;
 mod command;
+mod commit;
 mod dependency;
+mod file_name;
+mod import;
+mod length;
+mod not;
 pub(crate) mod path;
+mod pull_request;
+mod read;
+mod removal;
 pub(crate) mod reply;
 mod require;
 mod text;
@@ -46,6 +59,19 @@ kinds! {
     Tool => tool::ToolKind,
     Reply => reply::ReplyKind,
     Require => require::RequireKind,
+    Read => read::ReadKind,
+    FileName => file_name::FileNameKind,
+    Import => import::ImportKind,
+    Removal => removal::RemovalKind,
+    Length => length::LengthKind,
+    Commit => commit::CommitKind,
+    PullRequest => pull_request::PullRequestKind,
+    BranchName => branch_name::BranchNameKind,
+    Anywhere => anywhere::AnywhereKind,
+    Claim => claim::ClaimKind,
+    All => all::AllKind,
+    Any => any::AnyKind,
+    Not => not::NotKind,
 }
 
 pub(crate) fn validate(matcher: &Matcher) -> Result<(), String> {

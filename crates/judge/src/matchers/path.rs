@@ -5,7 +5,7 @@ use std::path::Path;
 use twiceshy_core::effect::{Change, Content};
 use twiceshy_core::rule::{FileOp, PathMatcher, Rule};
 use twiceshy_core::text::one_line;
-use twiceshy_core::verdict::Finding;
+use twiceshy_core::verdict::{Finding, Site};
 
 use super::kind::{Facts, Kind, Opportunity, words_in};
 use crate::content::file_name;
@@ -40,24 +40,24 @@ impl<'a> Kind<'a> for PathKind<'a> {
         }
         // Without limits the rule is not confined to the project, because its `glob` may point outside.
         let has_limits = !rule.spec.paths.is_empty() || rule.spec.outside_tests;
-        let is_selected = |change: &&Change| {
+        let is_selected = |(_, change): &(usize, &Change)| {
             (!has_limits || scene.is_file_in_scope(rule, &change.path))
                 && scene.selects(&self.0.glob, &change.path)
                 && !self.is_litter(&change.path)
         };
-        let finding = |change: &Change| {
+        let finding = |(number, change): (usize, &Change)| {
             let operation = operation(scene, change);
             let counts = self.0.on.is_empty() || self.0.on.contains(&operation);
             counts.then(|| Finding {
                 is_new_file: operation == FileOp::Create,
-                ..finding(scene, change, verb(operation))
+                ..finding(scene, number, verb(operation))
             })
         };
-        scene.effects.changes.iter().filter(is_selected).filter_map(finding).collect()
+        scene.effects.changes.iter().enumerate().filter(is_selected).filter_map(finding).collect()
     }
 
     fn facts(&self) -> Facts {
-        Facts { is_about_files: true, is_about_content: false, is_obligation: false }
+        Facts::FILES
     }
 
     fn head_words(&self) -> Vec<String> {
@@ -95,17 +95,26 @@ pub(crate) fn add_lookups(scene: &Scene, lookups: &mut Lookups) {
     }
 }
 
-pub(crate) fn finding(scene: &Scene, change: &Change, verb: &str) -> Finding {
+/// A finding about the whole of the change with this number.
+pub(crate) fn finding(scene: &Scene, number: usize, verb: &str) -> Finding {
+    let change = &scene.effects.changes[number];
     let path = scene.shown(&change.path);
     let mut names = vec![vec![file_name(&change.path)]];
     if let Some((folder, _)) = path.rsplit_once('/') {
         names.push(vec![format!("{}/", file_name(Path::new(folder)))]);
     }
     let what = format!("{verb} {}", one_line(&path, 120));
-    Finding { what, span: change.span.clone(), path: Some(path), names, ..Finding::default() }
+    Finding {
+        what,
+        span: change.span.clone(),
+        path: Some(path),
+        site: Site::Change(number),
+        names,
+        ..Finding::default()
+    }
 }
 
-fn operation(scene: &Scene, change: &Change) -> FileOp {
+pub(super) fn operation(scene: &Scene, change: &Change) -> FileOp {
     match &change.content {
         Content::Deleted => FileOp::Delete,
         Content::Between { before: None, .. } => FileOp::Create,

@@ -33,7 +33,7 @@ impl<'a> Kind<'a> for ReplyKind<'a> {
     }
 
     fn facts(&self) -> Facts {
-        Facts { is_about_files: false, is_about_content: false, is_obligation: false }
+        Facts::REPLIES
     }
 
     fn head_words(&self) -> Vec<String> {

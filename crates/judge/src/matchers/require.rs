@@ -57,7 +57,12 @@ impl<'a> Kind<'a> for RequireKind<'a> {
     }
 
     fn facts(&self) -> Facts {
-        Facts { is_about_files: false, is_about_content: false, is_obligation: true }
+        Facts {
+            is_obligation: true,
+            judges_calls: self.0.gated_commands().next().is_some(),
+            judges_replies: self.0.at_finish(),
+            ..Facts::CALLS
+        }
     }
 
     fn head_words(&self) -> Vec<String> {

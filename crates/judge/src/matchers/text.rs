@@ -45,7 +45,7 @@ impl<'a> Kind<'a> for TextKind<'a> {
     }
 
     fn facts(&self) -> Facts {
-        Facts { is_about_files: true, is_about_content: true, is_obligation: false }
+        Facts::CONTENT
     }
 
     fn head_words(&self) -> Vec<String> {
@@ -64,7 +64,7 @@ impl<'a> Kind<'a> for TextKind<'a> {
 impl TextKind<'_> {
     fn find_in_changed_lines(&self, pattern: &TextPattern, side: &Side) -> Vec<Range<usize>> {
         let counts = |range: &Range<usize>| match self.0.within {
-            None => true,
+            None | Some(Within::Subject | Within::Body) => true,
             Some(Within::Comments) => side.in_comment(range.start),
             Some(Within::Code) => !side.in_comment(range.start),
         };

@@ -38,7 +38,7 @@ impl<'a> Kind<'a> for ToolKind<'a> {
     }
 
     fn facts(&self) -> Facts {
-        Facts { is_about_files: false, is_about_content: false, is_obligation: false }
+        Facts::CALLS
     }
 
     fn head_words(&self) -> Vec<String> {

@@ -104,7 +104,8 @@ impl Things<'_> {
         let is_said_to_be = bare.len() < thing.len() || is_installed && only.kind == Kind::Code || beside.is_some();
         let was_installed = || self.surroundings.effects().installs.iter().any(|install| install.name == name);
         let is_package = Name::Package.has(name) || is_name && (is_said_to_be || was_installed());
-        let matcher = DependencyMatcher { name: name.to_owned(), ecosystem: ecosystem(name).or(beside) };
+        let matcher =
+            DependencyMatcher { name: name.to_owned(), ecosystem: ecosystem(name).or(beside), by_hand: false };
         let example = install_example(name, matcher.ecosystem);
         is_package.then(|| Check::new(name, vec![Matcher::Dependency(matcher)], example))
     }

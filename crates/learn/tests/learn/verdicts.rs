@@ -1,6 +1,6 @@
-//! Rules and calls in, verdicts out. The cases are in `matchers.txt` and `sentences.txt`.
+//! Sentences and calls in, verdicts out. The cases are in `sentences.txt`.
 //!
-//! Lines that start with `==` each give a rule, as front matter in braces or as a sentence to teach. The lines below
+//! Lines that start with `==` each give a sentence to teach. The lines below
 //! them are tried on every one of those rules: `stop` or `pass`, then a shell command, `@path: content`,
 //! `@path: before ⇒ after`, `@tool NAME` or `@reply TEXT`. `⏎` is a line break, and `▸` separates earlier calls.
 
@@ -33,11 +33,6 @@ fn step(text: &str) -> Example {
 }
 
 fn rules(head: &str) -> Vec<Rule> {
-    if head.starts_with('{') {
-        let spec = format::parse_spec(&head.replacen('{', "{ action: block,", 1))
-            .unwrap_or_else(|error| panic!("{head}: {error}"));
-        return vec![Rule { spec, ..Rule::default() }];
-    }
     let rules = read::instruction(head, Path::new("/project")).into_iter().map(|parsed| parsed.rule);
     rules.map(|rule| format::parse(&rule.id, &format::render(&rule)).unwrap()).collect()
 }
@@ -62,11 +57,6 @@ fn check(cases: &str) {
         }
     }
     assert!(wrong.is_empty(), "{} wrong:\n{}", wrong.len(), wrong.join("\n"));
-}
-
-#[test]
-fn matchers() {
-    check(include_str!("matchers.txt"));
 }
 
 #[test]

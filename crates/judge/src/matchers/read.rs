@@ -1,0 +1,34 @@
+//! `read`.
+
+use twiceshy_core::rule::{List, Rule};
+use twiceshy_core::verdict::Finding;
+
+use super::kind::{Facts, Kind};
+use crate::keys::{Lookups, Posting};
+use crate::scene::Scene;
+
+pub(super) struct ReadKind<'a>(pub &'a List);
+
+impl<'a> Kind<'a> for ReadKind<'a> {
+    fn validate(&self) -> Result<(), String> {
+        Err(format!("{:?} is not supported", self.0))
+    }
+
+    fn postings(&self) -> Vec<Posting> {
+        Vec::new()
+    }
+
+    fn add_lookups(_: &Scene, _: &mut Lookups) {}
+
+    fn findings(&self, _: &Scene, _: &Rule) -> Vec<Finding> {
+        Vec::new()
+    }
+
+    fn facts(&self) -> Facts {
+        Facts::CALLS
+    }
+
+    fn head_words(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
