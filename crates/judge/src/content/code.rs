@@ -35,7 +35,7 @@ pub(crate) struct CodePattern {
 impl CodePattern {
     pub(crate) fn new(matcher: &CodeMatcher, language: Language) -> Result<Self, String> {
         let kind = matcher.kind.as_deref().map(|kind| {
-            KindMatcher::try_new(kind, grammar(language))
+            KindMatcher::try_new(kind, grammar(language).ok_or("this language is not parsed")?)
                 .map_err(|_| format!("`{kind}` is not a kind of node in {language}"))
         });
         let kind = kind.transpose()?;
@@ -143,7 +143,10 @@ fn parse(source: &str, selector: Option<&str>, language: Language) -> Result<Pat
         return Err(format!("a pattern may have at most {MAX_PATTERN_BYTES} bytes"));
     }
     let parsed = match selector {
-        Some(selector) => Pattern::contextual(source, selector, grammar(language)).map_err(|error| error.to_string()),
+        Some(selector) => {
+            Pattern::contextual(source, selector, grammar(language).ok_or("this language is not parsed")?)
+                .map_err(|error| error.to_string())
+        }
         None => parse_in_function(source, language).transpose().unwrap_or_else(|| parse_at_top(source, language)),
     };
     parsed.map_err(|reason| format!("bad {language} pattern `{source}`: {reason}"))
@@ -156,7 +159,7 @@ fn parse_in_function(source: &str, language: Language) -> Result<Option<Pattern>
     if !matches!(language, Go | C | Cpp | Java | CSharp | Rust) {
         return Ok(None);
     }
-    let grammar = grammar(language);
+    let grammar = grammar(language).ok_or("this language is not parsed")?;
     let prepared = grammar.pre_process_pattern(source);
     let (open, close) = function_around(language);
     let doc = StrDoc::try_new(&[open, &prepared, close].concat(), grammar)?;
@@ -170,7 +173,7 @@ fn parse_in_function(source: &str, language: Language) -> Result<Option<Pattern>
 }
 
 fn parse_at_top(source: &str, language: Language) -> Result<Pattern, String> {
-    let grammar = grammar(language);
+    let grammar = grammar(language).ok_or("this language is not parsed")?;
     let prepared = grammar.pre_process_pattern(source);
     let doc = StrDoc::try_new(&prepared, grammar)?;
     let is_one_word = source.chars().all(|c| c.is_alphanumeric() || c == '_');

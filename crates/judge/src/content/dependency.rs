@@ -122,7 +122,6 @@ pub(crate) fn is_package(ecosystem: Ecosystem, found: &str, wanted: &str) -> boo
     let same = |a: &str, b: &str| a.replace(['_', '.'], "-") == b.replace(['_', '.'], "-");
     match ecosystem {
         Ecosystem::Npm => is_or_inside(found.trim_start_matches("node:").trim_start_matches("@types/")),
-        Ecosystem::Cargo => same(&found, &wanted),
         Ecosystem::Python => {
             let links_them =
                 |(a, b): &(&str, &str)| same(a, &found) && same(b, &wanted) || same(b, &found) && same(a, &wanted);
@@ -136,5 +135,6 @@ pub(crate) fn is_package(ecosystem: Ecosystem, found: &str, wanted: &str) -> boo
             is_or_inside(&found)
                 || is_hosted && found.match_indices('/').take(2).any(|(at, _)| is_or_inside(&found[at + 1..]))
         }
+        _ => same(&found, &wanted),
     }
 }

@@ -18,7 +18,7 @@ pub(super) fn function_around(language: Language) -> (&'static str, &'static str
         Language::Java | Language::CSharp => ("class C { void f() {\n", ";\n} }"),
         Language::Rust => ("fn f() {\n", "\n}"),
         Language::TypeScript | Language::Tsx | Language::JavaScript => ("class C {\n", "\n}"),
-        Language::Python | Language::Ruby => ("", ""),
+        _ => ("", ""),
     }
 }
 

@@ -41,8 +41,9 @@ pub(crate) fn includes(wanted: Language, actual: Language) -> bool {
     wanted == actual || (wanted, actual) == (Language::TypeScript, Language::Tsx)
 }
 
-pub(crate) fn grammar(language: Language) -> SupportLang {
-    match language {
+/// `None` for a language that is not parsed.
+pub(crate) fn grammar(language: Language) -> Option<SupportLang> {
+    Some(match language {
         Language::TypeScript => SupportLang::TypeScript,
         Language::Tsx => SupportLang::Tsx,
         Language::JavaScript => SupportLang::JavaScript,
@@ -54,7 +55,8 @@ pub(crate) fn grammar(language: Language) -> SupportLang {
         Language::Cpp => SupportLang::Cpp,
         Language::CSharp => SupportLang::CSharp,
         Language::Ruby => SupportLang::Ruby,
-    }
+        _ => return None,
+    })
 }
 
 pub fn is_document(path: &Path) -> bool {

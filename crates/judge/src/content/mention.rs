@@ -32,6 +32,7 @@ impl<'a> Mention<'a> {
             Ecosystem::Python => self.is_python_import(),
             Ecosystem::Cargo => self.is_rust_import(),
             Ecosystem::Go => self.is_go_import(),
+            _ => false,
         }
     }
 
@@ -45,6 +46,7 @@ impl<'a> Mention<'a> {
             Ecosystem::Python => self.is_in_python_manifest(),
             Ecosystem::Cargo => self.is_in_cargo_toml(),
             Ecosystem::Go => self.is_in_go_mod(),
+            _ => false,
         }
     }
 

@@ -69,7 +69,7 @@ impl Side {
     }
 
     fn parse(&self, text: &str) -> Option<Tree> {
-        StrDoc::try_new(text, grammar(self.language?)).ok().map(AstGrep::doc)
+        StrDoc::try_new(text, grammar(self.language?)?).ok().map(AstGrep::doc)
     }
 
     fn node_at(&self, at: usize) -> Option<Node<'_>> {

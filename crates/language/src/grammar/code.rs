@@ -108,6 +108,7 @@ fn statement_in(language: Language, code: &str) -> Example {
         Language::CSharp => ("cs", "class A { void F() { ", "; } }"),
         Language::C => ("c", "void f() { ", "; }"),
         Language::Cpp => ("cpp", "void f() { ", "; }"),
+        _ => (twiceshy_judge::extensions(language).next().unwrap_or_default(), "", ""),
     };
     Example::file(&format!("src/example.{extension}"), &[open, code, close].concat())
 }

@@ -131,7 +131,7 @@ pub(super) fn install_example(name: &str, ecosystem: Option<Ecosystem>) -> Examp
         Some(Ecosystem::Cargo) => "cargo add ",
         Some(Ecosystem::Go) if !name.contains('.') => "go get example.com/",
         Some(Ecosystem::Go) => "go get ",
-        Some(Ecosystem::Npm) | None => "npm install ",
+        _ => "npm install ",
     };
     format!("{installer}{name}").as_str().into()
 }
