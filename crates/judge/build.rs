@@ -29,7 +29,9 @@ fn main() {
     ] {
         generate(file, |sections| slice(sections.iter().map(|section| group(name, section))));
     }
-    for (file, name) in [("wrappers", "Wrapper"), ("implied-flags", "ImpliedFlag")] {
+    for (file, name) in
+        [("wrappers", "Wrapper"), ("implied-flags", "ImpliedFlag"), ("viewers", "Viewer"), ("tools", "Tool")]
+    {
         generate(file, |sections| slice(sections.iter().map(|section| record(name, section))));
     }
     generate("flags", |sections| slice(sections.iter().flat_map(usages)));
@@ -76,7 +78,7 @@ fn record(name: &str, Section { heading, lines }: &Section) -> String {
     let field = |line: &&str| {
         let (field, value) = pair(line);
         let value = match field {
-            "own-operands" | "joins-rest" => value.to_owned(),
+            "own-operands" | "file-operands" | "joins-rest" | "detaches" => value.to_owned(),
             "marker" | "prefix" => format!("Some({value:?})"),
             "means" => format!("{value:?}"),
             _ => list(value.split_whitespace()),
@@ -89,11 +91,13 @@ fn record(name: &str, Section { heading, lines }: &Section) -> String {
 
 /// A `Usage` for each command in the heading, from lines such as `--message VALUE -m`.
 fn usages(Section { heading, lines }: &Section) -> Vec<String> {
-    let (mut valued, mut synonyms) = (Vec::new(), Vec::new());
+    let (mut valued, mut paired, mut synonyms) = (Vec::new(), Vec::new(), Vec::new());
     for line in lines {
         let words: Vec<&str> = line.split_whitespace().collect();
         for word in &words[1..] {
-            if *word == "VALUE" {
+            if *word == "VALUE" && valued.last() == Some(&words[0]) {
+                paired.push(words[0]);
+            } else if *word == "VALUE" {
                 valued.push(words[0]);
             } else {
                 assert!(word.starts_with('-'), "`{word}` under [{heading}] is neither VALUE nor a flag");
@@ -102,7 +106,8 @@ fn usages(Section { heading, lines }: &Section) -> Vec<String> {
         }
     }
     let (valued, synonyms) = (list(valued), list(synonyms.iter().map(String::as_str)));
-    let usage = |command| format!("Usage {{ command: {command:?}, valued_flags: {valued}, synonyms: {synonyms} }}");
+    let fields = format!("valued_flags: {valued}, paired_flags: {}, synonyms: {synonyms}", list(paired));
+    let usage = |command| format!("Usage {{ command: {command:?}, {fields} }}");
     commands(heading).map(usage).collect()
 }
 

@@ -6,6 +6,7 @@ use twiceshy_core::effect::{Change, Content, Effects};
 use twiceshy_core::event::{Call, Op};
 
 use crate::shell::{self, PastLimit};
+use crate::tools;
 use crate::world::{World, absolute};
 
 /// What `call` would do.
@@ -15,7 +16,7 @@ pub fn effects(call: &Call, cwd: &Path, world: &dyn World) -> Result<Effects, Pa
         Op::Shell { command, background } => {
             let mut effects = shell::effects(command, cwd, world)?;
             if *background {
-                effects.runs.iter_mut().for_each(|run| run.decides_status = false);
+                effects.runs.iter_mut().for_each(|run| (run.in_background, run.decides_status) = (true, false));
             }
             return Ok(effects);
         }
@@ -26,7 +27,7 @@ pub fn effects(call: &Call, cwd: &Path, world: &dyn World) -> Result<Effects, Pa
         Op::Cell { path, cell, source, .. } => {
             vec![change(path, Content::Cell { cell: cell.clone(), source: source.clone() })]
         }
-        Op::Other { .. } => Vec::new(),
+        Op::Other { input } => return Ok(tools::effects(&call.tool, input, cwd, world)),
     };
     Ok(Effects { changes, ..Effects::default() })
 }

@@ -24,6 +24,7 @@ pub mod programs;
 mod rule;
 mod scene;
 mod shell;
+mod tools;
 mod validate;
 mod verdict;
 mod world;

@@ -4,7 +4,9 @@ use twiceshy_core::effect::{Install, Run};
 use twiceshy_core::rule::{Ecosystem, Task};
 
 use super::names::{family, subcommand_length};
-use crate::data::programs::{NO_TASK_FLAGS, NO_WRITE_FLAGS, PACKAGE_SUBCOMMANDS, TASK_RUNNERS};
+use crate::data::programs::{
+    FOLDER_FLAGS, MANIFEST_FLAGS, NO_TASK_FLAGS, NO_WRITE_FLAGS, PACKAGE_SUBCOMMANDS, TASK_RUNNERS,
+};
 use crate::data::{List, generated};
 
 static WRITERS: &[(Writes, List)] = generated!("writers");
@@ -46,6 +48,25 @@ pub(crate) fn writes(run: &Run) -> Option<(Writes, usize)> {
         return None;
     }
     Some((writes, skipped))
+}
+
+/// The folders that flags such as git's `-C` lead to, each from the one before.
+pub(crate) fn folders(run: &Run) -> Vec<String> {
+    let program = family(&run.program);
+    let mut folders = Vec::new();
+    for flag in &run.flags {
+        let Some(value) = &flag.value else { continue };
+        let is_listed = |list: List| list.if_it_mentions(program).has(&format!("{program} {}", flag.name));
+        if is_listed(FOLDER_FLAGS) {
+            folders.push(value.clone());
+        } else if is_listed(MANIFEST_FLAGS) && !run.has("--work-tree") {
+            // Maven takes a folder too, and a bare repository is a folder of its own.
+            let name = value.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+            let is_file = name == ".git" || name.ends_with(".toml") || name.ends_with(".xml");
+            folders.push(if is_file { format!("{value}/..") } else { value.clone() });
+        }
+    }
+    folders
 }
 
 pub(crate) fn installs(run: &Run) -> Vec<Install> {
@@ -92,7 +113,8 @@ fn find_row<T: Copy>(table: &[(T, List)], run: &Run) -> Option<(T, usize)> {
     table.iter().find_map(|&(value, commands)| Some((value, find_command(commands, run)?)))
 }
 
-fn find_command(commands: List, run: &Run) -> Option<usize> {
+/// How many operands the subcommand takes up, if the run is one of `commands`.
+pub(super) fn find_command(commands: List, run: &Run) -> Option<usize> {
     let program = family(&run.program);
     commands.if_it_mentions(program).iter().find_map(|command| {
         let mut words = command.split(' ');

@@ -3,14 +3,18 @@
 mod abilities;
 pub(crate) mod git;
 mod implied_flags;
+mod messages;
 mod names;
 mod reader;
+mod viewers;
 mod wrappers;
 
 pub use abilities::performs;
-pub(crate) use abilities::{Writes, installs, package_name, writes};
+pub(crate) use abilities::{Writes, folders, installs, package_name, writes};
 pub(crate) use implied_flags::stands_for_flag;
+pub(crate) use messages::{message, message_files};
 pub use names::family;
 pub(crate) use names::{is_program, program_name, subcommand_length, subcommand_words};
-pub(crate) use reader::{message_files, read};
+pub(crate) use reader::read;
+pub(crate) use viewers::shown;
 pub(crate) use wrappers::{Wrapped, unwrap};

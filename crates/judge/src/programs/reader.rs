@@ -3,10 +3,9 @@
 use twiceshy_core::effect::{Flag, Operand, Run};
 
 use super::implied_flags::implied_flag;
+use super::messages::inline_messages;
 use super::names::{family, program_name};
-use crate::data::programs::{
-    MESSAGE_FILE_FLAGS, MESSAGE_FLAGS, MESSAGE_PROGRAMS, ONE_DASH_PROGRAMS, SUBCOMMAND_ALIASES, SUFFIXED_FLAGS,
-};
+use crate::data::programs::{ONE_DASH_PROGRAMS, SUBCOMMAND_ALIASES, SUFFIXED_FLAGS};
 use crate::data::{List, generated};
 
 const MAX_SUBCOMMAND_WORDS: usize = 3;
@@ -19,11 +18,13 @@ struct Usage {
     command: &'static str,
     /// Flags that take a value, under their canonical names.
     valued_flags: List,
+    /// Those of them that take a second value, as `jq --arg NAME VALUE` does.
+    paired_flags: List,
     /// Each entry is `spelling=canonical`.
     synonyms: List,
 }
 
-/// `words` start with the program. `settings` are the `NAME=value` words in front of it.
+/// `words` start with the program. `settings` are its variables, as `NAME=value`.
 pub(crate) fn read(words: &[&str], settings: &[String]) -> Run {
     let mut reader = Reader::new(words.first().copied().unwrap_or_default());
     let mut rest = words.iter().skip(1).copied();
@@ -45,18 +46,6 @@ pub(crate) fn read(words: &[&str], settings: &[String]) -> Run {
     reader.finish(settings)
 }
 
-/// The files from which the run takes a message.
-pub(crate) fn message_files(run: &Run) -> Vec<String> {
-    message_values(run, MESSAGE_FILE_FLAGS)
-}
-
-fn message_values(run: &Run, flags: List) -> Vec<String> {
-    if !MESSAGE_PROGRAMS.has(&run.program) {
-        return Vec::new();
-    }
-    run.flags.iter().filter(|flag| flags.has(&flag.name)).filter_map(|flag| flag.value.clone()).collect()
-}
-
 struct Reader {
     run: Run,
     /// The program's family and the operands so far, while they may still be a subcommand.
@@ -69,13 +58,14 @@ impl Reader {
     fn new(written: &str) -> Self {
         let program = program_name(written);
         let command = family(&program).to_owned();
-        let mut reader = Self { command, run: Run { program, ..Run::default() }, usages: Vec::new() };
+        let mut reader =
+            Self { command, run: Run { program, written: written.to_owned(), ..Run::default() }, usages: Vec::new() };
         reader.find_usage();
         reader
     }
 
     fn find_usage(&mut self) {
-        self.usages.extend(USAGES.iter().find(|usage| usage.command == self.command));
+        self.usages.extend(USAGES.iter().filter(|usage| usage.command == self.command));
     }
 
     fn operand(&mut self, word: &str, maybe_value: bool) {
@@ -109,6 +99,9 @@ impl Reader {
             value = rest.next();
         }
         self.push_flag(canonical, value);
+        if self.usages.iter().any(|usage| usage.paired_flags.has(canonical)) {
+            self.push_flag(canonical, rest.next());
+        }
         value.is_some()
     }
 
@@ -153,7 +146,8 @@ impl Reader {
         if let Some(flag) = implied_flag(&self.command, &self.run, settings) {
             self.push_flag(flag, None);
         }
-        self.run.messages = message_values(&self.run, MESSAGE_FLAGS);
+        self.run.variables = settings.to_vec();
+        self.run.messages = inline_messages(&self.run);
         self.run
     }
 }

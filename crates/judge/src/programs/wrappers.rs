@@ -12,11 +12,16 @@ struct Wrapper {
     inert_flags: List,
     script_flags: List,
     folder_flags: List,
+    unset_flags: List,
+    clearing_flags: List,
+    waiting_flags: List,
+    detaches: bool,
     own_operands: usize,
     marker: Option<&'static str>,
     joins_rest: bool,
 }
 
+#[derive(Default)]
 pub(crate) struct Wrapped {
     /// Where the command starts among the arguments. There is a word there.
     pub start: usize,
@@ -27,6 +32,12 @@ pub(crate) struct Wrapped {
     pub folder: Option<String>,
     /// The `NAME=value` words in front of the command.
     pub settings: Vec<String>,
+    /// The names of the variables that the command does not inherit.
+    pub unset: Vec<String>,
+    /// It inherits no variable at all.
+    pub clears_variables: bool,
+    /// The wrapper returns without waiting for the command.
+    pub detaches: bool,
 }
 
 /// `None` if the program is no wrapper, or starts nothing with these arguments.
@@ -47,17 +58,39 @@ impl Wrapper {
         inert_flags: List::EMPTY,
         script_flags: List::EMPTY,
         folder_flags: List::EMPTY,
+        unset_flags: List::EMPTY,
+        clearing_flags: List::EMPTY,
+        waiting_flags: List::EMPTY,
+        detaches: false,
         own_operands: 0,
         marker: None,
         joins_rest: false,
     };
+
+    fn read_flag(&self, word: &str, arguments: &[&str], wrapped: &mut Wrapped) {
+        let (flag, attached) = word.split_once('=').map_or((word, None), |(flag, value)| (flag, Some(value)));
+        wrapped.clears_variables |= self.clearing_flags.has(flag);
+        wrapped.detaches &= !self.waiting_flags.has(flag);
+        let mut value = || {
+            wrapped.start += usize::from(attached.is_none());
+            attached.or_else(|| arguments.get(wrapped.start - 1).copied()).map(str::to_owned)
+        };
+        if self.folder_flags.has(flag) {
+            wrapped.folder = value();
+        } else if self.unset_flags.has(flag) {
+            wrapped.unset.extend(value());
+        } else if self.valued_flags.has(flag) {
+            value();
+        }
+    }
 
     /// Steps over the wrapper's own subcommand, flags and operands.
     fn find_command(&self, subcommand: &str, arguments: &[&str]) -> Option<Wrapped> {
         let mut subcommand = subcommand.split_whitespace().peekable();
         let mut operands_left = self.own_operands;
         let joins = self.joins_rest;
-        let mut wrapped = Wrapped { start: 0, is_script: joins, takes_rest: joins, folder: None, settings: Vec::new() };
+        let mut wrapped =
+            Wrapped { is_script: joins, takes_rest: joins, detaches: self.detaches, ..Wrapped::default() };
         loop {
             let word = *arguments.get(wrapped.start)?;
             wrapped.start += 1;
@@ -67,13 +100,8 @@ impl Wrapper {
             } else if is_past_subcommand && (self.script_flags.has(word) || self.marker == Some(word)) {
                 wrapped.is_script = self.script_flags.has(word);
                 return (wrapped.start < arguments.len()).then_some(wrapped);
-            } else if self.folder_flags.has(word) {
-                wrapped.folder = arguments.get(wrapped.start).map(ToString::to_string);
-                wrapped.start += 1;
-            } else if self.valued_flags.has(word) {
-                wrapped.start += 1;
             } else if word.starts_with('-') {
-                continue;
+                self.read_flag(word, arguments, &mut wrapped);
             } else if let Some(expected) = subcommand.next() {
                 if word != expected {
                     return None;

@@ -1,7 +1,6 @@
 //! Commands that change the shell itself, run scripts, or print something that can be known.
 
 use std::path::PathBuf;
-use std::rc::Rc;
 
 use twiceshy_core::effect::Run;
 
@@ -35,13 +34,37 @@ impl Shell<'_> {
                 self.nested_subshell(|shell| shell.script_from(&arguments[..1], flow))?;
                 Ok(Outcome::default())
             }
-            "source" | "." => self.nested(|shell| shell.script_file(arguments, flow)),
+            "source" | "." => {
+                arguments.iter().take(1).for_each(|script| self.activate(script));
+                self.nested(|shell| shell.script_file(arguments, flow))
+            }
+            "deactivate" => {
+                self.state.environment.deactivate();
+                Ok(Outcome::silent())
+            }
+            "wait" => {
+                self.wait(arguments);
+                Ok(Outcome::silent())
+            }
+            "read" => {
+                self.read_into(arguments, flow);
+                Ok(Outcome::silent())
+            }
             program if SHELLS.has(program) => self.nested_subshell(|shell| shell.child_shell(run, arguments, flow)),
             "find" => self.find(run, arguments, flow),
-            "echo" => printing(Some(echo(arguments))),
-            "printf" => printing(printf(arguments)),
-            "tee" => printing(flow.stdin_text()),
-            "cat" => printing(self.cat(arguments, flow)),
+            "echo" | "printf" => {
+                self.show(arguments.iter().flat_map(|word| word.holds.iter().cloned()));
+                let stdout = if run.program == "echo" { Some(echo(arguments)) } else { printf(arguments) };
+                let is_partial = arguments.iter().any(|word| word.unknown_from.is_some());
+                Ok(Outcome { stdout, is_partial, ..Outcome::default() })
+            }
+            "tee" => Ok(self.cat(&[], flow)),
+            "cat" => Ok(self.cat(arguments, flow)),
+            // Without a command, `xargs` prints its input.
+            "xargs" => {
+                self.show_input(flow);
+                Ok(Outcome::default())
+            }
             "pwd" => printing(self.state.cwd.as_ref().map(|cwd| cwd.to_string_lossy().into_owned())),
             "git" if run.has("--show-toplevel") => printing(Some(self.world.root().to_string_lossy().into_owned())),
             "which" | "command" => printing(operands(arguments).next().map(|name| format!("/usr/bin/{}", name.text))),
@@ -63,15 +86,24 @@ impl Shell<'_> {
         self.state.exits_on_error |= has(|word| word == "errexit" || word.starts_with('-') && word.contains('e'));
         self.state.exits_on_error &= !has(|word| word.starts_with('+') && word.contains('e'));
         self.state.pipefail |= has(|word| word == "pipefail");
+        let exports_all = &mut self.state.environment.exports_all;
+        *exports_all |= has(|word| word == "allexport" || word.starts_with('-') && word.contains('a'));
+        *exports_all &= !has(|word| word.starts_with('+') && word.contains('a'));
     }
 
     /// Only the input, and files that this command line wrote, are known.
-    fn cat(&self, files: &[Word], flow: &Flow) -> Option<String> {
+    pub(super) fn cat(&self, files: &[Word], flow: &Flow) -> Outcome {
         if files.is_empty() {
-            return flow.stdin_text();
+            return Outcome { stdout: flow.stdin_text(), is_partial: flow.has_partial_stdin(), ..Outcome::default() };
         }
-        let text_of = |file: &Word| if file.text == "-" { flow.stdin_text() } else { self.written_text(file) };
-        files.iter().filter_map(text_of).reduce(|all, text| all + &text)
+        let mut whole = Outcome::silent();
+        for file in files {
+            match file.text.as_str() {
+                "-" => whole.append_output(flow.stdin_text(), flow.has_partial_stdin()),
+                _ => whole.append_output(self.written_text(file), self.is_blurred(file)),
+            }
+        }
+        whole
     }
 
     /// Reads a program such as `./x.sh`, if it is a shell script that this command line wrote.
@@ -105,7 +137,7 @@ impl Shell<'_> {
         if !rest.is_empty() && !has_option('s') {
             return self.script_file(rest, flow);
         }
-        let Some(Input { text, origin }) = flow.stdin.as_deref() else { return Ok(Outcome::default()) };
+        let Some(Input { text, origin, .. }) = flow.stdin.as_deref() else { return Ok(Outcome::default()) };
         self.script(text, origin.clone(), &flow.without_stdin())
     }
 
@@ -114,7 +146,7 @@ impl Shell<'_> {
         let Some(file) = words.first() else { return Ok(Outcome::default()) };
         let input = match file.text.as_str() {
             "/dev/stdin" => flow.stdin.clone(),
-            _ => self.written_text(file).map(|text| Rc::new(Input { text, origin: Origin::Within(file.span.clone()) })),
+            _ => self.written_input(file),
         };
         match input {
             Some(input) => self.script(&input.text, input.origin.clone(), &flow.without_stdin()),

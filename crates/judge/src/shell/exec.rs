@@ -1,7 +1,10 @@
 //! One simple command: records the run, and looks through a wrapper to the command that it starts.
 
+use std::ops::Range;
+
 use twiceshy_core::effect::Run;
 
+use super::environment::Environment;
 use super::limits::PastLimit;
 use super::source::Origin;
 use super::state::{Flow, Outcome, Shell, Word};
@@ -18,27 +21,56 @@ impl Shell<'_> {
         if let Some(apart) = with_python_module_apart(words) {
             return self.exec(&apart, settings, flow);
         }
+        let span = name.span.start..last.span.end.max(name.span.end);
+        let virtual_env = self.virtual_env_of(name);
+        if settings.is_empty() && virtual_env.is_none() {
+            return self.start(words, span, flow);
+        }
+        let outer = self.state.environment.clone();
+        virtual_env.iter().chain(settings).for_each(|setting| self.state.environment.set(setting));
+        let outcome = self.start(words, span, flow);
+        self.state.environment = outer;
+        outcome
+    }
+
+    fn start(&mut self, words: &[Word], span: Range<usize>, flow: &Flow) -> Result<Outcome, PastLimit> {
         let texts: Vec<&str> = words.iter().map(|word| word.text.as_str()).collect();
-        let mut run = Run {
-            span: name.span.start..last.span.end.max(name.span.end),
-            cwd: self.state.cwd.clone(),
-            wrapper: flow.wrapper,
-            after: flow.after.clone(),
-            ..programs::read(&texts, settings)
-        };
-        self.read_message_files(&mut run, flow);
-        self.effects.installs.extend(programs::installs(&run));
-        self.change_files(&run, words, flow);
+        let read = programs::read(&texts, self.state.environment.settings());
+        let mut run = Run { span, wrapper: flow.wrapper, after: flow.after.clone(), ..read };
+        self.act(&mut run, words, flow);
 
         let index = self.effects.runs.len();
         self.effects.runs.push(run.clone());
+        self.connect(index, flow);
         let inner = Flow { wrapper: Some(index), ..flow.clone() };
         let mut outcome = match programs::unwrap(&run.program, &texts[1..]) {
-            Some(wrapped) => self.nested_subshell(|shell| shell.wrapped(&run, &words[1..], wrapped, &inner))?,
+            Some(wrapped) => {
+                let (mark, detaches) = (self.mark(), wrapped.detaches);
+                let outcome = self.nested_subshell(|shell| shell.wrapped(&run, &words[1..], wrapped, &inner))?;
+                if detaches {
+                    self.detach(mark);
+                }
+                outcome
+            }
             None => self.builtin(&run, words, &inner)?,
         };
         outcome.succeeded.push(index);
         Ok(outcome)
+    }
+
+    /// Works out the folder that the run acts in, and records what it does there.
+    fn act(&mut self, run: &mut Run, words: &[Word], flow: &Flow) {
+        let outer = self.state.cwd.clone();
+        for folder in programs::folders(run) {
+            let folder = Word::among(&folder, words, run);
+            self.state.cwd = self.resolve(&folder).filter(|_| folder.unknown_from.is_none());
+        }
+        run.cwd.clone_from(&self.state.cwd);
+        self.read_message(run, words, flow);
+        self.effects.installs.extend(programs::installs(run));
+        self.change_files(run, words, flow);
+        self.show_files(run, words, flow);
+        self.state.cwd = outer;
     }
 
     /// Reads the words, joined by spaces, as a script.
@@ -48,20 +80,16 @@ impl Shell<'_> {
         self.script(&script, Origin::Within(first.span.start..last.span.end), flow)
     }
 
-    fn read_message_files(&self, run: &mut Run, flow: &Flow) {
-        for file in programs::message_files(run) {
-            let text = match file.as_str() {
-                "-" | "/dev/stdin" => flow.stdin_text(),
-                _ => self.file_text(&Word::known(file, &run.span)),
-            };
-            run.messages.extend(text);
-        }
-    }
-
     fn wrapped(&mut self, run: &Run, arguments: &[Word], wrapped: Wrapped, flow: &Flow) -> Result<Outcome, PastLimit> {
-        if let Some(folder) = wrapped.folder {
-            self.state.cwd = self.resolve(&Word::known(folder, &run.span));
+        if let Some(folder) = &wrapped.folder {
+            let folder = Word::among(folder, arguments, run);
+            self.state.cwd = self.resolve(&folder).filter(|_| folder.unknown_from.is_none());
         }
+        if wrapped.clears_variables {
+            self.state.environment = Environment::default();
+        }
+        wrapped.unset.iter().for_each(|name| self.state.environment.unset(name));
+        wrapped.settings.iter().for_each(|setting| self.state.environment.set(setting));
         let words = &arguments[wrapped.start..];
         if run.program == "concurrently" {
             // Each argument is a script of its own.
@@ -72,9 +100,9 @@ impl Shell<'_> {
         } else if wrapped.is_script {
             self.script_from(if wrapped.takes_rest { words } else { &words[..1] }, flow)
         } else if ARGUMENT_FEEDERS.has(&run.program) {
-            self.exec(&with_input_as_arguments(run, words, flow), &wrapped.settings, &flow.without_stdin())
+            self.exec(&with_input_as_arguments(run, words, flow), &[], &flow.without_stdin())
         } else {
-            self.exec(words, &wrapped.settings, flow)
+            self.exec(words, &[], flow)
         }
     }
 }

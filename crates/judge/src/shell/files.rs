@@ -28,6 +28,11 @@ impl Shell<'_> {
         self.written.get(&self.resolve(file)?).cloned()
     }
 
+    /// Whether this command line changed the file in a way that is not wholly known.
+    pub(super) fn is_blurred(&self, file: &Word) -> bool {
+        self.resolve(file).is_none_or(|path| self.blurred.contains(&path))
+    }
+
     pub(super) fn file_text(&self, file: &Word) -> Option<String> {
         self.written_text(file).or_else(|| match self.world.read(&self.resolve(file)?) {
             FileState::Text(text) => Some(text),
@@ -35,8 +40,20 @@ impl Shell<'_> {
         })
     }
 
-    /// `text` is `None` if what is written is not known.
-    pub(super) fn write(&mut self, path: PathBuf, text: Option<String>, append: bool, span: &Range<usize>) {
+    /// `text` is `None` if what is written is not known, and `is_partial` if only a part of it is.
+    pub(super) fn write(
+        &mut self,
+        path: PathBuf,
+        text: Option<String>,
+        is_partial: bool,
+        append: bool,
+        span: &Range<usize>,
+    ) {
+        if is_partial || text.is_none() || append && !self.written.contains_key(&path) {
+            self.blurred.insert(path.clone());
+        } else if !append {
+            self.blurred.remove(&path);
+        }
         let earlier = self.written.remove(&path);
         let earlier = if append { earlier } else { None };
         let known = match (earlier, &text) {
@@ -64,18 +81,8 @@ impl Shell<'_> {
     /// Records what a known writer, such as `rm` or `sed -i`, does. `words` are the run's own.
     pub(super) fn change_files(&mut self, run: &Run, words: &[Word], flow: &Flow) {
         let Some((writes, skipped)) = programs::writes(run) else { return };
-        // A run has only the text of an operand. Its word also knows where it stands and whether it was expanded.
-        let word = |text: &str| match words[1..].iter().find(|word| word.text == text) {
-            Some(word) => word.clone(),
-            None => Word { text: text.to_owned(), unknown_from: text.find(['$', '`']), span: run.span.clone() },
-        };
+        let word = |text: &str| Word::among(text, words, run);
         let mut files: Vec<Word> = run.words().skip(skipped).take(MAX_FILES).map(word).collect();
-        let outer = self.state.cwd.clone();
-        if run.program == "git" {
-            for folder in run.values("-C") {
-                self.state.cwd = self.resolve(&word(folder));
-            }
-        }
         match writes {
             Writes::Deletes => files.iter().for_each(|file| self.delete(file)),
             Writes::Patches => self.apply_patch(run, files.last(), flow),
@@ -89,7 +96,7 @@ impl Shell<'_> {
             Writes::Stdin => {
                 for file in &files {
                     if let Some(path) = self.resolve(file) {
-                        self.write(path, flow.stdin_text(), run.has("--append"), &file.span);
+                        self.write(path, flow.stdin_text(), flow.has_partial_stdin(), run.has("--append"), &file.span);
                     }
                 }
             }
@@ -101,7 +108,6 @@ impl Shell<'_> {
             }
             Writes::InPlace => self.edit_in_place(run, files),
         }
-        self.state.cwd = outer;
     }
 
     /// The patch is the input, a file that this command line wrote, or the operand itself.
@@ -132,6 +138,7 @@ impl Shell<'_> {
         for file in files.iter().filter(|file| file.text != "-") {
             if let Some(path) = self.resolve(file) {
                 self.written.remove(&path);
+                self.blurred.insert(path.clone());
                 self.record(path, content.clone(), &file.span);
             }
         }
@@ -144,7 +151,7 @@ impl Shell<'_> {
             || sources.len() > 1
             || destination.as_ref().is_some_and(|path| self.world.is_folder(path));
         for source in sources {
-            let text = self.written_text(source);
+            let (text, is_partial) = (self.written_text(source), self.is_blurred(source));
             if moves {
                 self.delete(source);
             }
@@ -153,7 +160,7 @@ impl Shell<'_> {
                 Some(name) if into_folder => destination.join(name),
                 _ => destination.clone(),
             };
-            self.write(path, text, false, &target.span);
+            self.write(path, text, is_partial, false, &target.span);
         }
     }
 }

@@ -9,11 +9,15 @@ use super::limits::PastLimit;
 use super::scan::Heredoc;
 use super::source::{Origin, Source, children};
 use super::state::{Flow, Input, Outcome, Shell, Word};
+use super::streams::Stream;
+
+const TERMINALS: [&str; 3] = ["/dev/stdout", "/dev/stderr", "/dev/tty"];
 
 /// What a command's redirects say.
 #[derive(Default)]
 struct Redirects {
     stdin: Option<Rc<Input>>,
+    feed: Option<Rc<Stream>>,
     targets: Vec<Target>,
     /// tree-sitter files the arguments that follow a redirect under it.
     arguments: Vec<Word>,
@@ -35,17 +39,23 @@ impl Shell<'_> {
         flow: &Flow,
         body: impl FnOnce(&mut Self, &Flow, Vec<Word>) -> Result<Outcome, PastLimit>,
     ) -> Result<Outcome, PastLimit> {
-        let mut redirects = Redirects { stdin: flow.stdin.clone(), ..Redirects::default() };
+        let mut redirects = Redirects { stdin: flow.stdin.clone(), feed: flow.feed.clone(), ..Redirects::default() };
         for &node in nodes {
             self.redirect(node, source, &mut redirects)?;
         }
         // The shell opens the files before the body can change directory.
         let paths: Vec<_> = redirects.targets.iter().map(|target| self.resolve(&target.path)).collect();
-        let mut outcome = body(self, &Flow { stdin: redirects.stdin, ..flow.clone() }, redirects.arguments)?;
+        let mark = self.mark();
+        let flow = Flow { stdin: redirects.stdin, feed: redirects.feed, ..flow.clone() };
+        let mut outcome = body(self, &flow, redirects.arguments)?;
+        if redirects.targets.iter().any(|target| target.takes_stdout && !TERMINALS.contains(&target.path.text.as_str()))
+        {
+            self.divert(mark);
+        }
         for (target, path) in redirects.targets.iter().zip(paths) {
             let text = if target.takes_stdout { outcome.stdout.replace(String::new()) } else { None };
             if let Some(path) = path {
-                self.write(path, text, target.append, &target.path.span);
+                self.write(path, text, outcome.is_partial, target.append, &target.path.span);
             }
         }
         Ok(outcome)
@@ -69,16 +79,25 @@ impl Shell<'_> {
         let is_descriptor = operator.ends_with('&') && (path.text == "-" || path.text.parse::<u8>().is_ok());
         if let Ok(found) = heredoc {
             redirects.stdin = Some(Rc::new(self.heredoc_input(&heredocs[found], source, path.span)?));
+            redirects.feed = None;
         } else if operator == "<<<" {
-            redirects.stdin = Some(Rc::new(Input { text: path.text + "\n", origin: Origin::Within(path.span) }));
+            let (origin, is_partial) = (Origin::Within(path.span), path.unknown_from.is_some());
+            redirects.stdin = Some(Rc::new(Input { text: path.text + "\n", origin, is_partial }));
+            redirects.feed = Some(Rc::new(Stream { files: path.holds, ..Stream::default() }));
         } else if operator == "<" {
-            redirects.stdin =
-                self.written_text(&path).map(|text| Rc::new(Input { text, origin: Origin::Within(path.span) }));
+            redirects.stdin = self.written_input(&path);
+            redirects.feed = Some(Rc::new(Stream { files: self.files_named(&path), ..Stream::default() }));
         } else if operator.contains('>') && !is_descriptor {
             let takes_stdout = at == 0 || source.text(parts[0]) == "1";
             redirects.targets.push(Target { path, append: operator.ends_with(">>"), takes_stdout });
         }
         Ok(())
+    }
+
+    /// A file that this command line wrote, as input.
+    pub(super) fn written_input(&self, file: &Word) -> Option<Rc<Input>> {
+        let (origin, is_partial) = (Origin::Within(file.span.clone()), self.is_blurred(file));
+        Some(Rc::new(Input { text: self.written_text(file)?, origin, is_partial }))
     }
 
     /// `operator` is the span of `<<DELIMITER`.
@@ -92,8 +111,9 @@ impl Shell<'_> {
         if heredoc.strips_tabs {
             text = text.split_inclusive('\n').map(|line| line.trim_start_matches('\t')).collect();
         }
+        let mut is_partial = false;
         if heredoc.expands {
-            text = self.expand_heredoc(&text, &operator)?;
+            (text, is_partial) = self.expand_heredoc(&text, &operator)?;
         }
         let may_differ = text.len() != heredoc.body.len() || heredoc.expands && text.contains(['$', '`', '\\']);
         let origin = match source.origin {
@@ -101,6 +121,6 @@ impl Shell<'_> {
             Origin::At(start) => Origin::At(start + heredoc.body.start),
             within => within.clone(),
         };
-        Ok(Input { text, origin })
+        Ok(Input { text, origin, is_partial })
     }
 }

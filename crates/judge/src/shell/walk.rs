@@ -38,7 +38,11 @@ impl Shell<'_> {
             };
             let piece = without_keywords(&text[start..end]);
             if !piece.is_empty() && !in_array && !is_case_label && !text[end..].starts_with("()") {
+                let mark = self.mark();
                 self.piece(piece, &Source { offset: end - piece.len(), ..*whole }, flow)?;
+                if closer == Some('&') && !text[end..].starts_with("&&") {
+                    self.start_job(mark);
+                }
             }
             start = (end + 1).min(text.len());
         }
@@ -75,7 +79,8 @@ impl Shell<'_> {
                 }
                 Ok(Outcome::default())
             }
-            "variable_assignment" => self.assignment(node, source).map(|()| Outcome::silent()),
+            "variable_assignment" => self.assignment(node, source).map(|_| Outcome::silent()),
+            "declaration_command" | "unset_command" => self.nested(|shell| shell.declaration(node, source)),
             "command_substitution" | "process_substitution" => self.word(node, source).map(|_| Outcome::default()),
             _ if node.named_child_count() == 0 => Ok(Outcome::default()),
             _ => self.redirected(trailing, source, flow, |shell, flow, _| shell.compound(node, source, flow)),
@@ -93,7 +98,9 @@ impl Shell<'_> {
                 self.nested_subshell(|shell| shell.sequence(node, source, flow))?;
                 Ok(Outcome::silent())
             }
-            "do_group" | "else_clause" | "case_item" => self.sequence(node, source, flow).map(|_| Outcome::default()),
+            // The input of a loop goes to its `read`.
+            "do_group" => self.sequence(node, source, &Flow { feed: None, ..flow.clone() }).map(|_| Outcome::default()),
+            "else_clause" | "case_item" => self.sequence(node, source, flow).map(|_| Outcome::default()),
             _ => self.nested(|shell| shell.sequence(node, source, flow)).map(|_| Outcome::default()),
         }
     }
@@ -105,15 +112,17 @@ impl Shell<'_> {
         let mut fatal_if_failed = Vec::new();
         let parts = children(node);
         for (at, &child) in parts.iter().enumerate().filter(|(_, child)| child.is_named()) {
+            let mark = self.mark();
             let mut outcome = self.statement(child, source, &flow, &[])?;
             if parts.get(at + 1).is_some_and(|next| next.kind() == "&") {
                 outcome.succeeded.clear();
+                self.start_job(mark);
             }
             if self.state.exits_on_error || outcome.exits {
                 remember(&mut flow.after, &outcome.succeeded);
                 remember(&mut fatal_if_failed, &outcome.succeeded);
             }
-            whole.append_output(outcome.stdout);
+            whole.append_output(outcome.stdout, outcome.is_partial);
             (whole.succeeded, whole.exits) = (outcome.succeeded, outcome.exits);
         }
         whole.succeeded.extend(fatal_if_failed);
@@ -134,11 +143,12 @@ impl Shell<'_> {
         while let Some((on_success, next)) = links.pop() {
             let mut flow = flow.clone();
             let redirects = if links.is_empty() { trailing } else { &[] };
+            whole.last_link = Some(self.mark());
             if on_success {
                 remember(&mut flow.after, &whole.succeeded);
                 let outcome = self.statement(next, source, &flow, redirects)?;
                 remember(&mut whole.succeeded, &outcome.succeeded);
-                whole.append_output(outcome.stdout);
+                whole.append_output(outcome.stdout, outcome.is_partial);
                 whole.exits = false;
             } else {
                 // What follows `||` seldom runs, so its `cd` is not believed.
@@ -160,14 +170,18 @@ impl Shell<'_> {
             // tree-sitter reads `cd x && a 2>&1 | b` with the `cd` inside the first stage, where it has to last.
             let holds_list = stage.child_by_field_name("body").is_some_and(|body| body.kind() == "list");
             let run = |shell: &mut Self| shell.nested(|shell| shell.statement(stage, source, &flow, redirects));
+            let mark = self.mark();
             let outcome = if holds_list { run(self)? } else { self.subshell(run)? };
+            if at + 1 < stages.len() {
+                flow.feed = Some(self.pipe(outcome.last_link.filter(|_| holds_list).unwrap_or(mark), &flow));
+            }
             if !self.state.pipefail {
                 whole.succeeded.clear();
             }
             whole.succeeded.extend(outcome.succeeded);
-            flow.stdin =
-                outcome.stdout.clone().map(|text| Rc::new(Input { text, origin: Origin::Within(source.span(stage)) }));
-            whole.stdout = outcome.stdout;
+            let (origin, is_partial) = (Origin::Within(source.span(stage)), outcome.is_partial);
+            flow.stdin = outcome.stdout.clone().map(|text| Rc::new(Input { text, origin, is_partial }));
+            (whole.stdout, whole.is_partial) = (outcome.stdout, is_partial);
         }
         Ok(whole)
     }
@@ -206,12 +220,12 @@ impl Shell<'_> {
         Ok(Outcome::default())
     }
 
-    fn assignment(&mut self, node: Node, source: &Source) -> Result<(), PastLimit> {
+    /// Returns the variable's name.
+    pub(super) fn assignment<'s>(&mut self, node: Node, source: &Source<'s>) -> Result<&'s str, PastLimit> {
         let value = node.child_by_field_name("value").map(|value| self.word(value, source)).transpose()?;
-        if let Some(name) = node.child_by_field_name("name") {
-            self.state.variables.insert(source.text(name).to_owned(), value.unwrap_or_default());
-        }
-        Ok(())
+        let name = node.child_by_field_name("name").map(|name| source.text(name)).unwrap_or_default();
+        self.assign(name, value.unwrap_or_default());
+        Ok(name)
     }
 
     fn command(&mut self, node: Node, source: &Source, flow: &Flow, trailing: &[Node]) -> Result<Outcome, PastLimit> {

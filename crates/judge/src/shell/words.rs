@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use tree_sitter::Node;
+use twiceshy_core::effect::Read;
 
 use super::limits::{MAX_SCRIPT_BYTES, PastLimit};
 use super::printing::decode_escapes;
 use super::scan::substitution_length;
-use super::source::{Origin, Source, children};
-use super::state::{Flow, Shell, Word};
+use super::source::{Origin, Source, children, named_children};
+use super::state::{Flow, Outcome, Shell, Word};
 
 /// Stands for the file that `<(…)` makes.
 const PROCESS_FILE: &str = "/dev/fd/63";
@@ -22,7 +23,10 @@ impl Shell<'_> {
         let word = self.word(node, source)?;
         let is_expansion = matches!(node.kind(), "simple_expansion" | "expansion" | "command_substitution");
         if is_expansion && word.unknown_from.is_none() {
-            return Ok(word.text.split_whitespace().map(|field| Word::known(field, &word.span)).collect());
+            let field = |text| Word { is_glob: word.is_glob, ..Word::known(text, &word.span) };
+            let mut fields: Vec<Word> = word.text.split_whitespace().map(field).collect();
+            fields.iter_mut().take(1).for_each(|first| first.holds.clone_from(&word.holds));
+            return Ok(fields);
         }
         if node.kind() == "concatenation"
             && source.text(node) == word.text
@@ -31,7 +35,7 @@ impl Shell<'_> {
             && let Some((choices, tail)) = rest.split_once('}')
             && choices.contains(',')
         {
-            let field = |choice| Word::known([head, choice, tail].concat(), &word.span);
+            let field = |choice| Word { text: [head, choice, tail].concat(), ..word.clone() };
             return Ok(choices.split(',').take(MAX_BRACE_CHOICES).map(field).collect());
         }
         Ok(vec![word])
@@ -42,7 +46,9 @@ impl Shell<'_> {
         let span = source.span(node);
         let inside = |opener: usize| written.get(opener..written.len().saturating_sub(1)).unwrap_or_default();
         let mut word = match node.kind() {
-            "word" => Word::known(unescape(written, |_| true), &span),
+            "word" => {
+                Word { is_glob: written.contains(['*', '?', '[']), ..Word::known(unescape(written, |_| true), &span) }
+            }
             "raw_string" => Word::known(inside(1), &span),
             "ansi_c_string" => Word::known(decode_escapes(inside(2)), &span),
             "string" => self.double_quoted(node, source)?,
@@ -55,14 +61,12 @@ impl Shell<'_> {
             }
             "simple_expansion" => self.variable(&written[written.find('$').map_or(0, |at| at + 1)..], written),
             "expansion" if node.named_child_count() == 1 => self.variable(inside(2), written),
-            "command_substitution" => match self.output_of(node, source)? {
-                Some(text) => Word::known(text.trim_end_matches('\n'), &span),
-                None => Word::unknown("$(…)"),
-            },
+            "command_substitution" => self.substitution(node, source)?,
             "process_substitution" => {
-                let text = self.output_of(node, source)?.unwrap_or_default();
-                self.written.insert(PROCESS_FILE.into(), text);
-                Word::known(PROCESS_FILE, &span)
+                let (Outcome { stdout, is_partial, .. }, holds) = self.output_of(node, source)?;
+                let is_partial = is_partial || stdout.is_none();
+                self.write(PROCESS_FILE.into(), Some(stdout.unwrap_or_default()), is_partial, false, &span);
+                Word { holds, ..Word::known(PROCESS_FILE, &span) }
             }
             _ if node.named_child_count() == 0 => Word::known(written, &span),
             _ => {
@@ -79,8 +83,28 @@ impl Shell<'_> {
         Ok(Word { span, ..word })
     }
 
-    fn output_of(&mut self, substitution: Node, source: &Source) -> Result<Option<String>, PastLimit> {
-        Ok(self.nested_subshell(|shell| shell.sequence(substitution, source, &Flow::default()))?.stdout)
+    fn substitution(&mut self, node: Node, source: &Source) -> Result<Word, PastLimit> {
+        let (Outcome { stdout, is_partial, .. }, holds) = self.output_of(node, source)?;
+        let Some(text) = stdout else { return Ok(Word { holds, ..Word::unknown("$(…)") }) };
+        let unknown_from = is_partial.then(|| text.find(['$', '`']).unwrap_or_default());
+        Ok(Word { unknown_from, holds, ..Word::known(text.trim_end_matches('\n'), &(0..0)) })
+    }
+
+    /// The outcome of a substitution, and the files whose content it captures.
+    fn output_of(&mut self, substitution: Node, source: &Source) -> Result<(Outcome, Vec<Read>), PastLimit> {
+        let mark = self.mark();
+        let flow = Flow::default();
+        let outcome = self.nested_subshell(|shell| match named_children(substitution)[..] {
+            // `$(<file)` is short for `$(cat <file)`.
+            [redirect] if redirect.kind() == "file_redirect" => {
+                shell.redirected(&[redirect], source, &flow, |shell, flow, _| {
+                    shell.show_input(flow);
+                    Ok(shell.cat(&[], flow))
+                })
+            }
+            _ => shell.sequence(substitution, source, &flow),
+        })?;
+        Ok((outcome, self.capture(mark)))
     }
 
     fn expand_tilde(&self, word: &mut Word) {
@@ -119,7 +143,9 @@ impl Shell<'_> {
     }
 
     /// The body of a heredoc whose delimiter was not quoted. Quotes mean nothing in it, and substitutions run.
-    pub(super) fn expand_heredoc(&mut self, body: &str, span: &Range<usize>) -> Result<String, PastLimit> {
+    /// Also returns whether an expansion in it is not known.
+    pub(super) fn expand_heredoc(&mut self, body: &str, span: &Range<usize>) -> Result<(String, bool), PastLimit> {
+        let mut is_partial = false;
         let mut out = String::with_capacity(body.len());
         let mut rest = body;
         while let Some(at) = rest.find(['\\', '$', '`']) {
@@ -128,8 +154,9 @@ impl Shell<'_> {
             let length = if rest.starts_with("$(") || rest.starts_with('`') {
                 // The shell gives up on the heredoc at a substitution that never closes.
                 let Some(length) = substitution_length(rest)? else { break };
-                let stdout = self.substitution_in_heredoc(&rest[..length], span)?;
-                out.push_str(stdout.as_deref().map_or(&rest[..length], |text| text.trim_end_matches('\n')));
+                let outcome = self.substitution_in_heredoc(&rest[..length], span)?;
+                is_partial |= outcome.is_partial || outcome.stdout.is_none();
+                out.push_str(outcome.stdout.as_deref().map_or(&rest[..length], |text| text.trim_end_matches('\n')));
                 length
             } else if let Some(escaped) = rest.strip_prefix('\\') {
                 let is_special = escaped.starts_with(['$', '`', '\\', '\n']);
@@ -138,7 +165,10 @@ impl Shell<'_> {
             } else {
                 let length =
                     1 + rest[1..].bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
-                out.push_str(self.state.variables.get(&rest[1..length]).map_or(&rest[..length], |word| &word.text));
+                let value = self.state.variables.get(&rest[1..length]);
+                let is_expansion = length > 1 || rest.starts_with("${");
+                is_partial |= is_expansion && value.is_none_or(|word| word.unknown_from.is_some());
+                out.push_str(value.map_or(&rest[..length], |word| &word.text));
                 length
             };
             rest = &rest[length..];
@@ -146,17 +176,20 @@ impl Shell<'_> {
                 return Err(PastLimit::Size);
             }
         }
-        Ok(out + rest)
+        Ok((out + rest, is_partial))
     }
 
     /// What `$(…)` or a command in backticks prints, if that is known. Arithmetic is not worked out.
-    fn substitution_in_heredoc(&mut self, written: &str, span: &Range<usize>) -> Result<Option<String>, PastLimit> {
+    fn substitution_in_heredoc(&mut self, written: &str, span: &Range<usize>) -> Result<Outcome, PastLimit> {
         if written.starts_with("$((") {
-            return Ok(None);
+            return Ok(Outcome::default());
         }
         let opener = if written.starts_with('`') { "`" } else { "$(" };
         let (script, origin) = (&written[opener.len()..written.len() - 1], Origin::Within(span.clone()));
-        Ok(self.nested_subshell(|shell| shell.script(script, origin, &Flow::default()))?.stdout)
+        let mark = self.mark();
+        let outcome = self.nested_subshell(|shell| shell.script(script, origin, &Flow::default()))?;
+        self.capture(mark);
+        Ok(outcome)
     }
 }
 
