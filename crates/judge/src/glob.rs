@@ -19,6 +19,19 @@ pub(crate) fn validate_all(patterns: &[String]) -> Result<(), String> {
     patterns.iter().try_for_each(|pattern| validate(pattern))
 }
 
+/// Why the patterns select nothing, if later ones plainly take back all that earlier ones give.
+pub(crate) fn selects_nothing(patterns: &[String]) -> Option<String> {
+    let takes_back = |later: &String, pattern: &str| {
+        later.strip_prefix('!').is_some_and(|later| later == pattern || ["*", "**", "**/*"].contains(&later))
+    };
+    let survives = |(at, pattern): (usize, &String)| {
+        !pattern.starts_with('!') && !patterns[at..].iter().any(|later| takes_back(later, pattern))
+    };
+    let starts_full = patterns.iter().all(|pattern| pattern.starts_with('!') && !takes_back(pattern, "*"));
+    let is_empty = !starts_full && !patterns.iter().enumerate().any(survives);
+    is_empty.then(|| format!("the patterns `{}` leave nothing", patterns.join("`, `")))
+}
+
 /// Applies `patterns` in order, so a later `!pattern` takes back an earlier one. With only those, all else is in.
 pub fn selects(patterns: &[String], matches: impl Fn(&str) -> bool) -> bool {
     let initially = patterns.iter().all(|pattern| pattern.starts_with('!'));

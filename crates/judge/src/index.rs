@@ -12,6 +12,7 @@ use twiceshy_core::verdict::ScopedRule;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::keys::{Posting, Searched};
+use crate::pattern::BEYOND_ASCII;
 use crate::rule;
 use crate::scene::Scene;
 
@@ -125,7 +126,10 @@ pub struct Haystack {
 
 impl Haystack {
     pub fn new(text: &str) -> Self {
-        let text = text.as_bytes().to_ascii_lowercase();
+        let mut text = text.as_bytes().to_ascii_lowercase();
+        if !text.is_ascii() {
+            text.extend(BEYOND_ASCII.as_bytes());
+        }
         let mut trigrams = [0; 512];
         for bit in text.windows(3).map(trigram) {
             trigrams[bit / 64] |= 1 << (bit % 64);

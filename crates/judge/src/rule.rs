@@ -6,10 +6,9 @@ use twiceshy_core::rule::{Rule, Spec};
 use twiceshy_core::verdict::Finding;
 
 use crate::keys::{Lookups, Posting};
-use crate::programs::git;
 use crate::scene::Scene;
-use crate::world::World;
-use crate::{advice, glob, matchers};
+use crate::world::{Branch, World};
+use crate::{advice, glob, landing, matchers};
 
 /// What the index files the rule under.
 pub(crate) fn postings(rule: &Rule) -> BTreeSet<Posting> {
@@ -30,14 +29,19 @@ pub(crate) fn lookups(scene: &Scene) -> Lookups {
 }
 
 pub(crate) fn findings(scene: &Scene, rule: &Rule) -> Vec<Finding> {
-    if !holds_here(rule, scene.world) {
+    if !holds_for_agent(rule, scene.world) {
         return Vec::new();
     }
-    if rule.is_advice() {
-        return advice::findings(scene, rule);
-    }
-    let found = rule.spec.matchers.iter().flat_map(|matcher| matchers::findings(matcher, scene, rule));
-    found.filter(|finding| !has_left_its_branches(scene, &rule.spec, finding)).collect()
+    let mut found = match rule.is_advice() {
+        true => advice::findings(scene, rule),
+        false => rule.spec.matchers.iter().flat_map(|matcher| matchers::findings(matcher, scene, rule)).collect(),
+    };
+    let is_on_its_branches =
+        |finding: &Finding| landing::branches(scene, finding).iter().any(|branch| is_about_branch(&rule.spec, branch));
+    found.retain(|finding| {
+        landing::is_in_project(scene, finding) && (rule.spec.branches.is_empty() || is_on_its_branches(finding))
+    });
+    found
 }
 
 /// Whether one of the findings of a rule on probation is in the part that blocks already.
@@ -51,24 +55,20 @@ pub(crate) fn blocks_on_probation(scene: &Scene, rule: &Rule, found: &[Finding])
     findings(scene, &Rule { spec, ..Rule::default() }).iter().any(is_found)
 }
 
-/// Whether the rule's `agents` and `branches` include this one.
-pub fn holds_here(Rule { spec, yields_in, .. }: &Rule, world: &dyn World) -> bool {
-    (spec.agents.is_empty() || world.is_among(&spec.agents))
-        && (yields_in.is_empty() || !world.is_among(yields_in))
-        && (spec.branches.is_empty() || world.is_on_branch(&|branch| is_about_branch(spec, branch)))
+/// Whether the rule's `agents` include this one, and its `branches` the one that is checked out.
+pub fn holds_here(rule: &Rule, world: &dyn World) -> bool {
+    holds_for_agent(rule, world)
+        && (rule.spec.branches.is_empty() || is_about_branch(&rule.spec, &world.branch(world.root())))
 }
 
-/// Whether the same call first goes to a branch that the rule is not about, as `git switch -c fix && git commit` does.
-fn has_left_its_branches(scene: &Scene, spec: &Spec, finding: &Finding) -> bool {
-    let Some(span) = &finding.span else { return false };
-    if spec.branches.is_empty() {
-        return false;
+fn holds_for_agent(Rule { spec, yields_in, .. }: &Rule, world: &dyn World) -> bool {
+    (spec.agents.is_empty() || world.is_among(&spec.agents)) && (yields_in.is_empty() || !world.is_among(yields_in))
+}
+
+fn is_about_branch(spec: &Spec, branch: &Branch) -> bool {
+    match branch {
+        Branch::Named(name) => glob::selects(&spec.branches, |pattern| pattern == "*" || glob::fits(pattern, name)),
+        Branch::Unknown => false,
+        Branch::Every => true,
     }
-    let earlier = scene.effects.runs.iter().filter(|run| run.span.end <= span.start);
-    let last_branch = earlier.rev().find_map(|run| git::checkout(run)?.branch);
-    last_branch.is_some_and(|branch| !is_about_branch(spec, branch))
-}
-
-fn is_about_branch(spec: &Spec, branch: &str) -> bool {
-    glob::selects(&spec.branches, |pattern| pattern == "*" || glob::fits(pattern, branch))
 }

@@ -13,6 +13,24 @@ pub struct Flaw {
     pub message: String,
 }
 
+/// For a rule that is being made. It also has to be able to fire.
+pub fn validate_new(spec: &Spec) -> Result<(), Flaw> {
+    validate(spec)?;
+    let flaw = |key, entry, reason| Err(Flaw { key, entry, message: format!("the rule could never fire: {reason}") });
+    for (key, patterns) in [("paths", &spec.paths), ("branches", &spec.branches)] {
+        if let Some(reason) = glob::selects_nothing(patterns) {
+            return flaw(key, None, reason);
+        }
+    }
+    for (entry, matcher) in spec.matchers.iter().enumerate() {
+        if let Some(reason) = matchers::never_fires(matcher, spec) {
+            return flaw("match", Some(entry), reason);
+        }
+    }
+    Ok(())
+}
+
+/// For any rule, also one that is stored.
 pub fn validate(spec: &Spec) -> Result<(), Flaw> {
     let flaw_in = |key| move |message| Flaw { key, entry: None, message };
     if spec.action.is_none() && !spec.matchers.is_empty() {
@@ -32,7 +50,9 @@ pub fn validate(spec: &Spec) -> Result<(), Flaw> {
     glob::validate_all(&spec.branches).map_err(flaw_in("branches"))?;
     let is_empty = |example: &Example| example.call().is_none() && example.reply.is_none();
     if spec.examples.stop.iter().chain(&spec.examples.pass).any(is_empty) {
-        return Err(flaw_in("examples")("an example needs a `command`, a `path`, a `tool` or a `reply`".into()));
+        return Err(flaw_in("examples")(
+            "an example needs a `command`, a `path`, a `read`, a `tool` or a `reply`".into(),
+        ));
     }
     Ok(())
 }

@@ -34,6 +34,15 @@ pub struct Uncommitted {
     pub modified: Option<Millis>,
 }
 
+#[derive(Debug, PartialEq)]
+pub enum Branch {
+    Named(String),
+    /// Also a detached head, and a folder outside git. No rule that is limited to some branches holds here.
+    Unknown,
+    /// An imagined project is on every branch at once, unless it is given one.
+    Every,
+}
+
 /// The defaults describe an empty project.
 pub trait World {
     fn root(&self) -> &Path;
@@ -64,9 +73,19 @@ pub trait World {
         false
     }
 
-    /// Whether the checkout's branch satisfies a rule's `branches`.
-    fn is_on_branch(&self, _fits: &dyn Fn(&str) -> bool) -> bool {
+    /// Whether the project's rules hold for a command in `folder`. `None` is a folder that is not known, or no folder.
+    fn answers_for(&self, _folder: Option<&Path>) -> bool {
         true
+    }
+
+    /// The top of the git checkout that `folder` is in.
+    fn checkout(&self, _folder: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    /// The branch that is checked out in `folder`.
+    fn branch(&self, _folder: &Path) -> Branch {
+        Branch::Every
     }
 
     /// Whether a rule that is limited to `agents` holds here.
@@ -128,8 +147,8 @@ impl World for Imagined {
         inside.map(|name| name.to_string_lossy().into_owned()).collect()
     }
 
-    fn is_on_branch(&self, fits: &dyn Fn(&str) -> bool) -> bool {
-        self.branch.as_deref().is_none_or(fits)
+    fn branch(&self, _folder: &Path) -> Branch {
+        self.branch.clone().map_or(Branch::Every, Branch::Named)
     }
 
     fn records(&self) -> &[Record] {

@@ -72,7 +72,7 @@ fn judge(rule: &Rule, project: &Imagined, steps: &str) -> Option<Finding> {
 fn failures(head: &str, lines: &[&str]) -> Vec<String> {
     let spec = serde_saphyr::from_str::<Spec>(&head.replacen('{', "{ action: block,", 1));
     let spec = spec.map_err(|error| error.to_string());
-    let spec = spec.and_then(|spec| twiceshy_judge::validate(&spec).map(|()| spec).map_err(|flaw| flaw.message));
+    let spec = spec.and_then(|spec| twiceshy_judge::validate_new(&spec).map(|()| spec).map_err(|flaw| flaw.message));
     let refusal = lines.iter().find_map(|line| line.strip_prefix("refused "));
     let mut rule = match (spec, refusal) {
         (Ok(spec), None) => Rule { spec, ..Rule::default() },

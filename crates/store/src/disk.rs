@@ -77,8 +77,8 @@ impl World for Disk<'_> {
         entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect()
     }
 
-    fn is_on_branch(&self, fits: &dyn Fn(&str) -> bool) -> bool {
-        self.project.branch().is_some_and(|branch| fits(&branch))
+    fn branch(&self, _: &Path) -> twiceshy_judge::Branch {
+        self.project.branch().map_or(twiceshy_judge::Branch::Unknown, twiceshy_judge::Branch::Named)
     }
 
     fn is_among(&self, agents: &[Agent]) -> bool {

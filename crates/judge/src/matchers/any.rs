@@ -1,8 +1,9 @@
-//! `any`.
+//! `any`: one of several matchers. It is of use inside `all`, because the entries of `match` are alternatives already.
 
-use twiceshy_core::rule::{Matcher, Rule};
+use twiceshy_core::rule::{Matcher, Rule, Spec};
 use twiceshy_core::verdict::Finding;
 
+use super::all::validate_nesting;
 use super::kind::{Facts, Kind};
 use crate::keys::{Lookups, Posting};
 use crate::scene::Scene;
@@ -11,24 +12,41 @@ pub(super) struct AnyKind<'a>(pub &'a [Matcher]);
 
 impl<'a> Kind<'a> for AnyKind<'a> {
     fn validate(&self) -> Result<(), String> {
-        Err(format!("{:?} is not supported", self.0))
+        validate_nesting("any", self.0)?;
+        self.0.iter().try_for_each(super::validate)
+    }
+
+    fn never_fires(&self, rule: &Spec) -> Option<String> {
+        self.0.iter().find_map(|matcher| super::never_fires(matcher, rule))
     }
 
     fn postings(&self) -> Vec<Posting> {
-        Vec::new()
+        self.0.iter().flat_map(super::postings).collect()
     }
 
+    /// The kinds inside make the lookups.
     fn add_lookups(_: &Scene, _: &mut Lookups) {}
 
-    fn findings(&self, _: &Scene, _: &Rule) -> Vec<Finding> {
-        Vec::new()
+    fn findings(&self, scene: &Scene, rule: &Rule) -> Vec<Finding> {
+        self.0.iter().flat_map(|matcher| super::findings(matcher, scene, rule)).collect()
     }
 
     fn facts(&self) -> Facts {
-        Facts::CALLS
+        let any = |fact: fn(Facts) -> bool| self.0.iter().map(super::facts).any(fact);
+        Facts {
+            judges_calls: any(|facts| facts.judges_calls),
+            judges_replies: any(|facts| facts.judges_replies),
+            is_about_files: any(|facts| facts.is_about_files),
+            is_about_content: any(|facts| facts.is_about_content),
+            is_obligation: any(|facts| facts.is_obligation),
+        }
     }
 
     fn head_words(&self) -> Vec<String> {
-        Vec::new()
+        self.0.iter().flat_map(super::head_words).collect()
+    }
+
+    fn label(&self) -> Option<String> {
+        self.0.iter().find_map(super::label)
     }
 }

@@ -1,34 +1,72 @@
-//! `file_name`.
+//! `file_name`: the name of a file that would be created.
 
-use twiceshy_core::rule::{Rule, TextMatcher};
+use twiceshy_core::effect::Change;
+use twiceshy_core::rule::{FileOp, Rule, Spec, TextMatcher};
 use twiceshy_core::verdict::Finding;
 
-use super::kind::{Facts, Kind};
+use super::kind::{Facts, Kind, Opportunity};
+use super::path;
+use crate::content::file_name;
 use crate::keys::{Lookups, Posting};
+use crate::pattern::{self, TextPattern};
 use crate::scene::Scene;
 
 pub(super) struct FileNameKind<'a>(pub &'a TextMatcher);
 
 impl<'a> Kind<'a> for FileNameKind<'a> {
     fn validate(&self) -> Result<(), String> {
-        Err(format!("{:?} is not supported", self.0))
+        pattern::validate_name(self.0, "file_name")
+    }
+
+    fn never_fires(&self, _: &Spec) -> Option<String> {
+        pattern::never_fires(self.0)
     }
 
     fn postings(&self) -> Vec<Posting> {
-        Vec::new()
+        Posting::any_of(path::KEY, &pattern::needles(self.0))
     }
 
-    fn add_lookups(_: &Scene, _: &mut Lookups) {}
+    fn add_lookups(scene: &Scene, lookups: &mut Lookups) {
+        path::add_lookups(scene, lookups);
+    }
 
-    fn findings(&self, _: &Scene, _: &Rule) -> Vec<Finding> {
-        Vec::new()
+    fn findings(&self, scene: &Scene, rule: &Rule) -> Vec<Finding> {
+        let as_regex = self.0.contains.as_deref().map(|text| TextMatcher {
+            contains: None,
+            regex: Some(as_part_of_a_name(text)),
+            ..self.0.clone()
+        });
+        let Ok(pattern) = TextPattern::new(as_regex.as_ref().unwrap_or(self.0)) else { return Vec::new() };
+        let finding = |(number, change): (usize, &Change)| {
+            let name = file_name(&change.path);
+            let fault = pattern.fault(&name).filter(|_| path::operation(scene, change) == FileOp::Create)?;
+            let created = path::finding(scene, number, "creates");
+            Some(Finding { what: format!("{}, whose name {fault}", created.what), is_new_file: true, ..created })
+        };
+        scene.changes_in_scope(rule).filter_map(finding).collect()
     }
 
     fn facts(&self) -> Facts {
-        Facts::CALLS
+        Facts::FILES
     }
 
     fn head_words(&self) -> Vec<String> {
-        Vec::new()
+        self.0.contains.iter().cloned().collect()
     }
+
+    fn label(&self) -> Option<String> {
+        Some(format!("{} in file names", self.0.contains.as_ref()?))
+    }
+
+    fn opportunity(&self) -> Option<Opportunity<'a>> {
+        Some(Opportunity::Editing)
+    }
+}
+
+/// A regex for `text` outside a longer word. In a name, `_` parts words: `_v2` is in `cart_v2.ts`.
+fn as_part_of_a_name(text: &str) -> String {
+    let is_in_a_word = |c: char| c.is_ascii_alphanumeric();
+    let start = if text.starts_with(is_in_a_word) { "(?:^|[^A-Za-z0-9])" } else { "" };
+    let end = if text.ends_with(is_in_a_word) { "(?:$|[^A-Za-z0-9])" } else { "" };
+    format!("{start}{}{end}", pattern::escape(text))
 }

@@ -1,6 +1,6 @@
 //! What each kind of matcher has to provide.
 
-use twiceshy_core::rule::Rule;
+use twiceshy_core::rule::{Rule, Spec};
 use twiceshy_core::verdict::Finding;
 
 use crate::keys::{Lookups, Posting};
@@ -10,6 +10,11 @@ use crate::scene::Scene;
 pub(super) trait Kind<'a> {
     /// Refuses a matcher that could never work. The message says how to mend it.
     fn validate(&self) -> Result<(), String>;
+
+    /// Why a valid matcher could never match in this rule. A new rule is refused for that, and a stored one still loads.
+    fn never_fires(&self, _rule: &Spec) -> Option<String> {
+        None
+    }
 
     /// What the index files the matcher under.
     fn postings(&self) -> Vec<Posting>;

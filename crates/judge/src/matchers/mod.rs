@@ -29,7 +29,7 @@ mod tool;
 
 use kind::Kind;
 pub use kind::{Facts, Opportunity};
-use twiceshy_core::rule::{Matcher, Rule};
+use twiceshy_core::rule::{Matcher, Rule, Spec};
 use twiceshy_core::verdict::Finding;
 
 use crate::keys::{Lookups, Posting};
@@ -78,12 +78,20 @@ pub(crate) fn validate(matcher: &Matcher) -> Result<(), String> {
     kind_of(matcher).validate()
 }
 
+pub(crate) fn never_fires(matcher: &Matcher, rule: &Spec) -> Option<String> {
+    kind_of(matcher).never_fires(rule)
+}
+
 pub(crate) fn postings(matcher: &Matcher) -> Vec<Posting> {
     kind_of(matcher).postings()
 }
 
 pub(crate) fn findings(matcher: &Matcher, scene: &Scene, rule: &Rule) -> Vec<Finding> {
     kind_of(matcher).findings(scene, rule)
+}
+
+pub fn facts(matcher: &Matcher) -> Facts {
+    kind_of(matcher).facts()
 }
 
 /// See [`Facts::is_about_files`].

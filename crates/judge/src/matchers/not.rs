@@ -1,8 +1,9 @@
-//! `not`.
+//! `not`: an exception. It has a meaning only inside `all`, which gives it that meaning.
 
 use twiceshy_core::rule::{Matcher, Rule};
 use twiceshy_core::verdict::Finding;
 
+use super::any::AnyKind;
 use super::kind::{Facts, Kind};
 use crate::keys::{Lookups, Posting};
 use crate::scene::Scene;
@@ -11,7 +12,8 @@ pub(super) struct NotKind<'a>(pub &'a [Matcher]);
 
 impl<'a> Kind<'a> for NotKind<'a> {
     fn validate(&self) -> Result<(), String> {
-        Err(format!("{:?} is not supported", self.0))
+        Err("`not` alone would match nearly every call; put it directly in `all`, beside the check that it narrows"
+            .into())
     }
 
     fn postings(&self) -> Vec<Posting> {
@@ -20,12 +22,13 @@ impl<'a> Kind<'a> for NotKind<'a> {
 
     fn add_lookups(_: &Scene, _: &mut Lookups) {}
 
+    /// An exception takes findings away, and has none of its own.
     fn findings(&self, _: &Scene, _: &Rule) -> Vec<Finding> {
         Vec::new()
     }
 
     fn facts(&self) -> Facts {
-        Facts::CALLS
+        AnyKind(self.0).facts()
     }
 
     fn head_words(&self) -> Vec<String> {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use twiceshy_core::effect::{Change, Content};
-use twiceshy_core::rule::{FileOp, PathMatcher, Rule};
+use twiceshy_core::rule::{FileOp, PathMatcher, Rule, Spec};
 use twiceshy_core::text::one_line;
 use twiceshy_core::verdict::{Finding, Site};
 
@@ -14,7 +14,7 @@ use crate::glob;
 use crate::keys::{Lookups, Posting, Searched};
 use crate::scene::Scene;
 
-const KEY: &str = "path";
+pub(super) const KEY: &str = "path";
 
 pub(super) struct PathKind<'a>(pub &'a PathMatcher);
 
@@ -24,6 +24,10 @@ impl<'a> Kind<'a> for PathKind<'a> {
             return Err("a `path` matcher needs a `glob`".into());
         }
         glob::validate_all(&self.0.glob)
+    }
+
+    fn never_fires(&self, _: &Spec) -> Option<String> {
+        glob::selects_nothing(&self.0.glob)
     }
 
     fn postings(&self) -> Vec<Posting> {
@@ -83,10 +87,14 @@ impl PathKind<'_> {
 
 /// Postings for the changes to files that `patterns` select.
 pub(crate) fn postings(patterns: &[String]) -> Vec<Posting> {
+    postings_under(KEY, patterns)
+}
+
+pub(super) fn postings_under(key: &str, patterns: &[String]) -> Vec<Posting> {
     let included = patterns.iter().filter(|pattern| !pattern.starts_with('!'));
-    let postings: Vec<Posting> = included.map(|pattern| Posting::new(KEY, glob::literal(pattern))).collect();
+    let postings: Vec<Posting> = included.map(|pattern| Posting::new(key, glob::literal(pattern))).collect();
     // With nothing but exclusions, every other file is selected.
-    if postings.is_empty() { vec![Posting::always(KEY)] } else { postings }
+    if postings.is_empty() { vec![Posting::always(key)] } else { postings }
 }
 
 pub(crate) fn add_lookups(scene: &Scene, lookups: &mut Lookups) {

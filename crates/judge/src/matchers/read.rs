@@ -1,27 +1,61 @@
-//! `read`.
+//! `read`: a file whose content a call would show to the agent.
 
-use twiceshy_core::rule::{List, Rule};
-use twiceshy_core::verdict::Finding;
+use twiceshy_core::effect::Read;
+use twiceshy_core::rule::{List, Rule, Spec};
+use twiceshy_core::text::one_line;
+use twiceshy_core::verdict::{Finding, Site};
 
-use super::kind::{Facts, Kind};
-use crate::keys::{Lookups, Posting};
+use super::kind::{Facts, Kind, words_in};
+use super::path;
+use crate::content::file_name;
+use crate::glob;
+use crate::keys::{Lookups, Posting, Searched};
 use crate::scene::Scene;
+
+const KEY: &str = "read";
 
 pub(super) struct ReadKind<'a>(pub &'a List);
 
 impl<'a> Kind<'a> for ReadKind<'a> {
     fn validate(&self) -> Result<(), String> {
-        Err(format!("{:?} is not supported", self.0))
+        if self.0.is_empty() {
+            return Err("a `read` matcher needs a pattern, such as `.env`".into());
+        }
+        glob::validate_all(self.0)
+    }
+
+    fn never_fires(&self, _: &Spec) -> Option<String> {
+        glob::selects_nothing(self.0)
     }
 
     fn postings(&self) -> Vec<Posting> {
-        Vec::new()
+        path::postings_under(KEY, self.0)
     }
 
-    fn add_lookups(_: &Scene, _: &mut Lookups) {}
+    fn add_lookups(scene: &Scene, lookups: &mut Lookups) {
+        for read in &scene.effects.reads {
+            lookups.add([KEY], Searched::Text(read.path.to_string_lossy().into_owned()));
+        }
+    }
 
-    fn findings(&self, _: &Scene, _: &Rule) -> Vec<Finding> {
-        Vec::new()
+    fn findings(&self, scene: &Scene, rule: &Rule) -> Vec<Finding> {
+        // Without limits the rule is not confined to the project, because its patterns may point outside.
+        let has_limits = !rule.spec.paths.is_empty() || rule.spec.outside_tests;
+        let is_selected = |(_, read): &(usize, &Read)| {
+            scene.selects(self.0, &read.path) && (!has_limits || scene.is_file_in_scope(rule, &read.path))
+        };
+        let finding = |(number, read): (usize, &Read)| {
+            let path = scene.shown(&read.path);
+            Finding {
+                what: format!("reads {}", one_line(&path, 120)),
+                span: read.span.clone(),
+                path: Some(path),
+                site: Site::Read(number),
+                names: vec![vec![file_name(&read.path)]],
+                ..Finding::default()
+            }
+        };
+        scene.effects.reads.iter().enumerate().filter(is_selected).map(finding).collect()
     }
 
     fn facts(&self) -> Facts {
@@ -29,6 +63,10 @@ impl<'a> Kind<'a> for ReadKind<'a> {
     }
 
     fn head_words(&self) -> Vec<String> {
-        Vec::new()
+        words_in(self.0.iter())
+    }
+
+    fn label(&self) -> Option<String> {
+        Some(format!("read {}", self.0.first()?))
     }
 }

@@ -1,12 +1,11 @@
 //! `reply`: text in the agent's final message.
 
-use twiceshy_core::rule::{Rule, TextMatcher};
-use twiceshy_core::text::one_line;
+use twiceshy_core::rule::{Rule, Spec, TextMatcher, Within};
 use twiceshy_core::verdict::Finding;
 
 use super::kind::{Facts, Kind};
 use crate::keys::{Lookups, Posting, Searched};
-use crate::pattern::{self, first_match};
+use crate::pattern;
 use crate::scene::Scene;
 
 /// The key for the end of a turn.
@@ -16,7 +15,11 @@ pub(super) struct ReplyKind<'a>(pub &'a TextMatcher);
 
 impl<'a> Kind<'a> for ReplyKind<'a> {
     fn validate(&self) -> Result<(), String> {
-        pattern::validate(self.0)
+        pattern::validate_in(self.0, "reply", &[Within::Code, Within::Comments])
+    }
+
+    fn never_fires(&self, _: &Spec) -> Option<String> {
+        pattern::never_fires(self.0)
     }
 
     fn postings(&self) -> Vec<Posting> {
@@ -28,8 +31,10 @@ impl<'a> Kind<'a> for ReplyKind<'a> {
     }
 
     fn findings(&self, scene: &Scene, _: &Rule) -> Vec<Finding> {
-        let Some(found) = scene.reply.and_then(|reply| first_match(self.0, reply)) else { return Vec::new() };
-        vec![Finding { what: format!("the reply says \"{}\"", one_line(found, 60)), ..Finding::default() }]
+        // Some clients do not pass the reply on, and nothing can be demanded of one that is not known.
+        let Some(reply) = scene.reply.filter(|reply| !reply.trim().is_empty()) else { return Vec::new() };
+        let fault = pattern::fault(self.0, reply);
+        fault.map(|fault| Finding { what: format!("the reply {fault}"), ..Finding::default() }).into_iter().collect()
     }
 
     fn facts(&self) -> Facts {

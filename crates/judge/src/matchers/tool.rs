@@ -7,7 +7,7 @@ use twiceshy_core::verdict::Finding;
 use super::kind::{Facts, Kind, words_in};
 use crate::glob;
 use crate::keys::{Lookups, Posting, Searched};
-use crate::pattern::{self, first_match};
+use crate::pattern;
 use crate::scene::Scene;
 
 const KEY: &str = "tool";
@@ -52,7 +52,7 @@ impl<'a> Kind<'a> for ToolKind<'a> {
 
 impl ToolKind<'_> {
     fn matches(&self, call: &Call) -> bool {
-        let has_input = |input| call.texts().into_iter().any(|text| first_match(input, text).is_some());
+        let has_input = |input| pattern::fault_among(input, &call.texts()).is_some();
         glob::fits(&self.0.name.to_ascii_lowercase(), &call.tool.to_ascii_lowercase())
             && self.0.input.as_ref().is_none_or(has_input)
     }

@@ -2,33 +2,90 @@
 
 use twiceshy_core::effect::Run;
 
-/// A `git checkout` or `git switch`. Any of them may change the current branch.
-pub(crate) struct Checkout<'a> {
-    /// The branch that it goes to, if it plainly names one.
-    pub branch: Option<&'a str>,
+/// The flags with which `git branch` lists, deletes or sets up branches, and makes none.
+const BRANCH_MAKES_NONE: &str = "--delete --list -l --all --remotes -r --contains --no-contains --merged --no-merged \
+    --points-at --set-upstream-to -u --unset-upstream --edit-description --show-current -v --verbose --sort --format";
+
+/// Where a command takes the checkout that it runs in.
+pub(crate) enum Switch<'a> {
+    /// To a new branch, or to one that is surely a branch.
+    To(&'a str),
+    /// `git checkout NAME`, which restores a file if there is one of that name.
+    ToUnlessAFile(&'a str),
+    Unknown,
 }
 
-pub(crate) fn checkout(run: &Run) -> Option<Checkout<'_>> {
-    let mut words = run.words();
-    if run.program != "git" || !matches!(words.next(), Some("checkout" | "switch")) {
-        return None;
+/// The words after `git`.
+fn words(run: &Run) -> Vec<&str> {
+    if run.program == "git" { run.words().collect() } else { Vec::new() }
+}
+
+/// Whether a word is more than a variable or a substitution that was left unexpanded.
+pub(crate) fn is_known(word: &str) -> bool {
+    !word.contains(['$', '`'])
+}
+
+/// `None` if the command leaves the checkout on its branch.
+pub(crate) fn switch(run: &Run) -> Option<Switch<'_>> {
+    if run.program == "gh" && run.words().take(2).eq(["pr", "checkout"]) {
+        return Some(Switch::Unknown);
     }
-    // `-C` is git's own flag for the folder to run in.
-    let created = run.flags.iter().filter(|flag| flag.name != "-C").find_map(|flag| flag.value.as_deref());
-    // `git checkout .` and `git checkout a.ts` restore files.
-    let named = words.next().filter(|word| !word.contains('.'));
-    Some(Checkout { branch: created.or(named) })
+    let leaves_branches = run.has("--detach") || run.has("-d") || run.has("--track") || run.has("-t");
+    let switch = match (&words(run)[..], new_branch(run)) {
+        (["checkout" | "switch", ..], Some(name)) => Switch::To(name),
+        (["branch", _], Some(name)) if run.has("--move") => Switch::To(name),
+        (["checkout" | "switch", "-"], _) => Switch::Unknown,
+        (["checkout" | "switch", ..], _) if leaves_branches => Switch::Unknown,
+        (["switch", name], _) | (["rebase", _, name], _) => Switch::To(name),
+        (["checkout", name], _) if *name != "." && !run.has("--patch") => Switch::ToUnlessAFile(name),
+        _ => return None,
+    };
+    match switch {
+        Switch::To(name) | Switch::ToUnlessAFile(name) if !is_known(name) => Some(Switch::Unknown),
+        known => Some(known),
+    }
 }
 
-/// Whether the run is a `git push` that names no branch, and so pushes the one that is checked out here.
-pub(crate) fn pushes_current_branch(run: &Run) -> bool {
-    run.program == "git"
-        && matches!(run.words().collect::<Vec<_>>()[..], ["push"] | ["push", _] | ["push", _, "HEAD"])
-        && !run.has("--tags")
-        && !run.has("-C")
+/// The name of the branch that the command makes, or that it renames one to.
+pub(crate) fn new_branch(run: &Run) -> Option<&str> {
+    let value_of = |flags: &[&'static str]| flags.iter().find_map(|flag| run.values(flag).next());
+    match words(run)[..] {
+        ["checkout" | "switch", name, ..] if run.has("--orphan") => Some(name),
+        ["checkout", ..] | ["worktree", "add", ..] => value_of(&["-b", "-B"]),
+        ["switch", ..] => value_of(&["--create", "--force-create"]),
+        ["branch", .., name] if run.has("--move") || run.has("--copy") => Some(name),
+        ["branch", name, ..] if !BRANCH_MAKES_NONE.split(' ').any(|flag| run.has(flag)) => Some(name),
+        _ => None,
+    }
+}
+
+/// The folder of the worktree that the command adds, and its branch if the command names one.
+pub(crate) fn new_worktree(run: &Run) -> Option<(&str, Option<&str>)> {
+    match words(run)[..] {
+        ["worktree", "add", folder, ref start @ ..] => {
+            Some((folder, new_branch(run).or(start.first().copied()).filter(|_| !run.has("--detach"))))
+        }
+        _ => None,
+    }
+}
+
+/// Whether the command makes a repository.
+pub(crate) fn makes_repository(run: &Run) -> bool {
+    matches!(words(run)[..], ["clone" | "init", ..]) || run.program == "gh" && run.words().take(2).eq(["repo", "clone"])
+}
+
+/// The branches that a `git push` leads to. `HEAD` stands for the current one. It is empty for any other command.
+pub(crate) fn push_destinations(run: &Run) -> Vec<&str> {
+    match words(run)[..] {
+        ["push"] | ["push", _] if !run.has("--tags") => vec!["HEAD"],
+        ["push", _, ref refspecs @ ..] => refspecs.iter().map(|refspec| pushed_branch(refspec)).collect(),
+        _ => Vec::new(),
+    }
 }
 
 /// The branch that a refspec such as `+HEAD:refs/heads/main` leads to.
 pub(crate) fn pushed_branch(refspec: &str) -> &str {
-    refspec.rsplit(':').next().unwrap_or_default().trim_start_matches('+').trim_start_matches("refs/heads/")
+    let branch =
+        refspec.rsplit(':').next().unwrap_or_default().trim_start_matches('+').trim_start_matches("refs/heads/");
+    if branch == "@" { "HEAD" } else { branch }
 }

@@ -49,10 +49,21 @@ pub struct CommandMatcher {
 }
 
 impl From<&str> for CommandMatcher {
-    /// Reads a command as people quote it: `git push --force origin`.
+    /// Reads a command as people quote it: `git push --force origin`, `CI=1 npm test`, `pytest | tail` or `vite &`.
     fn from(line: &str) -> Self {
-        let mut words = line.split_whitespace();
-        let mut matcher = Self { program: words.next().unwrap_or_default().to_owned(), ..Self::default() };
+        let mut words: Vec<&str> = line.split_whitespace().collect();
+        let background = words.pop_if(|word| *word == "&").map(|_| true);
+        let mut stages = words.split(|word| *word == "|");
+        let first = stages.next().unwrap_or_default();
+        let (env, command) = first.split_at(first.iter().take_while(|word| word.contains('=')).count());
+        let mut words = command.iter().copied();
+        let mut matcher = Self {
+            program: words.next().unwrap_or_default().to_owned(),
+            env: env.iter().copied().collect(),
+            piped_to: stages.map(|stage| stage.join(" ")).collect(),
+            background,
+            ..Self::default()
+        };
         let mut subcommand = Vec::new();
         for word in words.filter(|&word| word != "--") {
             let is_name =
@@ -74,9 +85,12 @@ impl From<&str> for CommandMatcher {
 
 impl std::fmt::Display for CommandMatcher {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.program)?;
-        let mut words = self.subcommand.iter().take(1).chain(self.flags.iter()).chain(self.args.iter());
-        words.try_for_each(|word| write!(f, " {word}"))
+        let command = [&self.program].into_iter().chain(self.subcommand.first()).chain(&*self.flags);
+        let args = self.args.iter().filter(|arg| !arg.starts_with('!'));
+        let mut words: Vec<&str> = self.env.iter().chain(command).chain(args).map(String::as_str).collect();
+        words.extend(self.piped_to.first().into_iter().flat_map(|command| ["|", command]));
+        words.retain(|word| !word.is_empty());
+        f.write_str(&words.join(" "))
     }
 }
 

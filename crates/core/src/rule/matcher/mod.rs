@@ -62,3 +62,13 @@ pub enum Matcher {
     /// In `all`: none of these matches the same command or file.
     Not(#[serde(deserialize_with = "list")] Vec<Matcher>),
 }
+
+impl Matcher {
+    /// The matchers that this one combines.
+    pub fn inner(&self) -> &[Matcher] {
+        match self {
+            Self::All(inner) | Self::Any(inner) | Self::Not(inner) => inner,
+            _ => &[],
+        }
+    }
+}

@@ -35,15 +35,15 @@ pub struct TextMatcher {
     /// A language, such as `english` or `chinese`. The check matches prose in any other.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub written_in: Option<String>,
-    /// The check matches text with more words than this.
+    /// The check matches text with more words than this. In a file, each line is judged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_words: Option<usize>,
-    /// The check matches text with more characters than this.
+    /// The check matches text with more characters than this. In a file, each line is judged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_chars: Option<usize>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub ignore_case: bool,
-    /// A match that holds one of these does not count.
+    /// A match that holds one of these does not count. Neither does a text that holds one and fails a demand.
     #[serde(skip_serializing_if = "List::is_empty")]
     pub except: List,
     #[serde(rename = "in", skip_serializing_if = "Option::is_none")]
@@ -51,6 +51,11 @@ pub struct TextMatcher {
 }
 
 impl TextMatcher {
+    /// Whether it says how a text has to be, and not what may not be in it.
+    pub fn makes_demands(&self) -> bool {
+        self.must_match.is_some() || self.written_in.is_some() || self.max_words.is_some() || self.max_chars.is_some()
+    }
+
     pub fn regex(regex: &str) -> Self {
         Self { regex: Some(regex.to_owned()), ..Self::default() }
     }
