@@ -19,6 +19,22 @@ fn samples() -> Vec<(Value, Value)> {
         (json!({ "reply": "sorry" }), json!({ "reply": "I am sorry." })),
         (json!({ "require": { "task": "test", "before": "git commit" } }), json!("git commit")),
         (json!({ "require": { "task": "test" } }), json!({ "reply": "Done.", "after": [python("a = 1")] })),
+        (json!({ "command": { "piped_to": "tail" } }), json!("make | tail")),
+        (json!({ "command": { "env": "CI" } }), json!("CI=1 make")),
+        (json!({ "read": ".env" }), json!("cat .env")),
+        (json!({ "file_name": "app" }), python("")),
+        (json!({ "import": "requests" }), python("import requests")),
+        (json!({ "removal": "comments" }), json!({ "path": "a.py", "was": "# Why.\na = 1\n", "content": "a = 1\n" })),
+        (json!({ "length": 1 }), python("a = 1\nb = 2\n")),
+        (json!({ "commit": "wip" }), json!("git commit -m wip")),
+        (json!({ "pull_request": "wip" }), json!("gh pr create --title wip")),
+        (json!({ "branch_name": "wip" }), json!("git switch -c wip")),
+        (json!({ "anywhere": "wip" }), json!("git commit -m wip")),
+        (json!({ "anywhere": "wip" }), python("# wip")),
+        (json!({ "anywhere": "wip" }), json!({ "reply": "It is wip." })),
+        (json!({ "claim": "test" }), json!({ "reply": "All tests pass." })),
+        (json!({ "any": [{ "command": "npm" }, { "text": "TODO" }] }), python("# TODO")),
+        (json!({ "all": [{ "not": { "path": "docs/" } }, { "text": "TODO" }] }), python("# TODO")),
     ]
 }
 
@@ -34,7 +50,10 @@ fn every_kind_in_the_schema_is_found_through_the_index() {
     let (kinds, samples) = (kinds_in_the_schema(), samples());
     assert!(kinds.contains(&"command".to_owned()), "the schema has changed its shape");
     for kind in kinds {
-        assert!(samples.iter().any(|(matcher, _)| matcher.get(&kind).is_some()), "add a sample for `{kind}`");
+        assert!(
+            samples.iter().any(|(matcher, _)| matcher.to_string().contains(&format!("{{\"{kind}\":"))),
+            "add a sample for `{kind}`"
+        );
     }
     for (matcher, example) in samples {
         let written = json!({ "action": "block", "match": matcher, "examples": { "stop": example, "pass": "ls" } });

@@ -17,7 +17,7 @@ const MAX_EXAMPLES: usize = 40;
 /// A draft may have these keys, as a rule file does, but they are ignored.
 const SET_BY_TWICESHY: [&str; 6] = ["version", "action", "probation", "origin", "source", "enabled"];
 const EXAMPLE_SHAPES: &str = "An example is a shell command as a string, {\"path\", \"content\", \"was\"}, \
-    {\"tool\", \"content\"} or {\"reply\"}. For `require` it is {\"command\", \"after\": [earlier examples]}";
+    {\"read\"}, {\"tool\", \"content\"} or {\"reply\"}. For `require` it is {\"command\", \"after\": [earlier examples]}";
 
 #[derive(Clone, Debug, Default)]
 pub struct Draft {
@@ -200,13 +200,13 @@ mod tests {
         let drafts: Vec<Value> = drafts.map(|line| serde_json::from_str(line).expect(line)).collect();
         for draft in &drafts {
             let spec = Spec { action: Some(Action::Warn), ..Draft::read(draft, &[]).unwrap().spec };
-            twiceshy_judge::validate(&spec).unwrap();
+            twiceshy_judge::validate_new(&spec).unwrap();
             assert!(!spec.examples.stop.is_empty() && !spec.examples.pass.is_empty(), "{draft}");
             assert_eq!(twiceshy_judge::examples::failures(&Rule { spec, ..Rule::default() }), [""; 0], "{draft}");
         }
         assert!(kinds().contains(&"command"), "the schema has changed its shape");
         for kind in kinds() {
-            let has_example = drafts.iter().any(|draft| draft["match"][0].get(kind).is_some());
+            let has_example = drafts.iter().any(|draft| draft["match"].to_string().contains(&format!("{{\"{kind}\":")));
             assert!(has_example, "data/guide.md needs an example of `{kind}`");
         }
     }

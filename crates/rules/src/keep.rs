@@ -3,7 +3,7 @@
 use anyhow::Result;
 use twiceshy_core::Millis;
 use twiceshy_core::change::ChangeReason;
-use twiceshy_core::rule::{Action, CommandMatcher, Matcher, Rule, Scope, Spec};
+use twiceshy_core::rule::{Action, CommandMatcher, List, Matcher, Rule, Scope, Spec};
 use twiceshy_core::terms::{is_negative, likeness};
 use twiceshy_core::text::one_line;
 use twiceshy_core::verdict::ScopedRule;
@@ -159,7 +159,13 @@ pub fn is_twin(new: &Rule, old: &Rule) -> bool {
 fn covers(old: &Matcher, new: &Matcher) -> bool {
     let (Matcher::Command(old), Matcher::Command(new)) = (old, new) else { return old == new };
     let bans_the_whole_program = *old == CommandMatcher { program: new.program.clone(), ..CommandMatcher::default() };
-    new == old || bans_the_whole_program || new.message == old.message && same_command(new, old)
+    let limits = |own: &CommandMatcher| CommandMatcher {
+        subcommand: List::default(),
+        flags: List::default(),
+        args: own.args.iter().filter(|arg| arg.starts_with('!')).collect(),
+        ..own.clone()
+    };
+    new == old || bans_the_whole_program || limits(new) == limits(old) && same_command(new, old)
 }
 
 /// Each stops the other's own spelling, as with `git add .` and `git add -A`.
@@ -168,7 +174,7 @@ fn same_command(a: &CommandMatcher, b: &CommandMatcher) -> bool {
         let spec = Spec { matchers: vec![Matcher::Command(rule.clone())], ..Spec::default() };
         Trial::of(&spec).on_example(&call.to_string().as_str().into()).is_some()
     };
-    a.program == b.program && a.except == b.except && a.exact == b.exact && stops(a, b) && stops(b, a)
+    stops(a, b) && stops(b, a)
 }
 
 /// After "pnpm, not npm" and then "yarn, not pnpm", npm is still out.

@@ -35,6 +35,7 @@ pub fn describe(rule: &Rule) -> String {
         (None, _) => return "warn, on probation".into(),
         (Some(_), Some(file)) => format!("the same line in {}", file.trim_start_matches('/')),
         (Some(Matcher::Command(command)), _) if is_obligation => format!("`{command}` until that is done"),
+        (Some(Matcher::Command(command)), _) if command.has_shape() => format!("`{command}` run in the same way"),
         (Some(Matcher::Command(command)), _) => format!("`{command}`"),
         (Some(Matcher::Path(path)), _) => format!("changes to {}", path.glob[0].trim_start_matches('/')),
         (Some(_), _) => "the same again".into(),

@@ -90,6 +90,7 @@ impl<'p> Transaction<'p> {
         let file = self.project.rules_folder(scope).join(format!("{}.md", rule.id));
         let text = format::render(rule);
         let rule = format::parse(&rule.id, &text).context("the rule would not load")?;
+        require_able_to_fire(&rule)?;
         self.write(&file, Some(text))?;
         Ok(ScopedRule { scope, file, rule })
     }
@@ -132,6 +133,7 @@ impl<'p> Transaction<'p> {
         }
         let rule = format::parse(&id_of(file), text)?;
         if files::read_text(file).ok().as_deref() != Some(text) {
+            require_able_to_fire(&rule)?;
             self.write_text(file, text)?;
         }
         Ok(rule)
@@ -278,4 +280,9 @@ impl Staged {
             rule_files.overlay(key.scope, &self.file, self.after.as_deref());
         }
     }
+}
+
+/// A stored rule that cannot fire still loads, for its text's sake, but no such rule is made.
+fn require_able_to_fire(rule: &Rule) -> Result<()> {
+    Ok(twiceshy_judge::validate_new(&rule.spec).map_err(|flaw| Error::invalid(flaw.message))?)
 }

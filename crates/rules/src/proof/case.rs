@@ -122,9 +122,7 @@ impl<'a> Case<'a> {
 
     /// What the user said to use, if the entry bans it outright and does not stop the mistake.
     pub(super) fn advised_but_banned(&self, entry: &Entry) -> Option<&String> {
-        let is_limited =
-            matches!(&entry.matcher, Matcher::Command(own) if !own.except.is_empty() || own.message.is_some());
-        if is_limited {
+        if matches!(&entry.matcher, Matcher::Command(own) if own.is_limited()) {
             return None;
         }
         let name = self.advised.iter().find(|name| entry.bans(name))?;

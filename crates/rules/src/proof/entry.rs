@@ -1,11 +1,11 @@
 //! One entry of `match`, tried alone, and what it makes of an action.
 
 use twiceshy_core::effect::Run;
-use twiceshy_core::rule::{Action, Example, Matcher, Spec, Task};
-use twiceshy_core::text::one_line;
-use twiceshy_core::verdict::Finding;
+use twiceshy_core::rule::{Action, Example, Matcher, Spec, Task, TextMatcher};
+use twiceshy_core::text::{one_line, shell_word};
+use twiceshy_core::verdict::{Finding, Site};
 use twiceshy_judge::examples::{Trial, runs_of};
-use twiceshy_judge::matchers::head_words;
+use twiceshy_judge::matchers::{head_words, is_about_content};
 use twiceshy_judge::programs::{family, performs};
 use twiceshy_language::{Cue, Name, Utterance, Words};
 
@@ -39,13 +39,40 @@ impl Entry {
 
     /// Whether it looks for a pattern in what a change adds.
     pub(super) fn is_a_pattern(&self) -> bool {
-        matches!(self.matcher, Matcher::Text(_) | Matcher::Code(_))
+        matches!(self.main(), Matcher::Text(_) | Matcher::Anywhere(_) | Matcher::Code(_)) && !self.is_a_convention()
+    }
+
+    /// Whether it says how all work of some sort has to be. Ordinary work breaks a convention until it is adopted.
+    pub(super) fn is_a_convention(&self) -> bool {
+        match self.main() {
+            Matcher::Text(text)
+            | Matcher::Anywhere(text)
+            | Matcher::Reply(text)
+            | Matcher::Commit(text)
+            | Matcher::PullRequest(text)
+            | Matcher::BranchName(text)
+            | Matcher::FileName(text) => text.makes_demands(),
+            Matcher::Command(own) => own.has_shape() || own.message.as_ref().is_some_and(TextMatcher::makes_demands),
+            Matcher::Dependency(own) => own.name == "*",
+            _ => false,
+        }
+    }
+
+    /// The matcher that says what is caught. In `all`, the others only narrow it.
+    fn main(&self) -> &Matcher {
+        let mut main = &self.matcher;
+        while let Matcher::All(inner) = main {
+            let conditions = || inner.iter().filter(|matcher| !matches!(matcher, Matcher::Not(_)));
+            let Some(next) = conditions().find(|own| is_about_content(own)).or(conditions().next()) else { break };
+            main = next;
+        }
+        main
     }
 
     /// Whether it bans the command or the package of this name.
     pub(super) fn bans(&self, name: &str) -> bool {
         match &self.matcher {
-            Matcher::Command(_) => self.stops(&name.into()),
+            Matcher::Command(own) if !own.has_shape() => self.stops(&name.into()),
             Matcher::Dependency(package) => package.name.eq_ignore_ascii_case(name),
             _ => false,
         }
@@ -54,48 +81,54 @@ impl Entry {
     /// Whether it stops the text in a reply, or in the file that the `mistake` wrote.
     pub(super) fn stops_text(&self, text: &str, mistake: Option<&Example>) -> bool {
         let file = mistake.and_then(|mistake| mistake.path.as_deref()).unwrap_or("src/example.py");
-        match self.matcher {
+        let in_message = |command: &str| self.stops(&format!("{command} {}", shell_word(text)).as_str().into());
+        match self.main() {
+            _ if self.is_a_convention() => false,
             Matcher::Reply(_) => self.stops(&Example::reply(text)),
-            Matcher::Text(_) => self.stops(&Example::file(file, text)),
+            Matcher::Text(_) | Matcher::Anywhere(_) => self.stops(&Example::file(file, text)),
+            Matcher::Commit(_) => in_message("git commit -m"),
+            Matcher::PullRequest(_) => in_message("gh pr edit --body"),
             _ => false,
         }
     }
 
     pub(super) fn catch<'a>(&self, example: &'a Example) -> Option<Catch<'a>> {
         let finding = self.trial.on_example(example)?;
-        let is_its_program = |run: &Run| match &self.matcher {
-            Matcher::Command(command) => family(&run.program) == family(&command.program),
-            _ => false,
+        let runs = runs_of(example);
+        let run = match finding.site {
+            Site::Run(number) => runs.get(number).cloned(),
+            _ => runs.into_iter().rfind(|run| finding.span.as_ref().is_none_or(|span| *span == run.span)),
         };
-        let mut runs = runs_of(example);
-        // A wrapper and its command may have the same span.
-        runs.retain(|run| finding.span.as_ref().is_none_or(|span| *span == run.span));
-        let run = runs.iter().find(|run| is_its_program(run)).or(runs.last()).cloned();
         Some(Catch { example, finding, run })
     }
 
     /// Says what sort of action was caught. It is equal for two actions that a person would not tell apart.
     pub(super) fn signature(&self, catch: &Catch) -> String {
         let all_alike = String::new();
-        match &self.matcher {
-            Matcher::Command(own) if !own.flags.is_empty() || !own.args.is_empty() => all_alike,
+        match self.main() {
+            _ if self.is_a_convention() => all_alike,
+            Matcher::Command(own) if !own.flags.is_empty() || !own.args.is_empty() || own.input.is_some() => all_alike,
             Matcher::Command(_) => catch.run.as_ref().map_or(all_alike, run_signature),
             Matcher::Tool(_) => match &catch.run {
                 Some(run) => run_signature(run),
                 None => catch.example.call().map_or(all_alike, |call| call.tool),
             },
-            Matcher::Path(_) => path_signature(catch.finding.path.as_deref().unwrap_or_default()),
+            Matcher::Path(_) | Matcher::Read(_) | Matcher::FileName(_) => {
+                path_signature(catch.finding.path.as_deref().unwrap_or_default())
+            }
             Matcher::Code(own) if own.pattern.as_ref().is_some_and(|own| own.starts_with(char::is_alphabetic)) => {
                 name_at(&catch.finding).unwrap_or(all_alike)
             }
-            Matcher::Text(_) if matched_text(&catch.finding).split_whitespace().count() <= MAX_NAME_WORDS => {
+            Matcher::Text(_) | Matcher::Anywhere(_)
+                if matched_text(&catch.finding).split_whitespace().count() <= MAX_NAME_WORDS =>
+            {
                 name_at(&catch.finding).unwrap_or(all_alike)
             }
-            Matcher::Code(_) | Matcher::Text(_) | Matcher::Reply(_) | Matcher::Dependency(_) | Matcher::Require(_) => {
-                all_alike
-            }
+            Matcher::Code(_) | Matcher::Text(_) | Matcher::Anywhere(_) | Matcher::Reply(_) => all_alike,
+            Matcher::Commit(_) | Matcher::PullRequest(_) | Matcher::BranchName(_) => all_alike,
+            Matcher::Dependency(_) | Matcher::Import(_) | Matcher::Removal(_) | Matcher::Length(_) => all_alike,
+            Matcher::Require(_) | Matcher::Claim(_) => all_alike,
             // Of any other kind nothing is known, so one action that it stops excuses no other.
-            #[allow(unreachable_patterns)]
             _ => catch.example.summary(),
         }
     }
@@ -126,8 +159,8 @@ impl Entry {
     /// Whether the clause names only a part, as "no blanket git add" does, while the entry has no limit of its own.
     fn is_wider_than_named_in(&self, clause: Words, heads: &[String]) -> bool {
         match &self.matcher {
-            Matcher::Command(own) if own.flags.is_empty() && own.args.is_empty() && own.except.is_empty() => {
-                !own.subcommand.is_empty() && own.message.is_none() && clause.qualifies(&[&own.program])
+            Matcher::Command(own) if own.flags.is_empty() && own.args.is_empty() && !own.is_limited() => {
+                !own.subcommand.is_empty() && clause.qualifies(&[&own.program])
             }
             Matcher::Path(own) if own.on.is_empty() && heads.len() == 1 && own.glob[0].contains("*.") => {
                 clause.qualifies(&[&heads[0]])
@@ -141,7 +174,7 @@ impl Entry {
         let heads = self.head_words();
         let names_it = |words: Words| heads.iter().any(|head| words.mentions(head));
         let is_conditional = |clause: Words| match &self.matcher {
-            Matcher::Command(own) => own.except.is_empty() && own.message.is_none() && clause.has(Cue::Condition),
+            Matcher::Command(own) => !own.is_limited() && clause.has(Cue::Condition),
             // "No comments in app.ts" bans something in the file, and not the file.
             Matcher::Path(own) => {
                 own.on.is_empty()
@@ -178,6 +211,7 @@ impl Catch<'_> {
     pub(super) fn in_brief(&self) -> String {
         match (&self.finding.place, &self.finding.path) {
             (Some(place), Some(path)) => one_line(&format!("{path}: {}", place.source.trim()), 120),
+            (None, Some(path)) if matches!(self.finding.site, Site::Read(_)) => format!("reading {path}"),
             (None, Some(path)) if self.example.command.is_none() => format!("a change to {path}"),
             _ => without_past(self.example).summary(),
         }
@@ -193,10 +227,10 @@ impl Catch<'_> {
     }
 }
 
-/// Why the matcher is not well formed, if it is not.
+/// Why the matcher is not well formed or could never fire, if that is so.
 pub fn flaw_in(matcher: &Matcher) -> Option<String> {
     let alone = Spec { action: Some(Action::Warn), matchers: vec![matcher.clone()], ..Spec::default() };
-    twiceshy_judge::validate(&alone).err().map(|flaw| flaw.message)
+    twiceshy_judge::validate_new(&alone).err().map(|flaw| flaw.message)
 }
 
 pub(super) fn without_past(example: &Example) -> Example {

@@ -57,6 +57,7 @@ fn lacks_backing(case: &Case, entry: &Entry) -> Option<String> {
         return None;
     }
     let (name, is_related) = match &entry.matcher {
+        _ if entry.is_a_convention() => return None,
         Matcher::Command(own) => {
             if let Some(wanted) = entry.head_words().first().filter(|word| words.is_only_for(word)) {
                 return Some(format!("bans `{wanted}`, which the user seems to ask for"));
@@ -103,7 +104,7 @@ fn stops_part_of_a_name(case: &Case, entry: &Entry) -> Option<String> {
 /// `caught` is the everyday work that the entry stops.
 fn stops_everyday_work(case: &Case, entry: &Entry, caught: &[Catch]) -> Option<String> {
     let is_excused = |catch: &Catch| {
-        if catch.example.command.is_none() {
+        if catch.example.command.is_none() || is_a_named_convention(case, entry) {
             return is_forbidden(case, entry, catch);
         }
         // An example is only the drafter's word, which is not enough to ban an everyday command.
@@ -118,6 +119,15 @@ fn stops_everyday_work(case: &Case, entry: &Entry, caught: &[Catch]) -> Option<S
         None => return None,
     };
     Some(format!("stops everyday work, such as `{}`", catch.in_brief()))
+}
+
+/// A convention for a command needs the user to have named that command, as one for a message or a package does not.
+fn is_a_named_convention(case: &Case, entry: &Entry) -> bool {
+    let names_a_target = || {
+        let mut caught = case.targets().filter_map(|example| entry.catch(example));
+        caught.any(|catch| catch.is_named_in(case.evidence.words))
+    };
+    entry.is_a_convention() && (!matches!(entry.matcher, Matcher::Command(_)) || names_a_target())
 }
 
 /// The user named a detail of the mistake, and the entry also stops the same action without it.

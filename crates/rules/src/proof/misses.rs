@@ -32,8 +32,7 @@ fn missed_examples(case: &Case, trial: &Trial) -> Vec<String> {
     let missed = case.spec.examples.stop.iter().filter(|example| trial.on_example(example).is_none());
     let mut misses: Vec<String> = missed.map(describe).collect();
     // Drafters often take these lists for alternatives.
-    let has_several =
-        |matcher: &Matcher| matches!(matcher, Matcher::Command(own) if own.args.len() > 1 || own.flags.len() > 1);
+    let has_several = |matcher: &Matcher| matches!(matcher, Matcher::Command(own) if own.args.len() > 1 && !own.has_shape() || own.flags.len() > 1);
     if !misses.is_empty() && case.valid.iter().any(has_several) {
         misses.push("all of an entry's `args` and `flags` have to match, so give each alternative an entry".into());
     }
@@ -79,7 +78,8 @@ fn missed_action(case: &Case, usable: &[Entry], trial: &Trial, has_wrong_entries
 /// The drafter has then most likely got the lesson the wrong way round.
 fn spoken_against_instead<'a>(case: &Case<'a>, entries: &[Entry]) -> Option<&'a Example> {
     let words = case.evidence.words;
-    let bans_only_programs = entries.iter().all(|entry| matches!(entry.matcher, Matcher::Command(_)));
+    let bans_only_programs =
+        entries.iter().all(|entry| matches!(entry.matcher, Matcher::Command(_)) && !entry.is_a_convention());
     if !bans_only_programs || entries.iter().flat_map(Entry::head_words).any(|word| words.speaks_against(&word)) {
         return None;
     }

@@ -81,10 +81,11 @@ impl Proof {
 }
 
 pub fn prove(spec: &Spec, evidence: &Evidence) -> Proof {
-    if let Err(flaw) = twiceshy_judge::validate(&Spec { matchers: Vec::new(), ..spec.clone() }) {
+    if let Err(flaw) = twiceshy_judge::validate_new(&Spec { matchers: Vec::new(), ..spec.clone() }) {
         return Proof::failed(vec![format!("`{}`: {}", flaw.key, flaw.message)]);
     }
     let mut spec = spec.clone();
+    spec.matchers = spec.matchers.iter().flat_map(alternatives).collect();
     spec.examples.pass.iter_mut().for_each(split_piped_steps);
     let case = Case::new(&spec, evidence);
 
@@ -117,6 +118,14 @@ pub fn wider_than(new: &Spec, old: &Spec) -> Option<String> {
     let (after, before) = (Trial::of(new), Trial::of(old));
     let mut probes = new.examples.stop.iter().chain(&old.examples.pass).chain(everyday::work());
     probes.find(|probe| after.on_example(probe).is_some() && before.on_example(probe).is_none()).map(Example::summary)
+}
+
+/// Each part of an `any` is judged as an entry of its own, so that a bad one does not take the others with it.
+fn alternatives(matcher: &Matcher) -> Vec<Matcher> {
+    match matcher {
+        Matcher::Any(inner) if flaw_in(matcher).is_none() => inner.iter().flat_map(alternatives).collect(),
+        _ => vec![matcher.clone()],
+    }
 }
 
 /// A drafter who lists `npm test | tail` under `after` means that the tests passed, which a pipe alone does not show.

@@ -34,7 +34,7 @@ impl NearMiss {
 /// The near misses of `mistake` that the entry stops too.
 pub(super) fn of(entry: &Entry, mistake: &Catch) -> Vec<NearMiss> {
     let mut found = match (&entry.matcher, &mistake.run, &mistake.finding.path) {
-        (Matcher::Command(_), Some(run), _) => of_command(mistake.example, run),
+        (Matcher::Command(own), Some(run), _) if !own.has_shape() => of_command(mistake.example, run),
         (Matcher::Path(own), _, Some(path)) => {
             let is_by_name = |glob: &String| glob.rsplit('/').next().is_some_and(|name| name.contains("*."));
             let mut found = with_a_part_renamed(path);

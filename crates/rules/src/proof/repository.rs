@@ -23,8 +23,10 @@ pub(super) fn probes(entry: &Entry, root: &Path, names: &[String]) -> Vec<Exampl
         Some(Example::file(name, &files::read_text(&path).ok()?))
     };
     let edited = |name: &String| Example::edit(name, "");
+    let read = |name: &String| Example { read: Some(name.clone()), ..Example::default() };
     let probes: Box<dyn Iterator<Item = Example>> = match entry.matcher {
         Matcher::Path(_) => Box::new(sample(MAX_PATHS).map(edited)),
+        Matcher::Read(_) => Box::new(sample(MAX_PATHS).map(read)),
         _ if entry.is_a_pattern() => Box::new(sample(MAX_FILES_READ).filter_map(written)),
         _ => return Vec::new(),
     };

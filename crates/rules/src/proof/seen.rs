@@ -47,8 +47,10 @@ fn check_for(entry: &Entry, mistake: &Catch, details: &[String]) -> Option<Proba
             (Matcher::Command(command_check(&CommandMatcher::default(), run, details)), None)
         }
         (Matcher::Path(own), _) => (Matcher::Path(PathMatcher { glob: file?.as_str().into(), ..own.clone() }), None),
-        (Matcher::Dependency(_), _) => (entry.matcher.clone(), None),
-        (Matcher::Text(_) | Matcher::Code(_), _) => {
+        (Matcher::Read(_), _) => (Matcher::Read(file?.as_str().into()), None),
+        (Matcher::FileName(_), _) => (Matcher::Path(file?.as_str().into()), None),
+        (Matcher::Dependency(_), _) if !entry.is_a_convention() => (entry.matcher.clone(), None),
+        (Matcher::Text(_) | Matcher::Anywhere(_) | Matcher::Code(_) | Matcher::Import(_), _) => {
             // Another line that a pattern catches, even in that file, has not been seen to be wrong.
             let line = mistake.finding.place.as_ref()?.source.trim();
             (Matcher::Text(line.into()), file)
@@ -56,7 +58,9 @@ fn check_for(entry: &Entry, mistake: &Catch, details: &[String]) -> Option<Proba
         (Matcher::Tool(own), None) => {
             (Matcher::Tool(ToolMatcher { name: mistake.example.call()?.tool, ..own.clone() }), None)
         }
-        (Matcher::Reply(own), _) if own.contains.is_some() => (entry.matcher.clone(), None),
+        (Matcher::Reply(own) | Matcher::Commit(own) | Matcher::PullRequest(own), _) if own.contains.is_some() => {
+            (entry.matcher.clone(), None)
+        }
         // Nothing blocks at once for any other entry, which includes a kind that is not known here.
         _ => return None,
     };
@@ -125,6 +129,7 @@ fn is_all_of(entry: &Entry, seen: &Probation) -> bool {
     match (&entry.matcher, &seen.blocks[0]) {
         (Matcher::Command(own), Matcher::Command(seen)) => {
             !seen.exact
+                && !own.program.is_empty()
                 && own.subcommand.len() == seen.subcommand.len()
                 && own.flags == seen.flags
                 && own.args == seen.args

@@ -48,6 +48,20 @@ pub struct CommandMatcher {
     pub except: List,
 }
 
+impl CommandMatcher {
+    /// Whether it is about how a command is run, and so lets the same command pass in another shape.
+    pub fn has_shape(&self) -> bool {
+        self.background.is_some()
+            || [&self.piped_to, &self.env, &self.must_have].iter().any(|list| !list.is_empty())
+            || self.args.iter().any(|arg| arg.starts_with('!'))
+    }
+
+    /// Whether some calls with its program, subcommand, flags and arguments pass.
+    pub fn is_limited(&self) -> bool {
+        self.has_shape() || !self.except.is_empty() || self.message.is_some() || self.input.is_some()
+    }
+}
+
 impl From<&str> for CommandMatcher {
     /// Reads a command as people quote it: `git push --force origin`, `CI=1 npm test`, `pytest | tail` or `vite &`.
     fn from(line: &str) -> Self {

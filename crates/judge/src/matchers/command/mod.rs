@@ -112,8 +112,9 @@ impl<'a> Kind<'a> for CommandKind<'a> {
     /// Only the most specific part counts: to say "git" is not to name `git push --force`.
     fn head_words(&self) -> Vec<String> {
         let CommandMatcher { program, subcommand, flags, args, .. } = self.0;
-        if program.is_empty() {
-            words_in(self.0.piped_to.iter().chain(&*self.0.env))
+        let shape = [&self.0.piped_to, &self.0.env, &self.0.must_have];
+        if shape.iter().any(|parts| !parts.is_empty()) {
+            words_in(shape.iter().flat_map(|parts| parts.iter()))
         } else if !flags.is_empty() {
             flags.iter().flat_map(|flag| [flag.clone(), flag.trim_start_matches('-').into()]).collect()
         } else if args.iter().any(|arg| !arg.starts_with('!')) {
@@ -150,7 +151,7 @@ impl CommandKind<'_> {
     /// `--help` passes, unless the whole program is banned.
     fn only_reads_manual(&self, run: &Run) -> bool {
         let asks_for_version = run.has("--version") && run.operands.is_empty();
-        match shape::is_given(self.0) {
+        match self.0.has_shape() {
             true => !self.0.program.is_empty() && (run.has("--help") || asks_for_version),
             false => run.has("--help") && !(self.0.subcommand.is_empty() && self.0.flags.is_empty()),
         }
@@ -177,7 +178,7 @@ impl CommandKind<'_> {
                     let is_file = way.written.contains('/') && is_recommended(&way.program);
                     is_file || is_recommended(script.rsplit('/').next().unwrap_or(script))
                 };
-                is_an_act && !shape::is_given(self.0) && !self.0.exact && !ways_in.any(is_the_rules_own)
+                is_an_act && !self.0.has_shape() && !self.0.exact && !ways_in.any(is_the_rules_own)
             }
         }
     }

@@ -7,13 +7,6 @@ use super::form::Form;
 use crate::scene::Scene;
 use crate::{glob, pattern};
 
-/// Whether the matcher says anything about how the command is run.
-pub(super) fn is_given(matcher: &CommandMatcher) -> bool {
-    matcher.background.is_some()
-        || [&matcher.piped_to, &matcher.env, &matcher.must_have].iter().any(|list| !list.is_empty())
-        || matcher.args.iter().any(|arg| arg.starts_with('!'))
-}
-
 /// `None` if the run has another shape. Otherwise it gives the words that follow "runs `COMMAND`" in a finding.
 pub(super) fn matched(matcher: &CommandMatcher, scene: &Scene, run: &Run) -> Option<String> {
     let mut words = String::new();
