@@ -18,6 +18,9 @@ pub(super) fn function_around(language: Language) -> (&'static str, &'static str
         Language::Java | Language::CSharp => ("class C { void f() {\n", ";\n} }"),
         Language::Rust => ("fn f() {\n", "\n}"),
         Language::TypeScript | Language::Tsx | Language::JavaScript => ("class C {\n", "\n}"),
+        Language::Swift => ("func f() {\n", "\n}"),
+        Language::Kotlin => ("fun f() {\n", "\n}"),
+        Language::Php => ("function f() {\n", ";\n}"),
         _ => ("", ""),
     }
 }

@@ -7,8 +7,8 @@ use twiceshy_core::rule::Language;
 use twiceshy_core::text::clip;
 
 use crate::data::files::{
-    DOCUMENT_EXTENSIONS, DOCUMENT_NAMES, GENERATED_EXTENSIONS, GENERATED_MARKS, TEST_FOLDERS, TEST_STEM_ENDINGS,
-    TEST_STEMS,
+    DATA_EXTENSIONS, DOCUMENT_EXTENSIONS, DOCUMENT_NAMES, FOREIGN_FOLDERS, GENERATED_ENDINGS, GENERATED_EXTENSIONS,
+    GENERATED_MARKS, OTHER_SOURCE_EXTENSIONS, TEST_FOLDERS, TEST_STEM_ENDINGS, TEST_STEMS,
 };
 use crate::data::{List, generated};
 use crate::world::{FileState, World};
@@ -55,6 +55,11 @@ pub(crate) fn grammar(language: Language) -> Option<SupportLang> {
         Language::Cpp => SupportLang::Cpp,
         Language::CSharp => SupportLang::CSharp,
         Language::Ruby => SupportLang::Ruby,
+        Language::Swift => SupportLang::Swift,
+        Language::Kotlin => SupportLang::Kotlin,
+        Language::Php => SupportLang::Php,
+        Language::Elixir => SupportLang::Elixir,
+        Language::Shell => SupportLang::Bash,
         _ => return None,
     })
 }
@@ -71,16 +76,43 @@ pub fn is_generated(path: &Path, world: &dyn World) -> bool {
         return true;
     }
     let FileState::Text(text) = world.read(path) else { return false };
-    let header = clip(&text, HEADER_BYTES).to_lowercase();
+    says_it_is_generated(&text)
+}
+
+pub(crate) fn says_it_is_generated(text: &str) -> bool {
+    let header = clip(text, HEADER_BYTES).to_lowercase();
     GENERATED_MARKS.iter().any(|mark| header.contains(mark))
+}
+
+/// Whether the path, relative to the project, is that of a library, a build's output or other work of a tool.
+pub(crate) fn is_foreign(path: &str) -> bool {
+    path.split('/').any(|part| FOREIGN_FOLDERS.has(part)) || GENERATED_ENDINGS.iter().any(|end| path.ends_with(end))
+}
+
+/// Whether the file is known to be a program's source.
+pub(crate) fn is_source(path: &Path) -> bool {
+    language_of(path).is_some() || OTHER_SOURCE_EXTENSIONS.has(&extension(path))
+}
+
+/// Unlike `is_source`, this includes templates, scripts without an extension, and languages that are not known.
+pub(crate) fn may_hold_code(path: &Path) -> bool {
+    !is_document(path) && !DATA_EXTENSIONS.has(&extension(path))
+}
+
+/// The value of the row whose key lists the file's name or extension.
+pub(super) fn row_for(table: &[(&str, &'static str)], path: &Path) -> Option<&'static str> {
+    let find = |name: &str| table.iter().find(|(keys, _)| keys.split(' ').any(|key| key == name));
+    find(&file_name(path)).or_else(|| find(&extension(path))).map(|(_, value)| *value)
 }
 
 /// `path` is relative to the project, so that a checkout under `/tmp/tests` is not all tests.
 pub fn is_test_file(path: &str) -> bool {
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
-    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     folders.split('/').any(|folder| TEST_FOLDERS.has(&folder.to_ascii_lowercase()) || folder.ends_with(".Tests"))
-        || TEST_STEMS.has(stem)
-        || stem.starts_with("test_")
-        || TEST_STEM_ENDINGS.iter().any(|ending| stem.ends_with(ending))
+        || is_named_as_test(name)
+}
+
+pub(super) fn is_named_as_test(name: &str) -> bool {
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    TEST_STEMS.has(stem) || stem.starts_with("test_") || TEST_STEM_ENDINGS.iter().any(|ending| stem.ends_with(ending))
 }

@@ -53,15 +53,14 @@ impl Revision {
 
     /// The change in reverse, so that this adds what the change removes. `done` is the change's own revision.
     pub(crate) fn undoing(change: &Change, done: Option<&Self>, world: &dyn World) -> Option<Self> {
-        let (before, after) = match (done, &change.content) {
-            (Some(done), _) => (done.before.text.clone(), done.after.text.clone()),
+        match (done, &change.content) {
+            (Some(done), _) => Some(Self { before: done.after.clone(), after: done.before.clone() }),
             (None, Content::Deleted) => match world.read(&change.path) {
-                FileState::Text(text) => (text, String::new()),
-                _ => return None,
+                FileState::Text(text) => Some(Self::between(String::new(), text, &change.path)),
+                _ => None,
             },
-            _ => return None,
-        };
-        Some(Self::between(after, before, &change.path))
+            _ => None,
+        }
     }
 
     fn between(before: String, after: String, path: &Path) -> Self {
@@ -75,7 +74,11 @@ impl Revision {
         if added.is_empty() || self.before.changed.is_empty() {
             return added;
         }
-        let removed = find(&self.before);
+        self.without_old(added, find(&self.before))
+    }
+
+    /// Those of the matches after the change that are none of the matches before it.
+    pub(crate) fn without_old(&self, added: Vec<Range<usize>>, removed: Vec<Range<usize>>) -> Vec<Range<usize>> {
         // A line that was kept or moved has the same text on both sides.
         let (old, new) = (lines_of(&self.before, &removed), lines_of(&self.after, &added));
         let (removed, added) = (without_partners(removed, &old, &new), without_partners(added, &new, &old));
@@ -85,20 +88,46 @@ impl Revision {
     }
 }
 
+/// How often each text is there, so that equal texts on two sides can be paired off.
+#[derive(Default)]
+pub(crate) struct Tally<'a>(HashMap<&'a str, usize>);
+
+impl<'a> Tally<'a> {
+    pub(crate) fn of(texts: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut tally = Self::default();
+        for text in texts {
+            *tally.0.entry(text).or_default() += 1;
+        }
+        tally
+    }
+
+    /// The lines that `sides` have more often than `others`, without their indentation.
+    pub(crate) fn of_lines_only_in(sides: &[&'a Side], others: &[&Side]) -> Self {
+        let mut tally = Self::of(sides.iter().flat_map(|side| side.changed_text().lines()).map(str::trim));
+        for line in others.iter().flat_map(|side| side.changed_text().lines()) {
+            tally.take(line.trim());
+        }
+        tally
+    }
+
+    pub(crate) fn has(&self, text: &str) -> bool {
+        self.0.get(text).is_some_and(|&count| count > 0)
+    }
+
+    /// Uses up one of `text`, if there is one.
+    pub(crate) fn take(&mut self, text: &str) -> bool {
+        self.0.get_mut(text).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
+    }
+
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &'a str> {
+        self.0.iter().filter(|(_, count)| **count > 0).map(|(text, _)| *text)
+    }
+}
+
 /// Each match has a key. Drops one match for each equal key among `partners`.
 fn without_partners(found: Vec<Range<usize>>, keys: &[&str], partners: &[&str]) -> Vec<Range<usize>> {
-    let mut free = HashMap::<&str, usize>::new();
-    for partner in partners {
-        *free.entry(partner).or_default() += 1;
-    }
-    let mut unpaired = Vec::new();
-    for (range, key) in found.into_iter().zip(keys) {
-        match free.get_mut(key) {
-            Some(count @ 1..) => *count -= 1,
-            _ => unpaired.push(range),
-        }
-    }
-    unpaired
+    let mut free = Tally::of(partners.iter().copied());
+    found.into_iter().zip(keys).filter(|(_, key)| !free.take(key)).map(|(range, _)| range).collect()
 }
 
 fn lines_of<'a>(side: &'a Side, found: &[Range<usize>]) -> Vec<&'a str> {

@@ -2,7 +2,8 @@
 
 use std::cell::OnceCell;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use ast_grep_core::AstGrep;
 use ast_grep_core::tree_sitter::StrDoc;
@@ -12,6 +13,7 @@ use twiceshy_core::rule::Language;
 
 use super::fragments::{Rewrite, completions, macros_as_calls, scripts_only};
 use super::language::{extension, grammar, language_of};
+use super::prose::{Prose, covers};
 use crate::data::files::EMBEDDING_EXTENSIONS;
 use crate::data::languages::{PROSE_NODE_KINDS, RUST_TEST_ATTRIBUTES};
 
@@ -20,6 +22,7 @@ const MAX_FRAGMENT_BYTES: usize = 2000;
 
 pub(crate) type Tree = AstGrep<StrDoc<SupportLang>>;
 
+#[derive(Clone)]
 pub(crate) struct Side {
     pub text: String,
     /// The whole lines that differ from the other side.
@@ -27,8 +30,17 @@ pub(crate) struct Side {
     pub language: Option<Language>,
     /// The code is in `<script>` blocks.
     embedded: bool,
+    path: PathBuf,
+    /// Copies of a side share this, so that the text is parsed once.
+    parsed: Rc<Parsed>,
+}
+
+#[derive(Default)]
+struct Parsed {
     tree: OnceCell<Option<Tree>>,
-    other_readings: OnceCell<Vec<Reading>>,
+    with_macros_as_calls: OnceCell<Option<Reading>>,
+    completions: OnceCell<Vec<Reading>>,
+    prose: OnceCell<Option<Prose>>,
 }
 
 /// Another way to parse the text.
@@ -41,18 +53,16 @@ pub(crate) struct Reading {
 impl Side {
     pub(super) fn new(text: String, changed: Range<usize>, path: &Path) -> Self {
         let embedded = EMBEDDING_EXTENSIONS.has(&extension(path));
-        Self {
-            text,
-            changed,
-            language: language_of(path),
-            embedded,
-            tree: OnceCell::new(),
-            other_readings: OnceCell::new(),
-        }
+        Self { text, changed, language: language_of(path), embedded, path: path.to_owned(), parsed: Rc::default() }
     }
 
     pub(crate) fn changed_text(&self) -> &str {
         &self.text[self.changed.clone()]
+    }
+
+    /// Whether the change is in `range`. On a side with no lines of its own, that is the place of the other side's.
+    pub(crate) fn is_changed_in(&self, range: &Range<usize>) -> bool {
+        range.start < self.changed.end && self.changed.start <= range.end + usize::from(self.changed.is_empty())
     }
 
     pub(crate) fn line_start(&self, at: usize) -> usize {
@@ -65,7 +75,7 @@ impl Side {
 
     pub(crate) fn tree(&self) -> Option<&Tree> {
         let parse = || if self.embedded { self.parse(&scripts_only(&self.text)) } else { self.parse(&self.text) };
-        self.tree.get_or_init(parse).as_ref()
+        self.parsed.tree.get_or_init(parse).as_ref()
     }
 
     fn parse(&self, text: &str) -> Option<Tree> {
@@ -84,22 +94,66 @@ impl Side {
         std::iter::successors(Some(root), down).collect()
     }
 
-    /// Python's docstrings count. In a language that is not parsed, only whole-line comments are known.
-    pub(crate) fn in_comment(&self, at: usize) -> bool {
-        if self.language.is_none() {
-            let line = self.line_at(at).trim_start();
-            return !line.starts_with("#!")
-                && ["#", "//", "-- ", "<!--", "/*", "* "].iter().any(|opener| line.starts_with(opener));
-        }
-        let path = self.path_to(at);
-        let is_docstring = |pair: &[Node]| pair[0].kind() == "expression_statement" && pair[1].kind() == "string";
-        path.iter().any(|node| node.kind().contains("comment"))
-            || self.language == Some(Language::Python) && path.windows(2).any(is_docstring)
+    pub(super) fn is_parsed(&self) -> bool {
+        self.language.and_then(grammar).is_some()
     }
 
+    /// The comments and strings that no tree shows.
+    fn prose(&self) -> Option<&Prose> {
+        self.parsed.prose.get_or_init(|| Prose::of(&self.text, &self.path)).as_ref()
+    }
+
+    /// Python's docstrings count. In a kind of file that is not known, only whole-line comments do.
+    pub(crate) fn in_comment(&self, at: usize) -> bool {
+        if self.text.starts_with("#!") && at < self.line_at(0).len() {
+            return false;
+        }
+        if !self.is_parsed() && self.prose().is_none() {
+            let line = self.line_at(at).trim_start();
+            return ["#", "//", "-- ", "<!--", "/*", "* "].iter().any(|opener| line.starts_with(opener));
+        }
+        self.prose().is_some_and(|prose| covers(&prose.comments, at))
+            || self.path_to(at).into_iter().any(|node| self.is_comment(node))
+    }
+
+    fn is_comment(&self, node: Node) -> bool {
+        let is_docstring =
+            || node.kind() == "expression_statement" && node.child(0).is_some_and(|first| first.kind() == "string");
+        node.kind().contains("comment") || self.language == Some(Language::Python) && is_docstring()
+    }
+
+    /// Every comment, in order.
+    pub(super) fn comments(&self) -> Vec<Range<usize>> {
+        let mut comments = self.prose().map(|prose| prose.comments.clone()).unwrap_or_default();
+        self.visit(|node| {
+            let is_comment = self.is_comment(node);
+            if is_comment && !self.text_of(node).starts_with("#!") {
+                comments.push(node.start_byte()..node.start_byte() + self.text_of(node).trim_end().len());
+            }
+            !is_comment
+        });
+        comments.sort_by_key(|comment| comment.start);
+        comments
+    }
+
+    /// Calls `enter` on nodes from the root down, and on the children of those for which it is true.
+    pub(super) fn visit<'s>(&'s self, mut enter: impl FnMut(Node<'s>) -> bool) {
+        let mut pending: Vec<Node> = self.tree().map(|tree| tree.root().get_inner_node()).into_iter().collect();
+        while let Some(node) = pending.pop() {
+            if enter(node) {
+                pending.extend(node.named_children(&mut node.walk()));
+            }
+        }
+    }
+
+    /// Whether `at` is neither in a comment nor in a string.
     pub(crate) fn in_code(&self, at: usize) -> bool {
+        if !self.is_parsed() {
+            return !self.in_comment(at) && self.prose().is_none_or(|prose| !covers(&prose.strings, at));
+        }
         let kind = self.node_at(at).map(|node| node.kind()).unwrap_or_default();
         !PROSE_NODE_KINDS.iter().any(|prose| kind.contains(prose))
+            && self.prose().is_none_or(|prose| !covers(&prose.comments, at))
     }
 
     /// Whether `at` is in a test that stands among other code.
@@ -124,7 +178,7 @@ impl Side {
             .any(|above| marks_test(self.text_of(above)))
     }
 
-    fn text_of(&self, node: Node) -> &str {
+    pub(super) fn text_of(&self, node: Node) -> &str {
         self.text.get(node.byte_range()).unwrap_or_default()
     }
 
@@ -141,25 +195,30 @@ impl Side {
         Some(Reading { tree: self.parse(&alone)?, shift: 0 })
     }
 
-    /// Second tries for code that the first tree hides: a fragment made whole, and Rust's macro arguments.
-    pub(crate) fn other_readings(&self) -> &[Reading] {
-        let read = |Rewrite { prefix, body }| {
-            Some(Reading { tree: self.parse(&[prefix.as_str(), &body].concat())?, shift: prefix.len() })
-        };
-        self.other_readings.get_or_init(|| self.rewrites().into_iter().filter_map(read).collect())
+    /// A reading in which the arguments of Rust's macros are parsed, if `at` is in some.
+    pub(super) fn macro_reading(&self, at: usize) -> Option<&Reading> {
+        let is_in_a_macro = || self.path_to(at).iter().any(|node| node.kind() == "token_tree" || node.is_error());
+        if self.language != Some(Language::Rust) || !is_in_a_macro() {
+            return None;
+        }
+        self.parsed.with_macros_as_calls.get_or_init(|| self.read(macros_as_calls(&self.text))).as_ref()
     }
 
-    fn rewrites(&self) -> Vec<Rewrite> {
-        let mut rewrites = Vec::new();
-        let Some(language) = self.language else { return rewrites };
-        if language == Language::Rust {
-            rewrites.push(macros_as_calls(&self.text));
+    /// Readings of a text that may be a fragment, made whole.
+    pub(super) fn completions(&self) -> &[Reading] {
+        self.parsed.completions.get_or_init(|| {
+            let may_be_a_fragment = (self.is_broken() || self.text.len() < MAX_FRAGMENT_BYTES) && !self.embedded;
+            let Some(language) = self.language.filter(|_| may_be_a_fragment) else { return Vec::new() };
+            completions(&self.text, language).into_iter().filter_map(|rewrite| self.read(rewrite)).collect()
+        })
+    }
+
+    /// `None` if the rewrite changes nothing.
+    fn read(&self, Rewrite { prefix, body }: Rewrite) -> Option<Reading> {
+        if prefix.is_empty() && body.trim_end() == self.text.trim_end() {
+            return None;
         }
-        if (self.is_broken() || self.text.len() < MAX_FRAGMENT_BYTES) && !self.embedded {
-            rewrites.extend(completions(&self.text, language));
-        }
-        rewrites.retain(|rewrite| !rewrite.prefix.is_empty() || rewrite.body != self.text);
-        rewrites
+        Some(Reading { tree: self.parse(&[prefix.as_str(), &body].concat())?, shift: prefix.len() })
     }
 }
 

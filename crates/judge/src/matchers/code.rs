@@ -5,43 +5,44 @@ use twiceshy_core::verdict::Finding;
 
 use super::kind::{Facts, Kind, Opportunity, words_in};
 use crate::additions;
-use crate::content::code::{CodePattern, needles};
-use crate::content::language::{includes, language_of};
+use crate::content::code::CodeSearch;
+use crate::content::language::{includes, language_of, may_hold_code};
 use crate::keys::{Lookups, Posting, Searched};
 use crate::scene::Scene;
+
+const ANY_LANGUAGE_KEY: &str = "code";
 
 pub(super) struct CodeKind<'a>(pub &'a CodeMatcher);
 
 impl<'a> Kind<'a> for CodeKind<'a> {
     fn validate(&self) -> Result<(), String> {
-        if self.0.language.is_empty() {
-            return Err("a `code` matcher needs a `language`".into());
-        }
-        self.0.language.iter().try_for_each(|&language| CodePattern::new(self.0, language).map(drop))
+        CodeSearch::new(self.0).validate()
     }
 
     /// The key is the name of the language.
     fn postings(&self) -> Vec<Posting> {
-        let needles = needles(self.0);
-        let languages = Language::ALL.iter().filter(|&&language| self.covers(language));
+        let needles = CodeSearch::new(self.0).needles();
+        if self.0.language.is_empty() {
+            return Posting::any_of(ANY_LANGUAGE_KEY, &needles);
+        }
+        let is_covered = |language: &&Language| self.0.language.iter().any(|&wanted| includes(wanted, **language));
+        let languages = Language::ALL.iter().filter(is_covered);
         languages.flat_map(|language| Posting::any_of(language.as_str(), &needles)).collect()
     }
 
     fn add_lookups(scene: &Scene, lookups: &mut Lookups) {
         for (number, change) in scene.effects.changes.iter().enumerate() {
-            if let Some(language) = language_of(&change.path) {
-                lookups.add([language.as_str()], Searched::ChangedLines(number));
+            if may_hold_code(&change.path) {
+                let keys = language_of(&change.path).map(Language::as_str).into_iter().chain([ANY_LANGUAGE_KEY]);
+                lookups.add(keys, Searched::ChangedLines(number));
             }
         }
     }
 
     fn findings(&self, scene: &Scene, rule: &Rule) -> Vec<Finding> {
-        additions::findings(scene, rule, &|_, revision| {
-            let language = revision.after.language.filter(|&language| self.covers(language));
-            match language.map(|language| CodePattern::new(self.0, language)) {
-                Some(Ok(pattern)) => revision.added(|side| pattern.find(side)),
-                _ => Vec::new(),
-            }
+        let search = CodeSearch::new(self.0);
+        additions::findings(scene, rule, &|path, revision| {
+            if search.covers(path) { search.added(revision) } else { Vec::new() }
         })
     }
 
@@ -59,11 +60,5 @@ impl<'a> Kind<'a> for CodeKind<'a> {
 
     fn opportunity(&self) -> Option<Opportunity<'a>> {
         Some(Opportunity::Editing)
-    }
-}
-
-impl CodeKind<'_> {
-    fn covers(&self, language: Language) -> bool {
-        self.0.language.iter().any(|&wanted| includes(wanted, language))
     }
 }
