@@ -6,6 +6,7 @@ use twiceshy_core::rule::Language;
 use twiceshy_core::text::{clip, tail};
 
 use super::syntax::Side;
+use super::words::{is_in_a_word, last_word};
 use crate::data::languages::{FREE_FUNCTIONS, GLOBAL_RECEIVERS, WORDS_BEFORE_CALLS};
 use crate::pattern::stands_alone;
 
@@ -126,16 +127,4 @@ fn bracketed_length(text: &str) -> Option<usize> {
         depth == 0
     });
     end.map(|end| end + 1)
-}
-
-pub(super) fn is_in_a_word(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
-}
-
-pub(super) fn last_word(text: &str) -> &str {
-    &text[text.trim_end_matches(is_in_a_word).len()..]
-}
-
-pub(super) fn first_word(text: &str) -> &str {
-    &text[..text.len() - text.trim_start_matches(is_in_a_word).len()]
 }

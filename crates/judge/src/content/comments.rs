@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use twiceshy_core::text::clip;
 
-use super::call::is_in_a_word;
 use super::prose::covers;
 use super::revision::{Revision, Tally};
 use super::syntax::Side;
+use super::words::{is_in_a_word, range_of};
 use crate::data::languages::{COMMENT_OPENINGS, DIRECTIVES, REMINDERS};
 
 /// Each comment that is gone is compared with every new line.
@@ -110,10 +110,7 @@ fn code_of<'a>(side: &'a Side, comment: &Range<usize>, comments: &[Range<usize>]
     if !beside.is_empty() {
         return (beside, side.line_at(comment.start).trim());
     }
-    let is_code = |line: &&str| {
-        let at = line.as_ptr().addr() - side.text.as_ptr().addr();
-        !line.is_empty() && !covers(comments, at)
-    };
+    let is_code = |line: &&str| !line.is_empty() && !covers(comments, range_of(line, &side.text).start);
     let has_words = |line: &&str| line.contains(is_in_a_word);
     let mut below = side.text[comment.end..].lines().skip(1).take(MAX_LINES_TO_CODE).map(str::trim);
     let above = side.text[..comment.start].lines().rev().take(MAX_LINES_TO_CODE).map(str::trim);

@@ -1,4 +1,4 @@
-//! Tells whether a package's name in a file is an import or a listed dependency, or only a word.
+//! Tells whether a package's name in a file is an import, or only a word.
 //!
 //! The text may be a fragment of a file, so the tests look at what stands near the name and not at a whole document.
 
@@ -8,6 +8,7 @@ use twiceshy_core::rule::Ecosystem;
 use twiceshy_core::text::tail;
 
 use super::syntax::Side;
+use super::words::last_word;
 use crate::data::List;
 use crate::data::languages::{JAVASCRIPT_IMPORT_FUNCTIONS, PYTHON_IMPORT_FUNCTIONS};
 
@@ -32,20 +33,6 @@ impl<'a> Mention<'a> {
             Ecosystem::Python => self.is_python_import(),
             Ecosystem::Cargo => self.is_rust_import(),
             Ecosystem::Go => self.is_go_import(),
-            _ => false,
-        }
-    }
-
-    pub(super) fn is_listed(&self, ecosystem: Ecosystem) -> bool {
-        let is_commented_out = self.line_before().contains('#') || self.line_before().starts_with("//");
-        if is_commented_out {
-            return false;
-        }
-        match ecosystem {
-            Ecosystem::Npm => self.is_in_package_json(),
-            Ecosystem::Python => self.is_in_python_manifest(),
-            Ecosystem::Cargo => self.is_in_cargo_toml(),
-            Ecosystem::Go => self.is_in_go_mod(),
             _ => false,
         }
     }
@@ -91,42 +78,6 @@ impl<'a> Mention<'a> {
             && (is_in_block || line.starts_with("import ") || is_lone_string)
     }
 
-    fn is_in_package_json(&self) -> bool {
-        let value = self.after.strip_prefix('"').and_then(|rest| rest.trim_start().strip_prefix(':'));
-        match enclosing_key(self.before, '{', '}') {
-            // This fits `dependencies`, `devDependencies` and the like.
-            Some(key) => key.ends_with("ependencies") && (value.is_some() || self.before.ends_with("npm:")),
-            None => value.is_some_and(|value| is_npm_version(value.trim_start())),
-        }
-    }
-
-    fn is_in_python_manifest(&self) -> bool {
-        let line = self.line_before();
-        if !line.ends_with(['"', '\'']) {
-            return line.is_empty() && self.may_be_in_dependency_section();
-        }
-        match enclosing_key(self.before, '[', ']') {
-            Some(key) => {
-                key.contains("depend") || key.contains("require") || self.section().is_some_and(lists_dependencies)
-            }
-            // In a fragment, a string that opens its line is taken to be from a list of dependencies.
-            None => line.len() == 1,
-        }
-    }
-
-    fn is_in_cargo_toml(&self) -> bool {
-        let line = self.line_before();
-        let is_key = line.is_empty() && self.line_after().trim_start().starts_with(['=', '.']);
-        self.may_be_in_dependency_section()
-            && (is_key || line.ends_with("package = \"") || line.ends_with("dependencies."))
-    }
-
-    fn is_in_go_mod(&self) -> bool {
-        matches!(self.line_before().trim_end(), "" | "require")
-            && !self.line_after().contains("// indirect")
-            && !self.line_after().contains("=>")
-    }
-
     /// The line up to the name, without its indentation.
     fn line_before(&self) -> &str {
         tail(self.before, MAX_LINE_BYTES).rsplit('\n').next().unwrap_or_default().trim_start()
@@ -150,37 +101,4 @@ impl<'a> Mention<'a> {
         let callee = self.code_before_quote().and_then(|code| code.strip_suffix('('));
         callee.is_some_and(|callee| functions.has(last_word(callee.trim_end())))
     }
-
-    /// The `[header]` of the TOML or INI section that the name is in.
-    fn section(&self) -> Option<&str> {
-        self.before.lines().rev().map(str::trim).find(|line| line.starts_with('[') && !line.contains(['=', ',']))
-    }
-
-    fn may_be_in_dependency_section(&self) -> bool {
-        self.section().is_none_or(lists_dependencies)
-    }
-}
-
-fn lists_dependencies(header: &str) -> bool {
-    header.contains("depend") || header.contains("packages]") || header == "[options]"
-}
-
-fn is_npm_version(value: &str) -> bool {
-    value.starts_with("\"latest")
-        || value.trim_start_matches('"').starts_with(|c: char| c.is_ascii_digit() || "^~*>".contains(c))
-}
-
-fn last_word(text: &str) -> &str {
-    text.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default()
-}
-
-/// The key of the innermost table or list that is still open at the end of `before`.
-fn enclosing_key(before: &str, open: char, close: char) -> Option<&str> {
-    let mut depth = 0;
-    let at = before.rfind(|c| {
-        depth += i32::from(c == close) - i32::from(c == open);
-        depth < 0
-    })?;
-    let is_punctuation = |c: char| !c.is_alphanumeric() && !"_-".contains(c);
-    before[..at].trim_end_matches(is_punctuation).rsplit(is_punctuation).next().filter(|key| !key.is_empty())
 }

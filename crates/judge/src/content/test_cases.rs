@@ -4,8 +4,8 @@ use std::path::Path;
 
 use twiceshy_core::rule::Language;
 
-use super::call::{first_word, is_in_a_word, last_word};
 use super::language::{is_foreign, is_named_as_test, is_source, is_test_file, language_of};
+use super::words::{first_word, is_in_a_word, last_word, quoted};
 use crate::data::files::{SCRATCH_WORDS, TEST_FOLDERS, TEST_SUPPORT_NAMES};
 use crate::data::languages::{FUNCTION_KEYWORDS, TEST_ANNOTATIONS, TEST_DECLARERS, TEST_MODIFIERS, TEST_NAME_STARTS};
 
@@ -141,9 +141,4 @@ fn called_name(line: &str) -> Option<&str> {
     quoted(arguments)
         .or_else(|| is_macro.then(|| arguments.split(')').next()).flatten())
         .or(has_no_name.then_some(callee))
-}
-
-fn quoted(text: &str) -> Option<&str> {
-    let quote = text.chars().next().filter(|c| "\"'`".contains(*c))?;
-    text[1..].split(quote).next()
 }
