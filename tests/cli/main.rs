@@ -7,6 +7,7 @@ mod bad_input;
 mod browser;
 mod capture;
 mod check;
+mod code;
 mod compile;
 mod dashboard;
 mod doctor;

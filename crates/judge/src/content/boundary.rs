@@ -66,6 +66,12 @@ struct Boundary<'a> {
 impl Boundary<'_> {
     /// The part of the import that names what is banned.
     fn crossing(&self, import: &Import, side: &Side) -> Option<Range<usize>> {
+        // Resolving looks at folders, which most imports give no reason for.
+        let written = [import.module.clone(), import.members.concat()].concat().to_ascii_lowercase();
+        let is_mentioned = |module: &String| written.contains(&needle(module).to_ascii_lowercase());
+        if self.ecosystem != Some(Ecosystem::Npm) && !self.modules.iter().any(is_mentioned) {
+            return None;
+        }
         let target = self.importer.resolve(import, side);
         let is_banned = |target: &Target| glob::selects(self.modules, |module| self.reaches(target, module));
         let member_is_banned = |member: &&&str| {

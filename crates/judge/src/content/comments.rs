@@ -31,7 +31,8 @@ struct Remark<'a> {
 pub(crate) fn removed<'a>(revision: &'a Revision, all: &[&Revision]) -> Vec<&'a str> {
     let (before, after) = (&revision.before, &revision.after);
     let lost_lines = Tally::of_lines_only_in(&[before], &[after]);
-    if !lost_lines.texts().any(|line| COMMENT_OPENINGS.iter().any(|opening| line.contains(opening))) {
+    let openings = || COMMENT_OPENINGS.iter().flat_map(str::split_whitespace);
+    if !lost_lines.texts().any(|line| openings().any(|opening| line.contains(opening))) {
         return Vec::new();
     }
     let old = remarks(before);

@@ -31,6 +31,9 @@ struct Difference<'a> {
     change: usize,
     gone: Vec<TestCase<'a>>,
     come: Vec<TestCase<'a>>,
+    /// The lines of all the file's tests, before and after.
+    old_lines: Vec<&'a str>,
+    new_lines: Vec<&'a str>,
     is_deleted: bool,
     is_new: bool,
     /// The change has one test run on many inputs, which takes the place of several.
@@ -45,11 +48,16 @@ pub(crate) fn losses(scene: &Scene) -> Vec<Loss> {
     let undoings: Vec<(usize, Revision)> = changes().filter(holds_tests).filter_map(undo).collect();
     let differences: Vec<Difference> = undoings.iter().map(|(at, undoing)| difference(scene, *at, undoing)).collect();
 
-    let mut losses = lost_cases(scene, &undoings, &differences);
+    let mut losses = lost_cases(scene, &differences);
     let adds_a_file_of_tests = differences.iter().any(|difference| difference.is_new && !difference.come.is_empty());
     for (change, deleted) in changes().filter(|(_, change)| change.content == Content::Deleted) {
-        let is_read = undoings.iter().any(|(at, _)| *at == change);
-        if !is_read && !adds_a_file_of_tests && has_tests_by_name(&deleted.path, scene.world) {
+        // A file that asserts things without declaring a test is written for a framework that is not known.
+        let is_settled = undoings.iter().zip(&differences).any(|((at, undoing), difference)| {
+            *at == change
+                && !(difference.gone.is_empty()
+                    && ["assert", "expect"].iter().any(|word| undoing.after.text.contains(word)))
+        });
+        if !is_settled && !adds_a_file_of_tests && has_tests_by_name(&deleted.path, scene.world) {
             losses.push(Loss { change, test: None });
         }
     }
@@ -67,18 +75,21 @@ fn difference<'a>(scene: &Scene, change: usize, undoing: &'a Revision) -> Differ
         old.retain(|test| before.in_code(test.start));
         new.retain(|test| after.in_code(test.start));
     }
+    let lines = |tests: &[TestCase<'a>]| tests.iter().flat_map(|test| &test.body).copied().collect();
+    let (old_lines, new_lines) = (lines(&old), lines(&new));
     let names = |tests: &[TestCase<'a>]| Tally::of(tests.iter().map(|test| test.name));
     let (mut old_names, mut new_names) = (names(&old), names(&new));
     old.retain(|test| !new_names.take(test.name));
     new.retain(|test| !old_names.take(test.name));
-    let new_lines = Tally::of_lines_only_in(&[after], &[before]);
     Difference {
         change,
         gone: old,
         come: new,
+        old_lines,
+        new_lines,
         is_deleted: scene.effects.changes[change].content == Content::Deleted,
         is_new: before.text.is_empty(),
-        parameterizes: new_lines.texts().any(parameterizes),
+        parameterizes: Tally::of_lines_only_in(&[after], &[before]).texts().any(parameterizes),
     }
 }
 
@@ -87,13 +98,14 @@ fn parameterizes(line: &str) -> bool {
     line.starts_with("for ") || !is_comment && PARAMETERIZERS.iter().any(|sign| line.contains(sign))
 }
 
-fn lost_cases(scene: &Scene, undoings: &[(usize, Revision)], differences: &[Difference]) -> Vec<Loss> {
+fn lost_cases(scene: &Scene, differences: &[Difference]) -> Vec<Loss> {
     if differences.iter().all(|difference| difference.gone.is_empty()) {
         return Vec::new();
     }
-    let (old, new): (Vec<&Side>, Vec<&Side>) =
-        undoings.iter().map(|(_, undoing)| (&undoing.after, &undoing.before)).unzip();
-    let lost_lines = Tally::of_lines_only_in(&old, &new);
+    let mut lost_lines = Tally::of(differences.iter().flat_map(|other| &other.old_lines).copied());
+    for line in differences.iter().flat_map(|other| &other.new_lines) {
+        lost_lines.take(line);
+    }
     let mut new_names = Tally::of(differences.iter().flat_map(|other| &other.come).map(|test| test.name));
     let in_new_files: usize = differences.iter().filter(|other| other.is_new).map(|other| other.come.len()).sum();
     let others = LazyCell::new(|| other_test_files(scene));

@@ -228,17 +228,18 @@ fn in_python_lists(text: &str) -> Vec<Listing<'_>> {
     let (mut depth, mut is_fragment) = (0_usize, true);
     for (section, line) in lines_in_sections(text) {
         let place = range_of(line, text);
-        for (at, byte) in place.clone().zip(line.bytes()).filter(|(at, _)| !covers(&prose.comments, *at)) {
+        let chars = line.char_indices().map(|(at, c)| (place.start + at, c));
+        for (at, c) in chars.filter(|(at, _)| !covers(&prose.comments, *at)) {
             while strings.next_if(|string| string.end <= at).is_some() {}
             let before = text[place.start..at].trim_end();
-            match (strings.peek().filter(|string| string.start <= at), byte) {
+            match (strings.peek().filter(|string| string.start <= at), c) {
                 (Some(string), _) if string.start == at => {
                     let is_in_a_table = before.ends_with('=') || text[string.end..].starts_with(':');
                     if (depth > 0 || is_fragment && before.is_empty()) && !is_in_a_table {
                         found.extend(text.get(string.start + 1..string.end - 1).and_then(requirement));
                     }
                 }
-                (None, b'[' | b'{' | b'(') => {
+                (None, '[' | '{' | '(') => {
                     let key = before.strip_suffix('=').map(str::trim_end);
                     // `override-dependencies` and the like only steer the resolver.
                     let steers = |key: &str| key.ends_with("-dependencies") && !key.ends_with("dev-dependencies");
@@ -248,7 +249,7 @@ fn in_python_lists(text: &str) -> Vec<Listing<'_>> {
                     depth += usize::from(depth > 0 || key.is_some_and(is_known));
                     is_fragment = false;
                 }
-                (None, b']' | b'}' | b')') => depth = depth.saturating_sub(1),
+                (None, ']' | '}' | ')') => depth = depth.saturating_sub(1),
                 _ => {}
             }
         }

@@ -60,9 +60,10 @@ impl Side {
         &self.text[self.changed.clone()]
     }
 
-    /// Whether the change is in `range`. On a side with no lines of its own, that is the place of the other side's.
+    /// Whether the change is in `range`, or right below it, where it may continue an indented block.
     pub(crate) fn is_changed_in(&self, range: &Range<usize>) -> bool {
-        range.start < self.changed.end && self.changed.start <= range.end + usize::from(self.changed.is_empty())
+        let is_right_below = || self.text.as_bytes()[range.end..self.changed.start].trim_ascii_start().is_empty();
+        range.start < self.changed.end && (self.changed.start <= range.end || is_right_below())
     }
 
     pub(crate) fn line_start(&self, at: usize) -> usize {

@@ -182,8 +182,9 @@ fn adds_to_project(scene: &Scene, run: &Run, install: &Install) -> bool {
         || [".whl", ".tgz", ".tar.gz"].iter().any(|ending| name.ends_with(ending))
         || run.has("--workspace") && run.program == "pnpm"
         || run.words().any(|word| word.starts_with(name) && LOCAL_VERSIONS.iter().any(|start| word.contains(start)));
-    let is_a_value = VALUED_INSTALLER_FLAGS.iter().any(|flag| run.has(flag))
-        && run.operands.iter().any(|operand| operand.maybe_value && operand.text.starts_with(name));
+    let command = scene.call.and_then(|call| call.command()).unwrap_or_default();
+    let is_a_value =
+        VALUED_INSTALLER_FLAGS.iter().any(|flag| run.has(flag) && command.contains(&format!("{flag} {name}")));
     let is_a_tool = matches!(install.ecosystem, Ecosystem::Python | Ecosystem::Go) && PACKAGING_TOOLS.has(name);
     is_a_name && !(is_global || is_elsewhere || is_local || is_a_value || is_a_tool)
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use twiceshy_core::effect::Content;
-use twiceshy_core::rule::{RemovalMatcher, Rule, TextMatcher, Within};
+use twiceshy_core::rule::{RemovalMatcher, Rule, Spec, TextMatcher, Within};
 use twiceshy_core::text::one_line;
 use twiceshy_core::verdict::{Finding, Site};
 
@@ -33,11 +33,16 @@ impl<'a> Kind<'a> for RemovalKind<'a> {
             RemovalMatcher::Text(text) if text.contains.is_none() && text.regex.is_none() => {
                 Err("the `text` of a `removal` needs `contains` or `regex`".into())
             }
-            RemovalMatcher::Text(TextMatcher { within: Some(Within::Subject | Within::Body), .. }) => {
-                Err("a file has no subject or body; `in` can be `code` or `comments` here".into())
+            RemovalMatcher::Text(text) if text.makes_demands() => {
+                Err("the `text` of a `removal` is something to find, so it takes no limits or demands".into())
             }
-            RemovalMatcher::Text(text) => pattern::validate(text),
+            RemovalMatcher::Text(text) => pattern::validate_in(text, "removal", &[Within::Code, Within::Comments]),
         }
+    }
+
+    fn never_fires(&self, _: &Spec) -> Option<String> {
+        let RemovalMatcher::Text(text) = self.0 else { return None };
+        pattern::never_fires(text)
     }
 
     fn postings(&self) -> Vec<Posting> {

@@ -212,7 +212,7 @@ fn let_command_through(spec: &mut Spec, line: &str, banned_program: &str) {
 pub(super) fn proved(check: Check, surroundings: &dyn Surroundings) -> Option<Check> {
     let spec = with_true_examples(check.spec)?;
     let can_fire = |matcher: &Matcher| match matcher {
-        Matcher::Code(code) => is_written_in(&code.language, surroundings.files()),
+        Matcher::Code(code) => code.language.is_empty() || is_written_in(&code.language, surroundings.files()),
         _ => true,
     };
     spec.matchers.iter().any(can_fire).then_some(Check { spec, ..check })

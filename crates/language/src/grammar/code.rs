@@ -1,14 +1,10 @@
 //! A banned thing that is a name in code, such as `os.system`, `dbg!` or `reloadData()`.
 
-use twiceshy_core::rule::{Action, CodeMatcher, Example, Language, Matcher, Spec, TextMatcher, Within};
-use twiceshy_judge::pattern::escape;
+use twiceshy_core::rule::{Action, CodeMatcher, Example, Language, Matcher, Spec};
 
 use super::Check;
 use crate::token::Kind;
 use crate::{Cue, Name, Words};
-
-/// What stands before a name where it is defined, and not called.
-const DEFINING: [&str; 7] = ["def ", "fn ", "fun ", "func ", "function ", "sub ", "void "];
 
 pub(super) fn check(thing: Words, said_languages: &[Language]) -> Option<Check> {
     let token = thing.trim(Cue::CodeNoun).only().filter(|token| matches!(token.kind, Kind::Word | Kind::Code))?;
@@ -25,7 +21,8 @@ pub(super) fn check(thing: Words, said_languages: &[Language]) -> Option<Check> 
     let is_whole_name = Name::FreeFunction.has(name) || Name::Method.has(name) || name.contains(char::is_uppercase);
     let is_code = is_call || name.contains(['.', ':', '!']) || is_whole_name && !known.is_empty();
     let languages = if said_languages.is_empty() { known.as_slice() } else { said_languages };
-    if languages.is_empty() {
+    // `exec()` is a call in whatever language the project is written in.
+    if languages.is_empty() || said_languages.is_empty() && is_call && Name::FreeFunction.has(name) {
         return is_call.then(|| call_in_any_language(name));
     }
     let is_certain = is_call || !known.is_empty() || token.kind == Kind::Code;
@@ -43,15 +40,13 @@ fn languages_of(name: &str) -> Vec<Language> {
     known.split(' ').flat_map(str::parse).collect()
 }
 
-/// This check searches the text, so that it also holds in a language that twiceshy does not parse.
+/// A plain call needs no grammar, so this holds in every file of code, with a receiver or without.
 fn call_in_any_language(name: &str) -> Check {
     let bare = name.trim_start_matches('.');
-    let matcher = TextMatcher {
-        except: DEFINING.into_iter().collect(),
-        within: Some(Within::Code),
-        ..TextMatcher::regex(&format!(r"(?:\b[a-z]+ )?\b{}\(", escape(bare)))
-    };
-    Check::new(bare, vec![Matcher::Text(matcher)], Example::file("src/example.py", &format!("{bare}()")))
+    let receiver = if name.starts_with('.') { "$X." } else { "" };
+    let matcher = CodeMatcher::from(format!("{receiver}{bare}($$$)").as_str());
+    let usage = format!("{}{bare}()", receiver.replace("$X", "value"));
+    Check::new(bare, vec![Matcher::Code(matcher)], Example::file("src/example.py", &usage))
 }
 
 fn in_languages(name: &str, is_call: bool, languages: &[Language]) -> Option<Check> {
@@ -69,7 +64,7 @@ fn in_languages(name: &str, is_call: bool, languages: &[Language]) -> Option<Che
         let languages: Vec<Language> = languages.iter().copied().filter(parses).collect();
         (!languages.is_empty()).then(|| written_in(&languages))
     };
-    let usage = patterns[0].replace("$X", "value").replace("($$$)", "") + "(value)";
+    let usage = patterns[0].replace("$X->", "$value->").replace("$X", "value").replace("($$$)", "") + "(value)";
     let matchers: Vec<Matcher> = patterns.iter().filter_map(matcher).collect();
     (!matchers.is_empty()).then(|| Check::new(name, matchers, statement_in(languages[0], &usage)))
 }
@@ -78,18 +73,19 @@ fn in_languages(name: &str, is_call: bool, languages: &[Language]) -> Option<Che
 fn patterns(name: &str, is_call: bool, languages: &[Language]) -> Vec<String> {
     let bare = name.trim_start_matches('.');
     let is_only = |language| languages == [language];
+    let on_a_receiver = if is_only(Language::Php) { "$X->" } else { "$X." };
     if name.ends_with('!') || Name::FreeFunction.has(name) {
         // Ruby's calls need no brackets.
         [format!("{name}($$$)")].into_iter().chain(is_only(Language::Ruby).then(|| format!("{name} $$$"))).collect()
     } else if name.starts_with('.') || Name::Method.has(name) {
-        vec![format!("$X.{bare}{}", if is_call || Name::Method.has(bare) { "($$$)" } else { "" })]
+        vec![format!("{on_a_receiver}{bare}{}", if is_call || Name::Method.has(bare) { "($$$)" } else { "" })]
     } else if name.contains(['.', ':']) {
         let qualified = is_only(Language::Python).then(|| format!("$X.{name}"));
         // Java has no node for a method without its call.
         let called = languages.contains(&Language::Java).then(|| format!("{name}($$$)"));
         [name.to_owned()].into_iter().chain(qualified).chain(called).collect()
     } else if is_call {
-        vec![format!("{name}($$$)"), format!("$X.{name}($$$)")]
+        vec![format!("{name}($$$)"), format!("{on_a_receiver}{name}($$$)")]
     } else {
         vec![name.to_owned(), format!("$X.{name}")]
     }
@@ -108,6 +104,7 @@ fn statement_in(language: Language, code: &str) -> Example {
         Language::CSharp => ("cs", "class A { void F() { ", "; } }"),
         Language::C => ("c", "void f() { ", "; }"),
         Language::Cpp => ("cpp", "void f() { ", "; }"),
+        Language::Php => ("php", "<?php ", ";"),
         _ => (twiceshy_judge::extensions(language).next().unwrap_or_default(), "", ""),
     };
     Example::file(&format!("src/example.{extension}"), &[open, code, close].concat())
