@@ -29,9 +29,15 @@ fn main() {
     ] {
         generate(file, |sections| slice(sections.iter().map(|section| group(name, section))));
     }
-    for (file, name) in
-        [("wrappers", "Wrapper"), ("implied-flags", "ImpliedFlag"), ("viewers", "Viewer"), ("tools", "Tool")]
-    {
+    for (file, name) in [
+        ("wrappers", "Wrapper"),
+        ("implied-flags", "ImpliedFlag"),
+        ("viewers", "Viewer"),
+        ("tools", "Tool"),
+        ("equivalents", "Equivalent"),
+        ("idle-tests", "Idle"),
+        ("package-managers", "Manager"),
+    ] {
         generate(file, |sections| slice(sections.iter().map(|section| record(name, section))));
     }
     generate("flags", |sections| slice(sections.iter().flat_map(usages)));
@@ -75,18 +81,31 @@ fn group(name: &str, Section { heading, lines }: &Section) -> String {
 
 /// The struct `name`, from `field = value` lines. Its other fields come from its constant `EMPTY`.
 fn record(name: &str, Section { heading, lines }: &Section) -> String {
-    let field = |line: &&str| {
-        let (field, value) = pair(line);
-        let value = match field {
-            "own-operands" | "file-operands" | "joins-rest" | "detaches" => value.to_owned(),
-            "marker" | "prefix" => format!("Some({value:?})"),
+    let field = |(field, value): &(&str, String)| {
+        let value = match *field {
+            "own-operands" | "file-operands" | "joins-rest" | "detaches" | "is-remote" | "interprets" => {
+                value.to_owned()
+            }
+            "marker" => format!("Some({value:?})"),
             "means" => format!("{value:?}"),
             _ => list(value.split_whitespace()),
         };
         format!("{}: {value}, ", field.replace('-', "_"))
     };
-    let fields: String = lines.iter().map(field).collect();
+    let fields: String = fields_of(lines).iter().map(field).collect();
     format!("{name} {{ commands: {}, {fields}..{name}::EMPTY }}", list(commands(heading)))
+}
+
+/// A long list takes several lines, each of which repeats the field's name.
+fn fields_of<'a>(lines: &[&'a str]) -> Vec<(&'a str, String)> {
+    let mut fields: Vec<(&str, String)> = Vec::new();
+    for (field, value) in lines.iter().map(|line| pair(line)) {
+        match fields.last_mut() {
+            Some((last, values)) if *last == field => *values = format!("{values} {value}"),
+            _ => fields.push((field, value.to_owned())),
+        }
+    }
+    fields
 }
 
 /// A `Usage` for each command in the heading, from lines such as `--message VALUE -m`.
@@ -106,7 +125,10 @@ fn usages(Section { heading, lines }: &Section) -> Vec<String> {
         }
     }
     let (valued, synonyms) = (list(valued), list(synonyms.iter().map(String::as_str)));
-    let fields = format!("valued_flags: {valued}, paired_flags: {}, synonyms: {synonyms}", list(paired));
+    let words = lines.iter().flat_map(|line| line.split([' ', ',']));
+    let (spellings, paired) = (list(words.filter(|word| word.starts_with('-'))), list(paired));
+    let fields =
+        format!("spellings: {spellings}, valued_flags: {valued}, paired_flags: {paired}, synonyms: {synonyms}");
     let usage = |command| format!("Usage {{ command: {command:?}, {fields} }}");
     commands(heading).map(usage).collect()
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use twiceshy_core::effect::{Change, Content, Effects};
 use twiceshy_core::event::{Call, Op};
 
-use crate::shell::{self, PastLimit};
+use crate::shell::{self, Manner, PastLimit};
 use crate::tools;
 use crate::world::{World, absolute};
 
@@ -14,11 +14,8 @@ pub fn effects(call: &Call, cwd: &Path, world: &dyn World) -> Result<Effects, Pa
     let change = |path: &Path, content| Change { path: absolute(cwd, path), content, span: None };
     let changes = match &call.op {
         Op::Shell { command, background } => {
-            let mut effects = shell::effects(command, cwd, world)?;
-            if *background {
-                effects.runs.iter_mut().for_each(|run| (run.in_background, run.decides_status) = (true, false));
-            }
-            return Ok(effects);
+            let manner = Manner { in_background: *background, ..tools::manner(&call.tool) };
+            return shell::effects(command, manner, cwd, world);
         }
         Op::Patch { files } => files.iter().map(|file| change(&file.path, file.change.clone().into())).collect(),
         Op::Write { path, content } => vec![change(path, Content::Replaced(content.clone()))],
@@ -27,7 +24,7 @@ pub fn effects(call: &Call, cwd: &Path, world: &dyn World) -> Result<Effects, Pa
         Op::Cell { path, cell, source, .. } => {
             vec![change(path, Content::Cell { cell: cell.clone(), source: source.clone() })]
         }
-        Op::Other { input } => return Ok(tools::effects(&call.tool, input, cwd, world)),
+        Op::Other { input } => return tools::effects(&call.tool, input, cwd, world),
     };
     Ok(Effects { changes, ..Effects::default() })
 }

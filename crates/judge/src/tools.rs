@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use twiceshy_core::effect::{Effects, Read};
+use twiceshy_core::effect::{Effects, Read, Run};
 
+use crate::data::programs::{BACKGROUND_KEYS, ELSEWHERE_KEYS, ELSEWHERE_SERVERS, FOLDER_KEYS};
 use crate::data::{List, generated};
-use crate::shell::expand_glob;
+use crate::programs::equivalents;
+use crate::shell::{self, Manner, PastLimit, expand_glob, quoted};
 use crate::world::{World, absolute};
 
 static TOOLS: &[Tool] = generated!("tools");
@@ -17,18 +19,43 @@ struct Tool {
     path_keys: List,
     glob_keys: List,
     inert_values: List,
-    foreign_keys: List,
+    command_keys: List,
 }
 
 /// `input` is JSON text. It is only parsed for a tool that is known.
-pub(crate) fn effects(name: &str, input: &str, cwd: &Path, world: &dyn World) -> Effects {
-    let own_name = name.rsplit("__").next().unwrap_or(name);
+pub(crate) fn effects(name: &str, input: &str, cwd: &Path, world: &dyn World) -> Result<Effects, PastLimit> {
+    let (server, own_name) = name.rsplit_once("__").unwrap_or(("", name));
+    let input = || serde_json::from_str::<Value>(input).unwrap_or_default();
+    if equivalents::is_equivalent_tool(own_name) {
+        return Ok(equivalent(server, own_name, &input(), cwd));
+    }
     // The `search_files` of MCP's file server only finds names.
-    let is_listed = |tool: &&Tool| tool.commands.has(own_name) && (own_name == name || own_name != "search_files");
-    let Some(tool) = TOOLS.iter().find(is_listed) else { return Effects::default() };
-    let input: Value = serde_json::from_str(input).unwrap_or_default();
-    let reads = tool.shown_files(&input, cwd, world).into_iter().map(|path| Read { path, span: None }).collect();
-    Effects { reads, ..Effects::default() }
+    let is_listed = |tool: &&Tool| tool.commands.has(own_name) && (server.is_empty() || own_name != "search_files");
+    let Some(tool) = TOOLS.iter().find(is_listed) else { return Ok(Effects::default()) };
+    let input = input();
+    let is_remote = ELSEWHERE_KEYS.iter().any(|key| !input[key].is_null())
+        || server.to_ascii_lowercase().split(['_', '-']).any(|word| ELSEWHERE_SERVERS.has(word));
+    if let Some(command) = tool.command_line(&input) {
+        let in_background = name == "Monitor" || BACKGROUND_KEYS.iter().any(|key| input[key] == true);
+        let cwd = if is_remote { cwd.to_owned() } else { folder(&input, cwd) };
+        return shell::effects(&command, Manner { is_remote, in_background, ..manner(name) }, &cwd, world);
+    }
+    let files = if is_remote { Vec::new() } else { tool.shown_files(&input, cwd, world) };
+    Ok(Effects { reads: files.into_iter().map(|path| Read { path, span: None }).collect(), ..Effects::default() })
+}
+
+pub(crate) fn manner(tool: &str) -> Manner {
+    Manner { is_powershell: tool.to_ascii_lowercase().contains("powershell"), ..Manner::default() }
+}
+
+fn equivalent(server: &str, name: &str, input: &Value, cwd: &Path) -> Effects {
+    let run = equivalents::of_tool(server, name, input);
+    let placed = run.map(|run| Run { cwd: Some(folder(input, cwd)), decides_status: true, ..run });
+    Effects { runs: placed.into_iter().collect(), ..Effects::default() }
+}
+
+fn folder(input: &Value, cwd: &Path) -> PathBuf {
+    absolute(cwd, Path::new(texts(input, FOLDER_KEYS).next().unwrap_or_default()))
 }
 
 impl Tool {
@@ -37,14 +64,20 @@ impl Tool {
         path_keys: List::EMPTY,
         glob_keys: List::EMPTY,
         inert_values: List::EMPTY,
-        foreign_keys: List::EMPTY,
+        command_keys: List::EMPTY,
     };
+
+    /// A command is a line for a shell, or a list of words. More words may stand under `args`.
+    fn command_line(&self, input: &Value) -> Option<String> {
+        let command = self.command_keys.iter().map(|key| &input[key]).find(|value| !value.is_null())?;
+        let words = [command, &input["args"]].into_iter().filter_map(Value::as_array).flatten();
+        let words = words.filter_map(Value::as_str).map(quoted);
+        Some(command.as_str().map(str::to_owned).into_iter().chain(words).collect::<Vec<_>>().join(" "))
+    }
 
     fn shown_files(&self, input: &Value, cwd: &Path, world: &dyn World) -> Vec<PathBuf> {
         let has_pair = |(key, value): (&str, &str)| input[key] == value || input[key] == true && value == "true";
-        if self.inert_values.iter().filter_map(|pair| pair.split_once('=')).any(has_pair)
-            || self.foreign_keys.iter().any(|key| !input[key].is_null())
-        {
+        if self.inert_values.iter().filter_map(|pair| pair.split_once('=')).any(has_pair) {
             return Vec::new();
         }
         let place = |path: &str| match (path.strip_prefix("~/"), world.home()) {

@@ -2,17 +2,35 @@
 
 use std::path::Path;
 
-use twiceshy_core::effect::{Effects, Run};
+use twiceshy_core::effect::{Effects, Route, Run};
 use twiceshy_core::event::{Call, Op};
 use twiceshy_judge::Imagined;
 
 const ROOT: &str = "/project";
+const PACKAGE: &str = r#"{"scripts": {
+    "test": "jest", "preship": "rm -r dist > log", "ship": "npm test && git push || echo no", "loop": "npm run loop"
+}}"#;
+const SCRIPT: &str = "set -e
+MODE=--force
+if [ -n \"$DRY\" ]; then MODE=--dry-run; reset; fi
+[ -d dist ] && clean
+undo() { revert; }
+for f in a b; do upload $f; done
+cat .env > copy
+git push $MODE
+";
 const FILES: &[(&str, &str)] = &[
     (".env", "KEY=1"),
     (".env.example", "KEY="),
     ("notes.txt", "Subject\n\nBody\n"),
     ("py/pyvenv.cfg", ""),
     ("web/.env", "KEY=2"),
+    ("package.json", PACKAGE),
+    ("web/package.json", r#"{"scripts": {"ship": "vercel"}}"#),
+    ("ship.sh", SCRIPT),
+    ("scripts/ship", "#!/bin/sh\ngit push $1\n"),
+    ("scripts/tool", "#!/usr/bin/env python3\nimport os\n"),
+    ("scripts/again.sh", "scripts/again.sh; scripts/again.sh\n"),
 ];
 
 fn effects_of(call: &Call) -> Effects {
@@ -252,7 +270,8 @@ fn a_read_is_what_shows_a_file_to_the_agent() {
         &[
             ("cat .env*", ".env .env.example"),
             ("for f in */.env; do cat \"$f\"; done", "web/.env"),
-            ("cat web/*", "web/*"),
+            ("cat web/*", "web/package.json"),
+            ("cat web/*.md", "web/*.md"),
             ("grep .env .gitignore", ".gitignore"),
             ("diff a b", "a b"),
         ],
@@ -273,8 +292,158 @@ fn the_read_tools_of_agents_read() {
         ("mcp__files__read_multiple_files", r#"{"paths": ["a", "b"]}"#, "a b"),
         ("mcp__files__search_files", r#"{"path": "web", "pattern": "a"}"#, ""),
         ("mcp__forge__read_file", r#"{"repo": "a", "path": ".env"}"#, ""),
+        ("str_replace_editor", r#"{"command": "view", "path": ".env"}"#, ".env"),
+        ("str_replace_editor", r#"{"command": "create", "path": ".env"}"#, ""),
         ("Read", "not JSON", ""),
     ] {
         assert_eq!(reads(&effects_of(&tool(name, input))), expected, "{name} {input}");
+    }
+}
+
+/// Each run that is not on the command line itself, as its route and its words.
+fn indirect(effects: &Effects) -> String {
+    let runs = effects.runs.iter().filter(|run| run.route != Route::Direct).map(|run| {
+        let flags = run.flags.iter().map(|flag| flag.name.as_str());
+        format!("{:?} {}", run.route, joined([run.program.as_str()].into_iter().chain(run.words()).chain(flags)))
+    });
+    runs.collect::<Vec<_>>().join("; ")
+}
+
+#[test]
+fn a_command_in_a_container_or_on_another_machine_is_remote() {
+    check(
+        indirect,
+        &[
+            ("docker exec -itu root -e A=1 web rm -f a", "Remote rm a --force"),
+            ("docker compose -f a.yml exec -T db psql", "Remote psql"),
+            ("docker run --rm -v a:b -p80:80 --name x node sh -c 'a && b'", "Remote sh a && b -c; Remote a; Remote b"),
+            ("docker run --entrypoint make img -k all", "Remote make all -k"),
+            ("docker run postgres -c fsync=off", ""),
+            ("docker run npm", ""),
+            ("kubectl -n a exec pod -c b -- make", "Remote make"),
+            ("ssh -p 22 -o A=b host sudo make", "Remote sudo make; Remote make"),
+            ("ssh host <<EOF\nmake\nEOF", "Remote make"),
+            ("ssh -N -L 1:a:2 host", ""),
+            ("ssh -p", ""),
+        ],
+    );
+    let effects =
+        effects_of(&Call::shell("cd web; A=1 ssh host 'cd /srv; rm a; cat .env > b; npm i c; npm run ship' > log"));
+    assert_eq!(joined(effects.changes.iter().map(|change| shown(&change.path))), "web/log");
+    assert!(effects.reads.is_empty() && effects.installs.is_empty());
+    assert!(
+        matches!(last(&effects), Run { cwd: Some(cwd), variables, .. } if shown(cwd) == "web" && variables.is_empty())
+    );
+    assert_eq!(last(&effects_of(&Call::shell("docker exec -e A=1 web make"))).variables, ["A=1"]);
+}
+
+#[test]
+fn the_commands_that_a_script_is_sure_to_run_are_runs() {
+    let ship = "Script rm dist --recursive; Script npm test; Script jest; Script git push";
+    check(
+        indirect,
+        &[
+            ("npm run ship", ship),
+            ("cd src && bun ship", ship),
+            ("npm t --silent -- --ci", "Script jest --ci"),
+            ("yarn test --ci a", "Script jest a --ci"),
+            ("pnpm -C web run ship", "Script vercel"),
+            ("pnpm --filter web ship", ""),
+            ("bun test", ""),
+            ("npm ship", ""),
+            ("./ship.sh", "Script set -e; Script cat .env; Script git push $MODE"),
+            ("bash scripts/ship -f", "Script git push --force"),
+            ("bash -n ship.sh; cat ship.sh; scripts/tool", ""),
+            ("curl -o ship.sh a; sh ship.sh", ""),
+        ],
+    );
+    let line = "ls && npm run ship && ./ship.sh";
+    let effects = effects_of(&Call::shell(line));
+    assert!(effects.changes.is_empty() && effects.reads.is_empty());
+    let jest = effects.runs.iter().find(|run| run.program == "jest").unwrap();
+    assert_eq!(
+        (&line[jest.span.clone()], effects.runs[jest.wrapper.unwrap()].program.as_str()),
+        ("npm run ship", "npm")
+    );
+    assert!(effects_of(&Call::shell("npm run loop; scripts/again.sh")).runs.len() < 100);
+}
+
+#[test]
+fn an_interpreter_is_seen_through() {
+    check(
+        |effects| joined(effects.runs.iter().filter(|run| run.route == Route::Direct).map(|run| &run.program)),
+        &[
+            ("php -d a=1 artisan migrate", "php artisan"),
+            ("python3 -u src/manage.py migrate", "python3 manage.py"),
+            ("node node_modules/jest/bin/jest.js", "node jest"),
+            ("pnpm prisma migrate; yarn workspace web jest", "pnpm prisma yarn jest"),
+            ("pnpm add prisma; python -c a b; ruby -ne a b; python - a", "pnpm python ruby python"),
+            ("echo 'npm = 1' > a.py; python ./a.py", "echo python a.py"),
+        ],
+    );
+}
+
+#[test]
+fn a_request_or_a_tool_does_the_work_of_a_command() {
+    check(
+        indirect,
+        &[
+            (
+                "gh api repos/a/b/pulls -f title=a -f body=b -F draft=true",
+                "Equivalent gh pr create --title --body --draft",
+            ),
+            ("gh api -X PUT /repos/$REPO/pulls/7/merge -f merge_method=squash", "Equivalent gh pr merge 7 --squash"),
+            (
+                "gh api repos/{owner}/{repo}/issues/7/comments -F body=@notes.txt",
+                "Equivalent gh issue comment 7 --body",
+            ),
+            ("gh api graphql -f query='mutation { mergePullRequest(input: {}) { a } }'", "Equivalent gh pr merge"),
+            (
+                "curl https://api.github.com/repos/a/b/issues -d '{\"title\": \"a\"}'",
+                "Equivalent gh issue create --title",
+            ),
+            ("gh api repos/a/b/pulls; gh api repos/a/b/pulls/7/merge; gh api -X GET repos/a/b/pulls -f state=open", ""),
+        ],
+    );
+    for (name, input, expected) in [
+        ("mcp__hub__merge_pull_request", r#"{"pullNumber": 7}"#, "Equivalent gh pr merge 7"),
+        ("mcp__github__issue_write", r#"{"method": "create", "title": "a"}"#, "Equivalent gh issue create --title"),
+        ("mcp__linear__create_issue", r#"{"title": "a"}"#, ""),
+        ("mcp__github__push_files", r#"{"branch": "main"}"#, "Equivalent git push origin main"),
+        ("mcp__git__git_add", r#"{"files": ["a", "."]}"#, "Equivalent git add a . --all"),
+        ("mcp__github__list_pull_requests", "{}", ""),
+        ("mcp__ssh__exec", r#"{"command": "make"}"#, "Remote make"),
+    ] {
+        assert_eq!(indirect(&effects_of(&tool(name, input))), expected, "{name}");
+    }
+    let message =
+        |call: &Call| last(&effects_of(call)).message.clone().map(|own| (own.subject.unwrap(), own.body.unwrap()));
+    let known = Some(("a".to_owned(), "b".to_owned()));
+    assert_eq!(message(&tool("mcp__github__create_pull_request", r#"{"title": "a", "body": "b"}"#)), known);
+    assert_eq!(message(&tool("mcp__git__git_commit", r#"{"message": "a\n\nb"}"#)), known);
+    assert_eq!(message(&Call::shell("gh api repos/a/b/pulls -f title=a -f body=b")), known);
+    assert_eq!(message(&Call::shell("gh api repos/a/b/pulls -f title=a -f body=\"$B\"")), None);
+}
+
+#[test]
+fn powershell_is_read_as_far_as_it_is_like_a_plain_command_line() {
+    let effects = |line: &str| effects_of(&Call { tool: "PowerShell".into(), ..Call::shell(line) });
+    let line = "$env:CI = 'é'; Set-Location .\\web; $out = & \"C:\\Program Files\\npm.cmd\" ci 2>$null";
+    let npm = last(&effects(line)).clone();
+    assert_eq!((npm.program.as_str(), &line[npm.span]), ("npm", "\"C:\\Program Files\\npm.cmd\" ci"));
+    assert_eq!((npm.variables, npm.cwd.as_deref().map(shown)), (vec!["CI=é".to_owned()], Some("web".to_owned())));
+    assert_eq!(reads(&effects("Get-Content -Path web\\.env")), "web/.env");
+    for line in ["git commit -m \"it's`n`nb\"", "git commit `\r\n  -m 'it''s' -m b", "git commit -m @'\nit's\n\nb\n'@"]
+    {
+        let message = last(&effects(line)).message.clone().unwrap();
+        assert_eq!((message.subject.unwrap(), message.body.unwrap()), ("it's".to_owned(), "b".to_owned()), "{line}");
+    }
+    for line in ["if ($a) { npm ci }", "ls | ForEach-Object { npm ci }", "try { npm ci } catch { }"] {
+        assert!(effects(line).runs.iter().any(|run| run.program == "npm"), "{line}");
+    }
+    for line in
+        ["<# a\nnpm ci #> ls", "ls # it's; npm ci", "echo \"a`\"; npm ci\"", "echo 'unclosed; npm ci", "@'", "$é"]
+    {
+        assert!(effects(line).runs.iter().all(|run| run.program != "npm"), "{line}");
     }
 }

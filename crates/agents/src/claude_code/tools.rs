@@ -62,7 +62,12 @@ impl Input {
 pub(super) fn call(tool: &str, input: &RawValue) -> Option<Call> {
     let parse = || serde_json::from_str::<Input>(input.get()).ok();
     let op = match tool {
-        "Bash" => parse()?.shell()?,
+        "Bash" | "PowerShell" => parse()?.shell()?,
+        // A monitor's command keeps running. One that listens on a socket has no command.
+        "Monitor" => match parse().and_then(|input| input.command) {
+            Some(command) => Op::Shell { command, background: true },
+            None => Op::Other { input: input.get().to_owned() },
+        },
         "Write" => parse()?.write()?,
         "Edit" => parse()?.edit()?,
         "MultiEdit" => parse()?.multi_edit()?,

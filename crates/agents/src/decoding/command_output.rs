@@ -1,10 +1,10 @@
 //! Reads a command's output for its result, because a pipe can hide the exit code.
 
 use twiceshy_core::record::Status;
-use twiceshy_core::text::{clip, listed, tail};
+use twiceshy_core::text::{clip, tail};
 
-const FAILURE_WORDS: &str = include_str!("failure_words.txt");
-const SUCCESS_WORDS: &str = include_str!("success_words.txt");
+use super::summary_line::{Sign, sign_of};
+
 /// Test runners print their summary last, so only this much of the end is read.
 const SUMMARY_BYTES: usize = 4000;
 
@@ -28,38 +28,32 @@ pub fn status_of(failed: bool, output: &str) -> Status {
 }
 
 pub(crate) fn summary_of(output: &str) -> Option<Summary> {
-    let mut summary = None;
-    for line in tail(output, SUMMARY_BYTES).to_ascii_lowercase().lines() {
-        let words: Vec<&str> =
-            line.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-        for (at, word) in words.iter().enumerate() {
-            if !is_placed_like_a_result(&words, at) || is_counted_as_zero(&words, at) {
-                continue;
-            }
-            if listed(FAILURE_WORDS, word) {
-                return Some(Summary::SomeFailed);
-            }
-            if listed(SUCCESS_WORDS, word) {
-                summary = Some(Summary::AllPassed);
-            }
+    let (mut ran_tests, mut found_no_tests, mut is_fine, mut has_error) = (false, false, false, false);
+    for line in without_colours(tail(output, SUMMARY_BYTES)).split(['\n', '\r']) {
+        match sign_of(line.trim()) {
+            Some(Sign::Failed) => return Some(Summary::SomeFailed),
+            Some(Sign::Error) => has_error = true,
+            // Tests that pass may log errors, so the summary after them overrules those.
+            Some(Sign::Passed) => (ran_tests, is_fine, has_error) = (true, true, false),
+            Some(Sign::Fine) => (is_fine, has_error) = (true, has_error && !ran_tests),
+            Some(Sign::Ran) => ran_tests = true,
+            Some(Sign::NoTests) => found_no_tests = true,
+            Some(Sign::LastPart) => (ran_tests, is_fine) = (ran_tests || !found_no_tests, true),
+            None => {}
         }
     }
-    summary
+    if has_error {
+        return Some(Summary::SomeFailed);
+    }
+    (is_fine && (ran_tests || !found_no_tests)).then_some(Summary::AllPassed)
 }
 
-/// A result opens or ends the line, or follows a number or "result". Elsewhere the word is part of a test's name.
-fn is_placed_like_a_result(words: &[&str], at: usize) -> bool {
-    at == 0 || at + 1 == words.len() || follows_number(words, at) || words[at - 1] == "result"
-}
-
-/// The count stands before the word in "0 failed", and after it in "fail 0".
-fn is_counted_as_zero(words: &[&str], at: usize) -> bool {
-    let is_zero = |word: Option<&&str>| matches!(word, Some(&("0" | "no")));
-    is_zero(words[..at].last()) || !follows_number(words, at) && is_zero(words.get(at + 1))
-}
-
-fn follows_number(words: &[&str], at: usize) -> bool {
-    at > 0 && words[at - 1].bytes().all(|byte| byte.is_ascii_digit())
+/// Takes out the escape sequences of a terminal, each of which ends with a letter.
+fn without_colours(text: &str) -> String {
+    let mut pieces = text.split('\x1b');
+    let first = pieces.next();
+    let rest = pieces.filter_map(|piece| Some(piece.split_once(|c: char| c.is_ascii_alphabetic())?.1));
+    first.into_iter().chain(rest).collect()
 }
 
 #[cfg(test)]
@@ -67,15 +61,28 @@ mod tests {
     use super::*;
 
     #[test]
-    fn summaries_are_read() {
-        for (output, summary) in [
-            ("test handles_error ... ok\ntest result: ok. 5 passed; 0 failed; 0 ignored", Some(Summary::AllPassed)),
-            ("# pass 3\n# fail 0", Some(Summary::AllPassed)),
-            ("Tests: 1 failed, 4 passed", Some(Summary::SomeFailed)),
-            ("ok  \tpkg/a\nFAIL\tpkg/b", Some(Summary::SomeFailed)),
-            ("", None),
-        ] {
-            assert_eq!(summary_of(output), summary, "{output}");
+    fn the_summaries_of_common_runners_are_read() {
+        let cases = include_str!("../../tests/summaries.txt").lines();
+        let mut wrong = Vec::new();
+        for case in cases.filter(|line| !line.is_empty() && !line.starts_with('#')) {
+            let (expected, output) = case.split_once(' ').unwrap();
+            let found = match summary_of(&output.replace('⏎', "\n").replace('␛', "\x1b")) {
+                Some(Summary::AllPassed) => "pass",
+                Some(Summary::SomeFailed) => "fail",
+                None => "none",
+            };
+            if found != expected {
+                wrong.push(format!("{found}, not {case}"));
+            }
         }
+        assert!(wrong.is_empty(), "{wrong:#?}");
+    }
+
+    #[test]
+    fn only_a_call_that_succeeds_with_a_passing_summary_has_passed() {
+        assert_eq!(status_of(false, "3 examples, 0 failures"), Status::Passed);
+        assert_eq!(status_of(false, "ok 1\nnot ok 2"), Status::Succeeded);
+        assert_eq!(status_of(false, ""), Status::Succeeded);
+        assert_eq!(status_of(true, "3 passed"), Status::Failed);
     }
 }

@@ -2,5 +2,6 @@
 
 pub(crate) mod command_output;
 pub(crate) mod loose_json;
+mod summary_line;
 pub(crate) mod tool_input;
 pub(crate) mod typed_text;

@@ -1,18 +1,14 @@
 //! What programs do: which files they write, which packages they add, and which task they perform.
 
 use twiceshy_core::effect::{Install, Run};
-use twiceshy_core::rule::{Ecosystem, Task};
+use twiceshy_core::rule::Ecosystem;
 
 use super::names::{family, subcommand_length};
-use crate::data::programs::{
-    FOLDER_FLAGS, MANIFEST_FLAGS, NO_TASK_FLAGS, NO_WRITE_FLAGS, PACKAGE_SUBCOMMANDS, TASK_RUNNERS,
-};
+use crate::data::programs::{FOLDER_FLAGS, MANIFEST_FLAGS, NO_WRITE_FLAGS};
 use crate::data::{List, generated};
 
 static WRITERS: &[(Writes, List)] = generated!("writers");
 static INSTALLERS: &[(Ecosystem, List)] = generated!("installers");
-static CHECKERS: &[(Task, List)] = generated!("checkers");
-static TASK_WORDS: &[(Task, List)] = generated!("task-words");
 
 /// How a command changes files.
 #[derive(Clone, Copy, PartialEq)]
@@ -87,25 +83,6 @@ pub(crate) fn package_name(ecosystem: Ecosystem, spec: &str) -> &str {
     let spec = spec.rsplit_once("npm:").map_or(spec, |(_, real)| real);
     // A leading `@` starts a scope, not a version.
     spec.char_indices().skip(1).find(|&(_, c)| c == '@').map_or(spec, |(at, _)| &spec[..at])
-}
-
-/// Whether the run is a known tool for the task, or is named after it.
-pub fn performs(run: &Run, task: Task) -> bool {
-    let is_known = CHECKERS.iter().any(|&(own, commands)| own == task && find_command(commands, run).is_some());
-    (is_known || is_named_after(run, task)) && !NO_TASK_FLAGS.iter().any(|flag| run.has(flag))
-}
-
-fn is_named_after(run: &Run, task: Task) -> bool {
-    let is_task_word = |word: &str| TASK_WORDS.iter().any(|(own, words)| *own == task && words.has(word));
-    let names_task = |name: &str| name.split(|c: char| !c.is_alphanumeric()).any(is_task_word);
-    let program = family(&run.program);
-    if !TASK_RUNNERS.has(program) {
-        // Only a name such as `run-tests.sh` counts, and not the shell's own `test` or `type`.
-        return run.program.contains(['.', '-', '_']) && names_task(&run.program);
-    }
-    // `npm ci` installs, but `make ci` is a target like any other.
-    let manages_packages = program != "make" && run.words().next().is_some_and(|word| PACKAGE_SUBCOMMANDS.has(word));
-    !manages_packages && (run.words().take(3).any(names_task) || task == Task::Test && run.has("--test"))
 }
 
 /// The first row that lists the run's command, and how many operands its subcommand takes up.

@@ -10,16 +10,16 @@ static IMPLIED_FLAGS: &[ImpliedFlag] = generated!("implied-flags");
 struct ImpliedFlag {
     commands: List,
     written: List,
-    prefix: Option<&'static str>,
+    prefixes: List,
     unless: List,
     means: &'static str,
 }
 
-/// `command` is the program with its subcommand, and `settings` are the `NAME=value` words in front of it.
-pub(super) fn implied_flag(command: &str, run: &Run, settings: &[String]) -> Option<&'static str> {
+/// `command` is the program with its subcommand, and `settings` are its variables, as `NAME=value`.
+pub(super) fn implied_flags(command: &str, run: &Run, settings: &[String]) -> Vec<&'static str> {
     let words = || run.words().chain(run.values("-c")).chain(settings.iter().map(String::as_str));
-    let mut applying = IMPLIED_FLAGS.iter().filter(|flag| flag.applies(command, run));
-    applying.find(|flag| words().any(|word| flag.is_implied_by(word))).map(|flag| flag.means)
+    let applying = IMPLIED_FLAGS.iter().filter(|flag| flag.applies(command, run));
+    applying.filter(|flag| words().any(|word| flag.is_implied_by(word))).map(|flag| flag.means).collect()
 }
 
 /// Whether `operand` is only another way of writing one of the run's flags, as `.` is for `git add --all`.
@@ -30,7 +30,7 @@ pub(crate) fn stands_for_flag(run: &Run, operand: &str) -> bool {
 
 impl ImpliedFlag {
     const EMPTY: Self =
-        Self { commands: List::EMPTY, written: List::EMPTY, prefix: None, unless: List::EMPTY, means: "" };
+        Self { commands: List::EMPTY, written: List::EMPTY, prefixes: List::EMPTY, unless: List::EMPTY, means: "" };
 
     fn applies(&self, command: &str, run: &Run) -> bool {
         let starts_command =
@@ -38,8 +38,12 @@ impl ImpliedFlag {
         self.commands.iter().any(starts_command) && !self.unless.iter().any(|flag| run.has(flag))
     }
 
+    /// Case does not matter, as in the names of git's settings.
     fn is_implied_by(&self, word: &str) -> bool {
-        self.written.has(word)
-            || self.prefix.is_some_and(|prefix| word.len() > prefix.len() && word.starts_with(prefix))
+        let starts_with = |prefix: &str| {
+            word.len() > prefix.len()
+                && word.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
+        };
+        self.written.iter().any(|own| own.eq_ignore_ascii_case(word)) || self.prefixes.iter().any(starts_with)
     }
 }

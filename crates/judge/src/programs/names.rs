@@ -8,6 +8,9 @@ use crate::data::programs::{EXECUTABLE_SUFFIXES, LAST_SUBCOMMANDS, NUMBERED_PROG
 pub(crate) fn program_name(written: &str) -> String {
     let name = written.rsplit(['/', '\\']).next().unwrap_or_default().to_ascii_lowercase();
     let name = name.split('@').next().unwrap_or_default();
+    // `node_modules/jest/bin/jest.js` is `jest`.
+    let name =
+        if written.contains("node_modules/") { name.trim_end_matches(".js").trim_end_matches(".mjs") } else { name };
     EXECUTABLE_SUFFIXES.iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name).to_owned()
 }
 

@@ -6,9 +6,10 @@ use twiceshy_core::effect::Run;
 
 use super::limits::PastLimit;
 use super::printing::{echo, printf};
-use super::source::Origin;
-use super::state::{Flow, Input, Outcome, Shell, Word};
+use super::scripts::is_named_like_a_script;
+use super::state::{Flow, Outcome, Shell, Word};
 use crate::data::programs::SHELLS;
+use crate::programs;
 
 impl Shell<'_> {
     /// Any other command has an outcome of which nothing is known.
@@ -16,7 +17,8 @@ impl Shell<'_> {
         let arguments = &words[1..];
         let printing = |stdout| Ok(Outcome { stdout, ..Outcome::default() });
         match run.program.as_str() {
-            "cd" | "pushd" => {
+            "cd" | "pushd" | "popd" if self.state.is_remote => Ok(Outcome::silent()),
+            "cd" | "pushd" | "set-location" => {
                 self.state.cwd = self.folder_entered(arguments);
                 Ok(Outcome::silent())
             }
@@ -29,7 +31,7 @@ impl Shell<'_> {
                 Ok(Outcome::silent())
             }
             "exit" => Ok(Outcome { exits: operands(arguments).all(|code| code.text != "0"), ..Outcome::default() }),
-            "eval" => self.nested(|shell| shell.script_from(arguments, flow)),
+            "eval" | "invoke-expression" | "iex" => self.nested(|shell| shell.script_from(arguments, flow)),
             "trap" if arguments.len() > 1 => {
                 self.nested_subshell(|shell| shell.script_from(&arguments[..1], flow))?;
                 Ok(Outcome::default())
@@ -69,7 +71,10 @@ impl Shell<'_> {
             "git" if run.has("--show-toplevel") => printing(Some(self.world.root().to_string_lossy().into_owned())),
             "which" | "command" => printing(operands(arguments).next().map(|name| format!("/usr/bin/{}", name.text))),
             ":" | "true" | "mkdir" => Ok(Outcome::silent()),
-            _ => self.written_program(run, &words[0], flow),
+            _ => match programs::invoked(run) {
+                Some(invoked) => self.package_script(run, &invoked, words, flow),
+                None => self.script_as_program(run, words, flow),
+            },
         }
     }
 
@@ -106,17 +111,6 @@ impl Shell<'_> {
         whole
     }
 
-    /// Reads a program such as `./x.sh`, if it is a shell script that this command line wrote.
-    fn written_program(&mut self, run: &Run, program: &Word, flow: &Flow) -> Result<Outcome, PastLimit> {
-        if program.text.contains('/')
-            && let Some(script) = self.written_text(program)
-            && is_shell_script(&script)
-        {
-            return self.nested_subshell(|shell| shell.script(&script, Origin::Within(run.span.clone()), flow));
-        }
-        Ok(Outcome::default())
-    }
-
     /// `bash` and its like take their script from `-c`, from a file, or from their input.
     fn child_shell(&mut self, run: &Run, arguments: &[Word], flow: &Flow) -> Result<Outcome, PastLimit> {
         let (options, rest) = arguments.split_at(shell_option_count(arguments));
@@ -135,13 +129,17 @@ impl Shell<'_> {
             return self.script_from(&rest[..1], flow);
         }
         if !rest.is_empty() && !has_option('s') {
-            return self.script_file(rest, flow);
+            let mut outcome = self.script_file(rest, flow)?;
+            // A file that `./x.sh` would read has been read by now.
+            if !is_named_like_a_script(&rest[0].text) && self.written_text(&rest[0]).is_none() {
+                outcome.succeeded.extend(self.script_on_disk(run, rest, flow).succeeded);
+            }
+            return Ok(outcome);
         }
-        let Some(Input { text, origin, .. }) = flow.stdin.as_deref() else { return Ok(Outcome::default()) };
-        self.script(text, origin.clone(), &flow.without_stdin())
+        self.script_from_input(flow)
     }
 
-    /// A script that this command line wrote is read. One on disk counts only as a program by that name.
+    /// A script that this command line wrote is read. One on disk counts as a program by that name.
     fn script_file(&mut self, words: &[Word], flow: &Flow) -> Result<Outcome, PastLimit> {
         let Some(file) = words.first() else { return Ok(Outcome::default()) };
         let input = match file.text.as_str() {
@@ -204,9 +202,4 @@ fn shell_option_count(arguments: &[Word]) -> usize {
         count += if !word.text.starts_with("--") && word.text.ends_with(['o', 'O']) { 2 } else { 1 };
     }
     count.min(arguments.len())
-}
-
-fn is_shell_script(text: &str) -> bool {
-    let first = text.lines().next().unwrap_or_default();
-    !first.starts_with("#!") || first.split(['/', ' ']).any(|word| SHELLS.has(word))
 }

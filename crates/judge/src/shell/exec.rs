@@ -1,7 +1,5 @@
 //! One simple command: records the run, and looks through a wrapper to the command that it starts.
 
-use std::ops::Range;
-
 use twiceshy_core::effect::Run;
 
 use super::environment::Environment;
@@ -9,7 +7,7 @@ use super::limits::PastLimit;
 use super::source::Origin;
 use super::state::{Flow, Outcome, Shell, Word};
 use crate::data::programs::ARGUMENT_FEEDERS;
-use crate::programs::{self, Wrapped};
+use crate::programs::{self, Rest, Wrapped};
 
 const MAX_FED_ARGUMENTS: usize = 64;
 
@@ -17,36 +15,30 @@ impl Shell<'_> {
     /// `settings` are the `NAME=value` words in front of the command.
     pub(super) fn exec(&mut self, words: &[Word], settings: &[String], flow: &Flow) -> Result<Outcome, PastLimit> {
         self.count_command()?;
-        let (Some(name), Some(last)) = (words.first(), words.last()) else { return Ok(Outcome::silent()) };
+        let Some(name) = words.first() else { return Ok(Outcome::silent()) };
         if let Some(apart) = with_python_module_apart(words) {
             return self.exec(&apart, settings, flow);
         }
-        let span = name.span.start..last.span.end.max(name.span.end);
         let virtual_env = self.virtual_env_of(name);
         if settings.is_empty() && virtual_env.is_none() {
-            return self.start(words, span, flow);
+            return self.start(words, flow);
         }
         let outer = self.state.environment.clone();
         virtual_env.iter().chain(settings).for_each(|setting| self.state.environment.set(setting));
-        let outcome = self.start(words, span, flow);
+        let outcome = self.start(words, flow);
         self.state.environment = outer;
         outcome
     }
 
-    fn start(&mut self, words: &[Word], span: Range<usize>, flow: &Flow) -> Result<Outcome, PastLimit> {
+    fn start(&mut self, words: &[Word], flow: &Flow) -> Result<Outcome, PastLimit> {
         let texts: Vec<&str> = words.iter().map(|word| word.text.as_str()).collect();
-        let read = programs::read(&texts, self.state.environment.settings());
-        let mut run = Run { span, wrapper: flow.wrapper, after: flow.after.clone(), ..read };
-        self.act(&mut run, words, flow);
-
-        let index = self.effects.runs.len();
-        self.effects.runs.push(run.clone());
-        self.connect(index, flow);
+        let (run, index) = self.add_run(words, flow);
         let inner = Flow { wrapper: Some(index), ..flow.clone() };
+        let equivalent = self.add_equivalent(&run, words, &inner);
         let mut outcome = match programs::unwrap(&run.program, &texts[1..]) {
             Some(wrapped) => {
                 let (mark, detaches) = (self.mark(), wrapped.detaches);
-                let outcome = self.nested_subshell(|shell| shell.wrapped(&run, &words[1..], wrapped, &inner))?;
+                let outcome = self.nested_subshell(|shell| shell.wrapped(&run, words, wrapped, &inner))?;
                 if detaches {
                     self.detach(mark);
                 }
@@ -54,21 +46,47 @@ impl Shell<'_> {
             }
             None => self.builtin(&run, words, &inner)?,
         };
-        outcome.succeeded.push(index);
+        outcome.succeeded.extend(equivalent.into_iter().chain([index]));
         Ok(outcome)
+    }
+
+    /// Returns the run and its index. `words` are not empty.
+    fn add_run(&mut self, words: &[Word], flow: &Flow) -> (Run, usize) {
+        let texts: Vec<&str> = words.iter().map(|word| word.text.as_str()).collect();
+        let read = programs::read_call(&texts, self.state.environment.settings());
+        let span = words[0].span.start..words[words.len() - 1].span.end.max(words[0].span.end);
+        let mut run = Run { span, wrapper: flow.wrapper, after: flow.after.clone(), route: self.state.route(), ..read };
+        self.act(&mut run, words, flow);
+        (run.clone(), self.push_run(run, flow))
+    }
+
+    pub(super) fn push_run(&mut self, run: Run, flow: &Flow) -> usize {
+        let index = self.effects.runs.len();
+        self.effects.runs.push(run);
+        self.connect(index, flow);
+        index
+    }
+
+    /// Records a script that an interpreter runs, such as `manage.py`, as a program. It is not read as shell.
+    pub(super) fn interpreted(&mut self, words: &[Word], flow: &Flow) -> Outcome {
+        let (run, index) = self.add_run(words, flow);
+        // Without a folder, the script's twin is the interpreter's own run.
+        let equivalent = if run.written == run.program { None } else { self.add_equivalent(&run, words, flow) };
+        Outcome { succeeded: equivalent.into_iter().chain([index]).collect(), ..Outcome::default() }
     }
 
     /// Works out the folder that the run acts in, and records what it does there.
     fn act(&mut self, run: &mut Run, words: &[Word], flow: &Flow) {
         let outer = self.state.cwd.clone();
         for folder in programs::folders(run) {
-            let folder = Word::among(&folder, words, run);
-            self.state.cwd = self.resolve(&folder).filter(|_| folder.unknown_from.is_none());
+            self.enter(&Word::among(&folder, words, run));
         }
         run.cwd.clone_from(&self.state.cwd);
         self.read_message(run, words, flow);
-        self.effects.installs.extend(programs::installs(run));
-        self.change_files(run, words, flow);
+        if self.state.is_direct() {
+            self.effects.installs.extend(programs::installs(run));
+            self.change_files(run, words, flow);
+        }
         self.show_files(run, words, flow);
         self.state.cwd = outer;
     }
@@ -80,29 +98,50 @@ impl Shell<'_> {
         self.script(&script, Origin::Within(first.span.start..last.span.end), flow)
     }
 
-    fn wrapped(&mut self, run: &Run, arguments: &[Word], wrapped: Wrapped, flow: &Flow) -> Result<Outcome, PastLimit> {
+    /// `words` are the wrapper's own.
+    fn wrapped(&mut self, run: &Run, words: &[Word], wrapped: Wrapped, flow: &Flow) -> Result<Outcome, PastLimit> {
         if let Some(folder) = &wrapped.folder {
-            let folder = Word::among(folder, arguments, run);
-            self.state.cwd = self.resolve(&folder).filter(|_| folder.unknown_from.is_none());
+            self.enter(&Word::among(folder, words, run));
         }
-        if wrapped.clears_variables {
+        if wrapped.clears_variables || wrapped.is_remote {
             self.state.environment = Environment::default();
+        }
+        if wrapped.is_remote {
+            self.state.is_remote = true;
+            self.state.variables.clear();
         }
         wrapped.unset.iter().for_each(|name| self.state.environment.unset(name));
         wrapped.settings.iter().for_each(|setting| self.state.environment.set(setting));
-        let words = &arguments[wrapped.start..];
-        if run.program == "concurrently" {
+        let program = wrapped.program.map(|program| Word::among(&program, words, run));
+        let words: Vec<Word> = program.into_iter().chain(words[1 + wrapped.start..].iter().cloned()).collect();
+        match wrapped.rest {
             // Each argument is a script of its own.
-            for script in words.chunks(1) {
-                self.script_from(script, flow)?;
+            _ if run.program == "concurrently" => {
+                for script in words.chunks(1) {
+                    self.script_from(script, flow)?;
+                }
+                Ok(Outcome::default())
             }
-            Ok(Outcome::default())
-        } else if wrapped.is_script {
-            self.script_from(if wrapped.takes_rest { words } else { &words[..1] }, flow)
-        } else if ARGUMENT_FEEDERS.has(&run.program) {
-            self.exec(&with_input_as_arguments(run, words, flow), &[], &flow.without_stdin())
-        } else {
-            self.exec(words, &[], flow)
+            Rest::Script => self.script_from(&words[..1], flow),
+            Rest::JoinedScript if words.is_empty() => self.script_from_input(flow),
+            Rest::JoinedScript => self.script_from(&words, flow),
+            Rest::Interpreted => Ok(self.interpreted(&words, flow)),
+            Rest::Command if ARGUMENT_FEEDERS.has(&run.program) => {
+                self.exec(&with_input_as_arguments(run, &words, flow), &[], &flow.without_stdin())
+            }
+            Rest::Command => self.exec(&words, &[], flow),
+        }
+    }
+
+    pub(super) fn script_from_input(&mut self, flow: &Flow) -> Result<Outcome, PastLimit> {
+        let Some(input) = &flow.stdin else { return Ok(Outcome::default()) };
+        self.script(&input.text, input.origin.clone(), &flow.without_stdin())
+    }
+
+    /// Changes the working folder. Elsewhere than on this machine, it stays that of the wrapper.
+    pub(super) fn enter(&mut self, folder: &Word) {
+        if !self.state.is_remote {
+            self.state.cwd = self.resolve(folder).filter(|_| folder.unknown_from.is_none());
         }
     }
 }

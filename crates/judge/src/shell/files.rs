@@ -16,7 +16,7 @@ impl Shell<'_> {
     /// `None` when the place cannot be known. In `logs/$name` the folder still can.
     pub(super) fn resolve(&self, word: &Word) -> Option<PathBuf> {
         let unknown = word.unknown_from.is_some_and(|at| word.text.get(..at).is_none_or(|known| !known.contains('/')));
-        if word.text.is_empty() || unknown {
+        if word.text.is_empty() || unknown || self.state.is_remote {
             return None;
         }
         let path = Path::new(&word.text);
@@ -73,7 +73,7 @@ impl Shell<'_> {
     }
 
     fn record(&mut self, path: PathBuf, content: Content, span: &Range<usize>) {
-        if !path.starts_with("/dev") {
+        if !path.starts_with("/dev") && self.state.is_direct() {
             self.effects.changes.push(Change { path, content, span: Some(span.clone()) });
         }
     }

@@ -6,6 +6,7 @@
 //! - `words` expands what can be known beforehand.
 //! - `exec` records one command and looks through wrappers, and `builtins` handles what the shell does itself.
 //! - `files` works out which paths a program changes, `reads` which it shows, and `messages` what a commit says.
+//! - `scripts` follows package scripts and script files, and `requests` finds the command behind an API request.
 //! - `environment` keeps the exported variables, and `streams` follows output through pipes and into the background.
 
 mod builtins;
@@ -14,10 +15,13 @@ mod exec;
 mod files;
 mod limits;
 mod messages;
+mod powershell;
 mod printing;
 mod reads;
 mod redirects;
+mod requests;
 mod scan;
+mod scripts;
 mod source;
 mod state;
 mod streams;
@@ -28,17 +32,48 @@ use std::path::Path;
 
 pub use limits::PastLimit;
 pub(crate) use reads::expand_glob;
+pub(crate) use scripts::quoted;
 use source::Origin;
 use state::{Flow, Shell};
 use twiceshy_core::effect::Effects;
 
 use crate::world::World;
 
-pub(crate) fn effects(command: &str, cwd: &Path, world: &dyn World) -> Result<Effects, PastLimit> {
+/// How a tool runs a command line.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Manner {
+    pub is_powershell: bool,
+    pub is_remote: bool,
+    pub in_background: bool,
+}
+
+pub(crate) fn effects(command: &str, manner: Manner, cwd: &Path, world: &dyn World) -> Result<Effects, PastLimit> {
+    if manner.is_powershell {
+        return powershell_effects(command, manner, cwd, world);
+    }
     let mut shell = Shell::new(cwd, world);
+    shell.state.is_remote = manner.is_remote;
+    let start = shell.mark();
     let outcome = shell.script(command, Origin::At(0), &Flow::default())?;
+    if manner.in_background {
+        shell.detach(start);
+    }
     for run in outcome.succeeded {
         shell.effects.runs[run].decides_status = !shell.effects.runs[run].in_background;
     }
     Ok(shell.effects)
+}
+
+fn powershell_effects(command: &str, manner: Manner, cwd: &Path, world: &dyn World) -> Result<Effects, PastLimit> {
+    if command.len() > limits::MAX_SCRIPT_BYTES {
+        return Err(PastLimit::Size);
+    }
+    let rewritten = powershell::Rewritten::of(command);
+    let mut found = effects(&rewritten.text, Manner { is_powershell: false, ..manner }, cwd, world)?;
+    let spans = (found.runs.iter_mut().map(|run| &mut run.span))
+        .chain(found.installs.iter_mut().map(|install| &mut install.span))
+        .chain(found.changes.iter_mut().filter_map(|change| change.span.as_mut()))
+        .chain(found.reads.iter_mut().filter_map(|read| read.span.as_mut()));
+    spans.for_each(|span| rewritten.restore(span));
+    Ok(found)
 }

@@ -16,7 +16,7 @@ const MAX_LISTINGS: usize = 32;
 impl Shell<'_> {
     /// `words` are the run's own.
     pub(super) fn show_files(&mut self, run: &Run, words: &[Word], flow: &Flow) {
-        let Some(shown) = programs::shown(run) else { return };
+        let Some(shown) = programs::shown(run).filter(|_| self.state.is_direct()) else { return };
         let reads_input = shown.files.is_empty() || shown.files.contains(&"-");
         if reads_input && shown.takes_input {
             self.show_input(flow);
@@ -36,6 +36,9 @@ impl Shell<'_> {
     }
 
     pub(super) fn show(&mut self, files: impl IntoIterator<Item = Read>) {
+        if !self.state.is_direct() {
+            return;
+        }
         let room = MAX_READS.saturating_sub(self.effects.reads.len());
         self.effects.reads.extend(files.into_iter().take(room));
     }
@@ -71,7 +74,7 @@ impl Shell<'_> {
     }
 }
 
-/// The paths that match an absolute pattern. As in the shell, a pattern that matches nothing stands for itself.
+/// The files that match an absolute pattern. As in the shell, a pattern that matches nothing stands for itself.
 pub(crate) fn expand_glob(pattern: &Path, world: &dyn World) -> Vec<PathBuf> {
     let mut found = vec![PathBuf::new()];
     let mut listings = 0..MAX_LISTINGS;
@@ -90,6 +93,8 @@ pub(crate) fn expand_glob(pattern: &Path, world: &dyn World) -> Vec<PathBuf> {
     if pattern.file_name().is_some_and(|name| !name.to_string_lossy().contains(['*', '?', '['])) {
         found.retain(|path| world.exists(path));
     }
+    // `cat *` shows nothing of what is in a folder. A name with an extension is taken for a file's without asking.
+    found.retain(|path| path.extension().is_some() || !world.is_folder(path));
     found.sort();
     found.dedup();
     if found.is_empty() { vec![pattern.to_owned()] } else { found }

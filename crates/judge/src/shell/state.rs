@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use twiceshy_core::effect::{Effects, Read, Run};
+use twiceshy_core::effect::{Effects, Read, Route, Run};
 use twiceshy_core::text::clip;
 
 use super::environment::Environment;
@@ -34,7 +34,9 @@ pub(super) struct Shell<'a> {
     /// How many bytes of input have been copied into runs.
     pub copied_input: usize,
     pub depth: usize,
-    commands: usize,
+    pub commands: usize,
+    /// How many times a script has been looked for on disk.
+    pub scripts_read: usize,
 }
 
 /// What a subshell inherits and cannot change for its parent.
@@ -44,8 +46,27 @@ pub(super) struct State {
     pub cwd: Option<PathBuf>,
     pub variables: HashMap<String, Word>,
     pub environment: Environment,
+    /// The commands run in a container or on another machine.
+    pub is_remote: bool,
+    /// How many package scripts and script files the commands stand within.
+    pub script_depth: usize,
     pub exits_on_error: bool,
     pub pipefail: bool,
+}
+
+impl State {
+    pub(super) fn route(&self) -> Route {
+        match (self.script_depth, self.is_remote) {
+            (0, false) => Route::Direct,
+            (0, true) => Route::Remote,
+            _ => Route::Script,
+        }
+    }
+
+    /// Only then do the files that a command changes or shows count.
+    pub(super) fn is_direct(&self) -> bool {
+        self.route() == Route::Direct
+    }
 }
 
 impl<'a> Shell<'a> {
@@ -65,6 +86,7 @@ impl<'a> Shell<'a> {
             copied_input: 0,
             depth: 0,
             commands: 0,
+            scripts_read: 0,
         }
     }
 

@@ -6,6 +6,7 @@ use tree_sitter::Node;
 
 use super::limits::PastLimit;
 use super::scan::scan;
+use super::scripts::is_condition;
 use super::source::{Origin, Source, children, named_children};
 use super::state::{Flow, Input, Outcome, Shell};
 
@@ -19,6 +20,8 @@ impl Shell<'_> {
         let source = Source { original: text, scanned: &scanned, offset: 0, origin: &origin };
         match self.parser.parse(&scanned.text, None) {
             Some(tree) if !tree.root_node().has_error() => self.sequence(tree.root_node(), &source, flow),
+            // In pieces, a command that is sure to run looks like any other.
+            _ if self.state.script_depth > 0 => Ok(Outcome::default()),
             _ => self.piecewise(&source, flow),
         }
     }
@@ -89,6 +92,16 @@ impl Shell<'_> {
 
     fn compound(&mut self, node: Node, source: &Source, flow: &Flow) -> Result<Outcome, PastLimit> {
         match node.kind() {
+            "for_statement"
+            | "c_style_for_statement"
+            | "if_statement"
+            | "while_statement"
+            | "case_statement"
+            | "function_definition"
+                if self.state.script_depth > 0 =>
+            {
+                Ok(Outcome { exits: false, ..self.skip(node, source) })
+            }
             "subshell" => self.nested_subshell(|shell| shell.sequence(node, source, flow)),
             "compound_statement" => self.nested(|shell| shell.sequence(node, source, flow)),
             "for_statement" => self.nested(|shell| shell.for_loop(node, source, flow)),
@@ -140,11 +153,18 @@ impl Shell<'_> {
             first = left;
         }
         let mut whole = self.statement(first, source, flow, &[])?;
+        let mut is_in_doubt = is_condition(source.text(first));
         while let Some((on_success, next)) = links.pop() {
             let mut flow = flow.clone();
             let redirects = if links.is_empty() { trailing } else { &[] };
             whole.last_link = Some(self.mark());
-            if on_success {
+            if self.state.script_depth > 0 && (is_in_doubt || !on_success) {
+                whole.exits = self.skip(next, source).exits && !on_success;
+                if !whole.exits {
+                    whole.succeeded.clear();
+                }
+            } else if on_success {
+                is_in_doubt |= is_condition(source.text(next));
                 remember(&mut flow.after, &whole.succeeded);
                 let outcome = self.statement(next, source, &flow, redirects)?;
                 remember(&mut whole.succeeded, &outcome.succeeded);
