@@ -3,12 +3,16 @@
 //! The hook reads warnings given, tests run and the user's last words back from it when a rule needs them. The history
 //! database is filled from it later. A conversation's other state is in the files of `crate::conversation`.
 
-use std::collections::HashSet;
+mod outline;
+
+use std::collections::{BTreeMap, HashSet};
 use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
 use memchr::memmem;
+use serde_json::Value;
+use serde_json::value::RawValue;
 use twiceshy_core::Millis;
 use twiceshy_core::event::{Agent, Call, Op, Prompt};
 use twiceshy_core::record::{Entry, Firing, Lesson, Record};
@@ -19,9 +23,9 @@ use crate::{Home, InProject, Project, clock, files, redact};
 pub const VERSION: u32 = 1;
 const MAX_TEXT_BYTES: usize = 8 << 10;
 const MAX_EXCERPT_BYTES: usize = 600;
-/// How much of the log's end `recent` reads.
-const RECENT_BYTES: u64 = 2 << 20;
-/// How much of it `latest` and `last_turns` read.
+/// A field of a tool's input up to this size, such as a name or a path, is kept whole.
+const MAX_FIELD_BYTES: usize = 300;
+/// How much of the log's end `latest` and `last_turns` read.
 const LATEST_BYTES: u64 = 128 << 10;
 
 pub struct Log {
@@ -63,12 +67,12 @@ impl Log {
         files::append_line(&mut file, &lines.join(&b'\n'))
     }
 
-    /// The latest records, oldest first. Torn and unknown lines are skipped.
+    /// What judging needs of the whole conversation, oldest first and without the contents of files.
     pub fn recent(&self) -> Vec<Record> {
-        parse(&self.read_end(RECENT_BYTES))
+        File::open(&self.path).and_then(outline::read).unwrap_or_default()
     }
 
-    /// Fewer records than `recent` gives, at less cost. They are enough to see what happened just now.
+    /// The last few records, whole. They are enough to see what happened just now.
     pub fn latest(&self) -> Vec<Record> {
         parse(&self.read_end(LATEST_BYTES))
     }
@@ -141,14 +145,14 @@ pub fn for_storage(entry: Entry) -> Entry {
         Entry::Prompt(prompt) => Entry::Prompt(Prompt { text: stored(&prompt.text), ..prompt }),
         // Only a tool's name and the start of its input are of use later, and such calls are the commonest.
         Entry::Call { id, cwd, call } if matches!(call.op, Op::Other { .. }) => {
-            Entry::Call { id, cwd, call: call.map_texts(|input| stored(clip(input, MAX_EXCERPT_BYTES))) }
+            Entry::Call { id, cwd, call: call.map_texts(|input| stored_input(input, MAX_EXCERPT_BYTES)) }
         }
         Entry::Call { id, cwd, call } => Entry::Call { id, cwd, call: call.map_texts(stored) },
         Entry::Result { id, cwd, call, status, excerpt } => {
-            let call = if matches!(call.op, Op::Shell { .. }) {
-                call.map_texts(stored)
-            } else {
-                call.map_texts(|_| String::new())
+            let call = match call.op {
+                Op::Shell { .. } => call.map_texts(stored),
+                Op::Other { .. } => call.map_texts(|input| stored_input(input, 0)),
+                _ => call.map_texts(|_| String::new()),
             };
             let excerpt = if status.is_success() {
                 String::new()
@@ -172,6 +176,30 @@ pub fn for_storage(entry: Entry) -> Entry {
 
 pub fn stored_call(call: &Call) -> Call {
     call.map_texts(stored)
+}
+
+/// Shortens a tool's input. Its short fields stay, wherever they stand, since they name the file, skill or subagent.
+/// The long ones share `room`.
+fn stored_input(input: &str, mut room: usize) -> String {
+    if input.len() <= room.max(MAX_FIELD_BYTES) {
+        return stored(input);
+    }
+    let Ok(fields) = serde_json::from_str::<BTreeMap<String, &RawValue>>(input) else {
+        return stored(clip(input, room));
+    };
+    let mut kept = Vec::new();
+    for (name, value) in fields {
+        let (name, value) = (Value::from(name), value.get());
+        if value.len() <= MAX_FIELD_BYTES {
+            kept.push(format!("{name}:{value}"));
+        } else if room > 0 {
+            let text = serde_json::from_str::<String>(value).unwrap_or_else(|_| value.to_owned());
+            let start = redact(clip(&text, room));
+            room = room.saturating_sub(text.len());
+            kept.push(format!("{name}:{}", Value::from(start)));
+        }
+    }
+    stored(&format!("{{{}}}", kept.join(",")))
 }
 
 /// Redacts and shortens. Redaction looks a little past the cut, since half a secret would not be recognised.
@@ -201,6 +229,16 @@ mod tests {
         log.append([prompt("TOKEN=hunter22")]).unwrap();
         let entries: Vec<Entry> = log.last_turns().into_iter().map(|record| record.entry).collect();
         assert_eq!(entries, [prompt("two"), prompt("TOKEN=[redacted]")]);
+    }
+
+    #[test]
+    fn a_long_input_keeps_its_names() {
+        let input = format!(r#"{{"prompt":"{}","subagent_type":"reviewer"}}"#, "Look. ".repeat(500));
+        for (room, prompt_bytes) in [(MAX_EXCERPT_BYTES, Some(MAX_EXCERPT_BYTES)), (0, None)] {
+            let kept: Value = serde_json::from_str(&stored_input(&input, room)).unwrap();
+            assert_eq!(kept["subagent_type"], "reviewer");
+            assert_eq!(kept["prompt"].as_str().map(str::len), prompt_bytes);
+        }
     }
 
     #[test]
