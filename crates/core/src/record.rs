@@ -66,6 +66,8 @@ keywords! {
         Succeeded = "succeeded",
         /// Succeeded, and the output reports passing checks and no failing ones.
         Passed = "passed",
+        /// Succeeded, but the output reports a failure. A pipe may have hidden the exit code.
+        Masked = "masked",
         Failed = "failed",
         /// The person refused the call.
         Rejected = "rejected",
@@ -76,7 +78,7 @@ keywords! {
 
 impl Status {
     pub fn is_success(self) -> bool {
-        matches!(self, Self::Succeeded | Self::Passed)
+        matches!(self, Self::Succeeded | Self::Passed | Self::Masked)
     }
 }
 

@@ -5,7 +5,7 @@ use twiceshy_core::verdict::Finding;
 
 use crate::keys::{Lookups, Posting};
 use crate::matchers::{self, path, reply};
-use crate::past::Past;
+use crate::past::Reach;
 use crate::scene::Scene;
 
 pub(crate) fn postings(rule: &Rule) -> Vec<Posting> {
@@ -42,5 +42,5 @@ pub(crate) fn findings(scene: &Scene, rule: &Rule) -> Vec<Finding> {
 fn is_review_due(scene: &Scene, rule: &Rule) -> bool {
     scene.reply.is_some()
         && rule.spec.review
-        && Past::of_edits(scene.world).changed_this_turn.iter().any(|path| scene.is_file_in_scope(rule, path))
+        && scene.past.has_changed(scene.world, Reach::Turn, |path| scene.is_file_in_scope(rule, path))
 }

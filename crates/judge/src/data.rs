@@ -9,6 +9,14 @@ macro_rules! generated {
 
 pub(crate) use generated;
 
+pub(crate) mod claims {
+    include!(concat!(env!("OUT_DIR"), "/claims.rs"));
+}
+
+pub(crate) mod obligations {
+    include!(concat!(env!("OUT_DIR"), "/obligations.rs"));
+}
+
 pub(crate) mod files {
     include!(concat!(env!("OUT_DIR"), "/files.rs"));
 }

@@ -1,89 +1,167 @@
-//! Reads the conversation so far for the files that were changed, and for whether a required command has succeeded.
+//! The conversation so far, newest first. A call is parsed only when a rule gets as far as asking, and only once.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use twiceshy_core::Millis;
-use twiceshy_core::effect::{Change, Effects, Run};
-use twiceshy_core::event::Call;
+use twiceshy_core::effect::{Change, Effects};
+use twiceshy_core::event::{Call, Op};
 use twiceshy_core::record::{Entry, Record, Response, Status};
 
+use crate::data::obligations::{HARMLESS_REDIRECTS, LOOKING_COMMANDS};
 use crate::effects::effects;
 use crate::world::World;
 
+/// What a scene has worked out about the world's records.
 #[derive(Default)]
-pub(crate) struct Past {
-    pub changed: Vec<PathBuf>,
-    pub changed_this_turn: Vec<PathBuf>,
-    /// When the required command last succeeded, unless a relevant edit or a failure came after.
-    pub succeeded_at: Option<Millis>,
+pub(crate) struct Past(OnceCell<Vec<Memo>>);
+
+struct Memo {
+    /// The record's place in `World::records`.
+    record: usize,
+    only_looks: OnceCell<bool>,
+    effects: OnceCell<Box<Effects>>,
+}
+
+pub(crate) enum Step<'a> {
+    /// The start of a turn.
+    Prompt(&'a str),
+    Compaction,
+    Call(PastCall<'a>),
+}
+
+/// A call that was not stopped.
+pub(crate) struct PastCall<'a> {
+    pub call: &'a Call,
+    /// `None` while it has no result. A shell command always has one.
+    pub status: Option<Status>,
+    pub at: Millis,
+    cwd: &'a Path,
+    memo: &'a Memo,
+    world: &'a dyn World,
 }
 
 impl Past {
-    /// For a caller that requires no command.
-    pub(crate) fn of_edits(world: &dyn World) -> Self {
-        Self::read(world, &|_| false, &|_| true)
-    }
-
-    /// `is_required` picks the runs whose success counts, and `is_relevant` the files whose edit makes it stale.
-    pub(crate) fn read(
-        world: &dyn World,
-        is_required: &dyn Fn(&Run) -> bool,
-        is_relevant: &dyn Fn(&Path) -> bool,
-    ) -> Self {
-        let settled = settled_calls(world.records());
-        let mut past = Self::default();
-        for record in world.records() {
-            // A call counts where its result stands. An edit with no result counts as made, unless it was stopped.
-            let (call, cwd, status) = match &record.entry {
-                Entry::Result { call, cwd, status, .. } if took_effect(call, *status) => (call, cwd, Some(*status)),
-                Entry::Call { id, call, cwd } if call.path().is_some() && !settled.contains(id.as_str()) => {
-                    (call, cwd, None)
-                }
-                entry if entry.starts_turn() => {
-                    past.changed_this_turn.clear();
-                    continue;
-                }
-                _ => continue,
+    pub(crate) fn steps<'a>(&'a self, world: &'a dyn World) -> impl Iterator<Item = Step<'a>> {
+        let records = world.records();
+        self.0.get_or_init(|| memos(records)).iter().map(move |memo| {
+            let Record { at, entry } = &records[memo.record];
+            let (call, cwd, status) = match entry {
+                Entry::Result { call, cwd, status, .. } => (call, cwd, Some(*status)),
+                Entry::Call { call, cwd, .. } => (call, cwd, None),
+                Entry::Prompt(prompt) => return Step::Prompt(&prompt.text),
+                _ => return Step::Compaction,
             };
-            let Ok(Effects { runs, changes, .. }) = effects(call, cwd, world) else { continue };
-            let required: Vec<&Run> = runs.iter().filter(|run| is_required(run)).collect();
-            for change in changes.iter().filter(|change| comes_before(change, required.last().copied())) {
-                if past.succeeded_at.is_some() && is_relevant(&change.path) {
-                    past.succeeded_at = None;
-                }
-                past.changed.push(change.path.clone());
-                past.changed_this_turn.push(change.path.clone());
-            }
-            if !required.is_empty() {
-                past.succeeded_at = has_succeeded(&required, status).then_some(record.at);
-            }
-        }
-        past
+            Step::Call(PastCall { call, status, at: *at, cwd, memo, world })
+        })
+    }
+
+    /// The calls of the whole conversation, or only those since the user last spoke.
+    pub(crate) fn calls<'a>(&'a self, world: &'a dyn World, reach: Reach) -> impl Iterator<Item = PastCall<'a>> {
+        let is_in_reach = move |step: &Step| reach == Reach::Conversation || !matches!(step, Step::Prompt(_));
+        self.steps(world).take_while(is_in_reach).filter_map(|step| match step {
+            Step::Call(call) => Some(call),
+            _ => None,
+        })
+    }
+
+    /// Whether a call has changed a file that `counts`. Edit tools come first, because they need no parsing.
+    pub(crate) fn has_changed(&self, world: &dyn World, reach: Reach, counts: impl Fn(&Path) -> bool) -> bool {
+        [true, false].into_iter().any(|by_edit_tool| {
+            let mut calls = self.calls(world, reach).filter(|past| past.call.path().is_some() == by_edit_tool);
+            calls.any(|past| past.changes().iter().any(|change| counts(&change.path)))
+        })
     }
 }
 
-/// The ids of the calls that have a result, or that were stopped.
-fn settled_calls(records: &[Record]) -> HashSet<&str> {
-    let ids = records.iter().filter_map(|record| match &record.entry {
-        Entry::Result { id, .. } => Some(id.as_str()),
-        Entry::Fired(firing) if matches!(firing.response, Response::Denied | Response::Asked) => Some(&firing.call),
-        _ => None,
-    });
-    ids.collect()
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reach {
+    Turn,
+    Conversation,
 }
 
-/// A shell command that failed has still run, but an edit that failed has changed nothing.
-fn took_effect(call: &Call, status: Status) -> bool {
-    status.is_success() || call.command().is_some() && status == Status::Failed
+impl<'a> PastCall<'a> {
+    /// A call that is past the limits of parsing has no effects.
+    pub(crate) fn effects(&self) -> &'a Effects {
+        self.memo.effects.get_or_init(|| Box::new(effects(self.call, self.cwd, self.world).unwrap_or_default()))
+    }
+
+    pub(crate) fn changes(&self) -> &'a [Change] {
+        if self.only_looks() { &[] } else { &self.effects().changes }
+    }
+
+    /// Whether it is a command line that writes nothing and runs only what its text names. Most are such.
+    pub(crate) fn only_looks(&self) -> bool {
+        *self.memo.only_looks.get_or_init(|| self.call.command().is_some_and(only_looks))
+    }
 }
 
-/// What the required run itself writes, as with `> test.log`, is not an edit.
-fn comes_before(change: &Change, required: Option<&Run>) -> bool {
-    required.is_none_or(|run| change.span.as_ref().is_some_and(|span| span.start < run.span.start))
+/// One for each record that is a step, newest first.
+fn memos(records: &[Record]) -> Vec<Memo> {
+    let mut settled = HashSet::new();
+    let mut memos = Vec::new();
+    for (record, Record { entry, .. }) in records.iter().enumerate().rev() {
+        let is_step = match entry {
+            Entry::Result { id, call, status, .. } => {
+                settled.insert(id);
+                // A shell command that failed has still run, but an edit that failed has changed nothing.
+                status.is_success() || call.command().is_some() && *status == Status::Failed
+            }
+            Entry::Fired(firing) if matches!(firing.response, Response::Denied | Response::Asked) => {
+                settled.insert(&firing.call);
+                false
+            }
+            // A tool with no result yet is at work. A subagent makes all its calls in that time.
+            Entry::Call { id, call, .. } => !matches!(call.op, Op::Shell { .. }) && !settled.contains(id),
+            Entry::Compact => true,
+            other => other.starts_turn(),
+        };
+        if is_step {
+            memos.push(Memo { record, only_looks: OnceCell::new(), effects: OnceCell::new() });
+        }
+    }
+    memos
 }
 
-/// A pipe or `|| true` hides the exit code, and then only the output can tell.
-fn has_succeeded(required: &[&Run], status: Option<Status>) -> bool {
-    status == Some(Status::Passed) || status == Some(Status::Succeeded) && required.iter().any(|run| run.decides_status)
+/// Goes by the text alone. When in doubt it says no, which only costs a parse.
+fn only_looks(line: &str) -> bool {
+    let line = HARMLESS_REDIRECTS.iter().fold(line.to_owned(), |line, redirect| line.replace(redirect, ""));
+    let looks = |command: &str| {
+        let program = command.split(' ').next().unwrap_or_default();
+        let opens =
+            |known: &str| command.strip_prefix(known).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '));
+        LOOKING_COMMANDS.if_it_mentions(program).iter().any(opens)
+    };
+    let mut commands = line.split(['|', '&', ';', '\n']).map(str::trim).filter(|command| !command.is_empty());
+    !line.contains(['>', '`', '(']) && commands.all(looks)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Imagined;
+
+    #[test]
+    fn only_plain_looking_is_skipped() {
+        for line in ["ls", "cd web && git status --short 2>&1 | head -3", "cat a 2>/dev/null; echo done"] {
+            assert!(only_looks(line), "{line}");
+        }
+        for line in ["echo a > b", "ls $(rm a)", "git stash", "cat a | tee b", "lsof", "ls\n./fix.sh", "A=1 make"] {
+            assert!(!only_looks(line), "{line}");
+        }
+    }
+
+    #[test]
+    fn no_command_is_parsed_once_the_answer_is_known() {
+        let calls = [Call::shell("rm old.ts"), Call::shell("rm new.ts"), Call::shell("git status")];
+        let result = |call| {
+            let (id, excerpt) = Default::default();
+            Record { at: 0, entry: Entry::Result { id, cwd: "/p".into(), call, status: Status::Succeeded, excerpt } }
+        };
+        let (world, past) = (Imagined { records: calls.map(result).into(), ..Imagined::at("/p") }, Past::default());
+        assert!(past.has_changed(&world, Reach::Turn, |_| true));
+        let parsed = past.calls(&world, Reach::Turn).filter(|past| past.memo.effects.get().is_some());
+        assert_eq!(parsed.map(|past| past.call.summary()).collect::<Vec<_>>(), ["rm new.ts"]);
+    }
 }

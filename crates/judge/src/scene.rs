@@ -10,6 +10,7 @@ use twiceshy_core::rule::Rule;
 use crate::content::Revision;
 use crate::content::language::is_test_file;
 use crate::glob;
+use crate::past::Past;
 use crate::world::World;
 
 pub(crate) struct Scene<'a> {
@@ -19,6 +20,8 @@ pub(crate) struct Scene<'a> {
     /// Set at the end of a turn.
     pub reply: Option<&'a str>,
     pub world: &'a dyn World,
+    /// Shared by all rules, so that an earlier call is parsed at most once.
+    pub past: Past,
     /// One for each change, so that its file is read and parsed at most once.
     revisions: Vec<OnceCell<Option<Revision>>>,
 }
@@ -26,7 +29,7 @@ pub(crate) struct Scene<'a> {
 impl<'a> Scene<'a> {
     pub(crate) fn new(effects: Effects, call: Option<&'a Call>, reply: Option<&'a str>, world: &'a dyn World) -> Self {
         let revisions = effects.changes.iter().map(|_| OnceCell::new()).collect();
-        Self { effects, call, reply, world, revisions }
+        Self { effects, call, reply, world, past: Past::default(), revisions }
     }
 
     /// Whether the subject is changes that are already in a working tree.

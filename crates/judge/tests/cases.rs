@@ -12,6 +12,7 @@
 //! A step is a shell command, `@background COMMAND`, `@PATH: CONTENT`, `@PATH: BEFORE ⇒ AFTER`, `@read PATH`,
 //! `@tool NAME: INPUT`, `@reply TEXT` or `@prompt TEXT`. An earlier step has succeeded, unless it starts with `✗` for
 //! a failure or `✓` for output that reports passing checks. `⏎` is a line break, and `#` starts a comment line.
+//! `≠` starts a step that succeeded with output that reports a failure, and the step `@compact` drops the context.
 
 use std::path::Path;
 
@@ -45,9 +46,13 @@ fn earlier_entry(number: i64, step: &str) -> Entry {
     if let Some(text) = step.strip_prefix("@prompt ") {
         return Entry::Prompt(Prompt { text: text.into(), author: Author::Person });
     }
+    if step == "@compact" {
+        return Entry::Compact;
+    }
     let (status, step) = match step.split_once(' ') {
         Some(("✗", step)) => (Status::Failed, step),
         Some(("✓", step)) => (Status::Passed, step),
+        Some(("≠", step)) => (Status::Masked, step),
         _ => (Status::Succeeded, step),
     };
     let call = example(step).call().expect("an earlier step is a call or a prompt");

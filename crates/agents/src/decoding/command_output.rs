@@ -20,10 +20,12 @@ pub fn status_of(failed: bool, output: &str) -> Status {
         Status::Denied
     } else if failed {
         Status::Failed
-    } else if summary_of(output) == Some(Summary::AllPassed) {
-        Status::Passed
     } else {
-        Status::Succeeded
+        match summary_of(output) {
+            Some(Summary::AllPassed) => Status::Passed,
+            Some(Summary::SomeFailed) => Status::Masked,
+            None => Status::Succeeded,
+        }
     }
 }
 

@@ -6,6 +6,7 @@ mod capture;
 mod conversation;
 mod jobs;
 mod lessons;
+mod obligations;
 mod policy;
 mod probation;
 mod progress;
