@@ -7,8 +7,10 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use twiceshy_core::Error;
-use twiceshy_core::rule::{Action, Matcher, Rule, Scope, Spec, TextMatcher};
+use twiceshy_core::rule::{Action, Matcher, Requirement, Rule, Scope, Spec, Task, TextMatcher};
 use twiceshy_core::text::{front_matter, one_line};
+use twiceshy_judge::examples::runs_of;
+use twiceshy_judge::programs::performs;
 use twiceshy_rules::naming::{advice, slug};
 use twiceshy_store::{files, redact};
 
@@ -95,8 +97,10 @@ fn read(path: &Path) -> Result<Rule> {
 
 /// `None` if no check means exactly what the conditions do. The message then becomes advice.
 fn check(header: &Header) -> Option<Spec> {
-    if header.event == "stop" || header.event == "prompt" {
-        return None;
+    match header.event.as_str() {
+        "stop" => return obligation(&header.conditions),
+        "prompt" => return None,
+        _ => {}
     }
     let mut spec = Spec::default();
     let mut globs = Vec::new();
@@ -133,6 +137,29 @@ fn check(header: &Header) -> Option<Spec> {
     (!spec.matchers.is_empty()).then_some(spec)
 }
 
+/// A rule against stopping while the transcript lacks some commands. It fires if all of them are missing, so any one
+/// of them is enough.
+fn obligation(conditions: &[Condition]) -> Option<Spec> {
+    let mut lines = Vec::new();
+    for Condition { field, operator, pattern } in conditions {
+        if field != "transcript" || operator != "not_contains" {
+            return None;
+        }
+        // hookify takes the pattern as plain text, but its own example lists alternatives with `|`.
+        lines.extend(literals(pattern)?);
+    }
+    // The transcript also holds what was said, so words that are no known command are not taken for one.
+    let is_check = |line: &String| {
+        runs_of(&line.as_str().into()).iter().any(|run| Task::ALL.iter().any(|&task| performs(run, task)))
+    };
+    let is_like_a_command = |line: &String| line.starts_with(|c: char| c.is_ascii_lowercase() || c == '.');
+    if !lines.iter().any(is_check) || !lines.iter().all(is_like_a_command) {
+        return None;
+    }
+    let requirement = Requirement { command: lines.into_iter().collect(), ..Requirement::default() };
+    Some(Spec { matchers: vec![Matcher::Require(requirement)], ..Spec::default() })
+}
+
 /// The texts that a regex spells out, if it has only words, spaces and alternatives. A final `$` is kept.
 fn literals(regex: &str) -> Option<Vec<String>> {
     let first_group = regex.split_once('(').filter(|(before, _)| !before.ends_with('\\'));
@@ -158,4 +185,34 @@ fn literal(regex: &str) -> Option<String> {
     let text = text.trim_start_matches('^').replace(r"\.", ".").replace(r"\-", "-").replace(r"\/", "/");
     let has_syntax = text.contains(['\\', '[', '(', ')', '*', '+', '?', '{', '^']);
     if has_syntax || text.trim().is_empty() { None } else { Some(text.trim().to_owned()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use twiceshy_core::rule::Example;
+    use twiceshy_judge::examples::Trial;
+
+    use super::*;
+
+    fn stop_rule(pattern: &str) -> Rule {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("hookify.tests.local.md");
+        let condition = format!("  - field: transcript\n    operator: not_contains\n    pattern: {pattern}");
+        std::fs::write(&file, format!("---\nevent: stop\naction: block\nconditions:\n{condition}\n---\nTest."))
+            .unwrap();
+        read(&file).unwrap()
+    }
+
+    #[test]
+    fn tests_before_stopping_become_an_obligation() {
+        let trial = Trial::new(&stop_rule("npm test|pytest|cargo test"));
+        let ends_after = |after| trial.on_example(&Example { after, ..Example::reply("Done.") });
+        assert!(ends_after(vec![Example::file("a.py", "")]).is_some());
+        assert!(ends_after(vec![Example::file("a.py", ""), "python -m pytest".into()]).is_none());
+    }
+
+    #[test]
+    fn words_that_are_no_commands_stay_advice() {
+        assert!(stop_rule("looks good|approved").is_advice());
+    }
 }
