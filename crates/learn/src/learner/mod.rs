@@ -1,5 +1,6 @@
 //! The pass that brings logs and transcripts into the history, and learns from the conversations that are new.
 
+mod keeper;
 mod reader;
 
 use std::collections::{BTreeMap, HashMap};
@@ -7,16 +8,16 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, SyncSender};
 
 use anyhow::Result;
-use twiceshy_core::change::ChangeReason;
 use twiceshy_core::record::Record;
 use twiceshy_core::rule::Scope;
 use twiceshy_core::{DAY, Millis, Mode};
 use twiceshy_memory::facts::{self, Occasion};
+use twiceshy_rules::Rulebook;
 use twiceshy_rules::keep::{Authority, Fate, Kept, Terms};
-use twiceshy_rules::{Rulebook, Transaction};
 use twiceshy_store::history::{History, Session, SessionName, encode};
 use twiceshy_store::{Project, clock};
 
+use self::keeper::Keeper;
 use self::reader::{ChangedFile, FilePart, FileParts, PreparedPassage, stamp_of};
 use crate::filing::{self, CorrectionFiler, Filing};
 use crate::proposals::{self, ProposalOrigin};
@@ -64,6 +65,7 @@ struct Pass {
     report: Report,
     /// Conversations that were studied while their records were at hand, by session.
     studies: HashMap<i64, Study>,
+    keeper: Keeper,
 }
 
 impl Learner<'_> {
@@ -199,7 +201,7 @@ impl Learner<'_> {
                     };
                     let find = || Project::find(&self.here.home, &session.root, None).with_id(&session.project);
                     let project: Project = touched.get(&session.project).cloned().unwrap_or_else(find);
-                    self.file(session, &project, study, &mut filer, &mut pass.report)?;
+                    self.file(session, &project, study, &mut filer, pass)?;
                     touched.insert(project.id.clone(), project);
                 }
                 Ok(())
@@ -223,7 +225,7 @@ impl Learner<'_> {
         project: &Project,
         study: Study,
         filer: &mut CorrectionFiler,
-        report: &mut Report,
+        Pass { report, keeper, .. }: &mut Pass,
     ) -> Result<()> {
         if self.mode == Mode::Apply && study.messages.iter().any(Message::is_candidate) {
             project.create()?;
@@ -233,7 +235,7 @@ impl Learner<'_> {
         for mut message in study.messages.into_iter().rev() {
             let is_new = !message.is_candidate() || self.history.sighted(&message.key)?.is_empty();
             if is_new {
-                self.make_rules(session, project, &mut message, report)?;
+                self.make_rules(session, project, &mut message, keeper, report)?;
             }
             newest_first.push((message, is_new));
         }
@@ -269,6 +271,7 @@ impl Learner<'_> {
         session: &Session,
         project: &Project,
         message: &mut Message,
+        keeper: &mut Keeper,
         report: &mut Report,
     ) -> Result<()> {
         let is_live = clock::now() - message.sighting.at < LIVE_FOR && session.transcript.is_some();
@@ -281,8 +284,7 @@ impl Learner<'_> {
         for parsed in &mut message.parsed_rules {
             let scope = if parsed.everywhere { Scope::Global } else { Scope::Private };
             let terms = Terms { scope, authority, said_at: Some(message.sighting.at) };
-            let keep = |change: &mut Transaction| change.keep(parsed.rule.clone(), &terms);
-            let kept = Transaction::run(project, ChangeReason::Learned, self.mode, keep)?;
+            let kept = keeper.keep(project, &parsed.rule, &terms, self.mode)?;
             if kept.fate != Fate::Overruled {
                 parsed.rule = kept.source.rule.clone();
                 message.rule_ids.push(parsed.rule.id.clone());

@@ -1,0 +1,74 @@
+//! Stores the rules of one pass without reading every rule file again for each of them.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::Result;
+use twiceshy_core::Mode;
+use twiceshy_core::change::ChangeReason;
+use twiceshy_core::rule::Rule;
+use twiceshy_core::terms::{jaccard, terms_of};
+use twiceshy_judge::examples::contradicts;
+use twiceshy_rules::keep::{Fate, Kept, Terms, is_twin};
+use twiceshy_rules::{Journal, Rulebook, Transaction};
+use twiceshy_store::Project;
+
+/// Texts with a smaller share of their words in common are far from being one lesson.
+const LEAST_LIKENESS: f64 = 0.6;
+
+/// The rules of each project, by its id.
+#[derive(Default)]
+pub(super) struct Keeper(HashMap<String, Known>);
+
+struct Known {
+    /// The journal's stamp when these were all the rules.
+    stamp: [u64; 2],
+    /// Each with the words of its text.
+    rules: Vec<(Rule, HashSet<String>)>,
+}
+
+impl Keeper {
+    /// Like `Transaction::keep`. That is left out for a rule that has nothing to do with any other.
+    pub(super) fn keep(&mut self, project: &Project, rule: &Rule, terms: &Terms, mode: Mode) -> Result<Kept> {
+        let mut change = Transaction::begin(project, ChangeReason::Learned, mode)?;
+        let known = self.0.entry(project.id.clone()).or_insert_with(|| Known::load(project));
+        if known.stamp != Journal::stamp(project) {
+            *known = Known::load(project);
+        }
+        let words = terms_of(&rule.text);
+        let has_file = project.rules_folder(terms.scope).join(format!("{}.md", rule.id)).exists();
+        if has_file || known.bears_on(rule, &words) {
+            let kept = change.keep(rule.clone(), terms)?;
+            return change.finish().map(|()| kept);
+        }
+        let source = change.create(terms.scope, rule)?;
+        change.finish()?;
+        known.stamp = Journal::stamp(project);
+        known.rules.push((source.rule.clone(), words));
+        Ok(Kept { source, fate: Fate::New, replaced: Vec::new() })
+    }
+}
+
+impl Known {
+    fn load(project: &Project) -> Self {
+        let stamp = Journal::stamp(project);
+        let rules = Rulebook::load(project).rules.into_iter().map(|listed| listed.source.rule);
+        let with_words = |rule: Rule| {
+            let words = terms_of(&rule.text);
+            (rule, words)
+        };
+        Self { stamp, rules: rules.map(with_words).collect() }
+    }
+
+    /// Whether some rule has the new one's id, is its twin, is advice that it outgrows, or contradicts it.
+    fn bears_on(&self, new: &Rule, words: &HashSet<String>) -> bool {
+        self.rules.iter().any(|(old, old_words)| {
+            let is_alike = if new.is_advice() || old.is_advice() {
+                jaccard(words, old_words) >= LEAST_LIKENESS && (is_twin(new, old) || is_twin(old, new))
+            } else {
+                is_twin(new, old)
+            };
+            let advises = new.spec.instead.is_some() || old.spec.instead.is_some();
+            is_alike || old.id.eq_ignore_ascii_case(&new.id) || advises && contradicts(new, old)
+        })
+    }
+}
