@@ -5,6 +5,7 @@ mod history;
 mod hook;
 mod learn;
 mod prompt;
+mod replay;
 pub(crate) mod rules;
 mod scale;
 mod stats;
@@ -22,6 +23,7 @@ use crate::Targets;
 type Part = fn(&mut Targets) -> Result<()>;
 
 const PARTS: &[(&str, Part)] = &[
+    ("replay", replay::run),
     ("hook", hook::run),
     ("scale", scale::run),
     ("prompt", prompt::run),
