@@ -47,6 +47,21 @@ fn an_unknown_event_is_skipped_and_broken_json_is_an_error() {
 }
 
 #[test]
+fn monitor_and_powershell_are_shell_calls() {
+    let captures = captures::ALL.iter().find(|captures| captures.agent == Agent::ClaudeCode).unwrap();
+    let op_of = |tool: &str, input: Value| {
+        let mut payload = with(captures.payload(captures.shell_call), &["/tool_name"], tool);
+        payload["tool_input"] = input;
+        let Some(EventKind::BeforeCall { call, .. }) = captures.decode(&payload) else { panic!("{payload}") };
+        call.op
+    };
+    let shell = |background| Op::Shell { command: "npm ci".into(), background };
+    assert_eq!(op_of("PowerShell", json!({ "command": "npm ci" })), shell(false));
+    assert_eq!(op_of("Monitor", json!({ "command": "npm ci", "persistent": true })), shell(true));
+    assert!(matches!(op_of("Monitor", json!({ "description": "no command" })), Op::Other { .. }));
+}
+
+#[test]
 fn a_captured_shell_call_and_the_probe_both_yield_their_command() {
     let command = "cd web && npm ci";
     for captures in captures::ALL {

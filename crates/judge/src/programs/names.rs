@@ -1,8 +1,8 @@
 //! Which program a name means, and which of a command's words are its subcommand.
 
-use twiceshy_core::effect::Run;
+use twiceshy_core::effect::{Route, Run};
 
-use crate::data::programs::{EXECUTABLE_SUFFIXES, LAST_SUBCOMMANDS, NUMBERED_PROGRAMS, PROGRAM_ALIASES};
+use crate::data::programs::{EXECUTABLE_SUFFIXES, LAST_SUBCOMMANDS, NUMBERED_PROGRAMS, PROGRAM_ALIASES, TWINS};
 
 /// `/usr/bin/NPM.cmd` and `npm@10` are `npm`.
 pub(crate) fn program_name(written: &str) -> String {
@@ -43,7 +43,15 @@ pub(crate) fn subcommand_length<'a>(run: &Run, subcommand: impl Iterator<Item = 
         }
         at += 1;
     }
-    Some(at)
+    (!only_names_twin(run, at)).then_some(at)
+}
+
+/// `docker-compose up` does the same as `docker compose up`, but a rule on all of `docker compose` is about that name.
+fn only_names_twin(run: &Run, subcommand_length: usize) -> bool {
+    let is_its_name = |other: &str| other.split(' ').eq([run.program.as_str()].into_iter().chain(run.words().take(1)));
+    run.route == Route::Equivalent
+        && subcommand_length == 1
+        && TWINS.iter().any(|(command, other)| !command.contains(' ') && is_its_name(other))
 }
 
 /// How many of the words that a rule gives as a subcommand really are one. The rest are arguments.
