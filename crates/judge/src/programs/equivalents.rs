@@ -9,6 +9,7 @@ use super::reader::read_call;
 use crate::data::programs::TWINS;
 use crate::data::{List, generated};
 
+#[expect(clippy::needless_update, reason = "a generated row may give every field")]
 static EQUIVALENTS: &[Equivalent] = generated!("equivalents");
 
 /// A section of `data/equivalents.txt`, which explains the fields.

@@ -11,6 +11,7 @@ use crate::data::{List, generated};
 
 static CHECKERS: &[(Task, List)] = generated!("checkers");
 static TASK_WORDS: &[(Task, List)] = generated!("task-words");
+#[expect(clippy::needless_update, reason = "a generated row may give every field")]
 static IDLE_TESTS: &[Idle] = generated!("idle-tests");
 
 /// A section of `data/idle-tests.txt`, which explains the fields.
