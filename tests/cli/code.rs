@@ -37,7 +37,7 @@ fn a_test_may_move_in_two_calls() {
 fn a_diff_may_rename_a_file_of_tests_but_not_delete_it() {
     let scratch = keeping_tests();
     scratch.git(&["rm", "--quiet", "tests/test_cart.py"]);
-    assert!(!scratch.run(&["check"]).status.success());
+    assert_eq!(scratch.run(&["check"]).code, 1);
     scratch.write("tests/test_basket.py", [ONE, OTHER].concat());
     scratch.ok(&["check"]);
 }
@@ -51,5 +51,5 @@ fn a_diff_is_judged_by_the_packages_that_were_listed_before_it() {
     scratch.write("web/package.json", r#"{"dependencies": {"react": "19"}}"#);
     scratch.ok(&["check"]);
     scratch.write("package.json", r#"{"dependencies": {"react": "18", "zod": "3"}}"#);
-    assert!(!scratch.run(&["check"]).status.success());
+    assert_eq!(scratch.run(&["check"]).code, 1);
 }
