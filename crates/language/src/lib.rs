@@ -1,7 +1,8 @@
 //! Reads what people type, in English and Chinese. Nothing here does I/O.
 //!
 //! One tokenizer makes an [`Utterance`] of a message, and every phrase that is looked for is in `data/cues.txt`. The
-//! [`grammar`] reads only closed forms, and declines everything else, which a model then reads.
+//! [`grammar`] reads only closed forms, such as those of `data/forms.txt`, and declines everything else, which a
+//! model then reads.
 
 mod cue;
 pub mod dates;

@@ -98,6 +98,11 @@ impl<'t> Words<'t> {
         parts
     }
 
+    /// The items of a list with "or" or "and", each without its article.
+    pub(crate) fn items(self) -> impl Iterator<Item = Self> {
+        self.split(Cue::Or).into_iter().flat_map(|item| item.split(Cue::And)).map(|item| item.skip(Cue::Article))
+    }
+
     pub(crate) fn after_pause(self) -> Self {
         self.from(self.0.iter().take_while(|token| token.kind == Kind::Pause).count())
     }

@@ -73,7 +73,10 @@ fn check_for(parts: &Parts, surroundings: &dyn Surroundings) -> Option<Check> {
 
 fn is_named(matcher: &Matcher, words: Words) -> bool {
     match matcher {
-        Matcher::Command(command) => words.mentions(&command.program),
+        Matcher::Command(command) => {
+            [&command.program].into_iter().chain(&*command.piped_to).any(|program| words.mentions(program))
+        }
+        Matcher::Read(globs) => words.mentions(globs[0].trim_matches(['/', '*'])),
         Matcher::Dependency(package) => words.mentions(&package.name),
         Matcher::Path(path) => words.mentions(path.glob[0].trim_matches(['/', '*'])),
         _ => false,
@@ -97,6 +100,8 @@ fn is_about_the_task(parts: &Parts, check: &Check) -> bool {
             let has_other_uses = instead.is_some_and(|instead| has_other_uses(command, instead));
             command.flags.is_empty() && !has_rival && (says_run || has_other_uses)
         }
+        Matcher::Dependency(package) => package.name == "*",
+        Matcher::Read(_) | Matcher::Removal(_) => true,
         _ => false,
     };
     let is_a_refactoring = parts.opened_with(Cue::Replace) && !chosen.is_some_and(|chosen| Name::Rival.has(chosen));

@@ -2,16 +2,15 @@
 
 use std::path::Path;
 
-use twiceshy_core::rule::{
-    Action, CommandMatcher, Example, Examples, Language, Matcher, Rule, Spec, TextMatcher, Within,
-};
-use twiceshy_judge::examples::{Trial, failures};
+use twiceshy_core::rule::{Action, CommandMatcher, Example, Examples, Language, Matcher, Rule, Spec};
+use twiceshy_judge::examples::{Trial, failures, runs_of};
+use twiceshy_judge::matchers::facts;
 use twiceshy_judge::{extensions, language_of};
 
 use super::limits::Limits;
 use super::path::sample_path;
 use super::thing::install_example;
-use super::{Check, Surroundings};
+use super::{Check, Surroundings, venue};
 use crate::{Cue, Name, are_rivals};
 
 /// Merges checks into one. It is `None` if their limits differ, since limits belong to the whole rule.
@@ -26,6 +25,10 @@ pub(super) fn joined(checks: Vec<Check>) -> Option<Check> {
         let new: Vec<Matcher> = other.matchers.into_iter().filter(|matcher| !spec.matchers.contains(matcher)).collect();
         spec.matchers.extend(new);
         spec.examples.stop.extend(other.examples.stop);
+        // `cat a` passes a ban on editing the file, but not one on editing or reading it.
+        let trial = Trial::of(&spec);
+        let passing = spec.examples.pass.iter().chain(&other.examples.pass);
+        spec.examples.pass = passing.filter(|example| trial.on_example(example).is_none()).take(1).cloned().collect();
     }
     Some(Check { name: format!("no {name}"), spec })
 }
@@ -33,30 +36,46 @@ pub(super) fn joined(checks: Vec<Check>) -> Option<Check> {
 /// Applies the limits. It is `None` if one makes no sense for this check, as leaving it out would ban too much.
 pub(super) fn limit(spec: &mut Spec, limits: &Limits) -> Option<()> {
     let paths: Vec<String> = limits.paths.iter().filter(|path| !bans_path(spec, path)).cloned().collect();
-    let limits_files =
-        limits.has(Cue::OutsideTests) || !limits.languages.is_empty() || paths.iter().any(|path| !path.ends_with('/'));
-    if limits_files && !is_about_files(spec) || limits.has(Cue::ByHand) && !can_say_directly(spec) {
+    if !limits.venues.is_empty() {
+        venue::move_to(spec, &limits.venues)?;
+    }
+    let limits_files = limits.has(Cue::OutsideTests) || !limits.languages.is_empty();
+    if limits_files || !paths.is_empty() {
+        // A command runs in a folder, and any other call that changes no file is in no place.
+        let only_folders = !limits_files && paths.iter().all(|path| path.ends_with('/'));
+        keep_to_files(spec);
+        let has_a_place =
+            |matcher: &Matcher| facts(matcher).is_about_files || only_folders && matches!(matcher, Matcher::Command(_));
+        // A file need match only one of `paths`, so a second place would widen the check.
+        if !spec.matchers.iter().all(has_a_place) || !spec.paths.is_empty() {
+            return None;
+        }
+    }
+    if limits.has(Cue::ByHand) && !can_say_directly(spec) {
         return None;
     }
     spec.outside_tests |= limits.has(Cue::OutsideTests);
     spec.unless_asked |= limits.has(Cue::Permission);
-    if !limits.venues.is_empty() {
-        move_to_venues(spec, &limits.venues)?;
-    }
     restrict_languages(spec, &limits.languages, !paths.is_empty())?;
     move_examples(&mut spec.examples, &paths);
     spec.paths.0.splice(0..0, paths);
     Some(())
 }
 
-fn is_about_files(spec: &Spec) -> bool {
-    !spec.matchers.iter().any(|matcher| matches!(matcher, Matcher::Command(_) | Matcher::Tool(_) | Matcher::Reply(_)))
+/// Text that is banned in some files is not banned in messages and replies.
+fn keep_to_files(spec: &mut Spec) {
+    for matcher in &mut spec.matchers {
+        if let Matcher::Anywhere(text) = matcher {
+            *matcher = Matcher::Text(text.clone());
+        }
+    }
 }
 
 /// Whether `path` is the banned thing itself, and not the place where the ban holds.
 fn bans_path(spec: &Spec, path: &String) -> bool {
     spec.matchers.iter().any(|matcher| match matcher {
         Matcher::Path(banned) => banned.glob.contains(path),
+        Matcher::Read(globs) => globs.contains(path),
         Matcher::Command(command) => command.args.iter().any(|arg| arg == path.trim_matches('/')),
         _ => false,
     })
@@ -92,6 +111,7 @@ pub fn confine(mut spec: Spec, paths: &[String]) -> Option<Spec> {
     if !spec.paths.is_empty() {
         return None;
     }
+    keep_to_files(&mut spec);
     spec.paths = paths.iter().collect();
     move_examples(&mut spec.examples, paths);
     with_true_examples(spec)
@@ -115,7 +135,11 @@ fn restrict_languages(spec: &mut Spec, languages: &[Language], has_paths: bool) 
         }
         _ => true,
     });
-    if spec.matchers.iter().any(|matcher| matches!(matcher, Matcher::Text(_) | Matcher::Path(_))) {
+    let has_own_language = |matcher: &Matcher| match matcher {
+        Matcher::Dependency(package) => package.name != "*",
+        other => matches!(other, Matcher::Code(_)),
+    };
+    if !spec.matchers.iter().all(has_own_language) {
         // A file need match only one of `paths`, so they cannot demand both a folder and an extension.
         if has_paths {
             return None;
@@ -129,50 +153,11 @@ fn restrict_languages(spec: &mut Spec, languages: &[Language], has_paths: bool) 
     Some(())
 }
 
-/// Text may be banned from commit messages, pull requests, replies or comments, and not from files.
-fn move_to_venues(spec: &mut Spec, venues: &[&str]) -> Option<()> {
-    let text = match spec.matchers.as_slice() {
-        [Matcher::Command(CommandMatcher { message: Some(_), .. })] if venues == ["commits"] => return Some(()),
-        [Matcher::Text(text)] if venues == ["code"] && text.within.is_some() => return Some(()),
-        [Matcher::Text(text) | Matcher::Reply(text) | Matcher::Command(CommandMatcher { message: Some(text), .. })] => {
-            TextMatcher { within: None, ..text.clone() }
-        }
-        all => {
-            let is_code = |matcher: &Matcher| matches!(matcher, Matcher::Code(_) | Matcher::Dependency(_));
-            return (venues == ["code"] && all.iter().all(is_code)).then_some(());
-        }
-    };
-    let sample = spec.examples.stop.first().and_then(|example| example.content.clone()).or(text.contains.clone())?;
-    let mut venues = venues.to_vec();
-    venues.dedup();
-    (spec.matchers, spec.examples.stop) = venues.iter().map(|venue| in_venue(venue, &text, &sample)).unzip();
-    Some(())
-}
-
-/// The matcher that finds `text` in one venue, and an example that has `sample` there.
-fn in_venue(venue: &str, text: &TextMatcher, sample: &str) -> (Matcher, Example) {
-    let quoted = format!("'{}'", sample.replace('\'', ""));
-    let in_message = |program: &str, subcommand: &[&str]| {
-        let subcommand = subcommand.iter().copied().collect();
-        Matcher::Command(CommandMatcher { subcommand, message: Some(text.clone()), ..program.into() })
-    };
-    let within = |within| Matcher::Text(TextMatcher { within: Some(within), ..text.clone() });
-    match venue {
-        "commits" => (in_message("git", &["commit"]), format!("git commit -m {quoted}").as_str().into()),
-        "pull-requests" => {
-            (in_message("gh", &["pr", "issue"]), format!("gh pr create --body {quoted}").as_str().into())
-        }
-        "replies" => (Matcher::Reply(text.clone()), Example::reply(sample)),
-        "comments" => (within(Within::Comments), Example::file("src/example.py", &format!("# {sample}"))),
-        _ => (within(Within::Code), Example::file("src/example.py", sample.trim_start_matches("# "))),
-    }
-}
-
 /// Makes what the user named as right a `pass` example, and an exception if the check would stop it. Returns it as a
 /// replacement, or `None` if it is another kind of thing than the check is about.
 pub(super) fn let_through(spec: &mut Spec, choice: &str) -> Option<String> {
     match spec.matchers.first().cloned()? {
-        Matcher::Command(banned) if banned.message.is_none() => {
+        Matcher::Command(banned) if banned.message.is_none() && banned.piped_to.is_empty() && banned.env.is_empty() => {
             let stem = CommandMatcher { flags: Default::default(), args: Default::default(), ..banned.clone() };
             let (program, rest) = choice.split_at(choice.find(' ').unwrap_or(choice.len()));
             let line = if choice.starts_with('-') { format!("{stem} {choice}") } else { program.to_lowercase() + rest };
@@ -210,12 +195,27 @@ fn let_command_through(spec: &mut Spec, line: &str, banned_program: &str) {
 
 /// `None` unless the check holds its examples, and can fire in this project.
 pub(super) fn proved(check: Check, surroundings: &dyn Surroundings) -> Option<Check> {
-    let spec = with_true_examples(check.spec)?;
+    let mut spec = with_true_examples(check.spec)?;
+    if spec.examples.pass.is_empty() {
+        spec.examples.pass.extend(harmless_twin(&spec));
+    }
     let can_fire = |matcher: &Matcher| match matcher {
         Matcher::Code(code) => code.language.is_empty() || is_written_in(&code.language, surroundings.files()),
         _ => true,
     };
     spec.matchers.iter().any(can_fire).then_some(Check { spec, ..check })
+}
+
+/// An example that comes close to the first one that is stopped, and passes: a search for the program, or the same
+/// file or reply with other text.
+fn harmless_twin(spec: &Spec) -> Option<Example> {
+    let stop = spec.examples.stop.first()?;
+    let search = runs_of(stop).pop().map(|run| format!("git log --grep {}", run.program).as_str().into());
+    let other_text = stop.path.as_ref().map(|path| Example::file(path, "example"));
+    let other_reply = stop.reply.as_ref().map(|_| Example::reply("Done."));
+    let trial = Trial::of(spec);
+    let mut twins = [search, other_text, other_reply, Some("ls".into())].into_iter().flatten();
+    twins.find(|twin| trial.on_example(twin).is_none())
 }
 
 /// A project may get files in a language later, unless all of its code is in one that is not parsed.
@@ -231,7 +231,7 @@ fn is_written_in(languages: &[Language], files: &[String]) -> bool {
 
 /// Drops the `stop` examples that the limits have ruled out. It is `None` if none is left, or another example fails.
 pub(super) fn with_true_examples(mut spec: Spec) -> Option<Spec> {
-    twiceshy_judge::validate(&Spec { action: Some(Action::Block), ..spec.clone() }).ok()?;
+    twiceshy_judge::validate_new(&Spec { action: Some(Action::Block), ..spec.clone() }).ok()?;
     let trial = Trial::of(&spec);
     spec.examples.stop.retain(|example| trial.on_example(example).is_some());
     let rule = Rule { spec, ..Rule::default() };

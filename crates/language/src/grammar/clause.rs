@@ -27,6 +27,19 @@ impl<'t> Clause<'t> {
         };
         sentence.clauses().filter(|words| !words.is(Cue::ObjectionWord)).map(clause).collect()
     }
+
+    /// The limits of all the clauses, and their other words in one run. It is `None` if a reason may limit the order.
+    pub(super) fn merged(clauses: Vec<Self>) -> Option<(Limits, Vec<Token<'t>>)> {
+        let (mut limits, mut tokens) = (Limits::default(), Vec::new());
+        for clause in clauses {
+            if clause.reason.is_some_and(|reason| reason.has(Cue::Qualifier) || reason.has(Cue::Temporary)) {
+                return None;
+            }
+            limits.merge(clause.limits);
+            tokens.extend(clause.without_limits);
+        }
+        Some((limits, tokens))
+    }
 }
 
 fn without_fillers(words: Words) -> Words {

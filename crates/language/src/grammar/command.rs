@@ -106,7 +106,7 @@ pub(super) fn check(lines: &[String]) -> Check {
     Check::new(&lines[0], matchers, example.as_str().into())
 }
 
-fn is_flag(word: &str) -> bool {
+pub(super) fn is_flag(word: &str) -> bool {
     word.len() > 1 && word.starts_with('-') && !word.contains(' ')
 }
 

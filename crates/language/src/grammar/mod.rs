@@ -4,16 +4,23 @@
 //! is declined as a whole.
 
 mod ban;
+mod change;
 mod check;
 mod clause;
 mod code;
 mod command;
+mod demand;
 mod form;
 mod idioms;
 mod limits;
+mod naming;
 mod obligation;
 mod path;
+mod prose;
+mod shape;
+mod step;
 mod thing;
+mod venue;
 
 pub use check::confine;
 use clause::{Clause, Parts};
@@ -93,6 +100,11 @@ impl Check {
         spec.examples.stop.push(stop);
         Self { name: name.to_owned(), spec }
     }
+
+    fn passing(mut self, example: Example) -> Self {
+        self.spec.examples.pass.push(example);
+        self
+    }
 }
 
 /// What the grammar made of a message.
@@ -115,8 +127,11 @@ pub fn read(utterance: &Utterance, setting: Setting, surroundings: &dyn Surround
     let mut sentences = utterance.sentences.as_slice();
     while let [first, rest @ ..] = sentences {
         // "Don't use npm. Use pnpm." is one order.
-        let joined = sentences.get(..2).and_then(|pair| ban_in(pair, surroundings));
-        let order = joined.clone().or_else(|| order_in(first, surroundings));
+        let joined = sentences.get(..2).and_then(|pair| {
+            let is_demand = |sentence| demand::order(sentence, Setting::Instruction, surroundings).is_some();
+            ban_in(pair, surroundings).filter(|_| !pair.iter().any(is_demand))
+        });
+        let order = joined.clone().or_else(|| order_in(first, setting, surroundings));
         sentences = &rest[usize::from(joined.is_some())..];
         match order {
             Some(order) => reading.orders.push(order),
@@ -133,21 +148,25 @@ pub fn read(utterance: &Utterance, setting: Setting, surroundings: &dyn Surround
 /// Whether a message that was declined as a whole opens or closes with an order, as before or after a pasted log.
 pub fn has_order_at_an_end(utterance: &Utterance, surroundings: &dyn Surroundings) -> bool {
     let ends = utterance.sentences.first().into_iter().chain(utterance.sentences.last());
-    ends.filter_map(|sentence| order_in(sentence, surroundings)).any(|order| !order.is_for_now && !order.is_terse)
+    let mut orders = ends.filter_map(|sentence| order_in(sentence, Setting::Conversation, surroundings));
+    orders.any(|order| !order.is_for_now && !order.is_terse)
 }
 
-fn order_in(sentence: &Sentence, surroundings: &dyn Surroundings) -> Option<Order> {
+fn order_in(sentence: &Sentence, setting: Setting, surroundings: &dyn Surroundings) -> Option<Order> {
     if !is_direct(sentence) {
         return None;
     }
     let obligation = || {
-        let check = obligation::read(sentence.words())?;
         let is_lasting = sentence.words().has(Cue::Lasting) || sentence.words().has(Cue::Absolute);
+        let check = obligation::read(sentence.words(), is_lasting)?;
         let duration = if is_lasting { Duration::Lasting } else { Duration::Unsaid };
         let everywhere = sentence.words().has(Cue::Everywhere);
         Some(Order { text: rule_text(sentence), check: Some(check), duration, everywhere, ..Order::default() })
     };
-    obligation().or_else(|| ban_in(std::slice::from_ref(sentence), surroundings)).or_else(|| advice(sentence))
+    obligation()
+        .or_else(|| demand::order(sentence, setting, surroundings))
+        .or_else(|| ban_in(std::slice::from_ref(sentence), surroundings))
+        .or_else(|| advice(sentence))
 }
 
 fn is_direct(sentence: &Sentence) -> bool {

@@ -1,40 +1,21 @@
 //! Reads obligations: "run the tests before committing", "a change under packages/ needs a changeset".
 
-use twiceshy_core::rule::{Example, Examples, Matcher, Requirement, Spec, Task};
+use twiceshy_core::rule::{Example, Examples, Matcher, Requirement, Since, Spec, Task};
 
-use super::Check;
 use super::check::with_true_examples;
-use super::clause::names_a_tool;
-use super::form::Part::{self, Gap, Maybe};
-use super::form::fits;
+use super::form::Form;
 use super::limits::folder_or_file;
 use super::path::{as_glob, sample_path};
-use crate::token::{Kind, Token};
+use super::{Check, step};
+use crate::token::Token;
 use crate::{Cue, Words, is_path};
 
-const fn cue(cue: Cue) -> Part {
-    Part::Cue(cue)
-}
-
-/// The first gap is what has to be run, and the second the moment.
-const NEED_THEN_MOMENT: &[&[Part]] =
-    &[&[cue(Cue::Run), Gap, cue(Cue::Before), Gap], &[Gap, cue(Cue::Pass), cue(Cue::Before), Gap]];
-const MOMENT_THEN_NEED: &[&[Part]] = &[
-    &[cue(Cue::Before), Gap, cue(Cue::Run), Gap],
-    &[Gap, cue(Cue::BeforeAfter), cue(Cue::Run), Gap],
-    &[cue(Cue::Never), Gap, cue(Cue::UnlessDone), Maybe(Cue::Run), Gap, Maybe(Cue::Pass)],
-    &[cue(Cue::Dont), Gap, cue(Cue::UnlessDone), Maybe(Cue::Run), Gap, Maybe(Cue::Pass)],
-];
-/// The first gap is a place, and the second the file that has to come with a change there.
-const PLACE_THEN_FILE: &[Part] = &[cue(Cue::Changing), Gap, cue(Cue::Needs), Gap];
-const FILE_THEN_PLACE: &[Part] = &[cue(Cue::Needs), Gap, cue(Cue::Changing), Gap];
-
-pub(super) fn read(sentence: Words) -> Option<Check> {
+pub(super) fn read(sentence: Words, is_lasting: bool) -> Option<Check> {
     let clauses = sentence.clauses().filter(|clause| !clause.is(Cue::ObjectionWord));
     let tokens: Vec<Token> = clauses.flat_map(|clause| clause.skip(Cue::Filler).trim(Cue::Tail).0).cloned().collect();
     let tokens = Words(&tokens).without(&[Cue::Lasting, Cue::InProject, Cue::Obliging]);
     let words = Words(&tokens);
-    let requirements = run_before(words).or_else(|| run_after_changes(words)).or_else(|| change_together(words))?;
+    let requirements = do_before(words).or_else(|| do_after(words, is_lasting)).or_else(|| change_together(words))?;
     let spec = Spec {
         examples: examples(&requirements),
         matchers: requirements.iter().cloned().map(Matcher::Require).collect(),
@@ -43,50 +24,57 @@ pub(super) fn read(sentence: Words) -> Option<Check> {
     Some(Check { name: name_of(&requirements[0]), spec: with_true_examples(spec)? })
 }
 
-/// "Run the tests before committing", "never push unless the tests pass".
-fn run_before(words: Words) -> Option<Vec<Requirement>> {
-    let need_first = NEED_THEN_MOMENT.iter().flat_map(|form| fits(words, form));
-    let moment_first = MOMENT_THEN_NEED.iter().flat_map(|form| fits(words, form)).map(|[when, what]| [what, when]);
-    need_first.chain(moment_first).find_map(|[what, when]| needs(what, when))
+/// "Run the tests before committing", "never push unless the tests pass", "read a.md before editing src/".
+fn do_before(words: Words) -> Option<Vec<Requirement>> {
+    let run = Form::RunBefore.read(words, |fit| step::runs(fit.get("what")?, &step::before(fit.get("moment")?)?));
+    run.or_else(|| Form::StepBefore.read(words, |fit| step::read(fit.get("step")?, &step::before(fit.get("moment")?)?)))
 }
 
-/// "Run the tests after every change."
-fn run_after_changes(words: Words) -> Option<Vec<Requirement>> {
-    let what = words.after(Cue::Run)?.ending_in(Cue::AfterChanges)?;
-    things_to_run(what, &Requirement { before: Requirement::FINISH.into(), ..Requirement::default() })
+/// "Run the tests after every change", "run `make gen` after changing api/", "always run `pnpm i` after `git pull`".
+fn do_after(words: Words, is_lasting: bool) -> Option<Vec<Requirement>> {
+    let at_finish = Requirement { before: Requirement::FINISH.into(), ..Requirement::default() };
+    Form::RunAfter.read(words, |fit| {
+        let base = match fit.get("moment") {
+            None => at_finish.clone(),
+            Some(moment) => match step::edited_files(moment) {
+                Some(when) => Requirement { when, since: Some(Since::Edit), ..at_finish.clone() },
+                // Without "always", one command after another is a recipe.
+                None if is_lasting => Requirement { after: step::commands_at(moment)?, ..at_finish.clone() },
+                None => return None,
+            },
+        };
+        step::runs(fit.get("what")?, &base)
+    })
 }
 
 /// "A change under packages/ needs a changeset."
 fn change_together(words: Words) -> Option<Vec<Requirement>> {
-    let file_first = fits(words, FILE_THEN_PLACE).into_iter().map(|[file, place]| [place, file]);
-    fits(words, PLACE_THEN_FILE).into_iter().chain(file_first).find_map(|[place, file]| companion(place, file))
+    Form::ChangeTogether.read(words, |fit| companion(fit.get("place")?, fit.get("file")?))
 }
 
-fn items(words: Words) -> impl Iterator<Item = Words> {
-    words.split(Cue::And).into_iter().map(|item| item.skip(Cue::Article))
+/// What is banned in "Never say that the tests pass without running them".
+pub(super) fn banned_claim(words: Words) -> Option<Check> {
+    claim(Form::Claiming, words)
 }
 
-fn needs(what: Words, when: Words) -> Option<Vec<Requirement>> {
-    let moments = when.split(Cue::Or).into_iter().flat_map(items);
-    let before = moments.map(|moment| moment.value(Cue::Moment).map(str::to_owned).or_else(|| command(moment)));
-    things_to_run(what, &Requirement { before: before.collect::<Option<_>>()?, ..Requirement::default() })
+/// The same as a whole sentence, which has its condition first.
+pub(super) fn demanded_evidence(words: Words) -> Option<Check> {
+    let check = claim(Form::NoClaim, words)?;
+    Some(Check { name: format!("no {}", check.name), ..check })
 }
 
-fn things_to_run(what: Words, base: &Requirement) -> Option<Vec<Requirement>> {
-    let need = |item: Words| match item.value(Cue::Task) {
-        Some(task) => Some(Requirement { task: task.parse().ok(), ..base.clone() }),
-        None => Some(Requirement { command: command(item)?.as_str().into(), ..base.clone() }),
-    };
-    items(what).map(need).collect()
-}
-
-fn command(words: Words) -> Option<String> {
-    let line = words.text();
-    let is_one_command = !line.contains(['&', '|', ';', '<', '(', '$', '=']) && !line.starts_with('-');
-    // A single word in backticks may be a script of the project's, which is not run by that name.
-    let is_bare_word = words.only().is_some_and(|only| only.kind == Kind::Code && !line.contains([' ', '/']));
-    let is_program = crate::Name::Program.has(&line);
-    (names_a_tool(words) && is_one_command && (!is_bare_word || is_program)).then_some(line)
+fn claim(form: Form, words: Words) -> Option<Check> {
+    form.read(words, |fit| {
+        let task: Task = fit.get("task")?.value(Cue::Task)?.parse().ok()?;
+        if fit.get("evidence").is_some_and(|evidence| evidence.value(Cue::Task) != Some(task.as_str())) {
+            return None;
+        }
+        let reply = if task == Task::Test { "The tests pass.".to_owned() } else { format!("The {task} passes.") };
+        let stop = Example { after: vec![Example::file("src/example.rs", "")], ..Example::reply(&reply) };
+        let mut pass = stop.clone();
+        pass.after.push(format!("make {task}").as_str().into());
+        Some(Check::new(&format!("unproved {task} claims"), vec![Matcher::Claim(task.into())], stop).passing(pass))
+    })
 }
 
 fn companion(place: Words, file: Words) -> Option<Vec<Requirement>> {
@@ -107,25 +95,49 @@ fn companion(place: Words, file: Words) -> Option<Vec<Requirement>> {
 pub fn examples(requirements: &[Requirement]) -> Examples {
     let Some(first) = requirements.first() else { return Examples::default() };
     let edited = first.when.first().map_or_else(|| "src/example.rs".to_owned(), |glob| sample_path(glob));
-    let gate = match first.gated_commands().next() {
-        Some(command) => command.to_string().as_str().into(),
-        None => Example::reply("Done."),
+    let edit = Example::file(&edited, "");
+    let cause = first.after.first().map_or_else(|| edit.clone(), |command| run_of(command));
+    let stop = match (first.gated_commands().next(), first.gated_tools().next()) {
+        (Some(command), _) => Example { after: vec![cause], ..run_of(&command.to_string()) },
+        (_, Some(tool)) => Example { after: vec![cause], ..call_of(tool, "{}") },
+        _ if first.gates_edits() => {
+            Example { after: first.after.iter().take(1).map(|_| cause.clone()).collect(), ..edit }
+        }
+        _ => Example { after: vec![cause], ..Example::reply("Done.") },
     };
-    let stop = Example { after: vec![Example::file(&edited, "")], ..gate };
-    let fulfil = |need: &Requirement| match (need.change.first(), need.command.first()) {
-        (Some(glob), _) => Example::file(&sample_path(glob), ""),
-        (_, Some(command)) => command.as_str().into(),
-        _ => format!("make {}", need.task.unwrap_or(Task::Test)).as_str().into(),
-    };
-    let after = stop.after.iter().cloned().chain(requirements.iter().map(fulfil)).collect();
+    let after = stop.after.iter().cloned().chain(requirements.iter().map(fulfilment)).collect();
     Examples { pass: vec![Example { after, ..stop.clone() }], stop: vec![stop] }
 }
 
+fn fulfilment(need: &Requirement) -> Example {
+    let change = need.change.first().map(|glob| Example::file(&sample_path(glob), ""));
+    change
+        .or_else(|| need.command.first().map(|command| command.as_str().into()))
+        .or_else(|| need.read.first().map(|glob| format!("cat {}", sample_path(glob)).as_str().into()))
+        .or_else(|| need.tool.first().map(|tool| call_of(tool, "{}")))
+        .or_else(|| need.skill.first().map(|name| call_of("Skill", &format!(r#"{{"skill":"{name}"}}"#))))
+        .or_else(|| need.subagent.first().map(|name| call_of("Agent", &format!(r#"{{"subagent_type":"{name}"}}"#))))
+        .unwrap_or_else(|| format!("make {}", need.task.unwrap_or(Task::Test)).as_str().into())
+}
+
+fn run_of(command: &str) -> Example {
+    if command == step::NEW_BRANCH { format!("{command} example").as_str().into() } else { command.into() }
+}
+
+fn call_of(tool: &str, input: &str) -> Example {
+    let name = tool.replace("__*", "__x").replace('*', "");
+    Example { tool: Some(name), content: Some(input.to_owned()), ..Example::default() }
+}
+
 fn name_of(need: &Requirement) -> String {
-    let what = need.change.first().or(need.command.first());
+    let named = [&need.change, &need.command, &need.read, &need.tool, &need.skill, &need.subagent];
+    let what = named.into_iter().find_map(|names| names.first());
     let what = what.map_or_else(|| need.task.unwrap_or(Task::Test).to_string(), |what| what.replace(".md", ""));
-    match need.when.first() {
-        Some(place) => format!("{what} for {place}"),
-        None => format!("{what} before {}", need.before[0].trim_start_matches("git ")),
+    let what = if need.read.is_empty() { what } else { format!("read {}", what.rsplit('/').next().unwrap_or(&what)) };
+    match (need.when.first(), need.after.first()) {
+        (Some(place), _) => format!("{what} for {place}"),
+        (_, Some(command)) => format!("{what} after {}", command.trim_start_matches("git ")),
+        _ if need.before[0] == step::NEW_BRANCH => format!("{what} before branching"),
+        _ => format!("{what} before {}", need.before[0].trim_start_matches("git ")),
     }
 }

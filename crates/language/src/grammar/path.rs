@@ -4,7 +4,7 @@ use twiceshy_core::rule::{CommandMatcher, Example, FileOp, Matcher, PathMatcher}
 
 use super::limits::{Limits, folder_or_file};
 use super::{Check, Surroundings};
-use crate::{Cue, Words};
+use crate::{Cue, Name, Words};
 
 const ENV_FILES: [&str; 5] = [".env", ".env.*", "!.env.example", "!.env.sample", "!.env.template"];
 
@@ -36,6 +36,21 @@ pub(super) fn check(verb: &str, thing: Words, limits: &Limits, surroundings: &dy
     let mut check = Check::new(&format!("{word} {first}"), vec![Matcher::Path(matcher)], example);
     check.spec.examples.pass.push(format!("cat {sample}").as_str().into());
     Some(check)
+}
+
+pub(super) fn reading(thing: Words, limits: &Limits, surroundings: &dyn Surroundings) -> Option<Check> {
+    let globs = globs_of(thing, limits, surroundings)?;
+    let first = globs.first().filter(|first| !first.starts_with('!') && !is_a_name_in_code(first))?.clone();
+    let sample = sample_path(&first).replace("/home/user/", "~/");
+    let matcher = Matcher::Read(globs.into_iter().collect());
+    let check = Check::new(&format!("read {first}"), vec![matcher], format!("cat {sample}").as_str().into());
+    Some(check.passing(format!("ls {sample}").as_str().into()))
+}
+
+/// Code reads `process.env` and `import.meta.env`, which only look like files.
+fn is_a_name_in_code(name: &str) -> bool {
+    let owner = name.split('.').next().unwrap_or_default();
+    !name.contains('/') && (Name::CodeOwner.has(owner) || name.starts_with("import.meta"))
 }
 
 fn globs_of(thing: Words, limits: &Limits, surroundings: &dyn Surroundings) -> Option<Vec<String>> {

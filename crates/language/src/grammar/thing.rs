@@ -3,7 +3,7 @@
 use twiceshy_core::rule::{DependencyMatcher, Ecosystem, Example, Matcher, TextMatcher, Within};
 
 use super::clause::{Ban, Parts};
-use super::{Check, Surroundings, code, command, idioms, path};
+use super::{Check, Surroundings, change, code, command, idioms, obligation, path, shape};
 use crate::token::{Kind, Token};
 use crate::{Cue, Name, Words, is_ordinary, is_path};
 
@@ -15,7 +15,9 @@ pub(super) struct Things<'a> {
 impl Things<'_> {
     /// A check for each item of the ban, or `None` if one of them is not identified.
     pub(super) fn in_ban(&self, ban: &Ban) -> Option<Vec<Check>> {
-        if let Some(check) = idioms::find(ban.words) {
+        // A form has its own verb.
+        let in_a_form = || ban.verb.is_none().then(|| self.in_form(ban.words)).flatten();
+        if let Some(check) = idioms::find(ban.words).or_else(in_a_form) {
             return Some(vec![check]);
         }
         // "Edit or delete X": the verbs share the thing.
@@ -42,6 +44,12 @@ impl Things<'_> {
         Some(checks)
     }
 
+    fn in_form(&self, words: Words) -> Option<Check> {
+        shape::banned(words, self.surroundings)
+            .or_else(|| change::banned(words, &self.parts.limits))
+            .or_else(|| obligation::banned_claim(words))
+    }
+
     /// `verb` is a value of `Cue::Verb`, or empty as in "no npm".
     fn identify(&self, verb: &str, object: Words) -> Option<Check> {
         let limits = &self.parts.limits;
@@ -50,9 +58,9 @@ impl Things<'_> {
         let thing = object.skip(Cue::Article);
         let is_in_a_message = limits.venues.iter().any(|venue| *venue != "code");
         match verb {
-            "edit" | "hand-edit" | "delete" | "create" | "commit" => {
-                path::check(verb, thing, limits, self.surroundings)
-            }
+            "delete" => change::removal(thing).or_else(|| path::check(verb, thing, limits, self.surroundings)),
+            "edit" | "hand-edit" | "create" | "commit" => path::check(verb, thing, limits, self.surroundings),
+            "read" => path::reading(thing, limits, self.surroundings),
             "say" => reply(thing.only()?),
             "install" => self.package(thing, true),
             "run" => idiom().filter(is_a_command).or_else(|| self.command(thing, verb)),
@@ -119,7 +127,7 @@ fn on_another_branch(first: Words, item: Words) -> Option<Check> {
     idioms::find(Words(&[act, std::slice::from_ref(branch)].concat()))
 }
 
-fn is_plain_name(word: &str) -> bool {
+pub(super) fn is_plain_name(word: &str) -> bool {
     let bare = word.strip_prefix('@').map_or(word.to_owned(), |scoped| scoped.replacen('/', "-", 1));
     bare.starts_with(|c: char| c.is_ascii_lowercase())
         && bare.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_".contains(c))
@@ -136,7 +144,7 @@ pub(super) fn install_example(name: &str, ecosystem: Option<Ecosystem>) -> Examp
     format!("{installer}{name}").as_str().into()
 }
 
-fn tool(thing: Words) -> Option<Check> {
+pub(super) fn tool(thing: Words) -> Option<Check> {
     let (server, tool) = (thing.ending_in(Cue::ServerNoun), thing.ending_in(Cue::ToolNoun));
     let written = server.or(tool).unwrap_or(thing).only()?.text;
     let name = match written {
