@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use twiceshy_core::text::clip;
-use twiceshy_core::verdict::Finding;
+use twiceshy_core::verdict::{Finding, Site};
 
 use crate::token::Sentence;
 use crate::{Cue, Utterance, Words};
@@ -57,7 +57,9 @@ fn is_about(request: Words, finding: &Finding) -> bool {
 /// Whether the request wants the thing that it names at `span`, and does not just mention it.
 fn wants(request: Words, span: Range<usize>, finding: &Finding) -> bool {
     let is_writing = request.starts_with(Cue::Writing);
-    let is_told = request.starts_with(Cue::Doing) || !finding.is_run && is_writing;
+    let is_read = matches!(finding.site, Site::Read(_));
+    let has_its_verb = if is_read { request.starts_with(Cue::Looking) } else { !finding.is_run && is_writing };
+    let is_told = request.starts_with(Cue::Doing) || has_its_verb;
     let follows_means = request.up_to(span.start).ending_in(Cue::Means).is_some();
     let is_means = is_writing && follows_means;
     let is_taken_out = request.starts_with(Cue::TakingOut) && finding.place.is_some() && !is_means;
@@ -75,7 +77,9 @@ fn span_of(names: &[String], request: Words, finding: &Finding) -> Option<Range<
 
 /// The tokens of the request that stand for `name`.
 fn place_of(name: &str, request: Words, finding: &Finding) -> Option<Range<usize>> {
-    let name = name.to_lowercase();
+    // "Add emoji" asks for whichever the agent picks.
+    let is_emoji = name.starts_with(|c| matches!(c, '\u{2600}'..='\u{2BFF}' | '\u{1F000}'..='\u{1FAFF}'));
+    let name = if is_emoji && !request.text().contains(name) { "emoji".to_owned() } else { name.to_lowercase() };
     let bare = name.trim_start_matches('-');
     let is_it = |word: &str| {
         let word = word.trim_start_matches(['-', '@']).trim_end_matches("()");

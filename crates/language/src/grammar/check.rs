@@ -51,7 +51,7 @@ pub(super) fn limit(spec: &mut Spec, limits: &Limits) -> Option<()> {
             return None;
         }
     }
-    if limits.has(Cue::ByHand) && !can_say_directly(spec) {
+    if limits.has(Cue::ByHand) && !can_say_directly(spec) || limits.has(Cue::Permission) && !can_be_asked_for(spec) {
         return None;
     }
     spec.outside_tests |= limits.has(Cue::OutsideTests);
@@ -60,6 +60,11 @@ pub(super) fn limit(spec: &mut Spec, limits: &Limits) -> Option<()> {
     move_examples(&mut spec.examples, &paths);
     spec.paths.0.splice(0..0, paths);
     Some(())
+}
+
+/// A prompt lifts a ban for a call whose finding it names. Nothing names a reply or a length.
+fn can_be_asked_for(spec: &Spec) -> bool {
+    !spec.matchers.iter().any(|matcher| facts(matcher).judges_replies || matches!(matcher, Matcher::Length(_)))
 }
 
 /// Text that is banned in some files is not banned in messages and replies.

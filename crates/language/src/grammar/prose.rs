@@ -13,12 +13,12 @@ const CONVENTIONAL_SUBJECT: &str = r"^\w+(\([^)]+\))?!?: \S";
 pub(super) fn language(words: Words, venues: &mut Vec<&'static str>, is_lasting: bool) -> Option<Check> {
     let in_replies = Form::ReplyingIn.read(words, |fit| written_in(fit, &["replies"]));
     let in_named = || {
-        // "Write commit message in English" is about the one at hand.
-        let is_one = |item: Words| !is_lasting && item.0.last().is_some_and(|last| last.key == "message");
-        let venue = |item: Words| item.value(Cue::Venue).filter(|_| !is_one(item));
         Form::WrittenIn.read(words, |fit| {
-            let named = if is_lasting { fit.get("venue")?.skip(Cue::Article) } else { fit.get("venue")? };
-            written_in(fit, &named.items().map(venue).collect::<Option<Vec<_>>>()?)
+            let named = fit.get("venue")?;
+            // "Write the docs in Chinese" and "write commit message in English" are about the ones at hand.
+            let is_at_hand = named.0.iter().any(|token| ["the", "message"].contains(&token.key.as_ref()));
+            let venues: Vec<&str> = named.items().map(|item| item.value(Cue::Venue)).collect::<Option<_>>()?;
+            written_in(fit, &venues).filter(|_| is_lasting || !is_at_hand)
         })
     };
     in_replies.or_else(in_named).or_else(|| {

@@ -73,7 +73,9 @@ fn each(commands: &[CommandMatcher], shaped: impl Fn(CommandMatcher) -> CommandM
 }
 
 fn pipe(fit: &Fit, surroundings: &dyn Surroundings) -> Option<Check> {
-    let filters: Vec<String> = commands(fit.get("filter")?, surroundings)?.iter().map(ToString::to_string).collect();
+    // Output that is "piped to" a path is redirected into a file.
+    let named = fit.get("filter").filter(|named| !named.text().contains('/'))?;
+    let filters: Vec<String> = commands(named, surroundings)?.iter().map(ToString::to_string).collect();
     let sources = commands_or_any(fit, surroundings)?;
     let matchers = each(&sources, |source| CommandMatcher { piped_to: filters.iter().collect(), ..source });
     let (source, filter) = (sample(&sources[0]), &filters[0]);

@@ -53,7 +53,7 @@ fn how_firm_a_rule_is_follows_from_the_words_and_the_action_before() {
         ("ls", "Replace moment with dayjs.", None),
         ("ls", "永远加载不出来", None),
         ("ls", "禁止用户重复提交", None),
-        ("ls", "以后都用中文回答", Some(Suggest)),
+        ("ls", "以后都用中文回答", Some(Block)),
         ("ls", "never mind", None),
         ("ls", "and create a local skill in this repository that updates the sitemap", None),
         ("ls", "run the tests in this repo", None),

@@ -5,6 +5,7 @@
 //! | Line | Meaning |
 //! |---|---|
 //! | `stop STEPS`, `pass STEPS` | The verdict on the last step. `▸` separates the steps |
+//! | `asked PROMPT ▸ STEP`, `unasked PROMPT ▸ STEP` | The step is stopped, and the prompt asks for it, or does not |
 //! | `id ID` | The rule's id |
 //! | `advice` | The grammar makes no check |
 //! | `standing`, `passing` | Typed in a conversation, the sentence makes a lasting check, or does not |
@@ -18,6 +19,7 @@ use std::path::Path;
 use twiceshy_core::rule::{Example, Rule};
 use twiceshy_judge::examples::{Trial, failures};
 use twiceshy_language::Utterance;
+use twiceshy_language::request::asks_for;
 use twiceshy_learn::read;
 use twiceshy_rules::format;
 
@@ -82,6 +84,11 @@ fn check(cases: &str) {
                 let holds = match line.split_once(' ') {
                     Some((verdict @ ("stop" | "pass"), call)) => {
                         trials.iter().any(|trial| trial.on_example(&example(call)).is_some()) == (verdict == "stop")
+                    }
+                    Some((verdict @ ("asked" | "unasked"), steps)) => {
+                        let (prompt, call) = steps.split_once(" ▸ ").unwrap();
+                        let finding = trials.iter().find_map(|trial| trial.on_example(&example(call)));
+                        finding.is_some_and(|finding| asks_for(prompt, &finding) == (verdict == "asked"))
                     }
                     Some(("id", id)) => rules[0].id == id,
                     None if ["standing", "passing"].contains(&line) => is_standing(head) == (line == "standing"),
