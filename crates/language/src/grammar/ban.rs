@@ -98,7 +98,8 @@ fn is_about_the_task(parts: &Parts, check: &Check) -> bool {
         Matcher::Command(command) => {
             let has_rival = chosen.is_some_and(|chosen| are_rivals(chosen, &command.program));
             let has_other_uses = instead.is_some_and(|instead| has_other_uses(command, instead));
-            command.flags.is_empty() && !has_rival && (says_run || has_other_uses)
+            let is_about_one_run = command.background.is_some() || !command.env.is_empty();
+            is_about_one_run || command.flags.is_empty() && !has_rival && (says_run || has_other_uses)
         }
         Matcher::Dependency(package) => package.name == "*",
         Matcher::Read(_) | Matcher::Removal(_) => true,

@@ -34,14 +34,14 @@ fn do_before(words: Words) -> Option<Vec<Requirement>> {
 fn do_after(words: Words, is_lasting: bool) -> Option<Vec<Requirement>> {
     let at_finish = Requirement { before: Requirement::FINISH.into(), ..Requirement::default() };
     Form::RunAfter.read(words, |fit| {
-        let base = match fit.get("moment") {
-            None => at_finish.clone(),
-            Some(moment) => match step::edited_files(moment) {
-                Some(when) => Requirement { when, since: Some(Since::Edit), ..at_finish.clone() },
-                // Without "always", one command after another is a recipe.
-                None if is_lasting => Requirement { after: step::commands_at(moment)?, ..at_finish.clone() },
-                None => return None,
-            },
+        let Some(moment) = fit.get("moment").or(fit.get("edit")) else {
+            return step::runs(fit.get("what")?, &at_finish);
+        };
+        let base = match step::edited_files(moment) {
+            Some(when) => Requirement { when, since: Some(Since::Edit), ..at_finish.clone() },
+            // Without "always", one command after another is a recipe.
+            None if is_lasting => Requirement { after: step::commands_at(fit.get("moment")?)?, ..at_finish.clone() },
+            None => return None,
         };
         step::runs(fit.get("what")?, &base)
     })
