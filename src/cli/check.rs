@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
 use twiceshy_app::App;
-use twiceshy_app::check::{Changes, Checked, Violation};
+use twiceshy_app::check::{Changes, Checked, Skip, Violation};
 use twiceshy_core::Error;
 use twiceshy_core::rule::Action;
 use twiceshy_core::text::count;
@@ -44,15 +44,22 @@ pub(super) fn run(app: &App, args: &Args) -> Result<Next> {
         None if args.staged => Changes::Staged,
         None => Changes::Uncommitted,
     };
-    let Checked { violations, changed_files, unusable_team_rules } = app.check(which)?;
+    let Checked { violations, skipped, changed_files, unusable_team_rules, .. } = app.check(which)?;
     match if args.json { Format::Json } else { args.format } {
         Format::Text => {
             violations.iter().for_each(show);
+            skipped.iter().for_each(|(path, cause)| say!("{} skipped: {cause}", ui::bold(format!("{path}:"))));
             ui::note(&format!("{} in {}.", count(violations.len(), "violation"), count(changed_files, "changed file")));
         }
-        Format::Json => ui::json(&json!({ "violations": json::list(&violations, to_json) }))?,
-        Format::Sarif => ui::json(&sarif(&violations))?,
-        Format::Github => violations.iter().for_each(|violation| say!("{}", annotation(violation))),
+        Format::Json => {
+            let skipped = json::list(&skipped, |(path, cause)| json!({ "path": path, "cause": cause.to_string() }));
+            ui::json(&json!({ "violations": json::list(&violations, to_json), "skipped": skipped }))?;
+        }
+        Format::Sarif => ui::json(&sarif(&violations, &skipped))?,
+        Format::Github => {
+            violations.iter().for_each(|violation| say!("{}", annotation(violation)));
+            skipped.iter().for_each(|(path, cause)| say!("::notice file={},title=skipped::{cause}", property(path)));
+        }
     }
     if unusable_team_rules > 0 {
         let broken = count(unusable_team_rules, "rule file");
@@ -88,17 +95,23 @@ fn to_json(violation: &Violation) -> Value {
     })
 }
 
-/// Escaped, so that a rule or a file name cannot end the annotation and start a workflow command.
+/// Escaped, so that a rule or a file name cannot end an annotation and start a workflow command.
+fn data(text: &str) -> String {
+    ui::plain(text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A"))
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}
+
 fn annotation(violation: &Violation) -> String {
     let Violation { rule, finding } = violation;
-    let data = |text: &str| ui::plain(text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A"));
-    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let columns = finding.place.as_ref().map(|place| format!(",col={},endColumn={}", place.column, place.end_column));
     let place = format!("file={},line={}{}", property(violation.path()), violation.line(), columns.unwrap_or_default());
     format!("::{} {place},title={}::{}", level(violation), property(&rule.id), data(&rule.instruction()))
 }
 
-fn sarif(violations: &[Violation]) -> Value {
+fn sarif(violations: &[Violation], skipped: &[(String, Skip)]) -> Value {
     let texts: BTreeMap<_, _> = violations.iter().map(|Violation { rule, .. }| (&rule.id, &rule.text)).collect();
     let rules = json::list(texts, |(id, text)| json!({ "id": id, "shortDescription": { "text": text } }));
     json!({
@@ -106,16 +119,32 @@ fn sarif(violations: &[Violation]) -> Value {
         "version": "2.1.0",
         "runs": [{
             "tool": { "driver": { "name": "twiceshy", "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
+            "invocations": [{
+                "executionSuccessful": true,
+                "toolExecutionNotifications": json::list(skipped, sarif_notification),
+            }],
             "columnKind": "unicodeCodePoints",
             "results": json::list(violations, sarif_result),
         }],
     })
 }
 
-fn sarif_result(violation: &Violation) -> Value {
+fn uri(path: &str) -> String {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte);
     let encoded = |byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") };
-    let uri: String = violation.path().bytes().map(encoded).collect();
+    path.bytes().map(encoded).collect()
+}
+
+fn sarif_notification((path, cause): &(String, Skip)) -> Value {
+    json!({
+        "level": "warning",
+        "message": { "text": format!("{path} was skipped: {cause}") },
+        "locations": [{ "physicalLocation": { "artifactLocation": { "uri": uri(path) } } }],
+    })
+}
+
+fn sarif_result(violation: &Violation) -> Value {
+    let uri = uri(violation.path());
     let region = match &violation.finding.place {
         Some(place) => json!({ "startLine": place.line, "startColumn": place.column, "endColumn": place.end_column }),
         None => json!({ "startLine": 1 }),

@@ -66,3 +66,112 @@ fn a_line_that_moves_to_another_file_is_not_new() {
     scratch.write("src/z.js", "console.log(1);\nconsole.log(3);\n");
     assert_eq!(violations(&scratch, &[]), ["no-console-log src/z.js 2"]);
 }
+
+/// A repository whose `main` has these team rules, on a new branch.
+fn branch_under(rules: &[(&str, &str)]) -> Scratch {
+    let scratch = Scratch::new();
+    rules.iter().for_each(|(id, check)| drop(scratch.team_rule(id, &format!("action: block\nmatch: [{check}]"))));
+    scratch.write("a.ts", "var a = 1;\ndebugger;\n");
+    scratch.commit();
+    scratch.git(&["switch", "--quiet", "--create", "work"]);
+    scratch
+}
+
+const NO_DEBUGGER: (&str, &str) = ("no-debugger", "{ text: { contains: debugger } }");
+
+#[test]
+fn a_branch_that_deletes_or_weakens_a_rule_is_still_held_to_it() {
+    for edition in [
+        None,
+        Some("action: suggest\nmatch: [{ text: { contains: debugger } }]"),
+        Some("action: warn\nmatch: [{ text: { contains: debugger } }]"),
+    ] {
+        let scratch = branch_under(&[NO_DEBUGGER]);
+        scratch.git(&["rm", "--quiet", ".twiceshy/rules/no-debugger.md"]);
+        edition.map(|front_matter| scratch.team_rule("no-debugger", front_matter));
+        scratch.write("b.ts", "b();\ndebugger; // here\n");
+        scratch.commit();
+        assert_eq!(violations(&scratch, &["--since", "main"]), ["no-debugger b.ts 2"]);
+        assert!(scratch.run(&["check", "--since", "main"]).stdout.contains("block no-debugger"));
+    }
+}
+
+#[test]
+fn a_shallow_clone_is_named_as_the_cause() {
+    let mut scratch = branch_under(&[NO_DEBUGGER]);
+    scratch.commit();
+    scratch.git(&["switch", "--quiet", "main"]);
+    scratch.write("a.ts", "");
+    scratch.commit();
+    let origin = format!("file://{}", scratch.project.display());
+    scratch.git(&["clone", "--quiet", "--depth=1", "--no-single-branch", "--branch=work", &origin, "../clone"]);
+    scratch.cwd = scratch.project.with_file_name("clone");
+    assert!(scratch.fails(&["check", "--since", "origin/main"]).contains("this is a shallow clone"));
+}
+
+#[test]
+fn a_merge_in_progress_is_judged_on_what_was_done_by_hand() {
+    let scratch = branch_under(&[NO_DEBUGGER]);
+    scratch.commit();
+    scratch.git(&["switch", "--quiet", "main"]);
+    scratch.write("theirs.ts", "debugger; // theirs\n");
+    scratch.commit();
+    scratch.git(&["switch", "--quiet", "work"]);
+    scratch.git(&["merge", "--quiet", "--no-commit", "main"]);
+    scratch.write("mine.ts", "debugger; // mine\n");
+    scratch.git(&["add", "--all"]);
+    for arguments in [&[][..], &["--staged"], &["--since", "main"]] {
+        assert_eq!(violations(&scratch, arguments), ["no-debugger mine.ts 1"]);
+    }
+    // An older git does not keep its own result of the merge.
+    scratch.git(&["update-ref", "-d", "AUTO_MERGE"]);
+    assert_eq!(violations(&scratch, &[]), ["no-debugger mine.ts 1"]);
+    assert!(scratch.run(&["check"]).stdout.contains("theirs.ts: skipped: a merge is in progress"));
+}
+
+#[test]
+fn a_rename_breaks_the_rules_that_did_not_hold_at_the_old_path() {
+    let scratch = branch_under(&[
+        NO_DEBUGGER,
+        ("no-new-js", "{ path: { glob: '*.js', on: [create] } }"),
+        ("no-var", "{ code: { language: javascript, kind: variable_declaration } }"),
+    ]);
+    scratch.git(&["mv", "a.ts", "a.js"]);
+    assert_eq!(violations(&scratch, &[]), ["no-new-js a.js 1", "no-var a.js 1"]);
+}
+
+#[test]
+fn utf_16_is_read_and_each_skipped_file_is_named_in_every_format() {
+    let scratch = branch_under(&[NO_DEBUGGER, ("no-dumps", "{ path: '*.sql' }")]);
+    let utf_16: Vec<u8> = "\u{feff}a();\r\ndebugger;\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    scratch.write("wide.ts", utf_16);
+    scratch.write("big.sql", "debugger;\n".repeat(230_000));
+    scratch.write("logo.png", b"\x89PNG\0");
+    assert_eq!(violations(&scratch, &[]), ["no-dumps big.sql 1", "no-debugger wide.ts 2"]);
+    for format in ["text", "json", "sarif", "github"] {
+        let output = scratch.run(&["check", "--format", format]).stdout;
+        assert!(["logo.png", "it is binary", "it is too large"].iter().all(|part| output.contains(part)), "{output}");
+    }
+}
+
+#[test]
+fn a_sparse_checkout_is_held_to_rules_and_changes_that_it_leaves_out() {
+    let scratch = branch_under(&[NO_DEBUGGER]);
+    scratch.write("far/b.ts", "debugger; // far\n");
+    scratch.commit();
+    scratch.git(&["sparse-checkout", "set", "near"]);
+    scratch.write("near/c.ts", "debugger; // near\n");
+    assert_eq!(violations(&scratch, &[]), ["no-debugger near/c.ts 1"]);
+    assert_eq!(violations(&scratch, &["--since", "main"]), ["no-debugger far/b.ts 1", "no-debugger near/c.ts 1"]);
+}
+
+#[test]
+fn uncommitted_changes_in_a_submodule_are_judged_and_its_commits_are_named_as_skipped() {
+    let scratch = branch_under(&[NO_DEBUGGER]);
+    let origin = scratch.project.display().to_string();
+    scratch.git(&["-c", "protocol.file.allow=always", "submodule", "add", "--quiet", &origin, "lib"]);
+    scratch.commit();
+    scratch.write("lib/b.ts", "debugger; // new\n");
+    assert_eq!(violations(&scratch, &[]), ["no-debugger lib/b.ts 1"]);
+    assert!(scratch.run(&["check", "--since", "main"]).stdout.contains("lib: skipped: it is a submodule"));
+}

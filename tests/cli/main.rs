@@ -3,6 +3,7 @@
 
 mod agents;
 mod architecture;
+mod authorship;
 mod bad_input;
 mod browser;
 mod capture;

@@ -113,8 +113,8 @@ impl App {
             preferences.remember(named, &run.order.skills);
             preferences.save(project)?;
         }
-        let tree = git::Status::start(project).and_then(git::Status::finish);
-        if tree.is_some_and(|tree| tree.dirty.iter().any(|path| !path.starts_with(".twiceshy/"))) {
+        let checkouts = git::status(&project.root, git::Untracked::ByFolder).unwrap_or_default();
+        if checkouts.iter().flat_map(|checkout| &checkout.dirty).any(|file| !file.name.starts_with(".twiceshy/")) {
             self.warn("the run begins at the last commit, and does not see your uncommitted changes.");
         }
         Ok(run)

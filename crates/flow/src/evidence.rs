@@ -7,11 +7,10 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use twiceshy_core::text::tail;
-use twiceshy_judge::Subject;
-use twiceshy_rules::cache::{Check, Compiled};
+use twiceshy_rules::check::{Violation, check};
 use twiceshy_store::git::{self, Side};
 use twiceshy_store::team::TeamConfig;
-use twiceshy_store::{Disk, Project, clock, redact};
+use twiceshy_store::{Project, clock, redact};
 use twiceshy_system::net;
 use twiceshy_system::process::{self, Ending, Flood};
 
@@ -112,18 +111,11 @@ fn run_check(command: &str, run_id: &str, worktree: &Worktree, tree: &str, timeo
 /// A line for each place where the worktree's changes since the commit `base` break a rule of `project`.
 pub(crate) fn violations(project: &Project, worktree: &Worktree, base: &str) -> Result<Vec<String>> {
     let checkout = Project::find(&project.home, &worktree.folder, None);
-    let changes = git::changes(&checkout.root, Some(base), Side::WorkingTree, |_| true)?;
-    let disk = Disk::new(&checkout, None, None).without_working_tree();
-    let verdict = Compiled::open(project, Check::Folders).judge(|| Subject::Changes(changes.clone()), &disk)?;
-    let mut violations = Vec::new();
-    for hit in verdict.hits.iter().filter(|hit| hit.action().stops()) {
-        let (id, instruction) = (&hit.rule().id, hit.rule().instruction());
-        for finding in &hit.findings {
-            let line = finding.place.as_ref().map_or(1, |place| place.line);
-            let path = finding.path.as_deref().unwrap_or_default();
-            violations.push(format!("{path}:{line} breaks the rule {id}: {}", instruction.trim_end_matches('.')));
-        }
-    }
-    violations.truncate(MAX_VIOLATIONS);
-    Ok(violations)
+    let changes = git::changes(&checkout.root, Some(base), Side::WorkingTree)?;
+    let checked = check(project, &checkout, &changes, Some(base))?;
+    let describe = |violation: &Violation| {
+        let (path, line, rule) = (violation.path(), violation.line(), &violation.rule);
+        format!("{path}:{line} breaks the rule {}: {}", rule.id, rule.instruction().trim_end_matches('.'))
+    };
+    Ok(checked.violations.iter().take(MAX_VIOLATIONS).map(describe).collect())
 }

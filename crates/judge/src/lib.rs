@@ -10,6 +10,7 @@ mod additions;
 mod advice;
 mod content;
 mod data;
+mod diff;
 mod effects;
 pub mod examples;
 pub mod glob;
@@ -32,6 +33,7 @@ mod verdict;
 mod world;
 
 pub use content::language::{extensions, is_document, is_generated, is_test_file, language_of};
+pub use diff::{Diff, DiffFile, DiffVerdict, Skip, judge_diff};
 pub use effects::effects;
 pub use guard::WORKTREES;
 pub use index::{Damaged, Haystack, Index, compile};

@@ -6,7 +6,7 @@ use std::path::Path;
 use twiceshy_core::effect::{Change, Effects};
 use twiceshy_core::event::Call;
 use twiceshy_core::rule::Action;
-use twiceshy_core::verdict::{Hit, Verdict};
+use twiceshy_core::verdict::{Hit, ScopedRule, Verdict};
 
 use crate::effects::effects;
 use crate::index::{Damaged, Index};
@@ -17,7 +17,7 @@ use crate::{guard, rule};
 pub enum Subject<'a> {
     /// A call that has not run yet.
     Call { call: &'a Call, cwd: &'a Path },
-    /// Changes that are already in a working tree.
+    /// A few changes that are already in a working tree. `judge_diff` takes any number.
     Changes(Vec<Change>),
     /// The end of a turn, with the agent's final message.
     Finish { reply: &'a str },
@@ -45,16 +45,20 @@ pub fn judge(index: &Index, subject: Subject, world: &dyn World) -> Result<Verdi
 fn hits(index: &Index, scene: &Scene) -> Result<Vec<Hit>, Damaged> {
     let mut hits = Vec::new();
     for number in index.candidates(scene)? {
-        let mut source = index.rule(number)?;
-        let findings = rule::findings(scene, &source.rule);
-        if findings.is_empty() {
-            continue;
-        }
-        if rule::blocks_on_probation(scene, &source.rule, &findings) {
-            source.rule.action = Action::Block;
-        }
-        hits.push(Hit { source, findings });
+        hits.extend(hit(scene, index.rule(number)?));
     }
     hits.sort_by_key(|hit| Reverse((hit.action(), hit.source.scope)));
     Ok(hits)
+}
+
+/// `None` if the scene does not break the rule.
+pub(crate) fn hit(scene: &Scene, mut source: ScopedRule) -> Option<Hit> {
+    let findings = rule::findings(scene, &source.rule);
+    if findings.is_empty() {
+        return None;
+    }
+    if rule::blocks_on_probation(scene, &source.rule, &findings) {
+        source.rule.action = Action::Block;
+    }
+    Some(Hit { source, findings })
 }

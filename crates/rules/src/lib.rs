@@ -5,6 +5,7 @@
 pub mod action;
 pub mod book;
 pub mod cache;
+pub mod check;
 pub mod draft;
 pub mod format;
 pub mod grounding;

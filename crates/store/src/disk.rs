@@ -8,6 +8,8 @@ use twiceshy_core::event::Agent;
 use twiceshy_core::record::Record;
 use twiceshy_judge::{FileState, Uncommitted, World};
 
+use crate::conversation::turn_changes::TurnChanges;
+use crate::conversation::windows::Windows;
 use crate::log::Log;
 use crate::{Project, files, git};
 
@@ -16,12 +18,37 @@ pub struct Disk<'a> {
     agent: Option<Agent>,
     log: Option<&'a Log>,
     records: OnceCell<Vec<Record>>,
+    status: OnceCell<Option<Vec<git::Checkout>>>,
     uncommitted: OnceCell<Vec<Uncommitted>>,
+    turn_changes: OnceCell<Option<TurnChanges>>,
+    changed_by_scripts: OnceCell<Vec<Uncommitted>>,
 }
 
 impl<'a> Disk<'a> {
     pub fn new(project: &'a Project, agent: Option<Agent>, log: Option<&'a Log>) -> Self {
-        Self { project, agent, log, records: OnceCell::new(), uncommitted: OnceCell::new() }
+        let (records, status, uncommitted, turn_changes, changed_by_scripts) = Default::default();
+        Self { project, agent, log, records, status, uncommitted, turn_changes, changed_by_scripts }
+    }
+
+    /// What has changed in the working tree during this turn. `None`, without running git, if no call of the turn
+    /// could have changed a file unseen.
+    pub fn turn_changes(&self) -> Option<&TurnChanges> {
+        let find = || {
+            let log = self.log.filter(|_| self.project.is_git())?;
+            let windows = Windows::of_this_turn(log, self)?;
+            Some(TurnChanges::find(self.project, log, &windows, self.status(), self))
+        };
+        self.turn_changes.get_or_init(find).as_ref()
+    }
+
+    fn status(&self) -> Option<&[git::Checkout]> {
+        let ask = || self.project.is_git().then(|| git::status(&self.project.root, git::Untracked::EachFile))?;
+        self.status.get_or_init(ask).as_deref()
+    }
+
+    fn with_its_time(&self, name: &str) -> Uncommitted {
+        let path = self.project.root.join(name);
+        Uncommitted { modified: files::modified(&path), path }
     }
 
     /// For judging a diff, which has to stand on its own.
@@ -91,9 +118,15 @@ impl World for Disk<'_> {
 
     fn uncommitted(&self) -> &[Uncommitted] {
         self.uncommitted.get_or_init(|| {
-            let Some(tree) = git::Status::start(self.project).and_then(git::Status::finish) else { return Vec::new() };
-            let paths = tree.dirty.iter().map(|name| self.project.root.join(name));
-            paths.map(|path| Uncommitted { modified: files::modified(&path), path }).collect()
+            let dirty = self.status().into_iter().flatten().flat_map(|checkout| &checkout.dirty);
+            dirty.map(|file| self.with_its_time(&file.name)).collect()
+        })
+    }
+
+    fn changed_by_scripts(&self) -> &[Uncommitted] {
+        self.changed_by_scripts.get_or_init(|| {
+            let names = self.turn_changes().into_iter().flat_map(TurnChanges::files_of_the_agent);
+            names.map(|name| self.with_its_time(name)).collect()
         })
     }
 }

@@ -104,6 +104,43 @@ pub(crate) fn modified(path: &Path) -> Option<Millis> {
     Some(clock::millis(fs::metadata(path).ok()?.modified().ok()?))
 }
 
+/// The clock that stamps files is up to this many milliseconds behind the real one.
+pub(crate) const CLOCK_TICK: Millis = 10;
+
+/// When a file last changed, by the file system's clock.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Times {
+    /// When it was written, renamed or given another mode. No program can set this back.
+    pub changed: Millis,
+    pub written: Millis,
+    /// How much later the true times may be, on a file system that keeps only whole seconds or even ones.
+    pub rounding: Millis,
+}
+
+impl Times {
+    /// A link's own times, and not its target's.
+    pub(crate) fn at(path: &Path) -> Option<Self> {
+        Some(Self::of(&fs::symlink_metadata(path).ok()?))
+    }
+
+    pub(crate) fn of(metadata: &fs::Metadata) -> Self {
+        let written = metadata.modified().map_or(0, clock::millis);
+        #[cfg(unix)]
+        let (changed, is_whole) = {
+            use std::os::unix::fs::MetadataExt;
+            (metadata.ctime() * 1000 + metadata.ctime_nsec() / 1_000_000, metadata.ctime_nsec() == 0)
+        };
+        #[cfg(not(unix))]
+        let (changed, is_whole) = (written, written % 1000 == 0);
+        Self { changed, written, rounding: if is_whole { 2000 } else { 0 } }
+    }
+
+    /// The latest that the change can really have happened.
+    pub(crate) fn latest_change(&self) -> Millis {
+        self.changed + self.rounding + CLOCK_TICK
+    }
+}
+
 /// The entries of a folder, sorted by name. A missing folder has none.
 pub fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<PathBuf> =

@@ -26,7 +26,8 @@ impl Turn<'_> {
     }
 
     pub(super) fn before_call(&mut self, id: &str, call: &Call) -> Result<()> {
-        let (mut verdict, records) = self.judge_call(call)?;
+        let mut compiled = Compiled::open(self.project, Check::Folders);
+        let (mut verdict, records) = self.judge_call(call, &mut compiled)?;
         let mut ruling = self.rule(&records, |circumstances| policy::on_call(&verdict, call, circumstances));
         match self.record_call(id, call, &ruling, &records) {
             Recorded::Yes => {}
@@ -48,20 +49,21 @@ impl Turn<'_> {
         if !self.adapter.abilities().advises_calls {
             self.hold_context();
         }
-        if let Some(arguments) = &verdict.teaches
-            && !matches!(self.reply.intervention, Some(Intervention::Deny(_)))
-        {
+        if matches!(self.reply.intervention, Some(Intervention::Deny(_))) {
+            return Ok(());
+        }
+        if let Some(arguments) = &verdict.teaches {
             agent_call::note_agent(self.project, self.agent, &self.event.session, arguments)?;
+        }
+        if compiled.notes.watches_files && self.project.is_git() {
+            let disk = Disk::new(self.project, Some(self.agent), None);
+            Baseline::before_call(self.project, &self.log, call, &self.event.cwd, &disk);
         }
         Ok(())
     }
 
     /// Also returns the conversation so far, which is only read if a rule matches.
-    fn judge_call(&mut self, call: &Call) -> Result<(Verdict, Vec<Record>)> {
-        let mut compiled = Compiled::open(self.project, Check::Folders);
-        if compiled.notes.watches_files {
-            Baseline::wait(&self.log);
-        }
+    fn judge_call(&mut self, call: &Call, compiled: &mut Compiled) -> Result<(Verdict, Vec<Record>)> {
         let disk = Disk::new(self.project, Some(self.agent), Some(&self.log));
         let subject = || Subject::Call { call, cwd: &self.event.cwd };
         let mut verdict = compiled.judge(subject, &disk)?;
@@ -71,7 +73,7 @@ impl Turn<'_> {
         }
         let records = if verdict.hits.is_empty() { Vec::new() } else { disk.records().to_vec() };
         if compiled.was_rebuilt {
-            self.report(&compiled);
+            self.report(compiled);
         }
         if let Some(limit) = &verdict.unjudged {
             self.tell(&format!("this call was not checked: {limit}."));

@@ -24,6 +24,7 @@ impl Turn<'_> {
         if self.record([Entry::Prompt(prompt.clone())]) == Recorded::ReadOnly {
             return Ok(());
         }
+        Baseline::clear(&self.log);
         let mut compiled = Compiled::open(self.project, Check::EveryFile);
         let is_pass = self.grant_pass(&prompt.text, &mut compiled)?;
         if !is_pass && is_typed {
@@ -42,12 +43,7 @@ impl Turn<'_> {
         }
         self.deliver();
         self.release_context();
-        // Without a baseline, the end of the turn is only not judged.
-        let watches_files = compiled.notes.watches_files && self.project.is_git();
-        if let Some(pending) = Baseline::begin(&self.log, watches_files) {
-            // git is slow in a large repository, and the model's first call is at least a second away.
-            twiceshy_system::detach::in_background(|| drop(pending.finish(self.project)));
-        }
+        self.report_rules_left_out();
         Ok(())
     }
 

@@ -2,59 +2,65 @@
 //!
 //! An edit is judged before it is made. Only a shell command or an MCP tool can change a file unseen.
 
-use std::path::Path;
+use std::collections::HashMap;
 
-use twiceshy_core::effect::Run;
-use twiceshy_core::event::Call;
-use twiceshy_core::record::{Entry, Record, this_turn};
+use anyhow::Result;
+use twiceshy_core::Millis;
 use twiceshy_core::verdict::{Finding, Hit};
-use twiceshy_judge::{Subject, World, effects, is_generated};
-use twiceshy_rules::cache::Compiled;
-use twiceshy_store::conversation::baseline::Baseline;
-use twiceshy_store::log::Log;
-use twiceshy_store::{Disk, Project};
+use twiceshy_judge::{Skip, is_generated, judge_diff};
+use twiceshy_rules::cache::{Check, Compiled};
+use twiceshy_store::conversation::turn_changes::Author;
+use twiceshy_store::{Disk, Project, clock};
 
-/// After one of these, what differs from the start of the turn includes other people's commits.
-const MOVE_HEAD: &[&str] =
-    &["pull", "merge", "rebase", "checkout", "switch", "reset", "cherry-pick", "revert", "am", "bisect"];
-/// After one of these, even uncommitted changes may not be the agent's.
-const BRING_CHANGES: &[&str] = &["stash", "apply"];
+use super::wording;
 
-/// Empty if it cannot be known what the agent changed.
-pub(super) fn hits(project: &Project, log: &Log, compiled: &mut Compiled, disk: &Disk) -> Vec<Hit> {
-    let calls: Vec<(&Call, &Path)> = this_turn(disk.records()).iter().filter_map(call_that_may_write).collect();
-    if calls.is_empty() {
-        return Vec::new();
+/// No further file is read this long after the turn ended. Finding the lines that only moved can take as long again,
+/// and the hook has eight seconds.
+const TIME_FOR_READING: Millis = 3500;
+
+#[derive(Default)]
+pub(super) struct Scripted {
+    /// What the agent's own calls broke.
+    pub own: Vec<Hit>,
+    /// What somebody else may have broken.
+    pub doubtful: Vec<Hit>,
+    /// Tells the user what was not judged.
+    pub gap: Option<String>,
+}
+
+pub(super) fn judge(project: &Project, disk: &Disk, turn_ended: Millis) -> Result<Scripted> {
+    let mut scripted = Scripted::default();
+    let Some(turn) = disk.turn_changes() else { return Ok(scripted) };
+    if turn.changes.count() == 0 {
+        scripted.gap = turn.is_unknown.then(|| wording::NO_STATUS.to_owned());
+        return Ok(scripted);
     }
-    let Some(baseline) = Baseline::load(log) else { return Vec::new() };
-    let runs: Vec<Run> =
-        calls.iter().flat_map(|(call, cwd)| effects(call, cwd, disk)).flat_map(|own| own.runs).collect();
-    if ran_git(&runs, BRING_CHANGES) || project.is_mid_merge() {
-        return Vec::new();
-    }
-    let Ok(changes) = baseline.changes(project, ran_git(&runs, MOVE_HEAD)) else { return Vec::new() };
-    let mut hits = compiled.judge(|| Subject::Changes(changes.clone()), disk).unwrap_or_default().hits;
+    let has_time = || clock::now() - turn_ended < TIME_FOR_READING;
+    let mut compiled = Compiled::open(project, Check::EveryFile);
+    let mut verdict = compiled.read(|index| judge_diff(index, &turn.changes, disk, false, &has_time))?;
+
+    let mut generated: HashMap<String, bool> = HashMap::new();
     // A generator is the right way to make a protected file, and to update a lockfile.
-    let is_from_a_generator = |finding: &Finding| {
-        let path = finding.path.as_deref().unwrap_or_default();
-        finding.is_new_file && !baseline.was_dirty(path) || is_generated(&project.root.join(path), disk)
+    let mut is_from_a_generator = |finding: &Finding| {
+        let path = finding.path.clone().unwrap_or_default();
+        finding.is_new_file && !turn.was_there(&path)
+            || *generated.entry(path).or_insert_with_key(|path| is_generated(&project.root.join(path), disk))
     };
-    for hit in &mut hits {
-        hit.findings.retain(|finding| !is_from_a_generator(finding) && !baseline.had(project, finding));
+    for Hit { source, findings } in verdict.hits {
+        let (mut own, mut doubtful) = (Vec::new(), Vec::new());
+        for finding in findings.into_iter().filter(|finding| !is_from_a_generator(finding)) {
+            match turn.author_of(&finding) {
+                Author::Agent => own.push(finding),
+                Author::Unsure => doubtful.push(finding),
+                Author::Other => {}
+            }
+        }
+        let hit = |findings: Vec<Finding>| (!findings.is_empty()).then(|| Hit { source: source.clone(), findings });
+        scripted.own.extend(hit(own));
+        scripted.doubtful.extend(hit(doubtful));
     }
-    hits.retain(|hit| !hit.findings.is_empty());
-    hits
-}
-
-fn call_that_may_write(record: &Record) -> Option<(&Call, &Path)> {
-    let (Entry::Call { call, cwd, .. } | Entry::Result { call, cwd, .. }) = &record.entry else { return None };
-    (call.command().is_some() || call.tool.starts_with("mcp")).then_some((call, cwd))
-}
-
-/// Whether `git` or `gh` ran with one of these subcommands, other than to look, as in `git stash list`.
-fn ran_git(runs: &[Run], subcommands: &[&str]) -> bool {
-    runs.iter().filter(|run| matches!(run.program.as_str(), "git" | "gh")).any(|run| {
-        let only_looks = matches!(run.words().nth(1), Some("list" | "show"));
-        run.words().take(2).any(|word| subcommands.contains(&word)) && !only_looks
-    })
+    let has_text = |skip: Skip| !matches!(skip, Skip::Binary | Skip::Link);
+    verdict.skipped.retain(|(path, skip)| has_text(*skip) && turn.author_of_file(path) == Author::Agent);
+    scripted.gap = wording::not_judged(&verdict.skipped);
+    Ok(scripted)
 }

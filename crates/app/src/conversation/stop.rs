@@ -3,12 +3,15 @@
 use anyhow::Result;
 use twiceshy_core::event::Intervention;
 use twiceshy_core::record::{Entry, Record, Response, firings, this_turn};
-use twiceshy_core::verdict::Decision;
+use twiceshy_core::verdict::{Decision, Hit, Verdict};
+use twiceshy_judge::policy::Circumstances;
 use twiceshy_judge::{Subject, World, policy};
 use twiceshy_rules::cache::{Check, Compiled};
+use twiceshy_rules::requested::is_requested;
 use twiceshy_store::{Disk, faults, outbox};
 
 use super::call::firing;
+use super::scripted_changes::Scripted;
 use super::turn::{Recorded, Turn};
 use super::{scripted_changes, wording};
 
@@ -19,17 +22,24 @@ impl Turn<'_> {
     pub(super) fn stop(&mut self, reply: &str, again: bool) -> Result<()> {
         let mut compiled = Compiled::open(self.project, Check::Folders);
         let disk = Disk::new(self.project, Some(self.agent), Some(&self.log));
-        let turn = this_turn(disk.records());
-        if again && is_reported_twice(turn, reply) {
+        if again && is_reported_twice(this_turn(disk.records()), reply) {
             return Ok(());
         }
         let mut verdict = compiled.judge(|| Subject::Finish { reply }, &disk)?;
-        for hit in scripted_changes::hits(self.project, &self.log, &mut compiled, &disk) {
+        let Scripted { own, doubtful, gap } = if compiled.notes.watches_files {
+            scripted_changes::judge(self.project, &disk, self.began)?
+        } else {
+            Scripted::default()
+        };
+        for hit in own {
             if !verdict.hits.iter().any(|known| known.rule().id == hit.rule().id) {
                 verdict.hits.push(hit);
             }
         }
-        let ruling = self.rule(disk.records(), |circumstances| policy::on_finish(&verdict, again, circumstances));
+        // Most turns break no rule, and then the conversation need not be read.
+        let records = if verdict.hits.is_empty() && doubtful.is_empty() { &[] } else { disk.records() };
+        let ruling = self.rule(records, |circumstances| policy::on_finish(&verdict, again, circumstances));
+        let doubts = doubts(doubtful, records);
         let mut broken = ruling.responses.clone();
         broken.retain(|(_, response)| matches!(response, Response::SentBack | Response::Counted));
         let fired = broken.iter().map(|&(hit, response)| Entry::Fired(firing(hit, response, "", "")));
@@ -41,15 +51,21 @@ impl Turn<'_> {
             return Ok(());
         }
         for (hit, _) in broken.iter().filter(|(hit, _)| hit.action().stops()).take(MAX_TOLD) {
-            let news = format!("the turn ends with rule {} still broken: {}.", hit.rule().id, hit.first().what);
-            // Where nobody would hear it now, it waits for the next prompt.
-            if self.adapter.abilities().notifies || outbox::post(self.project, &news).is_err() {
-                self.tell(&news);
-            }
+            self.tell_now_or_later(&wording::still_broken(hit));
+        }
+        for news in doubts.iter().chain(&gap) {
+            self.tell_now_or_later(news);
         }
         self.deliver();
         self.start_learner();
         Ok(())
+    }
+
+    /// Where nobody would hear it now, it waits for the next prompt.
+    fn tell_now_or_later(&mut self, news: &str) {
+        if self.adapter.abilities().notifies || outbox::post(self.project, news).is_err() {
+            self.tell(news);
+        }
     }
 
     /// The transcript is only complete now.
@@ -61,11 +77,27 @@ impl Turn<'_> {
     pub(super) fn start_learner(&mut self) {
         if self.project.folder.exists()
             && self.config().learn.automatic
+            // A learner that is running looks again before it goes, and a second one would only end at once.
+            && self.app.try_learner_lock().map(drop).is_some()
             && let Err(error) = self.app.start_learner()
         {
             faults::log(&self.project.home, &format!("the learner did not start: {error:#}"));
         }
     }
+}
+
+/// What to tell the user of changes that may not be the agent's. They do not count against it, and spend no pass.
+fn doubts(hits: Vec<Hit>, records: &[Record]) -> Vec<String> {
+    let circumstances = Circumstances {
+        client_asks: false,
+        client_reopens_turns: false,
+        records,
+        has_pass: &|_| false,
+        is_requested: &|hit| is_requested(hit, records),
+    };
+    let verdict = Verdict { hits, ..Verdict::default() };
+    let broken = policy::on_finish(&verdict, true, &circumstances).hits_with(Response::Counted);
+    broken.into_iter().filter(|hit| hit.action().stops()).take(MAX_TOLD).map(wording::in_doubt).collect()
 }
 
 /// Whether this end of a turn is in the log already. Some clients report it twice.

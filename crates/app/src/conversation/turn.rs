@@ -91,6 +91,12 @@ impl<'a> Turn<'a> {
         }
     }
 
+    pub(super) fn report_rules_left_out(&mut self) {
+        if twiceshy_rules::check::is_left_out_of_the_checkout(self.project) {
+            self.tell_once(super::wording::RULES_LEFT_OUT);
+        }
+    }
+
     /// Shows what was learned where nobody could be told.
     pub(super) fn deliver(&mut self) {
         let is_heard = match &self.event.kind {

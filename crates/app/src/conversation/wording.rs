@@ -2,8 +2,9 @@
 
 use twiceshy_core::event::Call;
 use twiceshy_core::rule::{Action, Rule};
-use twiceshy_core::text::one_line;
+use twiceshy_core::text::{count, one_line};
 use twiceshy_core::verdict::Hit;
+use twiceshy_judge::Skip;
 use twiceshy_memory::facts::Remembered;
 use twiceshy_store::{Home, InHome};
 
@@ -122,8 +123,38 @@ pub(super) fn send_back(hits: &[&Hit]) -> String {
     let lines: String = hits.iter().take(2 * MAX_HITS).map(|hit| format!("\n- {}", broken_rule(hit))).collect();
     format!(
         "{MARK} Before you finish, hold this turn to the user's rules:{lines}\n\
-         Put right what breaks them. If it should stay as it is, tell the user why."
+         Put right what breaks them. If it should stay as it is, tell the user why. Undo only your own changes: a \
+         file may also hold the user's uncommitted work."
     )
+}
+
+pub(super) fn still_broken(hit: &Hit) -> String {
+    format!("the turn ends with rule {} still broken: {}.", hit.rule().id, hit.first().what)
+}
+
+pub(super) fn in_doubt(hit: &Hit) -> String {
+    format!(
+        "a change during this turn breaks rule {}: {}. It may not be the agent's, so the agent was left alone.",
+        hit.rule().id,
+        found(hit)
+    )
+}
+
+pub(super) const NO_STATUS: &str =
+    "what scripts changed in this turn was not checked, because `git status` failed or took over 2 seconds.";
+
+pub(super) const RULES_LEFT_OUT: &str = "the team's rules do not hold here, because this sparse checkout leaves out \
+    .twiceshy/. Run: git sparse-checkout add .twiceshy";
+
+/// `None` if no file was skipped.
+pub(super) fn not_judged(skipped: &[(String, Skip)]) -> Option<String> {
+    let (path, cause) = skipped.first()?;
+    let more = if skipped.len() > 1 {
+        format!(", nor that of {}", count(skipped.len() - 1, "other file"))
+    } else {
+        String::new()
+    };
+    Some(format!("the content of {path} was not checked ({cause}){more}. For the full list, run: twiceshy check"))
 }
 
 pub(super) fn fault(cause: &str, home: &Home) -> String {

@@ -1,123 +1,195 @@
-//! The working tree at the start of a turn, so that its end is judged on the turn's own changes.
+//! Notes on the working tree, taken before each call that can change files unseen. Whatever was there by then is not
+//! that call's doing.
 //!
-//! Uncommitted files are remembered by a hash of each line, never by their text, which may hold secrets.
+//! A *look* is one `git status`, with a version of each uncommitted file that has changed since the last look.
 
 use std::collections::HashMap;
-use std::fs;
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+use std::sync::mpsc;
+use std::time::Duration;
 
-use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use twiceshy_core::effect::Change;
-use twiceshy_core::text::clip;
-use twiceshy_core::verdict::Finding;
-use twiceshy_judge::FileState;
+use twiceshy_core::Millis;
+use twiceshy_core::event::Call;
+use twiceshy_judge::World;
 
+use super::reach::Reach;
+use super::turn_changes::Author;
+use super::version::{Hashes, Version};
+use crate::files::{self, CLOCK_TICK};
+use crate::git::{self, Changes, Checkout, Untracked};
 use crate::log::Log;
-use crate::{Project, files, git};
+use crate::{Project, clock};
 
-/// Uncommitted text past this much is not remembered, and those files are not judged.
-const MAX_HASHED_BYTES: usize = 8 << 20;
+/// A call waits at most this long for a look, which then goes on without it.
+const MAX_WAIT: Millis = 150;
+/// Where a look takes longer, it is the turn's only one.
+const QUICK_LOOK: Millis = 50;
+/// One look notes at most this many files, and this many of one untracked folder. The rest are in doubt.
+const MAX_FILES: usize = 2000;
+const MAX_FILES_IN_A_FOLDER: usize = 200;
+/// One look reads at most this much text.
+const MAX_HASHED_BYTES: u64 = 1 << 20;
+/// Once the notes are this large, no more text is read.
+const MAX_NOTES_BYTES: u64 = 2 << 20;
+
+const NOTES: &str = "tree";
+/// This file is locked during a look, and stays if the look was slow.
+const BUSY: &str = "tree-busy";
+/// This file exists from a call that can own a change until the next look.
+const UNSEEN: &str = "tree-unseen";
 
 #[derive(Serialize, Deserialize)]
+enum Note {
+    Look(Look),
+    Version(Version),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Look {
+    pub at: Millis,
+    pub head: Option<String>,
+    pub stashes: usize,
+    /// The prefixes of the uncommitted files that were too many to note.
+    pub unlisted: Vec<String>,
+}
+
+/// The notes of one turn, oldest first.
+#[derive(Default)]
 pub struct Baseline {
-    head: Option<String>,
-    dirty: HashMap<String, Dirty>,
-}
-
-/// A file that had uncommitted changes when the turn began.
-#[derive(Serialize, Deserialize)]
-struct Dirty {
-    stamp: Option<[u64; 3]>,
-    /// A hash of each line. `None` if the file is not text, or came after `MAX_HASHED_BYTES`.
-    lines: Option<Vec<u32>>,
-}
-
-/// A baseline that is being taken. It holds a lock, and a call that could change the tree waits for that lock.
-pub struct Pending<'a> {
-    log: &'a Log,
-    _lock: fs::File,
-}
-
-const EXTENSION: &str = "baseline";
-const PENDING: &str = "baseline-pending";
-
-impl Pending<'_> {
-    pub fn finish(self, project: &Project) -> std::io::Result<()> {
-        let tree = git::Status::start(project).and_then(git::Status::finish);
-        let saved = tree.map_or(Ok(()), |tree| Baseline::save(project, self.log, tree));
-        fs::remove_file(self.log.companion(PENDING)).and(saved)
-    }
+    pub(super) looks: Vec<Look>,
+    pub(super) versions: HashMap<String, Vec<Version>>,
 }
 
 impl Baseline {
-    /// Deletes the old baseline, which would blame this turn for earlier ones, and begins a new one if it `is_wanted`.
-    pub fn begin(log: &Log, is_wanted: bool) -> Option<Pending<'_>> {
-        let _ = fs::remove_file(log.companion(EXTENSION));
-        if !is_wanted {
-            return None;
+    /// Forgets the last turn.
+    pub fn clear(log: &Log) {
+        // Most turns leave none of them.
+        [NOTES, BUSY, UNSEEN].iter().for_each(|extension| _ = fs::remove_file(log.companion(extension)));
+    }
+
+    /// Takes the notes that this call needs, if any. A failure only leaves the call's changes in doubt.
+    pub fn before_call(project: &Project, log: &Log, call: &Call, cwd: &Path, world: &dyn World) {
+        let reach = Reach::of(call, cwd, world);
+        let can_own = reach.strongest() == Author::Agent;
+        // A call that gives files new times would hide who changed them before.
+        let would_hide = || log.companion(UNSEEN).exists();
+        if can_own || reach.touches_files && would_hide() {
+            look(project, log);
+            let _ = if can_own { fs::write(log.companion(UNSEEN), "") } else { fs::remove_file(log.companion(UNSEEN)) };
+        } else if !reach.named.is_empty() && would_hide() {
+            let names = reach.named.iter().filter(|path| path.is_file()).filter_map(|path| world.relative(path));
+            let _ = Self::load(log).add(project, log, names.collect(), None, Millis::MAX);
         }
-        let lock = files::open_for_append(&log.companion(PENDING)).ok()?;
-        // If the last prompt's baseline is still being taken, it will do for this prompt too.
-        lock.try_lock().ok()?;
-        Some(Pending { log, _lock: lock })
     }
 
-    /// Waits until no baseline is being taken.
-    pub fn wait(log: &Log) {
-        let _ = fs::File::open(log.companion(PENDING)).and_then(|lock| lock.lock_shared());
-    }
-
-    fn save(project: &Project, log: &Log, tree: git::Tree) -> std::io::Result<()> {
-        let mut budget = MAX_HASHED_BYTES;
-        let describe = |name: String| {
-            let path = project.root.join(&name);
-            let mut lines = None;
-            if budget > 0
-                && let FileState::Text(text) = files::read_state(&path)
-            {
-                budget = budget.saturating_sub(text.len());
-                lines = Some(text.lines().map(line_hash).collect());
+    pub(super) fn load(log: &Log) -> Self {
+        let mut baseline = Self::default();
+        for line in fs::read(log.companion(NOTES)).unwrap_or_default().split(|&byte| byte == b'\n') {
+            match serde_json::from_slice(line) {
+                Ok(Note::Look(look)) => baseline.looks.push(look),
+                Ok(Note::Version(version)) => baseline.versions.entry(version.name.clone()).or_default().push(version),
+                Err(_) => {}
             }
-            (name, Dirty { stamp: files::stamp_at(&path), lines })
+        }
+        baseline
+    }
+
+    /// Notes those of the files that have changed. The call may have begun at `late_from`.
+    fn add(
+        &self,
+        project: &Project,
+        log: &Log,
+        names: Vec<String>,
+        look: Option<Look>,
+        late_from: Millis,
+    ) -> io::Result<()> {
+        let mut file = files::open_for_append(&log.companion(NOTES))?;
+        let mut budget = if file.metadata()?.len() < MAX_NOTES_BYTES { MAX_HASHED_BYTES } else { 0 };
+        let is_noted = |now: &Version| {
+            self.versions.get(&now.name).and_then(|all| all.last()).is_some_and(|last| last.stamp == now.stamp)
         };
-        let baseline = Self { head: tree.head, dirty: tree.dirty.into_iter().map(describe).collect() };
-        files::replace_cache(&log.companion(EXTENSION), &serde_json::to_vec(&baseline)?)
-    }
-
-    pub fn load(log: &Log) -> Option<Self> {
-        Self::wait(log);
-        serde_json::from_slice(&fs::read(log.companion(EXTENSION)).ok()?).ok()
-    }
-
-    /// Files that the turn changed. After a pull or a checkout, only what is uncommitted can be the agent's.
-    pub fn changes(&self, project: &Project, head_moved: bool) -> Result<Vec<Change>> {
-        let base = if head_moved { git::commit(&project.root, "HEAD") } else { self.head.clone() };
-        let touched = |name: &str| {
-            let Some(dirty) = self.dirty.get(name) else { return true };
-            dirty.lines.is_some() && dirty.stamp != files::stamp_at(&project.root.join(name))
-        };
-        git::changes(&project.root, base.as_deref(), git::Side::WorkingTree, touched)
-    }
-
-    pub fn was_dirty(&self, path: &str) -> bool {
-        self.dirty.contains_key(path)
-    }
-
-    /// Whether the line of `finding` stood in the file, as often as now, before the turn began.
-    pub fn had(&self, project: &Project, finding: &Finding) -> bool {
-        let (Some(path), Some(place)) = (&finding.path, &finding.place) else { return false };
-        let Some(lines) = self.dirty.get(path).and_then(|dirty| dirty.lines.as_ref()) else { return false };
-        let FileState::Text(now) = files::read_state(&project.root.join(path)) else { return false };
-        let hash = line_hash(&place.source);
-        let times_before = lines.iter().filter(|&&line| line == hash).count();
-        let times_now = now.lines().filter(|line| line_hash(line) == hash).count();
-        times_before >= times_now
+        let mut versions: Vec<Version> =
+            names.iter().filter_map(|name| Version::now(&project.root, name)).filter(|now| !is_noted(now)).collect();
+        // What was changed last is what people are working on.
+        versions.sort_by_key(|version| std::cmp::Reverse(version.times.changed));
+        for version in &mut versions {
+            if let Some(left) = version.stamp.and_then(|[_, length, _]| budget.checked_sub(length)) {
+                budget = left;
+                version.content =
+                    Changes::text_on_disk(&project.root, &version.name).ok().map(|text| Hashes::of(&text));
+            }
+            let is_unchanged =
+                || Version::now(&project.root, &version.name).is_some_and(|now| now.stamp == version.stamp);
+            version.is_late =
+                clock::now() >= late_from && (version.times.latest_change() >= late_from || !is_unchanged());
+        }
+        let notes = versions.into_iter().map(Note::Version).chain(look.map(Note::Look));
+        let lines: Vec<Vec<u8>> = notes.map(|note| serde_json::to_vec(&note)).collect::<Result<_, _>>()?;
+        files::append_line(&mut file, &lines.join(&b'\n'))
     }
 }
 
-/// The hash ignores spaces, quotes and semicolons, which a formatter may change.
-fn line_hash(line: &str) -> u32 {
-    let words: Vec<u8> =
-        clip(line, 400).bytes().filter(|byte| !byte.is_ascii_whitespace() && !b"'\";".contains(byte)).collect();
-    xxhash_rust::xxh3::xxh3_64(&words) as u32
+/// Looks in a forked process, and waits for it, or for a look that a parallel call has begun.
+fn look(project: &Project, log: &Log) {
+    let (busy, began) = (log.companion(BUSY), clock::now());
+    if let Ok(lock) = File::create_new(&busy)
+        && lock.lock().is_ok()
+    {
+        twiceshy_system::detach::in_background(|| {
+            let Some(checkouts) = git::status(&project.root, Untracked::ByFolder) else { return };
+            let (names, unlisted) = uncommitted(&project.root, &checkouts);
+            let look = Look { at: began, head: checkouts[0].head.clone(), stashes: checkouts[0].stashes, unlisted };
+            let noted = Baseline::load(log).add(project, log, names, Some(look), began + MAX_WAIT - CLOCK_TICK);
+            if noted.is_ok() && clock::now() - began <= QUICK_LOOK {
+                let _ = fs::remove_file(&busy);
+            }
+            // The call goes on now, and does not wait for this process to end.
+            let _ = lock.unlock();
+        });
+    }
+    let Ok(lock) = File::open(&busy) else { return };
+    let left = files::modified(&busy).map_or(0, |since| (since + MAX_WAIT + CLOCK_TICK - clock::now()).min(MAX_WAIT));
+    if left > 0 {
+        let (sender, receiver) = mpsc::channel();
+        std::thread::spawn(move || sender.send(lock.lock_shared()));
+        let _ = receiver.recv_timeout(Duration::from_millis(left as u64));
+    }
+}
+
+/// The uncommitted files, and the prefixes of those that are too many.
+fn uncommitted(root: &Path, checkouts: &[Checkout]) -> (Vec<String>, Vec<String>) {
+    let (mut names, mut unlisted) = (Vec::new(), Vec::new());
+    for dirty in checkouts.iter().flat_map(|checkout| &checkout.dirty) {
+        if names.len() + unlisted.len() >= MAX_FILES {
+            unlisted.push(String::new());
+            break;
+        }
+        if !dirty.name.ends_with('/') {
+            names.push(dirty.name.clone());
+        } else if let Some(inside) = files_under(root, &dirty.name) {
+            names.extend(inside);
+        } else {
+            unlisted.push(dirty.name.clone());
+        }
+    }
+    (names, unlisted)
+}
+
+/// `None` if the folder holds too much.
+fn files_under(root: &Path, folder: &str) -> Option<Vec<String>> {
+    let (mut names, mut pending, mut seen) = (Vec::new(), vec![folder.to_owned()], 0);
+    while let Some(folder) = pending.pop() {
+        for entry in fs::read_dir(root.join(&folder)).ok()?.flatten() {
+            seen += 1;
+            if seen > MAX_FILES_IN_A_FOLDER {
+                return None;
+            }
+            let name = format!("{folder}{}", entry.file_name().to_string_lossy());
+            if entry.file_type().ok()?.is_dir() { pending.push(name + "/") } else { names.push(name) }
+        }
+    }
+    Some(names)
 }

@@ -1,0 +1,57 @@
+//! Diffs that are too large for one batch.
+
+use std::cell::Cell;
+
+use serde_json::{Value, json};
+use twiceshy_core::rule::{FileOp, Rule, Scope, Spec};
+use twiceshy_core::verdict::ScopedRule;
+use twiceshy_judge::{Diff, DiffFile, DiffVerdict, Imagined, Index, Skip, compile, judge_diff};
+
+/// Each file's name, and its last line before and after. A file fills a batch by itself.
+struct Large(&'static [(&'static str, &'static str, &'static str)]);
+
+impl Diff for Large {
+    fn files(&self) -> Vec<DiffFile> {
+        let file = |name| DiffFile { path: format!("/app/{name}").into(), operation: FileOp::Edit, renamed_from: None };
+        self.0.iter().map(|(name, ..)| file(name)).collect()
+    }
+
+    fn texts(&self, number: usize) -> Result<(String, String), Skip> {
+        let (padding, (_, before, after)) = ("padding\n".repeat(20_000), self.0[number]);
+        Ok((format!("{padding}{before}\n"), format!("{padding}{after}\n")))
+    }
+}
+
+fn judged(matchers: Value, diff: &Large, has_time: &dyn Fn() -> bool) -> (Vec<String>, Vec<(String, Skip)>) {
+    let spec = Spec { matchers: serde_json::from_value(matchers).unwrap(), ..Spec::default() };
+    let source = ScopedRule { scope: Scope::Team, file: Default::default(), rule: Rule { spec, ..Rule::default() } };
+    let index = compile(&[source], &[]);
+    let DiffVerdict { hits, skipped } =
+        judge_diff(&Index::open(&index).unwrap(), diff, &Imagined::at("/app"), true, has_time).unwrap();
+    (hits.into_iter().flat_map(|hit| hit.findings).filter_map(|finding| finding.path).collect(), skipped)
+}
+
+#[test]
+fn a_line_that_moves_between_batches_is_not_new() {
+    let diff = Large(&[("a", "", "TODO one"), ("b", "", "TODO two"), ("c", "TODO one", ""), ("d", "", "TODO one")]);
+    assert_eq!(judged(json!([{ "text": { "contains": "TODO" } }]), &diff, &|| true).0, ["b", "d"]);
+}
+
+#[test]
+fn when_time_runs_out_paths_are_still_judged_and_the_unread_files_are_named() {
+    let diff = Large(&[("a", "", "TODO"), ("b", "", "TODO"), ("vendor/c", "", "")]);
+    let is_first = Cell::new(true);
+    let matchers = json!([{ "text": { "contains": "TODO" } }, { "path": "vendor/" }]);
+    let (found, skipped) = judged(matchers, &diff, &|| is_first.replace(false));
+    assert_eq!(found, ["vendor/c", "a"]);
+    assert_eq!(skipped, [("b".into(), Skip::OutOfTime), ("vendor/c".into(), Skip::OutOfTime)]);
+}
+
+#[test]
+fn a_required_change_may_be_in_any_batch() {
+    let matchers = json!([{ "require": { "change": "CHANGES", "when": "src/" } }]);
+    assert_eq!(judged(matchers.clone(), &Large(&[("src/a", "", "a"), ("b", "", "b")]), &|| true).0, ["src/a"]);
+    assert!(
+        judged(matchers, &Large(&[("src/a", "", "a"), ("b", "", "b"), ("CHANGES", "", "c")]), &|| true).0.is_empty()
+    );
+}
