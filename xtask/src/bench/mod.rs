@@ -1,5 +1,6 @@
 //! Whole processes, timed in turns within one run, and reported as ratios.
 
+mod changes;
 mod dashboard;
 mod history;
 mod hook;
@@ -26,6 +27,7 @@ const PARTS: &[(&str, Part)] = &[
     ("replay", replay::run),
     ("hook", hook::run),
     ("scale", scale::run),
+    ("changes", changes::run),
     ("prompt", prompt::run),
     ("learn", learn::run),
     ("stats", stats::run),

@@ -51,6 +51,7 @@ enum Note {
 pub(super) struct Look {
     pub at: Millis,
     pub head: Option<String>,
+    pub reflog_length: Option<usize>,
     pub stashes: usize,
     /// The prefixes of the uncommitted files that were too many to note.
     pub unlisted: Vec<String>,
@@ -139,9 +140,11 @@ fn look(project: &Project, log: &Log) {
         && lock.lock().is_ok()
     {
         twiceshy_system::detach::in_background(|| {
+            let reflog_length = git::reflog::length(&project.root);
             let Some(checkouts) = git::status(&project.root, Untracked::ByFolder) else { return };
             let (names, unlisted) = uncommitted(&project.root, &checkouts);
-            let look = Look { at: began, head: checkouts[0].head.clone(), stashes: checkouts[0].stashes, unlisted };
+            let (head, stashes) = (checkouts[0].head.clone(), checkouts[0].stashes);
+            let look = Look { at: began, head, reflog_length, stashes, unlisted };
             let noted = Baseline::load(log).add(project, log, names, Some(look), began + MAX_WAIT - CLOCK_TICK);
             if noted.is_ok() && clock::now() - began <= QUICK_LOOK {
                 let _ = fs::remove_file(&busy);

@@ -45,12 +45,8 @@ impl Candidates {
         while let Some(prefix) = pending.pop() {
             let top = root.join(&prefix);
             let mut moves = reflog::moves(&top, windows.start());
-            // The reflog has only whole seconds, so it may begin with moves from just before the turn.
-            if let Some(look) = baseline.looks.first().filter(|_| prefix.is_empty())
-                && let Some(last) = moves.iter().position(|step| Some(&step.to) == look.head.as_ref())
-                && moves[last].at <= windows.start()
-            {
-                moves.drain(..=last);
+            if let Some(look) = baseline.looks.first().filter(|_| prefix.is_empty() && !moves.is_empty()) {
+                moves.drain(..count_before(look, &top, &moves));
             }
             let checkout = checkouts.iter().find(|checkout| checkout.prefix == prefix);
             for submodule in found.add_checkout(&top, &prefix, checkout, &moves, windows) {
@@ -114,4 +110,13 @@ impl Candidates {
         self.files.extend(files.into_values());
         submodules
     }
+}
+
+/// How many of the moves came before the look. Their times are whole seconds, which do not tell.
+fn count_before(look: &Look, top: &Path, moves: &[Move]) -> usize {
+    if let Some(since) = look.reflog_length.and_then(|length| reflog::count_since(top, length)) {
+        return moves.len().saturating_sub(since);
+    }
+    let may_be_before = |step: &Move| step.at <= look.at && Some(&step.to) == look.head.as_ref();
+    moves.iter().rposition(may_be_before).map_or(0, |last| last + 1)
 }

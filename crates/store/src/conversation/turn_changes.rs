@@ -167,7 +167,8 @@ impl TurnChanges {
         let hash = line_hash(line);
         // A finding about a line that is gone, as when a test is removed, is about the change as a whole.
         if steps.last().is_none_or(|(now, _)| now.count(hash, WHOLE_LINE).unwrap_or(0) == 0) {
-            return if steps.len() > 1 { history.author().min(Author::Unsure) } else { history.author() };
+            let is_shared = steps.iter().any(|(_, author)| *author != Author::Agent);
+            return if is_shared { history.author().min(Author::Unsure) } else { history.author() };
         }
         for pair in steps.windows(2).rev() {
             let [(earlier, _), (later, author)] = pair else { continue };

@@ -1,6 +1,7 @@
 //! Where `HEAD` has been, and what the commits on the way changed.
 
 use std::collections::HashMap;
+use std::fs;
 use std::path::Path;
 
 use twiceshy_core::Millis;
@@ -56,6 +57,17 @@ pub(crate) fn moves(root: &Path, since: Millis) -> Vec<Move> {
     }
     moves.retain(|step| step.at + 1000 > since);
     moves
+}
+
+/// The reflog's length in bytes, which marks a moment more exactly than its times do. `None` with reftable.
+pub(crate) fn length(root: &Path) -> Option<usize> {
+    Some(fs::metadata(state_folder(root).join("logs/HEAD")).ok()?.len() as usize)
+}
+
+/// How many moves there have been since the reflog had this length.
+pub(crate) fn count_since(root: &Path, length: usize) -> Option<usize> {
+    let bytes = fs::read(state_folder(root).join("logs/HEAD")).ok()?;
+    Some(memchr::memchr_iter(b'\n', bytes.get(length..)?).count())
 }
 
 /// What one or more commits in a row did to a file.
