@@ -311,3 +311,24 @@ fn the_user_is_told_of_a_file_that_was_too_large_to_check() {
 fn what_the_user_typed_into_a_file_during_a_chat_is_not_the_agents() {
     assert_eq!(outcome(&turn(&project(), |scratch| by_hand(scratch, EDIT))), "ends");
 }
+
+#[test]
+fn a_removal_from_a_file_that_the_user_also_changed_is_in_doubt() {
+    for (by_the_user, by_the_agent, expected) in [
+        ("true", "sed -i /one/d src/old.ts", "sent back"),
+        ("sed -i /one/d src/old.ts", "echo >> src/old.ts", "user is told"),
+    ] {
+        let scratch = project();
+        scratch.team_rule("keep-one", "action: block\nmatch: [{ removal: { text: { contains: one } } }]");
+        scratch.commit();
+        by_hand(&scratch, by_the_user);
+        assert_eq!(outcome(&turn(&scratch, |scratch| script(scratch, by_the_agent))), expected);
+    }
+}
+
+#[test]
+fn only_the_agents_own_script_makes_an_obligation_due() {
+    let scratch = Scratch::teaching(&["Run the tests before finishing."]);
+    assert_eq!(outcome(&turn(&scratch, |scratch| during(scratch, bash("ls"), "echo a > a.ts"))), "ends");
+    assert_eq!(outcome(&turn(&scratch, |scratch| script(scratch, "echo b > b.ts"))), "sent back");
+}

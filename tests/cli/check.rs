@@ -175,3 +175,12 @@ fn uncommitted_changes_in_a_submodule_are_judged_and_its_commits_are_named_as_sk
     assert_eq!(violations(&scratch, &[]), ["no-debugger lib/b.ts 1"]);
     assert!(scratch.run(&["check", "--since", "main"]).stdout.contains("lib: skipped: it is a submodule"));
 }
+
+#[test]
+fn a_deleted_file_has_no_content_to_break_a_rule() {
+    let scratch = branch_under(&[("keep", "{ removal: { text: { contains: debugger } } }")]);
+    scratch.write("a.ts", "");
+    assert_eq!(violations(&scratch, &[]), ["keep a.ts 1"]);
+    std::fs::remove_file(scratch.project.join("a.ts")).unwrap();
+    assert_eq!(violations(&scratch, &[]), [""; 0]);
+}

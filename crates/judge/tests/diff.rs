@@ -33,7 +33,7 @@ fn judged(matchers: Value, diff: &Large, has_time: &dyn Fn() -> bool) -> (Vec<St
 
 #[test]
 fn a_line_that_moves_between_batches_is_not_new() {
-    let diff = Large(&[("a", "", "TODO one"), ("b", "", "TODO two"), ("c", "TODO one", ""), ("d", "", "TODO one")]);
+    let diff = Large(&[("a", "", "TODO 1"), ("b", "", "TODO 2"), ("c", "TODO 1", ""), ("d", "", "TODO 1")]);
     assert_eq!(judged(json!([{ "text": { "contains": "TODO" } }]), &diff, &|| true).0, ["b", "d"]);
 }
 
@@ -54,4 +54,10 @@ fn a_required_change_may_be_in_any_batch() {
     assert!(
         judged(matchers, &Large(&[("src/a", "", "a"), ("b", "", "b"), ("CHANGES", "", "c")]), &|| true).0.is_empty()
     );
+}
+
+#[test]
+fn what_moves_to_a_distant_file_is_not_removed() {
+    let diff = Large(&[("a", "KEEP this line", ""), ("b", "KEEP that line", ""), ("c", "", "KEEP this line")]);
+    assert_eq!(judged(json!([{ "removal": { "text": { "contains": "KEEP" } } }]), &diff, &|| true).0, ["b"]);
 }

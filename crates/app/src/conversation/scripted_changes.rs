@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use twiceshy_core::Millis;
 use twiceshy_core::verdict::{Finding, Hit};
-use twiceshy_judge::{Skip, is_generated, judge_diff};
+use twiceshy_judge::{Skip, is_generated, judge_diff, matchers};
 use twiceshy_rules::cache::{Check, Compiled};
 use twiceshy_store::conversation::turn_changes::Author;
 use twiceshy_store::{Disk, Project, clock};
@@ -47,9 +47,10 @@ pub(super) fn judge(project: &Project, disk: &Disk, turn_ended: Millis) -> Resul
             || *generated.entry(path).or_insert_with_key(|path| is_generated(&project.root.join(path), disk))
     };
     for Hit { source, findings } in verdict.hits {
+        let is_about_content = source.rule.spec.matchers.iter().any(matchers::is_about_content);
         let (mut own, mut doubtful) = (Vec::new(), Vec::new());
         for finding in findings.into_iter().filter(|finding| !is_from_a_generator(finding)) {
-            match turn.author_of(&finding) {
+            match turn.author_of(&finding, is_about_content) {
                 Author::Agent => own.push(finding),
                 Author::Unsure => doubtful.push(finding),
                 Author::Other => {}

@@ -120,6 +120,7 @@ fn parts(Effects { runs, changes, .. }: &Effects) -> Vec<Part> {
         let names_a_file = || changes.iter().filter_map(|own| own.span.as_ref()).any(|at| run.span.contains(&at.start));
         match part_of(run) {
             Part::Brings => Part::Brings,
+            Part::Checks if !is_in_sight(run) => Part::Checks,
             _ if wrappers.contains(&number) || !is_in_sight(run) => Part::Looks,
             Part::WritesOperands if !names_a_file() => Part::Unknown,
             Part::Looks if edits_in_place(run) && !names_a_file() => Part::Unknown,

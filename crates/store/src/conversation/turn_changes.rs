@@ -147,15 +147,18 @@ impl TurnChanges {
         first.is_some_and(|(version, author)| version.stamp.is_some() && *author == Author::Other)
     }
 
-    /// Who brought about what a rule found in `changes`.
-    pub fn author_of(&self, finding: &Finding) -> Author {
+    /// Who brought about what a rule found in `changes`. If the finding `is_about_content` and names no line, as when
+    /// a test is removed, then anybody who changed the file may have caused it.
+    pub fn author_of(&self, finding: &Finding, is_about_content: bool) -> Author {
         let Some(history) = finding.path.as_ref().and_then(|name| self.histories.get(name)) else {
             return Author::Other;
         };
         let author = match (history.author(), &finding.place) {
             (Author::Other, _) => Author::Other,
             (_, Some(place)) => self.author_of_line(history, &place.source),
-            (author, None) if history.may_be_merged => author.min(Author::Unsure),
+            (author, None) if history.may_be_merged || is_about_content && history.is_shared() => {
+                author.min(Author::Unsure)
+            }
             (author, None) => author,
         };
         if history.is_start_known { author } else { author.min(Author::Unsure) }
@@ -165,10 +168,9 @@ impl TurnChanges {
     fn author_of_line(&self, history: &History, line: &str) -> Author {
         let steps = history.lineage.get_or_init(|| self.lineage(history));
         let hash = line_hash(line);
-        // A finding about a line that is gone, as when a test is removed, is about the change as a whole.
+        // A finding about a blank line is about the change as a whole.
         if steps.last().is_none_or(|(now, _)| now.count(hash, WHOLE_LINE).unwrap_or(0) == 0) {
-            let is_shared = steps.iter().any(|(_, author)| *author != Author::Agent);
-            return if is_shared { history.author().min(Author::Unsure) } else { history.author() };
+            return if history.is_shared() { history.author().min(Author::Unsure) } else { history.author() };
         }
         for pair in steps.windows(2).rev() {
             let [(earlier, _), (later, author)] = pair else { continue };
@@ -243,6 +245,10 @@ impl History {
         let authors = self.authors_since_the_start();
         let Some(&last) = authors.last() else { return Author::Other };
         last.max(authors.iter().copied().max().unwrap_or(last).min(Author::Unsure))
+    }
+
+    fn is_shared(&self) -> bool {
+        self.authors_since_the_start().iter().any(|author| *author != Author::Agent)
     }
 
     /// The authors of the changes that stand. A change that gives an earlier text back undoes those in between.

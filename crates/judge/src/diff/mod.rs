@@ -3,14 +3,15 @@
 //! The matchers that need only a file's name are tried first, on all files at once. Those that read the files follow,
 //! on one batch at a time, because a syntax tree takes some fifty times the memory of its text.
 
+mod groups;
+
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use twiceshy_core::effect::{Change, Content, Effects};
-use twiceshy_core::rule::{FileOp, Matcher};
+use twiceshy_core::rule::{FileOp, Matcher, RemovalMatcher};
 use twiceshy_core::verdict::{Finding, Hit, ScopedRule};
 
 use crate::index::{Damaged, Index};
@@ -20,6 +21,10 @@ use crate::{matchers, rule, verdict};
 
 /// A batch ends once it holds this much text.
 const BATCH_BYTES: usize = 256 << 10;
+/// It grows up to this to keep together the files that lines have moved between.
+const MAX_BATCH_BYTES: usize = 768 << 10;
+/// Some matchers compare each file of a batch with all others, so a batch must not hold very many small ones.
+const BYTES_FOR_A_FILE: usize = 1 << 10;
 /// A rule that has been broken this often is not tried on further files.
 const MAX_FINDINGS: usize = 10_000;
 
@@ -131,6 +136,10 @@ fn add_hit(hits: &mut BTreeMap<usize, Hit>, number: usize, hit: Hit) {
     }
 }
 
+fn is_about_lost_tests(matcher: &Matcher) -> bool {
+    matches!(matcher, Matcher::Removal(RemovalMatcher::Tests)) || matcher.inner().iter().any(is_about_lost_tests)
+}
+
 fn scene_of(changes: Vec<Change>, world: &dyn World) -> Scene<'_> {
     Scene::new(Effects { changes, ..Effects::default() }, None, None, world)
 }
@@ -161,55 +170,64 @@ struct Reading<'a> {
 impl Reading<'_> {
     /// Returns the files that were skipped.
     fn run(&mut self, names: &Scene, has_time: &dyn Fn() -> bool) -> Result<Vec<(usize, Skip)>, Damaged> {
-        let wanted = self.files_to_read(names);
+        let is_in_scope =
+            |file: &DiffFile| self.rules.values().any(|source| names.is_file_in_scope(&source.rule, &file.path));
+        let in_scope: Vec<bool> = self.files.iter().map(is_in_scope).collect();
+        if !in_scope.contains(&true) {
+            return Ok(Vec::new());
+        }
+        let groups = groups::groups(self.diff, &self.files_to_read(), has_time);
+        // Each file's number, and whether it is the first of its group.
+        let files = groups.into_iter().flat_map(|group| group.into_iter().enumerate().map(|(at, own)| (own, at == 0)));
+        let mut files = files.peekable();
         let (mut skipped, mut batches) = (Vec::new(), Vec::new());
-        let mut next = 0;
-        while next < wanted.len() && has_time() {
-            let (first, mut bytes, mut batch) = (next, 0, Vec::new());
-            while next < wanted.len() && bytes < BATCH_BYTES {
-                match self.diff.texts(wanted[next]) {
+        while files.peek().is_some() && has_time() {
+            let (mut bytes, mut batch) = (0, Vec::new());
+            while let Some((number, _)) =
+                files.next_if(|&(_, is_first)| bytes < if is_first { BATCH_BYTES } else { MAX_BATCH_BYTES })
+            {
+                match self.diff.texts(number) {
                     Ok((before, after)) => {
-                        bytes += before.len() + after.len();
-                        batch.push((wanted[next], before, after));
+                        bytes += before.len() + after.len() + BYTES_FOR_A_FILE;
+                        batch.push((number, before, after));
                     }
-                    Err(skip) => skipped.push((wanted[next], skip)),
+                    Err(skip) => skipped.push((number, skip)),
                 }
-                next += 1;
             }
             let numbers: Vec<usize> = batch.iter().map(|(number, ..)| *number).collect();
             if !self.judge(batch)? {
-                skipped.extend(numbers.into_iter().map(|number| (number, Skip::TooManyFindings)));
+                skipped.extend(numbers.iter().map(|&number| (number, Skip::TooManyFindings)));
             }
-            batches.push(first..next);
+            batches.push(numbers);
         }
-        skipped.extend(wanted[next..].iter().map(|&number| (number, Skip::OutOfTime)));
-        // A line can only have moved if some file lost it, and a deleted binary file has lost none.
-        skipped.retain(|&(number, _)| self.files[number].operation != FileOp::Delete);
+        skipped.extend(files.map(|(number, _)| (number, Skip::OutOfTime)));
+        skipped.retain(|&(number, _)| in_scope[number] && self.files[number].operation != FileOp::Delete);
         if batches.len() > 1 && !self.hits.is_empty() {
-            self.drop_moved_lines(&wanted, batches)?;
+            self.drop_moved_lines(batches)?;
         }
         Ok(skipped)
     }
 
-    /// The old path of a renamed file is left out, since its text is the new path's `before`.
-    fn files_to_read(&self, names: &Scene) -> Vec<usize> {
+    /// Files that no rule is about are read too, since a test may have moved there. The old path of a renamed file is
+    /// left out, since its text is the new path's `before`.
+    fn files_to_read(&self) -> Vec<usize> {
         let renamed: HashSet<&PathBuf> = self.files.iter().filter_map(|file| file.renamed_from.as_ref()).collect();
-        let is_wanted = |file: &DiffFile| {
-            !(file.operation == FileOp::Delete && renamed.contains(&file.path))
-                && self.rules.values().any(|source| names.is_file_in_scope(&source.rule, &file.path))
-        };
-        (0..self.files.len()).filter(|&number| is_wanted(&self.files[number])).collect()
+        let is_old_path = |file: &DiffFile| file.operation == FileOp::Delete && renamed.contains(&file.path);
+        (0..self.files.len()).filter(|&number| !is_old_path(&self.files[number])).collect()
     }
 
     /// Returns whether every rule was tried.
     fn judge(&mut self, batch: Vec<(usize, String, String)>) -> Result<bool, Damaged> {
-        let (mut changes, mut renames) = (Vec::new(), Vec::new());
+        let (mut changes, mut renames, mut deleted) = (Vec::new(), Vec::new(), HashSet::new());
         for (number, before, after) in batch {
             let file = &self.files[number];
             if let Some(old) = &file.renamed_from
                 && (old.parent() != file.path.parent() || old.extension() != file.path.extension())
             {
                 renames.push((old, &file.path, after.clone()));
+            }
+            if file.operation == FileOp::Delete {
+                deleted.insert(self.world.relative(&file.path));
             }
             let is_new = file.operation == FileOp::Create && file.renamed_from.is_none();
             changes.push(between(&file.path, (!is_new).then_some(before), after));
@@ -226,6 +244,11 @@ impl Reading<'_> {
             }
         }
         drop(scene);
+        // A deleted file is given as an emptied one, so that its lines can have moved. As with `rm`, only the loss of
+        // its tests breaks a rule about content.
+        for hit in found.values_mut().filter(|hit| !hit.rule().spec.matchers.iter().any(is_about_lost_tests)) {
+            hit.findings.retain(|finding| !deleted.contains(&finding.path));
+        }
         for (old, new, text) in renames {
             self.judge_rename(old, new, text, &mut found)?;
         }
@@ -259,7 +282,7 @@ impl Reading<'_> {
 
     /// A matcher pairs the lines that move within a batch. What a batch gives up to the others is what the same
     /// matcher finds when the batch is undone.
-    fn drop_moved_lines(&mut self, wanted: &[usize], batches: Vec<Range<usize>>) -> Result<(), Damaged> {
+    fn drop_moved_lines(&mut self, batches: Vec<Vec<usize>>) -> Result<(), Damaged> {
         let line_of = |finding: &Finding| finding.place.as_ref().map(|place| place.source.trim().to_owned());
         let mut given_up: HashMap<(usize, String), usize> = HashMap::new();
         for (&number, hit) in &self.hits {
@@ -270,7 +293,7 @@ impl Reading<'_> {
                 let (before, after) = self.diff.texts(number).ok()?;
                 Some(between(&self.files[number].path, Some(after), before))
             };
-            let scene = scene_of(wanted[batch].iter().filter_map(undone).collect(), self.world);
+            let scene = scene_of(batch.iter().filter_map(undone).collect(), self.world);
             for number in self.index.candidates(&scene)?.into_iter().filter(|number| self.hits.contains_key(number)) {
                 let findings = rule::findings(&scene, &self.rules[&number].rule);
                 for line in findings.iter().filter_map(line_of) {
