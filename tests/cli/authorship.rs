@@ -30,7 +30,7 @@ fn by_hand(scratch: &Scratch, script: &str) {
 /// Makes a call, during which `script` runs.
 fn during(scratch: &Scratch, call: Value, script: &str) {
     assert_eq!(scratch.hook("PreToolUse", call.clone()).decision(), "pass");
-    // On a busy machine git is slow, and the hook would look at the tree only once in a turn.
+    // On a busy machine git is slow, and the hook would stop looking at the tree for this turn.
     for busy in scratch.stored_files().iter().filter(|file| file.extension().is_some_and(|own| own == "tree-busy")) {
         let _ = File::open(busy).and_then(|file| file.lock_shared()).and_then(|()| std::fs::remove_file(busy));
     }
@@ -99,6 +99,18 @@ fn what_the_user_saves_between_calls_is_not_the_agents() {
         by_hand(scratch, &format!("{EDIT}; echo 'console.log(2);' >> src/old.ts"));
         script(scratch, "echo 'two();' | tee -a src/old.ts src/first.ts; touch migrations/1.sql");
         by_hand(scratch, "echo 'console.log(3);' > src/last.ts");
+    });
+    assert_eq!(outcome(&answer), "ends");
+}
+
+#[test]
+fn the_users_work_stays_theirs_when_the_agent_commits_it() {
+    let answer = turn(&project(), |scratch| {
+        script(scratch, "true");
+        run(scratch, "git add .");
+        by_hand(scratch, &format!("{EDIT}; echo 'console.log(2);' >> src/old.ts"));
+        run(scratch, "git commit -qam all");
+        script(scratch, "echo 'two();' >> src/old.ts");
     });
     assert_eq!(outcome(&answer), "ends");
 }

@@ -19,14 +19,12 @@ use super::reach::Reach;
 use super::turn_changes::Author;
 use super::version::{Hashes, Version};
 use crate::files::{self, CLOCK_TICK};
-use crate::git::{self, Changes, Checkout, Untracked};
+use crate::git::{self, Changes, Untracked};
 use crate::log::Log;
 use crate::{Project, clock};
 
-/// A call waits at most this long for a look, which then goes on without it.
+/// A call waits at most this long for a look, which then goes on without it and is the turn's last.
 const MAX_WAIT: Millis = 150;
-/// Where a look takes longer, it is the turn's only one.
-const QUICK_LOOK: Millis = 50;
 /// One look notes at most this many files, and this many of one untracked folder. The rest are in doubt.
 const MAX_FILES: usize = 2000;
 const MAX_FILES_IN_A_FOLDER: usize = 200;
@@ -78,7 +76,7 @@ impl Baseline {
         // A call that gives files new times would hide who changed them before.
         let would_hide = || log.companion(UNSEEN).exists();
         if can_own || reach.touches_files && would_hide() {
-            look(project, log);
+            look_and_wait(project, log);
             let _ = if can_own { fs::write(log.companion(UNSEEN), "") } else { fs::remove_file(log.companion(UNSEEN)) };
         } else if !reach.named.is_empty() && would_hide() {
             let names = reach.named.iter().filter(|path| path.is_file()).filter_map(|path| world.relative(path));
@@ -96,6 +94,28 @@ impl Baseline {
             }
         }
         baseline
+    }
+
+    /// Whether the tree was looked at for the call that began at `call_start`, or for one that began along with it.
+    pub(super) fn has_look_for(&self, call_start: Millis, before: Millis) -> bool {
+        self.looks.iter().any(|look| (call_start - MAX_WAIT..=before).contains(&look.at))
+    }
+
+    fn look(&self, project: &Project, log: &Log, began: Millis) -> Option<()> {
+        let reflog_length = git::reflog::length(&project.root);
+        let checkouts = git::status(&project.root, Untracked::ByFolder)?;
+        let (head, stashes) = (checkouts[0].head.clone(), checkouts[0].stashes);
+        let mut changed: Vec<String> = checkouts.into_iter().flat_map(|own| own.dirty).map(|file| file.name).collect();
+        // The agent may have committed somebody else's changes, which git then no longer lists.
+        if let (Some(last), Some(head)) = (self.looks.last().and_then(|last| last.head.as_ref()), &head)
+            && last != head
+        {
+            let listing = git::run(&project.root, &["diff-tree", "-r", "-z", "--name-only", last, head]).ok()?;
+            changed.extend(listing.split_terminator('\0').map(str::to_owned));
+        }
+        let (names, unlisted) = within_limits(&project.root, changed);
+        let look = Look { at: began, head, reflog_length, stashes, unlisted };
+        self.add(project, log, names, Some(look), began + MAX_WAIT - CLOCK_TICK).ok()
     }
 
     /// Notes those of the files that have changed. The call may have begun at `late_from`.
@@ -134,19 +154,13 @@ impl Baseline {
 }
 
 /// Looks in a forked process, and waits for it, or for a look that a parallel call has begun.
-fn look(project: &Project, log: &Log) {
+fn look_and_wait(project: &Project, log: &Log) {
     let (busy, began) = (log.companion(BUSY), clock::now());
     if let Ok(lock) = File::create_new(&busy)
         && lock.lock().is_ok()
     {
         twiceshy_system::detach::in_background(|| {
-            let reflog_length = git::reflog::length(&project.root);
-            let Some(checkouts) = git::status(&project.root, Untracked::ByFolder) else { return };
-            let (names, unlisted) = uncommitted(&project.root, &checkouts);
-            let (head, stashes) = (checkouts[0].head.clone(), checkouts[0].stashes);
-            let look = Look { at: began, head, reflog_length, stashes, unlisted };
-            let noted = Baseline::load(log).add(project, log, names, Some(look), began + MAX_WAIT - CLOCK_TICK);
-            if noted.is_ok() && clock::now() - began <= QUICK_LOOK {
+            if Baseline::load(log).look(project, log, began).is_some() && clock::now() - began <= MAX_WAIT {
                 let _ = fs::remove_file(&busy);
             }
             // The call goes on now, and does not wait for this process to end.
@@ -162,20 +176,20 @@ fn look(project: &Project, log: &Log) {
     }
 }
 
-/// The uncommitted files, and the prefixes of those that are too many.
-fn uncommitted(root: &Path, checkouts: &[Checkout]) -> (Vec<String>, Vec<String>) {
+/// The files among these files and folders, and the prefixes of those that are too many.
+fn within_limits(root: &Path, changed: Vec<String>) -> (Vec<String>, Vec<String>) {
     let (mut names, mut unlisted) = (Vec::new(), Vec::new());
-    for dirty in checkouts.iter().flat_map(|checkout| &checkout.dirty) {
+    for name in changed {
         if names.len() + unlisted.len() >= MAX_FILES {
             unlisted.push(String::new());
             break;
         }
-        if !dirty.name.ends_with('/') {
-            names.push(dirty.name.clone());
-        } else if let Some(inside) = files_under(root, &dirty.name) {
+        if !name.ends_with('/') {
+            names.push(name);
+        } else if let Some(inside) = files_under(root, &name) {
             names.extend(inside);
         } else {
-            unlisted.push(dirty.name.clone());
+            unlisted.push(name);
         }
     }
     (names, unlisted)

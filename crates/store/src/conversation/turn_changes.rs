@@ -275,10 +275,10 @@ fn author_of<'a>(
     let changed = times.changed..=times.changed + times.rounding;
     let mut author = own.author(&path, changed.clone());
     let call_start = own.start_of_call_at(times.changed).unwrap_or(own.start());
+    let was_looked_for = baseline.has_look_for(call_start, times.latest_change());
     if version.stamp.is_none() {
         // The folder's time only says that the file had gone by then.
         let so_far = own.start()..=*changed.end();
-        let was_looked_for = baseline.looks.iter().any(|look| (call_start..=times.latest_change()).contains(&look.at));
         author = match own.naming(&path, so_far.clone()) {
             Some(Author::Other) => Author::Other,
             _ if author == Author::Agent && was_looked_for => Author::Agent,
@@ -293,7 +293,9 @@ fn author_of<'a>(
     }
     let is_shared = others().author(&path, changed) != Author::Other
         || others().naming(&path, call_start - CLOCK_TICK..=times.changed).is_some();
-    if is_shared || version.is_late { Author::Unsure } else { author }
+    // Looks stop after a slow one. With no rule about files there are none at all, and the times alone decide.
+    let was_missed = version.is_late || !was_looked_for && !baseline.looks.is_empty();
+    if is_shared || was_missed { Author::Unsure } else { author }
 }
 
 /// Whether the first version is from before the agent's calls, or a look before it would have listed the file.
