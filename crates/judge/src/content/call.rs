@@ -83,7 +83,9 @@ impl<'a> PlainCall<'a> {
             Some(Language::Swift | Language::Kotlin | Language::Scala | Language::Groovy | Language::Ruby)
         );
         let length = self.length_of_arguments(after, takes_blocks).filter(|_| is_on_the_right_thing)?;
-        let is_defined = self.has_brackets() && is_definition(before, &after[length..], takes_blocks);
+        let rest = &after[length..];
+        let is_go_method = side.language == Some(Language::Go) && is_go_method(before, rest);
+        let is_defined = self.has_brackets() && (is_go_method || is_definition(before, rest, takes_blocks));
         (!is_defined).then_some(name.start..name.end + length)
     }
 
@@ -114,9 +116,16 @@ fn is_definition(before: &str, after: &str, takes_blocks: bool) -> bool {
     }
     // A type such as `List<Row>`, `int[]`, `String?` or `char *` ends with a sign.
     let word = last_word(lead.trim_end().trim_end_matches(['>', ']', '[', '?']));
-    let is_pointer = lead.ends_with(" *") && after.trim_start().starts_with('{');
+    let is_pointer = lead.ends_with(" *") && !lead.contains(['=', '(']) && !lead.trim_start().starts_with("return");
     let is_type_or_keyword = lead.ends_with(' ') && !word.is_empty() && !WORDS_BEFORE_CALLS.has(word);
     is_pointer || is_type_or_keyword
+}
+
+/// A method of Go is defined after its receiver, or in an interface with its result behind it.
+fn is_go_method(before: &str, after: &str) -> bool {
+    let has_a_result =
+        after.strip_prefix(' ').is_some_and(|result| result.starts_with(|c| is_in_a_word(c) || "(*[".contains(c)));
+    before.starts_with("func (") && !before.contains('{') || before.trim().is_empty() && has_a_result
 }
 
 /// The length of the round brackets that `text` starts with.

@@ -25,6 +25,8 @@ struct Remark<'a> {
     /// The line of code that it is about, and that line as a whole.
     code: &'a str,
     line: &'a str,
+    /// The line above it, unless that is blank.
+    above: Option<&'a str>,
 }
 
 /// The text of each comment that `revision` removes. `all` are the subject's revisions, to which one may have moved.
@@ -42,8 +44,10 @@ pub(crate) fn removed<'a>(revision: &'a Revision, all: &[&Revision]) -> Vec<&'a 
     let new = remarks(after);
     let (mut gone, mut come) = (only_in(&old, &new), only_in(&new, &old));
     gone.truncate(MAX_COMMENTS);
-    // A new comment on the same code is the old one in other words.
-    gone.retain(|old| come.iter().position(|new| is_like(old.code, new.code)).map(|at| come.remove(at)).is_none());
+    // A new comment on the same code, or in the same place, is the old one in other words.
+    let replaces =
+        |old: &Remark, new: &Remark| is_like(old.code, new.code) || old.above.is_some() && old.above == new.above;
+    gone.retain(|old| come.iter().position(|new| replaces(old, new)).map(|at| come.remove(at)).is_none());
 
     let new_lines = Tally::of_lines_only_in(&[after], &[before]);
     let code_stays = |old: &Remark| {
@@ -94,8 +98,10 @@ fn remarks(side: &Side) -> Vec<Remark<'_>> {
         |block: &Range<usize>| side.line_start(block.start) <= side.changed.end && side.changed.start <= block.end + 2;
     let remark = |block: Range<usize>| {
         let (code, line) = code_of(side, &block, &all);
+        let above = side.text[..side.line_start(block.start)].lines().next_back().map(str::trim);
+        let above = above.filter(|above| above.contains(is_in_a_word));
         let text = &side.text[block];
-        Remark { text, words: words(text), code, line }
+        Remark { text, words: words(text), code, line, above }
     };
     blocks.filter(is_near).map(remark).filter(|remark| !remark.words.is_empty()).collect()
 }

@@ -31,7 +31,7 @@ impl Import<'_> {
     }
 }
 
-/// The words that start an import. Empty for Rust, where a path needs none, and for a language whose imports are not known.
+/// The words that start an import. Empty for Rust, where a path needs none, and where imports are not known.
 pub(super) fn keywords(language: Language) -> impl Iterator<Item = &'static str> {
     let row = IMPORT_KEYWORDS.iter().find(|(languages, _)| languages.split(' ').any(|own| own == language.as_str()));
     row.into_iter().flat_map(|(_, words)| words.split(' '))

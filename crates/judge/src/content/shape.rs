@@ -132,6 +132,12 @@ fn parse(source: &str, selector: Option<&str>, language: Language) -> Result<Pat
     if source.len() > MAX_PATTERN_BYTES {
         return Err(format!("a pattern may have at most {MAX_PATTERN_BYTES} bytes"));
     }
+    let is_superglobal = |(at, _): (usize, &str)| source[at + 2..].starts_with(char::is_uppercase);
+    if language == Language::Php && source.match_indices("$_").any(is_superglobal) {
+        return Err(
+            "in a pattern, a name such as `$_GET` stands for any node; use `kind: variable_name` with a `regex`".into(),
+        );
+    }
     let parsed = match selector {
         Some(selector) => {
             Pattern::contextual(source, selector, parsed_grammar(language)?).map_err(|error| error.to_string())
