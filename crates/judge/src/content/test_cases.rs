@@ -130,8 +130,9 @@ fn called_name(line: &str) -> Option<&str> {
     let rest = line.trim_start_matches(|c| is_in_a_word(c) || c == '.' || c == '@');
     let callee = &line[..line.len() - rest.len()];
     let mut parts = callee.split('.');
-    if !TEST_DECLARERS.has(callee) && !(TEST_DECLARERS.has(parts.next()?) && parts.all(|part| TEST_MODIFIERS.has(part)))
-    {
+    let is_declarer =
+        TEST_DECLARERS.has(callee) || TEST_DECLARERS.has(parts.next()?) && parts.all(|part| TEST_MODIFIERS.has(part));
+    if !is_declarer {
         return None;
     }
     let arguments = rest.strip_prefix(['(', ' '])?.trim_start();
