@@ -164,3 +164,39 @@ fn trust_ends_when_a_command_changes() {
     scratch.write(".twiceshy/config.toml", "[plugins]\ninstall = [\"a@b\", \"c@d\"]\n");
     assert!(scratch.fails(&["plugins", "install"]).contains("changed since"));
 }
+
+#[test]
+fn a_packs_rule_has_a_name_of_its_own_beside_the_teams() {
+    let (source, scratch) = (Scratch::named("house-rules"), Scratch::new());
+    source.write("rules/no-yarn.md", rule("yarn", ""));
+    source.commit();
+    scratch.ok(&["pack", "add", &format!("file://{}", source.project.display())]);
+    scratch.team_rule("no-yarn", "action: warn\nmatch:\n  - command: yarn");
+    assert!(scratch.fails(&["allow", "pack:no-yarn"]).contains("stops nothing"));
+    assert!(scratch.fails(&["pack", "update", "nope"]).contains("It has: house-rules"));
+
+    scratch.ok(&["rule", "disable", "no-yarn"]);
+    assert!(scratch.ok(&["pack", "remove", "house-rules"]).contains("rule revert pack:no-yarn"));
+    scratch.ok(&["rule", "revert", "pack:no-yarn"]);
+    assert!(scratch.read(".twiceshy/config.toml").contains("house-rules"));
+    assert_eq!(scratch.shell("yarn").decision(), "pass", "the team's copy is still switched off");
+}
+
+#[test]
+fn a_prompt_may_allow_a_rule_by_its_scope_and_id() {
+    let scratch = Scratch::new();
+    scratch.team_rule("no-yarn", "action: block\nmatch:\n  - command: yarn");
+    scratch.prompt("allow global:no-yarn");
+    assert_eq!(scratch.shell("yarn").decision(), "deny");
+    scratch.prompt("allow team:no-yarn");
+    assert_eq!(scratch.shell("yarn").decision(), "pass");
+}
+
+#[test]
+fn removing_a_starter_pack_here_leaves_the_global_copy() {
+    let scratch = Scratch::new();
+    scratch.ok(&["pack", "add", "node"]);
+    scratch.ok(&["pack", "add", "node", "--global"]);
+    assert!(!scratch.ok(&["pack", "remove", "node"]).contains("all your projects"));
+    assert!(scratch.ok(&["pack", "remove", "node"]).contains("all your projects"));
+}

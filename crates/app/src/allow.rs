@@ -25,7 +25,7 @@ impl App {
     /// Grants a pass for the named rule, or else for those of the project's latest denial.
     pub fn allow(&self, name: Option<&str>, mode: Mode) -> Result<Allowed> {
         let allowed = match name {
-            Some(name) => Allowed { rules: vec![self.rulebook().find(name)?.source.rule.id.clone()], call: None },
+            Some(name) => Allowed { rules: vec![self.rule_to_pass(name)?], call: None },
             None => self.latest_denial().map(|denial| Allowed { rules: denial.rules, call: Some(denial.call) })?,
         };
         if mode == Mode::Apply {
@@ -42,6 +42,15 @@ impl App {
             rules.push((id.clone(), false_block::mark(history, &self.project, &book.find(id)?.source, &denial)?));
         }
         Ok(MarkedWrong { rules, news: calibrate::run(history, &self.project, &self.config()?)? })
+    }
+
+    /// A pass goes by the id alone, so one for a rule that has lost its id would let a call past the winner.
+    fn rule_to_pass(&self, name: &str) -> Result<String> {
+        let book = self.rulebook();
+        let listed = book.find(name)?;
+        let Some(winner) = &listed.replaced_by else { return Ok(listed.source.rule.id.clone()) };
+        let error = Error::conflict(format!("`{name}` stops nothing, because {winner} replaces it"));
+        Err(error.hint(format!("To let a call past that one: twiceshy allow {}", book.name_of(&winner.0))))
     }
 
     fn latest_denial(&self) -> Result<Denial> {

@@ -116,9 +116,9 @@ fn why_set_aside(listed: &Listed, agent: Agent) -> Option<SetAside> {
     if !rule.is_enabled() {
         Some(SetAside::SwitchedOff)
     } else if let Some(winner) = &listed.replaced_by {
-        Some(SetAside::Replaced(winner.clone()))
+        Some(SetAside::Replaced(winner.to_string()))
     } else if rule.yields_in.contains(&agent) {
-        listed.yields_to.clone().map(SetAside::Replaced)
+        listed.yields_to.as_ref().map(|winner| SetAside::Replaced(winner.to_string()))
     } else if !agents.is_empty() && !agents.contains(&agent) {
         Some(SetAside::OnlyFor(agents.to_vec()))
     } else {

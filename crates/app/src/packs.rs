@@ -76,11 +76,16 @@ impl App {
     /// Fetches the newest commit of one pinned pack, or of all of them.
     pub fn fetch_pack_updates(&self, only: Option<&str>, mode: Mode) -> Result<Vec<PackOffer>> {
         let mut pins = TeamConfig::load(&self.project)?.packs;
-        pins.retain(|name, _| only.is_none_or(|only| only == name));
-        if pins.is_empty() {
-            let error = Error::not_found("this repository has no such pack from git");
+        let names = pins.keys().cloned().collect::<Vec<_>>().join(", ");
+        if names.is_empty() {
+            let error = Error::not_found("this repository has no pack from git");
             return Err(error.hint("Add one with `twiceshy pack add GIT_URL`."));
         }
+        if let Some(only) = only.filter(|only| !pins.contains_key(*only)) {
+            let error = Error::not_found(format!("this repository has no pack `{only}` from git"));
+            return Err(error.hint(format!("It has: {names}")));
+        }
+        pins.retain(|name, _| only.is_none_or(|only| only == name));
         let fetch = |(name, pin): (String, Pin)| {
             self.offer(remote::fetch(&self.project, &name, &pin.url, pin.reference.as_deref())?, Some(pin), mode)
         };

@@ -9,7 +9,7 @@ use twiceshy_core::verdict::ScopedRule;
 use twiceshy_core::{Millis, Mode};
 use twiceshy_judge::examples::failures;
 use twiceshy_reports::story::{Story, StoryEvent, stories};
-use twiceshy_rules::book::{self, Listed, Problem, RuleName};
+use twiceshy_rules::book::{self, Listed, Problem, RuleName, Winner};
 use twiceshy_rules::replay::{self, Hit, Replay};
 use twiceshy_rules::share::{self, Sharing};
 use twiceshy_rules::undo::{self, Reversal};
@@ -29,7 +29,7 @@ pub struct Amended {
     pub source: ScopedRule,
     pub reason: ChangeReason,
     /// The rule that wins over this one, so that the change has no effect for now.
-    pub replaced_by: Option<String>,
+    pub replaced_by: Option<Winner>,
 }
 
 /// A rule's file as it was when a person began to edit it.

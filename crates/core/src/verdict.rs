@@ -1,7 +1,7 @@
 //! Which rules a call breaks, and where.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -40,14 +40,17 @@ impl ScopedRule {
 
     /// Whether it is one of the team's rules that came from a pack from git.
     pub fn is_in_a_pack(&self) -> bool {
-        self.scope == Scope::Team
-            && self.file.ancestors().nth(2).is_some_and(|folder| folder.ends_with(".twiceshy/packs"))
+        self.scope == Scope::Team && is_pack_file(&self.file)
     }
 
     /// Its scope as people are shown it, which tells a pack's rule from the team's own.
     pub fn owner(&self) -> &'static str {
         if self.is_in_a_pack() { "pack" } else { self.scope.as_str() }
     }
+}
+
+pub fn is_pack_file(file: &Path) -> bool {
+    file.ancestors().nth(2).is_some_and(|folder| folder.ends_with(".twiceshy/packs"))
 }
 
 #[derive(Debug, Default)]

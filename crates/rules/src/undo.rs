@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use twiceshy_core::change::ChangeReason;
-use twiceshy_core::verdict::{RuleKey, ScopedRule};
+use twiceshy_core::verdict::{RuleKey, ScopedRule, is_pack_file};
 use twiceshy_core::{Error, Millis, Mode};
 use twiceshy_store::Project;
 
@@ -80,12 +80,19 @@ pub fn redo(project: &Project, name: &str, mode: Mode) -> Result<Reversal> {
 
 fn named<'j>(name: &str, journal: &'j Journal) -> impl Iterator<Item = &'j Change> {
     let name = RuleName::parse(name);
-    journal.changes.iter().filter(move |change| change.rule.as_ref().is_some_and(|key| name.fits(key.scope, &key.id)))
+    journal
+        .changes
+        .iter()
+        .filter(move |change| change.rule.as_ref().is_some_and(|key| name.fits_file(key, &change.file)))
 }
 
 fn nothing_to_undo(name: &str, journal: &Journal) -> Error {
-    let hint = match Stacks::of(named(name, journal)).done.pop().and_then(|change| change.rule.as_ref()) {
-        Some(other) => format!("For the {} rule with that id, run `twiceshy rule revert {other}`.", other.scope),
+    let latest = Stacks::of(named(name, journal)).done.pop();
+    let hint = match latest.and_then(|change| Some((change.rule.as_ref()?, is_pack_file(&change.file)))) {
+        Some((other, true)) => {
+            format!("For the pack's rule with that id, run `twiceshy rule revert pack:{}`.", other.id)
+        }
+        Some((other, _)) => format!("For the {} rule with that id, run `twiceshy rule revert {other}`.", other.scope),
         None => format!("`twiceshy rule disable {name}` switches a rule off."),
     };
     Error::not_found(format!("twiceshy has no change to `{name}` to undo")).hint(hint)
@@ -120,7 +127,8 @@ fn reverse(transaction: &mut Transaction, journal: &Journal, named: &Change, dir
         effects.extend(change.rule.clone().map(|key| (key, effect)));
     }
     let rule = effects[0].0.clone();
-    let name = transaction.book().name_of(&rule);
+    let book = transaction.book();
+    let name = if is_pack_file(&named.file) { book.name_in_pack(&rule.id) } else { book.name_of(&rule) };
     Ok(Reversal { rule, reason: named.reason.clone(), at: named.at, effects, name })
 }
 

@@ -9,7 +9,7 @@ use twiceshy_app::packs::Packs;
 use twiceshy_core::Error;
 use twiceshy_core::rule::Scope;
 use twiceshy_core::text::count;
-use twiceshy_core::verdict::{RuleKey, ScopedRule};
+use twiceshy_core::verdict::ScopedRule;
 use twiceshy_rules::packs::remote::is_address;
 
 use super::options::{Changing, Reach, Report};
@@ -68,7 +68,8 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
             remote::offer(app, &[offer], yes, choice.changing)
         }
         Command::Add { choice: Choice { name, reach, changing }, .. } => {
-            show_changed(app, "Added", &app.add_starter_pack(&name, reach.scope(), changing.mode())?, changing)
+            let rules = app.add_starter_pack(&name, reach.scope(), changing.mode())?;
+            show_changed(app, ["Added", "you have a rule with each of its ids already"], &rules, changing)
         }
         Command::Update { name, yes, changing } => {
             remote::offer(app, &app.fetch_pack_updates(name.as_deref(), changing.mode())?, yes, changing)
@@ -77,31 +78,38 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
             let rules = app.remove_pinned_pack(&name, changing.mode())?;
             changing.show(json!({ "rules": rules }), || {
                 say!("Removed {}.", count(rules.len(), "rule"));
-                show_undo(app, rules.first().map(|id| RuleKey { scope: Scope::Team, id: id.clone() }), changing);
+                show_undo(rules.first().map(|id| app.rulebook().name_in_pack(id)), changing);
             })
         }
         Command::Remove(Choice { name, reach, changing }) => {
-            show_changed(app, "Removed", &app.remove_starter_pack(&name, reach.scope(), changing.mode())?, changing)
+            let rules = app.remove_starter_pack(&name, reach.scope(), changing.mode())?;
+            show_changed(app, ["Removed", "none of your own came from that pack"], &rules, changing)
         }
     }
 }
 
-fn show_changed(app: &App, verb: &str, rules: &[ScopedRule], changing: Changing) -> Result<()> {
+fn show_changed(app: &App, [verb, why_none]: [&str; 2], rules: &[ScopedRule], changing: Changing) -> Result<()> {
     changing.show(json!({ "rules": json::list(rules, |source| json!(source.rule.id)) }), || {
-        say!("{verb} {}.", count(rules.len(), "rule"));
+        match rules.first() {
+            None => say!("{verb} no rule: {why_none}."),
+            Some(first) if first.scope == Scope::Global => {
+                say!("{verb} {}, for all your projects.", count(rules.len(), "rule"));
+            }
+            Some(_) => say!("{verb} {}.", count(rules.len(), "rule")),
+        }
         ui::table(rules.iter().map(|ScopedRule { rule, .. }| {
             [format!("  {}", ui::action(rule.action)), ui::plain(&rule.id), ui::plain(&rule.text)]
         }));
-        show_undo(app, rules.first().map(ScopedRule::key), changing);
+        show_undo(rules.first().map(|source| app.rulebook().name_of(&source.key())), changing);
     })
 }
 
 /// Undoing the change to any one of a pack's rules undoes it for all of them.
-fn show_undo(app: &App, any_rule: Option<RuleKey>, changing: Changing) {
-    if let Some(key) = any_rule
+fn show_undo(any_rule: Option<String>, changing: Changing) {
+    if let Some(name) = any_rule
         && !changing.dry_run
     {
-        say!("To undo all of that: twiceshy rule revert {}", ui::plain(app.rulebook().name_of(&key)));
+        say!("To undo all of that: twiceshy rule revert {}", ui::plain(name));
     }
 }
 

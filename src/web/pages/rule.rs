@@ -70,7 +70,8 @@ fn title(view: &View, listed: &Listed) -> Markup {
                 }
                 code { (rule.id) }
                 @if let Some(winner) = &listed.replaced_by {
-                    " · " (text!(view, "rule-replaced-by")) " " (view.anchor("rule", &[("id", winner)], winner))
+                    @let name = winner.0.to_string();
+                    " · " (text!(view, "rule-replaced-by")) " " (view.anchor("rule", &[("id", &name)], &name))
                 }
             }
         }

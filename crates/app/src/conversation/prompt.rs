@@ -5,6 +5,7 @@ use twiceshy_core::event::{Author, Prompt};
 use twiceshy_core::record::{Entry, Record, this_turn};
 use twiceshy_language::Utterance;
 use twiceshy_learn::{detect, jobs};
+use twiceshy_rules::book::RuleName;
 use twiceshy_rules::cache::{Check, Compiled};
 use twiceshy_store::allowance::{self, Denial};
 use twiceshy_store::conversation::baseline::Baseline;
@@ -81,7 +82,16 @@ impl Turn<'_> {
             Some(id) => vec![id.trim_matches(['"', '`', '.', '。']).to_owned()],
             None => Denial::latest(self.project).map(|denial| denial.rules).unwrap_or_default(),
         };
-        self.let_past(&named, compiled)
+        let is_pass = self.let_past(&named, compiled)?;
+        // A longer prompt, or one with a plain word, may well be about something else.
+        if let [id] = &named[..]
+            && !is_pass
+            && rest.trim() == id
+            && id.contains(['-', ':'])
+        {
+            self.tell(&format!("no rule in force is called {id}. `twiceshy rule list` shows their ids."));
+        }
+        Ok(is_pass)
     }
 
     /// Returns whether any of the ids is a rule's or a hold's.
@@ -89,9 +99,9 @@ impl Turn<'_> {
         let rules = compiled.rules()?;
         let mut is_any = false;
         for wanted in ids {
-            let known =
-                rules.iter().map(|source| &source.rule.id).find(|id| id.to_lowercase() == wanted.to_lowercase());
-            if let Some(id) = known {
+            let name = RuleName::parse(wanted);
+            let known = rules.iter().find(|source| name.fits(source.scope, &source.rule.id));
+            if let Some(id) = known.map(|source| &source.rule.id) {
                 allowance::grant(self.project, id, Some(&self.event.session))?;
                 self.tell(&format!("the next call that rule {id} would stop goes through."));
                 let line =

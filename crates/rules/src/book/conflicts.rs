@@ -9,10 +9,10 @@ use std::collections::{BTreeMap, HashMap};
 
 use twiceshy_core::event::Agent;
 use twiceshy_core::rule::{Action, Rule, Scope};
-use twiceshy_core::verdict::ScopedRule;
+use twiceshy_core::verdict::{RuleKey, ScopedRule};
 use twiceshy_judge::examples::{advised_name, banned_names, contradicts};
 
-use super::{Listed, Problem, Rulebook};
+use super::{Listed, Problem, Rulebook, Winner};
 
 /// Orders rules from the broadest to the narrowest.
 fn narrowness(source: &ScopedRule) -> (Scope, bool, bool) {
@@ -44,7 +44,7 @@ fn rename_namesakes(book: &mut Rulebook) {
             continue;
         };
         if first == check() && !source.rule.is_advice() {
-            *replaced_by = Some(format!("its twin {id}"));
+            *replaced_by = Some(Winner(RuleKey { scope: source.scope, id: id.clone() }));
         }
         source.rule.id = if source.is_in_a_pack() {
             let pack = source.file.parent().and_then(|pack| pack.file_name()).unwrap_or_default();
@@ -126,11 +126,11 @@ fn overrule(book: &mut Rulebook, winner: usize, loser: usize, conflict: Conflict
         return;
     }
     let is_teams_block = other.source.scope == Scope::Team && other.source.rule.action == Action::Block;
-    let winners_name = format!("the {scope} rule {}", rule.id);
+    let winners_name = Winner(RuleKey { scope, id: rule.id.clone() });
     if scope == Scope::Private && is_teams_block && other.source.rule.is_enabled() {
         let id = other.source.rule.id.clone();
         if id == rule.id || conflict == Conflict::Contradiction {
-            book.rules[winner].replaced_by = Some(format!("the team's {id}"));
+            book.rules[winner].replaced_by = Some(Winner(RuleKey { scope: Scope::Team, id: id.clone() }));
         }
         let message = format!("a private rule cannot switch off the team's block `{id}`, which still holds");
         book.problems.push(Problem { file, line: 1, message });

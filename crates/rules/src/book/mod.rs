@@ -8,7 +8,7 @@ use std::{fmt, fs};
 
 use anyhow::Result;
 use twiceshy_core::rule::{Rule, Scope};
-use twiceshy_core::verdict::{RuleKey, ScopedRule};
+use twiceshy_core::verdict::{RuleKey, ScopedRule, is_pack_file};
 use twiceshy_core::{Error, text};
 use twiceshy_store::{Project, files};
 
@@ -29,13 +29,23 @@ impl fmt::Display for Problem {
     }
 }
 
+/// The rule that wins a conflict.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Winner(pub RuleKey);
+
+impl fmt::Display for Winner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the {} rule {}", self.0.scope, self.0.id)
+    }
+}
+
 #[derive(Clone)]
 pub struct Listed {
     pub source: ScopedRule,
     /// The rule that wins over this one.
-    pub replaced_by: Option<String>,
+    pub replaced_by: Option<Winner>,
     /// The rule that does so in the agents of its `yields_in`.
-    pub yields_to: Option<String>,
+    pub yields_to: Option<Winner>,
 }
 
 impl Listed {
@@ -94,23 +104,30 @@ impl RuleFiles {
     }
 }
 
-/// A rule as people name it: `no-npm`, or `global:no-npm` where two scopes have that id.
+/// A rule as people name it: `no-npm`, or `global:no-npm` where two scopes have that id. `pack:no-npm` is a pack's
+/// rule, which may have the id of one of the team's own.
 #[derive(Clone, Copy)]
 pub struct RuleName<'a> {
     pub scope: Option<Scope>,
     pub id: &'a str,
+    only_in_packs: bool,
 }
 
 impl<'a> RuleName<'a> {
     pub fn parse(name: &'a str) -> Self {
-        match name.split_once(':').map(|(scope, id)| (scope.parse(), id)) {
-            Some((Ok(scope), id)) => Self { scope: Some(scope), id },
-            _ => Self { scope: None, id: name },
+        match name.split_once(':').map(|(scope, id)| (scope, scope.parse(), id)) {
+            Some(("pack", _, id)) => Self { scope: Some(Scope::Team), id, only_in_packs: true },
+            Some((_, Ok(scope), id)) => Self { scope: Some(scope), id, only_in_packs: false },
+            _ => Self { scope: None, id: name, only_in_packs: false },
         }
     }
 
+    pub(crate) fn fits_file(&self, key: &RuleKey, file: &Path) -> bool {
+        self.fits(key.scope, &key.id) && (!self.only_in_packs || is_pack_file(file))
+    }
+
     pub fn fits(&self, scope: Scope, id: &str) -> bool {
-        self.scope.is_none_or(|own| own == scope) && self.id.eq_ignore_ascii_case(id)
+        self.scope.is_none_or(|own| own == scope) && self.id.to_lowercase() == id.to_lowercase()
     }
 }
 
@@ -131,7 +148,7 @@ impl Rulebook {
     /// `name` is read as a [`RuleName`]. A bare id means the rule that wins among those that have it.
     pub fn get(&self, name: &str) -> Option<&Listed> {
         let name = RuleName::parse(name);
-        let fitting = self.rules.iter().filter(|listed| name.fits(listed.source.scope, &listed.source.rule.id));
+        let fitting = self.rules.iter().filter(|listed| name.fits_file(&listed.source.key(), &listed.source.file));
         fitting.min_by_key(|listed| listed.replaced_by.is_some())
     }
 
@@ -162,6 +179,12 @@ impl Rulebook {
     pub fn name_of(&self, key: &RuleKey) -> String {
         let means_another = self.get(&key.id).is_some_and(|listed| listed.source.scope != key.scope);
         if means_another { key.to_string() } else { key.id.clone() }
+    }
+
+    /// The same for the rule of a pack from git.
+    pub fn name_in_pack(&self, id: &str) -> String {
+        let means_another = self.get(id).is_some_and(|listed| !listed.source.is_in_a_pack());
+        if means_another { format!("pack:{id}") } else { id.to_owned() }
     }
 
     /// The file with this id that does not load.

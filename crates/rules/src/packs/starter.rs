@@ -64,11 +64,13 @@ impl Pack {
         })
     }
 
-    /// Removes the user's copies in `scope` and broader ones, as one operation, and returns them.
+    /// Removes the user's copies as one operation, and returns them. Global ones go only if `scope` has none.
     pub fn remove(&self, project: &Project, scope: Scope, mode: Mode) -> Result<Vec<ScopedRule>> {
         Transaction::run(project, ChangeReason::PackRemoved, mode, |transaction| {
             let book = transaction.book();
-            let own = self.added(&book).filter(|source| source.scope != Scope::Team && source.scope <= scope);
+            let has_some = self.added(&book).any(|source| source.scope == scope);
+            let scope = if has_some { scope } else { Scope::Global };
+            let own = self.added(&book).filter(|source| source.scope == scope);
             own.map(|source| transaction.remove(source).map(|()| source.clone())).collect()
         })
     }
