@@ -17,6 +17,7 @@ mod formats;
 mod hook;
 mod install;
 mod jobs;
+mod landing;
 mod last_resort;
 mod learn;
 mod mcp_client;

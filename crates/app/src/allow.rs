@@ -47,6 +47,11 @@ impl App {
     /// A pass goes by the id alone, so one for a rule that has lost its id would let a call past the winner.
     fn rule_to_pass(&self, name: &str) -> Result<String> {
         let book = self.rulebook();
+        // A call that reached into another project may have been stopped by a rule of that one.
+        let has_stopped = |denial: Denial| denial.rules.iter().any(|id| id == name);
+        if book.get(name).is_none() && Denial::latest(&self.project).is_some_and(has_stopped) {
+            return Ok(name.to_owned());
+        }
         let listed = book.find(name)?;
         let Some(winner) = &listed.replaced_by else { return Ok(listed.source.rule.id.clone()) };
         let error = Error::conflict(format!("`{name}` stops nothing, because {winner} replaces it"));

@@ -66,7 +66,7 @@ impl App {
             Act::Reply(reply) => Subject::Finish { reply },
         };
         // The index is checked as the hook checks it, so that both see the same rules.
-        let verdict = Compiled::open(&self.project, Check::Folders).judge(subject, &disk)?;
+        let verdict = Compiled::open(&self.project, Check::Folders).judge_everywhere(subject, &disk)?;
         let abilities = twiceshy_agents::adapter(agent).abilities();
         let circumstances = Circumstances {
             client_asks: abilities.asks,

@@ -63,6 +63,8 @@ pub struct Verdict {
     pub teaches: Option<Vec<String>>,
     /// Set when the call is past a stated limit, and so was not judged.
     pub unjudged: Option<String>,
+    /// The folders that the call acts in. The projects that they are in have a say too.
+    pub places: Vec<PathBuf>,
 }
 
 impl Verdict {

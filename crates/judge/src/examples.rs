@@ -11,6 +11,7 @@ use twiceshy_core::verdict::{Finding, ScopedRule};
 use crate::effects::effects;
 use crate::index::{Index, compile};
 use crate::matchers;
+use crate::validate::why_it_never_fires;
 use crate::verdict::{Subject, judge};
 use crate::world::{Imagined, World, absolute};
 
@@ -69,7 +70,7 @@ pub fn runs_of(example: &Example) -> Vec<Run> {
     found.map(|found| found.runs).unwrap_or_default()
 }
 
-/// What is wrong with the rule's examples, one sentence each.
+/// What is wrong with the rule or its examples, one sentence each.
 pub fn failures(rule: &Rule) -> Vec<String> {
     let trial = Trial::new(rule);
     let examples = &rule.spec.examples;
@@ -78,6 +79,7 @@ pub fn failures(rule: &Rule) -> Vec<String> {
     misses
         .map(|example| format!("it misses `{}`, which it should stop", example.summary()))
         .chain(false_alarms.map(|example| format!("it stops `{}`, which should pass", example.summary())))
+        .chain(why_it_never_fires(&rule.spec).map(|flaw| flaw.message))
         .collect()
 }
 

@@ -1,24 +1,40 @@
 //! Works out the repository and the branch on which an effect lands. They decide whether a rule holds for it.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
-use twiceshy_core::effect::Run;
+use twiceshy_core::effect::{Effects, Run};
+use twiceshy_core::rule::Spec;
 use twiceshy_core::verdict::{Finding, Site};
 
 use crate::programs::git::{self, Switch};
 use crate::scene::Scene;
 use crate::world::{Branch, absolute};
 
+/// A call that acts in more folders than this is judged by the projects of the first ones.
+const MAX_PLACES: usize = 32;
+
+/// The folders that the effects land in.
+pub(crate) fn places(effects: &Effects) -> Vec<PathBuf> {
+    let files = effects.changes.iter().map(|change| &change.path).chain(effects.reads.iter().map(|read| &read.path));
+    let folders =
+        effects.runs.iter().filter_map(|run| run.cwd.as_deref()).chain(files.filter_map(|file| file.parent()));
+    let mut seen = HashSet::new();
+    folders.filter(|folder| seen.insert(*folder)).take(MAX_PLACES).map(Path::to_owned).collect()
+}
+
 /// Whether what was found is the business of the project whose rules are being tried.
-///
-/// A file needs no test here, because a rule's patterns say which files they are about.
-pub(crate) fn is_in_project(scene: &Scene, finding: &Finding) -> bool {
+pub(crate) fn is_in_project(scene: &Scene, rule: &Spec, finding: &Finding) -> bool {
     match finding.site {
         Site::Run(run) => {
             let run = &scene.effects.runs[run];
             scene.world.answers_for(run.cwd.as_deref()) && !is_in_new_repository(scene, run)
         }
         Site::Whole => scene.world.answers_for(None),
+        // A rule that names files holds for them wherever they are. A style holds only in the repository that has it.
+        Site::Change(change) if scene.call.is_some() && rule.paths.is_empty() && finding.place.is_some() => {
+            scene.world.answers_for(scene.effects.changes[change].path.parent())
+        }
         Site::Change(_) | Site::Read(_) => true,
     }
 }

@@ -39,7 +39,8 @@ pub(crate) fn findings(scene: &Scene, rule: &Rule) -> Vec<Finding> {
     let is_on_its_branches =
         |finding: &Finding| landing::branches(scene, finding).iter().any(|branch| is_about_branch(&rule.spec, branch));
     found.retain(|finding| {
-        landing::is_in_project(scene, finding) && (rule.spec.branches.is_empty() || is_on_its_branches(finding))
+        landing::is_in_project(scene, &rule.spec, finding)
+            && (rule.spec.branches.is_empty() || is_on_its_branches(finding))
     });
     found
 }

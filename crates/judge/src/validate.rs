@@ -16,18 +16,15 @@ pub struct Flaw {
 /// For a rule that is being made. It also has to be able to fire.
 pub fn validate_new(spec: &Spec) -> Result<(), Flaw> {
     validate(spec)?;
-    let flaw = |key, entry, reason| Err(Flaw { key, entry, message: format!("the rule could never fire: {reason}") });
-    for (key, patterns) in [("paths", &spec.paths), ("branches", &spec.branches)] {
-        if let Some(reason) = glob::selects_nothing(patterns) {
-            return flaw(key, None, reason);
-        }
-    }
-    for (entry, matcher) in spec.matchers.iter().enumerate() {
-        if let Some(reason) = matchers::never_fires(matcher, spec) {
-            return flaw("match", Some(entry), reason);
-        }
-    }
-    Ok(())
+    why_it_never_fires(spec).map_or(Ok(()), Err)
+}
+
+pub(crate) fn why_it_never_fires(spec: &Spec) -> Option<Flaw> {
+    let flaw = |key, entry, reason| Flaw { key, entry, message: format!("the rule could never fire: {reason}") };
+    let in_limit = |key, patterns| Some(flaw(key, None, glob::selects_nothing(patterns)?));
+    let in_entry = |(entry, matcher)| Some(flaw("match", Some(entry), matchers::never_fires(matcher, spec)?));
+    let in_limits = in_limit("paths", &spec.paths).or_else(|| in_limit("branches", &spec.branches));
+    in_limits.or_else(|| spec.matchers.iter().enumerate().find_map(in_entry))
 }
 
 /// For any rule, also one that is stored.

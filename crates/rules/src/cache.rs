@@ -40,7 +40,7 @@ pub struct Notes {
 }
 
 pub struct Compiled<'a> {
-    project: &'a Project,
+    pub(crate) project: &'a Project,
     bytes: Box<dyn AsRef<[u8]>>,
     checked: Check,
     pub notes: Notes,

@@ -7,6 +7,7 @@ pub mod book;
 pub mod cache;
 pub mod check;
 pub mod draft;
+mod elsewhere;
 pub mod format;
 pub mod grounding;
 pub mod journal;

@@ -2,12 +2,13 @@
 
 use std::cell::OnceCell;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use twiceshy_core::event::Agent;
 use twiceshy_core::record::Record;
-use twiceshy_judge::{FileState, Uncommitted, World};
+use twiceshy_judge::{Branch, FileState, Uncommitted, World};
 
+use crate::checkout::Checkout;
 use crate::conversation::turn_changes::TurnChanges;
 use crate::conversation::windows::Windows;
 use crate::log::Log;
@@ -15,6 +16,8 @@ use crate::{Project, files, git};
 
 pub struct Disk<'a> {
     project: &'a Project,
+    /// The conversation is in another project, and only this call reaches into this one.
+    is_visited: bool,
     agent: Option<Agent>,
     log: Option<&'a Log>,
     records: OnceCell<Vec<Record>>,
@@ -27,7 +30,7 @@ pub struct Disk<'a> {
 impl<'a> Disk<'a> {
     pub fn new(project: &'a Project, agent: Option<Agent>, log: Option<&'a Log>) -> Self {
         let (records, status, uncommitted, turn_changes, changed_by_scripts) = Default::default();
-        Self { project, agent, log, records, status, uncommitted, turn_changes, changed_by_scripts }
+        Self { project, is_visited: false, agent, log, records, status, uncommitted, turn_changes, changed_by_scripts }
     }
 
     /// What has changed in the working tree during this turn. `None`, without running git, if no call of the turn
@@ -49,6 +52,14 @@ impl<'a> Disk<'a> {
     fn with_its_time(&self, name: &str) -> Uncommitted {
         let path = self.project.root.join(name);
         Uncommitted { modified: files::modified(&path), path }
+    }
+
+    /// The same conversation's view of another project.
+    pub fn visiting<'p>(&self, project: &'p Project) -> Disk<'p>
+    where
+        'a: 'p,
+    {
+        Disk { is_visited: true, ..Disk::new(project, self.agent, self.log) }
     }
 
     /// For judging a diff, which has to stand on its own.
@@ -104,8 +115,17 @@ impl World for Disk<'_> {
         entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect()
     }
 
-    fn branch(&self, _: &Path) -> twiceshy_judge::Branch {
-        self.project.branch().map_or(twiceshy_judge::Branch::Unknown, twiceshy_judge::Branch::Named)
+    fn answers_for(&self, folder: Option<&Path>) -> bool {
+        folder.and_then(|folder| self.project.owns(folder)).unwrap_or(!self.is_visited)
+    }
+
+    fn checkout(&self, folder: &Path) -> Option<PathBuf> {
+        Checkout::around(folder).next().map(|checkout| checkout.root.to_owned())
+    }
+
+    fn branch(&self, folder: &Path) -> Branch {
+        let branch = Checkout::around(folder).next().and_then(|checkout| checkout.branch());
+        branch.map_or(Branch::Unknown, Branch::Named)
     }
 
     fn is_among(&self, agents: &[Agent]) -> bool {

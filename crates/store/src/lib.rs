@@ -5,6 +5,7 @@
 pub mod agent_call;
 pub mod allowance;
 pub mod backup;
+mod checkout;
 pub mod clock;
 pub mod config;
 pub mod conversation;

@@ -5,8 +5,8 @@ use std::{fs, io};
 
 use twiceshy_core::rule::Scope;
 use twiceshy_core::text::digest;
-use twiceshy_judge::absolute;
 
+use crate::checkout::Checkout;
 use crate::files;
 use crate::layout::{InHome, InProject};
 
@@ -79,13 +79,9 @@ pub struct Project {
 impl Project {
     /// The checkout around `cwd`. Outside git it is the nearest folder that has rules or packs, or else `fallback`.
     pub fn find(home: &Home, cwd: &Path, fallback: Option<&Path>) -> Self {
-        for folder in cwd.ancestors() {
-            // A submodule is part of the project around it.
-            if let Some(git_dir) = git_dir(folder)
-                && !is_submodule(&git_dir)
-            {
-                return Self::new(home, folder, Some(git_dir));
-            }
+        // A submodule is part of the project around it.
+        if let Some(checkout) = Checkout::around(cwd).find(|checkout| !checkout.is_submodule()) {
+            return Self::new(home, checkout.root, Some(checkout));
         }
         for folder in cwd.ancestors() {
             // The user's home folder and the root hold many projects, and are none themselves.
@@ -100,18 +96,18 @@ impl Project {
         Self::new(home, fallback.filter(|launch| cwd.starts_with(launch)).unwrap_or(cwd), None)
     }
 
-    fn has_rules(&self) -> bool {
+    pub fn has_rules(&self) -> bool {
         self.rules_folder(Scope::Team).is_dir()
             || self.packs_folder().is_dir()
             || self.rules_folder(Scope::Private).is_dir()
     }
 
     fn at(home: &Home, root: &Path) -> Self {
-        Self::new(home, root, git_dir(root))
+        Self::new(home, root, Checkout::at(root))
     }
 
-    fn new(home: &Home, root: &Path, git_dir: Option<PathBuf>) -> Self {
-        let main = git_dir.as_deref().and_then(main_checkout_of_worktree).unwrap_or(root);
+    fn new(home: &Home, root: &Path, checkout: Option<Checkout>) -> Self {
+        let main = checkout.as_ref().and_then(Checkout::main).unwrap_or(root);
         let main = fs::canonicalize(main).unwrap_or_else(|_| main.to_owned());
         let id = project_id(&main);
         Self {
@@ -120,7 +116,7 @@ impl Project {
             id,
             root: root.to_owned(),
             main,
-            git_dir,
+            git_dir: checkout.map(|checkout| checkout.git_dir),
         }
     }
 
@@ -164,8 +160,44 @@ impl Project {
 
     /// `None` outside git and on a detached head.
     pub fn branch(&self) -> Option<String> {
-        let head = fs::read_to_string(self.git_dir.as_ref()?.join("HEAD")).ok()?;
-        Some(head.trim().strip_prefix("ref: refs/heads/")?.to_owned())
+        Checkout { root: &self.root, git_dir: self.git_dir.clone()? }.branch()
+    }
+
+    /// The other projects that `place` is in. With each comes whether the place is directly in it, and not in a
+    /// repository that is nested in it.
+    pub fn others_around(&self, place: &Path) -> Vec<(Self, bool)> {
+        let (mut others, mut is_innermost) = (Vec::new(), true);
+        for checkout in self.checkouts_around(place) {
+            let is_submodule = checkout.is_submodule();
+            if checkout.root != self.root {
+                others.push((Self::new(&self.home, checkout.root, Some(checkout)), is_innermost && !is_submodule));
+            }
+            is_innermost &= is_submodule;
+        }
+        if is_innermost && !place.starts_with(&self.root) {
+            others.extend(Some(Self::find(&self.home, place, None)).filter(Self::has_rules).map(|other| (other, true)));
+        }
+        others.retain(|(other, _)| other.id != self.id);
+        others
+    }
+
+    /// Whether `folder` is this project's or another repository's. `None` if it is nobody's.
+    pub(crate) fn owns(&self, folder: &Path) -> Option<bool> {
+        // A folder with rules and several repositories in it is one project.
+        if !self.is_git() && folder.starts_with(&self.root) {
+            return Some(true);
+        }
+        self.checkouts_around(folder).find_map(|checkout| {
+            let is_submodule = checkout.is_submodule();
+            let is_own = checkout.root == self.root || Self::at(&self.home, checkout.root).id == self.id;
+            (is_own || !is_submodule).then_some(is_own)
+        })
+    }
+
+    /// A repository of dotfiles does not make everything in the user's home its own.
+    fn checkouts_around<'p>(&'p self, place: &'p Path) -> impl Iterator<Item = Checkout<'p>> {
+        let is_dotfiles = |root: &Path| Some(root) == self.home.user.as_deref() && root != self.root;
+        Checkout::around(place).filter(move |checkout| !is_dotfiles(checkout.root))
     }
 
     /// Whether a merge, rebase or cherry-pick is under way. The working tree then holds other people's changes too.
@@ -214,31 +246,6 @@ impl Project {
     }
 }
 
-fn git_dir(folder: &Path) -> Option<PathBuf> {
-    let dot_git = folder.join(".git");
-    if fs::metadata(&dot_git).ok()?.is_dir() {
-        return Some(dot_git);
-    }
-    let link = fs::read_to_string(&dot_git).ok()?;
-    Some(absolute(folder, Path::new(link.strip_prefix("gitdir:")?.trim())))
-}
-
-/// Git keeps a submodule's data under `modules` in the repository around it.
-fn is_submodule(git_dir: &Path) -> bool {
-    let is_under_modules = git_dir.parent().is_some_and(|parent| parent.iter().any(|part| part == "modules"));
-    is_under_modules && !git_dir.ends_with(".git")
-}
-
-/// A linked worktree's `git_dir` is `MAIN/.git/worktrees/NAME`, or `MAIN/worktrees/NAME` if the repository is bare.
-fn main_checkout_of_worktree(git_dir: &Path) -> Option<&Path> {
-    let worktrees = git_dir.parent()?;
-    if !worktrees.ends_with("worktrees") {
-        return None;
-    }
-    let repository = worktrees.parent()?;
-    if repository.ends_with(".git") { repository.parent() } else { Some(repository) }
-}
-
 /// The folder's name, for people, and a digest of its path, which tells two of one name apart.
 fn project_id(main_checkout: &Path) -> String {
     let name = main_checkout.file_name().unwrap_or_default().to_string_lossy();
@@ -266,6 +273,7 @@ mod tests {
     fn a_submodule_belongs_to_the_project_around_it() {
         let (_folder, project) = scratch::project();
         scratch::write(&project.root.join("lib/.git"), "gitdir: ../.git/modules/lib\n");
+        scratch::write(&project.root.join(".git/HEAD"), "ref: refs/heads/main\n");
         assert_eq!(Project::find(&project.home, &project.root.join("lib"), None).root, project.root);
     }
 }

@@ -66,7 +66,7 @@ impl Turn<'_> {
     fn judge_call(&mut self, call: &Call, compiled: &mut Compiled) -> Result<(Verdict, Vec<Record>)> {
         let disk = Disk::new(self.project, Some(self.agent), Some(&self.log));
         let subject = || Subject::Call { call, cwd: &self.event.cwd };
-        let mut verdict = compiled.judge(subject, &disk)?;
+        let mut verdict = compiled.judge_everywhere(subject, &disk)?;
         let held = holds::all(&self.log);
         if !held.is_empty() {
             verdict.hits.extend(judge(&Index::open(&compile(&held, &[]))?, subject(), &disk)?.hits);

@@ -97,11 +97,13 @@ impl Turn<'_> {
     /// Returns whether any of the ids is a rule's or a hold's.
     pub(super) fn let_past(&mut self, ids: &[String], compiled: &mut Compiled) -> Result<bool> {
         let rules = compiled.rules()?;
+        // A call that reached into another project may have been stopped by a rule of that one.
+        let stopped_by = Denial::latest(self.project).map(|denial| denial.rules).unwrap_or_default();
         let mut is_any = false;
         for wanted in ids {
             let name = RuleName::parse(wanted);
             let known = rules.iter().find(|source| name.fits(source.scope, &source.rule.id));
-            if let Some(id) = known.map(|source| &source.rule.id) {
+            if let Some(id) = known.map(|source| &source.rule.id).or(stopped_by.iter().find(|id| *id == wanted)) {
                 allowance::grant(self.project, id, Some(&self.event.session))?;
                 self.tell(&format!("the next call that rule {id} would stop goes through."));
                 let line =
