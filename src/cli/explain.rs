@@ -122,7 +122,7 @@ fn meaning(decision: Decision) -> &'static str {
         Decision::Advise => "with advice for the agent.",
         Decision::LetThrough => "you have allowed one call past the rule.",
         Decision::Count => "it would only be counted.",
-        Decision::Pass => "no rule in force matches.",
+        Decision::Pass => "no rule matches.",
     }
 }
 

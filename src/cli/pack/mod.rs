@@ -91,7 +91,7 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
 fn show_changed(app: &App, [verb, why_none]: [&str; 2], rules: &[ScopedRule], changing: Changing) -> Result<()> {
     changing.show(json!({ "rules": json::list(rules, |source| json!(source.rule.id)) }), || {
         match rules.first() {
-            None => say!("{verb} no rule: {why_none}."),
+            None => say!("{verb} 0 rules: {why_none}."),
             Some(first) if first.scope == Scope::Global => {
                 say!("{verb} {}, for all your projects.", count(rules.len(), "rule"));
             }

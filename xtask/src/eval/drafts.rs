@@ -14,13 +14,14 @@ use crate::sandbox::{Sandbox, items};
 use crate::targets::Targets;
 
 #[derive(Deserialize)]
-struct Sentence {
-    id: String,
-    text: String,
-    files: Files,
-    branch: Option<String>,
-    stop: Vec<Step>,
-    pass: Vec<Step>,
+pub(super) struct Sentence {
+    pub id: String,
+    pub text: String,
+    pub checkable: bool,
+    pub files: Files,
+    pub branch: Option<String>,
+    pub stop: Vec<Step>,
+    pub pass: Vec<Step>,
     draft: Option<Value>,
 }
 

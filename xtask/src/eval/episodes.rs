@@ -119,7 +119,7 @@ pub(super) fn run(data: &Path, targets: &mut Targets) -> Result<()> {
         }
     }
     targets
-        .check(held.hits() >= 12, format!("{held} real corrections are held, with a model as the agent (target 12)"));
+        .check(held.hits() >= 17, format!("{held} real corrections are held, with a model as the agent (target 17)"));
     targets.check(wrong.hits() <= 1, format!("{wrong} stop an innocent step (target 1)"));
     Ok(())
 }

@@ -11,6 +11,7 @@ mod prompts;
 mod recall;
 mod steps;
 mod tally;
+mod written;
 
 use std::path::Path;
 
@@ -30,6 +31,7 @@ const PARTS: &[Part] = &[
     ("messages", messages::run),
     ("prompts", prompts::run),
     ("drafts", |data, targets| drafts::run(&data.join(".."), targets)),
+    ("written", |data, targets| written::run(&data.join(".."), targets)),
     ("episodes", episodes::run),
     ("transcripts", messages::transcripts),
     ("recall", recall::run),
