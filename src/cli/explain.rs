@@ -165,6 +165,9 @@ fn show_effects(effects: &Effects) {
     for change in effects.changes.iter().take(EFFECTS_SHOWN) {
         say!("  {} {}", ui::dim("changes"), ui::plain(change.path.display()));
     }
+    for read in effects.reads.iter().take(EFFECTS_SHOWN) {
+        say!("  {} {}", ui::dim("reads  "), ui::plain(read.path.display()));
+    }
 }
 
 fn explain_prompt(app: &App, prompt: &str, report: Report) -> Result<()> {

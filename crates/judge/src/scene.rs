@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::path::Path;
 
-use twiceshy_core::effect::{Change, Effects};
+use twiceshy_core::effect::{Change, Content, Effects};
 use twiceshy_core::event::Call;
 use twiceshy_core::rule::Rule;
 
@@ -45,17 +45,28 @@ impl<'a> Scene<'a> {
     /// A pattern is about the project's files, unless it starts with `~/`, or with `//` for the root of the disk.
     pub(crate) fn selects(&self, patterns: &[String], path: &Path) -> bool {
         let relative = self.world.relative(path);
+        let covers = |pattern: &str, name: &str| {
+            let is_in_it = || name.rsplit_once('/').is_some_and(|(folder, _)| glob::covers(pattern, folder));
+            glob::covers(pattern, name) && (!pattern.ends_with('/') || is_in_it() || self.may_be_a_folder(path))
+        };
         let covers_below = |base: &Path, pattern: &str| {
             path.strip_prefix(base)
-                .is_ok_and(|rest| glob::covers(&format!("/{pattern}"), &rest.to_string_lossy().replace('\\', "/")))
+                .is_ok_and(|rest| covers(&format!("/{pattern}"), &rest.to_string_lossy().replace('\\', "/")))
         };
         let matches = |pattern: &str| match (pattern.strip_prefix("~/"), pattern.strip_prefix("//")) {
             (Some(rest), _) => self.world.home().is_some_and(|home| covers_below(home, rest)),
             (_, Some(rest)) => covers_below(Path::new("/"), rest),
-            _ => relative.as_ref().is_some_and(|relative| glob::covers(pattern, relative)),
+            _ => relative.as_ref().is_some_and(|relative| covers(pattern, relative)),
         };
         let names_a_place = patterns.iter().any(|pattern| !pattern.starts_with('!'));
         (relative.is_some() || names_a_place) && glob::selects(patterns, matches)
+    }
+
+    /// Of something that is not on the disk, only `rm -r` would suggest that it is a folder.
+    fn may_be_a_folder(&self, path: &Path) -> bool {
+        let is_deleted = |change: &Change| change.path == path && change.content == Content::Deleted;
+        self.world.is_folder(path)
+            || self.call.is_some() && !self.world.exists(path) && self.effects.changes.iter().any(is_deleted)
     }
 
     /// Whether the rule's `paths` and `outside_tests` include this file.

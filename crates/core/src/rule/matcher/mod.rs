@@ -18,6 +18,7 @@ use super::shorthand::{List, list};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[expect(clippy::large_enum_variant, reason = "a rule has a few of these, and most are commands")]
 pub enum Matcher {
     /// A program that a call would run.
     Command(CommandMatcher),

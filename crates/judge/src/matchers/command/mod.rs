@@ -168,7 +168,8 @@ impl CommandKind<'_> {
             Route::Direct | Route::Remote => true,
             Route::Equivalent => {
                 let is_tool = scene.call.is_some_and(|call| call.command().is_none());
-                !form.subcommand.is_empty() && !(is_tool && is_recommended("mcp"))
+                let is_the_way_out = is_tool && is_recommended("mcp");
+                (!form.subcommand.is_empty() || !is_tool && !form.args.is_empty()) && !is_the_way_out
             }
             Route::Script => {
                 let is_an_act = !form.subcommand.is_empty() || !form.run.flags.is_empty() || self.0.input.is_some();
