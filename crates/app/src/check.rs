@@ -40,7 +40,7 @@ impl App {
             }
         };
         let checked = twiceshy_rules::check::check(project, project, &changes, base.as_deref())?;
-        checked.problems.iter().take(MAX_PROBLEMS).for_each(|problem| self.warn(&problem.to_string()));
+        checked.problems.iter().take(MAX_PROBLEMS).for_each(|problem| self.warn(problem.to_string()));
         Ok(checked)
     }
 }

@@ -1,6 +1,6 @@
 //! Diffs that are too large for one batch.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 
 use serde_json::{Value, json};
 use twiceshy_core::rule::{FileOp, Rule, Scope, Spec};
@@ -22,27 +22,28 @@ impl Diff for Large {
     }
 }
 
-fn judged(matchers: Value, diff: &Large, has_time: &dyn Fn() -> bool) -> (Vec<String>, Vec<(String, Skip)>) {
+fn judged(matchers: Value, diff: &Large, time_spent: &dyn Fn() -> f64) -> (Vec<String>, Vec<(String, Skip)>) {
     let spec = Spec { matchers: serde_json::from_value(matchers).unwrap(), ..Spec::default() };
     let source = ScopedRule { scope: Scope::Team, file: Default::default(), rule: Rule { spec, ..Rule::default() } };
     let index = compile(&[source], &[]);
     let DiffVerdict { hits, skipped } =
-        judge_diff(&Index::open(&index).unwrap(), diff, &Imagined::at("/app"), true, has_time).unwrap();
+        judge_diff(&Index::open(&index).unwrap(), diff, &Imagined::at("/app"), true, time_spent).unwrap();
     (hits.into_iter().flat_map(|hit| hit.findings).filter_map(|finding| finding.path).collect(), skipped)
 }
 
 #[test]
 fn a_line_that_moves_between_batches_is_not_new() {
     let diff = Large(&[("a", "", "TODO 1"), ("b", "", "TODO 2"), ("c", "TODO 1", ""), ("d", "", "TODO 1")]);
-    assert_eq!(judged(json!([{ "text": { "contains": "TODO" } }]), &diff, &|| true).0, ["b", "d"]);
+    assert_eq!(judged(json!([{ "text": { "contains": "TODO" } }]), &diff, &|| 0.0).0, ["b", "d"]);
 }
 
 #[test]
 fn when_time_runs_out_paths_are_still_judged_and_the_unread_files_are_named() {
     let diff = Large(&[("a", "", "TODO"), ("b", "", "TODO"), ("vendor/c", "", "")]);
-    let is_first = Cell::new(true);
+    // It is too late to group the files, and then there is time for one batch.
+    let readings = RefCell::new([0.5, 0.5].into_iter());
     let matchers = json!([{ "text": { "contains": "TODO" } }, { "path": "vendor/" }]);
-    let (found, skipped) = judged(matchers, &diff, &|| is_first.replace(false));
+    let (found, skipped) = judged(matchers, &diff, &|| readings.borrow_mut().next().unwrap_or(1.0));
     assert_eq!(found, ["vendor/c", "a"]);
     assert_eq!(skipped, [("b".into(), Skip::OutOfTime), ("vendor/c".into(), Skip::OutOfTime)]);
 }
@@ -50,14 +51,14 @@ fn when_time_runs_out_paths_are_still_judged_and_the_unread_files_are_named() {
 #[test]
 fn a_required_change_may_be_in_any_batch() {
     let matchers = json!([{ "require": { "change": "CHANGES", "when": "src/" } }]);
-    assert_eq!(judged(matchers.clone(), &Large(&[("src/a", "", "a"), ("b", "", "b")]), &|| true).0, ["src/a"]);
+    assert_eq!(judged(matchers.clone(), &Large(&[("src/a", "", "a"), ("b", "", "b")]), &|| 0.0).0, ["src/a"]);
     assert!(
-        judged(matchers, &Large(&[("src/a", "", "a"), ("b", "", "b"), ("CHANGES", "", "c")]), &|| true).0.is_empty()
+        judged(matchers, &Large(&[("src/a", "", "a"), ("b", "", "b"), ("CHANGES", "", "c")]), &|| 0.0).0.is_empty()
     );
 }
 
 #[test]
 fn what_moves_to_a_distant_file_is_not_removed() {
     let diff = Large(&[("a", "KEEP this line", ""), ("b", "KEEP that line", ""), ("c", "", "KEEP this line")]);
-    assert_eq!(judged(json!([{ "removal": { "text": { "contains": "KEEP" } } }]), &diff, &|| true).0, ["b"]);
+    assert_eq!(judged(json!([{ "removal": { "text": { "contains": "KEEP" } } }]), &diff, &|| 0.0).0, ["b"]);
 }

@@ -60,7 +60,7 @@ pub fn check(project: &Project, checkout: &Project, changes: &Changes, base: Opt
     rules.retain(|source| source.rule.action.stops());
 
     let disk = Disk::new(checkout, None, None).without_working_tree();
-    let verdict = judge_diff(&Index::open(&compile(&rules, &[]))?, changes, &disk, true, &|| true)?;
+    let verdict = judge_diff(&Index::open(&compile(&rules, &[]))?, changes, &disk, true, &|| 0.0)?;
     let (mut violations, mut reported) = (Vec::new(), HashSet::new());
     // Two editions of one rule may find the same place. The stronger comes first, and is the one reported.
     for hit in verdict.hits {

@@ -14,9 +14,8 @@ use twiceshy_store::{Disk, Project, clock};
 
 use super::wording;
 
-/// No further file is read this long after the turn ended. Finding the lines that only moved can take as long again,
-/// and the hook has eight seconds.
-const TIME_FOR_READING: Millis = 3500;
+/// The hook has eight seconds in all, and has yet to find the authors.
+const TIME_FOR_JUDGING: Millis = 6000;
 
 #[derive(Default)]
 pub(super) struct Scripted {
@@ -35,9 +34,9 @@ pub(super) fn judge(project: &Project, disk: &Disk, turn_ended: Millis) -> Resul
         scripted.gap = turn.is_unknown.then(|| wording::NO_STATUS.to_owned());
         return Ok(scripted);
     }
-    let has_time = || clock::now() - turn_ended < TIME_FOR_READING;
+    let time_spent = || (clock::now() - turn_ended) as f64 / TIME_FOR_JUDGING as f64;
     let mut compiled = Compiled::open(project, Check::EveryFile);
-    let mut verdict = compiled.read(|index| judge_diff(index, &turn.changes, disk, false, &has_time))?;
+    let mut verdict = compiled.read(|index| judge_diff(index, &turn.changes, disk, false, &time_spent))?;
 
     let mut generated: HashMap<String, bool> = HashMap::new();
     // A generator is the right way to make a protected file, and to update a lockfile.

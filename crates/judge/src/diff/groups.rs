@@ -1,6 +1,6 @@
 //! Finds the files of a diff that lines have moved between, so that they can be judged in one batch.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -10,7 +10,6 @@ use super::Diff;
 const MIN_LINE_BYTES: usize = 8;
 /// Files that come after this many changed lines stay on their own.
 const MAX_LINES: usize = 1 << 20;
-const FILES_BETWEEN_LOOKS_AT_THE_CLOCK: usize = 100;
 
 /// The hashes of the lines that a file has lost, and of those that it has gained.
 type Traffic = [Vec<u64>; 2];
@@ -18,9 +17,8 @@ type Traffic = [Vec<u64>; 2];
 /// Puts each of the files with these numbers into a group with the file that it shares the most moved lines with.
 pub(super) fn groups(diff: &dyn Diff, numbers: &[usize], has_time: &dyn Fn() -> bool) -> Vec<Vec<usize>> {
     let (mut files, mut lines): (Vec<Traffic>, usize) = (Vec::new(), 0);
-    for (place, &number) in numbers.iter().enumerate() {
-        let is_late = (place + 1) % FILES_BETWEEN_LOOKS_AT_THE_CLOCK == 0 && !has_time();
-        if numbers.len() == 1 || lines > MAX_LINES || is_late {
+    for &number in numbers {
+        if numbers.len() == 1 || lines > MAX_LINES || !has_time() {
             break;
         }
         let traffic = diff.texts(number).map(|(before, after)| traffic(&before, &after)).unwrap_or_default();
@@ -51,9 +49,17 @@ pub(super) fn groups(diff: &dyn Diff, numbers: &[usize], has_time: &dyn Fn() -> 
 }
 
 fn traffic(before: &str, after: &str) -> Traffic {
+    // Most lines of a large file stay as they are, at its start or its end.
+    let (mut old, mut new): (VecDeque<&str>, VecDeque<&str>) = (before.lines().collect(), after.lines().collect());
+    while !old.is_empty() && old.front() == new.front() {
+        _ = (old.pop_front(), new.pop_front());
+    }
+    while !old.is_empty() && old.back() == new.back() {
+        _ = (old.pop_back(), new.pop_back());
+    }
     let mut growth: HashMap<&str, isize> = HashMap::new();
-    for (text, step) in [(before, -1), (after, 1)] {
-        for line in text.lines().map(str::trim).filter(|line| line.len() >= MIN_LINE_BYTES) {
+    for (lines, step) in [(old, -1), (new, 1)] {
+        for line in lines.into_iter().map(str::trim).filter(|line| line.len() >= MIN_LINE_BYTES) {
             *growth.entry(line).or_default() += step;
         }
     }

@@ -25,6 +25,9 @@ const BATCH_BYTES: usize = 256 << 10;
 const MAX_BATCH_BYTES: usize = 768 << 10;
 /// Some matchers compare each file of a batch with all others, so a batch must not hold very many small ones.
 const BYTES_FOR_A_FILE: usize = 1 << 10;
+/// Grouping the files ends once this share of the time has gone, and reading them at this one.
+const TIME_FOR_GROUPING: f64 = 0.2;
+const TIME_FOR_READING: f64 = 0.8;
 /// A rule that has been broken this often is not tried on further files.
 const MAX_FINDINGS: usize = 10_000;
 
@@ -79,14 +82,14 @@ pub struct DiffVerdict {
     pub skipped: Vec<(String, Skip)>,
 }
 
-/// `has_time` is asked before each batch. A caller that judges obligations in another way leaves them out with
-/// `with_obligations`.
+/// `time_spent` gives the share of the caller's time that has gone, where 1 is all of it. A caller that judges
+/// obligations in another way leaves them out with `with_obligations`.
 pub fn judge_diff(
     index: &Index,
     diff: &dyn Diff,
     world: &dyn World,
     with_obligations: bool,
-    has_time: &dyn Fn() -> bool,
+    time_spent: &dyn Fn() -> f64,
 ) -> Result<DiffVerdict, Damaged> {
     let rules: Vec<ScopedRule> = index.rules().collect::<Result<_, _>>()?;
     let files = diff.files();
@@ -103,7 +106,7 @@ pub fn judge_diff(
     let readers = rules.iter().enumerate().filter(|(_, source)| !source.rule.is_advice());
     let readers = readers.filter_map(|(number, source)| Some((number, part_of(source, matchers::is_about_content)?)));
     let mut reading = Reading { index, diff, world, files: &files, rules: readers.collect(), hits: BTreeMap::new() };
-    let skipped = reading.run(&names, has_time)?;
+    let skipped = reading.run(&names, time_spent)?;
     reading.hits.into_iter().for_each(|(number, hit)| add_hit(&mut hits, number, hit));
 
     let with_whole_rule = |(number, mut hit): (usize, Hit)| {
@@ -169,19 +172,19 @@ struct Reading<'a> {
 
 impl Reading<'_> {
     /// Returns the files that were skipped.
-    fn run(&mut self, names: &Scene, has_time: &dyn Fn() -> bool) -> Result<Vec<(usize, Skip)>, Damaged> {
+    fn run(&mut self, names: &Scene, time_spent: &dyn Fn() -> f64) -> Result<Vec<(usize, Skip)>, Damaged> {
         let is_in_scope =
             |file: &DiffFile| self.rules.values().any(|source| names.is_file_in_scope(&source.rule, &file.path));
         let in_scope: Vec<bool> = self.files.iter().map(is_in_scope).collect();
         if !in_scope.contains(&true) {
             return Ok(Vec::new());
         }
-        let groups = groups::groups(self.diff, &self.files_to_read(), has_time);
+        let groups = groups::groups(self.diff, &self.files_to_read(), &|| time_spent() < TIME_FOR_GROUPING);
         // Each file's number, and whether it is the first of its group.
         let files = groups.into_iter().flat_map(|group| group.into_iter().enumerate().map(|(at, own)| (own, at == 0)));
         let mut files = files.peekable();
         let (mut skipped, mut batches) = (Vec::new(), Vec::new());
-        while files.peek().is_some() && has_time() {
+        while files.peek().is_some() && time_spent() < TIME_FOR_READING {
             let (mut bytes, mut batch) = (0, Vec::new());
             while let Some((number, _)) =
                 files.next_if(|&(_, is_first)| bytes < if is_first { BATCH_BYTES } else { MAX_BATCH_BYTES })
@@ -203,7 +206,7 @@ impl Reading<'_> {
         skipped.extend(files.map(|(number, _)| (number, Skip::OutOfTime)));
         skipped.retain(|&(number, _)| in_scope[number] && self.files[number].operation != FileOp::Delete);
         if batches.len() > 1 && !self.hits.is_empty() {
-            self.drop_moved_lines(batches)?;
+            self.drop_moved_lines(batches.into_iter().take_while(|_| time_spent() < 1.0))?;
         }
         Ok(skipped)
     }
@@ -280,9 +283,9 @@ impl Reading<'_> {
         Ok(())
     }
 
-    /// A matcher pairs the lines that move within a batch. What a batch gives up to the others is what the same
-    /// matcher finds when the batch is undone.
-    fn drop_moved_lines(&mut self, batches: Vec<Vec<usize>>) -> Result<(), Damaged> {
+    /// A matcher pairs the lines that move within a batch, and grouping keeps most such lines in one. What a batch
+    /// still gives up to the others is what the same matcher finds when the batch is undone.
+    fn drop_moved_lines(&mut self, batches: impl Iterator<Item = Vec<usize>>) -> Result<(), Damaged> {
         let line_of = |finding: &Finding| finding.place.as_ref().map(|place| place.source.trim().to_owned());
         let mut given_up: HashMap<(usize, String), usize> = HashMap::new();
         for (&number, hit) in &self.hits {
