@@ -139,8 +139,54 @@ fn only_looks(line: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use std::cell::Cell;
+
+    use twiceshy_core::rule::{Matcher, Rule, Scope, Spec};
+    use twiceshy_core::verdict::ScopedRule;
+
     use super::*;
-    use crate::Imagined;
+    use crate::{FileState, Imagined, Index, Subject, compile, judge};
+
+    fn result(call: Call) -> Record {
+        let (id, excerpt) = Default::default();
+        Record { at: 0, entry: Entry::Result { id, cwd: "/p".into(), call, status: Status::Succeeded, excerpt } }
+    }
+
+    /// Parsing `pnpm NAME` looks for the package's scripts, so the reads count the parses.
+    struct Counting(Vec<Record>, Cell<usize>);
+
+    impl World for Counting {
+        fn root(&self) -> &Path {
+            Path::new("/p")
+        }
+
+        fn read(&self, _: &Path) -> FileState {
+            self.1.set(self.1.get() + 1);
+            FileState::Missing
+        }
+
+        fn records(&self) -> &[Record] {
+            &self.0
+        }
+    }
+
+    #[test]
+    fn more_rules_parse_no_more_commands() {
+        let reads_under = |rules: usize| {
+            let rule = |number| {
+                let matchers = vec![Matcher::Require(format!("pnpm check-{number}").as_str().into())];
+                let rule = Rule { spec: Spec { matchers, ..Spec::default() }, ..Rule::default() };
+                ScopedRule { scope: Scope::Private, file: Default::default(), rule }
+            };
+            let index = compile(&(0..rules).map(rule).collect::<Vec<_>>(), &[]);
+            let world = Counting([Call::write("/p/a.ts", ""), Call::shell("pnpm other")].map(result).into(), 0.into());
+            let verdict = judge(&Index::open(&index).unwrap(), Subject::Finish { reply: "" }, &world).unwrap();
+            assert_eq!(verdict.hits.len(), rules);
+            world.1.get()
+        };
+        assert!(reads_under(1) > 0);
+        assert_eq!(reads_under(50), reads_under(1));
+    }
 
     #[test]
     fn only_plain_looking_is_skipped() {
@@ -155,10 +201,6 @@ mod tests {
     #[test]
     fn no_command_is_parsed_once_the_answer_is_known() {
         let calls = [Call::shell("rm old.ts"), Call::shell("rm new.ts"), Call::shell("git status")];
-        let result = |call| {
-            let (id, excerpt) = Default::default();
-            Record { at: 0, entry: Entry::Result { id, cwd: "/p".into(), call, status: Status::Succeeded, excerpt } }
-        };
         let (world, past) = (Imagined { records: calls.map(result).into(), ..Imagined::at("/p") }, Past::default());
         assert!(past.has_changed(&world, Reach::Turn, |_| true));
         let parsed = past.calls(&world, Reach::Turn).filter(|past| past.memo.effects.get().is_some());

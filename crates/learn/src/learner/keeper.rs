@@ -72,3 +72,35 @@ impl Known {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use twiceshy_core::rule::{Action, Matcher, Scope, Spec};
+    use twiceshy_rules::keep::Authority;
+    use twiceshy_store::Home;
+
+    use super::*;
+
+    #[test]
+    fn twins_namesakes_and_rivals_are_still_found() {
+        let folder = tempfile::tempdir().unwrap();
+        let project = Project::find(&Home { folder: folder.path().join("home"), user: None }, folder.path(), None);
+        let mut keeper = Keeper::default();
+        for (id, banned, instead, expected) in [
+            ("no-npm", "npm", Some("pnpm"), (Fate::New, "no-npm")),
+            ("no-curl", "curl", None, (Fate::New, "no-curl")),
+            ("never-curl", "curl", None, (Fate::Known, "no-curl")),
+            ("no-curl", "wget", None, (Fate::New, "no-curl-2")),
+            ("no-wget", "wget", None, (Fate::Known, "no-curl-2")),
+            ("no-pnpm", "pnpm", Some("yarn"), (Fate::Overruled, "no-npm")),
+        ] {
+            let (matchers, instead) = (vec![Matcher::Command(banned.into())], instead.map(str::to_owned));
+            let spec = Spec { action: Some(Action::Block), matchers, instead, ..Spec::default() };
+            let rule =
+                Rule { id: id.into(), text: format!("No {banned}."), action: Action::Block, spec, ..Rule::default() };
+            let kept =
+                keeper.keep(&project, &rule, &Terms::new(Scope::Private, Authority::Other), Mode::Apply).unwrap();
+            assert_eq!((kept.fate, kept.source.rule.id.as_str()), expected);
+        }
+    }
+}

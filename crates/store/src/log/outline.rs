@@ -19,7 +19,7 @@ const BLOCK_BYTES: u64 = 64 << 10;
 /// Older edits are left out, so that no amount of writing makes a log slow to read.
 const MAX_EDITS: usize = 1000;
 
-/// Every prompt and firing, this turn's calls, and of earlier turns the latest of each distinct result.
+/// Every prompt and warning, this turn's calls, and of earlier turns the latest of each distinct result.
 pub(super) fn read(file: File) -> io::Result<Vec<Record>> {
     let mut outline = Outline::default();
     for_lines_from_the_end(file, |line| outline.add(line))?;
@@ -38,6 +38,8 @@ struct Outline {
     answered: HashSet<u64>,
     /// Hashes of what the results of earlier turns say.
     results: HashSet<u64>,
+    /// Hashes of the ids of advice that has come up.
+    advice: HashSet<u64>,
 }
 
 impl Outline {
@@ -45,12 +47,20 @@ impl Outline {
         let record = match between(line, br#","kind":""#, b'"') {
             Some(kind @ (b"call" | b"result")) => self.call(line, kind == b"result"),
             Some(b"stop" | b"injected") if self.has_earlier_reply => None,
+            Some(b"fired") if self.is_repeated_advice(line) => None,
             _ => serde_json::from_slice(line).ok(),
         };
         let Some(record) = record else { return };
         self.has_earlier_reply |= self.has_passed_a_prompt && matches!(record.entry, Entry::Stop { .. });
         self.has_passed_a_prompt |= record.entry.starts_turn();
         self.records.push(record);
+    }
+
+    /// Advice can come up at every edit. Where those are thinned out, the latest firing of each rule is enough.
+    fn is_repeated_advice(&mut self, line: &[u8]) -> bool {
+        (self.has_passed_a_prompt || self.edits >= MAX_EDITS)
+            && between(line, br#","response":""#, b'"') == Some(b"advised")
+            && between(line, br#","rule":""#, b'"').is_some_and(|rule| !self.advice.insert(xxh3_64(rule)))
     }
 
     fn call(&mut self, line: &[u8], is_result: bool) -> Option<Record> {
@@ -163,6 +173,8 @@ fn for_lines_from_the_end(mut file: File, mut each: impl FnMut(&[u8])) -> io::Re
 mod tests {
     use twiceshy_core::event::{Agent, Author, Prompt};
     use twiceshy_core::patch::{Patched, Patching};
+    use twiceshy_core::record::{Firing, Response};
+    use twiceshy_core::rule::Action;
 
     use super::*;
     use crate::log::Log;
@@ -209,6 +221,17 @@ mod tests {
         let calls = [call_and_result(0, &test), call_and_result(1, &build), call_and_result(2, &test)].concat();
         let expected = [calls[3].clone(), calls[5].clone(), prompt("go on")];
         assert_eq!(outline_of(calls.into_iter().chain([prompt("go on")])), expected);
+    }
+
+    #[test]
+    fn earlier_turns_keep_every_warning_and_the_latest_advice() {
+        let fired = |response, call: &str| {
+            let (rule, fingerprint, what, instead) = Default::default();
+            Entry::Fired(Firing { rule, action: Action::Warn, response, call: call.into(), fingerprint, what, instead })
+        };
+        let kept =
+            [fired(Response::Denied, "b"), fired(Response::Denied, "c"), fired(Response::Advised, "d"), prompt("on")];
+        assert_eq!(outline_of([fired(Response::Advised, "a")].into_iter().chain(kept.clone())), kept);
     }
 
     #[test]

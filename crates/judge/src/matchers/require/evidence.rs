@@ -10,7 +10,7 @@ use twiceshy_core::text::one_line;
 use super::act::{Act, Outcome};
 use super::commands::Commands;
 use crate::content::language::{is_document, language_of};
-use crate::data::obligations::OUTPUT_ENDINGS;
+use crate::data::obligations::{OUTPUT_ENDINGS, OUTPUT_FOLDERS};
 use crate::past::{PastCall, Step};
 use crate::scene::Scene;
 use crate::world::Uncommitted;
@@ -109,11 +109,10 @@ impl<'a> Demand<'a> {
 
     /// Documents count only where the rule says which files it is about.
     pub(super) fn is_relevant(&self, path: &Path) -> bool {
-        let is_output = || OUTPUT_ENDINGS.iter().any(|ending| path.to_string_lossy().ends_with(ending));
         self.scene.selects(&self.act.wanted.when, path)
             && self.scene.is_file_in_scope(self.rule, path)
             && (self.names_files() || !is_document(path))
-            && (!self.act.wanted.when.is_empty() || !is_output())
+            && (!self.act.wanted.when.is_empty() || !is_output(&self.scene.shown(path)))
     }
 
     pub(super) fn names_files(&self) -> bool {
@@ -148,6 +147,10 @@ impl<'a> Demand<'a> {
             Lack::Unsuccessful(_) => format!("{subject} failed when it was last run"),
         }
     }
+}
+
+fn is_output(path: &str) -> bool {
+    OUTPUT_ENDINGS.iter().any(|ending| path.ends_with(ending)) || path.split('/').any(|name| OUTPUT_FOLDERS.has(name))
 }
 
 fn subject(wanted: &Requirement) -> String {
