@@ -19,7 +19,8 @@ const BLOCK_BYTES: u64 = 64 << 10;
 /// Older edits are left out, so that no amount of writing makes a log slow to read.
 const MAX_EDITS: usize = 1000;
 
-/// Every prompt and warning, this turn's calls, and of earlier turns the latest of each distinct result.
+/// Every prompt and warning, this turn's results, each call that has none, and of earlier turns the latest of each
+/// distinct result.
 pub(super) fn read(file: File) -> io::Result<Vec<Record>> {
     let mut outline = Outline::default();
     for_lines_from_the_end(file, |line| outline.add(line))?;
@@ -70,17 +71,17 @@ impl Outline {
             return None;
         }
         let id = xxh3_64(between(line, br#","id":""#, b'"')?);
-        let is_answered = !is_result && self.answered.contains(&id);
         let is_needed = if is_result {
             self.answered.insert(id);
             !self.has_passed_a_prompt || self.results.insert(xxh3_64(&line[memmem::find(line, br#","cwd":"#)?..]))
         } else {
-            !self.has_passed_a_prompt || !is_answered
+            // A result repeats its call.
+            !self.answered.contains(&id)
         };
         if !is_needed {
             return None;
         }
-        self.edits += usize::from(is_edit && !is_answered);
+        self.edits += usize::from(is_edit);
         match op {
             b"write" | b"edit" if !is_result => {
                 let key: &[u8] = if op == b"write" { br#","content":"# } else { br#","edits":"# };
@@ -198,8 +199,8 @@ mod tests {
     }
 
     #[test]
-    fn this_turn_is_whole_but_for_contents() {
-        let calls = |text: &str| {
+    fn calls_and_results_are_whole_but_for_contents() {
+        let calls = |text: &str, part: usize| {
             let files = ["a", "b"].map(|path| Patched { path: path.into(), change: Patching::Write(text.into()) });
             let command = Op::Shell { command: r#"echo ,"op":"write","content":"#.into(), background: true };
             let edit = if text.is_empty() { Vec::new() } else { vec![Default::default()] };
@@ -210,9 +211,10 @@ mod tests {
                 Call { tool: "Bash".into(), op: command },
                 Call { tool: "Read".into(), op: Op::Other { input: r#"{"file_path":"/p/a"}"#.into() } },
             ];
-            calls.iter().enumerate().flat_map(|(id, call)| call_and_result(id, call)).collect::<Vec<_>>()
+            calls.iter().enumerate().map(|(id, call)| call_and_result(id, call)[part].clone()).collect::<Vec<_>>()
         };
-        assert_eq!(outline_of(calls("text")), calls(""));
+        assert_eq!(outline_of(calls("text", 0)), calls("", 0));
+        assert_eq!(outline_of([calls("text", 0), calls("text", 1)].concat()), calls("", 1));
     }
 
     #[test]
@@ -236,10 +238,10 @@ mod tests {
 
     #[test]
     fn the_prompt_and_the_evidence_outlast_any_writing() {
-        let start = [vec![prompt("write")], call_and_result(0, &Call::shell("git pull")).into()].concat();
+        let start = [prompt("write"), call_and_result(0, &Call::shell("git pull"))[1].clone()];
         let write = |id| call_and_result(id, &Call::write(format!("/p/{id}.md"), "page ".repeat(500)));
         let outline = outline_of(start.iter().cloned().chain((1..=MAX_EDITS + 50).flat_map(write)));
-        assert_eq!(outline[..3], start);
-        assert!(outline.len() <= 3 + 2 * MAX_EDITS);
+        assert_eq!(outline[..2], start);
+        assert_eq!(outline.len(), 2 + MAX_EDITS);
     }
 }
