@@ -23,6 +23,7 @@ mod learn;
 mod mcp_client;
 mod memory;
 mod model;
+mod obligations;
 mod output;
 mod probation;
 mod progress;
