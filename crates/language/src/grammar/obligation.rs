@@ -3,7 +3,7 @@
 use twiceshy_core::rule::{Example, Examples, Matcher, Requirement, Since, Spec, Task};
 
 use super::check::with_true_examples;
-use super::form::Form;
+use super::form::{Fit, Form};
 use super::limits::folder_or_file;
 use super::path::{as_glob, sample_path};
 use super::{Check, step};
@@ -27,7 +27,8 @@ pub(super) fn read(sentence: Words, is_lasting: bool) -> Option<Check> {
 /// "Run the tests before committing", "never push unless the tests pass", "read a.md before editing src/".
 fn do_before(words: Words) -> Option<Vec<Requirement>> {
     let run = Form::RunBefore.read(words, |fit| step::runs(fit.get("what")?, &step::before(fit.get("moment")?)?));
-    run.or_else(|| Form::StepBefore.read(words, |fit| step::read(fit.get("step")?, &step::before(fit.get("moment")?)?)))
+    let moment = |fit: &Fit| fit.get("place").map_or_else(|| step::before(fit.get("moment")?), step::before_editing);
+    run.or_else(|| Form::StepBefore.read(words, |fit| step::read(fit.get("step")?, &moment(fit)?)))
 }
 
 /// "Run the tests after every change", "run `make gen` after changing api/", "always run `pnpm i` after `git pull`".

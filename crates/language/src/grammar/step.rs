@@ -20,6 +20,12 @@ pub(super) fn before(moment: Words) -> Option<Requirement> {
     })
 }
 
+/// The same for a change to the files that the words name.
+pub(super) fn before_editing(place: Words) -> Option<Requirement> {
+    let when = place.items().map(path).collect::<Option<_>>()?;
+    Some(Requirement { before: Requirement::EDIT.into(), when, ..Requirement::default() })
+}
+
 /// The patterns for the files in "editing src/". There are none if it is any file.
 pub(super) fn edited_files(moment: Words) -> Option<List> {
     Form::Editing
