@@ -1,4 +1,5 @@
-//! Turns the files of cues, names and forms into enums and sorted tables, so that the hook need not parse them at each prompt.
+//! Turns the files of cues, names and forms into enums and sorted tables, so that the hook need not read them at each
+//! prompt.
 //!
 //! A file has `[section]` lines, each a variant, with the comment above it as its doc. Under it are its entries, as
 //! `entry` or `entry = value`.

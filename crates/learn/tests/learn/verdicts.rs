@@ -5,14 +5,14 @@
 //! | Line | Meaning |
 //! |---|---|
 //! | `stop STEPS`, `pass STEPS` | The verdict on the last step. `▸` separates the steps |
-//! | `asked PROMPT ▸ STEP`, `unasked PROMPT ▸ STEP` | The step is stopped, and the prompt asks for it, or does not |
+//! | `asked PROMPT ▸ STEP`, `unasked PROMPT ▸ STEP` | Whether the prompt asks for the stopped step |
 //! | `id ID` | The rule's id |
 //! | `advice` | The grammar makes no check |
 //! | `standing`, `passing` | Typed in a conversation, the sentence makes a lasting check, or does not |
 //!
 //! The project is on `main`.
 //! A step is a shell command, `@path: content`, `@path: before ⇒ after`, `@read PATH`, `@tool NAME`,
-//! `@tool NAME: INPUT` or `@reply TEXT`. `⏎` is a line break, and `TEXT×N` at the end of a content repeats its last line.
+//! `@tool NAME: INPUT` or `@reply TEXT`. `⏎` is a line break, and `×N` after a content repeats its last line.
 
 use std::path::Path;
 
