@@ -7,7 +7,6 @@ pub(crate) mod reflog;
 mod status;
 
 use std::collections::HashSet;
-use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -115,9 +114,7 @@ pub fn commit(root: &Path, name: &str) -> Option<String> {
 
 /// Where git keeps the state of the checkout at `root`. Asking git would cost a process.
 pub(crate) fn state_folder(root: &Path) -> PathBuf {
-    let dot_git = root.join(".git");
-    let link = fs::read_to_string(&dot_git).unwrap_or_default();
-    link.strip_prefix("gitdir:").map_or(dot_git, |folder| root.join(folder.trim()))
+    crate::checkout::Checkout::at(root).map_or_else(|| root.join(".git"), |checkout| checkout.git_dir)
 }
 
 /// Whether `folder` is in the last commit, and a sparse checkout has left it out of the working tree.
