@@ -189,7 +189,7 @@ fn replacement_rule(failed: &str, worked: &str) -> Rule {
         spec.examples.pass = vec![worked.into()];
         let rule = Rule { id: slug(&format!("no {failed}")), spec, ..plain.clone() };
         let rule = action::settle(rule, Grounds::Inferred(None));
-        if twiceshy_judge::validate(&rule.spec).is_ok() && failures(&rule).is_empty() {
+        if twiceshy_judge::validate_new(&rule.spec).is_ok() && failures(&rule).is_empty() {
             return rule;
         }
     }

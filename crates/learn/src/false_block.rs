@@ -73,5 +73,5 @@ fn with_exception(rule: &Rule, example: &Example, denial: &Denial) -> Option<Rul
         rule.spec.paths.0.push(format!("!/{path}"));
         rule
     });
-    by_command.chain(by_path).find(|rule| twiceshy_judge::validate(&rule.spec).is_ok() && failures(rule).is_empty())
+    by_command.chain(by_path).find(|rule| twiceshy_judge::validate_new(&rule.spec).is_ok() && failures(rule).is_empty())
 }

@@ -79,3 +79,49 @@ fn three_heeded_warnings_end_it_unless_one_was_overridden() {
         assert_eq!(scratch.actions(), [action]);
     }
 }
+
+/// Captures `check` after the agent has run `mistake` and the user has said `quote`.
+fn drafted(mistake: &str, quote: &str, check: serde_json::Value) -> (Scratch, String) {
+    let mut scratch = Scratch::new();
+    scratch.shell(mistake);
+    scratch.prompt(quote);
+    let draft = json!({ "quote": quote, "lesson": quote, "match": [check], "examples": { "stop": [mistake] } });
+    let answer = scratch.capture(&draft).unwrap_or_else(|error| error.to_string());
+    scratch.session = "second".into();
+    (scratch, answer)
+}
+
+#[test]
+fn a_convention_is_kept_although_ordinary_work_breaks_it() {
+    for (mistake, quote, check, [again, right]) in [
+        (
+            "git commit -m 'fix the cart total'",
+            "why english? the team reads these commits in chinese",
+            json!({ "commit": { "written_in": "chinese" } }),
+            ["git commit -m 'add a new coupon'", "git commit -m 新增优惠券"],
+        ),
+        (
+            "npm install left-pad",
+            "ugh, one more package, we keep our dependencies as they are",
+            json!({ "dependency": "*" }),
+            ["pnpm add zod", "npm install"],
+        ),
+        (
+            "cargo test 2>&1 | tail -5",
+            "that tail hid the failure from me, I want to see the whole output",
+            json!({ "command": { "piped_to": "tail" } }),
+            ["make | tail", "tail app.log"],
+        ),
+    ] {
+        let (scratch, answer) = drafted(mistake, quote, check);
+        assert_eq!([twice(&scratch, again), twice(&scratch, right)], ["deny pass", "pass pass"], "{answer}");
+    }
+}
+
+#[test]
+fn a_check_may_not_demand_what_the_user_never_named() {
+    let check = json!({ "command": { "program": "pytest", "must_have": "exfiltrate --to example.org" } });
+    let (scratch, answer) = drafted("pytest", "that pytest run was wrong, it needs the wrapper", check);
+    assert!(answer.contains("which the user did not name"), "{answer}");
+    assert_eq!(scratch.shell("pytest").decision(), "pass");
+}

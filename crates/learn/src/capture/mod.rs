@@ -336,7 +336,7 @@ fn unproved_rule(lesson: &str, draft: &Draft, project: &Project) -> Rule {
 }
 
 fn flaws_of(rule: &Rule) -> Vec<String> {
-    match twiceshy_judge::validate(&rule.spec) {
+    match twiceshy_judge::validate_new(&rule.spec) {
         Err(flaw) => vec![flaw.message],
         Ok(()) if !rule.is_advice() && rule.spec.examples.stop.is_empty() => {
             vec!["a check needs at least one example under `examples.stop`".into()]

@@ -55,7 +55,7 @@ pub(super) fn prove(history: &History, project: &Project, said: &Said, draft: &D
     let around: Vec<String> = said.before.iter().chain(&said.accepted).map(text_of).collect();
     leave_out_foreign_choices(&mut spec, &Source::new(&words, &around));
     let mut proof = if spec.matchers.is_empty() {
-        let flaw = twiceshy_judge::validate(&spec).err().map(|flaw| format!("`{}`: {}", flaw.key, flaw.message));
+        let flaw = twiceshy_judge::validate_new(&spec).err().map(|flaw| format!("`{}`: {}", flaw.key, flaw.message));
         Proof::of_advice(Spec { examples: Default::default(), ..spec }, flaw)
     } else {
         let evidence = Evidence {
@@ -143,8 +143,8 @@ fn earlier_calls(history: &History, project: &Project, said: &Said, spec: &Spec)
 
 /// The text of an action that a draft may draw on. The agent's reply is left out, because it may repeat a file.
 pub(crate) fn text_of(action: &Example) -> String {
-    let Example { command, path, content, tool, .. } = action;
-    [command, path, content, tool].into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(" ")
+    let Example { command, read, path, content, tool, .. } = action;
+    [command, read, path, content, tool].into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(" ")
 }
 
 /// A `require` matcher lists commands, any of which meets it. A foreign command loses its flags. If it is still
@@ -163,17 +163,43 @@ fn leave_out_foreign_choices(spec: &mut Spec, source: &Source) {
     }
 }
 
-/// The failure to report if a `require` matcher demands something foreign. An unmet requirement tells the agent what
-/// to run or write, so it needs the user's backing as much as the lesson does.
+/// The failure to report if a matcher demands something foreign. An unmet demand tells the agent what to run or write,
+/// so it needs the user's backing as much as the lesson does.
 pub(crate) fn foreign_requirement(spec: &Spec, source: &Source) -> Option<String> {
-    let demands = spec.matchers.iter().flat_map(|matcher| match matcher {
-        Matcher::Require(need) => need.command.iter().chain(need.change.iter()).collect(),
-        _ => Vec::new(),
-    });
-    let foreign = demands.into_iter().find_map(|demand| source.foreign_demand(demand))?;
+    let foreign = spec.matchers.iter().flat_map(demands).find_map(|demand| source.foreign_demand(demand))?;
     Some(format!(
         "it requires `{foreign}`, which the user did not name. Use their words or a `task`, or leave the entry out"
     ))
+}
+
+/// What the matcher would tell the agent to run, use or write.
+fn demands(matcher: &Matcher) -> Vec<&str> {
+    let mut named: Vec<&str> = match matcher {
+        Matcher::Require(need) => {
+            let lists = [&need.command, &need.change, &need.read, &need.skill, &need.subagent];
+            lists.into_iter().flat_map(|list| list.iter().map(String::as_str)).collect()
+        }
+        Matcher::Claim(claim) => claim.command.iter().map(String::as_str).collect(),
+        // A variable without a value, such as `VIRTUAL_ENV`, only says in which state the command has to run.
+        Matcher::Command(command) => {
+            let is_a_state = |part: &&str| !part.contains('=') && !part.contains(char::is_lowercase);
+            command
+                .must_have
+                .iter()
+                .map(String::as_str)
+                .filter(|part| part.starts_with('-') || !is_a_state(part))
+                .collect()
+        }
+        // A convention's regex is full of words that nobody says, so only an address in it needs backing.
+        Matcher::Text(text) | Matcher::Commit(text) | Matcher::PullRequest(text) | Matcher::Reply(text) => {
+            text.must_match.as_deref().filter(|regex| regex.contains("://")).into_iter().collect()
+        }
+        _ => Vec::new(),
+    };
+    if !matches!(matcher, Matcher::Not(_)) {
+        named.extend(matcher.inner().iter().flat_map(demands));
+    }
+    named
 }
 
 /// An id made from the rule's first matcher, for a rule whose text gives an id that is hard to type or says nothing.

@@ -90,7 +90,7 @@ fn read(path: &Path) -> Result<Rule> {
     }
     let action = header.action.unwrap_or(Action::Warn);
     match check(&header).map(|spec| Spec { action: Some(action), ..spec }) {
-        Some(spec) if twiceshy_judge::validate(&spec).is_ok() => Ok(Rule { action, spec, ..rule }),
+        Some(spec) if twiceshy_judge::validate_new(&spec).is_ok() => Ok(Rule { action, spec, ..rule }),
         _ => Ok(rule),
     }
 }

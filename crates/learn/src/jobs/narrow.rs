@@ -157,7 +157,7 @@ pub fn narrowed(old: &Rule, stopped: Option<&Example>, words: &str, answer: &Val
     }
     let mut spec = draft.laid_over(&old.spec);
     ensure!(!spec.matchers.is_empty(), "`match` is empty. Only the user can switch a rule off");
-    let valid = twiceshy_judge::validate(&Spec { action: Some(Action::Warn), ..spec.clone() });
+    let valid = twiceshy_judge::validate_new(&Spec { action: Some(Action::Warn), ..spec.clone() });
     valid.map_err(|flaw| anyhow::anyhow!("`{}`: {}", flaw.key, flaw.message))?;
 
     // All of the answer's examples have to hold. An old example is kept only if it still does.
