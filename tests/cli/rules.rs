@@ -60,3 +60,11 @@ fn adopt_leaves_the_file_alone_and_follows_it() {
     scratch.ok(&["adopt", "--yes"]);
     assert_eq!(scratch.rules(), ["no-yarn block"]);
 }
+
+#[test]
+fn a_later_language_replaces_an_earlier_one() {
+    let scratch = Scratch::teaching(&["Always reply in English.", "Always write commit messages in English."]);
+    scratch.ok(&["teach", "Always reply in Chinese."]);
+    assert_eq!(scratch.stop("已修复购物车金额的取整问题。").decision(), "pass");
+    assert_eq!(scratch.shell("git commit -m 修复购物车金额的取整问题").decision(), "deny");
+}

@@ -1,19 +1,20 @@
 //! Tries one rule on its own, on its examples or on any call.
 
+use std::mem::{Discriminant, discriminant};
 use std::path::{Path, PathBuf};
 
 use twiceshy_core::effect::Run;
 use twiceshy_core::event::Call;
 use twiceshy_core::record::{Entry, Record, Status};
-use twiceshy_core::rule::{Example, Examples, Rule, Scope, Spec};
+use twiceshy_core::rule::{Example, Examples, Matcher, Rule, Scope, Spec, TextMatcher};
 use twiceshy_core::verdict::{Finding, ScopedRule};
 
 use crate::effects::effects;
 use crate::index::{Index, compile};
-use crate::matchers;
 use crate::validate::why_it_never_fires;
 use crate::verdict::{Subject, judge};
 use crate::world::{Imagined, World, absolute};
+use crate::{matchers, pattern};
 
 const ROOT: &str = "/project";
 
@@ -101,7 +102,7 @@ pub fn advised_name(rule: &Rule) -> Option<&str> {
     rule.spec.instead.as_deref()?.split(' ').next()
 }
 
-/// Whether one rule stops what the other says to use, so that the agent could obey neither.
+/// Whether one rule stops what the other says to use or demands, so that the agent could obey neither.
 pub fn contradicts(a: &Rule, b: &Rule) -> bool {
     let stops_advice = |rule: &Rule, other: &Rule| {
         rule.action.stops()
@@ -109,5 +110,32 @@ pub fn contradicts(a: &Rule, b: &Rule) -> bool {
             && replacement(other).is_some_and(|example| Trial::new(rule).on_example(&example).is_some())
     };
     let limits = |Rule { spec, .. }: &Rule| (spec.paths.clone(), spec.branches.clone(), spec.outside_tests);
-    limits(a) == limits(b) && (stops_advice(a, b) || stops_advice(b, a))
+    limits(a) == limits(b) && (stops_advice(a, b) || stops_advice(b, a) || have_opposite_demands(a, b))
+}
+
+/// Whether the rule is one that says how some text has to be.
+pub fn makes_a_demand(rule: &Rule) -> bool {
+    rule.action.stops() && demands(rule).next().is_some()
+}
+
+fn demands(rule: &Rule) -> impl Iterator<Item = (Discriminant<Matcher>, &TextMatcher)> {
+    let demands = rule.spec.matchers.iter().filter_map(|matcher| Some((discriminant(matcher), matcher.text()?)));
+    demands.filter(|(_, text)| text.written_in.is_some() || text.must_match.is_some())
+}
+
+/// Two languages for one text, or two patterns for how it starts, of which each stops what the other shows as right.
+fn have_opposite_demands(a: &Rule, b: &Rule) -> bool {
+    let stops_the_right_way = |rule: &Rule, other: &Rule| {
+        let (trial, right) = (Trial::new(rule), &other.spec.examples.pass);
+        right.iter().any(|example| trial.on_example(example).is_some())
+    };
+    let is_about_the_start = |text: &TextMatcher| text.must_match.as_ref().is_some_and(|regex| regex.starts_with('^'));
+    let clash = |one: &TextMatcher, other: &TextMatcher| match (&one.written_in, &other.written_in) {
+        _ if one.within != other.within => false,
+        (Some(one), Some(other)) => !pattern::is_same_language(one, other),
+        _ => [one, other].into_iter().all(is_about_the_start) && stops_the_right_way(a, b) && stops_the_right_way(b, a),
+    };
+    makes_a_demand(a)
+        && makes_a_demand(b)
+        && demands(a).any(|(kind, one)| demands(b).any(|(its_kind, other)| kind == its_kind && clash(one, other)))
 }

@@ -83,7 +83,7 @@ mod tests {
     #[test]
     fn only_a_call_that_succeeds_with_a_passing_summary_has_passed() {
         assert_eq!(status_of(false, "3 examples, 0 failures"), Status::Passed);
-        assert_eq!(status_of(false, "ok 1\nnot ok 2"), Status::Succeeded);
+        assert_eq!(status_of(false, "ok 1\nnot ok 2"), Status::Masked);
         assert_eq!(status_of(false, ""), Status::Succeeded);
         assert_eq!(status_of(true, "3 passed"), Status::Failed);
     }

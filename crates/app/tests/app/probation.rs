@@ -102,13 +102,13 @@ fn a_convention_is_kept_although_ordinary_work_breaks_it() {
         ),
         (
             "npm install left-pad",
-            "ugh, one more package, we keep our dependencies as they are",
+            "ugh, one more package. we never take on dependencies here",
             json!({ "dependency": "*" }),
             ["pnpm add zod", "npm install"],
         ),
         (
             "cargo test 2>&1 | tail -5",
-            "that tail hid the failure from me, I want to see the whole output",
+            "that tail hid the failure from me, I always want to see the whole output",
             json!({ "command": { "piped_to": "tail" } }),
             ["make | tail", "tail app.log"],
         ),

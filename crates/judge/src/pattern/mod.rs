@@ -164,6 +164,11 @@ pub(crate) fn never_fires(matcher: &TextMatcher) -> Option<String> {
     Some(format!("every match holds `{except}`, which is under `except`"))
 }
 
+/// Whether two values of `written_in` name one language.
+pub(crate) fn is_same_language(a: &str, b: &str) -> bool {
+    Tongue::named(a).map(Tongue::name) == Tongue::named(b).map(Tongue::name)
+}
+
 /// For a caller with one text to judge.
 pub(crate) fn fault<'t>(matcher: &'t TextMatcher, text: &'t str) -> Option<Fault<'t>> {
     TextPattern::new(matcher).ok()?.fault(text)

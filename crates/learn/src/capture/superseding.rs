@@ -20,7 +20,8 @@ pub(super) fn objection(said: &Said, rule: &Rule, book: &Rulebook) -> Option<Str
         if !said.is_latest || !speaks_of_it {
             return Some("the user did not just speak against the rule that it would replace".into());
         }
-        let names_replacement = rule.spec.instead.as_ref().is_some_and(|instead| message.mentions(instead));
+        let languages = rule.spec.matchers.iter().filter_map(|matcher| matcher.text()?.written_in.as_ref());
+        let names_replacement = rule.spec.instead.iter().chain(languages).any(|wanted| message.mentions(wanted));
         let is_reversed = names_replacement && contradicts(rule, old);
         let corrects_advice = old.is_advice() && said.is_a_correction();
         if !is_reversed && !corrects_advice && !is_as_strict(rule, old) {

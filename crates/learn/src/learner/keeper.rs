@@ -7,7 +7,7 @@ use twiceshy_core::Mode;
 use twiceshy_core::change::ChangeReason;
 use twiceshy_core::rule::Rule;
 use twiceshy_core::terms::{jaccard, terms_of};
-use twiceshy_judge::examples::contradicts;
+use twiceshy_judge::examples::{contradicts, makes_a_demand};
 use twiceshy_rules::keep::{Fate, Kept, Terms, is_twin};
 use twiceshy_rules::{Journal, Rulebook, Transaction};
 use twiceshy_store::Project;
@@ -68,7 +68,9 @@ impl Known {
                 is_twin(new, old)
             };
             let advises = new.spec.instead.is_some() || old.spec.instead.is_some();
-            is_alike || old.id.eq_ignore_ascii_case(&new.id) || advises && contradicts(new, old)
+            is_alike
+                || old.id.eq_ignore_ascii_case(&new.id)
+                || (advises || makes_a_demand(new)) && contradicts(new, old)
         })
     }
 }

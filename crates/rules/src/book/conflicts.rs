@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, HashMap};
 use twiceshy_core::event::Agent;
 use twiceshy_core::rule::{Action, Rule, Scope};
 use twiceshy_core::verdict::{RuleKey, ScopedRule};
-use twiceshy_judge::examples::{advised_name, banned_names, contradicts};
+use twiceshy_judge::examples::{advised_name, banned_names, contradicts, makes_a_demand};
 
 use super::{Listed, Problem, Rulebook, Winner};
 
@@ -62,6 +62,8 @@ enum Role {
     Banned,
     /// The one that it says to use.
     Advised,
+    /// It says how some text has to be. All such rules go by the empty name.
+    Demanding,
 }
 
 /// The rules' places in the book by the names in them, so that not every pair of rules has to be compared.
@@ -75,6 +77,9 @@ impl Names {
             add(Role::Id, &rule.id);
             banned_names(rule).for_each(|name| add(Role::Banned, name));
             advised_name(rule).into_iter().for_each(|name| add(Role::Advised, name));
+            if makes_a_demand(rule) {
+                add(Role::Demanding, "");
+            }
         }
         Self(places)
     }
@@ -106,7 +111,8 @@ fn losers_to(winner: usize, book: &Rulebook, names: &Names) -> BTreeMap<usize, C
     if rule.is_enabled() {
         let advising_its_ban = banned_names(rule).flat_map(|name| names.rules_with(Role::Advised, name));
         let banning_its_advice = advised_name(rule).into_iter().flat_map(|name| names.rules_with(Role::Banned, name));
-        for place in advising_its_ban.chain(banning_its_advice) {
+        let demanding_too = makes_a_demand(rule).then(|| names.rules_with(Role::Demanding, "")).into_iter().flatten();
+        for place in advising_its_ban.chain(banning_its_advice).chain(demanding_too) {
             let other = at(place);
             if other.rule.is_enabled() && narrowness(other) < narrowness(source) && contradicts(rule, &other.rule) {
                 losers.insert(place, Conflict::Contradiction);

@@ -45,16 +45,9 @@ impl Entry {
     /// Whether it says how all work of some sort has to be. Ordinary work breaks a convention until it is adopted.
     pub(super) fn is_a_convention(&self) -> bool {
         match self.main() {
-            Matcher::Text(text)
-            | Matcher::Anywhere(text)
-            | Matcher::Reply(text)
-            | Matcher::Commit(text)
-            | Matcher::PullRequest(text)
-            | Matcher::BranchName(text)
-            | Matcher::FileName(text) => text.makes_demands(),
             Matcher::Command(own) => own.has_shape() || own.message.as_ref().is_some_and(TextMatcher::makes_demands),
             Matcher::Dependency(own) => own.name == "*",
-            _ => false,
+            other => other.text().is_some_and(TextMatcher::makes_demands),
         }
     }
 

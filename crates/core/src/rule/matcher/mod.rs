@@ -65,6 +65,15 @@ pub enum Matcher {
 }
 
 impl Matcher {
+    /// The text that it bans or demands, if it is one of the kinds that judge a text.
+    pub fn text(&self) -> Option<&TextMatcher> {
+        match self {
+            Self::Text(text) | Self::FileName(text) | Self::BranchName(text) | Self::Anywhere(text) => Some(text),
+            Self::Commit(text) | Self::PullRequest(text) | Self::Reply(text) => Some(text),
+            _ => None,
+        }
+    }
+
     /// The matchers that this one combines.
     pub fn inner(&self) -> &[Matcher] {
         match self {
