@@ -27,7 +27,9 @@ fn stdout(command: &mut Command) -> Result<String> {
 pub(crate) fn build() -> Result<PathBuf> {
     let host = stdout(Command::new("rustc").args(["--print", "host-tuple"]))?;
     let flags = match OS {
-        "linux" | "windows" => "-C target-feature=+crt-static",
+        // `build.rs` says why the binary has a fixed address.
+        "linux" => "-C target-feature=+crt-static -C relocation-model=static",
+        "windows" => "-C target-feature=+crt-static",
         _ => "",
     };
     // With a target named, the flags do not reach build scripts and macros.
