@@ -8,6 +8,7 @@ use twiceshy_app::App;
 use twiceshy_app::check::{Changes, Checked, Skip, Violation};
 use twiceshy_core::Error;
 use twiceshy_core::rule::Action;
+use twiceshy_core::rule::{Matcher, TextMatcher};
 use twiceshy_core::text::count;
 
 use super::Next;
@@ -72,10 +73,15 @@ fn show(violation: &Violation) {
     let Violation { rule, finding } = violation;
     let place = ui::bold(format!("{}:{}:", violation.path(), violation.line()));
     say!("{place} {} {}: {}", ui::action(rule.action), ui::plain(&rule.id), ui::plain(rule.instruction()));
-    match &finding.place {
-        Some(place) => ui::underline(place),
-        None => say!("    {}", ui::plain(&finding.what)),
+    // A banned piece of text speaks for itself once it is underlined. A line that is only the place of a fault does not.
+    let is_about_the_line = |matcher: &Matcher| match matcher {
+        Matcher::Length(_) | Matcher::Removal(_) => false,
+        other => !other.text().is_some_and(TextMatcher::makes_demands),
+    };
+    if finding.place.is_none() || !rule.spec.matchers.iter().all(is_about_the_line) {
+        say!("    {}", ui::plain(&finding.what));
     }
+    finding.place.iter().for_each(ui::underline);
 }
 
 fn level(violation: &Violation) -> &'static str {

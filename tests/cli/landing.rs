@@ -141,3 +141,45 @@ fn a_folder_of_repositories_holds_them_to_its_rules() {
     scratch.git(&["init", "--quiet", "../work/api"]);
     assert_eq!(from(&scratch, &scratch.project.with_file_name("work"), bash("cd api && npm ci")), "deny");
 }
+
+#[test]
+fn the_tests_of_another_repository_meet_no_requirement() {
+    let scratch = Scratch::new();
+    scratch.team_rule("tested", "action: block\nmatch:\n  - require: { task: test, before: git commit }");
+    scratch.git(&["init", "--quiet", "../other"]);
+    scratch.agent_writes("a.ts", "a");
+    scratch.shell("cd ../other && npm test");
+    assert_eq!(scratch.shell("git commit -m a").decision(), "deny");
+    scratch.shell("npm test");
+    assert_eq!(scratch.shell("git commit -m a").decision(), "pass");
+}
+
+#[test]
+fn a_required_change_may_be_committed_on_the_branch() {
+    let scratch = Scratch::new();
+    let rule = "action: block\nmatch:\n  - require: { change: .changeset/, when: src/, before: gh pr create }";
+    scratch.team_rule("changeset", rule);
+    scratch.commit();
+    scratch.git(&["switch", "--quiet", "-c", "fix"]);
+    scratch.agent_writes("src/a.ts", "a");
+    assert_eq!(scratch.shell("gh pr create --fill").decision(), "deny");
+    scratch.write(".changeset/a.md", "Fix.");
+    scratch.commit();
+    assert_eq!(scratch.shell("gh pr create --fill").decision(), "pass");
+}
+
+#[test]
+fn a_save_during_the_wait_for_permission_is_not_the_agents() {
+    let scratch = Scratch::teaching(&["Never edit files in gen/."]);
+    scratch.write("gen/a.txt", "a");
+    scratch.commit();
+    scratch.prompt("Go on.");
+    let mut call = bash("python3 tool.py");
+    scratch.hook("PreToolUse", call.clone());
+    scratch.write("gen/a.txt", "the user's");
+    std::thread::sleep(std::time::Duration::from_millis(1200));
+    call["duration_ms"] = 20.into();
+    scratch.hook("PostToolUse", call);
+    let answer = scratch.stop("Done.");
+    assert!(answer.decision() == "pass" && answer.notice().contains("gen/a.txt"), "{answer:?}");
+}

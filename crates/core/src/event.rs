@@ -15,6 +15,8 @@ pub struct Event {
     pub session: String,
     pub cwd: PathBuf,
     pub transcript: Option<PathBuf>,
+    /// How long a finished call ran, without any wait for permission, if the client says so.
+    pub took: Option<crate::Millis>,
     pub kind: EventKind,
 }
 

@@ -107,6 +107,12 @@ pub trait World {
         &[]
     }
 
+    /// The files of the commits that were made during this conversation. With `on_branch`, also those of all other
+    /// commits that the current branch has and the main one lacks.
+    fn committed(&self, _on_branch: bool) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
     /// The names in a folder.
     fn entries(&self, _folder: &Path) -> Vec<String> {
         Vec::new()

@@ -76,6 +76,11 @@ pub fn from_yaml<T: serde::de::DeserializeOwned>(yaml: &str) -> Result<T, Unread
     serde_saphyr::from_str(yaml).map_err(|error| {
         let message = error.without_snippet().to_string();
         let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message).to_owned();
+        let message = match yaml.lines().any(|line| line.contains(": *") || line.contains("- *") || line.contains("[*"))
+        {
+            true => format!("{message}; a pattern that starts with `*` needs quotes"),
+            false => message,
+        };
         Unreadable { line: error.location().map_or(1, |location| location.line() as usize).max(1), message }
     })
 }

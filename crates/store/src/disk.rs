@@ -143,6 +143,18 @@ impl World for Disk<'_> {
         })
     }
 
+    fn committed(&self, on_branch: bool) -> Vec<PathBuf> {
+        let Some(first) = self.records().first().filter(|_| self.project.is_git()) else { return Vec::new() };
+        let ask = |arguments: &[&str]| git::run(&self.project.root, arguments).ok();
+        let since = format!("--since=@{}", first.at / 1000);
+        let mut names = ask(&["log", "-z", "--format=", "--name-only", "--no-merges", &since]).unwrap_or_default();
+        if on_branch {
+            let ranges = ["origin/HEAD...", "main...", "master..."];
+            names.extend(ranges.iter().find_map(|range| ask(&["diff", "-z", "--name-only", range, "--"])));
+        }
+        names.split('\0').filter(|name| !name.is_empty()).map(|name| self.project.root.join(name)).collect()
+    }
+
     fn changed_by_scripts(&self) -> &[Uncommitted] {
         self.changed_by_scripts.get_or_init(|| {
             let names = self.turn_changes().into_iter().flat_map(TurnChanges::files_of_the_agent);

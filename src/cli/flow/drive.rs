@@ -101,7 +101,7 @@ fn confirm_next_stage(run: &Run) -> Result<bool> {
     if run.state.phase != Phase::Running {
         return Ok(true);
     }
-    Ok(prompt::confirm(&format!("Go on with {}?", run.state.stage), true)?)
+    prompt::confirm(&format!("Go on with {}?", run.state.stage), true)
 }
 
 fn attempt(app: &App, run: &mut Run) -> Result<()> {

@@ -32,6 +32,7 @@ struct Payload<'a> {
     session_id: Option<String>,
     cwd: Option<PathBuf>,
     transcript_path: Option<PathBuf>,
+    duration_ms: Option<f64>,
     /// Only a subagent's events have this.
     agent_id: Option<String>,
     /// Cursor also runs these hooks. It has payloads and answers of its own, so twiceshy ignores it.
@@ -84,6 +85,7 @@ pub(super) fn decode(bytes: &[u8], is_attended: bool) -> Result<Option<Event>> {
         _ => return Ok(None),
     };
     Ok(Some(Event {
+        took: payload.duration_ms.map(|millis| millis as i64),
         session: payload.session_id.unwrap_or_default(),
         cwd: payload.cwd.unwrap_or_default(),
         transcript: payload.transcript_path,

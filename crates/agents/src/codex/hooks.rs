@@ -43,7 +43,13 @@ pub(super) fn decode(payload: &Value) -> Result<Option<Event>> {
         "SessionEnd" => EventKind::End,
         _ => return Ok(None),
     };
-    Ok(Some(Event { session: string_of(&payload["session_id"]), cwd, transcript: transcript.map(PathBuf::from), kind }))
+    Ok(Some(Event {
+        session: string_of(&payload["session_id"]),
+        cwd,
+        transcript: transcript.map(PathBuf::from),
+        took: None,
+        kind,
+    }))
 }
 
 fn prompt_in(payload: &Value, transcript: Option<&Path>) -> Result<Prompt> {

@@ -159,6 +159,9 @@ impl Turn<'_> {
         if self.adapter.abilities().notifies {
             self.release_context();
         }
+        if let Some(took) = self.event.took.filter(|_| call.path().is_none()) {
+            Baseline::after_call(&self.log, id, took);
+        }
         let status = twiceshy_agents::status_of(failed, output);
         let excerpt =
             if status == Status::Failed { twiceshy_core::text::clip(output, 4000).to_owned() } else { String::new() };

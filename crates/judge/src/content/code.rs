@@ -69,6 +69,11 @@ impl<'a> CodeSearch<'a> {
         needles_with_has(self.matcher)
     }
 
+    /// Whether `find` is likely to parse the side.
+    pub(crate) fn needs_tree(&self, side: &Side) -> bool {
+        self.as_plain_call(side.language).is_none() && !self.marks(side).is_empty()
+    }
+
     /// The matches that the change brings.
     pub(crate) fn added(&self, revision: &Revision) -> Vec<Range<usize>> {
         let found = self.find(&revision.after);

@@ -20,6 +20,9 @@ use crate::data::languages::{PROSE_NODE_KINDS, RUST_TEST_ATTRIBUTES};
 /// A text this short may be a fragment even if it parses without an error.
 const MAX_FRAGMENT_BYTES: usize = 2000;
 
+/// For less text than this, threads cost more than they save.
+const MIN_BYTES_FOR_THREADS: usize = 16 << 10;
+
 pub(crate) type Tree = AstGrep<StrDoc<SupportLang>>;
 
 #[derive(Clone)]
@@ -74,13 +77,36 @@ impl Side {
         self.text[self.line_start(at)..].lines().next().unwrap_or_default()
     }
 
+    /// Parses the sides on all cores, for a caller that is about to ask for each one's tree.
+    pub(crate) fn parse_together(mut sides: Vec<&Self>) {
+        sides.retain(|side| !side.embedded && side.parsed.tree.get().is_none());
+        let bytes: usize = sides.iter().map(|side| side.text.len()).sum();
+        if sides.len() < 2 || bytes < MIN_BYTES_FOR_THREADS {
+            return;
+        }
+        let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        std::thread::scope(|scope| {
+            let start = |share: &[&Self]| {
+                let texts: Vec<_> = share.iter().map(|side| (side.text.clone(), side.language)).collect();
+                let parse = |(text, language): &(String, _)| parse(text, *language);
+                std::thread::Builder::new().spawn_scoped(scope, move || texts.iter().map(parse).collect::<Vec<_>>())
+            };
+            let shares: Vec<_> = sides.chunks(sides.len().div_ceil(threads)).map(|own| (own, start(own))).collect();
+            for (share, worker) in shares {
+                // What no thread has parsed is parsed when it is asked for.
+                let trees = worker.ok().and_then(|worker| worker.join().ok()).unwrap_or_default();
+                share.iter().zip(trees).for_each(|(side, tree)| _ = side.parsed.tree.set(tree));
+            }
+        });
+    }
+
     pub(crate) fn tree(&self) -> Option<&Tree> {
         let parse = || if self.embedded { self.parse(&scripts_only(&self.text)) } else { self.parse(&self.text) };
         self.parsed.tree.get_or_init(parse).as_ref()
     }
 
     fn parse(&self, text: &str) -> Option<Tree> {
-        StrDoc::try_new(text, grammar(self.language?)?).ok().map(AstGrep::doc)
+        parse(text, self.language)
     }
 
     fn node_at(&self, at: usize) -> Option<Node<'_>> {
@@ -229,4 +255,8 @@ fn marks_test(attribute: &str) -> bool {
         && !attribute.contains("not(test")
         && !attribute.starts_with("#[cfg_attr")
         && words.any(|word| RUST_TEST_ATTRIBUTES.has(word))
+}
+
+fn parse(text: &str, language: Option<Language>) -> Option<Tree> {
+    StrDoc::try_new(text, grammar(language?)?).ok().map(AstGrep::doc)
 }

@@ -82,6 +82,8 @@ impl<'a> Kind<'a> for AllKind<'a> {
             judges_calls: all(|facts| facts.judges_calls),
             judges_replies: all(|facts| facts.judges_replies),
             is_about_files: all(|facts| facts.is_about_files),
+            // An exception may have to read a file too.
+            is_about_content: AnyKind(self.0).facts().is_about_content,
             ..AnyKind(&conditions).facts()
         }
     }

@@ -67,5 +67,8 @@ fn chosen_name(run: &Run) -> Option<&str> {
     let is_a_copy = run.words().any(|start| start.strip_suffix(name).is_some_and(|remote| remote.ends_with('/')))
         && run.words().next() != Some("worktree")
         && !run.has("--move");
-    (run.route != Route::Script && !is_a_copy && git::is_known(name)).then_some(name)
+    // These move a branch that is there, and choose no name.
+    let is_a_reset = run.words().next() == Some("branch") && run.has("--force") && !run.has("--move")
+        || ["main", "master"].contains(&name);
+    (run.route != Route::Script && !is_a_copy && !is_a_reset && git::is_known(name)).then_some(name)
 }

@@ -5,6 +5,7 @@ use twiceshy_core::verdict::Finding;
 
 use super::kind::{Facts, Kind, Opportunity, words_in};
 use crate::additions;
+use crate::content::Side;
 use crate::content::code::CodeSearch;
 use crate::content::language::{includes, language_of, may_hold_code};
 use crate::keys::{Lookups, Posting, Searched};
@@ -41,6 +42,11 @@ impl<'a> Kind<'a> for CodeKind<'a> {
 
     fn findings(&self, scene: &Scene, rule: &Rule) -> Vec<Finding> {
         let search = CodeSearch::new(self.0);
+        if scene.effects.changes.len() > 1 {
+            let covered = scene.changes_in_scope(rule).filter(|(_, change)| search.covers(&change.path));
+            let sides = covered.filter_map(|(number, _)| Some(&scene.revision(number)?.after));
+            Side::parse_together(sides.filter(|side| search.needs_tree(side)).collect());
+        }
         additions::findings(scene, rule, &|path, revision| {
             if search.covers(path) { search.added(revision) } else { Vec::new() }
         })

@@ -1,6 +1,6 @@
 //! `file_name`: the name of a file that would be created.
 
-use twiceshy_core::effect::Change;
+use twiceshy_core::effect::{Change, Content};
 use twiceshy_core::rule::{FileOp, Rule, Spec, TextMatcher};
 use twiceshy_core::verdict::Finding;
 
@@ -19,6 +19,13 @@ impl<'a> Kind<'a> for FileNameKind<'a> {
     }
 
     fn never_fires(&self, _: &Spec) -> Option<String> {
+        let has_folder =
+            [&self.0.contains, &self.0.regex].into_iter().flatten().any(|own| own.contains('/') && !own.contains("[^"));
+        if has_folder || self.0.contains.as_ref().is_some_and(|text| text.contains('*')) {
+            return Some(
+                "`file_name` takes text or a regex for a name without its folder; for a glob, use `path`".into(),
+            );
+        }
         pattern::never_fires(self.0)
     }
 
@@ -39,6 +46,10 @@ impl<'a> Kind<'a> for FileNameKind<'a> {
         let Ok(pattern) = TextPattern::new(as_regex.as_ref().unwrap_or(self.0)) else { return Vec::new() };
         let finding = |(number, change): (usize, &Change)| {
             let name = file_name(&change.path);
+            // What `mv` or `cp -r` makes under a name without an extension is most likely a folder.
+            if change.content == Content::Unknown && !name.contains('.') || scene.world.is_folder(&change.path) {
+                return None;
+            }
             let fault = pattern.fault(&name).filter(|_| path::operation(scene, change) == FileOp::Create)?;
             let created = path::finding(scene, number, "creates");
             Some(Finding { what: format!("{}, whose name {fault}", created.what), is_new_file: true, ..created })

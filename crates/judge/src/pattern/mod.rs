@@ -159,6 +159,9 @@ pub(crate) fn validate_name(matcher: &TextMatcher, kind: &str) -> Result<(), Str
 
 /// Why no text could match, if that is so.
 pub(crate) fn never_fires(matcher: &TextMatcher) -> Option<String> {
+    if matcher.regex.as_ref().is_some_and(|regex| regex.contains('\u{8}')) {
+        return Some("in double quotes, YAML reads `\\b` as a backspace; put the regex in single quotes".into());
+    }
     let text = matcher.contains.as_deref().filter(|_| !matcher.ignore_case).unwrap_or_default();
     let except = matcher.except.iter().find(|except| text.contains(except.as_str()))?;
     Some(format!("every match holds `{except}`, which is under `except`"))

@@ -10,6 +10,7 @@ const MIN_WORDS: usize = 3;
 const MIN_WORDS_IN_ONE_SCRIPT: usize = 12;
 /// A text with some of the wanted script is in another language only if it has this many times as much of another.
 const OUTWEIGHS: usize = 10;
+const OUTWEIGHS_LATIN: usize = 3;
 /// A Chinese or Japanese word has about two characters.
 const CHARACTERS_IN_A_WORD: usize = 2;
 
@@ -36,10 +37,15 @@ impl Tongue {
     }
 
     pub(super) fn is_not_that_of(self, text: &str) -> bool {
-        let (own, foreign): (Vec<Word>, Vec<Word>) = prose(text).into_iter().partition(|word| self.writes(word.script));
+        let (own, mut foreign): (Vec<Word>, Vec<Word>) =
+            prose(text).into_iter().partition(|word| self.writes(word.script));
+        // Under a line in the wanted language, a list may well be of commit subjects or of labels.
+        if own.iter().any(|word| !word.is_listed) {
+            foreign.retain(|word| !word.is_listed);
+        }
         let (own_count, foreign_count) = (weight(&own), weight(&foreign));
         // Latin letters turn up in every language, and other scripts hardly do.
-        let factor = if self.writes(Script::Latin) { 1 } else { OUTWEIGHS };
+        let factor = if self.writes(Script::Latin) { OUTWEIGHS_LATIN } else { OUTWEIGHS };
         if foreign_count >= MIN_WORDS && foreign_count > own_count * factor {
             return true;
         }
@@ -65,6 +71,8 @@ impl Tongue {
 struct Word<'a> {
     text: &'a str,
     script: Script,
+    /// It is in an item of a list.
+    is_listed: bool,
 }
 
 fn weight(words: &[Word]) -> usize {
@@ -77,14 +85,16 @@ fn weight(words: &[Word]) -> usize {
 /// The words that the author chose: none from code, quotations, trailers, paths or names.
 fn prose(text: &str) -> Vec<Word<'_>> {
     let lines = outside_fences(text).filter(|line| !line.trim_start().starts_with('>') && !is_trailer(line));
-    let unquoted = lines.flat_map(|line| line.split('`').step_by(2));
-    let unquoted = unquoted.flat_map(|piece| piece.split(['"', '“', '”', '「', '」']).step_by(2));
+    lines.flat_map(words_of).collect()
+}
+
+fn words_of(line: &str) -> impl Iterator<Item = Word<'_>> {
+    let is_listed = ["- ", "* "].iter().any(|bullet| line.trim_start().starts_with(bullet));
+    let unquoted = line.split('`').step_by(2).flat_map(|piece| piece.split(['"', '“', '”', '「', '」']).step_by(2));
     let words = unquoted.flat_map(str::split_whitespace).flat_map(split_at_script);
     let words = words.map(|word| word.trim_matches(|c: char| !c.is_alphanumeric() && !"/_-$@=".contains(c)));
-    words
-        .filter(|word| is_plain(word))
-        .filter_map(|text| Some(Word { text, script: whatlang::detect_script(text)? }))
-        .collect()
+    let word = move |text| Some(Word { text, script: whatlang::detect_script(text)?, is_listed });
+    words.filter(|word| is_plain(word)).filter_map(word)
 }
 
 fn outside_fences(text: &str) -> impl Iterator<Item = &str> {

@@ -48,7 +48,12 @@ fn commit_message(run: &Run, from_file: Option<&str>) -> Option<Message> {
         return None;
     }
     let sign_off = run.has("--signoff").then_some(SIGN_OFF);
-    let trailers: Vec<&str> = sign_off.into_iter().chain(run.values("--trailer")).collect();
+    // Git writes `Key=value` as `Key: value`.
+    let written = |trailer: &str| match trailer.split_once('=').filter(|(key, _)| !key.contains(':')) {
+        Some((key, value)) => format!("{key}: {value}"),
+        None => trailer.to_owned(),
+    };
+    let trailers: Vec<String> = sign_off.into_iter().chain(run.values("--trailer")).map(written).collect();
     let text = format!("{}\n\n{}", paragraphs.join("\n\n"), trailers.join("\n"));
     let text = text.trim_start_matches(['\r', '\n']);
     let (subject, body) = text.split_once('\n').unwrap_or((text, ""));

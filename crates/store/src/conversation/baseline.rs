@@ -38,6 +38,10 @@ const NOTES: &str = "tree";
 const BUSY: &str = "tree-busy";
 /// This file exists from a call that can own a change until the next look.
 const UNSEEN: &str = "tree-unseen";
+/// Each line has the earliest time at which a call really began, and the call's id.
+const BEGUN: &str = "tree-begun";
+/// A client reports a call's result this much later at most.
+const REPORTING_DELAY: Millis = 1000;
 
 #[derive(Serialize, Deserialize)]
 enum Note {
@@ -66,7 +70,7 @@ impl Baseline {
     /// Forgets the last turn.
     pub fn clear(log: &Log) {
         // Most turns leave none of them.
-        [NOTES, BUSY, UNSEEN].iter().for_each(|extension| _ = fs::remove_file(log.companion(extension)));
+        [NOTES, BUSY, UNSEEN, BEGUN].iter().for_each(|extension| _ = fs::remove_file(log.companion(extension)));
     }
 
     /// Takes the notes that this call needs, if any. A failure only leaves the call's changes in doubt.
@@ -82,6 +86,22 @@ impl Baseline {
             let names = reach.named.iter().filter(|path| path.is_file()).filter_map(|path| world.relative(path));
             let _ = Self::load(log).add(project, log, names.collect(), None, Millis::MAX);
         }
+    }
+
+    /// Notes that a call ran for only `took`. Until then it waited for the user, who may have been saving files.
+    pub fn after_call(log: &Log, id: &str, took: Millis) {
+        if log.companion(UNSEEN).exists()
+            && let Ok(mut file) = files::open_for_append(&log.companion(BEGUN))
+        {
+            let _ = files::append_line(&mut file, format!("{} {id}", clock::now() - took - REPORTING_DELAY).as_bytes());
+        }
+    }
+
+    /// What `after_call` has noted, by the calls' ids.
+    pub(super) fn real_starts(log: &Log) -> HashMap<String, Millis> {
+        let text = fs::read_to_string(log.companion(BEGUN)).unwrap_or_default();
+        let notes = text.lines().filter_map(|line| line.split_once(' '));
+        notes.filter_map(|(at, id)| Some((id.to_owned(), at.parse().ok()?))).collect()
     }
 
     pub(super) fn load(log: &Log) -> Self {

@@ -11,6 +11,7 @@ use twiceshy_core::event::Call;
 use twiceshy_core::record::{Entry, Record, Response};
 use twiceshy_judge::World;
 
+use super::baseline::Baseline;
 use super::reach::Reach;
 use super::turn_changes::Author;
 use crate::files::{CLOCK_TICK, Times};
@@ -22,7 +23,10 @@ const MAX_TURN_BYTES: usize = 16 << 20;
 const MAX_OTHER_BYTES: usize = 1 << 20;
 
 struct Window {
+    id: String,
     start: Millis,
+    /// Later than `start` if the call is known to have waited for permission.
+    real_start: Millis,
     end: Millis,
     reach: Reach,
 }
@@ -44,7 +48,11 @@ impl Windows {
             let has = |field: &str| memmem::find(turn, field.as_bytes()).is_some();
             if has(r#""op":"shell""#) || has(r#""tool":"mcp"#) { log::parse(turn) } else { Vec::new() }
         });
-        let windows = Self::new(Self::of(&records, 0, world));
+        let (mut windows, real_starts) = (Self::of(&records, 0, world), Baseline::real_starts(log));
+        for window in &mut windows {
+            window.real_start = real_starts.get(&window.id).map_or(window.start, |&at| at.max(window.start));
+        }
+        let windows = Self::new(windows);
         windows.all.iter().any(|window| window.reach.strongest() != Author::Other).then_some(windows)
     }
 
@@ -75,7 +83,7 @@ impl Windows {
 
     fn of(records: &[Record], since: Millis, world: &dyn World) -> Vec<Window> {
         let mut windows = Vec::new();
-        for Timed { call, cwd, start, end, turn_end } in timed_calls(records) {
+        for Timed { id, call, cwd, start, end, turn_end } in timed_calls(records) {
             if turn_end < since {
                 continue;
             }
@@ -93,7 +101,13 @@ impl Windows {
                 reach.of_named = reach.of_named.min(Author::Unsure);
             }
             if reach.touches_files || !reach.named.is_empty() {
-                windows.push(Window { start, end: end.unwrap_or(turn_end), reach });
+                windows.push(Window {
+                    id: id.to_owned(),
+                    start,
+                    real_start: start,
+                    end: end.unwrap_or(turn_end),
+                    reach,
+                });
             }
         }
         windows
@@ -108,7 +122,7 @@ impl Windows {
         let mut author = Author::Other;
         for window in self.during(&time) {
             let is_named = window.reach.names(path);
-            let is_inside = window.start - CLOCK_TICK <= *time.start() && *time.end() <= window.end;
+            let is_inside = window.real_start - CLOCK_TICK <= *time.start() && *time.end() <= window.end;
             let own = if is_named { window.reach.of_named } else { window.reach.elsewhere };
             if is_named && is_inside && own == Author::Other {
                 return Author::Other;
@@ -153,6 +167,7 @@ fn read_end(log: &Path, length: usize, parse: impl Fn(&[u8]) -> Vec<Record>) -> 
 }
 
 struct Timed<'a> {
+    id: &'a str,
     call: &'a Call,
     cwd: &'a Path,
     start: Millis,
@@ -171,7 +186,7 @@ fn timed_calls(records: &[Record]) -> Vec<Timed<'_>> {
         match entry {
             Entry::Call { id, call, cwd } => {
                 running.push((id, calls.len()));
-                calls.push(Some(Timed { call, cwd, start: *at, end: None, turn_end: Millis::MAX }));
+                calls.push(Some(Timed { id, call, cwd, start: *at, end: None, turn_end: Millis::MAX }));
             }
             Entry::Result { id, call, .. } => {
                 let is_same =

@@ -55,6 +55,11 @@ impl<'a> Kind<'a> for CommandKind<'a> {
         if let Some(operator) = words.find(|word| ["&&", "||", ";", ">", ">>"].contains(word)) {
             return Some(format!("`{operator}` is the shell's, and no word of a command; use `all` or `path`"));
         }
+        if let Some(word) =
+            subcommand.iter().flat_map(|own| own.split(' ')).find(|word| word.contains('*') && *word != "*")
+        {
+            return Some(format!("a `subcommand` is no pattern; put `{word}` under `args`"));
+        }
         if let Some(arg) = args.iter().find(|arg| args.contains(&format!("!{arg}"))) {
             return Some(format!("`args` has both `{arg}` and `!{arg}`"));
         }
@@ -152,7 +157,7 @@ impl CommandKind<'_> {
     fn only_reads_manual(&self, run: &Run) -> bool {
         let asks_for_version = run.has("--version") && run.operands.is_empty();
         match self.0.has_shape() {
-            true => !self.0.program.is_empty() && (run.has("--help") || asks_for_version),
+            true => !self.0.program.is_empty() && (run.has("--help") || run.has("--dry-run") || asks_for_version),
             false => run.has("--help") && !(self.0.subcommand.is_empty() && self.0.flags.is_empty()),
         }
     }

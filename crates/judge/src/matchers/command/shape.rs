@@ -4,6 +4,7 @@ use twiceshy_core::effect::{Route, Run};
 use twiceshy_core::rule::{CommandMatcher, List};
 
 use super::form::Form;
+use crate::data::programs::ARGUMENT_FEEDERS;
 use crate::scene::Scene;
 use crate::{glob, pattern};
 
@@ -30,6 +31,9 @@ pub(super) fn matched(matcher: &CommandMatcher, scene: &Scene, run: &Run) -> Opt
         words += &format!(" without `{missing}`");
     }
     if let Some(absent) = matcher.args.iter().find_map(|arg| arg.strip_prefix('!')) {
+        // `xargs` and its kin add arguments that the line does not show.
+        let mut wrappers = std::iter::successors(Some(run), |run| scene.effects.runs.get(run.wrapper?)).skip(1);
+        (!wrappers.any(|wrapper| ARGUMENT_FEEDERS.has(&wrapper.program))).then_some(())?;
         words += &format!(" with no argument like `{absent}`");
     }
     if let Some(input) = &matcher.input {

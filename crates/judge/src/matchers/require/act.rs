@@ -119,7 +119,9 @@ impl<'a> Act<'a> {
 
     fn run_in(&self, past: &PastCall) -> Option<Attempt> {
         let (status, runs) = (past.status?, &past.effects().runs);
-        let is_proof = |run: &Run| self.is_run(run) || self.is_unknown_test(run, status, runs);
+        // The tests of another repository say nothing about this one. A named command may well have to run elsewhere.
+        let is_here = |run: &Run| self.wanted.task.is_none() || self.scene.world.answers_for(run.cwd.as_deref());
+        let is_proof = |run: &Run| (self.is_run(run) || self.is_unknown_test(run, status, runs)) && is_here(run);
         let own: Vec<usize> = (0..runs.len()).filter(|&number| is_proof(&runs[number])).collect();
         let outcomes = own.iter().map(|&number| outcome(past.call, status, runs, number));
         let outcome = if status == Status::Failed { outcomes.max() } else { outcomes.min() }?;

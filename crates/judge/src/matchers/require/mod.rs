@@ -13,7 +13,7 @@ mod readable;
 pub(super) use act::Act;
 use commands::Commands;
 pub(super) use evidence::Demand;
-use twiceshy_core::rule::{CommandMatcher, Requirement, Rule, Since, ToolMatcher};
+use twiceshy_core::rule::{CommandMatcher, Requirement, Rule, Since, Spec, ToolMatcher};
 use twiceshy_core::verdict::Finding;
 
 use super::command::CommandKind;
@@ -50,6 +50,18 @@ impl<'a> Kind<'a> for RequireKind<'a> {
             return Err("with `since: edit` the file would have to be read again for each edit; use `turn`".into());
         }
         Ok(())
+    }
+
+    fn never_fires(&self, _: &Spec) -> Option<String> {
+        let meant = |word: &str| match word {
+            "commit" | "push" | "merge" => Some(format!("git {word}")),
+            "stop" | "done" | "end" | "reply" => Some(Requirement::FINISH.into()),
+            "write" | "editing" | "change" => Some(Requirement::EDIT.into()),
+            "pr" | "pull-request" => Some("gh pr create".into()),
+            _ => None,
+        };
+        let (word, meant) = self.0.before.iter().find_map(|word| Some((word, meant(word.trim())?)))?;
+        Some(format!("`{word}` under `before` would be the name of a program; write `{meant}`"))
     }
 
     fn postings(&self) -> Vec<Posting> {

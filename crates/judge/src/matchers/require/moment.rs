@@ -195,10 +195,19 @@ impl<'a> Demand<'a> {
         }
         let lack = self.lack(since, || self.unseen(moment)).or_else(|| self.cutoff_in_call(moment, since))?;
         let counts_uncommitted = !wanted.change.is_empty() && wanted.after.is_empty() && since == Since::Conversation;
-        if counts_uncommitted && self.scene.world.uncommitted().iter().any(|file| self.act.is_change(&file.path)) {
+        if counts_uncommitted && self.is_in_the_repository(moment) {
             return None;
         }
         Some(if in_call == InCall::Unawaited { Lack::NotAwaited } else { lack })
+    }
+
+    /// Whether the wanted change is there already. Each commit needs its own, and anything else only one on the branch.
+    fn is_in_the_repository(&self, moment: Moment) -> bool {
+        let world = self.scene.world;
+        let gates_commits = self.act.wanted.before.iter().any(|gate| gate.trim() == "git commit");
+        world.uncommitted().iter().any(|file| self.act.is_change(&file.path))
+            || !matches!(moment, Moment::Diff(_))
+                && world.committed(!gates_commits).iter().any(|path| self.act.is_change(path))
     }
 
     fn done_in_call(&self, moment: Moment) -> InCall {
