@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::effect::Effects;
 use crate::rule::{Action, Rule, Scope};
 
 /// A rule in force, with the place it came from.
@@ -63,8 +64,8 @@ pub struct Verdict {
     pub teaches: Option<Vec<String>>,
     /// Set when the call is past a stated limit, and so was not judged.
     pub unjudged: Option<String>,
-    /// The folders that the call acts in. The projects that they are in have a say too.
-    pub places: Vec<PathBuf>,
+    /// What the call would do, if it was judged. It is kept so that no later step has to parse the call again.
+    pub effects: Effects,
 }
 
 impl Verdict {

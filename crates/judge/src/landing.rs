@@ -14,8 +14,8 @@ use crate::world::{Branch, absolute};
 /// A call that acts in more folders than this is judged by the projects of the first ones.
 const MAX_PLACES: usize = 32;
 
-/// The folders that the effects land in.
-pub(crate) fn places(effects: &Effects) -> Vec<PathBuf> {
+/// The folders that the effects land in. The projects that they are in have a say in the verdict.
+pub fn places(effects: &Effects) -> Vec<PathBuf> {
     let files = effects.changes.iter().map(|change| &change.path).chain(effects.reads.iter().map(|read| &read.path));
     let folders =
         effects.runs.iter().filter_map(|run| run.cwd.as_deref()).chain(files.filter_map(|file| file.parent()));

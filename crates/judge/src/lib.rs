@@ -37,6 +37,7 @@ pub use diff::{Diff, DiffFile, DiffVerdict, Skip, judge_diff};
 pub use effects::effects;
 pub use guard::WORKTREES;
 pub use index::{Damaged, Haystack, Index, compile};
+pub use landing::places;
 pub use rule::holds_here;
 pub use shell::PastLimit;
 pub use validate::{Flaw, validate, validate_new};

@@ -30,7 +30,6 @@ pub fn judge(index: &Index, subject: Subject, world: &dyn World) -> Result<Verdi
             Ok(effects) => {
                 verdict.loosens = guard::loosening(&effects, world);
                 verdict.teaches = guard::teaching(&effects);
-                verdict.places = crate::landing::places(&effects);
                 Scene::new(effects, Some(call), None, world)
             }
             Err(limit) => return Ok(Verdict { unjudged: Some(limit.to_string()), ..verdict }),
@@ -39,6 +38,7 @@ pub fn judge(index: &Index, subject: Subject, world: &dyn World) -> Result<Verdi
         Subject::Finish { reply } => Scene::new(Effects::default(), None, Some(reply), world),
     };
     verdict.hits = hits(index, &scene)?;
+    verdict.effects = scene.effects;
     Ok(verdict)
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use twiceshy_core::rule::Scope;
 use twiceshy_core::verdict::Verdict;
-use twiceshy_judge::{Damaged, Subject};
+use twiceshy_judge::{Damaged, Subject, places};
 use twiceshy_store::{Disk, Project};
 
 use crate::cache::{Check, Compiled};
@@ -15,7 +15,8 @@ impl Compiled<'_> {
     pub fn judge_everywhere<'s>(&mut self, subject: impl Fn() -> Subject<'s>, disk: &Disk) -> Result<Verdict, Damaged> {
         let mut verdict = self.judge(&subject, disk)?;
         let mut others: BTreeMap<String, (Project, bool)> = BTreeMap::new();
-        for (other, is_innermost) in verdict.places.iter().flat_map(|place| self.project.others_around(place)) {
+        for (other, is_innermost) in places(&verdict.effects).iter().flat_map(|place| self.project.others_around(place))
+        {
             others.entry(other.id.clone()).or_insert((other, false)).1 |= is_innermost;
         }
         for (other, is_innermost) in others.values() {

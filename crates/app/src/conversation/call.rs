@@ -57,7 +57,7 @@ impl Turn<'_> {
         }
         if compiled.notes.watches_files && self.project.is_git() {
             let disk = Disk::new(self.project, Some(self.agent), None);
-            Baseline::before_call(self.project, &self.log, call, &self.event.cwd, &disk);
+            Baseline::before_call(self.project, &self.log, call, &verdict, &self.event.cwd, &disk);
         }
         Ok(())
     }

@@ -13,6 +13,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use twiceshy_core::Millis;
 use twiceshy_core::event::Call;
+use twiceshy_core::verdict::Verdict;
 use twiceshy_judge::World;
 
 use super::reach::Reach;
@@ -74,8 +75,8 @@ impl Baseline {
     }
 
     /// Takes the notes that this call needs, if any. A failure only leaves the call's changes in doubt.
-    pub fn before_call(project: &Project, log: &Log, call: &Call, cwd: &Path, world: &dyn World) {
-        let reach = Reach::of(call, cwd, world);
+    pub fn before_call(project: &Project, log: &Log, call: &Call, verdict: &Verdict, cwd: &Path, world: &dyn World) {
+        let reach = Reach::of_judged(call, verdict, cwd, world);
         let can_own = reach.strongest() == Author::Agent;
         // A call that gives files new times would hide who changed them before.
         let would_hide = || log.companion(UNSEEN).exists();

@@ -6,6 +6,7 @@ use twiceshy_core::Millis;
 use twiceshy_core::effect::{Change, Content, Effects, Route, Run};
 use twiceshy_core::event::{Call, Op};
 use twiceshy_core::rule::Task;
+use twiceshy_core::verdict::Verdict;
 use twiceshy_judge::programs::{family, performs};
 use twiceshy_judge::{World, absolute, effects};
 
@@ -54,6 +55,16 @@ impl Reach {
             Op::Other { input } if call.tool.starts_with("mcp") => Self::of_mcp(&call.tool, input, cwd, world),
             Op::Patch { files } => edit(files.iter().map(|file| absolute(cwd, &file.path)).collect()),
             _ => edit(call.path().map(|path| absolute(cwd, path)).into_iter().collect()),
+        }
+    }
+
+    /// The same for a call that has just been judged.
+    pub(super) fn of_judged(call: &Call, verdict: &Verdict, cwd: &Path, world: &dyn World) -> Self {
+        match &call.op {
+            Op::Shell { command, background } if verdict.unjudged.is_none() => {
+                Self::of_shell(command, *background, &verdict.effects, world)
+            }
+            _ => Self::of(call, cwd, world),
         }
     }
 
