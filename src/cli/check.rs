@@ -73,7 +73,7 @@ fn show(violation: &Violation) {
     let Violation { rule, finding } = violation;
     let place = ui::bold(format!("{}:{}:", violation.path(), violation.line()));
     say!("{place} {} {}: {}", ui::action(rule.action), ui::plain(&rule.id), ui::plain(rule.instruction()));
-    // A banned piece of text speaks for itself once it is underlined. A line that is only the place of a fault does not.
+    // A banned piece of text speaks for itself once it is underlined. The mere place of a fault does not.
     let is_about_the_line = |matcher: &Matcher| match matcher {
         Matcher::Length(_) | Matcher::Removal(_) => false,
         other => !other.text().is_some_and(TextMatcher::makes_demands),

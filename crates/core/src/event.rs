@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub use self::agent::Agent;
+pub use crate::patch::Replacement;
 use crate::patch::{Patched, Patching};
 use crate::text;
 
@@ -116,14 +117,6 @@ pub enum Op {
     Other {
         input: String,
     },
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Replacement {
-    pub old: String,
-    pub new: String,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub all: bool,
 }
 
 impl Call {

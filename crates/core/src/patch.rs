@@ -6,7 +6,13 @@ use std::str::Lines;
 
 use serde::{Deserialize, Serialize};
 
-use crate::event::Replacement;
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Replacement {
+    pub old: String,
+    pub new: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub all: bool,
+}
 
 /// What a patch does to one file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -8,14 +8,10 @@ use std::collections::HashSet;
 use twiceshy_core::rule::{Matcher, Rule, Spec};
 use twiceshy_core::verdict::{Finding, Site};
 
-use super::any::AnyKind;
+use super::any::{AnyKind, validate_nesting};
 use super::kind::{Facts, Kind, Opportunity};
 use crate::keys::{Lookups, Posting};
 use crate::scene::Scene;
-
-/// How deep `all`, `any` and `not` may stand in each other.
-const MAX_DEPTH: usize = 4;
-const MAX_ENTRIES: usize = 50;
 
 pub(super) struct AllKind<'a>(pub &'a [Matcher]);
 
@@ -117,22 +113,5 @@ fn excuses(scene: &Scene, exception: &Finding, finding: &Finding) -> bool {
             std::iter::successors(Some(run), |&run| scene.effects.runs[run].wrapper).any(|run| run == excepted)
         }
         _ => exception.path.is_none() || finding.path.is_none() || exception.path == finding.path,
-    }
-}
-
-pub(super) fn validate_nesting(kind: &str, inner: &[Matcher]) -> Result<(), String> {
-    let (mut level, mut depth, mut entries): (Vec<&Matcher>, usize, usize) = (inner.iter().collect(), 0, 0);
-    while !level.is_empty() {
-        (depth, entries) = (depth + 1, entries + level.len());
-        level = level.into_iter().flat_map(Matcher::inner).collect();
-    }
-    if entries == 0 {
-        Err(format!("`{kind}` needs a list of checks"))
-    } else if depth > MAX_DEPTH {
-        Err(format!("`all`, `any` and `not` may be nested {MAX_DEPTH} deep, and these are {depth} deep"))
-    } else if entries > MAX_ENTRIES {
-        Err(format!("`{kind}` may hold {MAX_ENTRIES} checks, and this one holds {entries}"))
-    } else {
-        Ok(())
     }
 }

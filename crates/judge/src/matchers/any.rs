@@ -3,10 +3,13 @@
 use twiceshy_core::rule::{Matcher, Rule, Spec};
 use twiceshy_core::verdict::Finding;
 
-use super::all::validate_nesting;
 use super::kind::{Facts, Kind};
 use crate::keys::{Lookups, Posting};
 use crate::scene::Scene;
+
+/// How deep `all`, `any` and `not` may stand in each other.
+const MAX_DEPTH: usize = 4;
+const MAX_ENTRIES: usize = 50;
 
 pub(super) struct AnyKind<'a>(pub &'a [Matcher]);
 
@@ -48,5 +51,22 @@ impl<'a> Kind<'a> for AnyKind<'a> {
 
     fn label(&self) -> Option<String> {
         self.0.iter().find_map(super::label)
+    }
+}
+
+pub(super) fn validate_nesting(kind: &str, inner: &[Matcher]) -> Result<(), String> {
+    let (mut level, mut depth, mut entries): (Vec<&Matcher>, usize, usize) = (inner.iter().collect(), 0, 0);
+    while !level.is_empty() {
+        (depth, entries) = (depth + 1, entries + level.len());
+        level = level.into_iter().flat_map(Matcher::inner).collect();
+    }
+    if entries == 0 {
+        Err(format!("`{kind}` needs a list of checks"))
+    } else if depth > MAX_DEPTH {
+        Err(format!("`all`, `any` and `not` may be nested {MAX_DEPTH} deep, and these are {depth} deep"))
+    } else if entries > MAX_ENTRIES {
+        Err(format!("`{kind}` may hold {MAX_ENTRIES} checks, and this one holds {entries}"))
+    } else {
+        Ok(())
     }
 }

@@ -11,7 +11,7 @@ pub(super) trait Kind<'a> {
     /// Refuses a matcher that could never work. The message says how to mend it.
     fn validate(&self) -> Result<(), String>;
 
-    /// Why a valid matcher could never match in this rule. A new rule is refused for that, and a stored one still loads.
+    /// Why a valid matcher could never match in this rule. A new rule is refused for that, but not a stored one.
     fn never_fires(&self, _rule: &Spec) -> Option<String> {
         None
     }

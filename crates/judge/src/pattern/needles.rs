@@ -1,4 +1,4 @@
-//! Finds the literal text that every match of a pattern holds, so that the index can pass over a rule without its regex.
+//! Finds the literal text that every match of a pattern holds, so that the index need not compile its regex.
 
 use regex_syntax::ast::{self, Ast, ClassSet, ClassSetItem, ClassUnicode, ClassUnicodeKind};
 use twiceshy_core::rule::TextMatcher;
