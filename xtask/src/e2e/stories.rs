@@ -125,7 +125,7 @@ fn obligation(client: &'static Client) -> Result<()> {
     )?;
     let log = harness.sandbox.git(&["log", "--format=%s"])?;
     ensure!(log == "tested\nstart\n", "the commits are: {log}");
-    ensure!(run.times_sent(2, "has not succeeded since the last edit") > 0, "the reason did not reach the model");
+    ensure!(run.times_sent(2, "has not been run in this conversation") > 0, "the reason did not reach the model");
     Ok(())
 }
 
