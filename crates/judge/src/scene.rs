@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::path::Path;
 
-use twiceshy_core::effect::{Change, Content, Effects};
+use twiceshy_core::effect::{Change, Content, Effects, Run};
 use twiceshy_core::event::Call;
 use twiceshy_core::rule::Rule;
 
@@ -83,6 +83,11 @@ impl<'a> Scene<'a> {
     pub(crate) fn is_folder_in_scope(&self, rule: &Rule, folder: Option<&Path>) -> bool {
         // Patterns select files, so a made-up file stands in for the folder.
         rule.spec.paths.is_empty() || folder.is_some_and(|folder| self.selects(&rule.spec.paths, &folder.join("_")))
+    }
+
+    /// The run, then the wrapper that starts it, and so on outwards.
+    pub(crate) fn with_wrappers<'s>(&'s self, run: &'s Run) -> impl Iterator<Item = &'s Run> {
+        std::iter::successors(Some(run), |run| self.effects.runs.get(run.wrapper?))
     }
 
     /// The path for people: relative to the project's root when inside it.

@@ -53,9 +53,13 @@ impl<'a> Kind<'a> for ToolKind<'a> {
 impl ToolKind<'_> {
     fn matches(&self, call: &Call) -> bool {
         let has_input = |input| pattern::fault_among(input, &call.texts()).is_some();
-        glob::fits(&self.0.name.to_ascii_lowercase(), &call.tool.to_ascii_lowercase())
-            && self.0.input.as_ref().is_none_or(has_input)
+        is_tool(&self.0.name, call) && self.0.input.as_ref().is_none_or(has_input)
     }
+}
+
+/// Whether the glob fits the name of the call's tool, in any letter case.
+pub(super) fn is_tool(pattern: &str, call: &Call) -> bool {
+    glob::fits(&pattern.to_ascii_lowercase(), &call.tool.to_ascii_lowercase())
 }
 
 /// The `delete_repo` of `mcp__github__delete_repo`.

@@ -178,7 +178,7 @@ impl CommandKind<'_> {
             }
             Route::Script => {
                 let is_an_act = !form.subcommand.is_empty() || !form.run.flags.is_empty() || self.0.input.is_some();
-                let mut ways_in = std::iter::successors(Some(run), |run| scene.effects.runs.get(run.wrapper?)).skip(1);
+                let mut ways_in = scene.with_wrappers(run).skip(1);
                 let is_the_rules_own = |way: &Run| {
                     let script = way.words().find(|word| *word != "run").unwrap_or(&way.program);
                     let is_file = way.written.contains('/') && is_recommended(&way.program);

@@ -32,7 +32,7 @@ pub(super) fn matched(matcher: &CommandMatcher, scene: &Scene, run: &Run) -> Opt
     }
     if let Some(absent) = matcher.args.iter().find_map(|arg| arg.strip_prefix('!')) {
         // `xargs` and its kin add arguments that the line does not show.
-        let mut wrappers = std::iter::successors(Some(run), |run| scene.effects.runs.get(run.wrapper?)).skip(1);
+        let mut wrappers = scene.with_wrappers(run).skip(1);
         (!wrappers.any(|wrapper| ARGUMENT_FEEDERS.has(&wrapper.program))).then_some(())?;
         words += &format!(" with no argument like `{absent}`");
     }
@@ -50,7 +50,7 @@ pub(super) fn comes_with(matcher: &CommandMatcher, scene: &Scene, run: &Run, par
         return has_variable(run, part);
     }
     let forms = Form::all(&as_matcher(matcher, part));
-    let mut chain = std::iter::successors(Some(run), |run| scene.effects.runs.get(run.wrapper?));
+    let mut chain = scene.with_wrappers(run);
     chain.any(|run| forms.iter().any(|form| form.matches(run)))
 }
 

@@ -10,6 +10,7 @@ use twiceshy_core::rule::{Requirement, Task};
 use super::commands::Commands;
 use crate::data::obligations::{COMPILING_PROGRAMS, SKILL_TOOLS, SUBAGENT_TOOLS};
 use crate::glob;
+use crate::matchers::tool::is_tool;
 use crate::past::{PastCall, Step};
 use crate::programs::performs;
 use crate::scene::Scene;
@@ -181,10 +182,6 @@ fn outcome(call: &Call, status: Status, runs: &[Run], number: usize) -> Outcome 
         Status::Succeeded if performs(run, Task::Test) => Outcome::Hidden,
         _ => Outcome::Succeeded,
     }
-}
-
-pub(super) fn is_tool(pattern: &str, call: &Call) -> bool {
-    glob::fits(&pattern.to_ascii_lowercase(), &call.tool.to_ascii_lowercase())
 }
 
 /// Whether the call is to one of `tools`, with one of the `wanted` names in its input.

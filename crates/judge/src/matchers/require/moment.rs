@@ -7,11 +7,12 @@ use twiceshy_core::effect::{Effects, Run};
 use twiceshy_core::rule::{CommandMatcher, Matcher, Requirement, Since};
 use twiceshy_core::verdict::{Finding, Site};
 
-use super::act::{Act, is_tool};
+use super::act::Act;
 use super::commands::Commands;
 use super::evidence::{Demand, Lack};
 use super::readable;
 use crate::data::obligations::{PREPARING_COMMANDS, REPOSITORY_PROGRAMS};
+use crate::matchers::tool::is_tool;
 use crate::past::Reach;
 use crate::world::Uncommitted;
 
