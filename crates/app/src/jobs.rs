@@ -14,8 +14,7 @@ pub struct OpenJob {
 impl App {
     /// In the order in which to do them.
     pub fn open_jobs(&self) -> Result<Vec<OpenJob>> {
-        let jobs = self.jobs()?;
-        jobs.list()?.into_iter().map(|job| Ok(OpenJob { summary: jobs.summary(&job)?, job })).collect()
+        Ok(self.jobs()?.summaries()?.into_iter().map(|(job, summary)| OpenJob { job, summary }).collect())
     }
 
     /// The job with that id, or else the next one.

@@ -82,7 +82,8 @@ impl App {
         let rule = &taught.kept.source.rule;
         // Advice that a check already holds needs no other.
         if reading.wants_draft && (rule.is_advice() || taught.kept.fate == Fate::New) {
-            let subject = Subject::Taught { rule: rule.id.clone(), words: reading.rule.text };
+            let subject =
+                Subject::Draft(jobs::draft::Words::Taught { rule: rule.id.clone(), words: reading.rule.text });
             taught.job = Some(jobs::reopen(&self.project, subject, Mention::Later)?);
         }
         if !rule.is_advice() && self.project.path(InProject::Logs).exists() {

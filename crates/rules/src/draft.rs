@@ -201,7 +201,8 @@ mod tests {
         for draft in &drafts {
             let spec = Spec { action: Some(Action::Warn), ..Draft::read(draft, &[]).unwrap().spec };
             twiceshy_judge::validate_new(&spec).unwrap();
-            assert!(!spec.examples.stop.is_empty() && !spec.examples.pass.is_empty(), "{draft}");
+            let has_examples = !spec.examples.stop.is_empty() && !spec.examples.pass.is_empty();
+            assert!(has_examples || spec.matchers.is_empty(), "{draft}");
             assert_eq!(twiceshy_judge::examples::failures(&Rule { spec, ..Rule::default() }), [""; 0], "{draft}");
         }
         assert!(kinds().contains(&"command"), "the schema has changed its shape");

@@ -6,7 +6,7 @@ use twiceshy_core::record::{Entry, Record, Response, firings, last_reply, this_t
 use twiceshy_core::rule::{Example, Scope};
 use twiceshy_core::text::clip;
 use twiceshy_language::Utterance;
-use twiceshy_learn::jobs::{Dispute, narrow};
+use twiceshy_learn::jobs::narrow::{self, Dispute};
 use twiceshy_rules::cache::Compiled;
 use twiceshy_store::conversation::offer;
 use twiceshy_store::redact;

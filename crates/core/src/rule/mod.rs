@@ -65,6 +65,15 @@ pub struct Spec {
     /// A model drafted the check, so it warns until it has proved itself. twiceshy sets this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub probation: Option<Probation>,
+    /// For advice: when it matters. `task`, `edit`, `commit`, `push`, `pull-request`, `finish`, or a command.
+    #[serde(skip_serializing_if = "List::is_empty")]
+    pub before: List,
+    /// For advice: what it has to follow. `edit`, `commit`, `push`, `pull-request`, or a command.
+    #[serde(skip_serializing_if = "List::is_empty")]
+    pub after: List,
+    /// For advice: a few requests for which it matters, as the user would type them. A like prompt brings it up.
+    #[serde(skip_serializing_if = "List::is_empty")]
+    pub situations: List,
     /// For advice: it is shown again when one of these matches.
     #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "list")]
     pub remind: Vec<Matcher>,

@@ -1,4 +1,4 @@
-//! What the answers to both kinds of job have in common.
+//! What the answers to all kinds of job have in common.
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;

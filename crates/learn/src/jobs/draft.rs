@@ -2,21 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use twiceshy_core::Mode;
 use twiceshy_core::correction::Sighting;
 use twiceshy_core::rule::Example;
 use twiceshy_core::text::clip;
 use twiceshy_memory::facts::{self, Occasion};
-use twiceshy_rules::Rulebook;
-use twiceshy_rules::draft::Draft;
+use twiceshy_rules::draft::{Draft, GUIDE};
 use twiceshy_rules::keep::Authority;
-use twiceshy_store::history::History;
-use twiceshy_store::{Project, git};
+use twiceshy_store::git;
 
 use super::answer::{Answered, flag_or_true, schema_with};
-use super::queue::{Job, Subject};
+use super::topic::{Context, Topic, Urgency};
 use crate::capture::Capture;
 use crate::said::Said;
 
@@ -26,6 +25,64 @@ const MAX_WORDS_BYTES: usize = 2000;
 const MAX_ACTION_BYTES: usize = 1000;
 const MAX_ACTIONS: usize = 3;
 const MAX_FILE_TYPES: usize = 8;
+
+/// Where the words come from.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Words {
+    /// A rule that was given to `teach`, and whose text no check covers in full.
+    Taught { rule: String, words: String },
+    /// A message that looks like a lesson, by its key in the history.
+    Said { key: String },
+}
+
+impl Topic for Words {
+    fn cause(&self) -> String {
+        match self {
+            Self::Taught { rule, words } => format!("{rule} {words}"),
+            Self::Said { key } => key.clone(),
+        }
+    }
+
+    fn is_current(&self, context: &Context) -> Result<bool> {
+        Ok(match self {
+            Self::Taught { rule, .. } => context.book.get(rule).is_some_and(|listed| listed.in_force()),
+            Self::Said { key } => !context.has_expired() && context.history.lacks_rule(key)?,
+        })
+    }
+
+    fn order(&self, context: &Context) -> (Urgency, i64) {
+        match self {
+            Self::Taught { .. } => (Urgency::Requested, context.opened),
+            Self::Said { key } => {
+                (Urgency::Background, context.history.sighting(key).ok().flatten().map_or(0, |sighting| -sighting.at))
+            }
+        }
+    }
+
+    fn summary(&self, context: &Context) -> Result<String> {
+        Ok(match self {
+            Self::Taught { words, .. } => words.clone(),
+            Self::Said { key } => context.history.sighting(key)?.map(|sighting| sighting.quote).unwrap_or_default(),
+        })
+    }
+
+    fn instructions(&self) -> String {
+        [PROMPT, GUIDE].concat()
+    }
+
+    fn input(&self, context: &Context) -> Result<Value> {
+        input(self, context)
+    }
+
+    fn schema(&self) -> Value {
+        schema()
+    }
+
+    fn answer(&mut self, context: &Context, answer: &Value) -> Result<Answered> {
+        apply(self, context, answer)
+    }
+}
 
 /// A model's answer, once its form has been checked.
 #[derive(Debug)]
@@ -60,22 +117,21 @@ pub(crate) fn schema() -> Value {
     }))
 }
 
-fn said(history: &History, project: &Project, job: &Job) -> Result<Said> {
-    match &job.subject {
-        Subject::Said { key } => Said::filed_under(history, project, key),
-        Subject::Taught { words, .. } => {
+fn said(words: &Words, context: &Context) -> Result<Said> {
+    match words {
+        Words::Said { key } => Said::filed_under(context.history, context.project, key),
+        Words::Taught { words, .. } => {
             let sighting =
-                Sighting { agent: "cli".into(), session: job.id.clone(), at: job.opened, ..Sighting::default() };
+                Sighting { agent: "cli".into(), session: context.id.into(), at: context.opened, ..Sighting::default() };
             let mut said = Said::by_user(words, sighting);
             said.is_latest = false;
             Ok(said)
         }
-        Subject::Stop { .. } => bail!("job {} is no draft", job.id),
     }
 }
 
-pub(super) fn input(history: &History, project: &Project, job: &Job) -> Result<Value> {
-    let said = said(history, project, job)?;
+fn input(words: &Words, context: &Context) -> Result<Value> {
+    let said = said(words, context)?;
     let brief = |action: &Example| {
         let short = |text: &Option<String>| text.as_deref().map(|text| clip(text, MAX_ACTION_BYTES).to_owned());
         let (command, was, content, reply) =
@@ -87,7 +143,7 @@ pub(super) fn input(history: &History, project: &Project, job: &Job) -> Result<V
         "words": clip(&said.words, MAX_WORDS_BYTES),
         "actions_before": briefly(&said.before),
         "actions_after": briefly(&said.accepted),
-        "file_types": file_types(&git::files(&project.root)),
+        "file_types": file_types(&git::files(&context.project.root)),
     }))
 }
 
@@ -103,14 +159,9 @@ fn file_types(files: &[String]) -> Vec<&str> {
     types
 }
 
-pub(super) fn answer(
-    history: &History,
-    project: &Project,
-    job: &Job,
-    answer: &Value,
-    book: &Rulebook,
-) -> Result<Answered> {
-    let said = said(history, project, job)?;
+fn apply(words: &Words, context: &Context, answer: &Value) -> Result<Answered> {
+    let &Context { history, project, book, .. } = context;
+    let said = said(words, context)?;
     let DraftAnswer { draft, fact } = match DraftAnswer::read(answer) {
         Ok(answer) => answer,
         Err(error) => return Ok(Answered::invalid(&error)),
@@ -119,9 +170,9 @@ pub(super) fn answer(
         Ok(fact) => fact,
         Err(error) => return Ok(Answered::invalid(&error)),
     };
-    let taught = match &job.subject {
-        Subject::Taught { rule, .. } => Some(&book.find(rule)?.source),
-        _ => None,
+    let taught = match words {
+        Words::Taught { rule, .. } => Some(&book.find(rule)?.source),
+        Words::Said { .. } => None,
     };
     let mut answered = match draft {
         None if taught.is_some() => Answered::done("It stays advice."),

@@ -7,25 +7,26 @@ mod answer;
 pub mod draft;
 pub mod narrow;
 mod queue;
+mod topic;
 
 use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::Value;
+use twiceshy_core::Error;
 use twiceshy_core::text::one_line;
-use twiceshy_core::{DAY, Error, Millis};
 use twiceshy_rules::Rulebook;
-use twiceshy_rules::draft::GUIDE;
+use twiceshy_store::Project;
 use twiceshy_store::history::History;
-use twiceshy_store::{Project, clock};
 
-use crate::proposals::check_digest;
+use self::draft::Words;
+use self::topic::Context;
 
 pub use answer::{Answered, object_in};
-pub use queue::{Dispute, Job, JobKind, MAX_TRIES, Mention, Subject, open, reopen, take_unmentioned};
+pub use queue::{Job, MAX_TRIES, Mention, open, reopen, take_unmentioned};
+pub use topic::{JobKind, Subject};
 
 /// At most this many jobs are open for corrections from the history. The others become jobs as these close.
 const MAX_OPEN_FROM_HISTORY: usize = 20;
-const EXPIRES_AFTER: Millis = 30 * DAY;
 
 #[derive(Serialize)]
 pub struct Question {
@@ -46,21 +47,16 @@ impl Jobs<'_> {
     pub fn list(&self) -> Result<Vec<Job>> {
         let book = Rulebook::load(self.project);
         let mut jobs = self.current(&book)?;
-        let from_history = jobs.iter().filter(|job| matches!(job.subject, Subject::Said { .. })).count();
+        let from_history = jobs.iter().filter(|job| matches!(job.subject, Subject::Draft(Words::Said { .. }))).count();
         let waiting = self.history.unqueued(&self.project.id, MAX_OPEN_FROM_HISTORY.saturating_sub(from_history))?;
         for &correction in &waiting {
-            open(self.project, Subject::Said { key: self.history.key_of(correction)? }, Mention::Never)?;
+            open(self.project, Subject::Draft(Words::Said { key: self.history.key_of(correction)? }), Mention::Never)?;
             self.history.mark_queued(correction)?;
         }
         if !waiting.is_empty() {
             jobs = self.current(&book)?;
         }
-        let said_at = |key: &str| self.history.sighting(key).ok().flatten().map_or(0, |sighting| sighting.at);
-        jobs.sort_by_cached_key(|job| match &job.subject {
-            Subject::Stop { .. } => (0, -job.opened),
-            Subject::Taught { .. } => (1, job.opened),
-            Subject::Said { key } => (2, -said_at(key)),
-        });
+        jobs.sort_by_cached_key(|job| job.subject.topic().order(&self.context(job, &book)));
         Ok(jobs)
     }
 
@@ -78,13 +74,12 @@ impl Jobs<'_> {
     }
 
     fn is_current(&self, job: &Job, book: &Rulebook) -> Result<bool> {
-        let in_force = |id: &str| book.get(id).filter(|listed| listed.in_force()).map(|listed| &listed.source.rule);
-        Ok(match &job.subject {
-            Subject::Taught { rule, .. } => in_force(rule).is_some(),
-            _ if clock::now() - job.opened > EXPIRES_AFTER => false,
-            Subject::Stop { rule, check, .. } => in_force(rule).is_some_and(|rule| check_digest(rule) == *check),
-            Subject::Said { key } => self.history.lacks_rule(key)?,
-        })
+        job.subject.topic().is_current(&self.context(job, book))
+    }
+
+    fn context<'c>(&'c self, job: &'c Job, book: &'c Rulebook) -> Context<'c> {
+        let (history, project, is_last_try) = (self.history, self.project, job.tries + 1 >= MAX_TRIES);
+        Context { history, project, book, id: &job.id, opened: job.opened, is_last_try }
     }
 
     /// The job with that id, or else the next one.
@@ -97,31 +92,28 @@ impl Jobs<'_> {
     }
 
     pub fn question(&self, job: &Job) -> Result<Question> {
-        let (prompt, mut input, schema) = match job.subject.kind() {
-            JobKind::Narrow => (narrow::PROMPT, narrow::input(self.project, job)?, narrow::schema()),
-            JobKind::Draft => (draft::PROMPT, draft::input(self.history, self.project, job)?, draft::schema()),
-        };
+        let topic = job.subject.topic();
+        let mut input = topic.input(&self.context(job, &Rulebook::load(self.project)))?;
         if !job.failures.is_empty() {
             input["failures"] = job.failures.clone().into();
         }
         Ok(Question {
             id: job.id.clone(),
             kind: job.subject.kind(),
-            instructions: [prompt, GUIDE].concat(),
+            instructions: topic.instructions(),
             input,
-            schema,
+            schema: topic.schema(),
         })
     }
 
-    /// What a job is about, in a few words.
-    pub fn summary(&self, job: &Job) -> Result<String> {
-        let words = match &job.subject {
-            Subject::Taught { words, .. } => words.clone(),
-            Subject::Said { key } => self.history.sighting(key)?.map(|sighting| sighting.quote).unwrap_or_default(),
-            Subject::Stop { rule, said: Some(said), .. } => format!("{rule}: {}", said.words),
-            Subject::Stop { rule, .. } => format!("{rule}: the agent went past its warning"),
+    /// The open jobs in order, each with what it is about in a few words.
+    pub fn summaries(&self) -> Result<Vec<(Job, String)>> {
+        let book = Rulebook::load(self.project);
+        let with_summary = |job: Job| {
+            let summary = job.subject.topic().summary(&self.context(&job, &book))?;
+            Ok((job, one_line(&summary, 100)))
         };
-        Ok(one_line(&words, 100))
+        self.list()?.into_iter().map(with_summary).collect()
     }
 
     pub(crate) fn leave_to_agent(&self, id: &str) -> Result<()> {
@@ -131,7 +123,7 @@ impl Jobs<'_> {
         job.save(self.project)
     }
 
-    /// Applies an answer to a job. An answer that fails changes nothing, and uses up a try.
+    /// Applies an answer to a job. An answer that fails uses up a try.
     pub fn answer(&self, id: &str, text: &str) -> Result<Answered> {
         let _lock = queue::lock(self.project)?;
         let book = Rulebook::load(self.project);
@@ -147,11 +139,12 @@ impl Jobs<'_> {
             None if queue::is_closed(self.project, id) => return Ok(Answered::done("It has been done already.")),
             None => bail!(no_such_job(id)),
         };
-        let mut answered = match (object_in(text), job.subject.kind()) {
-            (Err(error), _) => Answered::invalid(&error),
-            (Ok(answer), JobKind::Narrow) => narrow::answer(self.history, self.project, &job, &answer, &book)?,
-            (Ok(answer), JobKind::Draft) => draft::answer(self.history, self.project, &job, &answer, &book)?,
+        let mut subject = job.subject.clone();
+        let mut answered = match object_in(text) {
+            Ok(answer) => subject.topic_mut().answer(&self.context(&job, &book), &answer)?,
+            Err(error) => Answered::invalid(&error),
         };
+        job.subject = subject;
         job.tries += 1;
         if answered.done {
             job.failures.clear();
@@ -160,11 +153,14 @@ impl Jobs<'_> {
         }
         job.failures = answered.failures.clone();
         answered.tries_left = MAX_TRIES.saturating_sub(job.tries);
+        if answered.result.is_empty() {
+            answered.result = "Nothing changed.".into();
+        }
         if answered.tries_left == 0 {
-            answered.result = "Nothing changed. That was the last try, so the job is closed.".into();
+            answered.result += " That was the last try, so the job is closed.";
             job.close(self.project)?;
         } else {
-            answered.result = "Nothing changed. Mend the answer, and send it again.".into();
+            answered.result += " Mend what failed, and answer again.";
             job.save(self.project)?;
         }
         Ok(answered)

@@ -3,27 +3,48 @@
 //! Only the user may loosen a rule, so an answer only makes a proposal.
 
 use anyhow::{Result, bail, ensure};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use twiceshy_core::event::Agent;
 use twiceshy_core::rule::{Action, Example, Examples, Rule, Scope, Spec};
 use twiceshy_core::text::one_line;
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_judge::examples::{Trial, failures};
 use twiceshy_language::Utterance;
-use twiceshy_rules::draft::{Draft, MAX_LESSON_BYTES};
+use twiceshy_rules::draft::{Draft, GUIDE, MAX_LESSON_BYTES};
 use twiceshy_rules::grounding::Source;
-use twiceshy_rules::{Rulebook, proof, replay};
+use twiceshy_rules::{proof, replay};
 use twiceshy_store::conversation::offer;
 use twiceshy_store::history::History;
 use twiceshy_store::log::Log;
 use twiceshy_store::{Project, redact};
 
 use super::answer::{Answered, flag_or_true, schema_with};
-use super::queue::{self, Dispute, Job, Mention, Subject};
+use super::queue::{self, Mention};
+use super::topic::{Context, Subject, Topic, Urgency};
 use crate::capture::proving::{foreign_requirement, text_of};
 use crate::proposals::{self, ProposalOrigin, check_digest};
 
-pub(super) const PROMPT: &str = include_str!("../../prompts/narrow.md");
+const PROMPT: &str = include_str!("../../prompts/narrow.md");
 const MAX_SHOWN: usize = 3;
+
+/// A rule that may be too wide, and the call that it stopped.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stop {
+    rule: String,
+    /// The rule's `check_digest` when the job was opened.
+    check: String,
+    stopped: Option<Box<Example>>,
+    said: Option<Dispute>,
+}
+
+/// What the user said after a rule stopped a call, and in which conversation.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Dispute {
+    pub words: String,
+    pub agent: Agent,
+    pub session: String,
+}
 
 /// Opens a job and returns its id. Advice has no check to narrow, and twiceshy never changes a team's rule.
 pub fn open(
@@ -38,31 +59,53 @@ pub fn open(
     // When the user has just disputed a stop, the caller tells the agent of the job at once.
     let mention = if said.is_some() { Mention::Never } else { Mention::Later };
     let stopped = stopped.map(|example| Box::new(Example { branch: project.branch(), ..example }));
-    let subject = Subject::Stop { rule: source.rule.id.clone(), check: check_digest(&source.rule), stopped, said };
-    queue::open(project, subject, mention)
+    let stop = Stop { rule: source.rule.id.clone(), check: check_digest(&source.rule), stopped, said };
+    queue::open(project, Subject::Narrow(stop), mention)
 }
 
-pub(super) fn schema() -> Value {
-    schema_with(json!({ "narrow": { "type": "boolean", "description": "false if the rule should stay as it is." } }))
+impl Topic for Stop {
+    fn cause(&self) -> String {
+        format!("{} {} {:?}", self.rule, self.check, self.said.as_ref().map(|said| (&said.session, &said.words)))
+    }
+
+    fn is_current(&self, context: &Context) -> Result<bool> {
+        let rule = context.book.get(&self.rule).filter(|listed| listed.in_force());
+        Ok(!context.has_expired() && rule.is_some_and(|listed| check_digest(&listed.source.rule) == self.check))
+    }
+
+    fn order(&self, context: &Context) -> (Urgency, i64) {
+        (Urgency::Obstacle, -context.opened)
+    }
+
+    fn summary(&self, _: &Context) -> Result<String> {
+        let cause = self.said.as_ref().map_or("the agent went past its warning", |said| &said.words);
+        Ok(format!("{}: {cause}", self.rule))
+    }
+
+    fn instructions(&self) -> String {
+        [PROMPT, GUIDE].concat()
+    }
+
+    fn input(&self, context: &Context) -> Result<Value> {
+        let rule = &context.book.find(&self.rule)?.source.rule;
+        let mut shown = json!(Spec { action: None, probation: None, source: None, origin: None, ..rule.spec.clone() });
+        (shown["id"], shown["lesson"]) = (rule.id.as_str().into(), redact(&rule.text).into());
+        Ok(json!({ "rule": shown, "stopped": self.stopped, "words": self.said.as_ref().map(|said| &said.words) }))
+    }
+
+    fn schema(&self) -> Value {
+        schema_with(
+            json!({ "narrow": { "type": "boolean", "description": "false if the rule should stay as it is." } }),
+        )
+    }
+
+    fn answer(&mut self, context: &Context, answer: &Value) -> Result<Answered> {
+        propose(self, context, answer)
+    }
 }
 
-pub(super) fn input(project: &Project, job: &Job) -> Result<Value> {
-    let Subject::Stop { rule, stopped, said, .. } = &job.subject else { bail!("job {} is no narrowing", job.id) };
-    let book = Rulebook::load(project);
-    let rule = &book.find(rule)?.source.rule;
-    let mut shown = json!(Spec { action: None, probation: None, source: None, origin: None, ..rule.spec.clone() });
-    (shown["id"], shown["lesson"]) = (rule.id.as_str().into(), redact(&rule.text).into());
-    Ok(json!({ "rule": shown, "stopped": stopped, "words": said.as_ref().map(|said| &said.words) }))
-}
-
-pub(super) fn answer(
-    history: &History,
-    project: &Project,
-    job: &Job,
-    answer: &Value,
-    book: &Rulebook,
-) -> Result<Answered> {
-    let Subject::Stop { rule, stopped, said, .. } = &job.subject else { bail!("job {} is no narrowing", job.id) };
+fn propose(Stop { rule, stopped, said, .. }: &Stop, context: &Context, answer: &Value) -> Result<Answered> {
+    let &Context { history, project, book, .. } = context;
     let source = &book.find(rule)?.source;
     let words = said.as_ref().map_or("", |said| &said.words);
     let narrowed = match narrowed(&source.rule, stopped.as_deref(), words, answer) {

@@ -3,16 +3,16 @@
 //! `open/ID.json` is the job. `unmentioned/ID` exists until an agent has been told of the job. `closed/ID` exists once
 //! the job has ended, so that the same cause does not open it again.
 
+use std::fs;
 use std::path::PathBuf;
-use std::{fmt, fs};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use twiceshy_core::Millis;
-use twiceshy_core::event::Agent;
-use twiceshy_core::rule::Example;
 use twiceshy_core::text::digest;
 use twiceshy_store::{InProject, Project, clock, files};
+
+use super::topic::Subject;
 
 pub const MAX_TRIES: u32 = 3;
 /// The content of `closed/ID` for a job that ran out of tries.
@@ -32,26 +32,6 @@ pub struct Job {
     pub subject: Subject,
 }
 
-/// What a job is about.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(tag = "about", rename_all = "snake_case")]
-pub enum Subject {
-    /// A rule that was given to `teach`, and whose text no check covers in full.
-    Taught { rule: String, words: String },
-    /// A message that looks like a lesson, by its key in the history.
-    Said { key: String },
-    /// A rule that may be too wide. `check` is its `check_digest` when the job was opened.
-    Stop { rule: String, check: String, stopped: Option<Box<Example>>, said: Option<Dispute> },
-}
-
-/// What the user said after a rule stopped a call, and in which conversation.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Dispute {
-    pub words: String,
-    pub agent: Agent,
-    pub session: String,
-}
-
 /// Whether the agent is to be told of a job at a quiet moment.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mention {
@@ -60,43 +40,8 @@ pub enum Mention {
     Never,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum JobKind {
-    /// Turn the user's words into a rule.
-    Draft,
-    /// Decide whether a rule's check is too wide.
-    Narrow,
-}
-
-impl fmt::Display for JobKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Draft => "draft",
-            Self::Narrow => "narrow",
-        })
-    }
-}
-
-impl Subject {
-    pub fn kind(&self) -> JobKind {
-        match self {
-            Self::Taught { .. } | Self::Said { .. } => JobKind::Draft,
-            Self::Stop { .. } => JobKind::Narrow,
-        }
-    }
-
-    /// The job's id. It is made from the cause, so that one cause opens only one job.
-    fn id(&self) -> String {
-        let cause = match self {
-            Self::Taught { rule, words } => format!("{rule} {words}"),
-            Self::Said { key } => key.clone(),
-            Self::Stop { rule, check, said, .. } => {
-                format!("{rule} {check} {:?}", said.as_ref().map(|said| (&said.session, &said.words)))
-            }
-        };
-        format!("{}-{}", self.kind(), &digest(&cause)[..8])
-    }
+fn id_of(subject: &Subject) -> String {
+    format!("{}-{}", subject.kind(), &digest(&subject.topic().cause())[..8])
 }
 
 fn path(project: &Project, folder: InProject, id: &str) -> PathBuf {
@@ -106,7 +51,7 @@ fn path(project: &Project, folder: InProject, id: &str) -> PathBuf {
 
 /// Returns the job's id, unless it has been opened and closed before.
 pub fn open(project: &Project, subject: Subject, mention: Mention) -> Result<Option<String>> {
-    let id = subject.id();
+    let id = id_of(&subject);
     if is_closed(project, &id) {
         return Ok(None);
     }
@@ -125,7 +70,7 @@ pub fn open(project: &Project, subject: Subject, mention: Mention) -> Result<Opt
 
 /// Like `open`, but also opens a job that was closed, because the user has asked for it again.
 pub fn reopen(project: &Project, subject: Subject, mention: Mention) -> Result<String> {
-    let id = subject.id();
+    let id = id_of(&subject);
     // The file exists only if the job was closed.
     let _ = fs::remove_file(path(project, InProject::ClosedJobs, &id));
     open(project, subject, mention)?;

@@ -277,7 +277,11 @@ impl Learner<'_> {
         let is_live = clock::now() - message.sighting.at < LIVE_FOR && session.transcript.is_some();
         let hook_missed_it = message.is_in_dialog && message.is_candidate() && message.parsed_rules.is_empty();
         if is_live && hook_missed_it && self.mode == Mode::Apply {
-            jobs::open(project, jobs::Subject::Said { key: message.key.clone() }, jobs::Mention::Later)?;
+            jobs::open(
+                project,
+                jobs::Subject::Draft(jobs::draft::Words::Said { key: message.key.clone() }),
+                jobs::Mention::Later,
+            )?;
         }
         // An old message may add a rule, but must not undo what the user has decided since.
         let authority = if is_live { Authority::User } else { Authority::Other };
