@@ -24,7 +24,7 @@ use tools::{binary, build, cargo, npm_install, on_path};
 use tools::{succeed, target, workspace};
 
 const USAGE: &str = "usage: cargo xtask bench [PART] | eval [PUBLIC_DATA] [PART…] | episode tools|N [TOOL] \
-                     | e2e AGENT|mcp [STORY] | stress [--quick] [SEED] | dist";
+                     | stage PART DIR | e2e AGENT|mcp [STORY] | stress [--quick] [SEED] | dist";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -39,6 +39,7 @@ fn run_unix_task(arguments: &[&str]) -> Result<()> {
     match arguments {
         ["bench", part @ ..] if part.len() < 2 => bench::run(part.first().copied()),
         ["eval", rest @ ..] => eval::run(rest),
+        ["stage", part, folder] => eval::stage(part, folder),
         ["episode", rest @ ..] => eval::converse(rest),
         ["e2e", agent, only @ ..] if only.len() < 2 => e2e::run(agent, only.first().unwrap_or(&"")),
         [e2e::ISOLATED, agent, only] => e2e::run_isolated(agent, only),

@@ -11,17 +11,25 @@ use serde_json::{Value, json};
 use crate::tools;
 
 pub(crate) struct Sandbox {
-    folder: tempfile::TempDir,
+    folder: PathBuf,
+    /// Removes the folder when it is dropped.
+    _temporary: Option<tempfile::TempDir>,
     pub home: PathBuf,
     pub project: PathBuf,
 }
 
 impl Sandbox {
     pub(crate) fn new() -> Result<Self> {
-        let folder = tempfile::tempdir()?;
-        let (home, project) = (folder.path().join("home"), folder.path().join("app"));
-        [&home, &project, &folder.path().join("tmp")].into_iter().try_for_each(fs::create_dir)?;
-        let sandbox = Self { folder, home, project };
+        let temporary = tempfile::tempdir()?;
+        let sandbox = Self::at(temporary.path())?;
+        Ok(Self { _temporary: Some(temporary), ..sandbox })
+    }
+
+    /// A sandbox that stays.
+    pub(crate) fn at(folder: &Path) -> Result<Self> {
+        let (home, project) = (folder.join("home"), folder.join("app"));
+        [&home, &project, &folder.join("tmp")].into_iter().try_for_each(fs::create_dir_all)?;
+        let sandbox = Self { folder: folder.to_owned(), _temporary: None, home, project };
         sandbox.write(
             "../home/.gitconfig",
             "[user]\nname = dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n",
@@ -32,7 +40,7 @@ impl Sandbox {
 
     /// A place outside both the home and the project.
     pub(crate) fn path(&self, name: &str) -> PathBuf {
-        self.folder.path().join(name)
+        self.folder.join(name)
     }
 
     pub(crate) fn command(&self, program: impl AsRef<Path>) -> Command {

@@ -1,5 +1,6 @@
 //! How often the product is right, on the bundled calls and on other people's real data.
 
+mod answering;
 mod calls;
 mod commands;
 mod data;
@@ -15,6 +16,7 @@ mod written;
 
 use std::path::Path;
 
+pub(crate) use answering::stage;
 use anyhow::{Result, ensure};
 pub(crate) use data::PUBLIC_DATA;
 pub(crate) use episodes::converse;
