@@ -27,7 +27,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(app: &App, args: &Args) -> Result<()> {
-    let adoption = app.plan_adoption(&args.files, args.changing.mode())?;
+    let adoption = app.plan_adoption(&args.files)?;
     if !args.changing.json {
         show(&adoption);
     }

@@ -10,7 +10,6 @@ use twiceshy_core::{Error, Mode};
 use twiceshy_learn::adopt::{self, Line};
 use twiceshy_rules::Transaction;
 use twiceshy_rules::keep::{Authority, Fate, Terms};
-use twiceshy_store::config::Provider;
 
 use crate::{App, Result};
 
@@ -31,13 +30,31 @@ impl Adoption {
     }
 }
 
+pub struct InstructionFile {
+    /// Its name in the project.
+    pub name: String,
+    /// How many of its lines may be instructions.
+    pub lines: usize,
+}
+
+impl Adoption {
+    pub fn instruction_files(&self) -> Vec<InstructionFile> {
+        self.files.iter().map(|(name, lines)| InstructionFile { name: name.clone(), lines: lines.len() }).collect()
+    }
+
+    /// Roughly what a model has to read to answer the jobs.
+    pub fn tokens(&self) -> usize {
+        self.files.iter().flat_map(|(_, lines)| lines).map(|line| line.text.len()).sum::<usize>() / 4
+    }
+}
+
 impl App {
     pub fn instruction_files(&self) -> Vec<PathBuf> {
         adopt::instruction_files(&self.project.root)
     }
 
-    /// Reads the `named` files, or else those at the top of the project. A dry run asks no model.
-    pub fn plan_adoption(&self, named: &[PathBuf], mode: Mode) -> Result<Adoption> {
+    /// Reads the `named` files, or else those at the top of the project.
+    pub fn plan_adoption(&self, named: &[PathBuf]) -> Result<Adoption> {
         let paths = if named.is_empty() {
             self.instruction_files()
         } else {
@@ -50,15 +67,7 @@ impl App {
             return Err(Error::not_found(cause).hint("Name a file, as in `twiceshy adopt docs/style.md`."));
         }
         let read = |path: &PathBuf| Ok((self.name_in_project(path), adopt::read(path, &self.project)?));
-        let mut files: Vec<(String, Vec<Line>)> = paths.iter().map(read).collect::<Result<_>>()?;
-        let config = self.config()?;
-        if config.extractor.provider != Provider::None && mode == Mode::Apply {
-            let extractor = self.extractor(self.stored_history()?, &config);
-            let mut lines = files.iter_mut().flat_map(|(_, lines)| lines);
-            if let Err(error) = lines.try_for_each(|line| line.extract(&extractor, &self.project)) {
-                self.warn(format_args!("{error:#}. The remaining lines were read without it."));
-            }
-        }
+        let files: Vec<(String, Vec<Line>)> = paths.iter().map(read).collect::<Result<_>>()?;
         Ok(Adoption { files, outdated })
     }
 

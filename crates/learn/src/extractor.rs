@@ -7,17 +7,13 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 use twiceshy_agents::headless::{Invocation, Question};
 use twiceshy_core::event::Agent;
-use twiceshy_core::rule::Rule;
-use twiceshy_core::text::clip;
 use twiceshy_core::{DAY, Error};
-use twiceshy_rules::draft::GUIDE;
 use twiceshy_store::config::{self, Provider};
 use twiceshy_store::history::History;
 use twiceshy_store::{Project, clock, redact};
 use twiceshy_system::process::{self, Ending, Flood};
 
-use crate::capture::proving::prove_line;
-use crate::jobs::{self, Answered, Jobs, MAX_TRIES, draft};
+use crate::jobs::{self, Answered, Jobs, MAX_TRIES};
 
 const MAX_ANSWER_BYTES: u64 = 1 << 20;
 /// Opens the prompt, so that a transcript of the call is never taken for the user's words.
@@ -57,16 +53,6 @@ impl Extractor<'_> {
             };
         }
         Ok(None)
-    }
-
-    /// A proved check for a line of an instruction file, if the model finds one.
-    pub(crate) fn check_for(&self, line: &str, project: &Project) -> Result<Option<Rule>> {
-        let instructions = [MARK, draft::PROMPT, GUIDE].concat();
-        let answer = self.ask(&instructions, &json!({ "words": clip(line, 2000) }), &draft::schema())?;
-        match draft::DraftAnswer::read(&answer).ok().and_then(|answer| answer.draft) {
-            Some(draft) if !draft.spec.matchers.is_empty() => Ok(prove_line(project, line, &draft)),
-            _ => Ok(None),
-        }
     }
 
     /// One call to the model, within the day's budget. The input is redacted.

@@ -109,7 +109,7 @@ fn an_adoption_is_one_operation_and_its_rules_see_each_other() {
     let lines = "- Never use npm.\n- Never force push.\n- Never use npm.\n";
     files::replace_cache(&scratch.project.root.join("AGENTS.md"), lines.as_bytes()).unwrap();
     let app = scratch.app();
-    assert_reversible(&scratch, "no-npm", || drop(app.adopt(&app.plan_adoption(&[], Apply).unwrap(), Scope::Private)));
+    assert_reversible(&scratch, "no-npm", || drop(app.adopt(&app.plan_adoption(&[]).unwrap(), Scope::Private)));
     assert_eq!(scratch.in_force().len(), 2);
 }
 

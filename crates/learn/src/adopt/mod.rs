@@ -13,13 +13,12 @@ use twiceshy_core::rule::{List, Rule, Source};
 use twiceshy_core::text::front_matter;
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_judge::matchers;
+use twiceshy_language::Utterance;
 use twiceshy_language::grammar::{self, Setting, TEST_PATHS};
-use twiceshy_language::{Cue, Utterance};
 use twiceshy_rules::action::{self, Grounds};
 use twiceshy_store::{Project, files, redact};
 
 use self::directives::{Directive, Mood, directives, starts_negative};
-use crate::extractor::Extractor;
 use crate::read::{LazySurroundings, rule_of};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -34,11 +33,6 @@ pub struct Line {
     pub rules: Vec<Rule>,
     /// Some of the line stays prose although it has a check.
     pub partial: bool,
-    /// The line as an order that stands alone. `None` if it is only a preference, or depends on a condition.
-    as_order: Option<String>,
-    source: Source,
-    /// The globs that the whole file is limited to.
-    scope: Vec<String>,
 }
 
 impl Line {
@@ -61,30 +55,8 @@ impl Line {
             text: directive.text.clone(),
             partial: !rules.is_empty() && !is_fully_checked,
             rules,
-            as_order: matches!(directive.mood, Mood::Plain | Mood::Forbidden).then_some(text),
-            source,
-            scope: scope.to_vec(),
         }
     }
-
-    /// Asks the extractor for a check, if the line forbids or demands something and has none. That costs one call.
-    pub fn extract(&mut self, extractor: &Extractor, project: &Project) -> Result<()> {
-        let Some(order) = self.as_order.take() else { return Ok(()) };
-        if !self.rules.is_empty() || !is_firm(&order) {
-            return Ok(());
-        }
-        if let Some(mut rule) = extractor.check_for(&order, project)?.and_then(|rule| confined(rule, &self.scope)) {
-            rule.spec.source = Some(self.source.clone());
-            self.rules.push(rule);
-        }
-        Ok(())
-    }
-}
-
-fn is_firm(order: &str) -> bool {
-    let words = Utterance::new(order);
-    let has = |cues: &[Cue]| cues.iter().any(|&cue| words.has(cue));
-    has(&[Cue::Never, Cue::Dont, Cue::No, Cue::Lasting, Cue::Norm, Cue::Swap]) && !has(&[Cue::Qualifier, Cue::Prefer])
 }
 
 /// The directive as it reads without its heading: under "Do NOT:", "Use yarn" becomes "Never use yarn".

@@ -207,26 +207,3 @@ fn id_from_check(rule: &Rule, source: &Source) -> Option<String> {
     let name = format!("no {}", matchers::label(rule.spec.matchers.first()?)?);
     Some(source.id(&name)).filter(|id| id.contains('-'))
 }
-
-/// Proves a draft of words that were not said in a conversation, such as a line of an instruction file.
-pub(crate) fn prove_line(project: &Project, line: &str, draft: &Draft) -> Option<Rule> {
-    let words = Utterance::new(line);
-    let evidence = Evidence {
-        words: &words,
-        lesson: &draft.lesson,
-        before: &[],
-        is_about_those: false,
-        accepted: &[],
-        earlier: &[],
-        root: &project.root,
-        files: &[],
-    };
-    let Proof { kept: mut spec, .. } = proof::prove(&draft.spec, &evidence);
-    let source = Source::new(&words, &[]);
-    spec.instead.take_if(|instead| source.foreign_in(instead).is_some());
-    spec.supersedes = Default::default();
-    if spec.matchers.is_empty() || foreign_requirement(&spec, &source).is_some() {
-        return None;
-    }
-    Some(action::settle(Rule { spec, ..advice(&redact(line)) }, Grounds::Drafted(Seen::Nothing)))
-}
