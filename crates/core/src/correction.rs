@@ -62,10 +62,28 @@ pub struct Correction {
     pub rule: Option<String>,
     /// How many times it was said.
     pub recurrence: u32,
+    /// In how many conversations. A fork, and a message that was only sent again, add none.
+    pub conversations: u32,
+    /// The lesson in one sentence. `None` while only cue words suggest that it is one.
+    pub lesson: Option<String>,
+    /// What a model calls a lesson that it found in the history.
+    #[serde(skip)]
+    pub name: Option<String>,
     #[serde(skip)]
     pub first_at: Millis,
     #[serde(skip)]
     pub last_at: Millis,
+}
+
+impl Correction {
+    pub fn is_lesson(&self) -> bool {
+        (self.lesson.is_some() || self.rule.is_some()) && self.state != State::False
+    }
+
+    /// A repeat is a lesson that was given in two or more conversations.
+    pub fn is_repeat(&self) -> bool {
+        self.is_lesson() && self.conversations >= 2
+    }
 }
 
 /// One occasion on which the user gave a lesson.

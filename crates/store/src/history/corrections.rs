@@ -22,6 +22,8 @@ pub struct Filter<'a> {
     pub since: Option<Millis>,
     pub until: Option<Millis>,
     pub min_recurrence: u32,
+    /// Leaves out what only cue words suggest to be a lesson, and what was marked as none.
+    pub only_lessons: bool,
 }
 
 #[derive(Serialize)]
@@ -35,17 +37,20 @@ impl History {
     /// The most recently said first.
     pub fn corrections(&self, filter: &Filter) -> Result<Vec<Correction>> {
         let mut query = self.db.prepare_cached(
-            "SELECT c.id, project, c.quote, category, state, rule, count(*), min(at), max(at)
-             FROM corrections c JOIN sightings ON correction = c.id
+            "SELECT c.id, project, c.quote, category, c.state, rule, count(*), min(s.at), max(s.at), lesson, name,
+                    count(DISTINCT coalesce(origin, s.session)) FILTER (WHERE m.state IS NOT 'copy')
+             FROM corrections c JOIN sightings s ON correction = c.id
+               LEFT JOIN forks f ON f.session = s.session LEFT JOIN messages m ON m.key = s.key
              WHERE c.id BETWEEN coalesce(?1, 0) AND coalesce(?1, 1e18) AND (?2 IS NULL OR project = ?2)
                AND (?3 IS NULL OR rule = ?3) AND (?4 IS NULL OR category = ?4 COLLATE NOCASE)
-               AND (?5 IS NULL OR state = ?5)
+               AND (?5 IS NULL OR c.state = ?5)
+               AND (NOT ?10 OR coalesce(lesson, rule) IS NOT NULL AND c.state != 'false')
              GROUP BY c.id
-             HAVING max((?6 IS NULL OR agent = ?6) AND (?7 IS NULL OR at >= ?7) AND (?8 IS NULL OR at < ?8))
+             HAVING max((?6 IS NULL OR agent = ?6) AND (?7 IS NULL OR s.at >= ?7) AND (?8 IS NULL OR s.at < ?8))
                AND count(*) >= ?9
-             ORDER BY max(at) DESC, c.id DESC",
+             ORDER BY max(s.at) DESC, c.id DESC",
         )?;
-        let Filter { id, project, rule, category, state, agent, since, until, min_recurrence } = filter;
+        let Filter { id, project, rule, category, state, agent, since, until, min_recurrence, only_lessons } = filter;
         let read = |row: &Row| {
             Ok(Correction {
                 id: row.get(0)?,
@@ -57,10 +62,23 @@ impl History {
                 recurrence: row.get(6)?,
                 first_at: row.get(7)?,
                 last_at: row.get(8)?,
+                lesson: row.get(9)?,
+                name: row.get(10)?,
+                conversations: row.get::<_, u32>(11)?.max(1),
             })
         };
-        let values =
-            params![id, project, rule, category, state.map(State::as_str), agent, since, until, min_recurrence];
+        let values = params![
+            id,
+            project,
+            rule,
+            category,
+            state.map(State::as_str),
+            agent,
+            since,
+            until,
+            min_recurrence,
+            only_lessons
+        ];
         Ok(query.query_map(values, read)?.collect::<Result<_, _>>()?)
     }
 
@@ -73,13 +91,14 @@ impl History {
     /// Inserts when the id is 0. Returns the id.
     pub fn save_correction(&self, correction: &Correction) -> Result<i64> {
         let mut save = self.db.prepare_cached(
-            "INSERT INTO corrections (id, project, quote, category, state, rule)
-             VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6)
-             ON CONFLICT DO UPDATE SET category = ?4, state = ?5, rule = ?6 RETURNING id",
+            "INSERT INTO corrections (id, project, quote, category, state, rule, lesson, name)
+             VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6, ?7, ?8)
+             ON CONFLICT DO UPDATE SET category = ?4, state = ?5, rule = ?6, lesson = ?7, name = ?8 RETURNING id",
         )?;
-        let Correction { id, project, quote, category, state, rule, .. } = correction;
-        Ok(save
-            .query_row(params![id, project, redact(quote), redact(category), state.as_str(), rule], |row| row.get(0))?)
+        let Correction { id, project, quote, category, state, rule, lesson, name, .. } = correction;
+        let lesson = lesson.as_deref().map(redact);
+        let values = params![id, project, redact(quote), redact(category), state.as_str(), rule, lesson, name];
+        Ok(save.query_row(values, |row| row.get(0))?)
     }
 
     /// Gives a correction another state. Graduating deletes the words and calls of each time that it was said.
@@ -192,11 +211,12 @@ impl History {
         Ok(self.db.prepare_cached(sql)?.exists([key])?)
     }
 
-    /// A project's newest corrections that have no rule, and that no model has been asked about.
+    /// A project's newest corrections from live conversations that have no rule, and that no model was asked about.
     pub fn unqueued(&self, project: &str, limit: usize) -> Result<Vec<i64>> {
         let mut query = self.db.prepare_cached(
             "SELECT id FROM corrections JOIN sightings ON correction = id
-             WHERE project = ? AND rule IS NULL AND NOT extracted AND state IN ('pending', 'recurring')
+             WHERE project = ? AND rule IS NULL AND NOT extracted AND NOT is_from_history AND name IS NULL
+               AND state IN ('pending', 'recurring')
              GROUP BY id ORDER BY max(at) DESC LIMIT ?",
         )?;
         Ok(query.query_map(params![project, limit as i64], |row| row.get(0))?.collect::<Result<_, _>>()?)
@@ -204,6 +224,12 @@ impl History {
 
     pub fn mark_queued(&self, id: i64) -> Result<()> {
         Ok(self.db.execute("UPDATE corrections SET extracted = 1 WHERE id = ?", [id]).map(drop)?)
+    }
+
+    /// Whether the correction was only found in old transcripts, which a model reads in batches instead.
+    pub fn set_from_history(&self, id: i64, is_from_history: bool) -> Result<()> {
+        let mut update = self.db.prepare_cached("UPDATE corrections SET is_from_history = ? WHERE id = ?")?;
+        Ok(update.execute(params![is_from_history, id]).map(drop)?)
     }
 
     pub fn link(&self, link: &Link) -> Result<()> {
