@@ -2,9 +2,12 @@
 
 use serde_json::{Value, json};
 use twiceshy_app::jobs::OpenJob;
+use twiceshy_app::proposals::Evidence;
+use twiceshy_app::walk::ProposalPage;
 use twiceshy_core::Millis;
 use twiceshy_core::correction::Correction;
 use twiceshy_core::fact::Fact;
+use twiceshy_core::text::one_line;
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_memory::search::Hit;
 use twiceshy_store::clock;
@@ -62,9 +65,22 @@ pub(crate) fn fact(fact: &Fact) -> Value {
     json!({ "key": fact.key, "type": fact.kind, "text": fact.text, "date": date })
 }
 
-pub(crate) fn job(OpenJob { job, summary }: &OpenJob) -> Value {
+pub(crate) fn proposal_page(ProposalPage { shown, more }: &ProposalPage) -> Value {
+    let with_evidence = |(own, Evidence { rule, replay, .. }): &(Proposal, Evidence)| {
+        let replay = replay.as_ref().map(|replay| {
+            let latest = list(replay.hits.iter().rev().take(3), |hit| json!(one_line(&hit.call, 120)));
+            json!({ "past_calls": replay.calls, "matched": replay.hits.len(), "latest": latest })
+        });
+        let stops = list(rule.spec.examples.stop.iter().take(2), |example| json!(example.summary()));
+        let why = one_line(&own.why, 600);
+        with(proposal(own), json!({ "why": why, "paths": rule.spec.paths, "stops": stops, "replay": replay }))
+    };
+    json!({ "proposals": list(shown, with_evidence), "more": more })
+}
+
+pub(crate) fn job(OpenJob { job, summary, tokens }: &OpenJob) -> Value {
     let (kind, opened) = (job.subject.kind(), time(job.opened));
-    json!({ "id": job.id, "kind": kind, "about": summary, "opened": opened, "tries": job.tries })
+    json!({ "id": job.id, "kind": kind, "about": summary, "opened": opened, "tries": job.tries, "tokens": tokens })
 }
 
 pub(crate) fn hit(hit: &Hit) -> Value {

@@ -46,6 +46,9 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
         } else {
             say!("Set up {titles}. Undo: twiceshy uninstall\n  {}", ui::dim(&listed));
         }
+        for file in &plan.users_own_skills {
+            say!("{} is your own, or edited, so it stays in place of twiceshy's skill.", ui::plain(file.display()));
+        }
         if !remaining.is_empty() {
             say!("{}", ui::bold("Only you can give a client's consent, so this remains to be done:"));
             say!("  {}", ui::plain(remaining.join("\n  ")));

@@ -1,12 +1,15 @@
 //! `twiceshy job`.
 
-use std::io::Read;
+use std::io::{ErrorKind, IsTerminal, Read};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use twiceshy_app::App;
-use twiceshy_app::jobs::OpenJob;
+use twiceshy_app::jobs::{OpenJob, Part, part};
+use twiceshy_core::Error;
+use twiceshy_core::text::count;
 use twiceshy_learn::jobs::{MAX_TRIES, Question};
 use twiceshy_rules::draft::MAX_BYTES;
+use twiceshy_store::InHome;
 
 use super::options::Report;
 use super::render;
@@ -18,6 +21,12 @@ pub(super) enum Command {
     Next {
         /// This job, and not the next
         id: Option<String>,
+        /// Print this part. Unless it goes to a terminal or is JSON, a long job comes in parts
+        #[arg(long, value_name = "NUMBER", conflicts_with = "json")]
+        part: Option<usize>,
+        /// Leave out the instructions and the schema if an earlier job had the same, under this `brief` code
+        #[arg(long, value_name = "CODE", conflicts_with = "json")]
+        known: Option<String>,
         #[command(flatten)]
         report: Report,
     },
@@ -28,18 +37,28 @@ pub(super) enum Command {
         #[command(flatten)]
         report: Report,
     },
-    /// List this project's open jobs
+    /// List this project's open jobs, with their cost in tokens
     List(Report),
 }
 
 const NO_JOB: &str = "No job is open in this project.";
+/// Nothing says which agent's shell this is. For some models, Codex cuts a command's output at 10,000 bytes.
+const MAX_PIPED_BYTES: usize = 9_500;
 
 pub(super) fn run(app: &App, command: Command) -> Result<()> {
+    // An agent's sandbox makes the home read-only, and the database's own error would not say what to do about that.
+    let lock = twiceshy_store::files::open_for_append(&app.home().path(InHome::LearnerLock));
+    if let Err(error) = lock
+        && matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem)
+    {
+        let error = Error::refused(format!("cannot write to {} ({error})", app.home().folder.display()));
+        bail!(error.hint("In a sandbox, use twiceshy's MCP tools, or ask to run this command outside it."));
+    }
     match command {
-        Command::Next { id, report } => {
-            let question = app.next_job(id.as_deref())?;
-            report.show(&question, || question.as_ref().map_or_else(|| say!("{NO_JOB}"), show))
-        }
+        Command::Next { id, part, known, report } => match app.next_job(id.as_deref())? {
+            Some(question) if !report.json => show(&question, part, known.as_deref()),
+            question => report.show(&question, || say!("{NO_JOB}")),
+        },
         Command::Answer { id, report } => {
             let answered = app.answer_job(&id, &read_answer().context("cannot read the answer")?)?;
             report.show(&answered, || {
@@ -54,10 +73,18 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
     }
 }
 
-fn show(Question { id, kind, instructions, input, .. }: &Question) {
-    say!("{} ({kind})\n\n{}", ui::bold(format_args!("Job {id}")), instructions.trim_end());
-    say!("\n# Input\n\n{}", ui::plain(format_args!("{input:#}")));
-    say!("\nAnswer on stdin: twiceshy job answer {id}. With --json, `job next` also prints the answer's schema.");
+fn show(question: &Question, wanted: Option<usize>, known: Option<&str>) -> Result<()> {
+    let is_whole = wanted.is_none() && std::io::stdout().is_terminal();
+    let Part { number, last, text } =
+        part(question, if is_whole { usize::MAX } else { MAX_PIPED_BYTES }, wanted, known)?;
+    let id = &question.id;
+    say!("{}\n", ui::plain(text));
+    if number < last {
+        say!("It goes on: run `twiceshy job next {id} --part {}`, and so on up to part {last}.", number + 1);
+    } else {
+        say!("That is the end of the job. Answer on stdin: twiceshy job answer {id}");
+    }
+    Ok(())
 }
 
 fn read_answer() -> Result<String> {
@@ -68,13 +95,13 @@ fn read_answer() -> Result<String> {
 }
 
 fn list(open: &[OpenJob]) {
-    ui::table(open.iter().map(|OpenJob { job, summary }| {
+    if open.is_empty() {
+        return ui::note(NO_JOB);
+    }
+    ui::table(open.iter().map(|OpenJob { job, summary, tokens }| {
         let tries = if job.tries > 0 { format!("({} of {MAX_TRIES} tries used)", job.tries) } else { String::new() };
-        [job.id.clone(), render::day(job.opened), summary.clone(), ui::dim(tries).to_string()]
+        [job.id.clone(), render::day(job.opened), render::tokens(*tokens), summary.clone(), ui::dim(tries).to_string()]
     }));
-    ui::note(if open.is_empty() {
-        NO_JOB
-    } else {
-        "To have them done, tell your agent: \"do the open twiceshy jobs\""
-    });
+    let (jobs, cost) = (count(open.len(), "job"), render::tokens(open.iter().map(|job| job.tokens).sum()));
+    ui::note(&format!("{jobs}, {cost} to read. To have them done, tell your agent: \"use the twiceshy skill\""));
 }

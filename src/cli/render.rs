@@ -87,3 +87,9 @@ pub(super) fn effectiveness(Effectiveness { judgement, score, interval, before, 
 pub(super) fn day(at: twiceshy_core::Millis) -> String {
     ui::dim(clock::local_date(at)).to_string()
 }
+
+/// An estimate, to two significant digits: "about 12,000 tokens".
+pub(super) fn tokens(estimate: usize) -> String {
+    let unit = 10_usize.pow(estimate.max(10).ilog10() - 1);
+    format!("about {} tokens", indicatif::HumanCount(((estimate + unit / 2) / unit * unit) as u64))
+}

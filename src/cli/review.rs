@@ -16,6 +16,12 @@ pub(super) struct Args {
     /// Only list what waits
     #[arg(long, conflicts_with_all = ["accept", "reject"])]
     list: bool,
+    /// With --list: only the next five proposals, which you can then answer in your agent's conversation
+    #[arg(long, requires = "list", conflicts_with = "dry_run")]
+    next: bool,
+    /// With --next: start after the proposal with this number
+    #[arg(long, requires = "next", value_name = "NUMBER")]
+    after: Option<i64>,
     /// Accept this proposal, or this rule on probation, without asking
     #[arg(long, value_name = "NUMBER_OR_ID")]
     accept: Vec<String>,
@@ -29,6 +35,9 @@ pub(super) struct Args {
 pub(super) fn run(app: &App, args: &Args) -> Result<()> {
     if !args.accept.is_empty() || !args.reject.is_empty() {
         return decide_by_name(app, args);
+    }
+    if args.next {
+        return show_page(app, args);
     }
     let items = app.waiting_for_review()?;
     if args.changing.json {
@@ -53,6 +62,17 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
         decided.unwrap_or_else(ui::error);
     }
     Ok(())
+}
+
+fn show_page(app: &App, args: &Args) -> Result<()> {
+    let page = app.show_proposals(args.after)?;
+    args.changing.show(json::proposal_page(&page), || {
+        page.shown.iter().for_each(|(proposal, evidence)| show(&Item::Proposal(proposal.clone()), evidence));
+        match page.shown.last() {
+            Some((last, _)) if page.more > 0 => say!("{} more, with --after {}", page.more, last.id),
+            _ => say!("No more proposals wait."),
+        }
+    })
 }
 
 fn to_json(items: &[Item]) -> Value {

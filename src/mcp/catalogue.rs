@@ -41,8 +41,12 @@ const TOOLS: &[(&str, bool, &str, &[&[Parameter]])] = &[
         "job_next",
         true,
         "The next question that twiceshy has for you: instructions, input and the answer's schema. null if there \
-         is none.",
-        &[&[("id", "string", "This job, and not the next.")]],
+         is none. A long job comes in parts.",
+        &[&[
+            ("id", "string", "This job, and not the next."),
+            ("part", "integer", ""),
+            ("known", "string", "The `brief` of an earlier job whose instructions you still see."),
+        ]],
     ),
     (
         "job_answer",
@@ -50,7 +54,14 @@ const TOOLS: &[(&str, bool, &str, &[&[Parameter]])] = &[
         "Answer a job. If it is not done, mend the answer by `failures` and send it again.",
         &[&[("id!", "string", ""), ("answer!", "object", "As the job's schema has it.")]],
     ),
-    ("job_list", true, "List this project's open jobs.", &[PAGE]),
+    ("job_list", true, "List this project's open jobs, with their cost in tokens.", &[PAGE]),
+    (
+        "proposal_next",
+        true,
+        "The next five proposals to show the user, with their evidence. Show each under its `id`, and ask which they \
+         accept.",
+        &[&[("after", "integer", "The last id that you have shown.")]],
+    ),
     ("correction_query", true, "List this project's corrections.", &[FILTERS, &[MIN_RECURRENCE], PAGE]),
     (
         "correction_update",
@@ -174,7 +185,12 @@ pub(super) fn tools() -> Vec<Tool> {
             ("properties".into(), properties.into()),
             ("required".into(), json!(required)),
         ]);
-        let tool = Tool::new(name, description, schema).with_annotations(ToolAnnotations::new().read_only(read_only));
+        let mut annotations = ToolAnnotations::new().read_only(read_only);
+        // Codex asks the user at each call of a tool that may destroy something or reach outside. An answer does neither.
+        if name == "job_answer" {
+            annotations = annotations.destructive(false).open_world(false);
+        }
+        let tool = Tool::new(name, description, schema).with_annotations(annotations);
         // The others cost no tokens until the model searches for them.
         if matches!(name, "correction_capture" | "memory_remember") {
             tool.with_meta(MetaObject(Map::from_iter([("anthropic/alwaysLoad".into(), json!(true))])))

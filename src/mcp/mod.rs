@@ -1,9 +1,11 @@
 //! `twiceshy mcp`: the tools, served over stdio.
 
 mod catalogue;
+mod jobs;
 mod tools;
 
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 use rmcp::model::{
@@ -12,7 +14,7 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use twiceshy_agents::{ADAPTERS, Purpose};
+use twiceshy_agents::{ADAPTERS, Purpose, adapter};
 use twiceshy_app::App;
 use twiceshy_core::Error;
 use twiceshy_core::event::Agent;
@@ -29,6 +31,7 @@ struct Server {
     follows: Option<Agent>,
     /// The same tools are there already under another name.
     is_double: bool,
+    reader: Mutex<jobs::Reader>,
 }
 
 pub(crate) fn run(app: App, follows: Option<Agent>, is_plugin: bool) -> Result<()> {
@@ -37,7 +40,7 @@ pub(crate) fn run(app: App, follows: Option<Agent>, is_plugin: bool) -> Result<(
         is_plugin && ADAPTERS.iter().any(|own| own.marketplace_plugin_is_redundant(Purpose::Mcp, &environment));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
-        Ok(Server { project: app.project, cwd: app.cwd, follows, is_double }
+        Ok(Server { project: app.project, cwd: app.cwd, follows, is_double, reader: Mutex::default() }
             .serve(rmcp::transport::stdio())
             .await?
             .waiting()
@@ -67,7 +70,7 @@ impl ServerHandler for Server {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let arguments = serde_json::Value::Object(request.arguments.unwrap_or_default());
         // The hook has just logged this very call.
@@ -75,7 +78,11 @@ impl ServerHandler for Server {
             Some((project, _)) => App::new(project.clone(), project.root, HOST),
             None => App::new(self.project.clone(), self.cwd.clone(), HOST),
         };
-        let Some(answer) = tools::call(&app, &request.name, &arguments) else {
+        let name = context.client_info().map(|client| client.name).unwrap_or_default();
+        let named = ADAPTERS.iter().copied().find(|own| own.mcp_client_name() == Some(&name));
+        let mut reader = self.reader.lock().unwrap_or_else(PoisonError::into_inner);
+        reader.max_result_bytes = self.follows.map(adapter).or(named).map(|client| client.max_result_bytes());
+        let Some(answer) = tools::call(&app, &mut reader, &request.name, &arguments) else {
             return Err(ErrorData::invalid_params(format!("there is no tool `{}`", request.name), None));
         };
         // As a result and not a protocol error, so that the model reads it and can mend its call.

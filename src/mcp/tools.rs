@@ -14,16 +14,17 @@ use twiceshy_learn::coach::MIN_RECURRENCE;
 use twiceshy_memory::search::{KINDS, Query};
 use twiceshy_rules::draft::{self, Draft};
 
+use super::jobs::{self, Reader};
 use crate::json;
 
 const PAGE_LENGTH: usize = 20;
 const MAX_HITS: usize = 100;
 const LISTED_IN_SUMMARIES: usize = 10;
 
-struct Arguments<'a>(&'a Value);
+pub(super) struct Arguments<'a>(&'a Value);
 
 /// `None` for a tool that does not exist.
-pub(super) fn call(app: &App, name: &str, arguments: &Value) -> Option<Result<Value>> {
+pub(super) fn call(app: &App, reader: &mut Reader, name: &str, arguments: &Value) -> Option<Result<Value>> {
     let tool: fn(&App, &Arguments) -> Result<Value> = match name {
         "correction_capture" => capture,
         "correction_guide" => |_, _| Ok(draft::GUIDE.into()),
@@ -41,9 +42,10 @@ pub(super) fn call(app: &App, name: &str, arguments: &Value) -> Option<Result<Va
         "correction_coach_applied" => |app, _| proposals(app, Ruling::Accepted),
         "correction_coach_pending" => |app, _| proposals(app, Ruling::Pending),
         "correction_coach_confirm" => coach_confirm,
-        "job_next" => |app, arguments| Ok(json!(app.next_job(arguments.optional_text("id")?.as_deref())?)),
-        "job_answer" => |app, arguments| Ok(json!(app.answer_job(&arguments.text("id")?, &arguments.raw("answer")?)?)),
-        "job_list" => |app, arguments| arguments.page("jobs", &app.open_jobs()?, json::job),
+        "proposal_next" => |app, arguments| Ok(json::proposal_page(&app.show_proposals(arguments.optional("after")?)?)),
+        "job_next" => return Some(reader.next(app, &Arguments(arguments))),
+        "job_answer" => return Some(reader.answer(app, &Arguments(arguments))),
+        "job_list" => jobs::list,
         "memory_remember" => remember,
         "memory_recall" => recall,
         "search" => search,
@@ -53,7 +55,7 @@ pub(super) fn call(app: &App, name: &str, arguments: &Value) -> Option<Result<Va
 }
 
 impl Arguments<'_> {
-    fn optional<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+    pub(super) fn optional<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         serde_json::from_value(self.0[name].clone()).with_context(|| format!("`{name}` is not valid"))
     }
 
@@ -61,16 +63,16 @@ impl Arguments<'_> {
         self.optional(name)?.with_context(|| format!("`{name}` is required"))
     }
 
-    fn text(&self, name: &str) -> Result<String> {
+    pub(super) fn text(&self, name: &str) -> Result<String> {
         self.required(name)
     }
 
-    fn optional_text(&self, name: &str) -> Result<Option<String>> {
+    pub(super) fn optional_text(&self, name: &str) -> Result<Option<String>> {
         self.optional(name)
     }
 
     /// A string as it is, and any other value as JSON. Models send either.
-    fn raw(&self, name: &str) -> Result<String> {
+    pub(super) fn raw(&self, name: &str) -> Result<String> {
         Ok(match self.required(name)? {
             Value::String(text) => text,
             other => other.to_string(),
@@ -86,7 +88,7 @@ impl Arguments<'_> {
     }
 
     /// The part of `items` that `offset` and `limit` ask for, under the key `name`.
-    fn page<T>(&self, name: &str, items: &[T], form: impl Fn(&T) -> Value) -> Result<Value> {
+    pub(super) fn page<T>(&self, name: &str, items: &[T], form: impl Fn(&T) -> Value) -> Result<Value> {
         let (offset, limit) = (self.optional("offset")?.unwrap_or(0), self.optional("limit")?.unwrap_or(PAGE_LENGTH));
         Ok(json!({ "total": items.len(), name: json::list(items.iter().skip(offset).take(limit), form) }))
     }

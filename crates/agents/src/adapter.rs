@@ -1,6 +1,7 @@
 //! Everything that twiceshy asks of an agent. "The client" is the agent's program, as opposed to its model.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::Result;
 use twiceshy_core::event::{Agent, Event, EventKind, Reply};
@@ -96,10 +97,35 @@ pub trait Adapter: Sync {
         self.folder(environment).join("skills")
     }
 
+    /// A folder of skills that this client reads as well as other clients.
+    fn shared_skills_folder(&self, _environment: &Environment) -> Option<PathBuf> {
+        None
+    }
+
+    /// What a person types in the client to run twiceshy's skill.
+    fn skill_prompt(&self) -> &'static str {
+        "/twiceshy"
+    }
+
+    /// Starts the client for a person, in the current folder and on twiceshy's skill, if the client can do that.
+    fn start_on_skill(&self) -> Option<Command> {
+        None
+    }
+
     /// Where the client keeps its own memory of the project at `root`, if twiceshy can import that.
     fn memory_folder(&self, _environment: &Environment, _root: &Path) -> Option<PathBuf> {
         None
     }
+
+    // MCP.
+
+    /// The name that the client gives to an MCP server, unless `init` names the agent on the server's command line.
+    fn mcp_client_name(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The longest result of an MCP tool that reaches the model whole, with some room to spare.
+    fn max_result_bytes(&self) -> usize;
 
     // Transcripts.
 

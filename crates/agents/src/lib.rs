@@ -19,6 +19,7 @@ mod environment;
 pub mod headless;
 mod recording;
 mod settings;
+pub mod skill;
 
 // What works across all agents.
 mod registry;

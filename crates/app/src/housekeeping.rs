@@ -26,6 +26,9 @@ impl App {
         if prunes && let Err(error) = self.prune(&config) {
             faults::log(self.home(), &format!("pruning failed: {error}"));
         }
+        if let Err(error) = self.refresh_own_skill() {
+            faults::log(self.home(), &format!("the skill could not be updated: {error}"));
+        }
         if self.is_update_due(&config)? {
             tell_later(&self.project, &self.updater(&config)?.in_background()?)?;
         }

@@ -36,6 +36,7 @@ pub mod teach;
 pub mod team;
 mod update;
 pub mod verify;
+pub mod walk;
 pub mod workflow;
 
 use std::cell::{Cell, OnceCell};

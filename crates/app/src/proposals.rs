@@ -118,14 +118,15 @@ impl App {
     pub fn pass_on_answer(&self, number: i64, quote: &str, agrees: bool) -> Result<Ruling> {
         let history = self.history()?;
         let proposal = history.proposal(number)?;
+        let wanted = if agrees { Ruling::Accepted } else { Ruling::Rejected };
+        // The hook may have heard the answer first.
+        if proposal.ruling == wanted {
+            return Ok(wanted);
+        }
         if proposals::consent(history, &self.project, quote, &proposal)? != agrees {
             return Err(Error::refused("the user's answer was the opposite"));
         }
-        let wanted = if agrees { Ruling::Accepted } else { Ruling::Rejected };
-        // The hook may have heard the answer first.
-        if proposal.ruling != wanted {
-            tell_later(&self.project, &self.decide_proposal(number, agrees, Mode::Apply)?)?;
-        }
+        tell_later(&self.project, &self.decide_proposal(number, agrees, Mode::Apply)?)?;
         Ok(wanted)
     }
 }

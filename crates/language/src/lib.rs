@@ -2,8 +2,9 @@
 //!
 //! One tokenizer makes an [`Utterance`] of a message, and every phrase that is looked for is in `data/cues.txt`. The
 //! [`grammar`] reads only closed forms, such as those of `data/forms.txt`, and declines everything else, which a
-//! model then reads.
+//! model then reads. An answer to several proposals, a [`ballot`], has words of its own in `data/ballot.txt`.
 
+pub mod ballot;
 mod cue;
 pub mod dates;
 pub mod fact;

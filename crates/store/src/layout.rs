@@ -65,6 +65,7 @@ named_paths! {
         OpenJobs = "jobs/open",
         Outbox = "outbox",
         Passes = "passes",
+        ProposalPage = "proposal-page.json",
         /// Holds the path of the main checkout.
         Root = "root",
         Rules = InHome::Rules.name(),

@@ -17,6 +17,7 @@ pub mod history;
 mod layout;
 pub mod log;
 pub mod outbox;
+pub mod page;
 mod place;
 mod redact;
 pub mod retention;

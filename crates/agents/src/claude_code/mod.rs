@@ -10,6 +10,7 @@ mod transcript;
 mod transcript_line;
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::Result;
 use twiceshy_core::event::{Agent, Event, EventKind, Reply};
@@ -20,6 +21,7 @@ use crate::environment::Environment;
 use crate::headless::Headless;
 use crate::recording::TranscriptFormat;
 use crate::settings::{Purpose, Settings, hooks_file};
+use crate::skill::{self, STARTED_BY_INIT};
 
 const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
 /// The client sets this to 0 in a headless run.
@@ -101,6 +103,22 @@ impl Adapter for ClaudeCode {
 
     fn memory_folder(&self, environment: &Environment, root: &Path) -> Option<PathBuf> {
         Some(instructions::memory_folder(&self.folder(environment), root))
+    }
+
+    fn start_on_skill(&self) -> Option<Command> {
+        let mut command = Command::new("claude");
+        // What a skill allows lasts for one turn, and the user's answers to the proposals take several.
+        command.args([&format!("/twiceshy {STARTED_BY_INIT}"), "--allowedTools", skill::allowed_tools()]);
+        Some(command)
+    }
+
+    fn mcp_client_name(&self) -> Option<&'static str> {
+        Some("claude-code")
+    }
+
+    /// The client puts a result of over 50,000 characters into a file, and refuses one of over 25,000 tokens.
+    fn max_result_bytes(&self) -> usize {
+        40_000
     }
 
     fn history(&self, environment: &Environment) -> Vec<PathBuf> {

@@ -65,7 +65,7 @@ pub(super) fn has_own(purpose: Purpose, environment: &Environment) -> bool {
     match purpose {
         Purpose::Hooks => hook_command::find_in_json(&read_text(&settings_file(environment))).is_some(),
         Purpose::Mcp => json_file::read(&servers_file(environment))["mcpServers"][OWN_KEY].is_object(),
-        Purpose::Command => false,
+        Purpose::Command | Purpose::Skill => false,
     }
 }
 

@@ -7,6 +7,7 @@ mod settings;
 mod transcript;
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::Result;
 use twiceshy_core::event::{Agent, Event, EventKind, Reply};
@@ -16,6 +17,7 @@ use crate::environment::Environment;
 use crate::headless::Headless;
 use crate::recording::TranscriptFormat;
 use crate::settings::{Settings, hooks_file};
+use crate::skill::STARTED_BY_INIT;
 
 const FOLDER_VARIABLE: &str = "CODEX_HOME";
 
@@ -68,6 +70,29 @@ impl Adapter for Codex {
 
     fn instruction_file(&self, root: &Path) -> PathBuf {
         instructions::file_in(root)
+    }
+
+    fn shared_skills_folder(&self, environment: &Environment) -> Option<PathBuf> {
+        Some(environment.user_home.join(".agents/skills"))
+    }
+
+    fn skill_prompt(&self) -> &'static str {
+        "$twiceshy"
+    }
+
+    fn start_on_skill(&self) -> Option<Command> {
+        let mut command = Command::new("codex");
+        command.arg(format!("[twiceshy] Follow the skill $twiceshy now. {STARTED_BY_INIT}"));
+        Some(command)
+    }
+
+    fn mcp_client_name(&self) -> Option<&'static str> {
+        Some("codex-mcp-client")
+    }
+
+    /// The client cuts the middle out of a result. The limit depends on the model, and is 12,000 bytes for some.
+    fn max_result_bytes(&self) -> usize {
+        11_500
     }
 
     fn history(&self, environment: &Environment) -> Vec<PathBuf> {

@@ -6,6 +6,7 @@ mod settings;
 mod transcript;
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::Result;
 use twiceshy_core::event::{Agent, Event, EventKind, Reply};
@@ -14,6 +15,7 @@ use crate::adapter::{Abilities, Adapter, Instructions};
 use crate::environment::Environment;
 use crate::recording::TranscriptFormat;
 use crate::settings::{Settings, hooks_file};
+use crate::skill::STARTED_BY_INIT;
 
 const HOME_VARIABLE: &str = "GEMINI_CLI_HOME";
 const PROJECT_VARIABLE: &str = "GEMINI_PROJECT_DIR";
@@ -80,6 +82,29 @@ impl Adapter for Gemini {
 
     fn instruction_file(&self, root: &Path) -> PathBuf {
         root.join(settings::DEFAULT_INSTRUCTION_FILE)
+    }
+
+    fn shared_skills_folder(&self, environment: &Environment) -> Option<PathBuf> {
+        Some(environment.home(HOME_VARIABLE).join(".agents/skills"))
+    }
+
+    fn skill_prompt(&self) -> &'static str {
+        "Use the twiceshy skill"
+    }
+
+    fn start_on_skill(&self) -> Option<Command> {
+        let mut command = Command::new("gemini");
+        command.args(["--prompt-interactive", &format!("[twiceshy] Use the twiceshy skill. {STARTED_BY_INIT}")]);
+        Some(command)
+    }
+
+    fn mcp_client_name(&self) -> Option<&'static str> {
+        Some("gemini-cli-mcp-client")
+    }
+
+    /// The client cuts a result at 40,000 characters.
+    fn max_result_bytes(&self) -> usize {
+        36_000
     }
 
     fn history(&self, environment: &Environment) -> Vec<PathBuf> {

@@ -91,6 +91,11 @@ impl Adapter for Hermes {
         root.join(INSTRUCTION_FILES.into_iter().find(|name| root.join(name).is_file()).unwrap_or("AGENTS.md"))
     }
 
+    /// The client puts a result of over 100,000 characters into a file, and a shorter one for a small model.
+    fn max_result_bytes(&self) -> usize {
+        30_000
+    }
+
     fn history(&self, environment: &Environment) -> Vec<PathBuf> {
         vec![self.folder(environment).join(transcript::DATABASE.file_name)]
     }

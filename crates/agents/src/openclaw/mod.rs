@@ -77,6 +77,15 @@ impl Adapter for OpenClaw {
         Instructions { files: vec![cwd.join("AGENTS.md")], follows_imports: false }
     }
 
+    fn shared_skills_folder(&self, environment: &Environment) -> Option<PathBuf> {
+        Some(environment.user_home.join(".agents/skills"))
+    }
+
+    /// The client cuts a result at 16,000 characters, after it has wrapped it in JSON of its own.
+    fn max_result_bytes(&self) -> usize {
+        11_500
+    }
+
     /// Each of the client's agents has a database, and may have a folder of files from older releases.
     fn history(&self, environment: &Environment) -> Vec<PathBuf> {
         let agents = std::fs::read_dir(self.folder(environment).join("agents")).into_iter().flatten().flatten();

@@ -27,6 +27,7 @@ pub enum Purpose {
     Hooks,
     Mcp,
     Command,
+    Skill,
 }
 
 /// Reads a file that is only looked at, not edited. A file that cannot be read counts as empty.

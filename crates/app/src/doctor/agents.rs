@@ -7,9 +7,9 @@ use twiceshy_agents::{Adapter, Environment, Purpose};
 use twiceshy_store::config::Config;
 use twiceshy_store::{clock, log};
 
-use super::Findings;
+use super::{Findings, Health};
 use crate::App;
-use crate::install::{InstallEdit, try_hook};
+use crate::install::{InstallEdit, SkillState, skill_states, try_hook};
 
 pub(super) fn examine<'a>(app: &'a App, findings: &mut Findings<'a>) -> Result<()> {
     let (environment, mut is_any_set_up) = (app.environment(), false);
@@ -67,10 +67,12 @@ fn agent<'a>(
             Purpose::Hooks => "The hooks in",
             Purpose::Mcp => "The MCP server in",
             Purpose::Command => "The command in",
+            Purpose::Skill => "The skill in",
         };
         let message = format!("{what} {}: missing, or not as this twiceshy installs it.", plan.settings.path.display());
         findings.mendable(area, message, move || plan.apply(app.home()));
     }
+    skill(app, adapter, environment, findings);
     adapter.remaining_steps(environment, &app.cwd).iter().for_each(|step| findings.problem(area, step));
     if adapter.abilities().serves_chats && Config::load(app.home()).is_ok_and(|config| config.learn.senders.is_empty())
     {
@@ -86,6 +88,27 @@ fn agent<'a>(
         None => findings.note(area, "It has never called the hook. Start a new conversation, and look again."),
     }
     Ok(true)
+}
+
+/// Rules hold without the skill, so nothing about it counts as a problem.
+fn skill<'a>(app: &'a App, adapter: &dyn Adapter, environment: &Environment, findings: &mut Findings<'a>) {
+    let area = adapter.agent().as_str();
+    for state in skill_states(&[adapter], environment) {
+        match state {
+            SkillState::Current => {
+                findings.ok(area, format!("The skill is installed. To run it, type: {}", adapter.skill_prompt()));
+            }
+            SkillState::UsersOwn(file) => {
+                let advice = "For twiceshy's, move it away and run `twiceshy init`.";
+                findings.note(area, format!("The skill {} is your own, or edited. {advice}", file.display()));
+            }
+            SkillState::Due(edit) => {
+                let state = if edit.before.is_some() { "out of date" } else { "missing" };
+                let message = format!("The skill {} is {state}.", edit.settings.path.display());
+                findings.add(area, Health::Note, message, Some(Box::new(move || edit.apply(app.home()))));
+            }
+        }
+    }
 }
 
 /// The hooks may name this very binary by another path, such as a link's.

@@ -89,6 +89,9 @@ impl UninstallEdit {
             }
         }
         let mut folders: Vec<PathBuf> = all.iter().flat_map(|own| Backup::of(home, &own.path).new_folders()).collect();
+        // A skill may have been written through another agent's link to its folder, which the backup then names.
+        let skills = all.iter().filter(|own| own.path.ends_with(twiceshy_agents::skill::file_in(Path::new(""))));
+        folders.extend(skills.filter_map(|own| own.path.parent().map(Path::to_owned)));
         folders.sort_by_key(|folder| std::cmp::Reverse(folder.iter().count()));
         // These go only if they are empty.
         folders.into_iter().for_each(|folder| drop(fs::remove_dir(folder)));

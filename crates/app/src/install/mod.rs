@@ -1,6 +1,7 @@
 //! Setting up the agents, and taking twiceshy out of them again.
 
 mod files;
+mod skill;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -15,8 +16,12 @@ use twiceshy_store::{InHome, InProject};
 use crate::{App, Result};
 
 pub(crate) use files::{InstallEdit, try_hook};
+pub(crate) use skill::{SkillState, skill_states};
+
 pub struct Installation {
     pub adapters: Vec<&'static dyn Adapter>,
+    /// Skills called `twiceshy` that the user wrote or edited, which stay as they are.
+    pub users_own_skills: Vec<PathBuf>,
     binary: PathBuf,
     edits: Vec<InstallEdit>,
 }
@@ -57,7 +62,15 @@ impl App {
         let settings = adapters.iter().flat_map(|adapter| adapter.settings(&environment));
         let mut edits = settings.map(|own| InstallEdit::plan(own, &binary)).collect::<anyhow::Result<Vec<_>>>()?;
         edits.retain(InstallEdit::changes);
-        Ok(Installation { adapters, binary, edits })
+        let mut users_own_skills = Vec::new();
+        for state in skill_states(&adapters, &environment) {
+            match state {
+                SkillState::Due(edit) => edits.push(edit),
+                SkillState::UsersOwn(file) => users_own_skills.push(file),
+                SkillState::Current => {}
+            }
+        }
+        Ok(Installation { adapters, users_own_skills, binary, edits })
     }
 
     /// Changes the files, and tries each hook as its client will run it.
@@ -84,8 +97,19 @@ impl App {
     /// For the `named` agents, or else for all.
     pub fn plan_removal(&self, named: &[Agent], with_data: bool) -> Result<Removal> {
         let (environment, mut edits) = (self.environment(), Vec::new());
-        for adapter in adapters_of(if named.is_empty() { Agent::ALL } else { named }) {
-            for settings in adapter.settings(&environment) {
+        let (leaving, staying): (Vec<&dyn Adapter>, Vec<_>) =
+            ADAPTERS.iter().partition(|adapter| named.is_empty() || named.contains(&adapter.agent()));
+        let skills_folder = |adapter: &dyn Adapter| skill::folder_for(adapter, &environment, &[]);
+        // A skill that several agents share goes once, and with the last of them.
+        let staying = staying.into_iter().filter(|&adapter| skill::has_hooks(adapter, &environment));
+        let mut settled: Vec<PathBuf> = staying.map(|adapter| skill::real_file_in(&skills_folder(adapter))).collect();
+        for adapter in leaving {
+            let (mut files, folder) = (adapter.settings(&environment), skills_folder(adapter));
+            if !settled.contains(&skill::real_file_in(&folder)) {
+                settled.push(skill::real_file_in(&folder));
+                files.push(twiceshy_agents::skill::settings(&folder));
+            }
+            for settings in files {
                 edits.extend(UninstallEdit::plan(self.home(), settings)?);
             }
         }

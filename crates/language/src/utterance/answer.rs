@@ -37,13 +37,6 @@ impl Utterance<'_> {
         (answers, is_all)
     }
 
-    /// Reads "accept proposal 3" as `(true, 3)`, and a rejection with `false`.
-    pub fn ruling(&self) -> Option<(bool, i64)> {
-        let [sentence] = self.sentences.as_slice() else { return None };
-        let (ruling, rest) = sentence.words().skip(Cue::Filler).opening(Cue::Ruling)?;
-        Some((ruling == "accept", rest.only()?.text.trim_start_matches('#').parse().ok()?))
-    }
-
     /// Whether it only puts off what the agent was about to do: "Not until after lunch."
     pub fn puts_off(&self) -> bool {
         let mut clauses = self.clauses().filter(|clause| !clause.is(Cue::ObjectionWord));

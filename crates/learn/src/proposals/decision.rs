@@ -5,50 +5,19 @@ use twiceshy_core::change::ChangeReason;
 use twiceshy_core::correction::{Correction, Ruling, State};
 use twiceshy_core::rule::{Rule, Scope, Spec};
 use twiceshy_core::text::one_line;
-use twiceshy_core::{DAY, Error, Mode};
+use twiceshy_core::{Error, Mode};
 use twiceshy_judge::examples::failures;
-use twiceshy_language::{Cue, Utterance};
 use twiceshy_rules::keep::{Authority, Fate, Terms};
 use twiceshy_rules::{Transaction, format};
+use twiceshy_store::Project;
 use twiceshy_store::history::{History, Proposal};
-use twiceshy_store::{Project, clock};
 
 use super::idea::{ProposalKind, check_digest};
 use super::origin::ProposalOrigin;
-use crate::said::Said;
 use crate::skills;
 
 pub fn rule_of(proposal: &Proposal) -> Result<Rule> {
     Ok(format::parse(&proposal.name, &proposal.body)?)
-}
-
-/// Whether the user agrees to a proposal. `quote` must come from their latest message, and say yes or no.
-pub fn consent(history: &History, project: &Project, quote: &str, proposal: &Proposal) -> Result<bool> {
-    let said = Said::find(history, project, quote)?;
-    ensure!(
-        said.is_latest && said.at() >= proposal.at && clock::now() - said.at() < DAY,
-        Error::refused("the quote must be the user's latest message, typed after they saw the proposal.")
-    );
-    let words = Utterance::new(&said.words);
-    let ruling = words.ruling();
-    if let Some((agrees, number)) = ruling
-        && number == proposal.id
-    {
-        return Ok(agrees);
-    }
-    let reply = said.before.iter().find_map(|action| action.reply.as_deref()).unwrap_or_default();
-    if !words.has(Cue::AboutProposal) && Utterance::new(reply).asks_something_else() {
-        let error = Error::refused("the user was answering another question of yours");
-        bail!(error.hint("Ask them about the proposal itself."));
-    }
-    // A ruling that names another proposal is no answer to this one.
-    if ruling.is_none()
-        && let Some(agrees) = words.answer()
-    {
-        return Ok(agrees);
-    }
-    let error = Error::refused("the quote says neither yes nor no");
-    bail!(error.hint("Ask the user, or have them run `twiceshy review`."))
 }
 
 /// Accepts or rejects a proposal as it stands. Returns the line that announces the decision.

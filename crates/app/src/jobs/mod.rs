@@ -1,20 +1,35 @@
 //! The questions that twiceshy has for a model.
 
+mod parts;
+
+use std::collections::HashSet;
+
+use twiceshy_core::text::tokens;
 use twiceshy_learn::jobs::{Answered, Job, Jobs, Question};
 
 use crate::background::tell_later;
 use crate::{App, Result};
 
+pub use parts::{Part, brief_code, part};
+
 pub struct OpenJob {
     pub job: Job,
     /// What it is about, in a few words.
     pub summary: String,
+    /// About how much there is to read. Instructions that several jobs share count for the first of them.
+    pub tokens: usize,
 }
 
 impl App {
     /// In the order in which to do them.
     pub fn open_jobs(&self) -> Result<Vec<OpenJob>> {
-        Ok(self.jobs()?.summaries()?.into_iter().map(|(job, summary)| OpenJob { job, summary }).collect())
+        let (jobs, mut briefs, mut open) = (self.jobs()?, HashSet::new(), Vec::new());
+        for (job, summary) in jobs.summaries()? {
+            let question = jobs.question(&job)?;
+            let brief = if briefs.insert(brief_code(&question)) { parts::brief(&question) } else { String::new() };
+            open.push(OpenJob { job, summary, tokens: tokens(&brief) + tokens(&question.input.to_string()) });
+        }
+        Ok(open)
     }
 
     /// The job with that id, or else the next one.
