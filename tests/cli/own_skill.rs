@@ -48,7 +48,8 @@ fn agents_that_share_a_folder_get_one_skill_which_goes_with_the_last_of_them() {
     for link in [".codex/skills", ".agents/skills"] {
         let scratch = Scratch::new();
         let (shared, link) = (scratch.home.join(".claude/skills"), scratch.home.join(link));
-        [&shared, link.parent().unwrap()].map(|folder| fs::create_dir_all(folder).unwrap());
+        fs::create_dir_all(&shared).unwrap();
+        fs::create_dir_all(link.parent().unwrap()).unwrap();
         symlink(&shared, &link).unwrap();
         assert_eq!(scratch.json(INIT)["changed"].to_string().matches("SKILL.md").count(), 1);
         assert_eq!(scratch.json(INIT)["changed"].to_string(), "[]");

@@ -46,7 +46,8 @@ fn the_hook_decides_each_page_as_the_user_answers() {
         let scratch = with_proposals();
         let page = fetch_page(&scratch, json!({}));
         assert_eq!((&page["more"], &page["proposals"][2]["text"]), (&json!(2), &json!("Never use bun.")));
-        assert!(scratch.stop(question).notice().contains("Proposal 3 (block): Never use bun."));
+        let stopped = scratch.stop(question);
+        assert!(stopped.notice().contains("Proposal 3 (warn): Never use bun."), "{}", stopped.notice());
         assert!(scratch.prompt(first).context().contains("Proposal 3 is rejected"));
         confirm_all(&scratch, first);
         assert_eq!(numbers(&scratch, "correction_coach_pending"), [5, 6, 7]);
