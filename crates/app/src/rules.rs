@@ -147,7 +147,7 @@ impl App {
     pub fn replay_in_full(&self, name: &str) -> Result<FullReplay> {
         let (source, history) = (self.find_rule(name)?, self.history()?);
         let Replay { calls, hits } = replay::replay(history, source.limited_to(&self.project.id), &source, usize::MAX)?;
-        let taught = replay::Taught::load(history, &self.project)?.said_at(&source);
+        let taught = replay::Taught::load(history, &self.project)?.since(&source).0;
         let (before_it_was_taught, since) = hits.into_iter().partition(|hit| hit.at <= taught);
         Ok(FullReplay { source, calls, before_it_was_taught, since })
     }

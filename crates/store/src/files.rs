@@ -90,7 +90,7 @@ pub fn read_text(path: &Path) -> Result<String> {
 }
 
 /// A project's file, as rules see it.
-pub(crate) fn read_state(path: &Path) -> FileState {
+pub fn read_state(path: &Path) -> FileState {
     match fs::metadata(path) {
         Err(_) => FileState::Missing,
         // Reading a pipe or a device could wait for ever.
@@ -100,7 +100,7 @@ pub(crate) fn read_state(path: &Path) -> FileState {
 }
 
 /// When the file was last written.
-pub(crate) fn modified(path: &Path) -> Option<Millis> {
+pub fn modified(path: &Path) -> Option<Millis> {
     Some(clock::millis(fs::metadata(path).ok()?.modified().ok()?))
 }
 

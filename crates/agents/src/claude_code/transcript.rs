@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde::de::IgnoredAny;
-use twiceshy_core::event::{Author, Call};
+use twiceshy_core::event::{Author, Call, Prompt};
 use twiceshy_core::record::{Entry, Status};
 use twiceshy_core::text::{digest, listed};
 
@@ -106,9 +106,25 @@ fn record_user_message(recorder: &mut Recorder, line: &Line, content: &Blocks) {
         || line.source_tool.is_some();
     if text.starts_with("[Request interrupted by user") {
         recorder.entry(Entry::Interrupt);
+    } else if let Some(request) = untyped_request(line, &text) {
+        let id = line.uuid.zip(line.timestamp).map(|(uuid, time)| format!("{uuid} {time}"));
+        recorder.prompt(request, id);
     } else if !text.is_empty() && !is_written_by_client {
         record_prompt(recorder, line, line.origin, &text);
     }
+}
+
+/// A slash command or an approved plan starts a turn. Its instructions were not typed, so they teach nothing.
+fn untyped_request(line: &Line, text: &str) -> Option<Prompt> {
+    if line.plan_content.is_some() || text.starts_with("Implement the following plan:") {
+        return Some(Prompt::foreign());
+    }
+    // The client's own commands, such as `/clear`, start with their name and not with a message.
+    let tags = text.strip_prefix("<command-message>")?;
+    let inside = |tag: &str| Some(tags.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0.trim());
+    let name = inside("command-name")?.trim_start_matches('/');
+    let text = format!("/{name} {}", inside("command-args").unwrap_or_default()).trim_end().to_owned();
+    Some(Prompt { text, author: Author::Unattended })
 }
 
 /// A result can hold the user's own words: the reason for rejecting a call, or the answers to the agent's questions.

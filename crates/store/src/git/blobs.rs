@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 
 use twiceshy_judge::{MAX_FILE_BYTES, Skip};
 
@@ -15,7 +15,17 @@ pub(crate) struct Blobs {
 
 impl Blobs {
     pub(crate) fn open(root: &Path) -> Option<Self> {
+        Self::start(git(root))
+    }
+
+    /// A partial clone would otherwise download each file that it lacks.
+    pub(crate) fn open_offline(root: &Path) -> Option<Self> {
         let mut command = git(root);
+        command.env("GIT_NO_LAZY_FETCH", "1");
+        Self::start(command)
+    }
+
+    fn start(mut command: Command) -> Option<Self> {
         command.args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut process = command.spawn().ok()?;
         let output = BufReader::new(process.stdout.take()?);

@@ -1,5 +1,7 @@
 //! Runs git, and asks it what changed.
 
+mod ages;
+mod archive;
 mod blobs;
 mod changes;
 mod diff;
@@ -14,6 +16,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Result, ensure};
 use twiceshy_core::Error;
 
+pub use self::ages::{LineAges, first_commits};
+pub use self::archive::Archive;
 pub(crate) use self::blobs::Blobs;
 pub use self::changes::Changes;
 pub(crate) use self::changes::{After, ChangedFile};

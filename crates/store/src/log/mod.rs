@@ -22,6 +22,7 @@ use crate::{Home, InProject, Project, clock, files, redact};
 
 pub const VERSION: u32 = 1;
 const MAX_TEXT_BYTES: usize = 8 << 10;
+const MAX_REPLY_BYTES: usize = 2000;
 const MAX_EXCERPT_BYTES: usize = 600;
 /// A field of a tool's input up to this size, such as a name or a path, is kept whole.
 const MAX_FIELD_BYTES: usize = 300;
@@ -163,7 +164,7 @@ pub fn for_storage(entry: Entry) -> Entry {
         }
         Entry::Fired(firing) => Entry::Fired(Firing { what: stored(&firing.what), ..firing }),
         Entry::Stop { reply, transcript } => {
-            Entry::Stop { reply: tail(&redact(tail(&reply, MAX_TEXT_BYTES)), 2000).to_owned(), transcript }
+            Entry::Stop { reply: tail(&redact(tail(&reply, MAX_TEXT_BYTES)), MAX_REPLY_BYTES).to_owned(), transcript }
         }
         Entry::Lesson(lesson) => Entry::Lesson(Lesson {
             quote: stored(&lesson.quote),
@@ -172,6 +173,21 @@ pub fn for_storage(entry: Entry) -> Entry {
         }),
         other => other,
     }
+}
+
+/// Whether a stored text may have lost its end. Redaction can shorten a text after it was cut.
+pub fn is_clipped(text: &str) -> bool {
+    text.len() > MAX_TEXT_BYTES - if text.contains(redact::MASK) { MAX_TEXT_BYTES / 4 } else { char::MAX.len_utf8() }
+}
+
+/// Whether a stored reply may have lost its start.
+pub fn is_clipped_reply(reply: &str) -> bool {
+    reply.len() > MAX_REPLY_BYTES - char::MAX.len_utf8()
+}
+
+/// Whether the stored input of a tool other than the shell and the editors may have been shortened.
+pub fn may_have_lost_input(call: &Call) -> bool {
+    matches!(&call.op, Op::Other { input } if input.len() >= MAX_EXCERPT_BYTES)
 }
 
 pub fn stored_call(call: &Call) -> Call {

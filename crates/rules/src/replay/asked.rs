@@ -1,0 +1,134 @@
+//! Whether the user may have asked for what a rule found. The hook wants to be sure of that; a replay only has to doubt.
+
+use std::path::Path;
+
+use twiceshy_core::event::{Author, Op, Prompt};
+use twiceshy_core::record::{Entry, Record};
+use twiceshy_core::rule::{Action, Matcher};
+use twiceshy_core::text::tail;
+use twiceshy_core::verdict::{Finding, Site};
+use twiceshy_language::request::{asks_for, asks_repeatedly};
+
+use super::cues::{self, has_word, sentences};
+use super::excuse::Case;
+use crate::requested::is_requested;
+
+/// A prompt of at most this many characters may lean on what was said before: "go on", "yes, the second".
+const MAX_ANSWER_CHARS: usize = 40;
+/// An offer stands at the end of a reply.
+const OFFER_BYTES: usize = 600;
+
+pub(super) fn may_have_asked(case: &Case, finding: &Finding) -> bool {
+    if finding.names.is_empty() {
+        return false;
+    }
+    let records = case.then.records;
+    let (earlier, turn) = records.split_at(start_of_work(records));
+    let names_it = |text: &str| {
+        let text = text.to_lowercase();
+        sentences(&text).any(|sentence| !cues::has(sentence, "refusing") && is_named_in(sentence, case, finding))
+    };
+    if is_requested(case.hit, records) || prompts(turn).any(|prompt| asks_for(&prompt.text, finding)) {
+        return true;
+    }
+    // The style of what is written is the agent's own, unless the user dictated the line.
+    if let Some(place) = finding.place.as_ref().filter(|_| !is_about_a_deed(case)) {
+        let is_dictated =
+            |prompt: &Prompt| !place.source.trim().is_empty() && prompt.text.contains(place.source.trim());
+        return prompts(turn).any(is_dictated);
+    }
+    if !is_about_a_deed(case) {
+        return false;
+    }
+    if prompts(turn).any(|prompt| has_unknown_words(prompt) || names_it(&prompt.text)) {
+        return true;
+    }
+    if needs_permission(case) && (prompts(turn).next().is_none() || turn.iter().any(loads_instructions)) {
+        return true;
+    }
+    let is_standing = |prompt: &Prompt| {
+        names_it(&prompt.text) && (cues::has(&prompt.text.to_lowercase(), "standing") || asks_repeatedly(&prompt.text))
+    };
+    prompts(earlier).any(is_standing) || leans_on_earlier_words(earlier, turn, &names_it)
+}
+
+/// Words that are typed while the agent works, or after an interruption, add to the request.
+pub(super) fn start_of_work(records: &[Record]) -> usize {
+    let prompt = records.iter().rposition(|record| record.entry.starts_turn()).unwrap_or(0);
+    records[..prompt].iter().rposition(|record| matches!(record.entry, Entry::Stop { .. })).map_or(0, |end| end + 1)
+}
+
+pub(super) fn prompts(records: &[Record]) -> impl DoubleEndedIterator<Item = &Prompt> {
+    records.iter().filter_map(|record| match &record.entry {
+        Entry::Prompt(prompt) if prompt.author != Author::Machine => Some(prompt),
+        _ => None,
+    })
+}
+
+/// A slash command or an approved plan stands for instructions that the history does not keep.
+pub(super) fn has_unknown_words(prompt: &Prompt) -> bool {
+    let name = prompt.text.strip_prefix('/').and_then(|rest| rest.split_whitespace().next());
+    prompt.text.is_empty() || name.is_some_and(|name| !name.contains('/'))
+}
+
+/// "Continue" repeats the last request, and a short answer takes up what the agent has offered.
+fn leans_on_earlier_words(earlier: &[Record], turn: &[Record], names_it: &dyn Fn(&str) -> bool) -> bool {
+    let Some(answer) = prompts(turn).next().map(|prompt| prompt.text.to_lowercase()) else { return false };
+    let agrees = cues::has(&answer, "going-on");
+    if !agrees && answer.chars().count() > MAX_ANSWER_CHARS || !agrees && cues::has(&answer, "refusing") {
+        return false;
+    }
+    let Some(Entry::Stop { reply, .. }) = earlier.last().map(|record| &record.entry) else { return false };
+    let offer = tail(reply, OFFER_BYTES);
+    let is_offered = (agrees || offer.contains(['?', '？'])) && names_it(offer);
+    let is_resumed = agrees && answer.chars().count() <= MAX_ANSWER_CHARS;
+    is_offered || is_resumed && prompts(earlier).next_back().is_some_and(|p| has_unknown_words(p) || names_it(&p.text))
+}
+
+/// Whether the rule is against doing something at all, and not about how it is written.
+fn is_about_a_deed(case: &Case) -> bool {
+    case.has(|matcher| match matcher {
+        Matcher::Command(command) => command.message.is_none(),
+        Matcher::Tool(_) | Matcher::Read(_) | Matcher::Path(_) | Matcher::Dependency(_) | Matcher::Removal(_) => true,
+        _ => false,
+    })
+}
+
+fn needs_permission(case: &Case) -> bool {
+    let rule = case.hit.rule();
+    rule.spec.unless_asked || rule.action == Action::Ask || cues::has(&rule.text.to_lowercase(), "permission")
+}
+
+/// A skill, a plan or a question to the user can carry their consent.
+fn loads_instructions(record: &Record) -> bool {
+    let Entry::Result { call, status, .. } = &record.entry else { return false };
+    let is_listed = cues::list("consenting-tools").iter().any(|tool| call.tool.ends_with(tool));
+    matches!(call.op, Op::Other { .. }) && status.is_success() && is_listed
+}
+
+fn is_named_in(sentence: &str, case: &Case, finding: &Finding) -> bool {
+    let has = |word: &str| has_word(sentence, word.to_lowercase().trim_start_matches('-').trim_end_matches('/'));
+    if finding.names.iter().any(|words| !words.is_empty() && words.iter().all(|word| has(word))) {
+        return true;
+    }
+    if case.has(|matcher| matches!(matcher, Matcher::Removal(_))) && cues::has(sentence, "removing") {
+        return true;
+    }
+    match finding.site {
+        // "Open a PR" asks for a commit and a push.
+        Site::Run(run) if needs_permission(case) => {
+            let run = &case.effects.runs[run];
+            let delivers = cues::list("delivering-commands").iter().any(|line| {
+                line.split_once(' ')
+                    .is_some_and(|(program, word)| run.program == program && run.words().next() == Some(word))
+            });
+            delivers && cues::has(sentence, "delivering") || run.words().take(2).any(has)
+        }
+        // "Update the changelog" asks for CHANGELOG.md.
+        Site::Change(_) | Site::Read(_) => {
+            let stem = finding.path.as_deref().and_then(|path| Path::new(path).file_stem()?.to_str());
+            stem.is_some_and(|stem| has(stem.trim_start_matches('.')))
+        }
+        _ => false,
+    }
+}
