@@ -4,7 +4,7 @@ use clap::Command;
 
 /// Every command that is not hidden is in one of these.
 const GROUPS: &[(&str, &[&str])] = &[
-    ("Everyday commands", &["init", "teach", "review", "rule", "allow", "dashboard"]),
+    ("Everyday commands", &["init", "teach", "review", "rule", "allow", "audit", "dashboard"]),
     ("Commands to try it out", &["demo", "explain", "verify"]),
     ("Commands that find rules", &["adopt", "learn", "coach", "ingest", "import", "pack", "correction", "job"]),
     ("Commands for memory and progress", &["memory", "search", "warmup", "stats", "skill", "project"]),

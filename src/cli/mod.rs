@@ -2,6 +2,7 @@
 
 mod adopt;
 mod allow;
+mod audit;
 mod check;
 mod coach;
 mod compile;
@@ -138,6 +139,8 @@ enum Command {
     Search(search::Args),
     /// Download the model that finds rules by meaning
     Warmup(warmup::Args),
+    /// Show what you repeat most, and how often the agent broke each rule
+    Audit(audit::Args),
     /// Show whether your agent is improving
     Stats(stats::Args),
     /// See it all in your browser, and act on what waits
@@ -219,6 +222,7 @@ fn dispatch(app: &App, command: Command) -> Result<Next> {
         Command::Learn(args) => learn::run(app, &args)?,
         Command::Review(args) => review::run(app, &args)?,
         Command::Search(args) => search::run(app, &args)?,
+        Command::Audit(args) => audit::run(app, &args)?,
         Command::Stats(args) => stats::run(app, &args)?,
         Command::Teach(args) => teach::run(app, &args)?,
         Command::Trust(args) => trust::run(app, &args)?,

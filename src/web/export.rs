@@ -28,6 +28,7 @@ fn render(site: &Site, language: Language, shows_quotes: bool) -> Result<String>
     let view = View { is_live: false, shows_quotes, ..View::new(site, query, language)? };
     let sections = [
         pages::overview::page,
+        pages::audit::page,
         pages::rules::page,
         pages::review::page,
         pages::conversations::list,

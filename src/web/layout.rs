@@ -62,9 +62,10 @@ pub(super) fn standalone(view: &View, pages: &[Page]) -> String {
 }
 
 /// The path and the title of each section.
-fn sections(view: &View) -> [(&'static str, String); 7] {
+fn sections(view: &View) -> [(&'static str, String); 8] {
     [
         ("", text!(view, "section-overview")),
+        ("audit", text!(view, "section-audit")),
         ("rules", text!(view, "section-rules")),
         ("review", text!(view, "section-review")),
         ("conversations", text!(view, "section-conversations")),

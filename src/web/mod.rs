@@ -65,6 +65,7 @@ fn routes(prefix: &str) -> Router<Arc<Site>> {
         |kind: &'static str, text: &'static str| get(move || async move { ([(header::CONTENT_TYPE, kind)], text) });
     let routes = [
         ("", page(pages::overview::page)),
+        ("audit", page(pages::audit::page)),
         ("rules", page(pages::rules::page)),
         ("rule", page(pages::rule::page).merge(action(actions::rule))),
         ("share", page(pages::share::page)),

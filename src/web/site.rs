@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::Result;
+use twiceshy_app::audit::Audits;
 use twiceshy_app::snapshot::Snapshots;
 use twiceshy_app::{App, Host};
 use twiceshy_store::Project;
@@ -19,13 +20,15 @@ pub(super) struct Site {
     cwd: PathBuf,
     host: Host,
     pub snapshots: Snapshots,
+    pub audits: Audits,
     message: Mutex<Option<String>>,
 }
 
 impl Site {
     pub(super) fn new(app: App) -> Result<Self> {
         let (project, cwd, host) = (app.project.clone(), app.cwd.clone(), app.host);
-        Ok(Self { project, cwd, host, snapshots: Snapshots::new(app)?, message: Mutex::default() })
+        let (audits, message) = Default::default();
+        Ok(Self { project, cwd, host, snapshots: Snapshots::new(app)?, audits, message })
     }
 
     /// For one request about `project`. The pages show problems themselves, so no warning goes to the terminal.

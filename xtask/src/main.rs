@@ -4,6 +4,8 @@
 
 #[cfg(unix)]
 mod bench;
+#[cfg(unix)]
+mod breaches;
 mod dist;
 #[cfg(unix)]
 mod e2e;
@@ -24,7 +26,7 @@ use tools::{binary, build, cargo, npm_install, on_path};
 use tools::{succeed, target, workspace};
 
 const USAGE: &str = "usage: cargo xtask bench [PART] | eval [PUBLIC_DATA] [PART…] | episode tools|N [TOOL] \
-                     | stage PART DIR | e2e AGENT|mcp [STORY] | stress [--quick] [SEED] | dist";
+                     | stage PART DIR | breaches SEED HOME:PROJECT… | e2e AGENT|mcp [STORY] | stress [--quick] [SEED] | dist";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -40,6 +42,7 @@ fn run_unix_task(arguments: &[&str]) -> Result<()> {
         ["bench", part @ ..] if part.len() < 2 => bench::run(part.first().copied()),
         ["eval", rest @ ..] => eval::run(rest),
         ["stage", part, folder] => eval::stage(part, folder),
+        ["breaches", seed, places @ ..] if !places.is_empty() => breaches::run(seed, places),
         ["episode", rest @ ..] => eval::converse(rest),
         ["e2e", agent, only @ ..] if only.len() < 2 => e2e::run(agent, only.first().unwrap_or(&"")),
         [e2e::ISOLATED, agent, only] => e2e::run_isolated(agent, only),

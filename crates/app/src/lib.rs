@@ -6,6 +6,7 @@
 
 pub mod adopt;
 pub mod allow;
+pub mod audit;
 mod background;
 pub mod check;
 pub mod compile;

@@ -50,7 +50,7 @@ pub struct Snapshots {
 }
 
 /// A snapshot is replaced whole, so a thread that panicked cannot have left one half made.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
 }
 

@@ -1,21 +1,17 @@
 //! Whether each rule has made its mistake rarer.
 //!
-//! A conversation is an exposure to a rule if the agent did the kind of work that the rule is about. Exposures from
-//! before the rule was made are compared with those after it.
+//! A conversation is an exposure to a rule if it has an opportunity to break it, as the audit counts them. Exposures
+//! from before the rule was made are compared with those after it.
 
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use twiceshy_core::Millis;
-use twiceshy_core::record::{Entry, Record, Status};
 use twiceshy_core::rule::Rule;
 use twiceshy_core::score::{Effectiveness, Exposure, Tally};
 use twiceshy_core::text::digest;
 use twiceshy_core::verdict::ScopedRule;
-use twiceshy_judge::matchers::{self, Opportunity};
-use twiceshy_judge::pattern::stands_alone;
-use twiceshy_judge::{Imagined, Index, Subject, compile, judge};
-use twiceshy_rules::replay::Taught;
+use twiceshy_rules::replay::{Replayed, Replayer, Taught};
 use twiceshy_store::Project;
 use twiceshy_store::history::{Filter, History, Session};
 
@@ -25,16 +21,20 @@ const CONVERSATIONS: usize = 200;
 /// The effectiveness of each rule that has had an exposure, by the rule's id.
 pub fn measure(history: &History, project: &Project, rules: &[ScopedRule]) -> Result<HashMap<String, Effectiveness>> {
     let sessions = history.tallies(Some(&project.id), CONVERSATIONS)?;
-    let checks: Vec<ScopedRule> = rules.iter().filter(|source| !source.rule.is_advice()).cloned().collect();
+    let checks: Vec<&ScopedRule> = rules.iter().filter(|source| !source.rule.is_advice()).collect();
     let checks_digest = digest_of(&checks)?;
-    if !checks.is_empty() {
-        // A replay is stored, and done again only when the conversation or a check has changed.
-        let index = std::cell::LazyCell::new(|| compile(&checks, &[]));
-        for (session, _) in &sessions {
-            if !history.is_exposed(session.id, &checks_digest)? {
-                let exposures = replay(&Index::open(&index)?, &checks, session, &history.records(session.id)?);
-                history.save_exposures(session.id, &checks_digest, &exposures)?;
-            }
+    // A replay is stored, and done again only when the conversation or a check has changed.
+    let mut stale = Vec::new();
+    for (session, _) in sessions.iter().filter(|_| !checks.is_empty()) {
+        if !history.is_exposed(session.id, &checks_digest)? {
+            stale.push(session.clone());
+        }
+    }
+    if !stale.is_empty() {
+        let mut replayer = Replayer::new(checks.iter().map(|&source| (source.clone(), Millis::MIN)).collect(), &stale);
+        for session in &stale {
+            let replayed = replayer.conversation(session, history.records(session.id)?)?;
+            history.save_exposures(session.id, &checks_digest, &exposures_in(&replayer, &checks, &replayed))?;
         }
     }
     let mut exposures = history.exposures(&project.id, &checks_digest)?;
@@ -55,9 +55,11 @@ pub fn measure(history: &History, project: &Project, rules: &[ScopedRule]) -> Re
     Ok(effects)
 }
 
-fn digest_of(checks: &[ScopedRule]) -> Result<String> {
-    let checked: Vec<_> =
-        checks.iter().map(|ScopedRule { rule, .. }| (&rule.id, &rule.spec.matchers, &rule.spec.paths)).collect();
+fn digest_of(checks: &[&ScopedRule]) -> Result<String> {
+    let checked: Vec<_> = checks
+        .iter()
+        .map(|ScopedRule { rule: Rule { id, spec, .. }, .. }| (id, &spec.matchers, &spec.paths, &spec.branches))
+        .collect();
     Ok(digest(&serde_json::to_string(&checked)?))
 }
 
@@ -85,59 +87,20 @@ fn compare(conversations: &[(Millis, bool)], rule_made_at: Millis) -> Effectiven
     Effectiveness::of(before, after)
 }
 
-/// For each check that the conversation was exposed to, whether a call that breaks it ran.
-fn replay(index: &Index, checks: &[ScopedRule], session: &Session, records: &[Record]) -> HashMap<String, bool> {
-    let mut calls = Vec::new();
-    let mut ran = HashSet::new();
-    for record in records {
-        match &record.entry {
-            Entry::Call { id, call, cwd } => calls.push((id, call, cwd)),
-            Entry::Result { id, status, .. } if *status != Status::Denied => {
-                ran.insert(id);
-            }
-            _ => {}
-        }
-    }
-    let mut got_through = HashMap::new();
-    for &(id, call, cwd) in &calls {
-        let Ok(verdict) = judge(index, Subject::Call { call, cwd }, &Imagined::at(&session.root)) else { continue };
-        for hit in verdict.hits {
-            // An obligation depends on the past, which this replay leaves out.
-            if !hit.rule().spec.matchers.iter().any(matchers::is_obligation) {
-                *got_through.entry(hit.source.rule.id).or_default() |= ran.contains(id);
-            }
-        }
-    }
-    let commands = calls.iter().filter_map(|(_, call, _)| call.command()).collect::<Vec<_>>().join("\n");
-    let has_edits = calls.iter().any(|(_, call, _)| call.path().is_some());
-    for ScopedRule { rule, .. } in checks {
-        if gave_opportunity(rule, &commands, has_edits) {
-            got_through.entry(rule.id.clone()).or_default();
-        }
+/// For each check that the conversation was exposed to, whether it has a breach.
+fn exposures_in(replayer: &Replayer, checks: &[&ScopedRule], replayed: &Replayed) -> HashMap<String, bool> {
+    let counts = checks.iter().zip(replayer.opportunities([replayed].into_iter()));
+    let mut got_through: HashMap<String, bool> =
+        counts.filter(|(_, count)| *count > 0).map(|(source, _)| (source.rule.id.clone(), false)).collect();
+    for hit in replayed.hits.iter().filter(|hit| hit.excuse.is_none()) {
+        got_through.insert(checks[hit.rule].rule.id.clone(), true);
     }
     got_through
 }
 
-/// Whether the agent did the kind of work that the rule is about, rightly or wrongly.
-fn gave_opportunity(rule: &Rule, commands: &str, has_edits: bool) -> bool {
-    let ran = |program: &str| commands.contains(program) && mentions(commands, program);
-    rule.spec.instead.as_deref().is_some_and(ran)
-        || rule.spec.matchers.iter().any(|matcher| match matchers::opportunity(matcher) {
-            Some(Opportunity::Running { program, subcommand }) => ran(program) && subcommand.is_none_or(ran),
-            Some(Opportunity::Editing) => has_edits,
-            None => false,
-        })
-}
-
-/// Whether `text` holds the first word of `name`.
-fn mentions(text: &str, name: &str) -> bool {
-    let (text, name) =
-        (text.to_lowercase(), name.split(' ').next().unwrap_or_default().trim_start_matches('-').to_lowercase());
-    !name.is_empty() && text.match_indices(&name).any(|(at, _)| stands_alone(&text, &(at..at + name.len())))
-}
-
 #[cfg(test)]
 mod tests {
+    use twiceshy_core::record::Status;
     use twiceshy_core::rule::Scope;
     use twiceshy_rules::Rulebook;
 

@@ -1,7 +1,8 @@
-//! What the history says: statistics, trends, and the story and effectiveness of each rule.
+//! What the history says: statistics, trends, the audit, and the story and effectiveness of each rule.
 //!
 //! Nothing here changes a rule.
 
+pub mod audit;
 pub mod effectiveness;
 pub mod patterns;
 #[cfg(test)]

@@ -1,5 +1,5 @@
 // @ts-check
-// Every page works without this. It adds keys, applies filters at once, and keeps workflow pages current.
+// Every page works without this. It adds keys, applies filters at once, and keeps live pages current.
 
 const REFRESH_MILLISECONDS = 1500;
 

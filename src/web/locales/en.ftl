@@ -6,6 +6,7 @@
 ## The frame around every page
 
 section-overview = Overview
+section-audit = Audit
 section-rules = Rules
 section-review = Review
 section-conversations = Conversations
@@ -274,6 +275,51 @@ memory-lead =
 memory-empty = Nothing is remembered yet. Tell your agent “Remember that …”, or describe the project:
 memory-layers = By layer
 memory-kind-empty = Nothing of this type yet.
+
+## The audit
+
+audit-lead = What you keep repeating, and how often the agent broke each rule since it was written.
+audit-working = Replaying your rules over the history…
+audit-repeats = What you repeat most
+audit-read =
+    { $count ->
+        [one] A model has read { $read } of { $count } conversation.
+       *[other] A model has read { $read } of { $count } conversations.
+    }
+audit-conversations =
+    { $count ->
+        [one] { $count } conversation
+       *[other] { $count } conversations
+    }
+audit-proposed = A rule waits for your review
+audit-no-rule = No rule yet
+audit-no-history = No conversation of this project has been read. To read your history:
+audit-not-learned = Some conversations have not been looked at for lessons. To read them:
+audit-jobs-open = Messages still wait for a model. Ask your agent to work through twiceshy's open jobs.
+audit-no-repeats = You have not had to say anything in two conversations.
+audit-broken = Your rules, by how often the agent broke them
+audit-checkable =
+    { $count ->
+        [one] { $checks } of { $count } rule can be checked.
+       *[other] { $checks } of { $count } rules can be checked.
+    }
+audit-tried =
+    { $count ->
+        [one] Calls tried: { $calls }, in { $count } conversation from { $from }.
+       *[other] Calls tried: { $calls }, in { $count } conversations from { $from }.
+    }
+audit-in-doubt = Not charged, since the history cannot tell: { $count } more.
+audit-score = { $broken } of { $all }
+audit-score-stopped = { $broken } of { $all }, { $stopped } stopped
+audit-earlier = Earlier breaches
+audit-no-rules = There are no rules yet. To make them from your instruction files:
+audit-no-checks = No rule has a check. Run this, and have your agent answer the jobs:
+audit-too-new = No call is newer than a check. A rule's own page shows what it would have stopped earlier.
+audit-no-breach = No breach was found.
+audit-unbroken = Came up, with no breach found
+audit-idle = Never came up
+audit-untried = Newer than every call
+audit-advice = Advice, which no replay can check
 
 ## Skills
 

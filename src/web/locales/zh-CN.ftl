@@ -3,6 +3,7 @@
 ## The frame around every page
 
 section-overview = 总览
+section-audit = 复盘
 section-rules = 规则
 section-review = 待审
 section-conversations = 对话
@@ -198,6 +199,35 @@ memory-lead = 共约 { $count } 个 token。各层冲突时，以后面的为准
 memory-empty = 还没有任何记忆。对智能体说“记住……”，或先生成项目说明：
 memory-layers = 按层级
 memory-kind-empty = 还没有这类记忆。
+
+## The audit
+
+audit-lead = 看看你总在重复什么，以及每条规则写下之后被智能体违反了多少次。
+audit-working = 正在用你的规则回放历史记录…
+audit-repeats = 你重复最多的话
+audit-read = 共 { $count } 个对话，模型已读完 { $read } 个。
+audit-conversations = { $count } 个对话
+audit-proposed = 有一条规则等你审核
+audit-no-rule = 还没有对应的规则
+audit-no-history = 还没有读取过这个项目的对话。读取历史记录：
+audit-not-learned = 还有对话没有分析过。继续读取：
+audit-jobs-open = 还有消息等着模型来读。请让你的智能体处理 twiceshy 的待办任务。
+audit-no-repeats = 还没有哪句话需要你在两个对话里反复说。
+audit-broken = 被违反最多的规则
+audit-checkable = { $count } 条规则中有 { $checks } 条可以自动检查。
+audit-tried = 已回放 { $from } 以来 { $count } 个对话中的 { $calls } 次调用。
+audit-in-doubt = 另有 { $count } 处仅凭历史记录无法确定，没有计入。
+audit-score = { $all } 次中违反 { $broken } 次
+audit-score-stopped = { $all } 次中违反 { $broken } 次，拦下 { $stopped } 次
+audit-earlier = 更早的违反记录
+audit-no-rules = 还没有规则。从你的指令文件生成规则：
+audit-no-checks = 还没有可以自动检查的规则。运行下面的命令，再让智能体处理生成的任务：
+audit-too-new = 规则写下之后还没有新的调用。在规则详情页可以看到它本来能拦下哪些更早的调用。
+audit-no-breach = 没有发现违反规则的情况。
+audit-unbroken = 用到过，未发现违反
+audit-idle = 从未用到
+audit-untried = 写下后还没有新的调用
+audit-advice = 建议类规则，无法回放检查
 
 ## Skills
 

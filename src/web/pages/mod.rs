@@ -1,5 +1,6 @@
 //! One module for each page. A page reads from its `View` and returns markup; forms are handled in `actions`.
 
+pub(super) mod audit;
 pub(super) mod conversations;
 pub(super) mod memory;
 pub(super) mod overview;

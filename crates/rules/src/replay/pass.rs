@@ -33,8 +33,7 @@ pub struct Replayed {
     pub replies: usize,
     /// In the order of the conversation.
     pub hits: Vec<Hit>,
-    /// Each rule that could have been broken, by its place, and how often. Every hit is among these occasions.
-    pub opportunities: Vec<(usize, usize)>,
+    occasions: Occasions,
 }
 
 pub struct Replayer {
@@ -51,9 +50,10 @@ pub struct Replayer {
     earliest: Millis,
 }
 
-/// The steps of one conversation that were opportunities, each list in order.
+/// The steps of one conversation that were opportunities.
 #[derive(Default)]
 struct Occasions {
+    /// Their times, for each kind of work.
     by_work: HashMap<usize, Vec<Millis>>,
     /// Hits in a step that the rule's work does not cover.
     besides: HashMap<usize, usize>,
@@ -133,8 +133,7 @@ impl Replayer {
             }
             self.follow(&mut tree, step, &effects, record.at);
         }
-        replayed.opportunities = self.count(occasions);
-        Ok(replayed)
+        Ok(Replayed { occasions, ..replayed })
     }
 
     /// The kinds of work for which the step is an opportunity.
@@ -171,17 +170,20 @@ impl Replayer {
         }
     }
 
-    fn count(&self, Occasions { by_work, besides: mut counts, .. }: Occasions) -> Vec<(usize, usize)> {
+    /// For each rule, how often it could have been broken in these conversations. Every hit is such an occasion.
+    pub fn opportunities<'r>(&self, conversations: impl Iterator<Item = &'r Replayed>) -> Vec<usize> {
+        let (mut counts, mut by_work) = (vec![0; self.rules.len()], HashMap::<usize, Vec<Millis>>::new());
+        for Replayed { occasions, .. } in conversations {
+            occasions.besides.iter().for_each(|(&rule, count)| counts[rule] += count);
+            occasions.by_work.iter().for_each(|(&work, times)| by_work.entry(work).or_default().extend(times));
+        }
         for (work, mut times) in by_work {
             times.sort_unstable();
             for &rule in &self.works[work].1 {
-                let since = times.len() - times.partition_point(|&at| at <= self.rules[rule].1);
-                if since > 0 {
-                    *counts.entry(rule).or_default() += since;
-                }
+                counts[rule] += times.len() - times.partition_point(|&at| at <= self.rules[rule].1);
             }
         }
-        counts.into_iter().collect()
+        counts
     }
 }
 
