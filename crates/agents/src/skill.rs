@@ -32,6 +32,10 @@ pub fn settings(folder: &Path) -> Settings {
     }
 }
 
+pub fn is_own_or_edited(text: &str) -> bool {
+    text.contains(MARK)
+}
+
 /// Whether some version of twiceshy wrote exactly this.
 pub fn is_unedited(text: &str) -> bool {
     text.rsplit_once(&format!("\n{MARK}")).is_some_and(|(body, _)| marked(body) == text)

@@ -1,5 +1,7 @@
 //! What the operations need from the process that they run in.
 
+use std::env::consts::EXE_EXTENSION;
+use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use anyhow::Context;
@@ -50,6 +52,11 @@ impl Host {
             .filter(|folder| folder.is_absolute())
             .map(|folder| folder.join(real.file_name().unwrap_or_default()));
         Ok(candidates.find(|candidate| candidate.canonicalize().is_ok_and(|target| target == real)).unwrap_or(real))
+    }
+
+    pub(crate) fn has_program(self, name: &OsStr) -> bool {
+        let search_path = (self.variable)("PATH").unwrap_or_default();
+        std::env::split_paths(&search_path).any(|folder| folder.join(name).with_extension(EXE_EXTENSION).is_file())
     }
 
     /// The variables that the agents' adapters go by.

@@ -58,7 +58,14 @@ pub(super) struct Run {
 
 impl Harness {
     pub(super) fn new(client: &'static Client) -> Result<Self> {
-        let mut harness = Self { sandbox: Sandbox::new()?, model: Model::start()?, client };
+        let harness = Self::before_init(client)?;
+        harness.set_up()?;
+        Ok(harness)
+    }
+
+    /// The client is installed and has its own settings, and knows nothing of twiceshy.
+    pub(super) fn before_init(client: &'static Client) -> Result<Self> {
+        let harness = Self { sandbox: Sandbox::new()?, model: Model::start()?, client };
         // Stand-ins that note that they were run. `pnpm test` passes once the file `fixed` exists.
         for (name, more) in [("npm", ""), ("sudo", "\"$@\""), ("pnpm", "[ \"$1\" != test ] || [ -e fixed ]")] {
             let script =
@@ -74,17 +81,25 @@ impl Harness {
         harness.sandbox.write("web/index.js", "")?;
         harness.sandbox.git(&["add", "--all"])?;
         harness.sandbox.git(&["commit", "--quiet", "--message", "start"])?;
-        harness.switch_to(client)?;
+        harness.add_client()?;
         Ok(harness)
     }
 
     /// Sets the client up as its user would: its own settings, `twiceshy init`, and then their consent.
     pub(super) fn switch_to(&mut self, client: &'static Client) -> Result<()> {
         self.client = client;
-        std::os::unix::fs::symlink((client.install)()?, self.sandbox.path("bin").join(client.program))?;
-        (client.configure)(self)?;
-        self.twiceshy(&["init", "--agent", client.agent, "--yes"])?;
-        (client.consent)(self)
+        self.add_client()?;
+        self.set_up()
+    }
+
+    fn add_client(&self) -> Result<()> {
+        std::os::unix::fs::symlink((self.client.install)()?, self.sandbox.path("bin").join(self.client.program))?;
+        (self.client.configure)(self)
+    }
+
+    fn set_up(&self) -> Result<()> {
+        self.twiceshy(&["init", "--agent", self.client.agent, "--yes"])?;
+        (self.client.consent)(self)
     }
 
     fn path(&self) -> String {
@@ -93,8 +108,15 @@ impl Harness {
 
     /// A command with a time limit, a dummy key for every client, and the scripted model's address.
     pub(super) fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
-        let mut command = self.sandbox.command("timeout");
-        command.arg("240").arg(program).env("PATH", self.path()).env("SHELL", "/bin/bash");
+        let mut command = self.unlimited_command("timeout");
+        command.arg("240").arg(program);
+        command
+    }
+
+    /// For a terminal, where `timeout` would put the program into the background.
+    pub(super) fn unlimited_command(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = self.sandbox.command(program);
+        command.env("PATH", self.path()).env("SHELL", "/bin/bash");
         command.envs(["ANTHROPIC_API_KEY", "GEMINI_API_KEY", "MOCK_KEY"].map(|name| (name, "dummy-key")));
         command.envs(["ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"].map(|name| (name, &self.model.address)));
         command.envs(SWITCHES.map(|name| (name, "1")));

@@ -49,6 +49,8 @@ pub(super) fn run() -> Result<()> {
         ["memory_recall", { "query": "gateway" }],
         ["search", { "query": "paginate" }],
         ["correction_guide", {}],
+        ["proposal_next", {}],
+        ["audit", {}],
         ["job_list", {}],
         ["job_next", {}],
         ["job_answer", { "id": job, "answer": { "lasting": false } }],

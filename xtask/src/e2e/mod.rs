@@ -2,11 +2,14 @@
 
 mod claude_code;
 mod clients;
+mod first_run;
 mod flow;
+mod follower;
 mod harness;
 mod mcp;
 mod model;
 mod stories;
+mod terminal;
 
 use std::process::Command;
 
@@ -42,8 +45,9 @@ pub(crate) fn run_isolated(agent: &str, only: &str) -> Result<()> {
     let across: &[(&str, Story)] = &[("what Claude Code was taught is stopped here", stories::across)];
     let own = if agent == CLAUDE_CODE.agent { claude_code::STORIES } else { across };
     let mut failures = 0;
-    let flow = if [CLAUDE_CODE.agent, CODEX.agent].contains(&agent) { flow::STORIES } else { &[] };
-    for (name, story) in stories::STORIES.iter().chain(own).chain(flow).filter(|(name, _)| name.contains(only)) {
+    let is_in_ci = [CLAUDE_CODE.agent, CODEX.agent].contains(&agent);
+    let more = if is_in_ci { [flow::STORIES, first_run::STORIES].concat() } else { Vec::new() };
+    for (name, story) in stories::STORIES.iter().chain(own).chain(&more).filter(|(name, _)| name.contains(only)) {
         match story(client(agent)?) {
             Ok(()) => println!("ok    {agent}: {name}"),
             Err(error) => {

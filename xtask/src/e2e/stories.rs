@@ -12,6 +12,7 @@ pub(super) const STORIES: &[(&str, Story)] = &[
     ("a correction stops the repeat in a new conversation, and is in the client's history", correction),
     ("an edit is denied; advice, memory, skills and MCP reach the model; a script's change sends it back once", turn),
     ("a commit waits until the tests have passed", obligation),
+    ("twiceshy's skill is listed once", skill_is_listed),
     ("without the binary, nothing is blocked", missing_binary),
 ];
 
@@ -126,6 +127,14 @@ fn obligation(client: &'static Client) -> Result<()> {
     let log = harness.sandbox.git(&["log", "--format=%s"])?;
     ensure!(log == "tested\nstart\n", "the commits are: {log}");
     ensure!(run.times_sent(2, "has not been run in this conversation") > 0, "the reason did not reach the model");
+    Ok(())
+}
+
+fn skill_is_listed(client: &'static Client) -> Result<()> {
+    let run = Harness::new(client)?.prompt("Hello.", Vec::new())?;
+    // Codex lists no descriptions.
+    let entry = if client.agent == "codex" { "twiceshy/SKILL.md" } else { "s open jobs and review" };
+    ensure!(run.times_sent(0, entry) == 1, "it is listed {} times", run.times_sent(0, entry));
     Ok(())
 }
 
