@@ -56,6 +56,12 @@ const TOOLS: &[(&str, bool, &str, &[&[Parameter]])] = &[
     ),
     ("job_list", true, "List this project's open jobs, with their cost in tokens.", &[PAGE]),
     (
+        "audit",
+        true,
+        "The lessons that the user repeats most, and the rules that were broken most, each with an example.",
+        &[&[("limit", "integer", "5 by default.")]],
+    ),
+    (
         "proposal_next",
         true,
         "The next five proposals to show the user, with their evidence. Show each under its `id`, and ask which they \

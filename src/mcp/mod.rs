@@ -1,5 +1,6 @@
 //! `twiceshy mcp`: the tools, served over stdio.
 
+mod audit;
 mod catalogue;
 mod jobs;
 mod tools;

@@ -45,6 +45,7 @@ pub(super) fn call(app: &App, reader: &mut Reader, name: &str, arguments: &Value
         "proposal_next" => |app, arguments| Ok(json::proposal_page(&app.show_proposals(arguments.optional("after")?)?)),
         "job_next" => return Some(reader.next(app, &Arguments(arguments))),
         "job_answer" => return Some(reader.answer(app, &Arguments(arguments))),
+        "audit" => super::audit::call,
         "job_list" => jobs::list,
         "memory_remember" => remember,
         "memory_recall" => recall,
