@@ -16,7 +16,7 @@ struct Section<'a> {
 
 fn main() {
     println!("cargo::rerun-if-changed=data");
-    for file in ["claims", "obligations", "programs", "files", "languages", "guard"] {
+    for file in ["advice", "claims", "obligations", "programs", "files", "languages", "guard"] {
         generate(file, |sections| sections.iter().map(constant).collect());
     }
     for (file, name) in [

@@ -9,7 +9,7 @@ use twiceshy_app::explain::{Act, Explanation, Recalled};
 use twiceshy_core::Error;
 use twiceshy_core::effect::Effects;
 use twiceshy_core::event::{Agent, Call, Op};
-use twiceshy_core::rule::Rule;
+use twiceshy_core::rule::{Moment, Rule};
 use twiceshy_core::verdict::{Decision, Finding, Place};
 use twiceshy_memory::rank::MAX_ITEMS;
 
@@ -43,6 +43,9 @@ pub(super) struct Args {
     /// A file that would be written
     #[arg(long, group = "subject", value_name = "PATH")]
     write: Option<PathBuf>,
+    /// A file that would be read
+    #[arg(long, group = "subject", value_name = "PATH")]
+    read: Option<PathBuf>,
     /// Another tool, by the agent's name for it
     #[arg(long, group = "subject", value_name = "NAME")]
     tool: Option<String>,
@@ -52,8 +55,11 @@ pub(super) struct Args {
     /// A prompt, to see which rules and facts it would bring up
     #[arg(long, group = "subject", value_name = "TEXT", allow_hyphen_values = true)]
     prompt: Option<String>,
+    /// List all advice by the moment at which it is given
+    #[arg(long, group = "subject")]
+    advice: bool,
     /// The file's text, or the tool's input; `-` reads it from stdin
-    #[arg(long, conflicts_with_all = ["command", "reply", "prompt"], value_name = "TEXT", allow_hyphen_values = true)]
+    #[arg(long, conflicts_with_all = ["command", "read", "reply", "prompt", "advice"], value_name = "TEXT", allow_hyphen_values = true)]
     content: Option<String>,
     /// The agent that makes the call
     #[arg(long, default_value = "claude-code")]
@@ -66,6 +72,9 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
     if let Some(prompt) = &args.prompt {
         return explain_prompt(app, prompt, args.report);
     }
+    if args.advice {
+        return super::timetable::run(app, args.report);
+    }
     let call = call_in(args)?;
     let act = call.as_ref().map_or(Act::Reply(args.reply.as_deref().unwrap_or_default()), Act::Call);
     app.refresh_index();
@@ -75,6 +84,12 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
 
 /// `None` for a reply.
 fn call_in(args: &Args) -> Result<Option<Call>> {
+    if let Some(path) = &args.read {
+        return Ok(Some(Call {
+            tool: "Read".into(),
+            op: Op::Other { input: json!({ "file_path": path }).to_string() },
+        }));
+    }
     let content = match args.content.as_deref() {
         Some("-") => std::io::read_to_string(std::io::stdin())?,
         other => other.unwrap_or_default().to_owned(),
@@ -94,7 +109,7 @@ fn call_in(args: &Args) -> Result<Option<Call>> {
     })
 }
 
-fn to_json(Explanation { verdict, decision, set_aside, .. }: &Explanation) -> Value {
+fn to_json(Explanation { verdict, decision, said_now, set_aside, .. }: &Explanation) -> Value {
     let hits = json::list(&verdict.hits, |hit| {
         let Rule { id, text, action, .. } = hit.rule();
         json!({ "rule": id, "action": action, "scope": hit.source.scope, "text": text, "findings": hit.findings })
@@ -106,6 +121,7 @@ fn to_json(Explanation { verdict, decision, set_aside, .. }: &Explanation) -> Va
     json!({
         "decision": decision.word(),
         "hits": hits,
+        "advice": said_now,
         "set_aside": set_aside,
         "loosens": verdict.loosens,
         "unjudged": verdict.unjudged,
@@ -119,6 +135,8 @@ fn meaning(decision: Decision) -> &'static str {
         Decision::LeaveToUser => "this agent cannot ask you, so you would have to do it yourself.",
         Decision::Ask => "the user would have to confirm.",
         Decision::SendBack => "the agent would be sent back once, before the turn ends.",
+        Decision::Pause => "the call would wait once for advice, unless the agent had heard it lately.",
+        Decision::Review => "the agent would review the turn against advice.",
         Decision::Advise => "with advice for the agent.",
         Decision::LetThrough => "you have allowed one call past the rule.",
         Decision::Count => "it would only be counted.",
@@ -126,14 +144,20 @@ fn meaning(decision: Decision) -> &'static str {
     }
 }
 
-fn show(Explanation { verdict, decision, set_aside, effects }: &Explanation, command: Option<&str>) {
-    say!("{}: {}", ui::bold(decision.word()), meaning(*decision));
+fn show(Explanation { verdict, decision, said_now, set_aside, effects }: &Explanation, command: Option<&str>) {
+    let is_too_early = *decision == Decision::Pass && !verdict.hits.is_empty();
+    say!("{}: {}", ui::bold(decision.word()), if is_too_early { "no advice is due yet." } else { meaning(*decision) });
     verdict.unjudged.iter().for_each(|limit| say!("It is not judged, because {limit}."));
     verdict.loosens.iter().for_each(|what| say!("Only the user may {}.", ui::plain(what)));
     for hit in &verdict.hits {
         let (id, text) = (ui::bold(&hit.rule().id), ui::plain(hit.rule().instruction()));
         say!("\n{} {id} ({}): {text}", ui::action(hit.action()), hit.source.owner());
-        hit.findings.iter().take(FINDINGS_SHOWN).for_each(|finding| show_finding(finding, command));
+        if hit.rule().is_advice() {
+            let now = if said_now.contains(&hit.rule().id) { "It is said now. " } else { "" };
+            say!("  {now}It comes {}.", ui::plain(hit.rule().spec.timetable().join(", ")));
+        } else {
+            hit.findings.iter().take(FINDINGS_SHOWN).for_each(|finding| show_finding(finding, command));
+        }
     }
     for (source, why) in set_aside {
         say!("\n{}", ui::dim(format_args!("The {} rule {} also matches, but {why}.", source.owner(), source.rule.id)));
@@ -182,12 +206,18 @@ fn explain_prompt(app: &App, prompt: &str, report: Report) -> Result<()> {
             "meaning": fit.meaning,
         })
     });
-    report.show(json!({ "items": items }), || {
+    let mut for_any_task = app.advice();
+    for_any_task.retain(|source| source.rule.spec.comes_before(Moment::Task));
+    let ids = json::list(&for_any_task, |source| json!(source.rule.id));
+    report.show(json!({ "items": items, "advice": ids }), || {
+        for source in &for_any_task {
+            say!("shown      {} {}", ui::plain(source.rule.as_advice()), ui::dim("(before a task)"));
+        }
         for Recalled { item, fit, is_shown } in recalled.iter().take(2 * MAX_ITEMS).filter(|own| own.fit.score > 0.0) {
             let meaning = fit.meaning.map(|meaning| format!(", meaning {meaning:.2}")).unwrap_or_default();
             let parts = ui::dim(format!("(words {:.1}{meaning})", fit.words));
             say!("{} {:.2} {} {parts}", if *is_shown { "shown" } else { "     " }, fit.score, ui::plain(&item.text));
         }
-        say!("The best {MAX_ITEMS} with a score of 1 or more are shown, once in a conversation.");
+        say!("The best {MAX_ITEMS} with a score of 1 or more are shown, unless the agent has heard them lately.");
     })
 }

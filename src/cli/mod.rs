@@ -32,6 +32,7 @@ mod search;
 mod skill;
 mod stats;
 mod teach;
+mod timetable;
 mod trust;
 mod uninstall;
 mod update;

@@ -17,6 +17,7 @@ mod sandbox;
 mod stress;
 mod targets;
 mod tools;
+mod transcript;
 
 use anyhow::{Result, bail};
 #[cfg(unix)]

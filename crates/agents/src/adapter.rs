@@ -157,6 +157,13 @@ pub struct Abilities {
     pub serves_chats: bool,
 }
 
+impl Abilities {
+    /// Context that is given at a call reaches the model in the same turn, if only with the call's result.
+    pub fn hears_within_a_turn(self) -> bool {
+        self.advises_calls || self.notifies
+    }
+}
+
 /// The instruction files that a client reads by itself.
 pub struct Instructions {
     pub files: Vec<PathBuf>,

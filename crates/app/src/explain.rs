@@ -1,9 +1,13 @@
 //! What the hook would do with a call, a reply or a prompt, and why.
 
+use twiceshy_core::attention::Attention;
 use twiceshy_core::effect::Effects;
 use twiceshy_core::event::{Agent, Call};
+use twiceshy_core::record::Response;
+use twiceshy_core::rule::Action;
 use twiceshy_core::verdict::{Decision, ScopedRule, Verdict};
 use twiceshy_judge::examples::Trial;
+use twiceshy_judge::pacing::Listener;
 use twiceshy_judge::policy::{self, Circumstances};
 use twiceshy_judge::{Subject, effects};
 use twiceshy_memory::catalogue::{Catalogue, Item};
@@ -11,7 +15,7 @@ use twiceshy_memory::rank::{Fit, MAX_ITEMS, rank};
 use twiceshy_rules::Rulebook;
 use twiceshy_rules::book::Listed;
 use twiceshy_rules::cache::{Check, Compiled};
-use twiceshy_store::{Disk, allowance};
+use twiceshy_store::{Disk, allowance, repeats};
 
 use crate::{App, Result};
 
@@ -25,6 +29,8 @@ pub enum Act<'a> {
 pub struct Explanation {
     pub verdict: Verdict,
     pub decision: Decision,
+    /// The ids of the advice that the agent would get at once. The other advice among the hits would wait.
+    pub said_now: Vec<String>,
     /// Rules that match and do not hold.
     pub set_aside: Vec<(ScopedRule, SetAside)>,
     /// What a call would do. `None` for a reply, and for a call past a limit.
@@ -75,12 +81,18 @@ impl App {
             has_pass: &|hit| allowance::find(&self.project, &hit.rule().id, None).is_some(),
             is_requested: &|_| false,
         };
-        let (decision, effects) = match act {
-            Act::Call(call) => {
-                (policy::on_call(&verdict, call, &circumstances).decision, effects(call, &self.cwd, &disk).ok())
-            }
-            Act::Reply(_) => (policy::on_finish(&verdict, false, &circumstances).decision, None),
+        let (mut ruling, effects) = match act {
+            Act::Call(call) => (policy::on_call(&verdict, call, &circumstances), effects(call, &self.cwd, &disk).ok()),
+            Act::Reply(_) => (policy::on_finish(&verdict, false, &circumstances), None),
         };
+        let (attention, hears_within_a_turn) = (&mut Attention::default(), abilities.hears_within_a_turn());
+        let repeats = repeats::load(&self.project);
+        let times_said = |rule: &str| repeats.get(rule).copied().unwrap_or(1);
+        let budget = self.config()?.advice;
+        Listener { attention, budget, hears_within_a_turn, times_said: &times_said }.pace(&mut ruling);
+        let is_said = |response| matches!(response, Response::Advised | Response::Paused | Response::Reviewed);
+        let said = ruling.responses.iter().filter(|(_, response)| is_said(*response));
+        let (decision, said_now) = (ruling.decision, said.map(|(hit, _)| hit.rule().id.clone()).collect());
         let matches_all_the_same = |listed: &Listed| {
             let why = why_set_aside(listed, agent)?;
             let mut anywhere = listed.source.rule.clone();
@@ -88,7 +100,13 @@ impl App {
             Trial::new(&anywhere).on(subject(), &disk).map(|_| (listed.source.clone(), why))
         };
         let set_aside = book.rules.iter().filter_map(matches_all_the_same).collect();
-        Ok(Explanation { verdict, decision, set_aside, effects })
+        Ok(Explanation { verdict, decision, said_now, set_aside, effects })
+    }
+
+    /// The advice in force that an agent can be told.
+    pub fn advice(&self) -> Vec<ScopedRule> {
+        let is_told = |source: &&ScopedRule| source.rule.is_advice() && source.rule.action != Action::Passive;
+        self.rulebook().in_force().filter(is_told).cloned().collect()
     }
 
     /// Brings the index up to date with files that were written in place, as the hook does at each prompt.

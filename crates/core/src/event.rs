@@ -18,6 +18,8 @@ pub struct Event {
     pub transcript: Option<PathBuf>,
     /// How long a finished call ran, without any wait for permission, if the client says so.
     pub took: Option<crate::Millis>,
+    /// The subagent that makes a call. What it is told does not reach the rest of the conversation.
+    pub subagent: Option<String>,
     pub kind: EventKind,
 }
 
@@ -75,6 +77,10 @@ impl Prompt {
     /// A prompt from a schedule, another agent or somebody else in a chat. It starts a turn, and its words are dropped.
     pub fn foreign() -> Self {
         Self { text: String::new(), author: Author::Unattended }
+    }
+
+    pub fn is_foreign(&self) -> bool {
+        self.text.is_empty() && self.author == Author::Unattended
     }
 }
 

@@ -3,6 +3,7 @@
 #[macro_use]
 mod keyword;
 
+pub mod attention;
 pub mod blobs;
 pub mod change;
 pub mod correction;

@@ -129,6 +129,10 @@ keywords! {
         Asked = "asked",
         SentBack = "sent-back",
         Advised = "advised",
+        /// The call was held once, so that the agent could read the advice.
+        Paused = "paused",
+        /// The advice was held against the turn's changes.
+        Reviewed = "reviewed",
         Counted = "counted",
         /// The agent sent a call again after a warning.
         Overridden = "overridden",
@@ -136,6 +140,18 @@ keywords! {
         Allowed = "allowed",
         /// The user's prompt asked for it.
         Requested = "requested",
+    }
+}
+
+impl Response {
+    /// Whether the call did not run.
+    pub fn holds_the_call(self) -> bool {
+        matches!(self, Self::Denied | Self::Paused)
+    }
+
+    /// Whether the turn did not end.
+    pub fn holds_the_turn(self) -> bool {
+        matches!(self, Self::SentBack | Self::Reviewed)
     }
 }
 

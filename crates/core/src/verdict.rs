@@ -87,6 +87,10 @@ pub enum Decision {
     Ask,
     /// The turn does not end yet.
     SendBack,
+    /// The call waits until the agent has read some advice, and runs when it is sent again. That is no stop.
+    Pause,
+    /// The turn does not end until the agent has held its changes against some advice. That is no stop either.
+    Review,
     /// The call runs, and the agent gets advice.
     Advise,
     /// A rule would stop it, but the user asked for it or allowed it, or the agent has been warned already.
@@ -101,11 +105,12 @@ impl Decision {
         matches!(self, Self::Block | Self::Warn | Self::LeaveToUser | Self::Ask | Self::SendBack)
     }
 
-    /// `deny`, `ask` or `pass`, as the JSON output has it.
+    /// `deny`, `ask`, `pause` or `pass`, as the JSON output has it.
     pub fn word(self) -> &'static str {
         match self {
             Self::Block | Self::Warn | Self::LeaveToUser | Self::SendBack => "deny",
             Self::Ask => "ask",
+            Self::Pause | Self::Review => "pause",
             Self::Advise | Self::LetThrough | Self::Count | Self::Pass => "pass",
         }
     }
@@ -146,6 +151,8 @@ pub struct Finding {
     pub place: Option<Place>,
     #[serde(skip)]
     pub site: Site,
+    #[serde(skip)]
+    pub timing: Timing,
     /// What matched is the running of a program, and not something that it writes.
     #[serde(skip)]
     pub is_run: bool,
@@ -155,6 +162,24 @@ pub struct Finding {
     /// Words by which a person would ask for this very thing: each entry is one way, all of whose words are needed.
     #[serde(skip)]
     pub names: Vec<Vec<String>>,
+}
+
+/// How the event stands to the moment for which some advice is meant. From the least pressing to the most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Timing {
+    /// The moment may come later in this turn, as a push does after a commit.
+    Early,
+    /// The moment is near, as an edit is when its file is read.
+    Ahead,
+    /// The advice is about this very event, and need not come before it.
+    #[default]
+    Along,
+    /// The advice says what has to follow this call.
+    After,
+    /// The advice has to be heard before this call runs.
+    Before,
+    /// The turn ends, and has changed what the advice is about.
+    Review,
 }
 
 /// The effect that a finding is about, by its index in `Effects`.

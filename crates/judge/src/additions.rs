@@ -65,7 +65,6 @@ fn finding(scene: &Scene, number: usize, after: &Side, range: &Range<usize>) -> 
         place: Some(Place::of(&after.text, range)),
         names: vec![vec![one_line(callee, 60)]],
         site: Site::Change(number),
-        is_run: false,
-        is_new_file: false,
+        ..Finding::default()
     }
 }

@@ -9,6 +9,10 @@ macro_rules! generated {
 
 pub(crate) use generated;
 
+pub(crate) mod advice {
+    include!(concat!(env!("OUT_DIR"), "/advice.rs"));
+}
+
 pub(crate) mod claims {
     include!(concat!(env!("OUT_DIR"), "/claims.rs"));
 }

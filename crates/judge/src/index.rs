@@ -94,6 +94,13 @@ impl<'a> Index<'a> {
         Ok(found)
     }
 
+    /// The rules that are filed under a key with no text to search.
+    pub(crate) fn filed_under(&self, key: &str) -> Result<BTreeSet<usize>, Damaged> {
+        let mut found = BTreeSet::new();
+        self.collect(key, |_| true, &mut found)?;
+        Ok(found)
+    }
+
     /// Adds the rules under `key` whose needle occurs. `occurs` is called only if the key has postings.
     fn collect(
         &self,

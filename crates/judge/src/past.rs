@@ -108,7 +108,7 @@ fn memos(records: &[Record]) -> Vec<Memo> {
                 // A shell command that failed has still run, but an edit that failed has changed nothing.
                 status.is_success() || call.command().is_some() && *status == Status::Failed
             }
-            Entry::Fired(firing) if matches!(firing.response, Response::Denied | Response::Asked) => {
+            Entry::Fired(firing) if firing.response.holds_the_call() || firing.response == Response::Asked => {
                 settled.insert(&firing.call);
                 false
             }

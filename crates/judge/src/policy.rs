@@ -1,6 +1,6 @@
 //! What a verdict leads to. The hook, `explain`, replay and the dashboard all ask here.
 //!
-//! These functions are pure: they spend no pass and record nothing.
+//! These functions are pure: they spend no pass and record nothing. Which of the advice is said is left to `pacing`.
 
 use twiceshy_core::event::{Call, Op};
 use twiceshy_core::record::{Entry, Record, Response, firings, this_turn};
@@ -56,11 +56,18 @@ pub fn on_call<'v>(verdict: &'v Verdict, call: &Call, circumstances: &Circumstan
     Ruling { decision, responses }
 }
 
+/// Decides on the start of a turn, at which only advice can be due.
+pub fn on_prompt(verdict: &Verdict) -> Ruling<'_> {
+    let told = verdict.hits.iter().filter(|hit| hit.action() != Action::Passive);
+    let responses: Vec<_> = told.map(|hit| (hit, Response::Advised)).collect();
+    Ruling { decision: without_a_stop(&responses), responses }
+}
+
 /// Decides on the end of a turn. `again` is the client's sign that a hook has sent the agent back in this turn.
 pub fn on_finish<'v>(verdict: &'v Verdict, again: bool, circumstances: &Circumstances) -> Ruling<'v> {
     let turn = this_turn(circumstances.records);
     // An agent is sent back once in a turn, so that no rule can make it loop.
-    let was_sent_back = again || firings(turn).any(|firing| firing.response == Response::SentBack);
+    let was_sent_back = again || firings(turn).any(|firing| firing.response.holds_the_turn());
     let can_send_back = !was_sent_back && (circumstances.client_reopens_turns || !has_acted(turn));
     let respond = |hit: &'v Hit| {
         let stops = hit.action().stops();
@@ -68,14 +75,18 @@ pub fn on_finish<'v>(verdict: &'v Verdict, again: bool, circumstances: &Circumst
             Response::Allowed
         } else if stops && yields_to_a_request(hit) && (circumstances.is_requested)(hit) {
             Response::Requested
-        } else if can_send_back && (stops || hit.rule().spec.review) {
+        } else if can_send_back && stops {
             Response::SentBack
+        } else if can_send_back && hit.rule().is_advice() && hit.action() == Action::Suggest {
+            Response::Reviewed
         } else {
             Response::Counted
         };
         (hit, response)
     };
-    let responses: Vec<_> = verdict.hits.iter().filter(|hit| !was_settled(hit, turn)).map(respond).collect();
+    let mut responses: Vec<_> = verdict.hits.iter().filter(|hit| !was_settled(hit, turn)).map(respond).collect();
+    // Nothing shows that advice was broken, so there is nothing to count.
+    responses.retain(|(hit, response)| *response != Response::Counted || !hit.rule().is_advice());
     let sends_back = responses.iter().any(|(_, response)| *response == Response::SentBack);
     Ruling { decision: if sends_back { Decision::SendBack } else { without_a_stop(&responses) }, responses }
 }
@@ -122,7 +133,7 @@ fn has_acted(turn: &[Record]) -> bool {
     turn.iter().any(|record| matches!(&record.entry, Entry::Result { call, .. } if acts(call)))
 }
 
-fn without_a_stop(responses: &[(&Hit, Response)]) -> Decision {
+pub(crate) fn without_a_stop(responses: &[(&Hit, Response)]) -> Decision {
     let has = |wanted: &[Response]| responses.iter().any(|(_, response)| wanted.contains(response));
     if has(&[Response::Allowed, Response::Requested, Response::Overridden]) {
         Decision::LetThrough

@@ -2,7 +2,7 @@
 
 use twiceshy_core::rule::{Example, Spec};
 
-use crate::{glob, matchers};
+use crate::{advice, glob, matchers};
 
 #[derive(Debug, PartialEq)]
 pub struct Flaw {
@@ -39,6 +39,7 @@ pub fn validate(spec: &Spec) -> Result<(), Flaw> {
         matchers::validate(matcher).map_err(|message| Flaw { key: "match", entry: Some(entry), message })?;
     }
     spec.remind.iter().try_for_each(matchers::validate).map_err(flaw_in("remind"))?;
+    advice::validate(spec).map_err(|(key, message)| Flaw { key, entry: None, message })?;
     if let Some(probation) = &spec.probation {
         probation.blocks.iter().try_for_each(matchers::validate).map_err(flaw_in("probation"))?;
         glob::validate_all(&probation.paths).map_err(flaw_in("probation"))?;

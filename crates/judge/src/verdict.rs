@@ -5,14 +5,14 @@ use std::path::Path;
 
 use twiceshy_core::effect::{Change, Effects};
 use twiceshy_core::event::Call;
-use twiceshy_core::rule::Action;
-use twiceshy_core::verdict::{Hit, ScopedRule, Verdict};
+use twiceshy_core::rule::{Action, Moment};
+use twiceshy_core::verdict::{Finding, Hit, ScopedRule, Verdict};
 
 use crate::effects::effects;
 use crate::index::{Damaged, Index};
 use crate::scene::Scene;
 use crate::world::World;
-use crate::{guard, rule};
+use crate::{advice, guard, rule};
 
 pub enum Subject<'a> {
     /// A call that has not run yet.
@@ -40,6 +40,18 @@ pub fn judge(index: &Index, subject: Subject, world: &dyn World) -> Result<Verdi
     verdict.hits = hits(index, &scene)?;
     verdict.effects = scene.effects;
     Ok(verdict)
+}
+
+/// The advice that is due at every request.
+pub fn advice_for_a_task(index: &Index, world: &dyn World) -> Result<Verdict, Damaged> {
+    let mut hits = Vec::new();
+    for number in index.filed_under(advice::TASK_KEY)? {
+        let source = index.rule(number)?;
+        if source.rule.spec.comes_before(Moment::Task) && rule::holds_here(&source.rule, world) {
+            hits.push(Hit { source, findings: vec![Finding { what: "a task begins".into(), ..Finding::default() }] });
+        }
+    }
+    Ok(Verdict { hits, ..Verdict::default() })
 }
 
 /// The rules that the scene breaks, strongest action first.

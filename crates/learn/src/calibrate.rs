@@ -20,7 +20,7 @@ use twiceshy_rules::probation::{self, HEEDED_TO_BLOCK};
 use twiceshy_rules::{Journal, Rulebook, Transaction, undo};
 use twiceshy_store::config::Config;
 use twiceshy_store::history::{Filter, History};
-use twiceshy_store::{Project, clock};
+use twiceshy_store::{Project, clock, repeats};
 
 use crate::proposals::{self, ProposalOrigin};
 use crate::study::tally::subject_of;
@@ -53,8 +53,16 @@ pub fn run(history: &History, project: &Project, config: &Config) -> Result<Vec<
         calibration.adjust(source, outcomes, measured.get(&source.rule.id))?;
     }
     calibration.propose_for_patterns(config)?;
+    note_repeats(history, project)?;
     calibration.announcements.extend(skills::curate(history, project, clock::now())?);
     Ok(calibration.announcements)
+}
+
+/// The hook favours the advice that the user has had to repeat.
+pub fn note_repeats(history: &History, project: &Project) -> Result<()> {
+    let repeated =
+        history.corrections(&Filter { project: Some(&project.id), min_recurrence: 2, ..Filter::default() })?;
+    repeats::save(project, &repeated.into_iter().filter_map(|own| Some((own.rule?, own.recurrence))).collect())
 }
 
 fn switch_off(spec: &mut Spec) {

@@ -26,7 +26,7 @@ use crate::postings::{self, ItemTexts};
 use crate::search_db::SearchDb;
 use crate::words::situation_and_subject;
 
-const MAGIC: &[u8; 8] = b"twshyca1";
+const MAGIC: &[u8; 8] = b"twshyca2";
 const HEADER: usize = 0;
 pub(crate) const VECTORS: usize = 1;
 pub(crate) const SHAPES: usize = 2;
@@ -42,6 +42,8 @@ pub struct Item {
     pub text: String,
     /// For a fact: where it is kept, and its key.
     pub fact: Option<(Scope, String)>,
+    pub is_advice: bool,
+    pub is_adopted: bool,
     pub agents: List<Agent>,
     pub branches: List,
 }
@@ -160,8 +162,7 @@ impl Catalogue {
 
 /// A passive rule is never told, and an adopted rule is already in the agent's own instruction file.
 fn can_be_brought_up(rule: &Rule) -> bool {
-    let is_adopted = rule.spec.source.as_ref().is_some_and(|source| source.file.is_some());
-    rule.action != Action::Passive && !is_adopted
+    rule.action != Action::Passive && !rule.is_adopted()
 }
 
 impl Candidate {
@@ -187,12 +188,9 @@ impl Candidate {
             Some(quote) if !own.contains(quote.trim()) => quote.clone(),
             _ => String::new(),
         };
-        let mut text = own.clone();
-        if !rule.spec.paths.is_empty() {
-            text += &format!(" (in {})", rule.spec.paths.join(", "));
-        }
-        let agents = agents_of(&rule);
-        let item = Item { id: rule.id, text, fact: None, agents, branches: rule.spec.branches };
+        let (text, agents, is_advice, is_adopted) =
+            (rule.as_advice(), agents_of(&rule), rule.is_advice(), rule.is_adopted());
+        let item = Item { id: rule.id, text, fact: None, is_advice, is_adopted, agents, branches: rule.spec.branches };
         Self { item, texts: ItemTexts { own, quote, triggers } }
     }
 

@@ -15,6 +15,7 @@ pub struct Config {
     pub learn: Learn,
     pub extractor: Extractor,
     pub recall: Recall,
+    pub advice: twiceshy_core::attention::Budget,
     pub score: Weights,
     pub patterns: Patterns,
     pub effects: Effects,

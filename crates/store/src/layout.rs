@@ -66,6 +66,7 @@ named_paths! {
         Outbox = "outbox",
         Passes = "passes",
         ProposalPage = "proposal-page.json",
+        Repeats = "repeats.json",
         /// Holds the path of the main checkout.
         Root = "root",
         Rules = InHome::Rules.name(),

@@ -20,6 +20,7 @@ pub mod outbox;
 pub mod page;
 mod place;
 mod redact;
+pub mod repeats;
 pub mod retention;
 #[cfg(test)]
 mod scratch;

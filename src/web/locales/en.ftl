@@ -413,6 +413,8 @@ keyword-denied = stopped
 keyword-asked = asked
 keyword-sent-back = sent back
 keyword-advised = advised
+keyword-paused = paused
+keyword-reviewed = reviewed
 keyword-counted = counted
 keyword-requested = you asked for it
 

@@ -317,6 +317,8 @@ keyword-denied = 已拦下
 keyword-asked = 已询问
 keyword-sent-back = 已打回
 keyword-advised = 已提醒
+keyword-paused = 暂停提醒
+keyword-reviewed = 已复查
 keyword-counted = 已计数
 keyword-requested = 应你要求
 

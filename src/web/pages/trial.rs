@@ -106,7 +106,7 @@ fn consequence(view: &View, decision: Decision) -> String {
         Decision::LeaveToUser => text!(view, "trial-left-to-user"),
         Decision::Ask => text!(view, "trial-asked"),
         Decision::SendBack => text!(view, "trial-sent-back"),
-        Decision::Advise => text!(view, "trial-advised"),
+        Decision::Advise | Decision::Pause | Decision::Review => text!(view, "trial-advised"),
         Decision::LetThrough => text!(view, "trial-let-through"),
         Decision::Count => text!(view, "trial-counted"),
         Decision::Pass => text!(view, "trial-passes"),

@@ -1,6 +1,6 @@
 //! Every event of real conversations through the hook, beside `cat` on the same payload. No command in them is run.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Component, Path};
 
@@ -10,26 +10,12 @@ use serde_json::{Value, json};
 use super::hook::own_hook;
 use super::{Contender, race, rules};
 use crate::Targets;
-use crate::sandbox::{Sandbox, bash, items};
+use crate::sandbox::{Sandbox, bash};
+use crate::transcript::{Event, events, text_of};
 
 /// Each conversation is played this often, and an event costs its median.
 const ROUNDS: usize = 3;
 const SCALING_ROUNDS: usize = 30;
-/// A user's line that starts with one of these was written by the client.
-const MACHINE_OPENINGS: &[&str] = &[
-    "<task-notification",
-    "<local-command",
-    "<command-",
-    "<bash-",
-    "<teammate-message",
-    "[Request interrupted",
-    "This session is being continued",
-];
-
-struct Event {
-    name: &'static str,
-    fields: Value,
-}
 
 /// Milliseconds for one event.
 #[derive(Clone, Copy)]
@@ -60,7 +46,7 @@ fn conversations(public: &Path, targets: &mut Targets) -> Result<()> {
         kinds.clear();
         for (session, transcript) in transcripts.iter().enumerate() {
             commit_all(&sandbox)?;
-            for event in events(transcript, &sandbox.project)? {
+            for event in events(transcript, None, &sandbox.project)? {
                 timings.push(play(&sandbox, &session.to_string(), &event, timings.len() % 2 == 0)?);
                 kinds.push(kind_of(&event));
             }
@@ -140,68 +126,6 @@ fn keep_file_in_step(sandbox: &Sandbox, event: &Event) -> Result<()> {
         _ => return Ok(()),
     };
     sandbox.write(path, &changed).map(drop)
-}
-
-/// What Claude Code sent to its hooks in this conversation, as if it had taken place in `project`.
-fn events(transcript: &Path, project: &Path) -> Result<Vec<Event>> {
-    let mut events = vec![Event { name: "SessionStart", fields: json!({ "source": "startup" }) }];
-    let mut send = |name, fields| events.push(Event { name, fields });
-    let ending = |reply: String| json!({ "stop_hook_active": false, "last_assistant_message": reply });
-    let (mut calls, mut reply) = (HashMap::new(), None);
-    for line in messages(transcript, project)? {
-        if line["isCompactSummary"] == true {
-            send("SessionStart", json!({ "source": "compact" }));
-            continue;
-        }
-        let content = &line["message"]["content"];
-        for block in items(content) {
-            if block["type"] == "tool_use" {
-                let call =
-                    json!({ "tool_name": block["name"], "tool_input": block["input"], "tool_use_id": block["id"] });
-                calls.insert(text_of(&block["id"]), call.clone());
-                send("PreToolUse", call);
-            } else if let Some(mut call) = calls.remove(&text_of(&block["tool_use_id"])) {
-                let output = text_of(&block["content"]);
-                if block["is_error"] == true {
-                    call["error"] = output.into();
-                    send("PostToolUseFailure", call);
-                } else {
-                    call["tool_response"] = json!({ "stdout": output, "stderr": "" });
-                    send("PostToolUse", call);
-                }
-            }
-        }
-        let text = text_of(content);
-        let is_by_client = MACHINE_OPENINGS.iter().any(|opening| text.trim_start().starts_with(opening));
-        if line["type"] == "assistant" {
-            reply = Some(if text.is_empty() { reply.unwrap_or_default() } else { text });
-        } else if !text.is_empty() && line["isMeta"] != true && !is_by_client {
-            reply.take().into_iter().for_each(|reply| send("Stop", ending(reply)));
-            send("UserPromptSubmit", json!({ "prompt": text }));
-        }
-    }
-    reply.into_iter().for_each(|reply| send("Stop", ending(reply)));
-    Ok(events)
-}
-
-/// The lines of the user and the main agent, each once, with `project` in place of the conversation's folder.
-fn messages(transcript: &Path, project: &Path) -> Result<Vec<Value>> {
-    let parse = |text: &str| text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect::<Vec<Value>>();
-    let text = fs::read_to_string(transcript)?;
-    let folder = parse(&text).iter().find_map(|line| Some(line["cwd"].as_str()?.to_owned()));
-    let mut lines = parse(&folder.map_or(text.clone(), |folder| text.replace(&folder, &project.to_string_lossy())));
-    let mut seen = HashSet::new();
-    lines.retain(|line| {
-        let is_message = line["type"] == "user" || line["type"] == "assistant";
-        is_message && line["isSidechain"] != true && seen.insert(text_of(&line["uuid"]))
-    });
-    Ok(lines)
-}
-
-/// A string, or the text blocks of a list.
-fn text_of(content: &Value) -> String {
-    let blocks = items(content).iter().filter_map(|block| block["text"].as_str());
-    content.as_str().into_iter().chain(blocks).collect::<Vec<_>>().join("\n")
 }
 
 fn kind_of(event: &Event) -> &'static str {

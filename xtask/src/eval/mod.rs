@@ -8,6 +8,7 @@ mod directives;
 mod drafts;
 mod episodes;
 mod messages;
+mod moments;
 mod prompts;
 mod recall;
 mod steps;
@@ -37,6 +38,7 @@ const PARTS: &[Part] = &[
     ("episodes", episodes::run),
     ("transcripts", messages::transcripts),
     ("recall", recall::run),
+    ("moments", moments::run),
 ];
 
 /// Each argument is the name of a part, or the folder of the public data.

@@ -86,6 +86,7 @@ pub(super) fn decode(bytes: &[u8], is_attended: bool) -> Result<Option<Event>> {
     };
     Ok(Some(Event {
         took: payload.duration_ms.map(|millis| millis as i64),
+        subagent: payload.agent_id,
         session: payload.session_id.unwrap_or_default(),
         cwd: payload.cwd.unwrap_or_default(),
         transcript: payload.transcript_path,

@@ -48,6 +48,7 @@ pub(super) fn decode(payload: &Value) -> Result<Option<Event>> {
         cwd,
         transcript: transcript.map(PathBuf::from),
         took: None,
+        subagent: payload["agent_id"].as_str().map(str::to_owned),
         kind,
     }))
 }

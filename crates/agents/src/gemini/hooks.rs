@@ -35,7 +35,7 @@ pub(super) fn decode(payload: &Value) -> Result<Option<Event>> {
         cwd.push(folder);
     }
     let transcript = payload["transcript_path"].as_str().filter(|path| !path.is_empty()).map(PathBuf::from);
-    Ok(Some(Event { session: string_of(&payload["session_id"]), cwd, transcript, took: None, kind }))
+    Ok(Some(Event { session: string_of(&payload["session_id"]), cwd, transcript, took: None, subagent: None, kind }))
 }
 
 fn call_in(payload: &Value, cwd: &Path) -> Result<Call> {

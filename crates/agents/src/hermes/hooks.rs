@@ -37,7 +37,7 @@ pub(super) fn decode(payload: &Value, senders: &[String]) -> Result<Option<Event
     if let Some(folder) = payload["tool_input"]["workdir"].as_str() {
         cwd.push(folder);
     }
-    Ok(Some(Event { session: session_in(payload), cwd, transcript: None, took: None, kind }))
+    Ok(Some(Event { session: session_in(payload), cwd, transcript: None, took: None, subagent: None, kind }))
 }
 
 fn is_background_review(extra: &Value) -> bool {

@@ -40,7 +40,7 @@ pub(super) fn decode(payload: &Value, senders: &[String]) -> Result<Option<Event
         cwd.push(folder);
     }
     let session = string_of(context.get("sessionId").unwrap_or(&event["sessionId"]));
-    Ok(Some(Event { session, cwd, transcript: None, took: None, kind }))
+    Ok(Some(Event { session, cwd, transcript: None, took: None, subagent: None, kind }))
 }
 
 fn call_in(event: &Value, cwd: &Path) -> Result<Call> {

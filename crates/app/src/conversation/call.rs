@@ -6,7 +6,7 @@ use twiceshy_core::record::{Entry, Firing, Record, Response, Status, firings, th
 use twiceshy_core::rule::{Action, Example};
 use twiceshy_core::verdict::{Decision, Hit, Verdict};
 use twiceshy_judge::policy::{self, Ruling};
-use twiceshy_judge::{Index, Subject, World, compile, judge};
+use twiceshy_judge::{Index, Subject, World, compile, judge, pacing};
 use twiceshy_learn::jobs::narrow;
 use twiceshy_rules::cache::{Check, Compiled};
 use twiceshy_store::allowance::Denial;
@@ -15,10 +15,7 @@ use twiceshy_store::conversation::holds;
 use twiceshy_store::{Disk, agent_call, clock};
 
 use super::turn::{Recorded, Turn};
-use super::wording;
-
-/// More advice than this at one call would not be read.
-const MAX_ADVICE: usize = 3;
+use super::{advice, wording};
 
 impl Turn<'_> {
     pub(super) fn has_judged(&self, id: &str) -> bool {
@@ -29,13 +26,15 @@ impl Turn<'_> {
         let mut compiled = Compiled::open(self.project, Check::Folders);
         let (mut verdict, records) = self.judge_call(call, &mut compiled)?;
         let mut ruling = self.rule(&records, |circumstances| policy::on_call(&verdict, call, circumstances));
-        match self.record_call(id, call, &ruling, &records) {
+        self.pace(&mut ruling);
+        match self.record_call(id, call, &ruling) {
             Recorded::Yes => {}
             Recorded::ReadOnly => return Ok(()),
             // A warning that could not be recorded would be given for ever, so it is not given.
             Recorded::No if ruling.decision == Decision::Warn => {
                 verdict.hits.retain(|hit| hit.action() != Action::Warn);
                 ruling = self.rule(&records, |circumstances| policy::on_call(&verdict, call, circumstances));
+                pacing::silence(&mut ruling);
             }
             Recorded::No => {}
         }
@@ -62,7 +61,7 @@ impl Turn<'_> {
         Ok(())
     }
 
-    /// Also returns the conversation so far, which is only read if a rule matches.
+    /// Also returns the conversation so far, which is only read if a rule could stop the call.
     fn judge_call(&mut self, call: &Call, compiled: &mut Compiled) -> Result<(Verdict, Vec<Record>)> {
         let disk = Disk::new(self.project, Some(self.agent), Some(&self.log));
         let subject = || Subject::Call { call, cwd: &self.event.cwd };
@@ -71,7 +70,7 @@ impl Turn<'_> {
         if !held.is_empty() {
             verdict.hits.extend(judge(&Index::open(&compile(&held, &[]))?, subject(), &disk)?.hits);
         }
-        let records = if verdict.hits.is_empty() { Vec::new() } else { disk.records().to_vec() };
+        let records = if verdict.stops() { disk.records().to_vec() } else { Vec::new() };
         if compiled.was_rebuilt {
             self.report(compiled);
         }
@@ -81,12 +80,18 @@ impl Turn<'_> {
         Ok((verdict, records))
     }
 
-    fn record_call(&mut self, id: &str, call: &Call, ruling: &Ruling, records: &[Record]) -> Recorded {
+    fn record_call(&mut self, id: &str, call: &Call, ruling: &Ruling) -> Recorded {
         let mut entries = vec![Entry::Call { id: id.to_owned(), cwd: self.event.cwd.clone(), call: call.clone() }];
         for &(hit, response) in &ruling.responses {
             entries.push(Entry::Fired(firing(hit, response, id, &call.fingerprint())));
         }
-        entries.extend(self.advise(ruling.hits_with(Response::Advised), records));
+        let (advised, paused) = (ruling.hits_with(Response::Advised), ruling.hits_with(Response::Paused));
+        if !advised.is_empty() {
+            entries.push(self.inject(wording::advice(&advised), advice::ids_of(&advised)));
+        }
+        if !paused.is_empty() {
+            entries.push(advice::cost_of(&wording::pause(&paused), &paused));
+        }
         self.record(entries)
     }
 
@@ -111,7 +116,15 @@ impl Turn<'_> {
                 self.reply.intervention = Some(Intervention::Ask(wording::question(&asked, loosens)));
                 self.remember_denial(&asked, call);
             }
-            Decision::SendBack | Decision::Advise | Decision::LetThrough | Decision::Count | Decision::Pass => {}
+            Decision::Pause => {
+                self.reply.intervention = Some(Intervention::Deny(wording::pause(&ruling.hits_with(Response::Paused))));
+            }
+            Decision::SendBack
+            | Decision::Review
+            | Decision::Advise
+            | Decision::LetThrough
+            | Decision::Count
+            | Decision::Pass => {}
         }
         for hit in ruling.hits_with(Response::Requested).iter().filter(|hit| !hit.rule().spec.unless_asked) {
             self.tell(&format!("you asked for this, so rule {} lets it through for this turn.", hit.rule().id));
@@ -130,17 +143,6 @@ impl Turn<'_> {
             narrow::open(self.project, &hit.source, stopped, None)?;
         }
         Ok(())
-    }
-
-    /// Each piece of advice is given once, until the context is compacted.
-    fn advise(&mut self, hits: Vec<&Hit>, records: &[Record]) -> Option<Entry> {
-        let in_view = &records[records.iter().rposition(|record| record.entry == Entry::Compact).unwrap_or(0)..];
-        let is_new = |hit: &&Hit| {
-            !firings(in_view).any(|firing| firing.rule == hit.rule().id && firing.response == Response::Advised)
-        };
-        let new: Vec<&Hit> = hits.into_iter().filter(is_new).take(MAX_ADVICE).collect();
-        (!new.is_empty())
-            .then(|| self.inject(wording::advice(&new), new.iter().map(|hit| hit.rule().id.clone()).collect()))
     }
 
     fn remember_denial(&self, hits: &[&Hit], call: &Call) {

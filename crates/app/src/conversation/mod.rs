@@ -1,5 +1,6 @@
 //! What twiceshy does at each event of a conversation. The hook decodes the event, and encodes the reply.
 
+mod advice;
 mod call;
 mod lesson;
 mod prompt;

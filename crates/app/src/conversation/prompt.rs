@@ -9,7 +9,7 @@ use twiceshy_rules::book::RuleName;
 use twiceshy_rules::cache::{Check, Compiled};
 use twiceshy_store::allowance::{self, Denial};
 use twiceshy_store::conversation::baseline::Baseline;
-use twiceshy_store::conversation::holds;
+use twiceshy_store::conversation::{attention, holds};
 
 use super::turn::{Recorded, Turn};
 use super::wording::{self, MARK};
@@ -26,6 +26,8 @@ impl Turn<'_> {
             return Ok(());
         }
         Baseline::clear(&self.log);
+        let is_from_guest = prompt.is_foreign();
+        attention::start_turn(&self.log, is_from_guest)?;
         let mut compiled = Compiled::open(self.project, Check::EveryFile);
         let is_pass = self.grant_pass(&prompt.text, &mut compiled)?;
         if !is_pass && is_typed {
@@ -35,7 +37,7 @@ impl Turn<'_> {
                 compiled = Compiled::open(self.project, Check::EveryFile);
             }
         }
-        if !is_pass && let Some(recalled) = self.recall(&prompt.text, &mut compiled)? {
+        if !is_pass && let Some(recalled) = self.recall(&prompt.text, &earlier, &mut compiled)? {
             self.record([recalled]);
         }
         self.report(&compiled);
@@ -43,7 +45,10 @@ impl Turn<'_> {
             twiceshy_rules::news::take(self.project, &mut compiled).iter().for_each(|news| self.tell(news));
         }
         self.deliver();
-        self.release_context();
+        // What was held back may be the user's own advice.
+        if !is_from_guest {
+            self.release_context();
+        }
         self.report_rules_left_out();
         Ok(())
     }

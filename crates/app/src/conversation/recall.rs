@@ -1,10 +1,10 @@
 //! Brings up the few rules and facts that fit a prompt.
 
 use anyhow::Result;
-use twiceshy_core::record::Entry;
+use twiceshy_core::record::{Entry, Record};
 use twiceshy_core::rule::{Rule, Spec};
 use twiceshy_embed::Model;
-use twiceshy_judge::holds_here;
+use twiceshy_judge::{advice_for_a_task, holds_here, policy};
 use twiceshy_memory::catalogue::{Catalogue, Item};
 use twiceshy_memory::facts::Memory;
 use twiceshy_memory::model;
@@ -19,17 +19,44 @@ use super::wording;
 const EMBEDDINGS_IN_HOOK: usize = 8;
 
 impl Turn<'_> {
-    pub(super) fn recall(&mut self, prompt: &str, compiled: &mut Compiled) -> Result<Option<Entry>> {
+    /// The advice for every task goes out together with what fits this one. `earlier` is the last turn or two.
+    pub(super) fn recall(
+        &mut self,
+        prompt: &str,
+        earlier: &[Record],
+        compiled: &mut Compiled,
+    ) -> Result<Option<Entry>> {
+        let mut items = self.brought_up(prompt, compiled)?;
+        let in_view = if items.is_empty() { Default::default() } else { self.log.in_view() };
+        // Advice comes again after some turns. But at the first prompt, the opening list has only just been given.
+        let is_first = !earlier.iter().any(|record| record.entry.starts_turn());
+        items.retain(|item| item.is_advice && !is_first || !in_view.contains(&item.id));
+        if items.iter().any(|item| item.is_advice) {
+            self.with_listener(|listener| {
+                items.retain(|item| !item.is_advice || listener.admit(&item.id, &item.text, item.is_adopted));
+            });
+        }
+        let disk = Disk::new(self.project, Some(self.agent), None);
+        let verdict = compiled.read(|index| advice_for_a_task(index, &disk))?;
+        let mut ruling = policy::on_prompt(&verdict);
+        self.pace(&mut ruling);
+        let for_any_task = ruling.responses.iter().map(|(hit, _)| (hit.rule().id.clone(), hit.rule().as_advice()));
+        let (ids, lines): (Vec<_>, Vec<_>) =
+            for_any_task.chain(items.into_iter().map(|item| (item.id, item.text))).unzip();
+        Ok((!ids.is_empty()).then(|| self.inject(wording::reminder(lines), ids)))
+    }
+
+    fn brought_up(&mut self, prompt: &str, compiled: &mut Compiled) -> Result<Vec<Item>> {
         let config = self.config();
         if !config.recall.prompts {
-            return Ok(None);
+            return Ok(Vec::new());
         }
         let model = model::open(&self.project.home, &config)
             .inspect_err(|error| self.fault(&format!("{error:#}")))
             .unwrap_or_default();
         let found = Catalogue::open(self.project, compiled, model.as_ref())
             .and_then(|catalogue| self.fitting(&catalogue, prompt, model.as_ref()).ok());
-        let mut items = match found {
+        let items = match found {
             Some(items) => items,
             None => {
                 let catalogue = Catalogue::build(self.project, compiled, model.as_ref(), EMBEDDINGS_IN_HOOK)?;
@@ -42,10 +69,7 @@ impl Turn<'_> {
             // At worst the fact expires although it was needed.
             let _ = Memory::new(self.project, *scope).mark_used(key);
         }
-        let in_view = if items.is_empty() { Default::default() } else { self.log.in_view() };
-        items.retain(|item| !in_view.contains(&item.id));
-        let ids = items.iter().map(|item| item.id.clone()).collect();
-        Ok((!items.is_empty()).then(|| self.inject(wording::reminder(&items), ids)))
+        Ok(items)
     }
 
     /// The best few, also if they are in view: the next best are no substitute for them.

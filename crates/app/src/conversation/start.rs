@@ -6,7 +6,7 @@ use anyhow::Result;
 use twiceshy_agents::MAX_CONTEXT_CHARS;
 use twiceshy_core::event::{EventKind, Prompt};
 use twiceshy_core::record::Entry;
-use twiceshy_core::rule::Action;
+use twiceshy_core::rule::{Action, Moment, Scope};
 use twiceshy_core::text::tokens;
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_judge::holds_here;
@@ -15,6 +15,7 @@ use twiceshy_memory::compile;
 use twiceshy_memory::layers::{Loaded, brief, units};
 use twiceshy_rules::cache::{Check, Compiled};
 use twiceshy_store::Disk;
+use twiceshy_store::conversation::attention;
 
 use super::turn::Turn;
 use super::wording::{MARK, STANDING_INSTRUCTION, instruction};
@@ -33,7 +34,7 @@ impl Turn<'_> {
         self.refresh_instructions();
         self.keep_house();
         let mut compiled = Compiled::open(self.project, Check::EveryFile);
-        let rules = compiled.rules()?;
+        let mut rules = compiled.rules()?;
         self.report(&compiled);
         self.report_rules_left_out();
         for source in adopt::outdated(self.project, rules.iter()).into_iter().take(3) {
@@ -46,6 +47,10 @@ impl Turn<'_> {
         let loaded = self.app.loaded_by(self.adapter);
         let wants_capture = self.config().learn.nudge && !loaded.holds(compile::CAPTURE);
         let standing = wants_capture.then(|| self.inject(format!("{MARK} {STANDING_INSTRUCTION}"), Vec::new()));
+        if !compacted || matches!(self.event.kind, EventKind::OpeningPrompt(_)) {
+            // A prompt is about to bring these up.
+            rules.retain(|source| !source.rule.is_advice() || !source.rule.spec.comes_before(Moment::Task));
+        }
         let briefed = [self.brief_rules(rules, &loaded), self.brief_layers(&loaded)];
         self.record(
             [Entry::Start { transcript: self.event.transcript.clone() }]
@@ -57,13 +62,12 @@ impl Turn<'_> {
         Ok(())
     }
 
-    /// Somebody who is not the user is held to the rules, and is not told the user's memory.
+    /// Somebody who is not the user is held to the rules, and is not told the user's memory or own advice.
     pub(super) fn opening_prompt(&mut self, prompt: &Prompt) -> Result<()> {
         if prompt.text.is_empty() {
-            self.brief_rules(
-                Compiled::open(self.project, Check::EveryFile).rules()?,
-                &self.app.loaded_by(self.adapter),
-            );
+            let mut rules = Compiled::open(self.project, Check::EveryFile).rules()?;
+            rules.retain(may_be_told_to_a_guest);
+            self.brief_rules(rules, &self.app.loaded_by(self.adapter));
         } else {
             self.start(true)?;
         }
@@ -102,15 +106,16 @@ impl Turn<'_> {
 
     pub(super) fn compact(&mut self) {
         self.record([Entry::Compact]);
+        // At worst, advice waits a few turns longer.
+        let _ = attention::forget(&self.log);
     }
 
-    /// Advice comes first, since nothing else will bring it up. Adopted rules are in the agent's own instruction file.
+    /// Advice comes first, since no check stands behind it. Adopted rules are in the agent's own instruction file.
     fn brief_rules(&mut self, mut rules: Vec<ScopedRule>, loaded: &Loaded) -> Option<Entry> {
         let disk = Disk::new(self.project, Some(self.agent), None);
         rules.retain(|ScopedRule { rule, .. }| {
-            let is_adopted = rule.spec.source.as_ref().is_some_and(|source| source.file.is_some());
             let comes_up_later = rule.action == Action::Suggest && (!rule.is_advice() || !rule.spec.paths.is_empty());
-            rule.action != Action::Passive && !is_adopted && !comes_up_later && holds_here(rule, &disk)
+            rule.action != Action::Passive && !rule.is_adopted() && !comes_up_later && holds_here(rule, &disk)
         });
         rules.sort_by_key(|source| Reverse((source.rule.is_advice(), source.scope, source.rule.action)));
         let mut text = format!("{MARK} The user's standing rules:");
@@ -127,4 +132,9 @@ impl Turn<'_> {
         (!items.is_empty())
             .then(|| if text.len() > opening { self.inject(text, items) } else { Entry::Injected { items, tokens: 0 } })
     }
+}
+
+/// A check that stops calls holds for everybody, so its reason has to be given. The team's rules are in the repository.
+fn may_be_told_to_a_guest(source: &ScopedRule) -> bool {
+    source.scope == Scope::Team || source.rule.action.stops()
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use twiceshy_core::event::Intervention;
 use twiceshy_core::record::{Entry, Record, Response, firings, this_turn};
-use twiceshy_core::verdict::{Decision, Hit, Verdict};
+use twiceshy_core::verdict::{Hit, Verdict};
 use twiceshy_judge::policy::Circumstances;
 use twiceshy_judge::{Subject, World, policy};
 use twiceshy_rules::cache::{Check, Compiled};
@@ -13,7 +13,7 @@ use twiceshy_store::{Disk, faults, outbox};
 use super::call::firing;
 use super::scripted_changes::Scripted;
 use super::turn::{Recorded, Turn};
-use super::{scripted_changes, wording};
+use super::{advice, scripted_changes, wording};
 
 /// The user is told of at most this many rules that are still broken.
 const MAX_TOLD: usize = 3;
@@ -38,16 +38,24 @@ impl Turn<'_> {
         }
         // Most turns break no rule, and then the conversation need not be read.
         let records = if verdict.hits.is_empty() && doubtful.is_empty() { &[] } else { disk.records() };
-        let ruling = self.rule(records, |circumstances| policy::on_finish(&verdict, again, circumstances));
+        let mut ruling = self.rule(records, |circumstances| policy::on_finish(&verdict, again, circumstances));
+        self.pace(&mut ruling);
         let doubts = doubts(doubtful, records);
         let mut broken = ruling.responses.clone();
         broken.retain(|(_, response)| matches!(response, Response::SentBack | Response::Counted));
-        let fired = broken.iter().map(|&(hit, response)| Entry::Fired(firing(hit, response, "", "")));
-        let ended = Entry::Stop { reply: reply.to_owned(), transcript: self.event.transcript.clone() };
+        let (sent_back, reviewed) = (ruling.hits_with(Response::SentBack), ruling.hits_with(Response::Reviewed));
+        let responses = broken.iter().copied().chain(reviewed.iter().map(|&hit| (hit, Response::Reviewed)));
+        let mut entries: Vec<Entry> = responses.map(|(hit, own)| Entry::Fired(firing(hit, own, "", ""))).collect();
+        let mut reasons = Vec::from_iter((!sent_back.is_empty()).then(|| wording::send_back(&sent_back)));
+        if !reviewed.is_empty() {
+            let review = wording::review(&reviewed);
+            entries.push(advice::cost_of(&review, &reviewed));
+            reasons.push(review);
+        }
+        entries.push(Entry::Stop { reply: reply.to_owned(), transcript: self.event.transcript.clone() });
         // The agent is sent back only if that can be remembered, so that it cannot be sent back for ever.
-        if self.record(fired.chain([ended])) == Recorded::Yes && ruling.decision == Decision::SendBack {
-            self.reply.intervention =
-                Some(Intervention::SendBack(wording::send_back(&ruling.hits_with(Response::SentBack))));
+        if self.record(entries) == Recorded::Yes && !reasons.is_empty() {
+            self.reply.intervention = Some(Intervention::SendBack(reasons.join("\n\n")));
             return Ok(());
         }
         for (hit, _) in broken.iter().filter(|(hit, _)| hit.action().stops()).take(MAX_TOLD) {
@@ -103,5 +111,5 @@ fn doubts(hits: Vec<Hit>, records: &[Record]) -> Vec<String> {
 /// Whether this end of a turn is in the log already. Some clients report it twice.
 fn is_reported_twice(turn: &[Record], reply: &str) -> bool {
     let Some(Entry::Stop { reply: logged, .. }) = turn.last().map(|last| &last.entry) else { return false };
-    reply.ends_with(logged.as_str()) && !firings(turn).any(|firing| firing.response == Response::SentBack)
+    reply.ends_with(logged.as_str()) && !firings(turn).any(|firing| firing.response.holds_the_turn())
 }

@@ -109,14 +109,35 @@ pub(super) fn left_to_user(what: &str) -> String {
     )
 }
 
-pub(super) fn advice(hits: &[&Hit]) -> String {
-    let lines: String = hits.iter().map(|hit| format!("\n- {}", instruction(hit.rule()))).collect();
-    format!("{MARK} The user's advice for what you just did:{lines}")
+fn listed(lines: impl IntoIterator<Item = String>) -> String {
+    lines.into_iter().map(|line| format!("\n- {line}")).collect()
 }
 
-pub(super) fn reminder(items: &[twiceshy_memory::catalogue::Item]) -> String {
-    let lines: String = items.iter().map(|item| format!("\n- {}", item.text)).collect();
-    format!("{MARK} The user has said this before, and it may apply now:{lines}")
+fn advice_lines(hits: &[&Hit]) -> String {
+    listed(hits.iter().map(|hit| hit.rule().as_advice()))
+}
+
+pub(super) fn advice(hits: &[&Hit]) -> String {
+    format!("{MARK} The user's advice for this work:{}", advice_lines(hits))
+}
+
+pub(super) fn pause(hits: &[&Hit]) -> String {
+    format!(
+        "{MARK} Paused once, for the user's advice:{}\nSee to what applies, then send the call again. It will run.",
+        advice_lines(hits)
+    )
+}
+
+pub(super) fn review(hits: &[&Hit]) -> String {
+    format!(
+        "{MARK} Before you finish, hold this turn's changes against the user's advice:{}\n\
+         Put right what breaks it. If nothing does, just finish, and do not repeat your reply.",
+        advice_lines(hits)
+    )
+}
+
+pub(super) fn reminder(lines: Vec<String>) -> String {
+    format!("{MARK} The user has said this before, and it may apply now:{}", listed(lines))
 }
 
 pub(super) fn send_back(hits: &[&Hit]) -> String {

@@ -1,6 +1,7 @@
 //! The operations, called as a front end calls them, in scratch homes.
 #![cfg(unix)]
 
+mod advice;
 mod calls;
 mod capture;
 mod conversation;

@@ -64,8 +64,14 @@ impl Scratch {
     }
 
     pub(crate) fn hook(&self, agent: Agent, session: &str, kind: EventKind) -> Reply {
-        let mut event =
-            Event { session: session.into(), cwd: self.project.root.clone(), transcript: None, took: None, kind };
+        let mut event = Event {
+            session: session.into(),
+            cwd: self.project.root.clone(),
+            transcript: None,
+            took: None,
+            subagent: None,
+            kind,
+        };
         self.app().without_catching_up().respond(adapter(agent), &mut event).unwrap()
     }
 

@@ -2,16 +2,20 @@
 
 mod example;
 mod matcher;
+mod moment;
 pub(crate) mod shorthand;
 
 pub use example::{Example, Examples};
 pub use matcher::*;
+pub use moment::Moment;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use shorthand::List;
 use shorthand::list;
 
 use crate::event::Agent;
+
+const MAX_ADVICE_CHARS: usize = 1000;
 
 keywords! {
     /// From the weakest to the strongest.
@@ -162,6 +166,17 @@ impl Rule {
 
     pub fn is_enabled(&self) -> bool {
         self.spec.enabled != Some(false)
+    }
+
+    /// Whether it is a line of an instruction file, which the agent has been given already.
+    pub fn is_adopted(&self) -> bool {
+        self.spec.source.as_ref().is_some_and(|source| source.file.is_some())
+    }
+
+    /// The instruction, with the files that it is about.
+    pub fn as_advice(&self) -> String {
+        let text = crate::text::one_line(&self.instruction(), MAX_ADVICE_CHARS);
+        if self.spec.paths.is_empty() { text } else { format!("{text} (in {})", self.spec.paths.join(", ")) }
     }
 
     /// The text, and the replacement if the text does not name it.

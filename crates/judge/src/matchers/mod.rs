@@ -20,7 +20,7 @@ mod length;
 mod not;
 pub(crate) mod path;
 mod pull_request;
-mod read;
+pub(crate) mod read;
 mod removal;
 pub(crate) mod reply;
 mod require;
@@ -29,6 +29,7 @@ mod tool;
 
 use kind::Kind;
 pub use kind::{Facts, Opportunity};
+pub(crate) use require::{Commands, is_compound};
 use twiceshy_core::rule::{Matcher, Rule, Spec};
 use twiceshy_core::verdict::Finding;
 

@@ -90,7 +90,7 @@ pub(crate) fn postings(patterns: &[String]) -> Vec<Posting> {
     postings_under(KEY, patterns)
 }
 
-pub(super) fn postings_under(key: &str, patterns: &[String]) -> Vec<Posting> {
+pub(crate) fn postings_under(key: &str, patterns: &[String]) -> Vec<Posting> {
     let included = patterns.iter().filter(|pattern| !pattern.starts_with('!'));
     let postings: Vec<Posting> = included.map(|pattern| Posting::new(key, glob::literal(pattern))).collect();
     // With nothing but exclusions, every other file is selected.

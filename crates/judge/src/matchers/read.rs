@@ -12,7 +12,7 @@ use crate::glob;
 use crate::keys::{Lookups, Posting, Searched};
 use crate::scene::Scene;
 
-const KEY: &str = "read";
+pub(crate) const KEY: &str = "read";
 
 pub(super) struct ReadKind<'a>(pub &'a List);
 
@@ -44,18 +44,7 @@ impl<'a> Kind<'a> for ReadKind<'a> {
         let is_selected = |(_, read): &(usize, &Read)| {
             scene.selects(self.0, &read.path) && (!has_limits || scene.is_file_in_scope(rule, &read.path))
         };
-        let finding = |(number, read): (usize, &Read)| {
-            let path = scene.shown(&read.path);
-            Finding {
-                what: format!("reads {}", one_line(&path, 120)),
-                span: read.span.clone(),
-                path: Some(path),
-                site: Site::Read(number),
-                names: vec![vec![file_name(&read.path)]],
-                ..Finding::default()
-            }
-        };
-        scene.effects.reads.iter().enumerate().filter(is_selected).map(finding).collect()
+        scene.effects.reads.iter().enumerate().filter(is_selected).map(|(number, _)| finding(scene, number)).collect()
     }
 
     fn facts(&self) -> Facts {
@@ -68,5 +57,18 @@ impl<'a> Kind<'a> for ReadKind<'a> {
 
     fn label(&self) -> Option<String> {
         Some(format!("read {}", self.0.first()?))
+    }
+}
+
+pub(crate) fn finding(scene: &Scene, number: usize) -> Finding {
+    let read = &scene.effects.reads[number];
+    let path = scene.shown(&read.path);
+    Finding {
+        what: format!("reads {}", one_line(&path, 120)),
+        span: read.span.clone(),
+        path: Some(path),
+        site: Site::Read(number),
+        names: vec![vec![file_name(&read.path)]],
+        ..Finding::default()
     }
 }

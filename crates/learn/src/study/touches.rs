@@ -15,7 +15,10 @@ pub(super) fn find(session: i64, records: &[Record]) -> Vec<Touch> {
                 continue;
             }
             Entry::Fired(firing)
-                if matches!(firing.response, Response::Advised | Response::Counted | Response::Requested) =>
+                if matches!(
+                    firing.response,
+                    Response::Advised | Response::Paused | Response::Reviewed | Response::Counted | Response::Requested
+                ) =>
             {
                 touches.push(touch(&firing.rule, firing.response));
             }

@@ -4,6 +4,7 @@
 //! when it ran. `baseline` notes the uncommitted files before such a call, each as a `version`. At the end of the turn,
 //! `candidates` finds what changed, and `turn_changes` gives each version an author.
 
+pub mod attention;
 pub mod baseline;
 mod candidates;
 pub mod held_context;

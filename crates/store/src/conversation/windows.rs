@@ -8,7 +8,7 @@ use std::rc::Rc;
 use memchr::memmem;
 use twiceshy_core::Millis;
 use twiceshy_core::event::Call;
-use twiceshy_core::record::{Entry, Record, Response};
+use twiceshy_core::record::{Entry, Record};
 use twiceshy_judge::World;
 
 use super::baseline::Baseline;
@@ -199,7 +199,7 @@ fn timed_calls(records: &[Record]) -> Vec<Timed<'_>> {
                     timed.end = Some(*at);
                 }
             }
-            Entry::Fired(firing) if firing.response == Response::Denied => {
+            Entry::Fired(firing) if firing.response.holds_the_call() => {
                 if let Some((_, number)) = running.pop_if(|(id, _)| *id == firing.call) {
                     calls[number] = None;
                 }

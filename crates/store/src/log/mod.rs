@@ -46,11 +46,15 @@ impl Log {
         self.path.with_extension(extension)
     }
 
+    pub(crate) fn create_folder(&self) -> io::Result<()> {
+        self.project.create_folder(InProject::Logs).map(drop)
+    }
+
     pub fn append(&self, entries: impl IntoIterator<Item = Entry>) -> io::Result<()> {
         let mut header = None;
         let mut file = match OpenOptions::new().append(true).open(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                self.project.create_folder(InProject::Logs)?;
+                self.create_folder()?;
                 header = Some(Entry::Header {
                     version: VERSION,
                     session: self.session.clone(),

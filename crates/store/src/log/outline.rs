@@ -39,8 +39,8 @@ struct Outline {
     answered: HashSet<u64>,
     /// Hashes of what the results of earlier turns say.
     results: HashSet<u64>,
-    /// Hashes of the ids of advice that has come up.
-    advice: HashSet<u64>,
+    /// Hashes of the ids of the rules whose matches were only counted.
+    counted: HashSet<u64>,
 }
 
 impl Outline {
@@ -48,7 +48,7 @@ impl Outline {
         let record = match between(line, br#","kind":""#, b'"') {
             Some(kind @ (b"call" | b"result")) => self.call(line, kind == b"result"),
             Some(b"stop" | b"injected") if self.has_earlier_reply => None,
-            Some(b"fired") if self.is_repeated_advice(line) => None,
+            Some(b"fired") if self.is_counted_again(line) => None,
             _ => serde_json::from_slice(line).ok(),
         };
         let Some(record) = record else { return };
@@ -57,11 +57,11 @@ impl Outline {
         self.records.push(record);
     }
 
-    /// Advice can come up at every edit. Where those are thinned out, the latest firing of each rule is enough.
-    fn is_repeated_advice(&mut self, line: &[u8]) -> bool {
+    /// Such a rule can match at every edit. Where those are thinned out, the latest firing of each rule is enough.
+    fn is_counted_again(&mut self, line: &[u8]) -> bool {
         (self.has_passed_a_prompt || self.edits >= MAX_EDITS)
-            && between(line, br#","response":""#, b'"') == Some(b"advised")
-            && between(line, br#","rule":""#, b'"').is_some_and(|rule| !self.advice.insert(xxh3_64(rule)))
+            && between(line, br#","response":""#, b'"') == Some(b"counted")
+            && between(line, br#","rule":""#, b'"').is_some_and(|rule| !self.counted.insert(xxh3_64(rule)))
     }
 
     fn call(&mut self, line: &[u8], is_result: bool) -> Option<Record> {
@@ -226,14 +226,14 @@ mod tests {
     }
 
     #[test]
-    fn earlier_turns_keep_every_warning_and_the_latest_advice() {
+    fn earlier_turns_keep_every_warning_and_the_latest_counted_match() {
         let fired = |response, call: &str| {
             let (rule, fingerprint, what, instead) = Default::default();
             Entry::Fired(Firing { rule, action: Action::Warn, response, call: call.into(), fingerprint, what, instead })
         };
         let kept =
-            [fired(Response::Denied, "b"), fired(Response::Denied, "c"), fired(Response::Advised, "d"), prompt("on")];
-        assert_eq!(outline_of([fired(Response::Advised, "a")].into_iter().chain(kept.clone())), kept);
+            [fired(Response::Denied, "b"), fired(Response::Denied, "c"), fired(Response::Counted, "d"), prompt("on")];
+        assert_eq!(outline_of([fired(Response::Counted, "a")].into_iter().chain(kept.clone())), kept);
     }
 
     #[test]

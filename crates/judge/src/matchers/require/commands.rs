@@ -9,7 +9,7 @@ use crate::matchers::command::CommandKind;
 use crate::matchers::kind::Kind;
 use crate::programs::{family, git, program_name};
 
-pub(super) struct Commands {
+pub(crate) struct Commands {
     /// Each with the family of its program, which turns most runs away at little cost.
     listed: Vec<(String, CommandMatcher)>,
     has_branching: bool,
@@ -22,7 +22,7 @@ impl Commands {
     }
 
     /// For commands that set a requirement off. One way of making a branch then stands for all of them.
-    pub(super) fn triggers(commands: impl Iterator<Item = CommandMatcher>) -> Self {
+    pub(crate) fn triggers(commands: impl Iterator<Item = CommandMatcher>) -> Self {
         let (branching, others): (Vec<_>, Vec<_>) = commands.partition(|own| BRANCHING_GATES.has(&own.to_string()));
         Self { listed: others.into_iter().map(with_family).collect(), has_branching: !branching.is_empty() }
     }
@@ -31,7 +31,7 @@ impl Commands {
         self.listed.is_empty() && !self.has_branching
     }
 
-    pub(super) fn include(&self, run: &Run) -> bool {
+    pub(crate) fn include(&self, run: &Run) -> bool {
         if self.is_empty() {
             return false;
         }
@@ -48,7 +48,7 @@ impl Commands {
         })
     }
 
-    pub(super) fn postings(&self) -> Vec<Posting> {
+    pub(crate) fn postings(&self) -> Vec<Posting> {
         let mut commands: Vec<CommandMatcher> = self.listed.iter().map(|(_, command)| command.clone()).collect();
         if self.has_branching {
             commands.extend(BRANCHING_COMMANDS.iter().map(CommandMatcher::from));

@@ -11,7 +11,7 @@ mod moment;
 mod readable;
 
 pub(super) use act::Act;
-use commands::Commands;
+pub(crate) use commands::Commands;
 pub(super) use evidence::Demand;
 use twiceshy_core::rule::{CommandMatcher, Requirement, Rule, Since, Spec, ToolMatcher};
 use twiceshy_core::verdict::Finding;
@@ -103,6 +103,6 @@ impl<'a> Kind<'a> for RequireKind<'a> {
     }
 }
 
-fn is_compound(line: &str) -> bool {
+pub(crate) fn is_compound(line: &str) -> bool {
     line.split_whitespace().any(|word| matches!(word, "&&" | "||" | "|"))
 }
