@@ -48,12 +48,13 @@ impl Claim {
         }
     }
 
-    /// What it has to leave for those with a better claim, in percent of a turn's tokens.
+    /// What it has to leave for those with a better claim, in percent of a turn's tokens. Below zero, it
+    /// may borrow that much.
     fn reserve(self) -> i64 {
         match self {
             Self::Adopted => 70,
             Self::Ordinary => 20,
-            Self::Repeated(_) => 0,
+            Self::Repeated(_) => -80,
         }
     }
 }

@@ -5,7 +5,7 @@
 use twiceshy_core::event::{Call, Op};
 use twiceshy_core::record::{Entry, Record, Response, firings, this_turn};
 use twiceshy_core::rule::{Action, Scope};
-use twiceshy_core::verdict::{Decision, Hit, Verdict};
+use twiceshy_core::verdict::{Decision, Hit, Timing, Verdict};
 
 /// All that the policy knows besides the verdict.
 pub struct Circumstances<'a> {
@@ -77,7 +77,7 @@ pub fn on_finish<'v>(verdict: &'v Verdict, again: bool, circumstances: &Circumst
             Response::Requested
         } else if can_send_back && stops {
             Response::SentBack
-        } else if can_send_back && hit.rule().is_advice() && hit.action() == Action::Suggest {
+        } else if can_send_back && is_for_review(hit) && hit.action() == Action::Suggest {
             Response::Reviewed
         } else {
             Response::Counted
@@ -86,9 +86,13 @@ pub fn on_finish<'v>(verdict: &'v Verdict, again: bool, circumstances: &Circumst
     };
     let mut responses: Vec<_> = verdict.hits.iter().filter(|hit| !was_settled(hit, turn)).map(respond).collect();
     // Nothing shows that advice was broken, so there is nothing to count.
-    responses.retain(|(hit, response)| *response != Response::Counted || !hit.rule().is_advice());
+    responses.retain(|(hit, response)| *response != Response::Counted || !is_for_review(hit));
     let sends_back = responses.iter().any(|(_, response)| *response == Response::SentBack);
     Ruling { decision: if sends_back { Decision::SendBack } else { without_a_stop(&responses) }, responses }
+}
+
+fn is_for_review(hit: &Hit) -> bool {
+    hit.first().timing == Timing::Review
 }
 
 fn response_to_call(hit: &Hit, call: &Call, circumstances: &Circumstances) -> Response {
