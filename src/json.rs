@@ -39,6 +39,7 @@ pub(crate) fn rule(ScopedRule { scope, file, rule }: &ScopedRule) -> Value {
         "enabled": rule.is_enabled(),
         "file": file.to_string_lossy(),
         "match": rule.spec.matchers,
+        "source": rule.spec.source,
     })
 }
 

@@ -5,29 +5,18 @@ use std::path::{Path, PathBuf};
 use twiceshy_core::change::ChangeReason;
 use twiceshy_core::rule::{Rule, Scope};
 use twiceshy_core::text::one_line;
-use twiceshy_core::verdict::ScopedRule;
 use twiceshy_core::{Error, Mode};
-use twiceshy_learn::adopt::{self, Line};
+use twiceshy_learn::adopt::{self, Consent, Plan, Workload};
 use twiceshy_rules::Transaction;
 use twiceshy_rules::keep::{Authority, Fate, Terms};
+use twiceshy_store::config::Provider;
 
 use crate::{App, Result};
 
 pub struct Adoption {
-    /// Each file's name in the project, and its lines.
-    pub files: Vec<(String, Vec<Line>)>,
-    /// Adopted rules whose line has changed, and which would go.
-    pub outdated: Vec<ScopedRule>,
-}
-
-impl Adoption {
-    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
-        self.files.iter().flat_map(|(_, lines)| lines).flat_map(|line| &line.rules)
-    }
-
-    pub fn changes_anything(&self) -> bool {
-        self.rules().next().is_some() || !self.outdated.is_empty()
-    }
+    pub plan: Plan,
+    /// What is left for a model, if the rules are for this project.
+    pub workload: Workload,
 }
 
 pub struct InstructionFile {
@@ -39,12 +28,26 @@ pub struct InstructionFile {
 
 impl Adoption {
     pub fn instruction_files(&self) -> Vec<InstructionFile> {
-        self.files.iter().map(|(name, lines)| InstructionFile { name: name.clone(), lines: lines.len() }).collect()
+        self.plan.files.iter().map(|(name, lines)| InstructionFile { name: name.clone(), lines: lines.len() }).collect()
     }
 
     /// Roughly what a model has to read to answer the jobs.
     pub fn tokens(&self) -> usize {
-        self.files.iter().flat_map(|(_, lines)| lines).map(|line| line.text.len()).sum::<usize>() / 4
+        self.workload.tokens
+    }
+
+    /// The checks that need no model.
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.plan.rules()
+    }
+
+    /// Whether rules would come or go at once, before any job is answered.
+    pub fn changes_rules(&self) -> bool {
+        self.rules().next().is_some() || !self.plan.outdated.is_empty()
+    }
+
+    pub fn changes_anything(&self) -> bool {
+        self.changes_rules() || self.workload.jobs > 0
     }
 }
 
@@ -53,33 +56,33 @@ impl App {
         adopt::instruction_files(&self.project.root)
     }
 
-    /// Reads the `named` files, or else those at the top of the project.
+    /// Reads the `named` files, or else all of the project's. It changes nothing, and asks no model.
     pub fn plan_adoption(&self, named: &[PathBuf]) -> Result<Adoption> {
-        let paths = if named.is_empty() {
-            self.instruction_files()
-        } else {
-            named.iter().map(|file| self.resolve(file)).collect()
-        };
-        let book = self.rulebook();
-        let outdated: Vec<ScopedRule> = adopt::outdated(&self.project, book.in_force()).into_iter().cloned().collect();
-        if paths.is_empty() && outdated.is_empty() {
-            let cause = "this project has no CLAUDE.md, AGENTS.md, GEMINI.md, .claude/rules or Cursor rules";
-            return Err(Error::not_found(cause).hint("Name a file, as in `twiceshy adopt docs/style.md`."));
+        let named: Vec<PathBuf> = named.iter().map(|file| self.resolve(file)).collect();
+        let plan = Plan::new(&self.project, &named)?;
+        if plan.files.is_empty() && plan.outdated.is_empty() {
+            let none = "this project has no CLAUDE.md, AGENTS.md, GEMINI.md, .claude/rules, or Copilot or Cursor rules";
+            let error = plan.skipped.first().map_or_else(|| Error::not_found(none), Error::invalid);
+            return Err(error.hint("Name a file, as in `twiceshy adopt docs/style.md`."));
         }
-        let read = |path: &PathBuf| Ok((self.name_in_project(path), adopt::read(path, &self.project)?));
-        let files: Vec<(String, Vec<Line>)> = paths.iter().map(read).collect::<Result<_>>()?;
-        Ok(Adoption { files, outdated })
+        Ok(Adoption { workload: self.adoption_workload(&plan, Scope::Private)?, plan })
     }
 
-    /// Makes all of the changes as one operation. Returns the ids of the rules that are new or stronger.
+    pub fn adoption_workload(&self, plan: &Plan, scope: Scope) -> Result<Workload> {
+        Ok(plan.workload(&self.project, scope)?)
+    }
+
+    /// Changes the rules as one operation, and opens the jobs with the user's consent to their proved checks.
+    /// Returns the ids of the rules that are new or stronger.
     pub fn adopt(&self, adoption: &Adoption, scope: Scope) -> Result<Vec<String>> {
         let mut transaction = Transaction::begin(&self.project, ChangeReason::Adopted, Mode::Apply)?;
-        for source in &adoption.outdated {
+        for source in &adoption.plan.outdated {
             transaction.because(ChangeReason::SourceChanged, |change| change.remove(source))?;
         }
         let mut new = Vec::new();
         for rule in adoption.rules() {
-            let kept = transaction.keep(rule.clone(), &Terms::new(scope, Authority::Other))?;
+            let own = adopt::with_source_for(rule.clone(), scope, &self.project);
+            let kept = transaction.keep(own, &Terms::new(scope, Authority::Other))?;
             match kept.fate {
                 Fate::New | Fate::Strengthened => new.push(kept.source.rule.id),
                 Fate::Overruled => self.warn(format_args!("\"{}\": {}", one_line(&rule.text, 60), kept.announcement())),
@@ -87,7 +90,21 @@ impl App {
             }
         }
         transaction.finish()?;
+        self.open_adoption_jobs(adoption, scope, Consent::Given)?;
         Ok(new)
+    }
+
+    /// A configured extractor starts on them at once.
+    pub fn open_adoption_jobs(&self, adoption: &Adoption, scope: Scope, consent: Consent) -> Result<()> {
+        let opened = adoption.plan.open_jobs(&self.project, scope, consent)?;
+        if !opened.is_empty() && self.has_extractor() {
+            self.start_learner()?;
+        }
+        Ok(())
+    }
+
+    pub fn has_extractor(&self) -> bool {
+        self.config().is_ok_and(|config| config.extractor.provider != Provider::None)
     }
 
     /// Relative to the project's root when it is inside it.

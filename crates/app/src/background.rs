@@ -58,6 +58,7 @@ impl App {
 
     fn learn_until_quiet(&self) -> Result<()> {
         let (config, history) = (self.config()?, self.stored_history()?);
+        twiceshy_learn::adopt::follow(&self.project)?;
         let (mut failure, mut is_indexed) = (None, false);
         for _ in 0..MAX_ROUNDS {
             if self.catch_up()? > 0 {

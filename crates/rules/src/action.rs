@@ -15,6 +15,8 @@ pub enum Grounds<'a> {
     Written(Option<Action>),
     /// A model drafted it. This much of it is what the user saw and firmly forbade.
     Drafted(Seen),
+    /// A model drafted it from a line that says to ask the user first. They then decide each case themselves.
+    DraftedToAsk,
     /// twiceshy came to it by itself, or took it from a tool whose checks were never proved.
     Inferred(Option<Action>),
     /// It is meant for this conversation only.
@@ -42,6 +44,7 @@ pub fn settle(mut rule: Rule, grounds: Grounds) -> Rule {
         Grounds::Drafted(Seen::All) => (Action::Block, None),
         Grounds::Drafted(Seen::Part(seen)) => (Action::Warn, Some(seen)),
         Grounds::Drafted(Seen::Nothing) => (Action::Warn, Some(Probation::default())),
+        Grounds::DraftedToAsk => (Action::Ask, None),
         Grounds::Inferred(action) => (action.unwrap_or(Action::Warn).min(Action::Warn), None),
         Grounds::Passing => (Action::Warn, None),
     };

@@ -50,6 +50,8 @@ named_paths! {
 named_paths! {
     /// A file or a folder among the user's own files for one project.
     InProject {
+        /// Which lines of instruction files have been put to a model.
+        Adopted = "adopted.json",
         AgentCall = "agent-call.json",
         ClosedJobs = "jobs/closed",
         FlowSkills = "flow-skills.json",

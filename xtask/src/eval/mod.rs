@@ -7,6 +7,7 @@ mod data;
 mod directives;
 mod drafts;
 mod episodes;
+mod lines;
 mod messages;
 mod moments;
 mod prompts;
@@ -31,6 +32,7 @@ type Part = (&'static str, fn(&Path, &mut Targets) -> Result<()>);
 const PARTS: &[Part] = &[
     ("commands", commands::run),
     ("directives", directives::run),
+    ("lines", lines::run),
     ("messages", messages::run),
     ("prompts", prompts::run),
     ("drafts", |data, targets| drafts::run(&data.join(".."), targets)),

@@ -133,9 +133,9 @@ pub(crate) fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: fmt::Display>>(d
 }
 
 /// Lets a table that derives serde with `remote = "Self"` be written as a string, through its `From<&str>`.
-/// `$short` gives the string back when that is all the table says.
+/// `$short` gives the string back when that is all the table says. `$of_list` reads a list of strings too.
 macro_rules! string_or_table {
-    ($name:ident, $short:expr) => {
+    ($name:ident, $short:expr $(, $of_list:expr)?) => {
         impl<'de> serde::Deserialize<'de> for $name {
             fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
                 struct Either;
@@ -154,6 +154,10 @@ macro_rules! string_or_table {
                     fn visit_map<A: serde::de::MapAccess<'de>>(self, map: A) -> Result<$name, A::Error> {
                         $name::deserialize(serde::de::value::MapAccessDeserializer::new(map))
                     }
+
+                    $(fn visit_seq<A: serde::de::SeqAccess<'de>>(self, items: A) -> Result<$name, A::Error> {
+                        serde::Deserialize::deserialize(serde::de::value::SeqAccessDeserializer::new(items)).map($of_list)
+                    })?
                 }
 
                 deserializer.deserialize_any(Either)
@@ -177,4 +181,10 @@ pub(super) use string_or_table;
 /// Says in the schema of such a table that a string will do too.
 pub(super) fn or_string(schema: &mut schemars::Schema) {
     *schema = schemars::json_schema!({ "anyOf": [{ "type": "string" }, schema.clone()] });
+}
+
+/// The same for a table that a list of strings can stand for as well.
+pub(super) fn or_strings(schema: &mut schemars::Schema) {
+    let list = schemars::json_schema!({ "type": "array", "items": { "type": "string" } });
+    *schema = schemars::json_schema!({ "anyOf": [{ "type": "string" }, list, schema.clone()] });
 }

@@ -1,6 +1,6 @@
-//! Cuts an instruction file into directives: its list items and paragraphs, each with what its context makes of it.
+//! Cuts an instruction file into directives: the lines that may give an order, each with its context.
 
-use twiceshy_core::markdown::{LineKind, line_kinds};
+use twiceshy_core::markdown::{LineKind, fenced, line_kinds};
 use twiceshy_core::text::listed;
 use twiceshy_language::{Cue, Utterance};
 
@@ -13,6 +13,9 @@ const LIMITING_WORDS: &str = include_str!("words/limiting.txt");
 const CONDITION_OPENERS: &str = include_str!("words/condition-openers.txt");
 const PREFERENCE_WORDS: &str = include_str!("words/preference.txt");
 const NEGATIVE_OPENINGS: &str = include_str!("words/negative-openings.txt");
+/// The names of the code blocks in which each line is a command or a sentence.
+const PLAIN_FENCES: &str = "bash sh shell zsh fish console terminal powershell pwsh ps1 cmd bat text txt";
+const COMMENT_SIGNS: [&str; 5] = ["//", "# ", "-- ", "/*", "<!--"];
 
 /// What a heading or a lead-in does to the lines below it. A lead-in is a line such as "Do NOT:" above a list.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -27,32 +30,74 @@ pub(super) enum Mood {
     Unclear,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Form {
+    /// A list item or a paragraph. The grammar reads nothing else.
+    Prose,
+    Heading,
+    LeadIn,
+    TableRow,
+    /// A command in a code block, or a comment in an example.
+    Code,
+}
+
 #[derive(Debug)]
 pub(super) struct Directive {
     /// The number of its first line, counted from 1.
     pub number: usize,
     /// Adopted rules store this text as their source, so a change in how it is cut makes them look outdated.
     pub text: String,
+    pub form: Form,
     pub mood: Mood,
     /// It stands under a heading about tests.
     pub in_tests: bool,
+    /// The headings above it, outermost first, as places in the list of directives.
+    pub headings: Vec<usize>,
+    /// The place of the lead-in that it belongs to.
+    pub lead_in: Option<usize>,
 }
 
-/// Wrapped lines are joined. Fenced code, tables, comments and front matter are left out.
+/// Wrapped lines are joined. Comments, front matter and the code of examples are left out.
 pub(super) fn directives(text: &str) -> Vec<Directive> {
     let mut reader = Reader::default();
-    for ((number, raw), kind) in (1..).zip(text.lines()).zip(line_kinds(text)) {
+    let lines: Vec<&str> = text.lines().collect();
+    let (is_fenced, mut is_plain_fence) = (fenced(&lines), false);
+    for (((number, raw), kind), is_fenced) in (1..).zip(lines).zip(line_kinds(text)).zip(is_fenced) {
         let line = raw.trim();
+        let has_words = line.contains(char::is_alphabetic);
         match kind {
-            LineKind::NotProse => reader.may_continue = false,
-            LineKind::Heading(level) => reader.enter_section(level, line),
+            LineKind::NotProse => {
+                reader.may_continue = false;
+                if let Some(language) = fence_language(line) {
+                    is_plain_fence = language.is_empty() || listed(PLAIN_FENCES, &language);
+                } else if is_fenced && has_words && (is_plain_fence || is_comment(line)) {
+                    reader.add(number, line, Form::Code, Mood::Unclear);
+                }
+            }
+            LineKind::Heading(level) => reader.enter_section(number, level, line),
             // Markdown wants a space in `##Title`, but its author meant a heading.
-            _ if line.starts_with('#') => reader.enter_section(line.len() - line.trim_start_matches('#').len(), line),
-            _ if line.starts_with('|') || !line.contains(char::is_alphabetic) => reader.may_continue = false,
+            _ if line.starts_with('#') => {
+                reader.enter_section(number, line.len() - line.trim_start_matches('#').len(), line);
+            }
+            _ if !has_words => reader.may_continue = false,
+            _ if line.starts_with('|') => {
+                reader.may_continue = false;
+                reader.add(number, line, Form::TableRow, reader.section_mood());
+            }
             _ => reader.read_prose(&ProseLine::new(number, raw, kind)),
         }
     }
     reader.directives
+}
+
+/// The language that a line such as "```ts" names, in lower case. `None` if the line is no fence.
+pub(super) fn fence_language(line: &str) -> Option<String> {
+    let info = line.strip_prefix("```").or_else(|| line.strip_prefix("~~~"))?.trim_start_matches(['`', '~', ' ']);
+    Some(info.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default().to_lowercase())
+}
+
+pub(super) fn is_comment(line: &str) -> bool {
+    COMMENT_SIGNS.iter().any(|sign| line.starts_with(sign))
 }
 
 pub(super) fn starts_negative(text: &str) -> bool {
@@ -88,12 +133,14 @@ impl<'t> ProseLine<'t> {
 }
 
 struct Heading {
+    place: usize,
     level: usize,
     mood: Mood,
     is_about_tests: bool,
 }
 
 struct LeadIn {
+    place: usize,
     mood: Mood,
     /// Its indentation, if it is a list item itself. It then reaches only over the items inside it.
     item_indent: Option<usize>,
@@ -110,12 +157,22 @@ struct Reader {
 }
 
 impl Reader {
-    fn enter_section(&mut self, level: usize, title: &str) {
+    /// Returns the directive's place.
+    fn add(&mut self, number: usize, text: &str, form: Form, mood: Mood) -> usize {
+        let in_tests = self.headings.last().is_some_and(|heading| heading.is_about_tests);
+        let headings = self.headings.iter().map(|heading| heading.place).collect();
+        let lead_in = self.lead_in.as_ref().map(|lead_in| lead_in.place);
+        self.directives.push(Directive { number, text: text.to_owned(), form, mood, in_tests, headings, lead_in });
+        self.directives.len() - 1
+    }
+
+    fn enter_section(&mut self, number: usize, level: usize, title: &str) {
         let has_one_topic = !title.contains(['&', ',']) && !title.contains(" and ");
         let is_about_tests = has_one_topic && title.to_lowercase().contains("test");
         self.headings.retain(|above| above.level < level);
-        self.headings.push(Heading { level, mood: mood_of(title, true), is_about_tests });
         self.lead_in = None;
+        let place = self.add(number, title.trim_start_matches(['#', ' ']), Form::Heading, Mood::Plain);
+        self.headings.push(Heading { place, level, mood: mood_of(title, true), is_about_tests });
         self.may_continue = false;
     }
 
@@ -133,7 +190,9 @@ impl Reader {
         } else if line.ends_with_colon() || line.is_bold_label() {
             let last_sentence = Utterance::new(line.content).sentences.pop().map_or("", |last| last.text);
             let item_indent = line.is_item.then_some(line.indent);
-            self.lead_in = Some(LeadIn { mood: mood_of(last_sentence, false), item_indent });
+            self.lead_in.take_if(|_| !line.is_item);
+            let place = self.add(line.number, line.content, Form::LeadIn, self.section_mood());
+            self.lead_in = Some(LeadIn { place, mood: mood_of(last_sentence, false), item_indent });
             self.may_continue = false;
         } else {
             self.start_directive(line);
@@ -145,7 +204,7 @@ impl Reader {
         // A line such as "Exception: scripts may." limits the directive above it.
         let is_exception =
             Utterance::new(line.content).clauses().next().is_some_and(|first| first.starts_with(Cue::Qualifier));
-        if is_exception && let Some(above) = self.directives.last_mut() {
+        if is_exception && let Some(above) = self.directives.iter_mut().rfind(|above| above.form == Form::Prose) {
             above.mood = Mood::Unclear;
         }
         let (mut text, mut mood) = (line.content, self.mood_at(line));
@@ -156,8 +215,7 @@ impl Reader {
                 mood = meaning;
             }
         }
-        let in_tests = self.headings.last().is_some_and(|heading| heading.is_about_tests);
-        self.directives.push(Directive { number: line.number, text: text.to_owned(), mood, in_tests });
+        self.add(line.number, text, Form::Prose, mood);
     }
 
     fn mood_at(&self, line: &ProseLine) -> Mood {
@@ -208,13 +266,24 @@ mod tests {
     use super::*;
 
     fn read(text: &str) -> Vec<String> {
-        directives(text).iter().map(|found| format!("{} {:?} {}", found.number, found.mood, found.text)).collect()
+        let prose = directives(text).into_iter().filter(|found| found.form == Form::Prose);
+        prose.map(|found| format!("{} {:?} {}", found.number, found.mood, found.text)).collect()
     }
 
     #[test]
     fn a_lead_in_sets_the_mood_of_its_list() {
         let text = "**Do NOT:**\n\n- Use yarn\n\n**Do:**\n- Use pnpm\n## Never\n1. Edit `dist/`\n";
         assert_eq!(read(text), ["3 Forbidden Use yarn", "6 Plain Use pnpm", "8 Forbidden Edit `dist/`"]);
+    }
+
+    #[test]
+    fn rows_commands_and_comments_may_give_orders() {
+        let text = "# T\nRun:\n```sh\nmake\n```\n```go\n// never panic\nf()\n```\n| a |\n|---|\n";
+        let forms: Vec<_> = directives(text).iter().map(|found| (found.number, found.form)).collect();
+        assert_eq!(
+            forms,
+            [(1, Form::Heading), (2, Form::LeadIn), (4, Form::Code), (7, Form::Code), (10, Form::TableRow)]
+        );
     }
 
     #[test]

@@ -7,7 +7,6 @@ use anyhow::Result;
 use twiceshy_core::rule::{Example, Matcher, Rule, Scope, Spec};
 use twiceshy_core::text::one_line;
 use twiceshy_judge::matchers;
-use twiceshy_language::Utterance;
 use twiceshy_rules::action::{self, Grounds, Seen};
 use twiceshy_rules::draft::{Draft, MAX_LESSON_BYTES};
 use twiceshy_rules::grounding::Source;

@@ -3,6 +3,7 @@
 //! The agent in the conversation answers jobs, or the extractor does. Both get the same prompt, and their answers go
 //! through the same proof.
 
+pub mod adopt;
 mod answer;
 pub mod draft;
 pub mod narrow;

@@ -51,6 +51,9 @@ kinds! {
     /// Turn the user's words into a rule.
     Draft = "draft", draft::Words;
 
+    /// Turn lines of instruction files into rules.
+    Adopt = "adopt", super::adopt::Batch;
+
     /// Decide whether a rule's check is too wide.
     Narrow = "narrow", narrow::Stop;
 }

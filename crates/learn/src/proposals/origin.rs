@@ -4,6 +4,8 @@ use twiceshy_store::history::Proposal;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ProposalOrigin {
+    /// A line of an instruction file whose rule needs the user's yes.
+    Adopt,
     /// An agent's own idea, which the user never said.
     Agent,
     /// A draft of the user's words that could not be put in force as it was.
@@ -33,6 +35,7 @@ impl ProposalOrigin {
     /// The name that is stored in the history and in the journal, so it must not change.
     pub(crate) fn as_str(self) -> &'static str {
         match self {
+            Self::Adopt => "adopt",
             Self::Agent => "agent",
             Self::Capture => "capture",
             Self::Coach => "coach",

@@ -6,8 +6,10 @@ fn adopted(name: &str, text: &str) -> Vec<String> {
     let scratch = tempfile::tempdir().unwrap();
     let project = Project::find(&Home { folder: scratch.path().join("home"), user: None }, scratch.path(), None);
     std::fs::write(scratch.path().join(name), text).unwrap();
-    let rules = adopt::read(&scratch.path().join(name), &project).unwrap().into_iter().flat_map(|line| line.rules);
-    rules.map(|rule| format!("{} {} {}", rule.id, rule.action, rule.spec.paths.join(",")).trim().to_owned()).collect()
+    let plan = adopt::Plan::new(&project, &[project.root.join(name)]).unwrap();
+    plan.rules()
+        .map(|rule| format!("{} {} {}", rule.id, rule.action, rule.spec.paths.join(",")).trim().to_owned())
+        .collect()
 }
 
 #[test]

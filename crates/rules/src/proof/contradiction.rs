@@ -5,16 +5,11 @@ use twiceshy_judge::matchers::is_obligation;
 use super::case::Case;
 use super::entry::{Catch, Entry};
 
-/// The first contradiction, as the end of a sentence for the drafter.
-pub(super) fn find(case: &Case, entry: &Entry) -> Option<String> {
-    stops_a_pass_example(case, entry)
-        .or_else(|| stops_the_replacement(case, entry))
-        .or_else(|| stops_accepted_work(case, entry))
-}
-
-fn stops_a_pass_example(case: &Case, entry: &Entry) -> Option<String> {
-    let example = case.spec.examples.pass.iter().find(|example| entry.stops(example))?;
-    Some(format!("stops `{}`, which should pass", example.summary()))
+/// Each contradiction, as the end of a sentence for the drafter.
+pub(super) fn find(case: &Case, entry: &Entry) -> Vec<String> {
+    let stopped = case.spec.examples.pass.iter().filter(|example| entry.stops(example));
+    let false_alarms = stopped.map(|example| format!("stops `{}`, which should pass", example.summary()));
+    false_alarms.chain(stops_the_replacement(case, entry)).chain(stops_accepted_work(case, entry)).collect()
 }
 
 fn stops_the_replacement(case: &Case, entry: &Entry) -> Option<String> {

@@ -14,6 +14,7 @@ mod contradiction;
 mod entry;
 mod everyday;
 mod excess;
+mod line;
 mod misses;
 mod near_miss;
 mod questions;
@@ -24,6 +25,7 @@ use case::Case;
 pub use case::Evidence;
 use entry::Entry;
 pub use entry::flaw_in;
+pub use line::{LineProof, Passage, Sample, prove_line, stopped_sample};
 use seen::SeenAction;
 pub use seen::same_action;
 use serde_json::json;
@@ -93,7 +95,8 @@ pub fn prove(spec: &Spec, evidence: &Evidence) -> Proof {
     let usable: Vec<Entry> = sorted.kept.iter().chain(&sorted.doubtful).cloned().collect();
     let misses = misses::find(&case, &usable, !sorted.why_wrong.is_empty());
     if usable.is_empty() || !misses.is_empty() {
-        return Proof::failed([sorted.why_wrong, misses].concat());
+        // The drafter has few tries, so it hears of the doubts too.
+        return Proof::failed([sorted.why_wrong, misses, sorted.why_doubtful].concat());
     }
     let kept = with_the_mistake_banned(&case, sorted.kept, &sorted.doubtful);
     let mistake = kept.iter().find_map(|entry| case.mistake_for(entry));
@@ -155,8 +158,9 @@ fn sort_entries(case: &Case) -> Sorted {
             continue;
         }
         let entry = Entry::new(matcher, case.spec);
-        if let Some(reason) = contradiction::find(case, &entry) {
-            sorted.why_wrong.push(about(&reason));
+        let contradictions = contradiction::find(case, &entry);
+        if !contradictions.is_empty() {
+            sorted.why_wrong.extend(contradictions.iter().map(|reason| about(reason)));
         } else if let Some(reason) = excess::find(case, &entry) {
             sorted.why_doubtful.push(about(&reason));
             sorted.doubtful.push(entry);
@@ -172,7 +176,7 @@ fn with_the_mistake_banned(case: &Case, mut kept: Vec<Entry>, doubtful: &[Entry]
     let narrowed = |wide: &Entry| {
         let seen = seen::find(case, wide).filter(|seen| *seen.matcher() != wide.matcher)?;
         let entry = Entry::new(seen.matcher(), case.spec);
-        let is_right = contradiction::find(case, &entry).is_none() && case.mistake_for(&entry).is_some();
+        let is_right = contradiction::find(case, &entry).is_empty() && case.mistake_for(&entry).is_some();
         is_right.then_some(entry)
     };
     if !case.mistake.is_some_and(|mistake| kept.iter().any(|entry| entry.stops(mistake))) {

@@ -4,14 +4,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::TextMatcher;
-use crate::rule::shorthand::{List, or_string, string_or_table};
+use crate::rule::shorthand::{List, or_string, or_strings, string_or_table};
 
 keywords! {
     FileOp { Create = "create", Edit = "edit", Delete = "delete" }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(!remote, transform = or_string)]
+#[schemars(!remote, transform = or_strings)]
 #[serde(remote = "Self", default, deny_unknown_fields)]
 pub struct PathMatcher {
     /// Patterns as in `.gitignore`; one that starts with `!` takes files out again.
@@ -30,7 +30,7 @@ impl From<&str> for PathMatcher {
     }
 }
 
-string_or_table!(PathMatcher, |matcher| matcher.glob.first());
+string_or_table!(PathMatcher, |matcher| matcher.glob.first(), |glob| PathMatcher { glob, ..PathMatcher::default() });
 
 keywords! {
     Ecosystem {

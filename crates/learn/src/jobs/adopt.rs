@@ -1,0 +1,141 @@
+//! The job `adopt`: turn lines of instruction files into rules.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use serde_json::{Map, Value, json};
+use twiceshy_core::text::{count, tokens};
+use twiceshy_rules::draft::{self, GUIDE};
+use twiceshy_store::Project;
+
+use super::answer::Answered;
+use super::queue::{self, Mention};
+use super::topic::{Context, Subject, Topic, Urgency};
+pub use crate::adopt::Batch;
+use crate::adopt::{self, Settled};
+
+const PROMPT: &str = include_str!("../../prompts/adopt.md");
+/// The keys of a rule that an answer has a use for.
+const RULE_KEYS: [&str; 11] = [
+    "id",
+    "match",
+    "examples",
+    "instead",
+    "paths",
+    "outside_tests",
+    "branches",
+    "unless_asked",
+    "before",
+    "after",
+    "situations",
+];
+/// What the schema and the facts about the project add to a question.
+const OTHER_TOKENS: usize = 800;
+
+impl Topic for Batch {
+    fn cause(&self) -> String {
+        self.identity()
+    }
+
+    fn is_current(&self, context: &Context) -> Result<bool> {
+        Ok(!self.open_keys(&context.project.root).is_empty())
+    }
+
+    fn order(&self, context: &Context) -> (Urgency, i64) {
+        (Urgency::Requested, context.opened)
+    }
+
+    fn summary(&self, _: &Context) -> Result<String> {
+        Ok(self.describe())
+    }
+
+    fn instructions(&self) -> String {
+        instructions()
+    }
+
+    fn input(&self, context: &Context) -> Result<Value> {
+        Ok(Batch::input(self, &context.project.root))
+    }
+
+    fn schema(&self) -> Value {
+        let mut keys = Map::from_iter([
+            ("line".into(), json!({ "type": "array", "items": { "type": "integer" } })),
+            ("quote".into(), json!({ "type": "string" })),
+            ("ask".into(), json!({ "type": "boolean" })),
+        ]);
+        keys.extend(draft::outline().into_iter().filter(|(key, _)| RULE_KEYS.contains(&key.as_str())));
+        let entry = json!({ "type": "object", "properties": keys, "required": ["line"] });
+        json!({ "type": "object", "properties": { "lines": { "type": "array", "items": entry } }, "required": ["lines"] })
+    }
+
+    fn answer(&mut self, context: &Context, answer: &Value) -> Result<Answered> {
+        let Some(entries) = answer["lines"].as_array() else {
+            return Ok(Answered::failed(vec!["the answer needs `lines`: a list, which may be empty".into()]));
+        };
+        let settled = adopt::settle(self, entries, context.is_last_try, context.history, context.project)?;
+        let news = news(&settled);
+        let mut result = news.clone().unwrap_or_else(|| "No rule was made.".into());
+        if !settled.given_up.is_empty() {
+            result += &format!(" The checks for the lines {:?} still failed, and were left out.", settled.given_up);
+        }
+        let done = settled.failures.is_empty() || context.is_last_try;
+        if !done {
+            result += " Only the lines that failed are still open, so send only those.";
+        }
+        Ok(Answered {
+            done,
+            result,
+            rule: settled.rules.first().map(|rule| rule.id.clone()),
+            proposal: settled.proposals.first().copied(),
+            failures: settled.failures,
+            announcements: news.into_iter().collect(),
+            ..Answered::default()
+        })
+    }
+}
+
+/// The guide's last part is about lessons that were said in a conversation.
+fn instructions() -> String {
+    [PROMPT, GUIDE.split_once("\n## Limits").map_or(GUIDE, |(checks, _)| checks)].concat()
+}
+
+fn news(Settled { rules, proposals, .. }: &Settled) -> Option<String> {
+    let mut sentences = Vec::new();
+    if !rules.is_empty() {
+        let advice = rules.iter().filter(|rule| rule.is_advice()).count();
+        let (checks, advice) = (count(rules.len() - advice, "check"), count(advice, "reminder"));
+        sentences
+            .push(format!("Adopted {checks} and {advice} from instruction files. To see them: twiceshy rule list."));
+    }
+    if !proposals.is_empty() {
+        sentences.push(format!(
+            "Made {} from instruction files. To decide: twiceshy review.",
+            count(proposals.len(), "proposal")
+        ));
+    }
+    (!sentences.is_empty()).then(|| sentences.join(" "))
+}
+
+/// What each question costs, whatever its lines.
+pub(crate) fn fixed_tokens() -> usize {
+    tokens(&instructions()) + OTHER_TOKENS
+}
+
+pub(crate) fn lock(project: &Project) -> Result<std::fs::File> {
+    queue::lock(project)
+}
+
+pub(crate) fn reopen(project: &Project, batch: Batch, mention: Mention) -> Result<String> {
+    queue::reopen(project, Subject::Adopt(batch), mention)
+}
+
+/// The keys of the lines that wait in an open job.
+pub(crate) fn queued_keys(project: &Project) -> Result<HashSet<String>> {
+    let mut keys = HashSet::new();
+    for job in queue::all(project)? {
+        if let Subject::Adopt(batch) = &job.subject {
+            keys.extend(batch.open_keys(&project.root));
+        }
+    }
+    Ok(keys)
+}
