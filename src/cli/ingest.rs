@@ -62,15 +62,26 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
         },
         Source::Audit { file } => ingest::Source::Audit(read(file)?),
         Source::Insights { file } => ingest::Source::Insights(read(file)?),
-        Source::Ci { file: Some(file) } => ingest::Source::Ci(read(file)?),
+        Source::Ci { file: Some(file) } => ingest::Source::Ci(read_log(file)?),
         Source::Ci { file: None } => ingest::Source::FailedRuns,
-        Source::Errors { file } => ingest::Source::Errors(read(file)?),
+        Source::Errors { file } => ingest::Source::Errors(read_log(file)?),
     };
     render::new_proposals(&app.ingest(&source, args.changing.mode())?, args.changing)
 }
 
 fn read(file: &Path) -> Result<Document> {
-    let name = file.display().to_string();
+    let (name, bytes) = (file.display().to_string(), bytes_of(file)?);
+    let text = text::decode(&bytes).with_context(|| format!("cannot use {name}"))?;
+    Ok(Document { name, text })
+}
+
+/// A log may hold any bytes, so those that are no text do not make it unreadable.
+fn read_log(file: &Path) -> Result<Document> {
+    Ok(Document { name: file.display().to_string(), text: text::decode_as_saved(&bytes_of(file)?).text.into_owned() })
+}
+
+fn bytes_of(file: &Path) -> Result<Vec<u8>> {
+    let name = file.display();
     let mut bytes = Vec::new();
     let mut read_from = |input: &mut dyn Read| input.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes);
     let length = if file == "-" {
@@ -81,6 +92,5 @@ fn read(file: &Path) -> Result<Document> {
     if length.with_context(|| format!("cannot read {name}"))? as u64 > MAX_INPUT_BYTES {
         bail!(Error::invalid(format!("{name} is larger than the limit of 64 MiB")));
     }
-    // A log may hold any bytes, so those that are no text do not make it unreadable.
-    Ok(Document { name, text: text::decode_as_saved(&bytes).text.into_owned() })
+    Ok(bytes)
 }

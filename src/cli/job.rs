@@ -7,8 +7,7 @@ use twiceshy_app::App;
 use twiceshy_app::jobs::{OpenJob, Part, part};
 use twiceshy_core::Error;
 use twiceshy_core::text::count;
-use twiceshy_learn::jobs::{MAX_TRIES, Question};
-use twiceshy_rules::draft::MAX_BYTES;
+use twiceshy_learn::jobs::{MAX_ANSWER_BYTES, MAX_TRIES, Question};
 use twiceshy_store::InHome;
 
 use super::options::Report;
@@ -90,7 +89,7 @@ fn show(question: &Question, wanted: Option<usize>, known: Option<&str>) -> Resu
 fn read_answer() -> Result<String> {
     let mut bytes = Vec::new();
     // Reading goes a little past the limit, so that the refusal can name it.
-    std::io::stdin().take(4 * MAX_BYTES as u64).read_to_end(&mut bytes)?;
+    std::io::stdin().take(4 * MAX_ANSWER_BYTES as u64).read_to_end(&mut bytes)?;
     Ok(twiceshy_core::text::decode(&bytes)?)
 }
 

@@ -74,6 +74,21 @@ fn a_download_resumes_is_checked_and_never_harms_the_model_that_is_there() {
 }
 
 #[test]
+fn a_renamed_repository_is_followed_and_still_checked() {
+    let (mut scratch, server) = (Scratch::new(), Server::start());
+    for (name, bytes) in toy_model() {
+        let [first, second, last] = ["toy", "game", "play"].map(|model| format!("/lab/{model}/resolve/main/{name}"));
+        server.state().moved.extend([(first, second.clone()), (second, format!("../../../play/resolve/main/{name}"))]);
+        server.state().files.insert(last, bytes);
+    }
+    scratch.variables.push(("HF_ENDPOINT", server.address.clone()));
+    scratch.configure("[recall]\nmodel = \"lab/toy\"\n");
+    assert_eq!(scratch.json(&["warmup"])["installed"], true);
+    server.state().corrupts = true;
+    assert!(scratch.fails(&["warmup", "--force"]).contains("has the checksum"));
+}
+
+#[test]
 fn a_local_folder_works_and_a_damaged_model_falls_back_to_words() {
     let scratch = Scratch::new();
     toy_model().iter().for_each(|(name, bytes)| drop(scratch.write(scratch.home.join("toy").join(name), bytes)));

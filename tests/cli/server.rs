@@ -8,6 +8,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 #[derive(Default)]
 pub(crate) struct State {
     pub files: HashMap<String, Vec<u8>>,
+    /// The `Location` that each of these paths is redirected to.
+    pub moved: HashMap<String, String>,
     /// No byte of a file from this offset on is sent.
     pub breaks_at: Option<usize>,
     /// The last byte of each body is changed on the way.
@@ -41,6 +43,11 @@ fn serve(mut stream: TcpStream, state: &mut State) {
     let head: Vec<String> =
         BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let path = head[0].split(' ').nth(1).unwrap();
+    if let Some(location) = state.moved.get(path) {
+        let head =
+            format!("HTTP/1.1 307 Moved\r\nlocation: {location}\r\ncontent-length: 0\r\nconnection: close\r\n\r\n");
+        return drop(stream.write_all(head.as_bytes()));
+    }
     let Some(mut file) = state.files.get(path).cloned() else {
         return drop(stream.write_all(b"HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\nconnection: close\r\n\r\n"));
     };

@@ -3,11 +3,12 @@
 use std::fs::File;
 use std::path::PathBuf;
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use twiceshy_agents::transcript;
 use twiceshy_core::Mode;
 use twiceshy_learn::calibrate;
-use twiceshy_learn::extractor::Extractor;
+use twiceshy_learn::extractor::{Extractor, LONGEST_CALL};
 use twiceshy_learn::learner::Learner;
 use twiceshy_learn::proposals::{self, ProposalOrigin};
 use twiceshy_memory::model;
@@ -60,17 +61,20 @@ impl App {
         let (config, history) = (self.config()?, self.stored_history()?);
         twiceshy_learn::adopt::follow(&self.project)?;
         let (mut failure, mut is_indexed) = (None, false);
+        let extractor = Extractor { is_in_background: true, ..self.extractor(history, &config) };
+        // A call that starts later could be ended by the deadline, after it has been paid for.
+        let last_call = Instant::now() + Duration::from_secs(DEADLINE_SECONDS.into()) - LONGEST_CALL;
         for _ in 0..MAX_ROUNDS {
             if self.catch_up()? > 0 {
                 is_indexed = false;
             } else if !is_indexed {
                 failure = self.update_derived_data(&config).err();
                 is_indexed = true;
-            } else if failure.is_some() {
+            } else if failure.is_some() || Instant::now() > last_call {
                 // After one failure the model is left alone until the next turn.
                 break;
             } else {
-                match self.extractor(history, &config).next(&self.home().projects()) {
+                match extractor.next(&self.home().projects()) {
                     Ok(Some((project, answered))) => tell_later(&project, &answered.announcements)?,
                     Ok(None) => break,
                     Err(error) => failure = Some(error.into()),
@@ -103,7 +107,8 @@ impl App {
         let sessions = history.sessions_to_study()?;
         let transcripts: Vec<PathBuf> = sessions.into_iter().filter_map(|session| session.transcript).collect();
         // A client may keep no transcript, or write it late. The hook's own log has the conversation then.
-        let (present, missing): (Vec<_>, Vec<_>) = transcripts.into_iter().partition(|path| path.exists());
+        let (present, missing): (Vec<_>, Vec<_>) =
+            transcripts.into_iter().partition(|path| transcript::stored_at(path).exists());
         missing.iter().for_each(|path| {
             faults::log_harmless(self.home(), &format!("the transcript {} was not there", path.display()))
         });
@@ -123,7 +128,7 @@ impl App {
 
     pub(crate) fn extractor<'a>(&self, history: &'a History, config: &'a Config) -> Extractor<'a> {
         let key = config.extractor.key_env.as_deref().and_then(self.host.variable);
-        Extractor { history, config: &config.extractor, key }
+        Extractor { history, config: &config.extractor, key, is_in_background: false }
     }
 }
 

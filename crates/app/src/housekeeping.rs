@@ -1,5 +1,6 @@
 //! Pruning and updating. A conversation's start sets them going when they are due, in a process that nobody waits for.
 
+use twiceshy_learn::jobs;
 use twiceshy_memory::facts::Memory;
 use twiceshy_memory::search::SearchIndex;
 use twiceshy_store::config::Config;
@@ -39,6 +40,7 @@ impl App {
         let history = self.stored_history()?;
         for project in self.home().projects() {
             Memory::both(&project).iter().try_for_each(Memory::prune)?;
+            jobs::prune_marks(history, &project)?;
         }
         if retention::prune(self.home(), history, &config.retention)? > 0 {
             // The search index has its own copy of what was said, and drops it when it is opened.

@@ -85,7 +85,7 @@ impl App {
                 Ok(Some((_, answered))) => announcements.extend(answered.announcements),
                 Ok(None) => return Ok(announcements),
                 Err(error) => {
-                    self.warn(format_args!("{error:#}. Its job is left to your agent."));
+                    self.warn(format_args!("{error:#}"));
                     return Ok(announcements);
                 }
             }

@@ -81,7 +81,7 @@ impl Release {
 }
 
 fn get_text(url: &str) -> Result<String> {
-    let get = || net::agent(TIMEOUT, MAX_REDIRECTS).get(url).call()?.body_mut().read_to_string();
+    let get = || net::agent(url, TIMEOUT, MAX_REDIRECTS).get(url).call()?.body_mut().read_to_string();
     get().with_context(|| format!("cannot get {url}"))
 }
 

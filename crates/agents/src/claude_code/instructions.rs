@@ -45,9 +45,3 @@ fn imports_agents_file(file: &Path) -> bool {
     let text = fs::read_to_string(file).unwrap_or_default();
     text.split_whitespace().any(|word| word == "@AGENTS.md" || word == "@./AGENTS.md")
 }
-
-/// Where the client keeps its own memory of the project at `root`.
-pub(super) fn memory_folder(client_folder: &Path, root: &Path) -> PathBuf {
-    let name = root.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    client_folder.join("projects").join(name).join("memory")
-}

@@ -4,6 +4,7 @@ mod headless;
 mod hooks;
 mod improve_command;
 mod instructions;
+mod memory;
 mod settings;
 mod tools;
 mod transcript;
@@ -102,7 +103,7 @@ impl Adapter for ClaudeCode {
     }
 
     fn memory_folder(&self, environment: &Environment, root: &Path) -> Option<PathBuf> {
-        Some(instructions::memory_folder(&self.folder(environment), root))
+        Some(memory::folder(environment, root))
     }
 
     fn start_on_skill(&self) -> Option<Command> {

@@ -18,9 +18,9 @@ pub const MAX_LINE_BYTES: u64 = 64 << 20;
 const BYTES_AT_ONCE: u64 = 32 << 20;
 const BUFFER_BYTES: usize = 256 << 10;
 
-pub(super) fn read(path: &Path, offset: u64, mut recorder: Recorder) -> Result<Reading> {
-    let mut file = File::open(path)?;
-    let adapter = writer_of(&read_first_line(&mut file)?);
+pub(super) fn read(path: &Path, mut file: &File, offset: u64, mut recorder: Recorder) -> Result<Reading> {
+    file.rewind()?;
+    let adapter = writer_of(&read_first_line(file)?);
     let format = adapter.transcript_format();
     recorder.set_cwd(format.cwd_of(path).as_deref());
 
@@ -60,7 +60,7 @@ fn writer_of(first_line: &FirstLine) -> &'static dyn Adapter {
     adapters.find(|adapter| adapter.transcript_format().recognises(first_line)).unwrap_or(DEFAULT_ADAPTER)
 }
 
-fn read_first_line(file: &mut File) -> Result<FirstLine> {
+fn read_first_line(file: &File) -> Result<FirstLine> {
     let mut input = BufReader::new(file.take(MAX_LINE_BYTES));
     let start = input.fill_buf()?;
     let mark_length = start.len() - byte_order_mark::skip(start).len();
@@ -96,15 +96,15 @@ impl<'de> Visitor<'de> for FirstLineVisitor<'_> {
 }
 
 /// Lends each line straight from the buffer. Only a line that runs past the buffer's end is copied.
-struct Lines {
-    input: BufReader<File>,
+struct Lines<'a> {
+    input: BufReader<&'a File>,
     /// How much of the buffer the previous line took up.
     lent_bytes: usize,
     copied_line: Vec<u8>,
 }
 
-impl Lines {
-    fn new(file: File) -> Self {
+impl<'a> Lines<'a> {
+    fn new(file: &'a File) -> Self {
         Self { input: BufReader::with_capacity(BUFFER_BYTES, file), lent_bytes: 0, copied_line: Vec::new() }
     }
 

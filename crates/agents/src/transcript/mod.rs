@@ -1,14 +1,17 @@
 //! Reads any agent's transcript, a part at a time, from where the last reading stopped.
 
+mod compressed;
 mod database;
 mod json_lines;
 mod specstory;
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use twiceshy_core::record::Record;
 
+pub use self::compressed::{open, plain_name, stored_at};
 pub use self::json_lines::MAX_LINE_BYTES;
 use crate::recording::Recorder;
 pub use crate::recording::{Passage, Reading};
@@ -20,6 +23,10 @@ const TAIL_BYTES: u64 = 512 << 10;
 /// Whether a file that was found in a folder is worth reading.
 pub fn is_transcript(path: &Path) -> bool {
     match path.extension().and_then(|extension| extension.to_str()) {
+        Some("zst") => {
+            let plain = plain_name(path);
+            plain.extension().is_some_and(|extension| extension == "jsonl") && !plain.exists() && is_transcript(&plain)
+        }
         Some("jsonl") => !ADAPTERS.iter().any(|adapter| adapter.transcript_format().is_skipped_file(path)),
         Some("md") => specstory::is_chat(path),
         _ => database::has_known_name(path),
@@ -37,6 +44,17 @@ pub fn write_ahead_log(path: &Path) -> Option<PathBuf> {
 /// `offset` and `state` come from the last reading, and are 0 and empty for the first.
 /// `prepare` sees each record as it is read, so that large records need not pile up.
 pub fn read(path: &Path, offset: u64, state: &str, prepare: &dyn Fn(Record) -> Record) -> Result<Reading> {
+    read_opened(path, &open(path)?, offset, state, prepare)
+}
+
+/// Like [`read`], for a caller that reads many parts of the `file` that [`open`] gave it.
+pub fn read_opened(
+    path: &Path,
+    file: &File,
+    offset: u64,
+    state: &str,
+    prepare: &dyn Fn(Record) -> Record,
+) -> Result<Reading> {
     if path.extension().is_some_and(|extension| extension == "md") {
         return specstory::read(path, prepare);
     }
@@ -44,7 +62,7 @@ pub fn read(path: &Path, offset: u64, state: &str, prepare: &dyn Fn(Record) -> R
     if database::is_database(path) {
         database::read(path, offset, recorder)
     } else {
-        json_lines::read(path, offset, recorder)
+        json_lines::read(path, file, offset, recorder)
     }
 }
 

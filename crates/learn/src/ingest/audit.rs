@@ -35,10 +35,13 @@ struct Finding<'a> {
 }
 
 impl<'a> Finding<'a> {
-    /// Of npm's and pnpm's findings, only high and critical ones count. All of cargo's do.
+    /// Of npm's and pnpm's findings, only high and critical ones count. Of cargo's, all vulnerabilities do, but no
+    /// notice, such as that a crate is unmaintained, and no advisory that was withdrawn.
     fn read(object: &'a Value) -> Option<Self> {
         let text = |pointer: &str| object.pointer(pointer).and_then(Value::as_str);
         let is_serious = matches!(text("/severity"), Some("high" | "critical"));
+        let is_notice =
+            ["/advisory/informational", "/advisory/withdrawn", "/kind"].into_iter().any(|key| text(key).is_some());
         let (package, title, has_fix) = match (text("/name"), text("/module_name"), text("/advisory/package")) {
             // npm
             (Some(name), ..) if is_serious && object.get("via").is_some() => {
@@ -47,7 +50,7 @@ impl<'a> Finding<'a> {
             // pnpm
             (_, Some(name), _) if is_serious => (name, text("/title"), text("/patched_versions") != Some("<0.0.0")),
             // cargo
-            (.., Some(name)) => (name, text("/advisory/title"), text("/versions/patched/0").is_some()),
+            (.., Some(name)) if !is_notice => (name, text("/advisory/title"), text("/versions/patched/0").is_some()),
             _ => return None,
         };
         let patched_versions = text("/versions/patched/0").or(text("/patched_versions"));

@@ -54,7 +54,8 @@ fn error_message(line: &str) -> Option<&str> {
     let lower = line.to_ascii_lowercase();
     let sign = ERROR_SIGNS.lines().filter_map(|sign| lower.find(sign)).min()?;
     let word_start = line[..sign].rfind([' ', '\t', '[']).map_or(0, |at| at + 1);
-    let message = &line[word_start..];
+    // What follows bytes of another encoding would be garbled.
+    let message = line[word_start..].split(char::REPLACEMENT_CHARACTER).next()?;
     let is_summary = lower.contains("exit code") || lower.contains("0 error");
     (!is_summary && message.split_whitespace().count() >= 3).then_some(message)
 }

@@ -3,17 +3,20 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use serde_json::Value;
 use twiceshy_core::Error;
-use twiceshy_core::text::{clip, one_line};
+use twiceshy_core::text::{clip, listed, one_line};
 use twiceshy_language::Utterance;
 use twiceshy_rules::action::{self, Grounds};
 
-use super::json::{looks_like_json, objects};
+use super::json::{is_fence, looks_like_json, objects, unfenced};
 use crate::detect::THRESHOLD;
 use crate::proposals::Idea;
 use crate::read;
 
 const MAX_LESSONS_IN_COMMENT: usize = 3;
+/// `gh pr view --json` gives an app's login with nothing to tell it from a person's.
+const BOTS: &str = include_str!("words/bots.txt");
 
 /// Reads the JSON that `gh` prints for a pull request's reviews and comments.
 pub fn reviews(json: &str, root: &Path) -> Result<Vec<Idea>> {
@@ -22,24 +25,38 @@ pub fn reviews(json: &str, root: &Path) -> Result<Vec<Idea>> {
         let Some(body) = comment["body"].as_str() else { continue };
         let author = comment["user"]["login"].as_str().or(comment["author"]["login"].as_str()).unwrap_or("a reviewer");
         let is_pull_request_itself = comment.get("title").is_some();
-        if author.ends_with("[bot]") || is_pull_request_itself {
+        if is_by_bot(&comment, author) || is_pull_request_itself {
             continue;
         }
         let why = format!("{author} wrote in a review: \"{}\"", one_line(body, 300));
-        let sentences = Utterance::new(clip(body, 4000)).sentences.into_iter().map(|sentence| sentence.text);
+        // A quoted line is someone else's, and often a bot's.
+        let own_words: String = body.split_inclusive('\n').filter(|line| !line.trim_start().starts_with('>')).collect();
+        let sentences = Utterance::new(clip(&own_words, 4000)).sentences.into_iter().map(|sentence| sentence.text);
         let lessons = sentences.filter(|sentence| Utterance::new(sentence).lesson_weight() > THRESHOLD);
         ideas.extend(lessons.take(MAX_LESSONS_IN_COMMENT).flat_map(|sentence| ideas_in(sentence, root, &why)));
     }
     Ok(ideas)
 }
 
-/// Reads a JSON list of strings or of objects with a `text`, or plain lines.
+fn is_by_bot(comment: &Value, login: &str) -> bool {
+    let is_marked =
+        |author: &Value| author["type"] == "Bot" || author["__typename"] == "Bot" || author["is_bot"] == true;
+    let login = login.to_lowercase();
+    is_marked(&comment["user"])
+        || is_marked(&comment["author"])
+        || login.starts_with("app/")
+        || ["[bot]", "-bot", "-robot"].iter().any(|ending| login.ends_with(ending))
+        || listed(BOTS, &login)
+}
+
+/// Reads a JSON list of strings or of objects with a `text`, or plain lines. The JSON may stand in a fence.
 pub fn insights(text: &str, root: &Path) -> Result<Vec<Idea>> {
     ensure!(!text.contains('\0'), Error::invalid("it is not text"));
-    let mut insights = if looks_like_json(text) {
-        insights_in_json(text)?
+    let text = unfenced(text);
+    let mut insights = if looks_like_json(&text) {
+        insights_in_json(&text)?
     } else {
-        let lines = text.lines().filter(|line| !line.starts_with('#'));
+        let lines = text.lines().filter(|line| !line.starts_with('#') && !is_fence(line));
         lines.map(|line| line.trim_start_matches(['-', '*', ' ']).to_owned()).collect()
     };
     insights.retain(|insight| insight.contains(char::is_alphabetic));
@@ -47,8 +64,9 @@ pub fn insights(text: &str, root: &Path) -> Result<Vec<Idea>> {
 }
 
 fn insights_in_json(json: &str) -> Result<Vec<String>> {
-    if let Ok(strings) = serde_json::from_str(json) {
-        return Ok(strings);
+    let lists: Result<Vec<Vec<String>>, _> = serde_json::Deserializer::from_str(json).into_iter().collect();
+    if let Ok(lists) = lists {
+        return Ok(lists.concat());
     }
     let texts: Vec<String> =
         objects(json)?.iter().filter_map(|insight| Some(insight["text"].as_str()?.to_owned())).collect();

@@ -1,11 +1,8 @@
 //! What the answers to all kinds of job have in common.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 use serde::Serialize;
-use serde_json::{Map, Value};
-use twiceshy_rules::draft::MAX_BYTES;
-
-const NOT_AN_OBJECT: &str = "the answer is not the JSON object that was asked for";
+use serde_json::Value;
 
 /// The result of one answer to a job.
 #[derive(Default, Serialize)]
@@ -34,17 +31,6 @@ impl Answered {
     pub(super) fn invalid(error: &anyhow::Error) -> Self {
         Self::failed(vec![format!("{error:#}")])
     }
-}
-
-/// The JSON object in a model's answer, which may have a fence or a sentence around it.
-pub fn object_in(text: &str) -> Result<Value> {
-    ensure!(text.len() <= 2 * MAX_BYTES, "an answer may have at most {} KiB", MAX_BYTES >> 10);
-    let is_array_or_string = text.trim_start().starts_with(['[', '"']);
-    ensure!(!is_array_or_string, NOT_AN_OBJECT);
-    let (Some(start), Some(end)) = (text.find('{'), text.rfind('}')) else { bail!(NOT_AN_OBJECT) };
-    let object = text.get(start..=end).context(NOT_AN_OBJECT)?;
-    let object: Map<String, Value> = serde_json::from_str(object).context(NOT_AN_OBJECT)?;
-    Ok(object.into())
 }
 
 /// Reads a boolean of an answer. One that is left out counts as true.

@@ -7,6 +7,7 @@ pub mod adopt;
 mod answer;
 pub mod draft;
 pub mod narrow;
+mod object;
 mod queue;
 mod topic;
 
@@ -22,7 +23,10 @@ use twiceshy_store::history::History;
 use self::draft::Words;
 use self::topic::Context;
 
-pub use answer::{Answered, object_in};
+pub use answer::Answered;
+pub use object::{MAX_ANSWER_BYTES, object_in};
+pub(crate) use queue::note_stall;
+pub use queue::prune_marks;
 pub use queue::{Job, MAX_TRIES, Mention, open, reopen, take_unmentioned};
 pub use topic::{JobKind, Subject};
 

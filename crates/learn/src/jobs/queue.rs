@@ -3,20 +3,26 @@
 //! `open/ID.json` is the job. `unmentioned/ID` exists until an agent has been told of the job. `closed/ID` exists once
 //! the job has ended, so that the same cause does not open it again.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use twiceshy_core::Millis;
 use twiceshy_core::text::digest;
+use twiceshy_core::{DAY, Millis};
+use twiceshy_store::history::History;
 use twiceshy_store::{InProject, Project, clock, files};
 
-use super::topic::Subject;
+use super::draft::Words;
+use super::topic::{JobKind, Subject};
 
 pub const MAX_TRIES: u32 = 3;
 /// The content of `closed/ID` for a job that ran out of tries.
 const GIVEN_UP: &str = "given up";
+/// The extractor leaves a job to the agent once this many calls about it have ended with no answer.
+const MAX_STALLS: u32 = 4;
+const MARKS_KEPT_FOR: Millis = 30 * DAY;
 const VERSION: u32 = 1;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -29,6 +35,9 @@ pub struct Job {
     pub failures: Vec<String>,
     /// The extractor has had its turn, and leaves the job to the agent.
     pub is_left_to_agent: bool,
+    /// How many of the extractor's calls about it timed out or broke off.
+    #[serde(default)]
+    stalls: u32,
     pub subject: Subject,
 }
 
@@ -58,8 +67,16 @@ pub fn open(project: &Project, subject: Subject, mention: Mention) -> Result<Opt
     if !path(project, InProject::OpenJobs, &id).exists() {
         project.create_folder(InProject::OpenJobs)?;
         let (opened, failures) = (clock::now(), Vec::new());
-        let job =
-            Job { version: VERSION, id: id.clone(), opened, tries: 0, failures, is_left_to_agent: false, subject };
+        let job = Job {
+            version: VERSION,
+            id: id.clone(),
+            opened,
+            tries: 0,
+            failures,
+            is_left_to_agent: false,
+            stalls: 0,
+            subject,
+        };
         job.save(project)?;
         if mention == Mention::Later {
             files::replace(&path(project, InProject::UnmentionedJobs, &id), b"")?;
@@ -120,6 +137,44 @@ pub fn take_unmentioned(project: &Project) -> Vec<String> {
         }
     }
     ids
+}
+
+/// Counts a call of the extractor that ended with no answer. Returns whether the job is now left to the agent, so that
+/// one question that is too much for the model does not hold up the others for ever.
+pub(crate) fn note_stall(project: &Project, id: &str) -> Result<bool> {
+    let _lock = lock(project)?;
+    let Some(mut job) = get(project, id)? else { return Ok(false) };
+    job.stalls += 1;
+    job.is_left_to_agent |= job.stalls >= MAX_STALLS;
+    job.save(project)?;
+    Ok(job.is_left_to_agent)
+}
+
+/// Deletes the old marks of `draft` jobs, of which each correction leaves one.
+///
+/// A message opens its job while its conversation goes on, or when its correction is queued, and never again. The
+/// marks of other kinds stay, because their causes can come back at any time.
+pub fn prune_marks(history: &History, project: &Project) -> Result<()> {
+    let mut marks = files::entries(&project.path(InProject::ClosedJobs));
+    marks.retain(|mark| files::modified(mark).is_some_and(|at| clock::now() - at > MARKS_KEPT_FOR));
+    if marks.is_empty() {
+        return Ok(());
+    }
+    let _lock = lock(project)?;
+    let mut still_to_queue = HashSet::new();
+    for correction in history.unqueued(&project.id, i32::MAX as usize)? {
+        still_to_queue.insert(id_of(&Subject::Draft(Words::Said { key: history.key_of(correction)? })));
+    }
+    for mark in marks {
+        let id = mark.file_name().unwrap_or_default().to_string_lossy();
+        // A kill can leave a closed job's file behind, and without its mark it would count as open.
+        let job = path(project, InProject::OpenJobs, &id);
+        let is_gone = !job.exists() || fs::remove_file(job).is_ok();
+        if is_gone && id.starts_with(&format!("{}-", JobKind::Draft)) && !still_to_queue.contains(&*id) {
+            fs::remove_file(&mark)?;
+        }
+    }
+    Ok(())
 }
 
 impl Job {

@@ -83,7 +83,7 @@ impl Learner<'_> {
     fn changed_files<'p>(&self, paths: &'p [PathBuf], errors: &mut Vec<String>) -> Result<Vec<ChangedFile<'p>>> {
         let mut files = Vec::new();
         for path in paths {
-            let metadata = match path.metadata() {
+            let metadata = match twiceshy_agents::transcript::stored_at(path).metadata() {
                 Ok(metadata) => metadata,
                 Err(error) => {
                     errors.push(format!("{}: {error}", path.display()));

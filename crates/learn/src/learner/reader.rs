@@ -18,7 +18,7 @@ use crate::study::{Study, study};
 /// The transcripts in and below `path`. If `path` is a file, it is taken to be a transcript whatever its name.
 pub fn transcripts(path: &Path) -> Vec<PathBuf> {
     if !path.is_dir() {
-        return vec![path.to_owned()];
+        return vec![transcript::plain_name(path)];
     }
     let Ok(entries) = fs::read_dir(path) else { return Vec::new() };
     let mut found = Vec::new();
@@ -29,7 +29,7 @@ pub fn transcripts(path: &Path) -> Vec<PathBuf> {
                 found.extend(transcripts(&path));
             }
         } else if transcript::is_transcript(&path) {
-            found.push(path);
+            found.push(transcript::plain_name(&path));
         }
     }
     found
@@ -97,30 +97,37 @@ pub(super) struct FileParts<'a> {
     stamp: String,
     /// The offset of the next part, and the transcript parser's state there.
     next: Option<(u64, String)>,
+    /// The transcript's plain bytes. An error is reported as the first part.
+    opened: Option<Result<File>>,
 }
 
 impl<'a> FileParts<'a> {
     pub(super) fn new(file: &ChangedFile<'a>, here: &'a Project, learns_unattended: bool) -> Self {
         let ChangedFile { path, cursor, metadata } = file;
         let (fingerprint, state) = cursor.state.split_once(' ').unwrap_or_default();
-        let can_resume = cursor.offset > 0 && fingerprint_at(path, cursor.offset).is_ok_and(|now| now == fingerprint);
+        let opened = transcript::open(path);
+        let is_unchanged = |file| fingerprint_at(path, file, cursor.offset).is_ok_and(|now| now == fingerprint);
+        let can_resume = cursor.offset > 0 && opened.as_ref().is_ok_and(is_unchanged);
         let next = if can_resume { (cursor.offset, state.to_owned()) } else { (0, String::new()) };
-        Self { path, here, learns_unattended, stamp: stamp_of(path, metadata), next: Some(next) }
+        Self { path, here, learns_unattended, stamp: stamp_of(path, metadata), next: Some(next), opened: Some(opened) }
     }
 
-    fn read(&mut self, offset: u64, state: &str) -> Result<FilePart> {
+    fn read(&mut self, file: File, offset: u64, state: &str) -> Result<FilePart> {
         let learns_unattended = self.learns_unattended;
-        let read = transcript::read(self.path, offset, state, &move |record| for_storage(record, learns_unattended))?;
+        let read = transcript::read_opened(self.path, &file, offset, state, &move |record| {
+            for_storage(record, learns_unattended)
+        })?;
         let starts_over = offset == 0;
         let prepare = |passage| PreparedPassage::new(passage, self.here, starts_over);
         let passages = read.passages.into_iter().map(prepare).collect();
         let cursor = Cursor {
             offset: read.offset,
             stamp: if read.has_more { String::new() } else { self.stamp.clone() },
-            state: format!("{} {}", fingerprint_at(self.path, read.offset)?, read.state),
+            state: format!("{} {}", fingerprint_at(self.path, &file, read.offset)?, read.state),
         };
         if read.has_more {
             self.next = Some((read.offset, read.state));
+            self.opened = Some(Ok(file));
         }
         let bytes = read.offset.saturating_sub(offset);
         Ok(FilePart { passages, lines: read.lines, broken_lines: read.broken, bytes, starts_over, cursor })
@@ -132,7 +139,7 @@ impl Iterator for FileParts<'_> {
 
     fn next(&mut self) -> Option<Self::Item> {
         let (offset, state) = self.next.take()?;
-        Some(self.read(offset, &state))
+        Some(self.opened.take()?.and_then(|file| self.read(file, offset, &state)))
     }
 }
 
@@ -160,14 +167,14 @@ pub(super) fn stamp_of(path: &Path, metadata: &Metadata) -> String {
 }
 
 /// A digest of the file's start and of the bytes before `offset`. It differs once the file has been rewritten.
-fn fingerprint_at(path: &Path, offset: u64) -> std::io::Result<String> {
+fn fingerprint_at(path: &Path, mut file: &File, offset: u64) -> std::io::Result<String> {
     // In a database, the offset counts rows and not bytes.
     if transcript::write_ahead_log(path).is_some() {
         return Ok("rows".into());
     }
     let length = offset.min(1024);
     let (mut head, mut tail) = (vec![0; length as usize], vec![0; length as usize]);
-    let mut file = File::open(path)?;
+    file.rewind()?;
     file.read_exact(&mut head)?;
     file.seek(SeekFrom::Start(offset - length))?;
     file.read_exact(&mut tail)?;

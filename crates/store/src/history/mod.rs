@@ -3,6 +3,7 @@
 mod corrections;
 mod database;
 mod events;
+mod extractor;
 mod fold;
 mod lessons;
 mod messages;
@@ -16,6 +17,7 @@ mod touches;
 pub use corrections::{Filter, Link};
 pub use database::History;
 pub use events::{Cursor, Session, SessionName, encode};
+pub use extractor::Pause;
 pub use lessons::{Quote, Repeat};
 pub use messages::{Backlog, Coverage, Excerpt, ListedMessage, Turn};
 pub use proposals::{Fix, NewProposal, Proposal};
