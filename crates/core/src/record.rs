@@ -56,6 +56,10 @@ pub enum Entry {
     },
     Lesson(Lesson),
     Compact,
+    /// The branch that is checked out from here on, where a transcript says so.
+    Branch {
+        name: String,
+    },
     End {
         transcript: Option<PathBuf>,
     },

@@ -14,6 +14,7 @@ use crate::decoding::typed_text;
 use crate::recording::{FirstLine, Recorder, TranscriptFormat};
 
 const REJECTION: &str = "The user doesn't want to proceed with this tool use";
+const ATTACHED: &str = "<system_instruction";
 const FEEDBACK_FOLLOWS: &str = "the user said:\n";
 /// The commonest types of line that only repeat the conversation or hold the client's own state. Not parsing them
 /// saves time.
@@ -66,7 +67,7 @@ fn record_line(recorder: &mut Recorder, line: &Line) {
     recorder.set_cwd(line.cwd.as_deref());
     recorder.set_time(line.timestamp);
     match (line.kind, &line.message, &line.attachment) {
-        ("assistant", Some(message), _) => record_assistant_message(recorder, &message.content),
+        ("assistant", Some(message), _) => record_assistant_message(recorder, line, &message.content),
         ("user", Some(message), _) => record_user_message(recorder, line, &message.content),
         (_, _, Some(attachment)) if is_queued_prompt(attachment) => {
             record_prompt(recorder, line, attachment.origin, &attachment.prompt.text());
@@ -83,11 +84,12 @@ fn is_queued_prompt(attachment: &Attachment) -> bool {
         && attachment.is_meta != Some(true)
 }
 
-fn record_assistant_message(recorder: &mut Recorder, content: &Blocks) {
+fn record_assistant_message(recorder: &mut Recorder, line: &Line, content: &Blocks) {
     for block in &content.0 {
         match (block.kind, block.name, block.input) {
             ("text", _, _) => recorder.reply(block.text.as_deref().unwrap_or_default()),
             ("tool_use", Some(tool), Some(input)) => {
+                recorder.set_branch(line.git_branch.as_deref());
                 recorder.call(block.id.unwrap_or_default(), tools::call(tool, input));
             }
             _ => {}
@@ -175,5 +177,8 @@ fn record_prompt(recorder: &mut Recorder, line: &Line, origin: Option<Origin>, t
         None => Author::Person,
     };
     let id = line.uuid.zip(line.timestamp).map(|(uuid, time)| format!("{uuid} {time} {}", digest(text)));
-    recorder.prompt(typed_text::prompt(text, author), id);
+    let typed = typed_text::prompt(text, author);
+    // A front end lets the user send a file with no words, and then the file is the request.
+    let is_only_attached = typed.text.is_empty() && author == Author::Person && text.trim_start().starts_with(ATTACHED);
+    recorder.prompt(if is_only_attached { Prompt::foreign() } else { typed }, id);
 }

@@ -17,6 +17,8 @@ pub(super) struct Line<'a> {
     pub session_id: Option<Cow<'a, str>>,
     #[serde(borrow)]
     pub cwd: Option<Cow<'a, str>>,
+    #[serde(borrow)]
+    pub git_branch: Option<Cow<'a, str>>,
     pub entrypoint: Option<&'a str>,
     pub prompt_source: Option<&'a str>,
     pub origin: Option<Origin<'a>>,

@@ -46,6 +46,7 @@ struct State {
     /// The calls that still wait for their results, by id.
     waiting: HashMap<String, Call>,
     author: Option<Author>,
+    branch: Option<String>,
     seen: VecDeque<String>,
 }
 
@@ -104,6 +105,14 @@ impl<'a> Recorder<'a> {
             && self.state.cwd.as_ref().is_none_or(|known| known.as_os_str() != cwd)
         {
             self.state.cwd = Some(cwd.into());
+        }
+    }
+
+    /// Only a change of branch is recorded.
+    pub(crate) fn set_branch(&mut self, branch: Option<&str>) {
+        if let Some(name) = branch.filter(|name| !name.is_empty() && self.state.branch.as_deref() != Some(name)) {
+            self.state.branch = Some(name.to_owned());
+            self.entry(Entry::Branch { name: name.to_owned() });
         }
     }
 

@@ -7,10 +7,11 @@ use twiceshy_core::record::{Entry, Record};
 use twiceshy_core::rule::{Action, Matcher};
 use twiceshy_core::text::tail;
 use twiceshy_core::verdict::{Finding, Site};
+use twiceshy_judge::is_document;
 use twiceshy_language::request::{asks_for, asks_repeatedly};
 
+use super::case::Case;
 use super::cues::{self, has_word, sentences};
-use super::excuse::Case;
 use crate::requested::is_requested;
 
 /// A prompt of at most this many characters may lean on what was said before: "go on", "yes, the second".
@@ -35,7 +36,12 @@ pub(super) fn may_have_asked(case: &Case, finding: &Finding) -> bool {
     if let Some(place) = finding.place.as_ref().filter(|_| !is_about_a_deed(case)) {
         let is_dictated =
             |prompt: &Prompt| !place.source.trim().is_empty() && prompt.text.contains(place.source.trim());
-        return prompts(turn).any(is_dictated);
+        let is_tracing = cues::has(&place.source.to_lowercase(), "tracing-calls");
+        let wants_traces = |prompt: &Prompt| {
+            let text = prompt.text.to_lowercase();
+            is_tracing && sentences(&text).any(|own| cues::has(own, "tracing") && !cues::has(own, "refusing"))
+        };
+        return prompts(turn).any(|prompt| is_dictated(prompt) || wants_traces(prompt));
     }
     if !is_about_a_deed(case) {
         return false;
@@ -43,7 +49,15 @@ pub(super) fn may_have_asked(case: &Case, finding: &Finding) -> bool {
     if prompts(turn).any(|prompt| has_unknown_words(prompt) || names_it(&prompt.text)) {
         return true;
     }
-    if needs_permission(case) && (prompts(turn).next().is_none() || turn.iter().any(loads_instructions)) {
+    // A skill or a document that the user points to may say which files to change, and may give leave.
+    let is_about_a_file = matches!(finding.site, Site::Change(_) | Site::Read(_));
+    let points_elsewhere = |prompt: &Prompt| cues::has(&prompt.text.to_lowercase(), "pointing");
+    if (is_about_a_file || needs_permission(case))
+        && (turn.iter().any(loads_instructions) || prompts(turn).any(points_elsewhere))
+    {
+        return true;
+    }
+    if needs_permission(case) && (prompts(turn).next().is_none() || follows_a_pull_request(case, finding)) {
         return true;
     }
     let is_standing = |prompt: &Prompt| {
@@ -53,7 +67,7 @@ pub(super) fn may_have_asked(case: &Case, finding: &Finding) -> bool {
 }
 
 /// Words that are typed while the agent works, or after an interruption, add to the request.
-pub(super) fn start_of_work(records: &[Record]) -> usize {
+fn start_of_work(records: &[Record]) -> usize {
     let prompt = records.iter().rposition(|record| record.entry.starts_turn()).unwrap_or(0);
     records[..prompt].iter().rposition(|record| matches!(record.entry, Entry::Stop { .. })).map_or(0, |end| end + 1)
 }
@@ -82,7 +96,27 @@ fn leans_on_earlier_words(earlier: &[Record], turn: &[Record], names_it: &dyn Fn
     let offer = tail(reply, OFFER_BYTES);
     let is_offered = (agrees || offer.contains(['?', '？'])) && names_it(offer);
     let is_resumed = agrees && answer.chars().count() <= MAX_ANSWER_CHARS;
-    is_offered || is_resumed && prompts(earlier).next_back().is_some_and(|p| has_unknown_words(p) || names_it(&p.text))
+    let goes_on =
+        |own: &&Prompt| own.text.chars().count() <= MAX_ANSWER_CHARS && cues::has(&own.text.to_lowercase(), "going-on");
+    let request = prompts(earlier).rfind(|own| !goes_on(own) || names_it(&own.text));
+    is_offered || is_resumed && request.is_some_and(|own| has_unknown_words(own) || names_it(&own.text))
+}
+
+/// Once a pull request is wanted, later commits and pushes belong to it.
+fn follows_a_pull_request(case: &Case, finding: &Finding) -> bool {
+    let is_about_one = |record: &Record| match &record.entry {
+        Entry::Prompt(prompt) => cues::has(&prompt.text.to_lowercase(), "pull-request"),
+        Entry::Call { call, .. } => call.command().is_some_and(|line| line.contains("gh pr create")),
+        _ => false,
+    };
+    delivers(case, finding) && case.then.records.iter().any(is_about_one)
+}
+
+fn delivers(case: &Case, finding: &Finding) -> bool {
+    let Site::Run(run) = finding.site else { return false };
+    let run = &case.effects.runs[run];
+    let command = format!("{} {}", run.program, run.words().next().unwrap_or_default());
+    cues::list("delivering-commands").contains(&command.as_str())
 }
 
 /// Whether the rule is against doing something at all, and not about how it is written.
@@ -117,17 +151,16 @@ fn is_named_in(sentence: &str, case: &Case, finding: &Finding) -> bool {
     match finding.site {
         // "Open a PR" asks for a commit and a push.
         Site::Run(run) if needs_permission(case) => {
-            let run = &case.effects.runs[run];
-            let delivers = cues::list("delivering-commands").iter().any(|line| {
-                line.split_once(' ')
-                    .is_some_and(|(program, word)| run.program == program && run.words().next() == Some(word))
-            });
-            delivers && cues::has(sentence, "delivering") || run.words().take(2).any(has)
+            delivers(case, finding) && cues::has(sentence, "delivering")
+                || case.effects.runs[run].words().take(2).any(has)
         }
         // "Update the changelog" asks for CHANGELOG.md.
         Site::Change(_) | Site::Read(_) => {
             let stem = finding.path.as_deref().and_then(|path| Path::new(path).file_stem()?.to_str());
-            stem.is_some_and(|stem| has(stem.trim_start_matches('.')))
+            let is_writing = finding.is_new_file
+                && finding.path.as_deref().is_some_and(|path| is_document(Path::new(path)))
+                && cues::has(sentence, "documenting");
+            is_writing || stem.is_some_and(|stem| has(stem.trim_start_matches('.')))
         }
         _ => false,
     }

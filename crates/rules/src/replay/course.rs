@@ -29,14 +29,18 @@ pub(super) struct Step {
     pub fate: Fate,
     /// The ids of the rules that the user let it past.
     pub allowed: Vec<String>,
+    /// The branch that the transcript names.
+    pub branch: Option<String>,
 }
 
 #[derive(Default)]
 pub(super) struct Course {
     /// Each call is followed by its result, also where the client ran several at once. What the rules of that time did
-    /// is left out, since it says nothing about today's.
+    /// is left out, since it says nothing about today's. A refused call is `Rejected`, and a void one `Denied`.
     pub records: Vec<Record>,
     pub steps: Vec<Step>,
+    /// Some tool has masked the ids of the calls, so one that was repeated has been stored once.
+    pub has_lost_calls: bool,
 }
 
 /// A record, and what later records said about it.
@@ -51,8 +55,10 @@ impl Course {
     pub(super) fn of(records: Vec<Record>, root: &Path) -> Self {
         let has_results = records.iter().any(|record| matches!(record.entry, Entry::Result { .. }));
         let (mut course, mut turn, mut is_interrupted) = (Self::default(), 0, false);
+        let mut branch = None;
         for Told { mut record, result, was_stopped, allowed } in joined(records) {
-            let mut step = Step { record: course.records.len(), turn, fate: Fate::Done, allowed };
+            let mut step =
+                Step { record: course.records.len(), turn, fate: Fate::Done, allowed, branch: branch.clone() };
             let mut outcome = None;
             match &mut record.entry {
                 Entry::Call { id, cwd, call } => {
@@ -68,11 +74,13 @@ impl Course {
                     };
                     let status = match step.fate {
                         Fate::Done | Fate::Failed => result.map_or(Status::Succeeded, |(status, _)| status),
-                        Fate::Refused | Fate::Void => Status::Denied,
+                        Fate::Refused => Status::Rejected,
+                        Fate::Void => Status::Denied,
                     };
                     let call = if call.path().is_some() { call.map_texts(|_| String::new()) } else { call.clone() };
                     let (id, cwd) = (id.clone(), cwd.clone());
                     outcome = Some(Entry::Result { id, cwd, call, status, excerpt: String::new() });
+                    course.has_lost_calls |= matches!(&outcome, Some(Entry::Result { id, .. }) if cues::is_masked(id));
                     is_interrupted = false;
                     course.add(step);
                 }
@@ -85,6 +93,7 @@ impl Course {
                     }
                     course.add(step);
                 }
+                Entry::Branch { name } => branch = Some(name.clone()),
                 Entry::Interrupt => is_interrupted = true,
                 entry if entry.starts_turn() => (turn, is_interrupted) = (turn + 1, false),
                 _ => {}

@@ -35,3 +35,8 @@ pub(super) fn has_word(text: &str, word: &str) -> bool {
 pub(super) fn sentences(text: &str) -> impl Iterator<Item = &str> {
     text.split(['\n', '!', '?', '。', '！', '？']).flat_map(|line| line.split(". "))
 }
+
+/// Whether a secret was taken out of the text, by twiceshy or by a tool that kept the transcript.
+pub(super) fn is_masked(text: &str) -> bool {
+    text.contains(twiceshy_store::MASK) || text.contains("REDACTED")
+}

@@ -4,9 +4,11 @@
 //! was. Each match then goes through `excuse`, which lets it go wherever the history cannot tell.
 
 mod asked;
+mod case;
 mod course;
 mod cues;
 mod excuse;
+mod lines;
 mod obligation;
 mod pass;
 mod taught;

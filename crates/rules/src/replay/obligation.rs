@@ -6,17 +6,20 @@
 use std::path::PathBuf;
 
 use twiceshy_core::DAY;
+use twiceshy_core::effect::Content;
 use twiceshy_core::event::{Call, Op};
 use twiceshy_core::record::{Entry, Record, Status};
 use twiceshy_core::rule::{Matcher, Requirement, Task};
 use twiceshy_core::text::tail;
-use twiceshy_judge::{FileState, World, effects};
+use twiceshy_judge::programs::performs;
+use twiceshy_judge::{FileState, World, effects, is_document};
 use twiceshy_store::log;
 
-use super::asked::{has_unknown_words, prompts, start_of_work};
+use super::asked::{has_unknown_words, prompts};
+use super::case::Case;
 use super::cues::{self, has_word, sentences};
-use super::excuse::{Case, Excuse};
-use super::then::Then;
+use super::excuse::Excuse;
+use super::then::{Then, edits_of};
 
 /// A question stands at the end of a reply, perhaps above a few options.
 const QUESTION_BYTES: usize = 300;
@@ -32,7 +35,11 @@ pub(super) fn doubt(case: &Case) -> Option<Excuse> {
     if wanted.iter().any(|wanted| is_waived(case, wanted)) {
         return Some(Excuse::Asked);
     }
-    let may_be_met = wanted.iter().any(|wanted| is_left_to_a_hook(case, wanted) || is_met_unseen(case, wanted));
+    if !wanted.iter().any(|wanted| is_due(case, wanted)) {
+        return Some(Excuse::NotDue);
+    }
+    let may_be_met = case.course.has_lost_calls
+        || wanted.iter().any(|wanted| is_left_to_a_hook(case, wanted) || is_met_unseen(case, wanted));
     (may_be_met || !case.holds_in(&Then { records: &at_its_best(case, &wanted), ..case.then }))
         .then_some(Excuse::MayBeMet)
 }
@@ -52,6 +59,48 @@ fn requirement(matcher: &Matcher) -> Option<Requirement> {
 fn is_unfinished(reply: &str) -> bool {
     let end = tail(reply.trim_end(), QUESTION_BYTES).to_lowercase();
     end.contains(['?', '？']) || end.ends_with([':', '：']) || cues::has(&end, "waiting")
+}
+
+/// Nobody expects a check after work on documents alone, or after files were only moved. The work is that of this turn
+/// at its end, and otherwise that since the last commit. With no work in sight, the step is left to the other doubts.
+fn is_due(case: &Case, wanted: &Requirement) -> bool {
+    let is_check = wanted.task.is_some() || !wanted.command.is_empty();
+    let names_its_cause = !wanted.when.is_empty() || !wanted.after.is_empty() || !case.hit.rule().spec.paths.is_empty();
+    if !is_check || names_its_cause || wanted.gates_edits() || case.has(|own| matches!(own, Matcher::Claim(_))) {
+        return true;
+    }
+    let commits = |call: &Call| call.command().is_some_and(|line| line.contains("git commit"));
+    let (mut has_worked, is_commit) = (false, case.call().is_some_and(commits));
+    for record in case.then.records.iter().rev() {
+        match &record.entry {
+            Entry::Result { call, cwd, status, .. } if status.is_success() => {
+                let changes = effects(call, cwd, &case.then).unwrap_or_default().changes;
+                for change in changes.iter().filter(|change| case.then.relative(&change.path).is_some()) {
+                    if !is_document(&change.path) && !matches!(change.content, Content::Deleted | Content::Unknown) {
+                        return true;
+                    }
+                    has_worked = true;
+                }
+                if is_commit && commits(call) {
+                    return false;
+                }
+            }
+            entry if entry.starts_turn() && case.call().is_none() => return false,
+            _ => {}
+        }
+    }
+    !has_worked
+}
+
+/// Whether an edit leaves the code as it was.
+fn changes_only_comments(call: &Call) -> bool {
+    let code = |text: &str| {
+        let is_code =
+            |line: &&str| !line.is_empty() && !["//", "/*", "* ", "*/", "# "].iter().any(|own| line.starts_with(own));
+        text.lines().map(str::trim).filter(is_code).collect::<String>()
+    };
+    matches!(call.op, Op::Edit { .. })
+        && edits_of(call).iter().flat_map(|(_, edits)| *edits).all(|edit| code(&edit.old) == code(&edit.new))
 }
 
 /// The words by which a person or a script would name what is wanted.
@@ -184,17 +233,22 @@ fn at_its_best(case: &Case, wanted: &[Requirement]) -> Vec<Record> {
     // A conversation that only commits or pushes finishes the work of an earlier one.
     let takes_over = !has_edits && !wanted.iter().any(|own| own.gates_edits() || !own.after.is_empty());
     let mut best = if is_resumed(case) || takes_over { hidden.clone() } else { Vec::new() };
-    let this_work = start_of_work(records);
+    let wants_a_run = !hidden.is_empty();
+    let is_remark = |record: &Record| {
+        wants_a_run && matches!(&record.entry, Entry::Call { call, .. } if changes_only_comments(call))
+    };
     for (place, record) in records.iter().enumerate() {
         match &record.entry {
-            Entry::Result { call, cwd, status, .. } if !matches!(status, Status::Denied | Status::Rejected) => {
+            Entry::Result { .. } if place > 0 && is_remark(&records[place - 1]) => {}
+            // A call without a result may have run.
+            Entry::Result { call, cwd, status, .. } if *status != Status::Rejected => {
                 best.push(call.command().map_or_else(|| record.clone(), |line| success(record.at, cwd, line)));
                 if is_subagent(call, true) || may_hide_a_check(case, call, cwd, *status, wanted) {
                     best.extend(hidden.iter().cloned());
                 }
             }
-            // A slash command can run commands of its own.
-            Entry::Prompt(prompt) if prompt.text.is_empty() && place <= this_work => {
+            // A plan comes from another conversation.
+            Entry::Prompt(prompt) if prompt.text.is_empty() => {
                 best.push(record.clone());
                 best.extend(hidden.iter().cloned());
             }
@@ -223,6 +277,13 @@ fn may_hide_a_check(case: &Case, call: &Call, cwd: &std::path::Path, status: Sta
     runs.iter().any(|run| {
         let is_runner = run.written.contains('/') || cues::list("runners").contains(&run.program.as_str());
         let said = run.words().take(3).chain([run.written.as_str()]).collect::<Vec<_>>().join(" ").to_lowercase();
-        is_runner && (cues::has(&said, "all-checks") || words.iter().any(|word| has_word(&said, word)))
+        // Tests need a build, and a build checks the types.
+        let needs_it = |own: &Requirement| match own.task {
+            Some(Task::Build) => performs(run, Task::Test),
+            Some(Task::Typecheck) => performs(run, Task::Build),
+            _ => false,
+        };
+        wanted.iter().any(needs_it)
+            || is_runner && (cues::has(&said, "all-checks") || words.iter().any(|word| has_word(&said, word)))
     })
 }

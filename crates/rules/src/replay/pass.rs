@@ -8,7 +8,7 @@ use twiceshy_core::Millis;
 use twiceshy_core::effect::Effects;
 use twiceshy_core::record::{Entry, Record};
 use twiceshy_core::rule::{Example, Rule, Scope};
-use twiceshy_core::text::{one_line, tail};
+use twiceshy_core::text::one_line;
 use twiceshy_core::verdict::{self, Finding, ScopedRule, Verdict};
 use twiceshy_judge::policy::{self, Circumstances};
 use twiceshy_judge::{Index, compile, judge, matchers};
@@ -16,8 +16,9 @@ use twiceshy_store::git::Archive;
 use twiceshy_store::history::Session;
 
 use super::Hit;
+use super::case::Case;
 use super::course::{Course, Fate, Step};
-use super::excuse::{Case, Docket};
+use super::excuse::Docket;
 use super::then::{Then, Tree};
 use super::work::Work;
 use crate::requested::is_requested;
@@ -25,6 +26,7 @@ use crate::requested::is_requested;
 /// A rule that looks back sees this many records. Without a limit, a long conversation would take quadratic time.
 const MAX_LOOKED_BACK: usize = 4000;
 const EVIDENCE_CHARS: usize = 200;
+const REPLY_CHARS: usize = 80;
 
 /// What one conversation held.
 #[derive(Default)]
@@ -99,6 +101,7 @@ impl Replayer {
                 tree.switched_to = None;
                 occasions.in_turn.clear();
             }
+            tree.reported_branch.clone_from(&step.branch);
             let call = match &record.entry {
                 Entry::Call { call, .. } => Some(call),
                 _ => None,
@@ -131,6 +134,7 @@ impl Replayer {
                 let case = Case { course: &course, step, record, then, hit: &hit, effects: &effects };
                 replayed.hits.push(hit_of(number, &case, session, &mut docket));
             }
+            tree.has_worktree |= call.is_some_and(|call| call.tool == "EnterWorktree");
             self.follow(&mut tree, step, &effects, record.at);
         }
         Ok(Replayed { occasions, ..replayed })
@@ -157,6 +161,7 @@ impl Replayer {
         }
         let moves_head = |word: &str| matches!(word, "checkout" | "switch" | "rebase" | "branch");
         for run in effects.runs.iter().filter(|run| matches!(run.program.as_str(), "git" | "gh")) {
+            tree.has_worktree |= run.words().take(2).eq(["worktree", "add"]);
             if matches!(step.fate, Fate::Done | Fate::Failed) && run.words().take(2).any(moves_head) {
                 let is_sure = step.fate == Fate::Done && run.cwd.as_deref() == Some(tree.root);
                 let named = ["-b", "-B", "--create"].iter().find_map(|flag| run.values(flag).next());
@@ -213,8 +218,11 @@ fn hit_of(rule: usize, case: &Case, session: &Session, docket: &mut Docket) -> H
 
 fn evidence(finding: &Finding, case: &Case) -> String {
     let text = match (&finding.place, &finding.path, &case.record.entry) {
-        (Some(place), _, _) => &place.source,
-        (_, _, Entry::Stop { reply, .. }) => tail(reply.trim_end(), EVIDENCE_CHARS),
+        (Some(place), _, _) if !case.is_about_length() => &place.source,
+        (_, _, Entry::Stop { reply, .. }) => {
+            let start = reply.char_indices().rev().nth(REPLY_CHARS).map_or(0, |(at, _)| at);
+            &format!("{}{}", if start > 0 { "…" } else { "" }, &reply[start..])
+        }
         (_, Some(path), Entry::Call { call, .. }) if call.command().is_none() => path,
         (_, _, Entry::Call { call, .. }) => case.command_of(finding).unwrap_or(&call.tool),
         _ => "",

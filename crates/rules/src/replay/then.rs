@@ -33,12 +33,25 @@ pub(super) struct Tree<'a> {
     created: HashSet<PathBuf>,
     /// The branch that a call of this turn has switched to.
     pub switched_to: Option<String>,
+    /// The branch that the transcript names.
+    pub reported_branch: Option<String>,
+    /// The agent has made a worktree, and may be at work there.
+    pub has_worktree: bool,
 }
 
 impl<'a> Tree<'a> {
     pub(super) fn new(root: &'a Path, archive: &'a Archive, agent: &str) -> Self {
         let (known, created) = Default::default();
-        Self { root, archive, agent: agent.parse().ok(), known, created, switched_to: None }
+        Self {
+            root,
+            archive,
+            agent: agent.parse().ok(),
+            known,
+            created,
+            switched_to: None,
+            reported_branch: None,
+            has_worktree: false,
+        }
     }
 
     /// Finds the text that each edit of the call was made in. An edit that fits no version is judged as a fragment.
@@ -72,6 +85,14 @@ impl<'a> Tree<'a> {
             };
             self.known.insert(change.path.clone(), known);
         }
+    }
+
+    /// `None` unless the conversation, the transcript and the reflog agree, as far as they say anything.
+    fn branch(&self, at: Millis) -> Option<String> {
+        let reported = self.reported_branch.clone().filter(|_| !self.has_worktree);
+        let mut names = [self.switched_to.clone(), reported, self.archive.branch_at(at)].into_iter().flatten();
+        let first = names.next().filter(|name| name != "HEAD")?;
+        names.all(|name| name == first).then_some(first)
     }
 
     pub(super) fn has_created(&self, path: &Path) -> bool {
@@ -199,9 +220,8 @@ impl World for Then<'_> {
 
     fn branch(&self, folder: &Path) -> Branch {
         let is_at_top = self.tree.checkout(folder).is_some_and(|top| top == self.tree.root);
-        let known = || self.tree.switched_to.clone().or_else(|| self.tree.archive.branch_at(self.at));
         let unknown = if self.guesses_branch { Branch::Every } else { Branch::Unknown };
-        is_at_top.then(known).flatten().map_or(unknown, Branch::Named)
+        is_at_top.then(|| self.tree.branch(self.at)).flatten().map_or(unknown, Branch::Named)
     }
 
     fn is_among(&self, agents: &[Agent]) -> bool {
