@@ -224,3 +224,20 @@ fn in_a_browser_markup_in_a_rule_stays_text() {
         );
     }
 }
+
+#[test]
+fn the_audit_is_worked_out_beside_the_page_and_follows_the_history() {
+    let scratch = Scratch::new();
+    scratch.team_rule("no-npm", "action: passive\nmatch: [command: npm]");
+    scratch.prompt("Set it up");
+    scratch.shell("npm install '<b id=injected>'");
+    let dashboard = Dashboard::start(&scratch, &["dashboard"]);
+    crate::scratch::eventually(|| dashboard.page("audit").contains("1 of 1"));
+    assert!(dashboard.page("audit").contains("npm install '&lt;b id=injected&gt;'"));
+    scratch.shell("npm test");
+    crate::scratch::eventually(|| dashboard.page("audit?lang=zh").contains("2 次中违反 2 次"));
+
+    scratch.ok(&["dashboard", "--export", "page.html"]);
+    let exported = scratch.read("page.html");
+    assert!(exported.contains("2 of 2") && !exported.contains("injected"));
+}

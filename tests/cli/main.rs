@@ -3,6 +3,7 @@
 
 mod agents;
 mod architecture;
+mod audit;
 mod authorship;
 mod bad_input;
 mod browser;
