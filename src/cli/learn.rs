@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
-use twiceshy_app::learn::Learned;
+use twiceshy_app::learn::{Cost, Extracted, Learned, Standing};
 use twiceshy_app::{App, Progress};
 use twiceshy_core::Error;
-use twiceshy_core::correction::Correction;
 use twiceshy_core::text::{count, one_line};
 use twiceshy_learn::study::Message;
+use twiceshy_store::history::Repeat;
 
 use super::options::Changing;
 use crate::{json, ui};
@@ -38,25 +38,45 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
     let read = |progress: Progress| app.learn(&args.paths, args.changing.mode(), progress);
     let learned = ui::with_progress("Reading {wide_bar} {bytes}/{total_bytes}", read)?;
     let report = &learned.report;
-    report.remembered.iter().for_each(|(_, line)| ui::note(line));
     report.errors.iter().for_each(|error| ui::warn(error));
-    let candidates: Vec<&Message> = report.messages.iter().filter(|message| message.is_candidate()).collect();
-    let mut data = json!({
-        "candidates": json::list(candidates.iter().copied(), message_json),
-        "files": report.files,
-        "lines": report.lines,
-        "broken_lines": report.broken_lines,
-        "typed_messages": report.messages.len(),
-        "errors": report.errors,
-    });
-    if args.all {
-        data["messages"] = json::list(&report.messages, message_json);
+    let data = if args.changing.json { as_json(&learned, args.all) } else { Value::Null };
+    args.changing.show(data, || show(app, &learned, args.changing.dry_run))?;
+    // The cost has been shown before anything is spent.
+    if !args.changing.dry_run
+        && let Some(Extracted { announcements, calls: (made, allowed) }) = app.run_extractor()?
+        && !args.changing.json
+    {
+        announcements.iter().for_each(|line| say!("{}", ui::plain(line)));
+        say!("The extractor has made {made} of its {allowed} calls for the day. `twiceshy audit` shows the results.");
     }
-    args.changing.show(data, || show(&learned, &candidates))?;
     if !report.errors.is_empty() {
         bail!(Error::invalid(format!("{} could not be read; the rest was", count(report.errors.len(), "file"))));
     }
     Ok(())
+}
+
+fn as_json(learned: &Learned, lists_all: bool) -> Value {
+    let report = &learned.report;
+    let project_json = |Standing { project, cost, repeats }: &Standing| {
+        let repeats =
+            json::list(repeats, |repeat| json!({ "lesson": repeat.lesson, "conversations": repeat.conversations }));
+        json!({ "root": project.root.to_string_lossy(), "cost": cost, "repeats": repeats })
+    };
+    let mut data = json!({
+        "cost": learned.cost(),
+        "projects": json::list(&learned.projects, project_json),
+        "candidates": json::list(report.messages.iter().filter(|message| message.is_candidate()), message_json),
+        "files": report.files,
+        "lines": report.lines,
+        "broken_lines": report.broken_lines,
+        "typed_messages": report.messages.len(),
+        "proposals": report.proposals,
+        "errors": report.errors,
+    });
+    if lists_all {
+        data["messages"] = json::list(&report.messages, message_json);
+    }
+    data
 }
 
 fn message_json(message: &Message) -> Value {
@@ -69,51 +89,64 @@ fn message_json(message: &Message) -> Value {
     })
 }
 
-fn show(learned: &Learned, candidates: &[&Message]) {
+fn show(app: &App, learned: &Learned, is_dry_run: bool) {
     let report = &learned.report;
-    say!(
-        "Read {} of {}: {}, of which {} {} like a lesson.",
-        report.files,
-        count(learned.transcripts, "transcript"),
-        count(report.messages.len(), "typed message"),
-        candidates.len(),
-        if candidates.len() == 1 { "looks" } else { "look" }
-    );
+    let (transcripts, messages) = (count(learned.transcripts, "transcript"), report.messages.len());
+    say!("Read {} of {transcripts}, with {}.", report.files, count(messages, "new typed message"));
     if report.broken_lines > 0 {
         say!("Skipped {}.", count(report.broken_lines, "broken line"));
     }
-    for message in candidates.iter().rev().take(SHOWN) {
-        say!("  {}", ui::dim(one_line(&message.sighting.quote, 110)));
+    if learned.cost().jobs > 0 {
+        show_jobs(app, learned, is_dry_run);
+    } else {
+        say!("Nothing is left for a model to read.");
     }
-    show_repeats(&learned.repeated);
-    show_new_rules(learned);
-    if !candidates.is_empty() || report.proposals > 0 {
-        say!("\nNext: `twiceshy correction list` shows every lesson, and `twiceshy review` the rules and proposals.");
-    }
-    if let Some((made, allowed)) = learned.extractor_calls {
-        say!("The extractor has made {made} of its {allowed} calls for the day.");
-    }
-}
-
-fn show_repeats(repeated: &[Correction]) {
-    if !repeated.is_empty() {
-        say!("\n{}", ui::bold("What you have had to repeat"));
-    }
-    for Correction { recurrence, quote, rule, .. } in repeated.iter().take(SHOWN) {
-        let rule = rule.as_ref().map(|rule| format!("  → {rule}")).unwrap_or_default();
-        say!("  {recurrence} times  {}{}", one_line(quote, 90), ui::dim(rule));
-    }
-}
-
-fn show_new_rules(learned: &Learned) {
-    if !learned.report.kept.is_empty() {
-        say!();
-    }
-    for (number, (project, kept)) in learned.report.kept.iter().enumerate() {
-        say!("In {}: {}", ui::plain(project.name()), ui::plain(kept.announcement()));
-        if let Some(&Some(calls)) = learned.would_have_stopped.get(number) {
-            say!("  It would have stopped {} in your recent history.", count(calls, "call"));
+    for Standing { project, repeats, .. } in learned.projects.iter().filter(|standing| !standing.repeats.is_empty()) {
+        say!("\n{}", ui::bold(format_args!("What you have had to repeat in {}", ui::plain(project.name()))));
+        for Repeat { conversations, lesson, rule, .. } in repeats.iter().take(SHOWN) {
+            let rule = rule.as_ref().map(|rule| format!("  → {}", ui::plain(rule))).unwrap_or_default();
+            say!("  {conversations} conversations  {}{}", one_line(lesson, 90), ui::dim(rule));
         }
     }
-    learned.extracted.iter().for_each(|line| say!("{}", ui::plain(line)));
+    if report.proposals > 0 {
+        say!("\n{}. None is in force until you accept it: twiceshy review", count(report.proposals, "new proposal"));
+    }
+}
+
+fn show_jobs(app: &App, learned: &Learned, is_dry_run: bool) {
+    say!("{}\n\nThe jobs {} in", describe(learned.cost()), if is_dry_run { "would wait" } else { "wait" });
+    let waiting = learned.projects.iter().filter(|standing| standing.cost.jobs > 0);
+    ui::table(waiting.map(|Standing { project, cost, .. }| {
+        let remark = if project.id == app.project.id {
+            "this project"
+        } else if project.root.is_dir() {
+            ""
+        } else {
+            "the folder is gone; create it again to reach them"
+        };
+        let place = format!("  {}", ui::plain(project.root.display()));
+        [place, count(cost.jobs, "job"), format!("{} tokens", rounded(cost.tokens)), ui::dim(remark).to_string()]
+    }));
+    say!("\nTo have them done, start your agent there and tell it: \"do the open twiceshy jobs\"");
+}
+
+/// What is left for a model to do, and what that costs.
+pub(super) fn describe(Cost { messages, jobs, tokens }: Cost) -> String {
+    let work = if messages > 0 {
+        format!("read {} for lessons that you repeat", count(messages, "message"))
+    } else {
+        "draft rules for the lessons that you repeat".to_owned()
+    };
+    format!(
+        "A model has yet to {work}. That takes about {} and {} tokens of input.",
+        count(jobs, "job"),
+        rounded(tokens)
+    )
+}
+
+fn rounded(tokens: usize) -> String {
+    match tokens.div_ceil(1000) {
+        thousands @ ..1000 => format!("{thousands},000"),
+        thousands => format!("{},{:03},000", thousands / 1000, thousands % 1000),
+    }
 }

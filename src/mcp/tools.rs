@@ -164,13 +164,15 @@ fn reflect(app: &App, arguments: &Arguments) -> Result<Value> {
     let selection: Selection = arguments.whole()?;
     let all = app.corrections(&selection)?;
     let least = selection.min_recurrence.unwrap_or(MIN_RECURRENCE);
-    let recurring = all.iter().filter(|correction| correction.recurrence >= least).take(PAGE_LENGTH);
+    let recurring =
+        all.iter().filter(|correction| correction.is_repeat() && correction.recurrence >= least).take(PAGE_LENGTH);
     let mut categories: Vec<_> = tally(&all, |correction| &correction.category).into_iter().collect();
     categories.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
     categories.truncate(LISTED_IN_SUMMARIES);
     Ok(json!({
         "pending": all.iter().filter(|correction| correction.state == State::Pending).count(),
         "recurring": json::list(recurring, json::correction),
+        "read_by_a_model": app.history_coverage()?,
         "categories": categories,
         "links": app.links_from(&all)?,
     }))
@@ -208,8 +210,8 @@ fn proposals(app: &App, ruling: Ruling) -> Result<Value> {
 }
 
 fn coach(app: &App, arguments: &Arguments) -> Result<Value> {
-    let new = app.coach(arguments.optional("min_recurrence")?, Mode::Apply)?.len();
-    Ok(json::with(json!({ "new": new }), proposals(app, Ruling::Pending)?))
+    let coached = app.coach(arguments.optional("min_recurrence")?, Mode::Apply)?;
+    Ok(json::with(json!({ "new": coached.new.len(), "left_for_jobs": coached.cost }), proposals(app, Ruling::Pending)?))
 }
 
 fn coach_confirm(app: &App, arguments: &Arguments) -> Result<Value> {

@@ -81,7 +81,7 @@ pub(super) fn review(view: &View, form: &Form) -> Result<Done> {
         "accept" => accept(None)?,
         "save" => accept(Some(&form.text()))?,
         "reject" => view.app.reject(item()?).map(|()| text!(view, "done-rejected"))?,
-        "coach" => text!(view, "done-coached", count = view.app.coach(None, Mode::Apply)?.len()),
+        "coach" => text!(view, "done-coached", count = view.app.coach(None, Mode::Apply)?.new.len()),
         _ => return skill(view, form),
     };
     Ok(Done { message, next: view.link_here(&[]) })

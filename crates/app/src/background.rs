@@ -123,7 +123,13 @@ impl App {
     }
 
     pub(crate) fn learner<'a>(&'a self, history: &'a History, mode: Mode) -> Learner<'a> {
-        Learner { history, here: &self.project, learns_unattended: self.host.learns_unattended(), mode }
+        Learner {
+            history,
+            here: &self.project,
+            learns_unattended: self.host.learns_unattended(),
+            only_proposes: false,
+            mode,
+        }
     }
 
     pub(crate) fn extractor<'a>(&self, history: &'a History, config: &'a Config) -> Extractor<'a> {

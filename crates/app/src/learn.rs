@@ -1,33 +1,51 @@
-//! Finding the lessons in past conversations.
+//! Finding the lessons in past conversations. Nothing here puts a rule in force.
 
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use twiceshy_agents::ADAPTERS;
-use twiceshy_core::correction::Correction;
 use twiceshy_core::{Error, Mode};
-use twiceshy_learn::learner::{Report, transcripts};
-use twiceshy_rules::replay;
-use twiceshy_store::config::{Config, Provider};
-use twiceshy_store::history::{Filter, History};
+pub use twiceshy_learn::jobs::history::Cost;
+use twiceshy_learn::jobs::history::{self as history_jobs, list_messages};
+use twiceshy_learn::learner::{self, Learner, Report, transcripts};
+use twiceshy_store::Project;
+use twiceshy_store::config::Provider;
+use twiceshy_store::history::{Coverage, History, Repeat, Session, Turn};
 
 use crate::background::calibrate_all;
 use crate::{App, Progress, Result};
-
-/// Only this many of the new rules are replayed, since each replay reads the history again.
-const MAX_REPLAYED: usize = 10;
 
 pub struct Learned {
     pub report: Report,
     /// How many transcripts there are, whether or not they had news.
     pub transcripts: usize,
-    /// What the user has had to say more than once, the commonest first.
-    pub repeated: Vec<Correction>,
-    /// For the first rules of `report.kept`: how many recent calls each would have stopped. `None` for advice.
-    pub would_have_stopped: Vec<Option<usize>>,
-    /// The announcements of the rules that the extractor made.
-    pub extracted: Vec<String>,
-    /// The calls that the extractor has made in the last day, and may make. `None` if it was not asked.
-    pub extractor_calls: Option<(u32, u32)>,
+    /// The projects that have repeats, or messages for a model. This project comes first.
+    pub projects: Vec<Standing>,
+}
+
+/// How far the reading of one project's history is.
+pub struct Standing {
+    pub project: Project,
+    /// Of the jobs that are left.
+    pub cost: Cost,
+    pub repeats: Vec<Repeat>,
+}
+
+pub struct Extracted {
+    pub announcements: Vec<String>,
+    /// The calls that the extractor has made in the last day, and may make.
+    pub calls: (u32, u32),
+}
+
+impl Learned {
+    /// Of the jobs that are left, in all projects.
+    pub fn cost(&self) -> Cost {
+        self.projects.iter().fold(Cost::default(), |sum, Standing { cost, .. }| Cost {
+            messages: sum.messages + cost.messages,
+            jobs: sum.jobs + cost.jobs,
+            tokens: sum.tokens + cost.tokens,
+        })
+    }
 }
 
 impl App {
@@ -37,37 +55,113 @@ impl App {
         ADAPTERS.iter().flat_map(|adapter| adapter.history(&environment)).filter(|place| place.exists()).collect()
     }
 
-    /// Reads the `named` transcripts or folders, or else all of the agents' history.
+    /// How many transcripts the agents have of this project. Only the start of each is read, and nothing is stored.
+    pub fn count_transcripts_here(&self) -> Result<usize> {
+        Ok(learner::transcripts_of(&self.project, &self.find_transcripts(&[])?).len())
+    }
+
+    /// Like `learn`, for this project's conversations alone. `Learned::cost` says what their jobs will take.
+    pub fn learn_here(&self, mode: Mode, progress: Progress) -> Result<Learned> {
+        let all = self.find_transcripts(&[])?;
+        let mut paths = learner::transcripts_of(&self.project, &all);
+        paths.extend(all.into_iter().filter(|path| learner::is_shared(path)));
+        let mut learned =
+            self.read(&paths, true, mode, progress, &|_, session| Ok(session.project == self.project.id))?;
+        learned.projects.retain(|standing| standing.project.id == self.project.id);
+        Ok(learned)
+    }
+
+    /// Reads the `named` transcripts or folders, or else all of the agents' history, and leaves jobs for a model.
     pub fn learn(&self, named: &[PathBuf], mode: Mode, progress: Progress) -> Result<Learned> {
-        let config = self.config()?;
         let paths = self.find_transcripts(named)?;
+        let sources: HashSet<&PathBuf> = paths.iter().collect();
+        let is_wanted = |history: &History, session: &Session| {
+            Ok(named.is_empty() || history.sources_of(session.id)?.iter().any(|source| sources.contains(source)))
+        };
+        self.read(&paths, mode == Mode::Apply || named.is_empty(), mode, progress, &is_wanted)
+    }
+
+    fn read(
+        &self,
+        paths: &[PathBuf],
+        reads_logs: bool,
+        mode: Mode,
+        progress: Progress,
+        is_wanted: &dyn Fn(&History, &Session) -> Result<bool>,
+    ) -> Result<Learned> {
+        self.config()?;
         let history = self.history_to_write(mode)?;
-        if mode == Mode::Apply || named.is_empty() {
+        if reads_logs {
             history.fold_logs(self.home())?;
         }
-        let report = self.learner(history, mode).run(&paths, progress)?;
-        let (mut extracted, mut extractor_calls) = (Vec::new(), None);
-        if mode == Mode::Apply {
-            calibrate_all(history, &report.projects)?;
-            if config.extractor.provider != Provider::None {
-                extracted = self.run_extractor(history, &config)?;
-                extractor_calls = Some((self.model_calls_today()?, config.extractor.daily_calls));
+        let mut report = Learner { only_proposes: true, ..self.learner(history, mode) }.run(paths, progress)?;
+        let mut sessions = Vec::new();
+        for session in history.sessions_to_list()? {
+            if is_wanted(history, &session)? {
+                sessions.push(session);
             }
         }
-        let mut repeated = history.corrections(&Filter { min_recurrence: 2, ..Filter::default() })?;
-        repeated.sort_by_key(|correction| std::cmp::Reverse(correction.recurrence));
-        let mut would_have_stopped = Vec::new();
-        for (project, kept) in report.kept.iter().take(MAX_REPLAYED) {
-            let replay = replay::quick(history, project, kept.source.scope, &kept.source.rule)?;
-            would_have_stopped.push((!kept.source.rule.is_advice()).then(|| replay.stopped().count()));
+        list_messages(history, &sessions, std::mem::take(&mut report.excerpts))?;
+        if mode == Mode::Apply {
+            calibrate_all(history, &report.projects)?;
+        } else if History::exists(self.home()) {
+            // A dry run starts from an empty history, but what a model has read would not be sent again.
+            let read = self.stored_history()?.read_messages()?;
+            history.atomically(|| read.iter().try_for_each(|key| history.set_reading(key, Turn::Done)))?;
         }
-        Ok(Learned { report, transcripts: paths.len(), repeated, would_have_stopped, extracted, extractor_calls })
+        Ok(Learned { report, transcripts: paths.len(), projects: self.open_history_jobs(history, mode)? })
+    }
+
+    fn open_history_jobs(&self, history: &History, mode: Mode) -> Result<Vec<Standing>> {
+        let mut standings = Vec::new();
+        for (id, root) in history.projects()? {
+            let project = if id == self.project.id {
+                self.project.clone()
+            } else {
+                Project::find(self.home(), &root, None).with_id(&id)
+            };
+            let cost = history_jobs::cost(history, &id)?;
+            if cost.jobs > 0 && mode == Mode::Apply {
+                history_jobs::start(history, &project)?;
+            }
+            let repeats = self.history_to_read(mode)?.repeats(&id)?;
+            if cost.jobs > 0 || !repeats.is_empty() {
+                standings.push(Standing { project, cost, repeats });
+            }
+        }
+        standings.sort_by_key(|standing| standing.project.id != self.project.id);
+        Ok(standings)
+    }
+
+    /// How much of this project's history a model has read.
+    pub fn history_coverage(&self) -> Result<Coverage> {
+        Ok(self.history()?.coverage(&self.project.id)?)
+    }
+
+    /// Leaves jobs for the conversations of this project that twiceshy knows of. Returns what those will take.
+    pub(crate) fn ask_about_history(&self, history: &History, mode: Mode) -> Result<Cost> {
+        let mut sessions = history.sessions_to_list()?;
+        sessions.retain(|session| session.project == self.project.id);
+        let list = || {
+            list_messages(history, &sessions, HashMap::new())?;
+            history_jobs::cost(history, &self.project.id)
+        };
+        if mode.is_dry_run() {
+            return Ok(history.on_trial(list)?);
+        }
+        let cost = list()?;
+        history_jobs::start(history, &self.project)?;
+        Ok(cost)
     }
 
     fn find_transcripts(&self, named: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let mut places: Vec<PathBuf> = named.iter().map(|path| self.resolve(path)).collect();
         if let Some(missing) = places.iter().find(|path| !path.exists()) {
             return Err(Error::not_found(format!("{} does not exist", missing.display())));
+        }
+        if let Some(other) = places.iter().find(|path| path.is_file() && !learner::may_be_transcript(path)) {
+            let error = Error::invalid(format!("{} is no transcript of a coding agent", other.display()));
+            return Err(error.hint("For an instruction file, use `twiceshy adopt`."));
         }
         if places.is_empty() {
             places = self.transcript_folders();
@@ -76,19 +170,24 @@ impl App {
         Ok(places.iter().flat_map(|place| transcripts(place)).collect())
     }
 
-    /// Has the open jobs answered, unless the background learner is at it. Returns the announcements.
-    fn run_extractor(&self, history: &History, config: &Config) -> Result<Vec<String>> {
-        let (extractor, mut announcements) = (self.extractor(history, config), Vec::new());
-        let Some(_lock) = self.try_learner_lock() else { return Ok(announcements) };
-        loop {
+    /// Has the extractor answer the open jobs, unless the background learner is at it. `None` if none is configured.
+    pub fn run_extractor(&self) -> Result<Option<Extracted>> {
+        let config = self.config()?;
+        if config.extractor.provider == Provider::None {
+            return Ok(None);
+        }
+        let (extractor, mut announcements) = (self.extractor(self.stored_history()?, &config), Vec::new());
+        let lock = self.try_learner_lock();
+        while lock.is_some() {
             match extractor.next(&self.home().projects()) {
                 Ok(Some((_, answered))) => announcements.extend(answered.announcements),
-                Ok(None) => return Ok(announcements),
+                Ok(None) => break,
                 Err(error) => {
                     self.warn(format_args!("{error:#}"));
-                    return Ok(announcements);
+                    break;
                 }
             }
         }
+        Ok(Some(Extracted { announcements, calls: (self.model_calls_today()?, config.extractor.daily_calls) }))
     }
 }

@@ -10,9 +10,10 @@ use twiceshy_learn::{capture, coach, import};
 use twiceshy_memory::facts::{Memory, StoredFact};
 use twiceshy_rules::draft::Draft;
 use twiceshy_rules::replay::Replay;
-use twiceshy_store::history::{History, Proposal};
+use twiceshy_store::history::{History, Proposal, Repeat};
 
 use crate::background::tell_later;
+use crate::learn::Cost;
 use crate::{App, Result};
 
 /// What the user needs in order to decide on something that waits for them.
@@ -24,13 +25,23 @@ pub struct Evidence {
     pub replay: Option<Replay>,
 }
 
+pub struct Coached {
+    pub new: Vec<Idea>,
+    /// With the proposals that they had before.
+    pub repeats: Vec<Repeat>,
+    /// Of the jobs that are left.
+    pub cost: Cost,
+}
+
 impl App {
-    /// Proposes rules for the lessons that the user has had to repeat in this project. Returns those that are new.
-    pub fn coach(&self, min_recurrence: Option<u32>, mode: Mode) -> Result<Vec<Idea>> {
+    /// Proposes rules for the lessons that the user has had to repeat in this project, and leaves jobs for the rest.
+    pub fn coach(&self, min_recurrence: Option<u32>, mode: Mode) -> Result<Coached> {
         let history = self.history()?;
+        let cost = self.ask_about_history(history, mode)?;
         let mut ideas = coach::recurring(history, &self.project, min_recurrence.unwrap_or(coach::MIN_RECURRENCE))?;
         ideas.extend(self.ideas_from_memory(history)?);
-        self.propose(ProposalOrigin::Coach, ideas, mode)
+        let repeats = history.repeats(&self.project.id)?;
+        Ok(Coached { new: self.propose(ProposalOrigin::Coach, ideas, mode)?, repeats, cost })
     }
 
     /// Proposes global rules for the lessons that two or more projects have. Returns those that are new.

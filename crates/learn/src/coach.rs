@@ -1,5 +1,6 @@
 //! Finds ideas for rules in what keeps happening: repeated lessons, remembered feedback and recurring failures.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::Result;
@@ -7,7 +8,7 @@ use twiceshy_core::correction::{Correction, Sighting, SkillState, State};
 use twiceshy_core::fact::Kind;
 use twiceshy_core::rule::{CommandMatcher, Matcher, Rule, Scope, Source, Spec};
 use twiceshy_core::terms::likeness;
-use twiceshy_core::text::one_line;
+use twiceshy_core::text::{count, one_line};
 use twiceshy_judge::examples::failures;
 use twiceshy_memory::facts::StoredFact;
 use twiceshy_reports::patterns::{Pattern, PatternKind};
@@ -16,29 +17,50 @@ use twiceshy_rules::action::{self, Grounds};
 use twiceshy_rules::keep::is_twin;
 use twiceshy_rules::naming::{advice, slug};
 use twiceshy_store::Project;
-use twiceshy_store::history::{Filter, Fix, History, Skill};
+use twiceshy_store::history::{Fix, History, Quote, Skill};
 
 use crate::proposals::Idea;
 use crate::read;
 use crate::study::tally::subject_of;
 
 pub const MIN_RECURRENCE: u32 = 2;
+const QUOTES_IN_EVIDENCE: usize = 3;
 /// A correction with this share of its words in common with a memory says the same.
 const SAID_AGAIN_LIKENESS: f64 = 0.6;
 /// This many of each project's corrections are compared across projects.
 const MAX_COMPARED: usize = 200;
 
-/// An idea for each correction that has no rule although the user has repeated it.
-pub fn recurring(history: &History, project: &Project, min_recurrence: u32) -> Result<Vec<Idea>> {
-    let repeated = history.corrections(&Filter { project: Some(&project.id), min_recurrence, ..Filter::default() })?;
+/// An idea for each lesson that has no rule, although the user gave it in `min_conversations` conversations.
+pub fn recurring(history: &History, project: &Project, min_conversations: u32) -> Result<Vec<Idea>> {
     let mut ideas = Vec::new();
-    for correction in repeated.into_iter().filter(needs_rule) {
-        let rule = rule_for(&correction, &history.sightings(correction.id)?, project, &history.skills()?);
-        let why =
-            format!("You have said this {} times: \"{}\"", correction.recurrence, one_line(&correction.quote, 200));
-        ideas.push(Idea { rule, why, scope: Scope::Private, correction: Some(correction.id) });
+    for lesson in history.lessons(&project.id)?.into_iter().filter(needs_rule) {
+        // For a repeat that a model has found, a job drafts the rule.
+        let is_left_to_job = lesson.name.is_some() && lesson.is_repeat();
+        if lesson.conversations < min_conversations || is_left_to_job || history.proposal_for(lesson.id)?.is_some() {
+            continue;
+        }
+        let rule = rule_for(&lesson, &history.sightings(lesson.id)?, project, &history.skills()?);
+        ideas.push(Idea { rule, why: evidence(history, &lesson)?, scope: Scope::Private, correction: Some(lesson.id) });
     }
     Ok(ideas)
+}
+
+/// One line that says how often the user gave the lesson, and in what words.
+pub(crate) fn evidence(history: &History, lesson: &Correction) -> Result<String> {
+    let mut quotes: Vec<String> = varied_first(history.quotes(lesson.id)?)
+        .iter()
+        .take(QUOTES_IN_EVIDENCE)
+        .map(|quote| format!("\"{}\"", one_line(&quote.text, 140)))
+        .collect();
+    quotes.dedup();
+    Ok(format!("You said this in {}: {}", count(lesson.conversations as usize, "conversation"), quotes.join(", ")))
+}
+
+/// Moves the quotes to the back whose words an earlier one has.
+pub(crate) fn varied_first(mut quotes: Vec<Quote>) -> Vec<Quote> {
+    let mut seen = HashSet::new();
+    quotes.sort_by_cached_key(|quote| !seen.insert(quote.text.to_lowercase()));
+    quotes
 }
 
 /// A global idea for each lesson that two or more projects have, as a rule or as a correction.
@@ -48,9 +70,8 @@ pub fn across_projects(history: &History, projects: &[Project]) -> Result<Vec<Id
         for source in Rulebook::load(project).in_force().filter(|source| source.scope == Scope::Private) {
             lessons.push((project, source.rule.clone()));
         }
-        let corrections = history.corrections(&Filter { project: Some(&project.id), ..Filter::default() })?;
-        for correction in corrections.into_iter().filter(needs_rule).take(MAX_COMPARED) {
-            lessons.push((project, advice(&one_line(&correction.quote, 400))));
+        for lesson in history.lessons(&project.id)?.into_iter().filter(needs_rule).take(MAX_COMPARED) {
+            lessons.push((project, as_advice(&lesson)));
         }
     }
     let mut ideas = Vec::new();
@@ -71,6 +92,10 @@ pub fn across_projects(history: &History, projects: &[Project]) -> Result<Vec<Id
     Ok(ideas)
 }
 
+fn as_advice(lesson: &Correction) -> Rule {
+    advice(&one_line(lesson.lesson.as_ref().unwrap_or(&lesson.quote), 400))
+}
+
 fn needs_rule(correction: &Correction) -> bool {
     correction.rule.is_none() && !matches!(correction.state, State::False | State::Abandoned)
 }
@@ -84,7 +109,7 @@ fn rule_for(correction: &Correction, sightings: &[Sighting], project: &Project, 
             return checked.rule;
         }
     }
-    let mut rule = advice(&one_line(&correction.quote, 400));
+    let mut rule = as_advice(correction);
     if let Some(skill) = corrected_skill(sightings, project, skills) {
         rule.spec.source = Some(Source { skill: Some(skill.name.clone()), ..Source::default() });
     }
@@ -120,14 +145,13 @@ fn only_corrected_file<'a>(sightings: &'a [Sighting], root: &Path) -> Option<&'a
 /// Rules for the feedback that can be checked, or that the user has given more than once.
 pub fn from_memory(history: &History, project: &Project, memories: &[StoredFact]) -> Result<Vec<Idea>> {
     let feedback: Vec<&StoredFact> = memories.iter().filter(|held| held.fact.kind == Kind::Feedback).collect();
-    let here = Filter { project: Some(&project.id), ..Filter::default() };
-    let corrections = if feedback.is_empty() { Vec::new() } else { history.corrections(&here)? };
+    let corrections = if feedback.is_empty() { Vec::new() } else { history.lessons(&project.id)? };
     let idea = |held: &&StoredFact| {
         // The first paragraph is the lesson. The rest gives reasons.
         let text = one_line(held.fact.text.split("\n\n").next()?.split("\n**").next()?, 400);
         let rule = read::instruction(&text, &project.root).swap_remove(0).rule;
         let alike = corrections.iter().filter(|correction| likeness(&correction.quote, &text) >= SAID_AGAIN_LIKENESS);
-        let times = held.times.max(alike.map(|correction| correction.recurrence).sum());
+        let times = held.times.max(alike.map(|correction| correction.conversations).sum());
         let reason = if !rule.is_advice() {
             "it can be checked".to_owned()
         } else if times > 1 {

@@ -7,13 +7,16 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 use twiceshy_core::correction::{Correction, Sighting, State};
 use twiceshy_core::terms::{jaccard, terms_of};
-use twiceshy_core::text::clip;
+use twiceshy_core::text::{clip, one_line};
 use twiceshy_core::{DAY, Millis};
 use twiceshy_language::Utterance;
 use twiceshy_rules::Rulebook;
 use twiceshy_store::Project;
 use twiceshy_store::history::{Filter, History};
 
+use crate::study::MAX_PLAIN_BYTES;
+
+const MAX_LESSON_CHARS: usize = 400;
 /// Two messages with this share of their words in common teach the same lesson.
 const SAME_LESSON_LIKENESS: f64 = 0.6;
 /// A message is compared with this many of the project's latest corrections.
@@ -44,6 +47,11 @@ impl<'a> CorrectionFiler<'a> {
     ///
     /// It is safe to repeat: a key that is already filed does not count as a recurrence.
     pub fn file(&mut self, filing: &Filing) -> Result<Correction> {
+        self.file_as(filing, true)
+    }
+
+    /// Like `file`. Unless `is_lesson`, only cue words suggest that it is one, and it alone never makes a repeat.
+    pub(crate) fn file_as(&mut self, filing: &Filing, is_lesson: bool) -> Result<Correction> {
         let history = self.history;
         let same_key = self.with_same_key(filing)?;
         let same_rule = self.with_same_rule(filing)?;
@@ -59,7 +67,10 @@ impl<'a> CorrectionFiler<'a> {
             (Some(_), _) => false,
         };
         let existing = match same_rule.or(same_key) {
-            None => self.with_similar_words(filing.project, &terms)?.filter(|similar| filing.fits(similar)),
+            None => self.with_similar_words(filing.project, &terms)?.filter(|similar| {
+                let may_be_paste = !is_lesson && filing.sighting.quote.len() > MAX_PLAIN_BYTES;
+                filing.fits(similar) && !(may_be_paste && similar.is_lesson())
+            }),
             found => found,
         };
         let is_first = existing.is_none();
@@ -74,9 +85,21 @@ impl<'a> CorrectionFiler<'a> {
         if let Some(category) = filing.category {
             correction.category = category.to_owned();
         }
-        correction.state = state_after(&correction, filing.sighting, is_new && !is_first);
+        if is_lesson && correction.lesson.is_none() {
+            correction.lesson = Some(one_line(quote, MAX_LESSON_CHARS));
+        }
+        let is_recurrence = is_new && !is_first;
+        correction.state = state_after(&correction, filing.sighting, is_recurrence && correction.rule.is_some());
         let id = history.save_correction(&correction)?;
         history.save_sighting(id, filing.key, filing.sighting)?;
+        if is_recurrence && correction.is_lesson() && correction.rule.is_none() {
+            let counted = history.correction(id)?;
+            if counted.is_repeat() {
+                correction.state = State::Recurring;
+                history.save_correction(&correction)?;
+            }
+            correction.conversations = counted.conversations;
+        }
         if is_first && let Some(known) = self.known.get_mut(filing.project) {
             known.push((id, terms));
         }
@@ -112,7 +135,8 @@ impl<'a> CorrectionFiler<'a> {
             // Sets of very different sizes cannot be alike, and their sizes are cheaper to compare.
             let has_similar_size = 2 * other.len() > terms.len() && 2 * terms.len() > other.len();
             if has_similar_size && jaccard(terms, other) >= SAME_LESSON_LIKENESS {
-                return self.history.correction(*id).map(Some);
+                // A correction may have been merged into another since the list was made.
+                return Ok(self.history.corrections(&Filter { id: Some(*id), ..Filter::default() })?.pop());
             }
         }
         Ok(None)

@@ -182,7 +182,7 @@ impl Trends {
                 }
                 remarks.push(remark);
             }
-            if remarks.len() > 1 && self.lessons.len() < LESSONS_KEPT {
+            if correction.is_repeat() && self.lessons.len() < LESSONS_KEPT {
                 self.lessons.push(remarks);
             }
         }

@@ -6,6 +6,7 @@
 pub mod adopt;
 mod answer;
 pub mod draft;
+pub mod history;
 pub mod narrow;
 mod object;
 mod queue;
@@ -30,8 +31,8 @@ pub use queue::prune_marks;
 pub use queue::{Job, MAX_TRIES, Mention, open, reopen, take_unmentioned};
 pub use topic::{JobKind, Subject};
 
-/// At most this many jobs are open for corrections from the history. The others become jobs as these close.
-const MAX_OPEN_FROM_HISTORY: usize = 20;
+/// At most this many jobs are open for corrections that no agent captured. The others become jobs as these close.
+const MAX_OPEN_FOR_CORRECTIONS: usize = 20;
 
 #[derive(Serialize)]
 pub struct Question {
@@ -51,16 +52,15 @@ impl Jobs<'_> {
     /// The open jobs, in the order in which to do them: what the user waits for, and then the latest corrections.
     pub fn list(&self) -> Result<Vec<Job>> {
         let book = Rulebook::load(self.project);
-        let mut jobs = self.current(&book)?;
-        let from_history = jobs.iter().filter(|job| matches!(job.subject, Subject::Draft(Words::Said { .. }))).count();
-        let waiting = self.history.unqueued(&self.project.id, MAX_OPEN_FROM_HISTORY.saturating_sub(from_history))?;
+        let jobs = self.current(&book)?;
+        let said = jobs.iter().filter(|job| matches!(job.subject, Subject::Draft(Words::Said { .. }))).count();
+        let waiting = self.history.unqueued(&self.project.id, MAX_OPEN_FOR_CORRECTIONS.saturating_sub(said))?;
         for &correction in &waiting {
             open(self.project, Subject::Draft(Words::Said { key: self.history.key_of(correction)? }), Mention::Never)?;
             self.history.mark_queued(correction)?;
         }
-        if !waiting.is_empty() {
-            jobs = self.current(&book)?;
-        }
+        let has_opened = history::open_next(self.history, self.project)? || !waiting.is_empty();
+        let mut jobs = if has_opened { self.current(&book)? } else { jobs };
         jobs.sort_by_cached_key(|job| job.subject.topic().order(&self.context(job, &book)));
         Ok(jobs)
     }

@@ -11,7 +11,7 @@ use twiceshy_store::history::History;
 use twiceshy_store::{Project, clock};
 
 use super::answer::Answered;
-use super::{draft, narrow};
+use super::{draft, history, narrow};
 
 const EXPIRES_AFTER: Millis = 30 * DAY;
 
@@ -53,6 +53,9 @@ kinds! {
 
     /// Turn lines of instruction files into rules.
     Adopt = "adopt", super::adopt::Batch;
+
+    /// Read past conversations for lessons that recur, and draft their rules.
+    History = "history", history::Step;
 
     /// Decide whether a rule's check is too wide.
     Narrow = "narrow", narrow::Stop;

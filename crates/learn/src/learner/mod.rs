@@ -1,6 +1,8 @@
 //! The pass that brings logs and transcripts into the history, and learns from the conversations that are new.
 
+mod folders;
 mod keeper;
+mod proposing;
 mod reader;
 
 use std::collections::{BTreeMap, HashMap};
@@ -8,23 +10,27 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, SyncSender};
 
 use anyhow::Result;
+use twiceshy_core::correction::Correction;
 use twiceshy_core::record::Record;
 use twiceshy_core::rule::Scope;
 use twiceshy_core::{DAY, Millis, Mode};
 use twiceshy_memory::facts::{self, Occasion};
 use twiceshy_rules::Rulebook;
 use twiceshy_rules::keep::{Authority, Fate, Kept, Terms};
-use twiceshy_store::history::{History, Session, SessionName, encode};
+use twiceshy_store::history::{Excerpt, History, Session, SessionName, encode};
+use twiceshy_store::log::Log;
 use twiceshy_store::{Project, clock};
 
 use self::keeper::Keeper;
+use self::proposing::Proposer;
 use self::reader::{ChangedFile, FilePart, FileParts, PreparedPassage, stamp_of};
 use crate::filing::{self, CorrectionFiler, Filing};
 use crate::proposals::{self, ProposalOrigin};
 use crate::study::{Message, Study, study};
 use crate::{coach, jobs};
 
-pub use reader::transcripts;
+pub use folders::{is_shared, transcripts_of};
+pub use reader::{may_be_transcript, transcripts};
 
 const READERS: usize = 2;
 /// A database transaction ends after this much input, because other writers wait for it and a kill loses its work.
@@ -39,6 +45,8 @@ pub struct Learner<'a> {
     pub here: &'a Project,
     /// Whether the prompts of an unattended run count as the user's own words.
     pub learns_unattended: bool,
+    /// Nothing is put in force, not even from a conversation that a hook has seen.
+    pub only_proposes: bool,
     pub mode: Mode,
 }
 
@@ -58,6 +66,8 @@ pub struct Report {
     pub proposals: usize,
     /// The projects that have new or longer conversations.
     pub projects: Vec<Project>,
+    /// What a model would get to read of those conversations, by session and revision.
+    pub excerpts: HashMap<(i64, i64), Vec<Excerpt>>,
 }
 
 #[derive(Default)]
@@ -66,6 +76,7 @@ struct Pass {
     /// Conversations that were studied while their records were at hand, by session.
     studies: HashMap<i64, Study>,
     keeper: Keeper,
+    proposer: Proposer,
 }
 
 impl Learner<'_> {
@@ -147,8 +158,12 @@ impl Learner<'_> {
         }
         pass.report.lines += part.lines;
         pass.report.broken_lines += part.broken_lines;
+        let mut origin = None;
         for mut passage in part.passages {
-            self.drop_copied_turns(path, &mut passage)?;
+            origin = self.drop_copied_turns(path, &mut passage)?.or(origin);
+            if let Some(origin) = &origin {
+                self.history.mark_fork(&passage.session_name, origin)?;
+            }
             if passage.records.is_empty() {
                 continue;
             }
@@ -165,13 +180,17 @@ impl Learner<'_> {
     }
 
     /// A forked conversation starts with a copy of another's turns. They are dropped, so that no lesson counts twice.
-    fn drop_copied_turns(&self, path: &Path, passage: &mut PreparedPassage) -> Result<()> {
+    /// Returns the conversation that they were copied from.
+    fn drop_copied_turns(&self, path: &Path, passage: &mut PreparedPassage) -> Result<Option<String>> {
         let count = passage.records.len();
         let mut original: Vec<Record> = Vec::with_capacity(count);
-        let mut is_original = true;
+        let (mut is_original, mut origin) = (true, None);
         for (record, turn_id) in passage.records.drain(..).zip(passage.turn_ids.drain(..)) {
             if let Some(turn_id) = turn_id {
                 is_original = self.history.claim_turn(&turn_id, path)?;
+                if !is_original && origin.is_none() {
+                    origin = self.history.owner_of_turn(&turn_id)?;
+                }
             }
             if is_original {
                 original.push(record);
@@ -182,7 +201,7 @@ impl Learner<'_> {
             passage.study = None;
         }
         passage.records = original;
-        Ok(())
+        Ok(origin)
     }
 
     /// A conversation counts as studied only once all that it holds is filed, so a kill loses nothing.
@@ -225,29 +244,43 @@ impl Learner<'_> {
         project: &Project,
         study: Study,
         filer: &mut CorrectionFiler,
-        Pass { report, keeper, .. }: &mut Pass,
+        Pass { report, keeper, proposer, .. }: &mut Pass,
     ) -> Result<()> {
         if self.mode == Mode::Apply && study.messages.iter().any(Message::is_candidate) {
             project.create()?;
         }
+        // An old conversation only proposes, also if the pass that read it was killed and this one takes it up.
+        let is_hooked = was_hooked(project, session);
+        let acts = is_hooked && !self.only_proposes;
         // Rules are made newest first, so that the later lesson wins. Corrections are then filed in the order of time.
         let mut newest_first = Vec::new();
         for mut message in study.messages.into_iter().rev() {
             let is_new = !message.is_candidate() || self.history.sighted(&message.key)?.is_empty();
-            if is_new {
+            if is_new && acts {
                 self.make_rules(session, project, &mut message, keeper, report)?;
+            } else if is_new {
+                proposer.find_rules(project, &mut message);
             }
             newest_first.push((message, is_new));
         }
         for (message, is_new) in newest_first.into_iter().rev() {
             if message.is_candidate() {
-                file_correction(filer, project, &message)?;
+                let correction = file_correction(filer, project, &message)?;
+                if is_new && (is_hooked || correction.recurrence == 1) {
+                    self.history.set_from_history(correction.id, !is_hooked)?;
+                }
+                if is_new && !acts {
+                    report.proposals += proposing::propose(self.history, project, &message, correction.id)?;
+                }
             }
             if is_new {
                 report.messages.push(message);
             }
         }
-        if self.mode == Mode::Apply {
+        if self.only_proposes {
+            report.excerpts.insert((session.id, session.revision), study.excerpts);
+        }
+        if acts && self.mode == Mode::Apply {
             for fact in &study.facts {
                 // A memory file that cannot be read must not hold up the lessons.
                 match facts::keep(project, fact, Occasion::Found) {
@@ -318,15 +351,20 @@ fn send_parts<'a>(
     }
 }
 
-/// Files the message once for each rule that was made from it, or once with no rule.
-fn file_correction(filer: &mut CorrectionFiler, project: &Project, message: &Message) -> Result<()> {
+/// Whether a hook has logged the conversation, which it does only while the user is in it.
+fn was_hooked(project: &Project, session: &Session) -> bool {
+    session.agent.parse().is_ok_and(|agent| Log::new(project, agent, &session.name).companion("jsonl").exists())
+}
+
+/// Files the message once for each rule that was made from it, or once with no rule. Returns the last correction.
+fn file_correction(filer: &mut CorrectionFiler, project: &Project, message: &Message) -> Result<Correction> {
     let filing =
         Filing { project: &project.id, key: &message.key, sighting: &message.sighting, rule: None, category: None };
-    if message.rule_ids.is_empty() {
-        filer.file(&filing)?;
-    }
-    for id in &message.rule_ids {
+    let Some((last, others)) = message.rule_ids.split_last() else {
+        return filer.file_as(&filing, message.is_plain_lesson);
+    };
+    for id in others {
         filer.file(&Filing { rule: Some(id), ..filing })?;
     }
-    Ok(())
+    filer.file(&Filing { rule: Some(last), ..filing })
 }

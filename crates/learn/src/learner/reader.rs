@@ -35,6 +35,19 @@ pub fn transcripts(path: &Path) -> Vec<PathBuf> {
     found
 }
 
+/// Whether a file that the user has named could be a transcript: a chat, a database, or lines of JSON.
+pub fn may_be_transcript(path: &Path) -> bool {
+    if transcript::is_transcript(path) || transcript::write_ahead_log(path).is_some() {
+        return true;
+    }
+    let mut start = Vec::new();
+    // If the file cannot be read, the reading reports why.
+    let Ok(_) = File::open(path).and_then(|file| file.take(4096).read_to_end(&mut start)) else { return true };
+    let start = String::from_utf8_lossy(&start);
+    let first = start.trim_start_matches('\u{feff}').trim_start().lines().next();
+    path.extension().is_none_or(|extension| extension != "md") && first.is_none_or(|line| line.starts_with("{\""))
+}
+
 /// A transcript that has changed since it was last read.
 pub(super) struct ChangedFile<'a> {
     pub path: &'a Path,

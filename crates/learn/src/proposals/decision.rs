@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 use twiceshy_core::change::ChangeReason;
-use twiceshy_core::correction::{Correction, Ruling, State};
+use twiceshy_core::correction::Ruling;
 use twiceshy_core::rule::{Rule, Scope, Spec};
 use twiceshy_core::text::one_line;
 use twiceshy_core::{Error, Mode};
@@ -60,8 +60,7 @@ fn add_rule(history: &History, project: &Project, proposal: &Proposal, rule: Rul
     history.rule_on(proposal.id, Ruling::Accepted)?;
     history.mark_reviewed(&kept.source.file)?;
     if let Some(id) = proposal.correction {
-        let rule = Some(kept.source.rule.id.clone());
-        history.save_correction(&Correction { rule, state: State::Corrected, ..history.correction(id)? })?;
+        history.tie_to_rule(id, &kept.source.rule.id)?;
     }
     Ok(kept.announcement())
 }

@@ -90,9 +90,7 @@ pub fn propose(
     let mut new: Vec<Idea> = Vec::new();
     for idea in ideas {
         let key = idea.key();
-        let was_proposed =
-            history.was_proposed(owner(project, idea.scope), &key)? || new.iter().any(|other| other.key() == key);
-        if was_proposed || idea.is_in(&book) {
+        if was_proposed(history, project, &idea)? || new.iter().any(|other| other.key() == key) || idea.is_in(&book) {
             continue;
         }
         if mode == Mode::Apply {
@@ -101,6 +99,10 @@ pub fn propose(
         new.push(idea);
     }
     Ok(new)
+}
+
+pub(crate) fn was_proposed(history: &History, project: &Project, idea: &Idea) -> Result<bool> {
+    history.was_proposed(owner(project, idea.scope), &idea.key())
 }
 
 /// Returns the proposal's number, or `None` if the user has already ruled on the same idea.

@@ -8,5 +8,5 @@ mod origin;
 pub use consent::{choices, consent};
 pub use decision::{accept, decide, reject, rule_of};
 pub use idea::{Idea, propose};
-pub(crate) use idea::{check_digest, propose_change, propose_one};
+pub(crate) use idea::{check_digest, propose_change, propose_one, was_proposed};
 pub use origin::ProposalOrigin;

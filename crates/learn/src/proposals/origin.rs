@@ -16,6 +16,8 @@ pub enum ProposalOrigin {
     Failure,
     /// A stop that the user marked as wrong.
     FalseBlock,
+    /// A lesson that `learn` found in past conversations.
+    History,
     /// Feedback that is remembered as a fact.
     Memory,
     /// The answer to a `narrow` job.
@@ -41,6 +43,7 @@ impl ProposalOrigin {
             Self::Coach => "coach",
             Self::Failure => "failure",
             Self::FalseBlock => "false block",
+            Self::History => "history",
             Self::Memory => "memory",
             Self::Narrow => "narrow",
             Self::Pattern => "pattern",

@@ -1,5 +1,6 @@
 //! Reads one whole conversation for what can be learned from it. Nothing here writes.
 
+pub(crate) mod excerpts;
 pub(crate) mod fixes;
 mod outcomes;
 pub(crate) mod procedures;
@@ -15,7 +16,7 @@ use twiceshy_core::record::{Entry, Lesson, Record, Status};
 use twiceshy_core::score::Tally;
 use twiceshy_language::Utterance;
 use twiceshy_memory::facts;
-use twiceshy_store::history::{Fix, Judged, Procedure, Session, Touch};
+use twiceshy_store::history::{Excerpt, Fix, Judged, Procedure, Session, Touch};
 
 use self::turns::{TypedMessage, is_action, successful_actions, typed_messages};
 use crate::detect::{self, THRESHOLD};
@@ -25,6 +26,8 @@ use crate::read::{self, ParsedMessage, ParsedRule};
 const STRENGTH_WITH_RULE: f32 = 4.0 * THRESHOLD;
 /// The hook's record of a lesson is looked for up to this many records past the next message.
 const RECORDS_PAST_TURN: usize = 50;
+/// A longer message may be a paste.
+pub(crate) const MAX_PLAIN_BYTES: usize = 240;
 
 /// A message that a person typed.
 pub struct Message {
@@ -38,6 +41,8 @@ pub struct Message {
     pub rule_ids: Vec<String>,
     /// It was typed into a permission dialog, so no hook could nudge the agent.
     pub is_in_dialog: bool,
+    /// It is short, and says in so many words that it is for later too. No model is needed to call it a lesson.
+    pub is_plain_lesson: bool,
 }
 
 impl Message {
@@ -49,6 +54,7 @@ impl Message {
 #[derive(Default)]
 pub(crate) struct Study {
     pub messages: Vec<Message>,
+    pub excerpts: Vec<Excerpt>,
     pub fixes: Vec<Fix>,
     pub facts: Vec<Fact>,
     pub tally: Tally,
@@ -62,6 +68,7 @@ pub(crate) fn study(session: &Session, records: &[Record]) -> Study {
     let messages = typed_messages(session, records);
     let utterances: Vec<Utterance> = messages.iter().map(|typed| Utterance::opening(typed.text)).collect();
     let mut study = Study {
+        excerpts: excerpts::of(session, &messages),
         fixes: fixes::find(records),
         outcomes: outcomes::find(records),
         touches: touches::find(session.id, records),
@@ -125,7 +132,18 @@ fn assess(
     let mut rule_ids: Vec<String> = lessons.iter().filter_map(|lesson| lesson.rule.clone()).collect();
     rule_ids.dedup();
     let is_in_dialog = is_in_dialog(typed);
-    Message { key: typed.key.clone(), strength, sighting, parsed_rules: parsed.standing, rule_ids, is_in_dialog }
+    let is_plain_lesson = strength >= THRESHOLD
+        && typed.text.len() <= MAX_PLAIN_BYTES
+        && (!parsed.standing.is_empty() || words.is_lasting() && words.directs());
+    Message {
+        is_plain_lesson,
+        key: typed.key.clone(),
+        strength,
+        sighting,
+        parsed_rules: parsed.standing,
+        rule_ids,
+        is_in_dialog,
+    }
 }
 
 /// The lessons that the hook recorded for a message.

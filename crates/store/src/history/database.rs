@@ -100,6 +100,12 @@ impl History {
         Ok(self.db.query_row("SELECT count(*) FROM model_calls WHERE at > ?", [at], |row| row.get(0))?)
     }
 
+    /// Runs `work`, and then takes back all that it wrote.
+    pub fn on_trial<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let _rolled_back = self.db.unchecked_transaction()?;
+        work()
+    }
+
     /// Runs `work` in one transaction: after a kill, all of it happened or none. Calls may nest.
     pub fn atomically<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         if !self.db.is_autocommit() {

@@ -52,9 +52,7 @@ impl History {
 
     fn repeat(&self, correction: Correction) -> Result<Repeat> {
         let Correction { id, lesson, quote, conversations, rule, .. } = correction;
-        let sql = "SELECT max(id) FROM proposals WHERE correction = ? AND ruling = 'pending'";
-        let proposal = self.db.prepare_cached(sql)?.query_row([id], |row| row.get(0))?;
-        let (lesson, quotes) = (lesson.unwrap_or(quote), self.quotes(id)?);
+        let (lesson, quotes, proposal) = (lesson.unwrap_or(quote), self.quotes(id)?, self.proposal_for(id)?);
         Ok(Repeat { correction: id, lesson, conversations, quotes, rule, proposal })
     }
 
@@ -96,6 +94,21 @@ impl History {
         Ok(())
     }
 
+    /// Files a lesson under its twin, which takes over its rule. Two that have different rules stay apart.
+    pub fn merge_lessons(&self, twin: &Correction, into: i64) -> Result<()> {
+        let kept = self.correction(into)?;
+        if twin.id == into || twin.rule.is_some() && kept.rule.is_some() && twin.rule != kept.rule {
+            return Ok(());
+        }
+        if kept.rule.is_some() || self.proposal_for(into)?.is_some() {
+            self.withdraw_all_proposals(twin.id)?;
+        }
+        self.merge_corrections(twin.id, into)?;
+        let Some(rule) = &twin.rule else { return Ok(()) };
+        self.withdraw_all_proposals(into)?;
+        self.tie_to_rule(into, rule)
+    }
+
     /// Records that `rule` holds the correction. A rule has one correction, so an earlier one of it joins this one.
     pub fn tie_to_rule(&self, id: i64, rule: &str) -> Result<()> {
         self.atomically(|| {
@@ -110,10 +123,14 @@ impl History {
         })
     }
 
-    /// The repeats that a model has found, and for which it is still to draft a rule. The most repeated first.
+    /// The repeats that a model has found, which have no rule and whose rule the user has not rejected. The most
+    /// repeated first.
     pub fn lessons_to_draft(&self, project: &str, turn: Turn) -> Result<Vec<Correction>> {
         let mut query = self.db.prepare_cached(
-            "SELECT id FROM corrections WHERE project = ? AND name IS NOT NULL AND drafting = ? AND rule IS NULL",
+            "SELECT id FROM corrections c WHERE project = ? AND name IS NOT NULL AND drafting = ? AND rule IS NULL
+               AND (SELECT count(*) FROM sightings WHERE correction = c.id) > 1
+               AND id NOT IN (SELECT correction FROM proposals WHERE correction IS NOT NULL AND ruling = 'rejected'
+                                AND key NOT LIKE 'withdrawn %')",
         )?;
         let ids: Vec<i64> = query.query_map([project, turn.as_str()], |row| row.get(0))?.collect::<Result<_, _>>()?;
         let mut lessons: Vec<Correction> = ids.into_iter().map(|id| self.correction(id)).collect::<Result<_>>()?;

@@ -85,6 +85,23 @@ impl History {
         Ok(self.db.execute(sql, params![correction, origin, name]).map(drop)?)
     }
 
+    /// Takes back whatever is proposed for a lesson, because a better rule for it has come.
+    pub fn withdraw_all_proposals(&self, correction: i64) -> Result<()> {
+        let sql = "UPDATE proposals SET ruling = 'rejected', key = 'withdrawn ' || id
+                   WHERE correction = ? AND ruling = 'pending' AND origin IN ('history', 'coach')";
+        Ok(self.db.execute(sql, [correction]).map(drop)?)
+    }
+
+    /// The latest proposal for a correction that still waits.
+    pub fn proposal_for(&self, correction: i64) -> Result<Option<i64>> {
+        let sql = "SELECT max(id) FROM proposals WHERE correction = ? AND ruling = 'pending'";
+        Ok(self.db.prepare_cached(sql)?.query_row([correction], |row| row.get(0))?)
+    }
+
+    pub fn set_evidence(&self, id: i64, why: &str) -> Result<()> {
+        Ok(self.db.execute("UPDATE proposals SET why = ? WHERE id = ?", params![redact(why), id]).map(drop)?)
+    }
+
     /// Oldest first. A global proposal shows in every project.
     pub fn proposals(&self, project: &str, ruling: Ruling) -> Result<Vec<Proposal>> {
         let mut query =

@@ -1,0 +1,244 @@
+//! The job that has a model draft rules for a few repeated lessons. Each rule that passes the proof is proposed.
+
+use anyhow::{Context as _, Result, anyhow};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use twiceshy_core::correction::{Correction, State};
+use twiceshy_core::rule::{Example, Scope};
+use twiceshy_core::text::{clip, count, one_line, tokens};
+use twiceshy_rules::draft::{self, GUIDE};
+use twiceshy_rules::keep::is_twin;
+use twiceshy_rules::naming::slug;
+use twiceshy_store::Project;
+use twiceshy_store::history::{History, Turn};
+
+use super::proving::{self, Proved};
+use super::{ORDER, room};
+use crate::coach;
+use crate::jobs::answer::{Answered, flag_or_true};
+use crate::jobs::topic::{Context, Topic, Urgency};
+use crate::proposals::{self, Idea, ProposalOrigin};
+use crate::said::Said;
+
+const PROMPT: &str = include_str!("../../../prompts/history-rules.md");
+pub(super) const MAX_LESSONS: usize = 8;
+const MAX_LESSON_INPUT_BYTES: usize = 950;
+/// A draft rests on this many of the times that the lesson was said.
+const MAX_OCCASIONS: usize = 3;
+const MAX_QUOTE_BYTES: usize = 240;
+const MAX_ACTION_BYTES: usize = 70;
+const MAX_RULE_CHARS: usize = 100;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Drafts {
+    /// The names of the lessons.
+    names: Vec<String>,
+    /// Those whose last draft failed.
+    again: Option<Vec<String>>,
+}
+
+/// What came of one lesson.
+enum Outcome {
+    Proposed(i64),
+    /// It was tied to a rule, merged or dropped, or the user has ruled on the same rule before.
+    Settled,
+    Failed(String),
+}
+
+pub(super) fn tokens_for(lessons: usize) -> usize {
+    let frame = tokens(PROMPT) + tokens(GUIDE) + 800;
+    lessons.div_ceil(MAX_LESSONS) * frame + lessons * MAX_LESSON_INPUT_BYTES / 4
+}
+
+impl Drafts {
+    pub(super) fn of(repeats: &[Correction]) -> Option<Self> {
+        let names: Vec<String> = repeats.iter().filter_map(|lesson| lesson.name.clone()).take(MAX_LESSONS).collect();
+        (!names.is_empty()).then_some(Self { names, again: None })
+    }
+
+    pub(super) fn mark_asked(&self, history: &History, project: &Project) -> Result<()> {
+        self.lessons(history, project)?.iter().try_for_each(|lesson| history.set_drafting(lesson.id, Turn::Asked))
+    }
+
+    /// The lessons that still need a rule.
+    fn lessons(&self, history: &History, project: &Project) -> Result<Vec<Correction>> {
+        let mut lessons = history.lessons_to_draft(&project.id, Turn::Asked)?;
+        lessons.extend(history.lessons_to_draft(&project.id, Turn::Waiting)?);
+        lessons.retain(|lesson| lesson.name.as_ref().is_some_and(|name| self.names.contains(name)));
+        Ok(lessons)
+    }
+}
+
+impl Topic for Drafts {
+    fn cause(&self) -> String {
+        format!("draft {}", self.names.join(" "))
+    }
+
+    fn is_current(&self, context: &Context) -> Result<bool> {
+        Ok(!self.lessons(context.history, context.project)?.is_empty())
+    }
+
+    fn order(&self, _: &Context) -> (Urgency, i64) {
+        ORDER
+    }
+
+    fn summary(&self, _: &Context) -> Result<String> {
+        Ok(format!("Draft rules for {}", self.again.as_ref().unwrap_or(&self.names).join(", ")))
+    }
+
+    fn instructions(&self) -> String {
+        [PROMPT, GUIDE].concat()
+    }
+
+    fn input(&self, context: &Context) -> Result<Value> {
+        let lessons = self.lessons(context.history, context.project)?;
+        let described: Vec<Value> = lessons.iter().map(|lesson| describe(context, lesson)).collect::<Result<_>>()?;
+        let mut input = json!({ "lessons": described, "rules": [], "drafted": [] });
+        let (topics, mut room) = (input["lessons"].to_string(), room::left(self, &input, self.again.is_some()));
+        let line = |name: &str, text: &str| format!("{name}: {}", one_line(text, MAX_RULE_CHARS));
+
+        let mut drafted = context.history.lessons_to_draft(&context.project.id, Turn::Done)?;
+        drafted.retain(|other| lessons.iter().all(|lesson| lesson.id != other.id));
+        let drafted = drafted.iter().filter_map(|other| Some(line(other.name.as_ref()?, other.lesson.as_ref()?)));
+        let mut third = room / 3;
+        room -= third;
+        input["drafted"] = room::fill(room::closest_first(drafted.collect(), &topics), &mut third).into();
+
+        let rules = context.book.in_force().map(|source| line(&source.rule.id, &source.rule.text));
+        input["rules"] = room::fill(room::closest_first(rules.collect(), &topics), &mut (room + third)).into();
+        Ok(input)
+    }
+
+    fn schema(&self) -> Value {
+        let text = json!({ "type": "string" });
+        let mut properties =
+            json!({ "name": text, "covered_by": text, "same_as": text, "lasting": { "type": "boolean" } });
+        for (key, outline) in draft::outline() {
+            if ["lesson", "match", "examples", "instead", "paths", "before", "after", "situations"].contains(&&*key) {
+                properties[key] = json!({ "type": outline["type"] });
+            }
+        }
+        let rules = json!({ "type": "array", "items": { "type": "object", "properties": properties } });
+        json!({ "type": "object", "properties": { "rules": rules }, "required": ["rules"] })
+    }
+
+    fn answer(&mut self, context: &Context, answer: &Value) -> Result<Answered> {
+        let Some(items) = answer["rules"].as_array() else {
+            return Ok(Answered::failed(vec!["`rules` has to be a list, with one item for each lesson".into()]));
+        };
+        let item_for = |name: &str| items.iter().find(|item| item["name"].as_str().map(slug).as_deref() == Some(name));
+        let mut names: Vec<String> =
+            self.lessons(context.history, context.project)?.into_iter().filter_map(|lesson| lesson.name).collect();
+        // Twins are merged first, so that a draft is proved with the words of both.
+        names.sort_by_key(|name| !item_for(name).is_some_and(|item| item["same_as"].is_string()));
+        let (mut proposed, mut failures, mut again) = (Vec::new(), Vec::new(), Vec::new());
+        for name in names {
+            let Some(lesson) = context.history.lesson_named(&context.project.id, &name)? else { continue };
+            match settle(context, &lesson, item_for(&name))? {
+                Outcome::Proposed(number) => proposed.push(number),
+                Outcome::Settled => {}
+                Outcome::Failed(failure) => {
+                    failures.push(format!("{name}: {failure}"));
+                    again.push(name);
+                    continue;
+                }
+            }
+            context.history.set_drafting(lesson.id, Turn::Done)?;
+        }
+        self.again = Some(again);
+        let result = format!("Made {}, for the user to review.", count(proposed.len(), "proposal"));
+        let (done, failures) = (failures.is_empty(), room::brief(&failures));
+        Ok(Answered { done, failures, result, proposal: proposed.first().copied(), ..Answered::default() })
+    }
+}
+
+/// The latest times that the lesson was said, each in another conversation, and with its quote as the `words`.
+fn occasions(context: &Context, lesson: &Correction) -> Result<Vec<Said>> {
+    let mut quotes = context.history.quotes(lesson.id)?;
+    quotes.dedup_by(|a, b| a.conversation == b.conversation);
+    let with_actions = |quote: twiceshy_store::history::Quote| {
+        let mut said = Said::filed_under(context.history, context.project, &quote.key)?;
+        said.words = quote.text;
+        Ok(said)
+    };
+    coach::varied_first(quotes).into_iter().take(MAX_OCCASIONS).map(with_actions).collect()
+}
+
+fn describe(context: &Context, lesson: &Correction) -> Result<Value> {
+    let brief = |actions: &[Example]| {
+        let summary = |action: &Example| match action {
+            Example { command: Some(command), .. } => Some(one_line(command, MAX_ACTION_BYTES)),
+            Example { path: Some(path), .. } => Some(format!("edit {path}")),
+            _ => None,
+        };
+        let mut summaries: Vec<String> = actions.iter().filter_map(summary).collect();
+        summaries.dedup();
+        summaries.iter().take(2).map(|summary| clip(summary, MAX_ACTION_BYTES)).collect::<Vec<_>>().join(" ;; ")
+    };
+    let mut said = Vec::new();
+    for occasion in occasions(context, lesson)? {
+        let (words, before, after) = (&occasion.words, brief(&occasion.before), brief(&occasion.accepted));
+        said.push(format!("{} [before: {before}] [after: {after}]", clip(words, MAX_QUOTE_BYTES)));
+    }
+    let text = lesson.lesson.as_deref().unwrap_or_default();
+    let said = room::fill(said, &mut MAX_LESSON_INPUT_BYTES.saturating_sub(text.len()).max(2 * MAX_QUOTE_BYTES));
+    Ok(json!({ "name": lesson.name, "lesson": text, "conversations": lesson.conversations, "said": said }))
+}
+
+fn settle(context: &Context, lesson: &Correction, item: Option<&Value>) -> Result<Outcome> {
+    let &Context { history, project, book, .. } = context;
+    let failed = |error: anyhow::Error| Ok(Outcome::Failed(format!("{error:#}")));
+    let Some(item) = item else { return failed(anyhow!("the answer has no item with this `name`")) };
+    if let Some(id) = item["covered_by"].as_str() {
+        let Some(listed) = book.get(id).filter(|listed| listed.in_force()) else {
+            return failed(anyhow!("`rules` has no `{}`", one_line(id, 60)));
+        };
+        return tie(history, lesson, &listed.source.rule.id);
+    }
+    if let Some(name) = item["same_as"].as_str() {
+        let twin = history.lesson_named(&project.id, &slug(name))?;
+        let Some(twin) = twin.filter(|twin| twin.id != lesson.id && twin.is_lesson()) else {
+            return failed(anyhow!("there is no other lesson `{}`", one_line(name, 60)));
+        };
+        history.atomically(|| history.merge_lessons(lesson, twin.id))?;
+        return update_evidence(history, &history.correction(twin.id)?).map(|()| Outcome::Settled);
+    }
+    match flag_or_true(item, "lasting") {
+        Ok(true) => {}
+        Ok(false) => {
+            return history
+                .save_correction(&Correction { state: State::False, ..lesson.clone() })
+                .map(|_| Outcome::Settled);
+        }
+        Err(error) => return failed(error),
+    }
+    let Proved { rule, notes } = match proving::prove(context, lesson, item, &occasions(context, lesson)?)? {
+        Ok(proved) => proved,
+        Err(failure) => return Ok(Outcome::Failed(failure)),
+    };
+    if let Some(source) = book.in_force().find(|source| is_twin(&rule, &source.rule)) {
+        return tie(history, lesson, &source.rule.id);
+    }
+    history.atomically(|| {
+        let why = format!("{}\n{}", coach::evidence(history, lesson)?, notes.join(" ")).trim_end().to_owned();
+        history.save_correction(&Correction { lesson: Some(rule.text.clone()), ..lesson.clone() })?;
+        history.withdraw_all_proposals(lesson.id)?;
+        history.set_drafting(lesson.id, Turn::Done)?;
+        let idea = Idea { rule, why, scope: Scope::Private, correction: Some(lesson.id) };
+        let number = proposals::propose_one(history, project, ProposalOrigin::History, &idea)?;
+        Ok(number.map_or(Outcome::Settled, Outcome::Proposed))
+    })
+}
+
+fn tie(history: &History, lesson: &Correction, rule: &str) -> Result<Outcome> {
+    history.withdraw_all_proposals(lesson.id)?;
+    history.tie_to_rule(lesson.id, rule).context("cannot tie the lesson to its rule").map(|()| Outcome::Settled)
+}
+
+/// A proposal's first line has the count and the quotes, which change as more of the history is read.
+pub(super) fn update_evidence(history: &History, lesson: &Correction) -> Result<()> {
+    let Some(number) = history.proposal_for(lesson.id)?.filter(|_| lesson.is_repeat()) else { return Ok(()) };
+    let why = history.proposal(number)?.why;
+    let notes = why.find('\n').map_or("", |end| &why[end..]);
+    history.set_evidence(number, &(coach::evidence(history, lesson)? + notes))
+}
