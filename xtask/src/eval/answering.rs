@@ -22,7 +22,7 @@ const SCRIPT: &str = include_str!("../../data/job.sh");
 /// An evaluation's name, and the function that opens its jobs. That is given the folder of the public data.
 type Part = (&'static str, fn(&Path, &Stage) -> Result<()>);
 
-const PARTS: &[Part] = &[("lines", super::lines::stage)];
+const PARTS: &[Part] = &[("lines", super::lines::stage), ("histories", super::histories::stage)];
 
 pub(super) struct Stage {
     part: &'static str,
@@ -75,6 +75,8 @@ pub(super) struct Replayed {
     pub open: usize,
     /// The size of the questions, with one question for each answered job.
     pub question_bytes: usize,
+    /// All that `job next --json` printed, with one question for each try.
+    pub printed_bytes: usize,
 }
 
 /// Gives each open job its recorded answers, and then the jobs that those have opened.
@@ -91,6 +93,7 @@ pub(super) fn replay(part: &str, repository: &str, sandbox: &Sandbox) -> Result<
         played.insert(id.to_owned());
         replayed.question_bytes += sandbox.json(&["job", "next", id, "--json"])?.to_string().len();
         for answer in fs::read_to_string(file(id))?.lines() {
+            replayed.printed_bytes += sandbox.twiceshy(&["job", "next", id, "--json"]).map_or(0, |job| job.len());
             output(sandbox.command(tools::binary()).args(["job", "answer", id, "--json"]), answer)?;
         }
     }

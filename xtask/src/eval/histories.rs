@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::Value;
-use twiceshy_core::text::one_line;
 
 use super::answering::{self, ANSWERS, Stage};
 use super::data::read_rows;
@@ -17,6 +16,8 @@ use crate::targets::Targets;
 /// Names the folder that has `NAME/repo` and `NAME/chats` for each repository `OWNER/NAME`.
 const HISTORIES: &str = "TWICESHY_EVAL_HISTORIES";
 const MAX_TOKENS: usize = 150_000;
+/// That is about right for Chinese, and counts too many tokens for English.
+const BYTES_PER_TOKEN: usize = 3;
 const SHOWN: usize = 10;
 
 #[derive(Deserialize)]
@@ -57,13 +58,18 @@ pub(super) fn run(data: &Path, targets: &mut Targets) -> Result<()> {
         let estimate = history.learn_in(&sandbox)?["cost"]["tokens"].take();
         check_without_model(&sandbox, targets)?;
         if answering::answers().is_none() {
-            println!("         Its jobs are estimated at {estimate} tokens. Set {ANSWERS} to replay a model's answers.");
+            println!(
+                "         Its jobs are estimated at {estimate} tokens. Set {ANSWERS} to replay a model's answers."
+            );
             continue;
         }
         let replayed = answering::replay("histories", &history.repository, &sandbox)?;
-        let tokens = replayed.question_tokens;
+        let tokens = replayed.printed_bytes / BYTES_PER_TOKEN;
         targets.check(replayed.open == 0, format!("{} jobs answered, {} open", replayed.answered, replayed.open));
-        targets.check(tokens <= MAX_TOKENS, format!("{tokens} tokens of input (target {MAX_TOKENS}), estimated {estimate}"));
+        targets.check(
+            tokens <= MAX_TOKENS,
+            format!("{tokens} tokens of input (target {MAX_TOKENS}), estimated {estimate}"),
+        );
         targets.check(rules_in_force(&sandbox)? == 0, "nothing is in force after the jobs".to_owned());
         found += history.score(items(&sandbox.json(&["audit", "--json"])?["repeats"]))?;
         all += history.lessons.len();
@@ -111,8 +117,12 @@ fn quotes(repeat: &Value) -> impl Iterator<Item = &str> {
 fn show(repeats: &[Value]) {
     for (number, repeat) in (1..).zip(repeats.iter().take(SHOWN)) {
         println!("         {number}. {} ({} conversations)", repeat["lesson"], repeat["conversations"]);
-        quotes(repeat).take(3).for_each(|quote| println!("              {}", one_line(quote, 140)));
+        quotes(repeat).take(3).for_each(|quote| println!("              {}", in_brief(quote)));
     }
+}
+
+fn in_brief(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() { ' ' } else { c }).take(140).collect()
 }
 
 fn reduced(text: &str) -> String {
@@ -139,9 +149,14 @@ impl History {
             })
         };
         let (found, missed): (Vec<&Lesson>, Vec<&Lesson>) = self.lessons.iter().partition(is_found);
-        println!("         {} of {} lessons found, among {} repeats. The first:", found.len(), self.lessons.len(), repeats.len());
+        println!(
+            "         {} of {} lessons found, among {} repeats. The first:",
+            found.len(),
+            self.lessons.len(),
+            repeats.len()
+        );
         show(repeats);
-        missed.iter().for_each(|lesson| println!("         Missed: {}", one_line(&lesson.lesson, 140)));
+        missed.iter().for_each(|lesson| println!("         Missed: {}", in_brief(&lesson.lesson)));
         Ok(found.len())
     }
 

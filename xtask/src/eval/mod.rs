@@ -7,6 +7,7 @@ mod data;
 mod directives;
 mod drafts;
 mod episodes;
+mod histories;
 mod lines;
 mod messages;
 mod moments;
@@ -39,6 +40,7 @@ const PARTS: &[Part] = &[
     ("written", |data, targets| written::run(&data.join(".."), targets)),
     ("episodes", episodes::run),
     ("transcripts", messages::transcripts),
+    ("histories", histories::run),
     ("recall", recall::run),
     ("moments", moments::run),
 ];
