@@ -48,19 +48,30 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
             report.show(&skills, || list(&skills))
         }
         Command::Show { name, report } => {
-            let Skill { name, state, body, .. } = app.skill(&name)?;
-            report
-                .show(json!({ "name": name, "state": state, "text": body }), || say!("{}", ui::plain(body.trim_end())))
+            let Skill { name, state, body, merges_into, .. } = app.skill(&name)?;
+            report.show(json!({ "name": name, "state": state, "text": body, "merges_into": merges_into }), || {
+                say!("{}", ui::plain(body.trim_end()));
+                if let Some(twin) = &merges_into {
+                    ui::note(&ui::plain(format!("Accepting this adds it to the end of the skill {twin}.")));
+                }
+            })
         }
         Command::Create { name, changing } => {
-            let skill = app.create_skill(name.as_deref(), changing.mode())?;
-            let words = format!("{}\nTo install it: twiceshy skill accept {}", skill.body, skill.name);
+            let (skill, job) = app.create_skill(name.as_deref(), changing.mode())?;
+            let mut words = format!("{}\nTo install it: twiceshy skill accept {}", skill.body, skill.name);
+            words.extend(
+                job.map(|id| format!("\nTo have it written better first, tell your agent: \"do twiceshy job {id}\"")),
+            );
             changing.show(&skill, || say!("{}", ui::plain(words)))
         }
         Command::Accept(Choice { name, changing }) => {
             let skill = app.install_skill(&name, None, changing.mode())?;
             let folders: Vec<String> = app.skills_folders().iter().map(|folder| folder.display().to_string()).collect();
-            changing.show(skill, || say!("{}", ui::plain(format!("{name} is installed in {}.", folders.join(" and ")))))
+            let words = match skill.merges_into.as_ref().unwrap_or(&skill.name) {
+                twin if *twin != name => format!("{name} is added to the skill {twin}."),
+                _ => format!("{name} is installed in {}.", folders.join(" and ")),
+            };
+            changing.show(skill, || say!("{}", ui::plain(words)))
         }
         Command::Remove(Choice { name, changing }) => {
             let words = format!("{name} is archived. Undo: twiceshy skill accept {name}");

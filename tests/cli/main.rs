@@ -39,6 +39,7 @@ mod rules;
 mod scratch;
 mod server;
 mod simulation;
+mod skills;
 mod surface;
 mod talking;
 mod team;

@@ -1,7 +1,7 @@
 //! Skills that are made from work that succeeded.
 
 use twiceshy_core::{Error, Mode};
-use twiceshy_learn::skills;
+use twiceshy_learn::{jobs, skills};
 use twiceshy_store::history::Skill;
 
 use crate::{App, Result};
@@ -16,7 +16,8 @@ impl App {
     }
 
     /// Drafts a skill from the project's latest task that ended well. With no name, one with the same steps is reused.
-    pub fn create_skill(&self, name: Option<&str>, mode: Mode) -> Result<Skill> {
+    /// Also returns the id of the job in which a model may write the draft better.
+    pub fn create_skill(&self, name: Option<&str>, mode: Mode) -> Result<(Skill, Option<String>)> {
         let (history, project) = (self.history()?, &self.project);
         let times = history.procedures(&project.id, 1, 1)?.pop().ok_or_else(|| {
             Error::not_found(
@@ -28,10 +29,12 @@ impl App {
             Some(twin) if name.is_none() => twin,
             _ => skills::draft(history, project, &times, name)?,
         };
-        if mode == Mode::Apply {
-            history.save_skill(&skill)?;
+        if mode.is_dry_run() {
+            return Ok((skill, None));
         }
-        Ok(skill)
+        history.save_skill(&skill)?;
+        let job = jobs::skill::open_for_draft(project, &skill, times)?;
+        Ok((skill, job))
     }
 
     /// Puts the skill where the user's agents look, with the `edited` text if there is one.

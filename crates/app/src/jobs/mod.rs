@@ -45,6 +45,8 @@ impl App {
     }
 
     fn jobs(&self) -> Result<Jobs<'_>> {
-        Ok(Jobs { history: self.history()?, project: &self.project })
+        let history = self.history()?;
+        twiceshy_learn::jobs::skill::offer_for_poor_names(history, &self.project)?;
+        Ok(Jobs { history, project: &self.project })
     }
 }

@@ -10,6 +10,7 @@ pub mod history;
 pub mod narrow;
 mod object;
 mod queue;
+pub mod skill;
 mod topic;
 
 use anyhow::{Result, bail};

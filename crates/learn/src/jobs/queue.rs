@@ -118,6 +118,12 @@ pub(super) fn all(project: &Project) -> Result<Vec<Job>> {
     ids.filter_map(|id| get(project, id).transpose()).collect()
 }
 
+/// It goes by the files' names, and reads none of them.
+pub(super) fn count_open(project: &Project, kind: JobKind) -> usize {
+    let (files, prefix) = (files::entries(&project.path(InProject::OpenJobs)), format!("{kind}-"));
+    files.iter().filter_map(|file| file.file_name()?.to_str()).filter(|name| name.starts_with(&prefix)).count()
+}
+
 /// Held while a job is answered, so that two answers to it make one rule.
 pub(super) fn lock(project: &Project) -> Result<fs::File> {
     project.create_folder(InProject::Jobs)?;

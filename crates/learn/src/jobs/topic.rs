@@ -11,7 +11,7 @@ use twiceshy_store::history::History;
 use twiceshy_store::{Project, clock};
 
 use super::answer::Answered;
-use super::{draft, history, narrow};
+use super::{draft, history, narrow, skill};
 
 const EXPIRES_AFTER: Millis = 30 * DAY;
 
@@ -59,6 +59,9 @@ kinds! {
 
     /// Decide whether a rule's check is too wide.
     Narrow = "narrow", narrow::Stop;
+
+    /// Name and write a skill from work that recurs.
+    Skill = "skill", skill::Work;
 }
 
 /// One job's circumstances.
@@ -86,6 +89,8 @@ pub(crate) enum Urgency {
     /// The user asked for it with a command.
     Requested,
     Background,
+    /// It is worth doing only when nothing else is open.
+    Idle,
 }
 
 pub(crate) trait Topic {

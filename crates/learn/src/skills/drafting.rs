@@ -1,48 +1,55 @@
 //! Writes the text of a SKILL.md from the times that a procedure was carried out.
 
-use anyhow::{Result, ensure};
-use twiceshy_core::Error;
+use anyhow::Result;
 use twiceshy_core::correction::SkillState;
-use twiceshy_core::text::{digest, listed};
-use twiceshy_rules::naming::{advice, slug};
+use twiceshy_core::text::listed;
 use twiceshy_store::history::{History, Procedure, Skill, Step};
 use twiceshy_store::{Project, clock};
 
+use super::naming;
 use crate::study::procedures::words;
 
 /// Tells a skill that twiceshy wrote from one that the user did.
 pub(super) const MARK: &str = "<!-- Written by twiceshy from work that succeeded. -->";
 pub(super) const STEPS_HEADING: &str = "\n## Steps\n\n";
 /// A command with one of these among its first words can verify the work.
-const VERIFYING_WORDS: &str = include_str!("verifying-words.txt");
+const VERIFYING_WORDS: &str = include_str!("words/verifying.txt");
 
 /// `times` are the times that one procedure was carried out. What differs between them becomes a variable.
 pub fn draft(history: &History, project: &Project, times: &[Procedure], name: Option<&str>) -> Result<Skill> {
     let task = without_version(&times[0].request);
-    let name = match name {
-        Some(name) => slug(name),
-        None => slug(&advice(&task.replace("<version>", "")).id),
-    };
-    ensure!(!name.is_empty(), Error::invalid("a skill's name needs letters or digits"));
-    let shape = times[0].shape.clone();
-    let is_taken = history.skills()?.iter().any(|skill| skill.name == name);
-    let name = if is_taken { format!("{name}-{}", &digest(&format!("{} {shape}", project.id))[..4]) } else { name };
-    // A JSON string is also a quoted YAML string.
-    let description = serde_json::json!(format!(
+    let is_named = name.is_some();
+    let name = naming::unused(history, &name.map_or_else(|| Ok(naming::mechanical(times)), naming::given)?)?;
+    let description = format!(
         "Use in the {} project when asked something like: {}",
         project.name(),
-        task.replace("<version>", "X.Y.Z").replace(['<', '>'], "")
-    ));
-    Ok(Skill {
-        body: format!("---\nname: {name}\ndescription: {description}\n---\n{MARK}\n{}", sections(times)),
+        task.replace("<version>", "X.Y.Z")
+    );
+    let body = document(&name, &description, &sections(times));
+    Ok(Skill { is_named, ..proposed(project, name, times[0].shape.clone(), body) })
+}
+
+pub(super) fn proposed(project: &Project, name: String, shape: String, body: String) -> Skill {
+    Skill {
         name,
         project: project.id.clone(),
         state: SkillState::Proposed,
         shape,
+        body,
         files: Vec::new(),
         uses: 0,
         active_at: clock::now(),
-    })
+        is_named: false,
+        is_written: false,
+        merges_into: None,
+    }
+}
+
+/// A whole SKILL.md. Its front matter has only the two keys that every agent reads.
+pub(super) fn document(name: &str, description: &str, sections: &str) -> String {
+    // A JSON string is also a quoted YAML string. Claude takes angle brackets in a description for XML tags.
+    let description = serde_json::json!(description.replace(['<', '>'], ""));
+    format!("---\nname: {name}\ndescription: {description}\n---\n{MARK}\n{sections}")
 }
 
 fn sections(times: &[Procedure]) -> String {
@@ -73,7 +80,7 @@ fn sections(times: &[Procedure]) -> String {
     format!("{variables}{STEPS_HEADING}{steps}{pitfalls}\n## Verify\n\n{verify}\n")
 }
 
-fn list_section(title: &str, items: &[String]) -> String {
+pub(super) fn list_section(title: &str, items: &[String]) -> String {
     if items.is_empty() { String::new() } else { format!("\n## {title}\n\n- {}\n", items.join("\n- ")) }
 }
 
@@ -132,6 +139,6 @@ fn version_in(text: &str) -> Option<&str> {
     numbers.find(|number| number.matches('.').count() == 2)
 }
 
-fn without_version(text: &str) -> String {
+pub(super) fn without_version(text: &str) -> String {
     version_in(text).map_or_else(|| text.to_owned(), |version| text.replace(version, "<version>"))
 }

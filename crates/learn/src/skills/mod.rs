@@ -1,43 +1,58 @@
 //! Proposes, installs and archives skills. Nothing is deleted for good, and a skill that the user wrote is never
 //! touched.
 
+pub(crate) mod commands;
 mod drafting;
+mod installed;
+pub(crate) mod naming;
+pub(crate) mod proof;
+pub(crate) mod recurring;
+pub(crate) mod written;
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use twiceshy_core::correction::SkillState;
 use twiceshy_core::terms::jaccard;
 use twiceshy_core::{DAY, Error, Millis};
+use twiceshy_store::Project;
 use twiceshy_store::history::{History, Procedure, Skill};
-use twiceshy_store::{Home, InHome, Project, clock, files};
 
-use self::drafting::{MARK, STEPS_HEADING};
+use self::recurring::RECURS_AT;
+use crate::jobs;
 
 pub use drafting::draft;
+pub(crate) use installed::add_lesson;
+pub use installed::{archive, install, text_in_use};
 
-/// A procedure is proposed as a skill once it has been carried out this often.
-const RECURS_AT: u32 = 3;
+/// A client that shows the user no notices passes them to the agent, so a notice never names a draft.
+pub(crate) const SEE_DRAFTS: &str = "A draft of a skill waits for your review: twiceshy skill list";
+/// Recurring tasks are looked for among this many of a project's latest procedures.
+pub(crate) const LATEST_PROCEDURES: u32 = 500;
 /// Two procedures with this share of their steps in common are the same skill.
 const SAME_SKILL_LIKENESS: f64 = 0.75;
 const UNUSED_FOR: Millis = 90 * DAY;
 
-/// Drafts a skill for each procedure that recurs, and archives skills that have gone unused. Returns what to announce.
+/// Drafts a skill or opens a job for each task that recurs, and archives skills that have gone unused. Returns what to
+/// announce.
 pub(crate) fn curate(history: &History, project: &Project, now: Millis) -> Result<Vec<String>> {
     let mut announcements = Vec::new();
-    for times in history.procedures(&project.id, RECURS_AT, 20)? {
-        if with_same_steps(history, project, &times[0])?.is_none() {
-            let skill = draft(history, project, &times, None)?;
-            history.save_skill(&skill)?;
-            announcements.push(format!(
-                "You have done the same steps {RECURS_AT} times. To keep them as a skill: twiceshy skill accept {}",
-                skill.name
-            ));
+    let procedures = history.latest_procedures(&project.id, LATEST_PROCEDURES)?;
+    let mut tasks = recurring::tasks(&procedures);
+    tasks.sort_by_key(|task| std::cmp::Reverse(task.times.len()));
+    for task in &tasks {
+        let mut skill = with_same_steps(history, project, &task.times[0].procedure)?;
+        if skill.is_none() && task.is_uniform {
+            history.save_skill(skill.insert(draft(history, project, &task.examples(), None)?))?;
+            announcements = vec![format!("You have done the same steps {RECURS_AT} times. {SEE_DRAFTS}")];
         }
+        jobs::skill::offer_for_task(project, task, skill.as_ref(), now)?;
     }
     for skill in history.skills()? {
-        if skill.state == SkillState::Installed && now - skill.active_at > UNUSED_FOR {
+        if skill.state == SkillState::Installed
+            && now - skill.active_at > UNUSED_FOR
+            && installed::taken_over(&skill).is_none()
+        {
             announcements.push(format!(
                 "Skill {0} was unused for 90 days, and is archived. Undo: twiceshy skill accept {0}",
                 skill.name
@@ -56,6 +71,12 @@ pub fn with_same_steps(history: &History, project: &Project, procedure: &Procedu
     }))
 }
 
+/// How many of a procedure's commands another has too, whatever their arguments.
+pub(crate) fn shared_acts(one: &Procedure, other: &Procedure) -> usize {
+    let others: Vec<_> = recurring::acts_of(other).collect();
+    recurring::acts_of(one).filter(|act| others.contains(act)).count()
+}
+
 pub fn find(history: &History, name: &str) -> Result<Skill> {
     match history.skills()?.into_iter().find(|skill| skill.name == name) {
         Some(skill) => Ok(skill),
@@ -63,50 +84,4 @@ pub fn find(history: &History, name: &str) -> Result<Skill> {
             bail!(Error::not_found(format!("there is no skill `{name}`")).hint("`twiceshy skill list` shows them."))
         }
     }
-}
-
-/// `folders` are where the agents look for skills.
-pub fn install(history: &History, mut skill: Skill, folders: &[PathBuf]) -> Result<Skill> {
-    if folders.is_empty() {
-        bail!(Error::not_found("no coding agent was found to install it for").hint("Run `twiceshy init` first."));
-    }
-    skill.files = folders.iter().map(|folder| folder.join(&skill.name).join("SKILL.md")).collect();
-    if let Some(file) = skill.files.iter().find(|file| file.exists() && !is_generated(file)) {
-        let error = Error::conflict(format!("{} is a skill of your own, and was left alone", file.display()));
-        bail!(error.hint("Use `twiceshy skill create NAME` for another name."));
-    }
-    for file in skill.files.iter().filter(|file| !file.exists()) {
-        files::replace(file, skill.body.as_bytes())?;
-    }
-    skill.state = SkillState::Installed;
-    skill.active_at = clock::now();
-    history.save_skill(&skill)?;
-    Ok(skill)
-}
-
-fn is_generated(file: &Path) -> bool {
-    files::read_text(file).is_ok_and(|text| text.contains(MARK))
-}
-
-/// Removes a skill from the agents' folders. Its text, with any edits, is kept in the history and in the archive.
-pub fn archive(history: &History, home: &Home, mut skill: Skill) -> Result<()> {
-    for file in std::mem::take(&mut skill.files).iter().filter(|file| is_generated(file)) {
-        skill.body = files::read_text(file)?;
-        files::replace(&home.path(InHome::ArchivedSkills).join(format!("{}.md", skill.name)), skill.body.as_bytes())?;
-        std::fs::remove_file(file)?;
-        // The skill's folder stays if the user has put other files there.
-        let _ = file.parent().map(std::fs::remove_dir);
-    }
-    history.save_skill(&Skill { state: SkillState::Archived, ..skill })
-}
-
-/// Adds a lesson to a skill, and to its installed copies.
-pub(crate) fn add_lesson(history: &History, name: &str, lesson: &str) -> Result<()> {
-    let mut skill = find(history, name)?;
-    let with_lesson = |text: &str| text.replacen(STEPS_HEADING, &format!("{STEPS_HEADING}Throughout: {lesson}\n\n"), 1);
-    for file in skill.files.iter().filter(|file| is_generated(file)) {
-        files::replace(file, with_lesson(&files::read_text(file)?).as_bytes())?;
-    }
-    skill.body = with_lesson(&skill.body);
-    history.save_skill(&skill)
 }

@@ -6,16 +6,15 @@ use std::path::Path;
 use twiceshy_core::Millis;
 use twiceshy_core::event::Call;
 use twiceshy_core::record::{Entry, Record, Status};
-use twiceshy_core::text::{listed, one_line};
+use twiceshy_core::text::one_line;
 use twiceshy_store::history::{Procedure, Step};
 
 use super::turns::{CallResult, call_results};
+use crate::skills::commands::only_looks;
 
 const MAX_STEPS: usize = 25;
 const MAX_PITFALLS: usize = 3;
 const MAX_COMMAND_BYTES: usize = 1000;
-const READ_ONLY_PROGRAMS: &str = include_str!("words/read-only-programs.txt");
-const READ_ONLY_GIT_COMMANDS: &str = include_str!("words/read-only-git.txt");
 
 /// `turn` is what followed `request`, up to the next message. The caller knows that the user did not object.
 pub(super) fn of(request: &str, turn: &[Record], root: &Path) -> Option<Procedure> {
@@ -51,8 +50,8 @@ pub(super) fn of(request: &str, turn: &[Record], root: &Path) -> Option<Procedur
 
 /// `None` for a call that changes nothing, or that changes a file outside the project.
 fn step_of(call: &Call, root: &Path) -> Option<Step> {
-    if let Some(command) = call.command()
-        && !is_read_only(command)
+    if let Some(command) = call.command().map(with_short_messages)
+        && !only_looks(&command)
         && command.len() < MAX_COMMAND_BYTES
     {
         return Some(Step::Run(portable(command.trim(), root)));
@@ -94,23 +93,19 @@ pub(crate) fn words(command: &str) -> Vec<&str> {
     parts.filter(|word| !word.is_empty()).collect()
 }
 
-fn is_read_only(command: &str) -> bool {
-    let redirects = command.replace("2>", "").contains('>');
-    let edits_in_place = command.contains(" -i");
-    let has_second_command = command.matches("&&").count() > usize::from(command.starts_with("cd "));
-    if redirects || edits_in_place || has_second_command {
-        return false;
+/// Agents give the message of a commit or a pull request as `$(cat <<'EOF' … EOF)`. Only its start is kept.
+fn with_short_messages(command: &str) -> String {
+    let (mut short, mut rest) = (String::new(), command);
+    while let Some((before, heredoc)) = rest.split_once("$(cat <<")
+        && let Some((opening, body)) = heredoc.split_once('\n')
+        && let Some((message, after)) = body.split_once(&format!("\n{}\n", opening.trim_matches(['\'', '"', '-', ' '])))
+        && let Some(after) = after.trim_start().strip_prefix(')')
+    {
+        let first_line = message.lines().next().unwrap_or_default().replace(['"', '`', '$', '\\'], "");
+        short.extend([before, &one_line(&first_line, 80)]);
+        rest = after;
     }
-    let without_cd = match command.rsplit_once("&& ") {
-        Some((first, rest)) if first.starts_with("cd ") && !first.contains('&') => rest,
-        _ => command,
-    };
-    let mut words = without_cd.split_whitespace();
-    match words.next() {
-        None => true,
-        Some("git") => words.next().is_some_and(|word| listed(READ_ONLY_GIT_COMMANDS, word)),
-        Some(program) => listed(READ_ONLY_PROGRAMS, program),
-    }
+    short + rest
 }
 
 /// The text with paths relative to the project or to `~`, so that it holds on another machine.

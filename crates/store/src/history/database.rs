@@ -9,7 +9,12 @@ use twiceshy_core::{DAY, Error, Millis};
 use crate::{Home, InHome, clock};
 
 /// A migration that has been released is never edited. The database's `user_version` counts those applied.
-const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("lessons.sql"), include_str!("extractor.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("schema.sql"),
+    include_str!("lessons.sql"),
+    include_str!("extractor.sql"),
+    include_str!("skills.sql"),
+];
 
 pub struct History {
     pub(super) db: Connection,

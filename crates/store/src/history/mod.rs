@@ -22,5 +22,5 @@ pub use lessons::{Quote, Repeat};
 pub use messages::{Backlog, Coverage, Excerpt, ListedMessage, Turn};
 pub use proposals::{Fix, NewProposal, Proposal};
 pub use results::{Incident, Judged};
-pub use skills::{Procedure, Skill, Step};
+pub use skills::{Occurrence, Procedure, Skill, Step};
 pub use touches::Touch;

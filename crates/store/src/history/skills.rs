@@ -26,6 +26,15 @@ pub enum Step {
     Edit(String),
 }
 
+impl Step {
+    pub fn command(&self) -> Option<&str> {
+        match self {
+            Self::Run(command) => Some(command),
+            Self::Edit(_) => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Skill {
     pub name: String,
@@ -41,6 +50,23 @@ pub struct Skill {
     /// When it was installed or last used.
     #[serde(skip)]
     pub active_at: Millis,
+    /// The user chose its name.
+    #[serde(skip)]
+    pub is_named: bool,
+    /// A model wrote its text. Otherwise it only lists the recorded steps.
+    #[serde(skip)]
+    pub is_written: bool,
+    /// The installed skill to which accepting this draft adds its text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub merges_into: Option<String>,
+}
+
+/// One time that a procedure was carried out.
+pub struct Occurrence {
+    pub procedure: Procedure,
+    pub session: i64,
+    /// When its conversation ended.
+    pub at: Millis,
 }
 
 impl History {
@@ -84,9 +110,23 @@ impl History {
         Ok(procedures)
     }
 
+    /// Newest first.
+    pub fn latest_procedures(&self, project: &str, limit: u32) -> Result<Vec<Occurrence>> {
+        let mut query = self.db.prepare_cached(
+            "SELECT body, session, ended FROM procedures p JOIN sessions ON id = session WHERE project = ?
+             ORDER BY ended DESC, p.rowid DESC LIMIT ?",
+        )?;
+        let read = |row: &Row| {
+            let procedure = serde_json::from_str(row.get_ref(0)?.as_str()?).unwrap_or_default();
+            Ok(Occurrence { procedure, session: row.get(1)?, at: row.get(2)? })
+        };
+        Ok(query.query_map(params![project, limit], read)?.collect::<Result<_, _>>()?)
+    }
+
     pub fn skills(&self) -> Result<Vec<Skill>> {
         let mut query = self.db.prepare_cached(
-            "SELECT name, project, state, shape, body, files, count(at), max(active_at, coalesce(max(at), 0))
+            "SELECT name, project, state, shape, body, files, count(at), max(active_at, coalesce(max(at), 0)),
+                is_named, is_written, merges_into
              FROM skills LEFT JOIN skill_uses USING (name) GROUP BY name ORDER BY name",
         )?;
         let read = |row: &Row| {
@@ -100,6 +140,9 @@ impl History {
                 files,
                 uses: row.get(6)?,
                 active_at: row.get(7)?,
+                is_named: row.get(8)?,
+                is_written: row.get(9)?,
+                merges_into: row.get(10)?,
             })
         };
         Ok(query.query_map([], read)?.collect::<Result<_, _>>()?)
@@ -113,8 +156,16 @@ impl History {
             skill.shape,
             skill.body,
             serde_json::to_string(&skill.files)?,
-            skill.active_at
+            skill.active_at,
+            skill.is_named,
+            skill.is_written,
+            skill.merges_into
         ];
-        Ok(self.db.execute("INSERT OR REPLACE INTO skills VALUES (?, ?, ?, ?, ?, ?, ?)", values).map(drop)?)
+        Ok(self.db.execute("INSERT OR REPLACE INTO skills VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values).map(drop)?)
+    }
+
+    /// For a draft that another takes the place of. A skill that was ever installed is archived, and never deleted.
+    pub fn delete_draft(&self, name: &str) -> Result<()> {
+        Ok(self.db.execute("DELETE FROM skills WHERE name = ? AND state = 'proposed'", [name]).map(drop)?)
     }
 }
