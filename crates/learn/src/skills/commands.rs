@@ -69,8 +69,21 @@ pub(crate) fn only_looks(line: &str) -> bool {
     acts(line).all(|act| act.role == Role::Looks)
 }
 
+/// The line without the `2>&1 | tail -5` with which an agent shortens the output, differently each time.
+pub(crate) fn without_filter(line: &str) -> &str {
+    let mut line = line.trim();
+    while let Some(last) = pieces(line).pop()
+        && let Some(before) = line[..last.start].trim_end().strip_suffix('|').filter(|before| !before.ends_with('|'))
+        && words(&line[last.clone()]).first().is_some_and(|program| listed("head tail", program))
+        && !line[last].contains('>')
+    {
+        line = before.trim_end();
+    }
+    line.strip_suffix(" 2>&1").unwrap_or(line)
+}
+
 fn act_of(command: &str) -> Option<Act> {
-    let all = words(command.lines().next()?.trim_start_matches(['(', '{', '!']).trim_end_matches([')', '}']));
+    let all = words(command.lines().next()?.trim_start_matches(['(', '{', '!', '\\']).trim_end_matches([')', '}']));
     let mut rest = all.iter().copied().skip_while(|word| word.contains('=') || listed(PREFIXES, word)).peekable();
     let mut program = rest.next().filter(|word| !word.starts_with('#'))?;
     // A script is known by its own name, however it is started.
@@ -86,7 +99,7 @@ fn act_of(command: &str) -> Option<Act> {
     let subcommands = rest
         .filter(|word| !matches!(*word, "--no-pager" | "-m") && (*word != "run" || program == "gh"))
         .take_while(is_subcommand);
-    let length = if program == "git" { 2 } else { MAX_NAME_WORDS };
+    let length = if program == "git" && !all.contains(&"worktree") { 2 } else { MAX_NAME_WORDS };
     let name: Vec<&str> = [program].into_iter().chain(subcommands).take(length).collect();
     let is_in = |list: &str| {
         (1..=name.len()).any(|words| list.lines().any(|entry| entry.split(' ').eq(name[..words].iter().copied())))
@@ -107,6 +120,12 @@ fn act_of(command: &str) -> Option<Act> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_filter_at_the_end_is_dropped() {
+        let lines = ["make 2>&1 | tail -9 | head", "make || tail log", "make | tail > log", "echo 'a | tail'"];
+        assert_eq!(lines.map(without_filter), ["make", lines[1], lines[2], lines[3]]);
+    }
 
     #[test]
     fn each_command_of_a_line_has_a_name_and_a_role() {

@@ -38,9 +38,7 @@ const UNUSED_FOR: Millis = 90 * DAY;
 pub(crate) fn curate(history: &History, project: &Project, now: Millis) -> Result<Vec<String>> {
     let mut announcements = Vec::new();
     let procedures = history.latest_procedures(&project.id, LATEST_PROCEDURES)?;
-    let mut tasks = recurring::tasks(&procedures);
-    tasks.sort_by_key(|task| std::cmp::Reverse(task.times.len()));
-    for task in &tasks {
+    for task in &recurring::tasks(&procedures) {
         let mut skill = with_same_steps(history, project, &task.times[0].procedure)?;
         if skill.is_none() && task.is_uniform {
             history.save_skill(skill.insert(draft(history, project, &task.examples(), None)?))?;
@@ -65,7 +63,12 @@ pub(crate) fn curate(history: &History, project: &Project, now: Millis) -> Resul
 
 /// The skill with nearly the same steps. Archived skills count too, so that one the user removed is not offered again.
 pub fn with_same_steps(history: &History, project: &Project, procedure: &Procedure) -> Result<Option<Skill>> {
-    let steps = |shape: &str| shape.lines().map(str::to_owned).collect::<HashSet<_>>();
+    let steps = |shape: &str| {
+        shape
+            .lines()
+            .map(|step| commands::without_filter(step).trim_end_matches(" _").to_owned())
+            .collect::<HashSet<_>>()
+    };
     Ok(history.skills()?.into_iter().find(|skill| {
         skill.project == project.id && jaccard(&steps(&skill.shape), &steps(&procedure.shape)) >= SAME_SKILL_LIKENESS
     }))

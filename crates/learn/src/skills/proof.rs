@@ -66,7 +66,7 @@ impl<'a> Evidence<'a> {
             let is_proved = is_recorded(part)
                 || literals(part).iter().all(|literal| literal.is_empty())
                 || commands.iter().any(|line| is_part_of(part, line))
-                || self.edited.iter().any(|path| fits(part, path));
+                || commands.iter().chain(&self.edited).flat_map(|line| line.split(' ')).any(|word| fits(part, word));
             (!is_proved).then(|| part.to_owned())
         });
         unproved.map(|part| format!("the recorded steps do not have `{}`. Leave it out", one_line(&part, 120)))
@@ -199,6 +199,7 @@ mod tests {
         let right = [
             "Write `docs/<version>.md` in `docs/`, e.g. for v1.2, and/or run npm test.",
             "Don't tag `<version>` before `npm test` passes (see api.shop.example).",
+            "Tags are named `v<version>`.",
             "先运行 `npm test`，再提交。",
         ];
         assert_eq!(right.into_iter().find(|text| !passes(text)), None);

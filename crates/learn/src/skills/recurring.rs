@@ -38,6 +38,11 @@ impl Task<'_> {
     /// The times that show the task best.
     pub(crate) fn examples(&self) -> Vec<Procedure> {
         let mut times: Vec<&Procedure> = self.times.iter().map(|time| &time.procedure).collect();
+        let mut requests = HashSet::new();
+        // A resumed conversation may hold a copy of a turn, and that shows nothing new.
+        times.retain(|time| {
+            requests.insert((&time.request, time.steps.first().and_then(Step::command))) || self.is_uniform
+        });
         times.sort_by_key(|time| time.steps.len() > FOCUSED_STEPS);
         times.into_iter().take(MAX_EXAMPLES).cloned().collect()
     }

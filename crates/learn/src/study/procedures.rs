@@ -10,7 +10,7 @@ use twiceshy_core::text::one_line;
 use twiceshy_store::history::{Procedure, Step};
 
 use super::turns::{CallResult, call_results};
-use crate::skills::commands::only_looks;
+use crate::skills::commands::{only_looks, without_filter};
 
 const MAX_STEPS: usize = 25;
 const MAX_PITFALLS: usize = 3;
@@ -50,11 +50,11 @@ pub(super) fn of(request: &str, turn: &[Record], root: &Path) -> Option<Procedur
 
 /// `None` for a call that changes nothing, or that changes a file outside the project.
 fn step_of(call: &Call, root: &Path) -> Option<Step> {
-    if let Some(command) = call.command().map(with_short_messages)
+    if let Some(command) = call.command().map(|command| on_one_line(&with_short_messages(command)))
         && !only_looks(&command)
         && command.len() < MAX_COMMAND_BYTES
     {
-        return Some(Step::Run(portable(command.trim(), root)));
+        return Some(Step::Run(portable(without_filter(&command), root)));
     }
     let path = call.path()?.strip_prefix(root).ok()?.display().to_string();
     if path.is_empty() { None } else { Some(Step::Edit(path)) }
@@ -91,6 +91,11 @@ pub(crate) fn words(command: &str) -> Vec<&str> {
         c == ' ' && quote.is_none()
     });
     parts.filter(|word| !word.is_empty()).collect()
+}
+
+/// Joins the lines that a backslash continues.
+fn on_one_line(command: &str) -> String {
+    command.split("\\\n").map(str::trim).collect::<Vec<_>>().join(" ")
 }
 
 /// Agents give the message of a commit or a pull request as `$(cat <<'EOF' … EOF)`. Only its start is kept.
