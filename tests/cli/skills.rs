@@ -206,8 +206,17 @@ fn an_old_history_opens_a_job_only_for_a_frequent_task() {
 fn a_stored_draft_with_a_poor_name_gets_a_job_even_when_its_conversations_are_gone() {
     let scratch = with_releases();
     answer(&scratch, &json!({ "skill": false }));
-    let as_released = "UPDATE skills SET name = '5-note-1fdff4', state = 'proposed'; DELETE FROM procedures";
-    history(&scratch).execute_batch(as_released).unwrap();
+    let store_as = |name: &str| {
+        let as_released = format!("UPDATE skills SET name = '{name}', state = 'proposed'; DELETE FROM procedures");
+        history(&scratch).execute_batch(&as_released).unwrap();
+    };
+    // The user gave this name, since it is not made from the request.
+    store_as("publish");
+    assert_eq!(scratch.json(&["job", "list"]), json!([]));
+    for name in ["approved", "5-note-1fdff4"] {
+        store_as(name);
+        assert_eq!(scratch.json(&["job", "next"])["kind"], "skill");
+    }
     assert_eq!(answer(&scratch, &release())["failures"], json!([]));
     assert_eq!(skills(&scratch), ["ship-package proposed"]);
 }

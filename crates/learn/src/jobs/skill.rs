@@ -58,7 +58,10 @@ pub(crate) fn offer_for_task(project: &Project, task: &Task, skill: Option<&Skil
 pub fn offer_for_poor_names(history: &History, project: &Project) -> Result<()> {
     let mut drafts = history.skills()?;
     drafts.retain(|skill| {
-        skill.project == project.id && is_mechanical_draft(skill) && !skill.is_named && naming::is_poor(&skill.name)
+        skill.project == project.id
+            && is_mechanical_draft(skill)
+            && !naming::is_chosen(skill)
+            && naming::is_poor(&skill.name)
     });
     if drafts.is_empty() {
         return Ok(());
@@ -155,7 +158,7 @@ impl Work {
         let all = history.skills()?;
         let draft = all.iter().find(|skill| self.is_draft(skill));
         // An archived draft keeps its steps from being offered again. One that the user named is theirs to remove.
-        let set_draft_aside = || match draft.filter(|draft| !draft.is_named) {
+        let set_draft_aside = || match draft.filter(|draft| !naming::is_chosen(draft)) {
             Some(draft) => history.save_skill(&Skill { state: SkillState::Archived, ..draft.clone() }),
             None => Ok(()),
         };

@@ -11,6 +11,7 @@ use crate::study::procedures::words;
 
 /// Tells a skill that twiceshy wrote from one that the user did.
 pub(super) const MARK: &str = "<!-- Written by twiceshy from work that succeeded. -->";
+pub(super) const BEFORE_REQUEST: &str = "when asked something like: ";
 pub(super) const STEPS_HEADING: &str = "\n## Steps\n\n";
 /// A command with one of these among its first words can verify the work.
 const VERIFYING_WORDS: &str = include_str!("words/verifying.txt");
@@ -20,11 +21,8 @@ pub fn draft(history: &History, project: &Project, times: &[Procedure], name: Op
     let task = without_version(&times[0].request);
     let is_named = name.is_some();
     let name = naming::unused(history, &name.map_or_else(|| Ok(naming::mechanical(times)), naming::given)?)?;
-    let description = format!(
-        "Use in the {} project when asked something like: {}",
-        project.name(),
-        task.replace("<version>", "X.Y.Z")
-    );
+    let description =
+        format!("Use in the {} project {BEFORE_REQUEST}{}", project.name(), task.replace("<version>", "X.Y.Z"));
     let body = document(&name, &description, &sections(times));
     Ok(Skill { is_named, ..proposed(project, name, times[0].shape.clone(), body) })
 }

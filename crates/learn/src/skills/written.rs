@@ -58,7 +58,7 @@ impl Written {
     /// A name that the user chose stays, and so does a twin's good name if the model gives none.
     fn name<'a>(&'a self, replaced: Option<&'a Skill>) -> &'a str {
         match (replaced, &self.name) {
-            (Some(skill), _) if skill.is_named => &skill.name,
+            (Some(skill), _) if naming::is_chosen(skill) => &skill.name,
             (Some(skill), None) if self.merge_into.is_some() => &skill.name,
             (_, name) => name.as_deref().unwrap_or_default(),
         }
@@ -70,7 +70,7 @@ impl Written {
         let mut note = |place: &str, flaw: Option<String>| flaws.extend(flaw.map(|flaw| format!("{place}: {flaw}")));
         if let Some(replaced) = target.replaced() {
             let name = self.name(replaced);
-            if !replaced.is_some_and(|skill| skill.is_named) {
+            if !replaced.is_some_and(naming::is_chosen) {
                 note("name", naming::flaw(name).map(|flaw| format!("it {flaw}")));
                 note("name", (redact(name) != name).then(|| "it has a secret in it".into()));
                 note("name", taken.contains(&name).then(|| "another skill has it. Merge, or choose another".into()));
@@ -109,7 +109,7 @@ impl Written {
             let body = document(name, &description, &format!("{STEPS_HEADING}{steps}{pitfalls}"));
             let shape = replaced.map_or(shape, |skill| &skill.shape);
             replaced.iter().try_for_each(|skill| history.delete_draft(&skill.name))?;
-            let is_named = replaced.is_some_and(|skill| skill.is_named);
+            let is_named = replaced.is_some_and(naming::is_chosen);
             Skill { is_named, ..proposed(project, name.into(), shape.into(), body) }
         };
         skill.is_written = true;
