@@ -1,5 +1,7 @@
 //! `twiceshy init`.
 
+use std::io::IsTerminal;
+
 use anyhow::Result;
 use serde_json::json;
 use twiceshy_app::App;
@@ -7,7 +9,7 @@ use twiceshy_core::event::Agent;
 use twiceshy_memory::model::DEFAULT_SIZE;
 
 use super::options::Changing;
-use super::{adopt, learn, prompt, warmup};
+use super::{first_run, prompt};
 use crate::ui;
 
 #[derive(clap::Args)]
@@ -15,7 +17,7 @@ pub(super) struct Args {
     /// claude-code, codex, gemini, hermes or openclaw; every one that is found when left out
     #[arg(long)]
     agent: Vec<Agent>,
-    /// Ask nothing, and only install the hooks
+    /// Ask nothing, and only set up the agents
     #[arg(long, short)]
     yes: bool,
     #[command(flatten)]
@@ -44,7 +46,11 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
         } else if args.changing.dry_run {
             say!("Would change:\n  {listed}");
         } else {
-            say!("Set up {titles}. Undo: twiceshy uninstall\n  {}", ui::dim(&listed));
+            say!("Set up {titles}. Undo: twiceshy uninstall");
+            // Without --yes, the question has just listed them.
+            if args.yes {
+                say!("  {}", ui::dim(&listed));
+            }
         }
         for file in &plan.users_own_skills {
             say!("{} is your own, or edited, so it stays in place of twiceshy's skill.", ui::plain(file.display()));
@@ -57,34 +63,22 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
     if args.changing.dry_run || args.changing.json {
         return Ok(());
     }
-    offer_more(app, !args.yes && prompt::is_interactive())
+    if app.lacks_default_model() {
+        say!("To find rules by meaning, in any language, with a small local model ({DEFAULT_SIZE}): twiceshy warmup");
+    }
+    if !args.yes && prompt::is_interactive() && std::io::stdout().is_terminal() {
+        return first_run::offer(app, &plan);
+    }
+    name_the_commands(app);
+    Ok(())
 }
 
-fn offer_more(app: &App, may_ask: bool) -> Result<()> {
-    let agrees = |question: &str, default| anyhow::Ok(may_ask && prompt::confirm(question, default)?);
-    if !app.instruction_files().is_empty() {
-        if agrees("Look for lines in this project's instruction files that can be enforced?", true)? {
-            adopt::run(app, &adopt::Args::default())?;
-        } else {
-            say!("To enforce this project's instruction files: twiceshy adopt");
-        }
-    }
-    if app.lacks_default_model() {
-        let offer = format!("find rules by meaning, in any language, with a small local model ({DEFAULT_SIZE})");
-        if agrees(&format!("Should twiceshy {offer}?"), false)? {
-            warmup::run(app, &warmup::Args::default()).unwrap_or_else(ui::error);
-        } else {
-            say!("To {offer}: twiceshy warmup");
-        }
+fn name_the_commands(app: &App) {
+    if app.is_in_a_project() && !app.instruction_files().is_empty() {
+        say!("To enforce this project's instruction files: twiceshy adopt");
     }
     if !app.transcript_folders().is_empty() {
-        let question = "Read your past conversations for what you have had to repeat? Nothing leaves this machine \
-                        unless you set up an extractor.";
-        if agrees(question, true)? {
-            return learn::run(app, &learn::Args::default());
-        }
         say!("To learn from your past conversations: twiceshy learn");
     }
-    say!("Correct your agent as you always do, or try: twiceshy teach \"Use pnpm, not npm.\"");
-    Ok(())
+    say!("{}", first_run::CORRECT_AS_USUAL);
 }

@@ -5,6 +5,7 @@ use std::io::{ErrorKind, IsTerminal, Read};
 use anyhow::{Context, Result, bail};
 use twiceshy_app::App;
 use twiceshy_app::jobs::{OpenJob, Part, part};
+use twiceshy_app::learn::Cost;
 use twiceshy_core::Error;
 use twiceshy_core::text::count;
 use twiceshy_learn::jobs::{MAX_ANSWER_BYTES, MAX_TRIES, Question};
@@ -67,7 +68,8 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
         }
         Command::List(report) => {
             let open = app.open_jobs()?;
-            report.show(json::list(&open, json::job), || list(&open))
+            let cost = app.cost_of(&open)?;
+            report.show(json::list(&open, json::job), || list(&open, &cost))
         }
     }
 }
@@ -93,7 +95,7 @@ fn read_answer() -> Result<String> {
     Ok(twiceshy_core::text::decode(&bytes)?)
 }
 
-fn list(open: &[OpenJob]) {
+fn list(open: &[OpenJob], cost: &Cost) {
     if open.is_empty() {
         return ui::note(NO_JOB);
     }
@@ -101,6 +103,8 @@ fn list(open: &[OpenJob]) {
         let tries = if job.tries > 0 { format!("({} of {MAX_TRIES} tries used)", job.tries) } else { String::new() };
         [job.id.clone(), render::day(job.opened), render::tokens(*tokens), summary.clone(), ui::dim(tries).to_string()]
     }));
-    let (jobs, cost) = (count(open.len(), "job"), render::tokens(open.iter().map(|job| job.tokens).sum()));
+    let to_come =
+        if cost.jobs > open.len() { format!(" and {} to come", cost.jobs - open.len()) } else { String::new() };
+    let (jobs, cost) = (count(open.len(), "job") + &to_come, render::tokens(cost.tokens));
     ui::note(&format!("{jobs}, {cost} to read. To have them done, tell your agent: \"use the twiceshy skill\""));
 }

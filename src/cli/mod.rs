@@ -12,6 +12,7 @@ mod demo;
 mod doctor;
 mod editor;
 mod explain;
+mod first_run;
 mod flow;
 mod help;
 mod import;

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 
 use anyhow::{Result, bail};
-use dialoguer::{Confirm, Input};
+use dialoguer::{Confirm, Input, Select};
 use twiceshy_core::Error;
 
 use crate::ui;
@@ -32,6 +32,11 @@ pub(super) fn confirm(question: &str, default: bool) -> Result<bool> {
         Some("") => Ok(default),
         Some(answer) => Ok(answer == "y" || answer == "yes"),
     }
+}
+
+/// The place of one of the `choices`, on a terminal. `None` for Escape.
+pub(super) fn select(question: &str, choices: &[String], default: usize) -> Result<Option<usize>> {
+    Ok(Select::new().with_prompt(ui::plain(question)).items(choices).default(default).interact_opt()?)
 }
 
 /// One of `keys`, by a single press on a terminal. `None` when the input has ended.

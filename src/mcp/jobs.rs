@@ -61,6 +61,7 @@ impl Reader {
 
 pub(super) fn list(app: &App, arguments: &Arguments) -> Result<Value> {
     let open = app.open_jobs()?;
-    let tokens: usize = open.iter().map(|job| job.tokens).sum();
-    Ok(json::with(json!({ "tokens": tokens }), arguments.page("jobs", &open, json::job)?))
+    let cost = app.cost_of(&open)?;
+    let totals = json!({ "expected_jobs": cost.jobs, "expected_tokens": cost.tokens });
+    Ok(json::with(totals, arguments.page("jobs", &open, json::job)?))
 }

@@ -87,3 +87,16 @@ fn a_kill_loses_neither_the_words_nor_the_job() {
         assert_eq!(scratch.rules(), ["no-terraform-destroy warn"], "killed after {wait} ms");
     }
 }
+
+#[test]
+fn a_long_job_comes_in_parts_and_a_known_brief_is_not_sent_again() {
+    let (scratch, id) = with_job();
+    let first = scratch.ok(&["job", "next"]);
+    assert!(first.len() < 10_000 && first.contains(&format!("job next {id} --part 2")), "{first}");
+    assert!(scratch.fails(&["job", "next", &id, "--part", "99"]).contains("no part 99"));
+    let brief = scratch.tool("job_next", json!({})).unwrap()["brief"].as_str().unwrap().to_owned();
+    let short = scratch.ok(&["job", "next", "--known", &brief]);
+    assert!(short.contains(SENTENCE) && !short.contains("Schema of the answer"), "{short}");
+    assert_eq!(scratch.tool("job_next", json!({ "known": brief })).unwrap()["schema"], "As before.");
+    assert!(scratch.json(&["job", "list"])[0]["tokens"].as_u64().unwrap() > 1000);
+}

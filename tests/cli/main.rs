@@ -14,6 +14,7 @@ mod compile;
 mod dashboard;
 mod doctor;
 mod extractor;
+mod first_run;
 mod flow;
 mod formats;
 mod hook;

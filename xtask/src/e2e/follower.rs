@@ -74,8 +74,21 @@ fn answer(job: &str) -> Step {
             "match": [{ "command": "npm install" }, { "command": "npm ci" }],
             "examples": { "stop": ["npm install zod", "npm ci"], "pass": ["pnpm install"] },
         }] })
+    } else if job.contains(r#""messages":["#) {
+        let said = |quote: &&str| {
+            let line = job.split_once(quote)?.0.rsplit(['\n', ',']).next()?;
+            Some(json!({ "n": word_after(line, &["\""])?.parse::<u32>().ok()?, "quote": quote }))
+        };
+        let said: Vec<Value> = LESSONS.iter().filter_map(said).collect();
+        let lesson = json!({ "name": "no-sudo", "lesson": "Never use sudo.", "said": said });
+        json!({ "lessons": if said.is_empty() { Vec::new() } else { vec![lesson] } })
     } else {
-        json!({})
+        json!({ "rules": [{
+            "name": "no-sudo",
+            "lesson": "Never use sudo.",
+            "match": [{ "command": "sudo" }],
+            "examples": { "stop": ["sudo make install"], "pass": ["make install"] },
+        }] })
     };
     Step::Call(ANSWER, json!({ "id": id, "answer": answer }))
 }

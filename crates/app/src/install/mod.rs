@@ -2,6 +2,7 @@
 
 mod files;
 mod skill;
+mod survey;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -17,6 +18,7 @@ use crate::{App, Result};
 
 pub(crate) use files::{InstallEdit, try_hook};
 pub(crate) use skill::{SkillState, skill_states};
+pub use survey::Survey;
 
 pub struct Installation {
     pub adapters: Vec<&'static dyn Adapter>,

@@ -5,9 +5,10 @@ mod parts;
 use std::collections::HashSet;
 
 use twiceshy_core::text::tokens;
-use twiceshy_learn::jobs::{Answered, Job, Jobs, Question};
+use twiceshy_learn::jobs::{Answered, Job, JobKind, Jobs, Question};
 
 use crate::background::tell_later;
+use crate::learn::Cost;
 use crate::{App, Result};
 
 pub use parts::{Part, brief_code, part};
@@ -30,6 +31,20 @@ impl App {
             open.push(OpenJob { job, summary, tokens: tokens(&brief) + tokens(&question.input.to_string()) });
         }
         Ok(open)
+    }
+
+    /// What all of them take. A history opens one job at a time, so those that are still to come count too.
+    pub fn cost_of(&self, open: &[OpenJob]) -> Result<Cost> {
+        let (history, others): (Vec<_>, Vec<_>) =
+            open.iter().partition(|own| own.job.subject.kind() == JobKind::History);
+        let tokens = |jobs: &[&OpenJob]| jobs.iter().map(|own| own.tokens).sum::<usize>();
+        let left = if history.is_empty() { Cost::default() } else { self.history_left()? };
+        let jobs = others.len() + left.jobs.max(history.len());
+        Ok(Cost { jobs, tokens: tokens(&others) + left.tokens.max(tokens(&history)), ..left })
+    }
+
+    pub(crate) fn history_left(&self) -> Result<Cost> {
+        Ok(twiceshy_learn::jobs::history::cost(self.history()?, &self.project.id)?)
     }
 
     /// The job with that id, or else the next one.
