@@ -33,6 +33,7 @@ impl Row {
 
 impl Database {
     fn open(path: &Path, tool: &str, table: &str) -> Result<Self> {
+        ensure!(path.exists(), Error::not_found(format!("cannot read {}: there is no such file", path.display())));
         let folder = tempfile::tempdir()?;
         let copy = |suffix: &str| {
             std::fs::write(
