@@ -227,7 +227,7 @@ impl Auditor {
             progress(sessions.len() as u64, done as u64);
             let replayed = match known.remove(&session.id) {
                 Some((revision, replayed)) if revision == session.revision => replayed,
-                _ => replayer.conversation(session, history.records(session.id)?)?,
+                _ => replayer.conversation(history, session)?,
             };
             self.replayed.insert(session.id, (session.revision, replayed));
         }

@@ -33,7 +33,7 @@ pub fn measure(history: &History, project: &Project, rules: &[ScopedRule]) -> Re
     if !stale.is_empty() {
         let mut replayer = Replayer::new(checks.iter().map(|&source| (source.clone(), Millis::MIN)).collect(), &stale);
         for session in &stale {
-            let replayed = replayer.conversation(session, history.records(session.id)?)?;
+            let replayed = replayer.conversation(history, session)?;
             history.save_exposures(session.id, &checks_digest, &exposures_in(&replayer, &checks, &replayed))?;
         }
     }

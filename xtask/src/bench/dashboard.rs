@@ -12,8 +12,8 @@ use crate::Targets;
 use crate::sandbox::Sandbox;
 
 const ROUNDS: usize = 40;
-const PAGES: &str = "?days=all audit rules rules?q=number+99 rules?command=npm+ci rule?id=rule-0 \
-    review conversations conversation?id=9 memory skills workflow run";
+const PAGES: &str = "?days=all rules rules?q=number+99 rules?command=npm+ci rule?id=rule-0 \
+    review conversations conversation?id=9 memory skills workflow run audit";
 
 struct Served {
     server: Child,

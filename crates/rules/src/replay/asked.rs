@@ -133,9 +133,9 @@ fn needs_permission(case: &Case) -> bool {
     rule.spec.unless_asked || rule.action == Action::Ask || cues::has(&rule.text.to_lowercase(), "permission")
 }
 
-/// A skill, a plan or a question to the user can carry their consent.
+/// A skill, a plan, a question to the user and the summary of a compaction can each carry a request.
 fn loads_instructions(record: &Record) -> bool {
-    let Entry::Result { call, status, .. } = &record.entry else { return false };
+    let Entry::Result { call, status, .. } = &record.entry else { return record.entry == Entry::Compact };
     let is_listed = cues::list("consenting-tools").iter().any(|tool| call.tool.ends_with(tool));
     matches!(call.op, Op::Other { .. }) && status.is_success() && is_listed
 }
@@ -157,8 +157,7 @@ fn is_named_in(sentence: &str, case: &Case, finding: &Finding) -> bool {
         // "Update the changelog" asks for CHANGELOG.md.
         Site::Change(_) | Site::Read(_) => {
             let stem = finding.path.as_deref().and_then(|path| Path::new(path).file_stem()?.to_str());
-            let is_writing = finding.is_new_file
-                && finding.path.as_deref().is_some_and(|path| is_document(Path::new(path)))
+            let is_writing = finding.path.as_deref().is_some_and(|path| is_document(Path::new(path)))
                 && cues::has(sentence, "documenting");
             is_writing || stem.is_some_and(|stem| has(stem.trim_start_matches('.')))
         }

@@ -41,6 +41,8 @@ pub(super) struct Course {
     pub steps: Vec<Step>,
     /// Some tool has masked the ids of the calls, so one that was repeated has been stored once.
     pub has_lost_calls: bool,
+    /// It began as a copy of another conversation, which holds its first turns.
+    pub is_fork: bool,
 }
 
 /// A record, and what later records said about it.

@@ -79,7 +79,7 @@ pub fn replay(history: &History, project: Option<&str>, source: &ScopedRule, max
         if replay.calls >= max_calls {
             break;
         }
-        let Replayed { calls, replies, hits, .. } = replayer.conversation(session, history.records(session.id)?)?;
+        let Replayed { calls, replies, hits, .. } = replayer.conversation(history, session)?;
         replay.calls += calls + replies;
         replay.hits.extend(hits.into_iter().filter(|hit| hit.excuse.is_none_or(Excuse::would_have_fired)));
     }

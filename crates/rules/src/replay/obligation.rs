@@ -204,7 +204,7 @@ fn is_resumed(case: &Case) -> bool {
     let is_telling = |record: &&Record| matches!(record.entry, Entry::Prompt(_) | Entry::Call { .. } | Entry::Compact);
     let opening = case.then.records.iter().find(is_telling).map(|record| &record.entry);
     let is_cut = case.then.records.len() < case.step.record;
-    is_cut || !matches!(opening, Some(Entry::Prompt(prompt)) if !prompt.text.is_empty())
+    is_cut || case.course.is_fork || !matches!(opening, Some(Entry::Prompt(prompt)) if !prompt.text.is_empty())
 }
 
 /// The transcript of a subagent is not read. With `has_to_act`, one that can only look does not count.

@@ -6,14 +6,14 @@ use std::path::PathBuf;
 use anyhow::Result;
 use twiceshy_core::Millis;
 use twiceshy_core::effect::Effects;
-use twiceshy_core::record::{Entry, Record};
+use twiceshy_core::record::Entry;
 use twiceshy_core::rule::{Example, Rule, Scope};
 use twiceshy_core::text::one_line;
 use twiceshy_core::verdict::{self, Finding, ScopedRule, Verdict};
 use twiceshy_judge::policy::{self, Circumstances};
 use twiceshy_judge::{Index, compile, judge, matchers};
 use twiceshy_store::git::Archive;
-use twiceshy_store::history::Session;
+use twiceshy_store::history::{History, Session};
 
 use super::Hit;
 use super::case::Case;
@@ -44,6 +44,8 @@ pub struct Replayer {
     /// Each kind of work, with the rules that are about it.
     works: Vec<(Work, Vec<usize>)>,
     work_of_rule: Vec<usize>,
+    /// The kinds of work for which every reply is an opportunity.
+    replying: Vec<usize>,
     /// The rules, and then two for each kind of work. The id of each is its place.
     compiled: Vec<u8>,
     reads_files: bool,
@@ -85,12 +87,15 @@ impl Replayer {
         let reads_files = rules.iter().flat_map(|(source, _)| &source.rule.spec.matchers).any(matchers::is_about_files);
         let earliest = sessions.iter().map(|session| session.started).min().unwrap_or(0);
         let compiled = compile(&all, &[]);
-        Self { rules, works, work_of_rule, compiled, reads_files, archives: HashMap::new(), earliest }
+        let replying = (0..works.len()).filter(|&work| works[work].0.replies).collect();
+        Self { rules, works, work_of_rule, replying, compiled, reads_files, archives: HashMap::new(), earliest }
     }
 
-    pub fn conversation(&mut self, session: &Session, records: Vec<Record>) -> Result<Replayed> {
+    pub fn conversation(&mut self, history: &History, session: &Session) -> Result<Replayed> {
         self.archives.entry(session.root.clone()).or_insert_with(|| Archive::new(&session.root, self.earliest));
-        let (index, course) = (Index::open(&self.compiled)?, Course::of(records, &session.root));
+        let (index, mut course) =
+            (Index::open(&self.compiled)?, Course::of(history.records(session.id)?, &session.root));
+        course.is_fork = history.is_fork(&session.name)?;
         let mut tree = Tree::new(&session.root, &self.archives[&session.root], &session.agent);
         let (mut replayed, mut occasions, mut docket) = (Replayed::default(), Occasions::default(), Docket::default());
         let mut turn = 0;
@@ -148,7 +153,7 @@ impl Replayer {
         }
         if ends_turn {
             works.append(&mut occasions.in_turn);
-            works.extend((0..self.works.len()).filter(|&work| self.works[work].0.replies));
+            works.extend(&self.replying);
             works.sort_unstable();
             works.dedup();
         }

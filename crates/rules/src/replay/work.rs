@@ -48,10 +48,11 @@ impl Work {
             Matcher::Tool(tool) => self.calls.push(Matcher::Tool(tool.name.as_str().into())),
             Matcher::Read(_) => self.calls.push(Matcher::Read("*".into())),
             Matcher::BranchName(_) => self.calls.extend(["git checkout -b", "git switch -c"].map(command)),
-            Matcher::Dependency(_) => self.calls.push(editing(&List::default())),
+            Matcher::Dependency(_) => self.calls.push(editing(paths)),
             Matcher::Code(code) => {
                 let endings = code.language.iter().flat_map(|&language| extensions(language));
-                self.calls.push(editing(&endings.map(|ending| format!("*.{ending}")).collect()));
+                let in_language = editing(&endings.map(|ending| format!("*.{ending}")).collect());
+                self.calls.push(Matcher::All(vec![editing(paths), in_language]));
             }
             Matcher::Require(wanted) => self.add_gates(wanted, paths),
             Matcher::Any(inner) => inner.iter().for_each(|matcher| self.add(matcher, paths)),
@@ -65,7 +66,7 @@ impl Work {
                     Opportunity::Running { program, subcommand } => {
                         command(&format!("{program} {}", subcommand.unwrap_or_default()))
                     }
-                    Opportunity::Editing => editing(&List::default()),
+                    Opportunity::Editing => editing(paths),
                 }));
             }
         }

@@ -156,6 +156,10 @@ impl History {
         Ok(())
     }
 
+    pub fn is_fork(&self, session: &str) -> Result<bool> {
+        Ok(self.db.prepare_cached("SELECT 1 FROM forks WHERE session = ?")?.exists([session])?)
+    }
+
     /// The conversation that first had the prompt with this id.
     pub fn owner_of_turn(&self, line: &str) -> Result<Option<String>> {
         let mut query = self.db.prepare_cached(
