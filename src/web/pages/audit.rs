@@ -16,7 +16,7 @@ use crate::web::parts::{card, empty_state, figure_row, with_code_spans};
 use crate::web::view::View;
 
 /// Each list has this many entries on a page.
-const PAGE_LENGTH: usize = 10;
+const PAGE_LENGTH: usize = 6;
 const EXPORTED: usize = 200;
 const MORE_BREACHES: usize = 4;
 const TEXT_CHARS: usize = 200;
@@ -98,7 +98,7 @@ fn repeat_entry(view: &View, repeat: &Repeat) -> Markup {
                 span.what { (with_code_spans(&view.quote(&one_line(&repeat.lesson, TEXT_CHARS)))) }
                 span.badge.warn { (text!(view, "audit-conversations", count = repeat.conversations)) }
             }
-            @if let Some(quote) = repeat.quotes.first().filter(|_| view.shows_quotes) {
+            @if let Some(quote) = repeat.quotes.first().filter(|quote| view.shows_quotes && quote.text != repeat.lesson) {
                 blockquote { (one_line(&quote.text, TEXT_CHARS)) }
             }
             small {

@@ -42,7 +42,7 @@ pub struct Hit {
     pub call_id: String,
     pub call: String,
     pub what: String,
-    /// The line that was added, the command that was run, or the end of the reply.
+    /// The line that was added, the command or message, or how the turn ended.
     pub evidence: String,
     /// What the hook would have decided, if this had been the only rule.
     pub decision: Decision,

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use twiceshy_core::Millis;
 use twiceshy_core::effect::Effects;
-use twiceshy_core::record::Entry;
-use twiceshy_core::rule::{Example, Rule, Scope};
+use twiceshy_core::record::{Entry, this_turn};
+use twiceshy_core::rule::{Example, Matcher, Rule, Scope};
 use twiceshy_core::text::one_line;
-use twiceshy_core::verdict::{self, Finding, ScopedRule, Verdict};
+use twiceshy_core::verdict::{self, Finding, ScopedRule, Site, Verdict};
 use twiceshy_judge::policy::{self, Circumstances};
 use twiceshy_judge::{Index, compile, judge, matchers};
 use twiceshy_store::git::Archive;
@@ -222,8 +222,21 @@ fn hit_of(rule: usize, case: &Case, session: &Session, docket: &mut Docket) -> H
 }
 
 fn evidence(finding: &Finding, case: &Case) -> String {
+    let edited = this_turn(case.then.records).iter().rev().find_map(|record| match &record.entry {
+        Entry::Result { call, status, .. } if status.is_success() => case.then.tree.relative(call.path()?),
+        _ => None,
+    });
+    let is_about_a_message = |own: &Matcher| matches!(own, Matcher::Commit(_));
+    let message = match finding.site {
+        Site::Run(run) => case.effects.runs[run].messages.first().map(String::as_str),
+        _ => None,
+    };
     let text = match (&finding.place, &finding.path, &case.record.entry) {
         (Some(place), _, _) if !case.is_about_length() => &place.source,
+        (_, _, Entry::Stop { .. }) if case.has(|own| matches!(own, Matcher::Require(_))) && edited.is_some() => {
+            &format!("the turn ended after an edit of {}", edited.unwrap_or_default())
+        }
+        (_, _, Entry::Call { .. }) if case.has(is_about_a_message) && message.is_some() => message.unwrap_or_default(),
         (_, _, Entry::Stop { reply, .. }) => {
             let start = reply.char_indices().rev().nth(REPLY_CHARS).map_or(0, |(at, _)| at);
             &format!("{}{}", if start > 0 { "…" } else { "" }, &reply[start..])
