@@ -176,6 +176,8 @@ fn adopt_asks_an_endpoint_about_lines_that_the_grammar_cannot_read() {
         ),
     );
     scratch.write("CLAUDE.md", "- This must stay a pnpm project; npm would wreck it.\n- Be kind.\n");
+    let examples = json!({ "stop": ["npm ci"], "pass": ["pnpm install"] });
+    let answer = json!({ "lines": [{ "line": 1, "match": [{ "command": "npm" }], "examples": examples }] });
     let server = std::thread::spawn(move || {
         let mut stream = BufReader::new(listener.accept().unwrap().0);
         let head: Vec<String> =
@@ -183,11 +185,12 @@ fn adopt_asks_an_endpoint_about_lines_that_the_grammar_cannot_read() {
         let length =
             head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok()).unwrap();
         stream.read_exact(&mut vec![0; length]).unwrap();
-        let body = json!({ "choices": [{ "message": { "content": format!("```json\n{ANSWER}\n```") } }] }).to_string();
+        let body = json!({ "choices": [{ "message": { "content": format!("```json\n{answer}\n```") } }] }).to_string();
         write!(stream.get_mut(), "HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{body}", body.len()).unwrap();
         head[0].clone()
     });
     scratch.ok(&["adopt", "--yes"]);
+    crate::scratch::eventually(|| !scratch.rules().is_empty());
     assert_eq!(scratch.shell("npm ci").decision(), "deny");
     assert!(server.join().unwrap().starts_with("POST /v1/chat/completions"));
 }

@@ -1,6 +1,7 @@
 //! The binary, run as a user and an agent would run it.
 #![cfg(unix)]
 
+mod adopt;
 mod agents;
 mod architecture;
 mod audit;

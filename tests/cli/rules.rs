@@ -48,7 +48,7 @@ fn adopt_leaves_the_file_alone_and_follows_it() {
     let scratch = Scratch::new();
     let text = "# Rules\n\n- Never use npm.\n- Write clearly.\n";
     let file = scratch.write("CLAUDE.md", text);
-    assert!(scratch.ok(&["adopt", "CLAUDE.md", "--yes"]).contains("Write clearly."));
+    assert!(scratch.ok(&["adopt", "CLAUDE.md", "--yes"]).contains("Left for a model: "));
     scratch.ok(&["adopt", "--yes"]);
     assert_eq!(
         (scratch.rules(), std::fs::read_to_string(file).unwrap().as_str()),

@@ -6,6 +6,8 @@ use twiceshy_store::{MASK, redact};
 
 /// The `sk_live_` or `AKIA` of a key says whose it is, and is no secret.
 const MAX_PREFIX_BYTES: usize = 8;
+/// The starts of keys of AWS and Google, and of a JWT, which no separator follows.
+const BARE_PREFIXES: [&str; 3] = ["AKIA", "AIza", "eyJ"];
 const LEAST_KEY_BYTES: usize = 20;
 
 /// A check that is about secrets needs something of their shape to stop, so there they are masked and not cut out.
@@ -38,7 +40,10 @@ fn masked(text: &str) -> String {
     };
     let Some(secret) = text.strip_prefix(before).and_then(|rest| rest.strip_suffix(after)) else { return redacted };
     let start = if secret.len() >= LEAST_KEY_BYTES { secret.get(..MAX_PREFIX_BYTES).unwrap_or_default() } else { "" };
-    let prefix = start.rfind(['_', '-']).map_or(if start.starts_with("AKIA") { 4 } else { 0 }, |at| at + 1);
+    let prefix = match BARE_PREFIXES.iter().find(|prefix| start.starts_with(**prefix)) {
+        Some(prefix) => prefix.len(),
+        None => start.rfind(['_', '-']).map_or(0, |at| at + 1),
+    };
     let mask = |c: char| match c {
         _ if c.is_numeric() => '0',
         _ if c.is_uppercase() => 'X',

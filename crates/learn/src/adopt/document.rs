@@ -125,6 +125,11 @@ impl Document {
                 Form::Heading => next.form != Form::Heading,
                 Form::LeadIn => next.lead_in == Some(place),
                 Form::Code => own.text.starts_with('#') && next.form == Form::Code && next.number == own.number + 1,
+                // The last line of a wrapped sentence is cut off if it ends in a colon.
+                Form::Prose if later == place + 1 && next.form == Form::LeadIn => {
+                    let is_wrapped = self.lines[next.number - 1].trim_start().starts_with(&next.text);
+                    is_wrapped && !self.lines[next.number - 2].is_empty() && !own.text.ends_with(['.', '。'])
+                }
                 Form::Prose | Form::TableRow => false,
             }
         })

@@ -1,9 +1,11 @@
 //! Makes a rule of what a model answered for one line, or says what is wrong with the answer. Nothing here writes.
 
 use std::cell::LazyCell;
+use std::path::Path;
 
 use serde_json::Value;
 use twiceshy_core::rule::{Action, List, Matcher, Requirement, Rule, Spec};
+use twiceshy_judge::glob;
 use twiceshy_judge::matchers::{is_about_files, is_obligation};
 use twiceshy_language::Utterance;
 use twiceshy_rules::action::{self, Grounds, Seen};
@@ -15,7 +17,7 @@ use twiceshy_rules::proof::{self, Passage};
 use super::commits::{self, Commits};
 use super::document::Document;
 use super::{samples, scope};
-use crate::capture::proving::foreign_requirement;
+use crate::capture::proving::{foreign_requirement, leave_out_foreign_choices};
 
 /// Parts of the words with which a line says that the user may allow the thing.
 const ASKING: &str = include_str!("words/asking.txt");
@@ -25,6 +27,7 @@ const TO_THE_DRAFTER: &str = include_str!("words/to-the-drafter.txt");
 const OWN_KEYS: [&str; 3] = ["line", "ask", "quote"];
 
 pub(super) struct Drafter<'a> {
+    pub root: &'a Path,
     /// The project's files.
     pub files: &'a [String],
     /// The facts that the job gave.
@@ -86,7 +89,8 @@ impl Drafter<'_> {
             let passage = Passage { line: &text, section: &section, good: &samples::good(document, place) };
             proof = proof::prove_line(&mut spec, &passage);
             failures.append(&mut proof.failures);
-            failures.extend(foreign_requirement(&spec, &source));
+            failures.extend(self.unbacked_demand(&spec, &source));
+            failures.extend(self.missing_file(&spec));
         }
         if !failures.is_empty() {
             return Err(failures);
@@ -108,6 +112,28 @@ impl Drafter<'_> {
         Ok(Some(Drafted { rule: action::settle(rule, grounds), doubt }))
     }
 
+    /// Beside a command that the file names, a drafter may list plain other ways to run it. They only let more pass.
+    fn unbacked_demand(&self, spec: &Spec, source: &Source) -> Option<String> {
+        let is_plain =
+            |line: &String| line.chars().all(|c| c.is_alphanumeric() || " ./:_-".contains(c)) && !line.contains("//");
+        let mut named = spec.clone();
+        if !self.may_be_steered && requirements(spec).all(|need| need.command.iter().all(is_plain)) {
+            leave_out_foreign_choices(&mut named, source);
+        }
+        foreign_requirement(&named, source)
+    }
+
+    /// An agent could never meet the demand to read a file that is not there.
+    fn missing_file(&self, spec: &Spec) -> Option<String> {
+        let is_there = |pattern: &String| {
+            pattern.starts_with('~')
+                || self.root.join(pattern).exists()
+                || self.files.iter().any(|file| glob::covers(pattern, file))
+        };
+        let need = requirements(spec).find(|need| !need.read.is_empty() && !need.read.iter().any(is_there))?;
+        Some(format!("it requires reading `{}`, which the project does not have", need.read[0]))
+    }
+
     /// The line as advice, at the moment that its failed check was about.
     pub(super) fn fall_back(&self, document: &Document, place: usize, entry: &Value) -> Option<Drafted> {
         let spec = Draft::read(entry, &OWN_KEYS).map(|draft| draft.spec).unwrap_or_default();
@@ -119,6 +145,13 @@ impl Drafter<'_> {
         let advice = serde_json::json!({ "before": before, "paths": spec.paths, "quote": entry["quote"] });
         self.draft(document, place, &advice).ok().flatten()
     }
+}
+
+fn requirements(spec: &Spec) -> impl Iterator<Item = &Requirement> {
+    spec.matchers.iter().filter_map(|matcher| match matcher {
+        Matcher::Require(need) => Some(need),
+        _ => None,
+    })
 }
 
 /// Drops the moments that come all the time. Returns whether the advice still has one.

@@ -23,9 +23,7 @@ pub(super) fn of(root: &Path, files: &[String], folders: &[&str]) -> Value {
     let extensions = names().filter_map(|file| Path::new(file).extension()?.to_str());
     let folders_at =
         |depth: usize| names().filter_map(move |file| Some(&file[..=file.match_indices('/').nth(depth)?.0]));
-    let mut layout = commonest(folders_at(0).chain(folders_at(1)).chain(folders_at(2)));
-    layout.truncate(30);
-    layout.sort_unstable();
+    let deeper = commonest(folders_at(1).chain(folders_at(2)));
     let tests: Vec<&str> =
         names().filter(|file| is_test_file(file) && language_of(Path::new(file)).is_some()).collect();
     let scripts = names().filter(|file| SCRIPT_FOLDERS.iter().any(|folder| file.starts_with(folder)));
@@ -35,7 +33,8 @@ pub(super) fn of(root: &Path, files: &[String], folders: &[&str]) -> Value {
     json!({
         "file_types": within(50, " ", commonest(extensions)),
         "top_files": within(350, " ", names().filter(|file| !file.contains('/') && !file.starts_with('.'))),
-        "folders": within(550, " ", layout),
+        "folders": within(250, " ", commonest(folders_at(0))),
+        "largest_subfolders": within(350, " ", deeper),
         "some_tests": within(200, " ", tests.iter().step_by(tests.len().div_ceil(3).max(1))),
         "script_files": within(200, " ", scripts),
         "scripts": within(1000, " ", tasks),

@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::Value;
 use twiceshy_core::Mode;
 use twiceshy_core::change::ChangeReason;
-use twiceshy_core::rule::{Rule, Scope};
+use twiceshy_core::rule::{Matcher, Rule, Scope};
 use twiceshy_core::text::one_line;
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_judge::examples::contradicts;
@@ -24,7 +24,7 @@ use super::with_source_for;
 use crate::proposals::{self, Idea, ProposalOrigin};
 
 /// The failures are part of the next question, which has to stay short.
-const MAX_FAILURES_CHARS: usize = 4000;
+const MAX_FAILURES_CHARS: usize = 3000;
 const MAX_FAILURE_CHARS: usize = 900;
 const MAX_RULES_PER_LINE: usize = 8;
 
@@ -48,6 +48,7 @@ pub(crate) fn settle(
 ) -> Result<Settled> {
     let (loaded, files) = (batch.load(&project.root), git::files(&project.root));
     let drafter = Drafter {
+        root: &project.root,
         files: &files,
         facts: loaded.facts(&project.root, &files).to_string(),
         commits: LazyCell::new(Box::new(|| Commits::read(&project.root))),
@@ -149,6 +150,10 @@ fn makes_needless(old: &ScopedRule, new: &Rule, scope: Scope) -> bool {
 }
 
 fn contradiction(rule: &Rule, book: &Rulebook) -> Option<String> {
+    // A demand on how a command is run leaves a way to run it, so an agent can obey both rules.
+    if rule.spec.matchers.iter().all(|matcher| matches!(matcher, Matcher::Command(own) if own.has_shape())) {
+        return None;
+    }
     let rival = book.in_force().find(|old| contradicts(rule, &old.rule))?;
     Some(format!("it contradicts the rule {}", rival.rule.id))
 }

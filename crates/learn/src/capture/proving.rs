@@ -148,7 +148,7 @@ pub(crate) fn text_of(action: &Example) -> String {
 
 /// A `require` matcher lists commands, any of which meets it. A foreign command loses its flags. If it is still
 /// foreign it is dropped, unless that would leave no command.
-fn leave_out_foreign_choices(spec: &mut Spec, source: &Source) {
+pub(crate) fn leave_out_foreign_choices(spec: &mut Spec, source: &Source) {
     for matcher in &mut spec.matchers {
         let Matcher::Require(need) = matcher else { continue };
         let backed = |line: &String| {

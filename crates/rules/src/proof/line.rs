@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use twiceshy_core::rule::{Example, Language, Matcher, Spec};
+use twiceshy_core::rule::{Example, FileOp, Language, Matcher, Spec};
 use twiceshy_judge::language_of;
 use twiceshy_judge::matchers::{is_about_content, is_obligation};
 use twiceshy_language::Utterance;
@@ -77,6 +77,10 @@ pub fn prove_line(spec: &mut Spec, passage: &Passage) -> LineProof {
         entries.push(entry);
     }
     proof.failures.extend(misses::find(&case, &entries, false));
+    let is_a_missed_edit = |example: &Example| example.was.is_some() && case.whole.on_example(example).is_none();
+    if entries.iter().any(Entry::is_a_pattern) && spec.examples.stop.iter().any(is_a_missed_edit) {
+        proof.failures.push("a match that `was` has too is not new, so let the pattern take in what changes".into());
+    }
     if spec.examples.pass.is_empty() {
         proof.failures.push("a check needs at least one example under `examples.pass`".into());
     }
@@ -117,7 +121,13 @@ fn everyday_work(entry: &Entry) -> Vec<Catch<'static>> {
     if is_obligation(&entry.matcher) {
         return Vec::new();
     }
-    everyday::work().iter().filter_map(|example| entry.catch(example)).collect()
+    // The files that everyday commands create are made up, so a ban on new files is right to stop them.
+    let is_about_new_files = match &entry.matcher {
+        Matcher::Path(own) => own.on[..] == [FileOp::Create],
+        other => matches!(other, Matcher::FileName(_)),
+    };
+    let work = everyday::work().iter().filter(|example| !is_about_new_files || example.command.is_none());
+    work.filter_map(|example| entry.catch(example)).collect()
 }
 
 /// The everyday work that the entry stops, and that neither the line names nor the drafter's examples show.

@@ -3,7 +3,7 @@
 use twiceshy_core::effect::Run;
 use twiceshy_core::rule::CommandMatcher;
 
-use crate::data::obligations::{BRANCHING_COMMANDS, BRANCHING_GATES};
+use crate::data::obligations::{BRANCHING_COMMANDS, BRANCHING_GATES, TARGET_RUNNERS};
 use crate::keys::Posting;
 use crate::matchers::command::CommandKind;
 use crate::matchers::kind::Kind;
@@ -36,7 +36,8 @@ impl Commands {
             return false;
         }
         let program = family(&run.program);
-        self.listed.iter().any(|(own, command)| own == program && CommandKind(command).is_done_by(run))
+        let does = |command: &CommandMatcher| CommandKind(command).is_done_by(run) || has_targets(run, command);
+        self.listed.iter().any(|(own, command)| own == program && does(command))
             || self.has_branching && makes_a_branch(run)
     }
 
@@ -55,6 +56,16 @@ impl Commands {
         }
         commands.iter().flat_map(|command| CommandKind(command).postings()).collect()
     }
+}
+
+/// `make lint test` does `make test`, and `gradle :app:check` does `gradle check` where it matters.
+fn has_targets(run: &Run, command: &CommandMatcher) -> bool {
+    let mut wanted =
+        command.subcommand.iter().flat_map(|words| words.split(' ')).chain(command.args.iter().map(|arg| &**arg));
+    let is_run = |target: &str| {
+        run.words().any(|word| word == target || word.starts_with(':') && word.rsplit(':').next() == Some(target))
+    };
+    TARGET_RUNNERS.has(&run.program) && command.flags.is_empty() && !run.has("--help") && wanted.all(is_run)
 }
 
 fn with_family(command: CommandMatcher) -> (String, CommandMatcher) {
