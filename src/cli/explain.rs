@@ -206,7 +206,7 @@ fn explain_prompt(app: &App, prompt: &str, report: Report) -> Result<()> {
             "meaning": fit.meaning,
         })
     });
-    let mut for_any_task = app.advice();
+    let mut for_any_task = app.advice()?;
     for_any_task.retain(|source| source.rule.spec.comes_before(Moment::Task));
     let ids = json::list(&for_any_task, |source| json!(source.rule.id));
     report.show(json!({ "items": items, "advice": ids }), || {

@@ -11,7 +11,7 @@ use crate::{json, ui};
 const WITHOUT_A_MOMENT: &str = "at the start of a conversation, and with a prompt that it fits";
 
 pub(super) fn run(app: &App, report: Report) -> Result<()> {
-    let advice = app.advice();
+    let advice = app.advice()?;
     let mut times: Vec<(String, Vec<&Rule>)> = Vec::new();
     for rule in advice.iter().map(|source| &source.rule) {
         let own = Some(rule.spec.timetable()).filter(|own| !own.is_empty());

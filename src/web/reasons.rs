@@ -31,6 +31,7 @@ impl View<'_> {
             ChangeReason::MissNoted => text!(self, "reason-miss-noted"),
             ChangeReason::ProbationEnded { .. } => text!(self, "reason-probation-ended"),
             ChangeReason::EscalatedToReminder => text!(self, "reason-escalated-to-reminder"),
+            ChangeReason::GivenAMoment => text!(self, "reason-given-a-moment"),
             ChangeReason::EscalatedToReview => text!(self, "reason-escalated-to-review"),
             ChangeReason::EscalatedToBlock => text!(self, "reason-escalated-to-block"),
             ChangeReason::Dormant => text!(self, "reason-dormant"),

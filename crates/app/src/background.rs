@@ -9,6 +9,7 @@ use twiceshy_agents::transcript;
 use twiceshy_core::Mode;
 use twiceshy_learn::calibrate;
 use twiceshy_learn::extractor::{Extractor, LONGEST_CALL};
+use twiceshy_learn::jobs::Jobs;
 use twiceshy_learn::learner::Learner;
 use twiceshy_learn::proposals::{self, ProposalOrigin};
 use twiceshy_memory::model;
@@ -95,6 +96,8 @@ impl App {
             Mode::Apply,
         )?;
         tell_later(&self.project, &self.refresh_instructions()?)?;
+        // Listing the jobs opens those that are due.
+        Jobs { history, project: &self.project }.list()?;
         // A model that cannot be used has been reported by the hook.
         let model = model::open(self.home(), config).unwrap_or_default();
         self.update_indexes(model.as_ref(), PASSAGES_PER_TURN, &|_, _| {})

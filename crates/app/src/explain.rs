@@ -104,9 +104,10 @@ impl App {
     }
 
     /// The advice in force that an agent can be told.
-    pub fn advice(&self) -> Vec<ScopedRule> {
-        let is_told = |source: &&ScopedRule| source.rule.is_advice() && source.rule.action != Action::Passive;
-        self.rulebook().in_force().filter(is_told).cloned().collect()
+    pub fn advice(&self) -> Result<Vec<ScopedRule>> {
+        let mut rules = Compiled::open(&self.project, Check::EveryFile).rules()?;
+        rules.retain(|source| source.rule.is_advice() && source.rule.action != Action::Passive);
+        Ok(rules)
     }
 
     /// Brings the index up to date with files that were written in place, as the hook does at each prompt.

@@ -50,6 +50,8 @@ pub enum ChangeReason {
     ProbationEnded {
         by: ProbationEnd,
     },
+    /// A model has said when the advice matters.
+    GivenAMoment,
     EscalatedToReminder,
     EscalatedToReview,
     EscalatedToBlock,
@@ -129,6 +131,7 @@ impl fmt::Display for ChangeReason {
             Self::ProbationEnded { by: ProbationEnd::Accepted } => "a block now: you accepted it",
             Self::ProbationEnded { by: ProbationEnd::Repeated } => "a block now: you had to say it again",
             Self::ProbationEnded { by: ProbationEnd::Heeded } => "a block now: the agent has heeded it three times",
+            Self::GivenAMoment => "given its moment",
             Self::EscalatedToReminder => "escalated to a reminder when it applies",
             Self::EscalatedToReview => "escalated to a self-review before each turn ends",
             Self::EscalatedToBlock => "escalated to a block",

@@ -237,7 +237,13 @@ fn quotes_by_rule(project: &Project) -> Result<HashMap<String, String>> {
 
 fn sources(project: &Project, rules: &Compiled, model: Option<&Model>) -> String {
     let memories = Memory::both(project).map(|memory| memory.stamp());
-    digest(&format!("{} {} {memories:?} {:?}", env!("CARGO_PKG_VERSION"), rules.notes.files, model.map(Model::id)))
+    let occasions = files::stamp_at(&project.path(InProject::Occasions));
+    digest(&format!(
+        "{} {} {memories:?} {occasions:?} {:?}",
+        env!("CARGO_PKG_VERSION"),
+        rules.notes.files,
+        model.map(Model::id)
+    ))
 }
 
 fn path(project: &Project) -> PathBuf {

@@ -12,6 +12,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::Rulebook;
 use crate::book::{folders, is_rule_file};
+use crate::occasions::Asked;
 
 /// Up to this many rule files cost so little to look at that every call does.
 const FEW_FILES: usize = 16;
@@ -77,7 +78,8 @@ impl<'a> Compiled<'a> {
         std::thread::sleep(age.map_or(Duration::ZERO, |age| CLOCK_TICK.saturating_sub(age)));
 
         let book = Rulebook::load(project);
-        let rules: Vec<ScopedRule> = book.in_force().cloned().collect();
+        let (mut rules, asked): (Vec<ScopedRule>, _) = (book.in_force().cloned().collect(), Asked::load(project));
+        rules.iter_mut().for_each(|source| asked.lay_over(&mut source.rule));
         let notes = Notes {
             build: env!("CARGO_PKG_VERSION").into(),
             folders: folders.digest,
@@ -121,6 +123,12 @@ impl<'a> Compiled<'a> {
 
 pub fn is_damaged(project: &Project) -> bool {
     fs::read(path(project)).is_ok_and(|bytes| Index::open(&bytes).and_then(|index| index.check()).is_err())
+}
+
+/// For a change that no rule file shows. The next call builds the index again.
+pub(crate) fn discard(project: &Project) {
+    // There may be none.
+    let _ = fs::remove_file(path(project));
 }
 
 fn path(project: &Project) -> PathBuf {

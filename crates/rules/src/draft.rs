@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value, json};
 use twiceshy_core::rule::{Action, Matcher, Spec};
 use twiceshy_core::text::one_line;
+use twiceshy_store::redact;
 
 /// One example of each kind of check, for any model.
 pub const GUIDE: &str = include_str!("../data/guide.md");
@@ -13,6 +14,8 @@ pub const GUIDE: &str = include_str!("../data/guide.md");
 pub const MAX_BYTES: usize = 64 << 10;
 pub const MAX_LESSON_BYTES: usize = 500;
 const MAX_ENTRIES: usize = 200;
+const MAX_SITUATIONS: usize = 12;
+const MAX_SITUATION_CHARS: usize = 150;
 const MAX_EXAMPLES: usize = 40;
 /// A draft may have these keys, as a rule file does, but they are ignored.
 const SET_BY_TWICESHY: [&str; 6] = ["version", "action", "probation", "origin", "source", "enabled"];
@@ -59,6 +62,8 @@ impl Draft {
         draft.keys = front_matter.keys().cloned().collect();
         draft.spec = serde_json::from_value(front_matter.into())?;
         check_entries_and_examples(&draft.spec)?;
+        let situations = draft.spec.situations.iter().take(MAX_SITUATIONS);
+        draft.spec.situations = situations.map(|own| one_line(&redact(own), MAX_SITUATION_CHARS)).collect();
         crate::secrets::take_out_of_examples(&mut draft.spec);
         Ok(draft)
     }

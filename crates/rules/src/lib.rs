@@ -14,6 +14,7 @@ pub mod journal;
 pub mod keep;
 pub mod naming;
 pub mod news;
+pub mod occasions;
 pub mod packs;
 pub mod probation;
 pub mod proof;

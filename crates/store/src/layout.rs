@@ -64,6 +64,7 @@ named_paths! {
         Memory = InHome::Memory.name(),
         MemoryRemoved = InHome::MemoryRemoved.name(),
         MemoryUsage = InHome::MemoryUsage.name(),
+        Occasions = "occasions.json",
         OpenJobs = "jobs/open",
         Outbox = "outbox",
         Passes = "passes",

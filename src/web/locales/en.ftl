@@ -504,6 +504,7 @@ reason-false-block-noted = a false block became an example
 reason-miss-noted = a call that it may have missed became an example
 reason-probation-ended = its probation ended, so it blocks
 reason-escalated-to-reminder = escalated to a reminder when it applies
+reason-given-a-moment = given its moment
 reason-escalated-to-review = escalated to a self-review before each turn ends
 reason-escalated-to-block = escalated to a block
 reason-dormant = dormant, so it only suggests: you overruled it too often

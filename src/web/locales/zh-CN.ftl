@@ -408,6 +408,7 @@ reason-false-block-noted = 一次误拦被记为示例
 reason-miss-noted = 一次可能漏掉的调用被记为示例
 reason-probation-ended = 试用期结束，改为拦截
 reason-escalated-to-reminder = 升级为在用得上时提醒
+reason-given-a-moment = 已设定提醒时机
 reason-escalated-to-review = 升级为每轮结束前自查
 reason-escalated-to-block = 升级为拦截
 reason-dormant = 被你否决太多次，进入休眠，只作建议

@@ -22,7 +22,8 @@ const SCRIPT: &str = include_str!("../../data/job.sh");
 /// An evaluation's name, and the function that opens its jobs. That is given the folder of the public data.
 type Part = (&'static str, fn(&Path, &Stage) -> Result<()>);
 
-const PARTS: &[Part] = &[("lines", super::lines::stage), ("histories", super::histories::stage)];
+const PARTS: &[Part] =
+    &[("recall", super::recall::stage), ("lines", super::lines::stage), ("histories", super::histories::stage)];
 
 pub(super) struct Stage {
     part: &'static str,

@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
+use super::answering::{self, Stage};
 use super::data::read_rows;
 use super::tally::Count;
 use crate::sandbox::Sandbox;
@@ -59,6 +60,10 @@ fn records(text: &'static str) -> Vec<Vec<&'static str>> {
 pub(super) fn run(data: &Path, targets: &mut Targets) -> Result<()> {
     let (rules, sandbox) = (records(RULES), Sandbox::new()?);
     add_rules(&sandbox, &rules)?;
+    match answering::answers() {
+        Some(_) => println!("A model has answered {} jobs", answering::replay("recall", "rules", &sandbox)?.answered),
+        None => println!("{} is not set, so the rules have no situations", answering::ANSWERS),
+    }
     let cases = held_out_cases(data, &rules)?;
     let explain = |case: &Case| {
         Ok(serde_json::from_value(sandbox.json(&["explain", "--json", "--prompt", &case.prompt])?["items"].take())?)
@@ -86,6 +91,11 @@ pub(super) fn run(data: &Path, targets: &mut Targets) -> Result<()> {
         format!("{:.1}% of real prompts that need nothing get something (target under 10%)", 100.0 * injected),
     );
     Ok(())
+}
+
+/// The model that writes the situations sees the rules, and none of the prompts.
+pub(super) fn stage(_: &Path, stage: &Stage) -> Result<()> {
+    add_rules(&stage.project("rules")?, &records(RULES))
 }
 
 /// Each row has an id and a text, and perhaps the user's own words for the rule.

@@ -20,10 +20,6 @@ const MAX_SCRIPT_CHARS: usize = 50;
 /// `folders` are those of the nested instruction files in the job, which may have scripts of their own.
 pub(super) fn of(root: &Path, files: &[String], folders: &[&str]) -> Value {
     let names = || files.iter().map(String::as_str);
-    let extensions = names().filter_map(|file| Path::new(file).extension()?.to_str());
-    let folders_at =
-        |depth: usize| names().filter_map(move |file| Some(&file[..=file.match_indices('/').nth(depth)?.0]));
-    let deeper = commonest(folders_at(1).chain(folders_at(2)));
     let tests: Vec<&str> =
         names().filter(|file| is_test_file(file) && language_of(Path::new(file)).is_some()).collect();
     let scripts = names().filter(|file| SCRIPT_FOLDERS.iter().any(|folder| file.starts_with(folder)));
@@ -31,14 +27,29 @@ pub(super) fn of(root: &Path, files: &[String], folders: &[&str]) -> Value {
     let task_files = in_folders.chain(TASK_FILES.map(str::to_owned)).filter(|name| files.contains(name));
     let tasks = task_files.filter_map(|name| Some(format!("{name}: {}.", within(600, "; ", tasks(root, &name)?))));
     json!({
-        "file_types": within(50, " ", commonest(extensions)),
+        "file_types": file_types(files),
         "top_files": within(350, " ", names().filter(|file| !file.contains('/') && !file.starts_with('.'))),
-        "folders": within(250, " ", commonest(folders_at(0))),
-        "largest_subfolders": within(350, " ", deeper),
+        "folders": folders_at(files, 0..1, 250),
+        "largest_subfolders": folders_at(files, 1..3, 350),
         "some_tests": within(200, " ", tests.iter().step_by(tests.len().div_ceil(3).max(1))),
         "script_files": within(200, " ", scripts),
         "scripts": within(1000, " ", tasks),
     })
+}
+
+/// The part of the facts that is enough to write `paths`.
+pub(crate) fn layout(files: &[String]) -> Value {
+    json!({ "file_types": file_types(files), "folders": folders_at(files, 0..3, 550) })
+}
+
+fn file_types(files: &[String]) -> String {
+    within(50, " ", commonest(files.iter().filter_map(|file| Path::new(file).extension()?.to_str())))
+}
+
+/// The folders at these depths, those with the most files first.
+fn folders_at(files: &[String], depths: std::ops::Range<usize>, bytes: usize) -> String {
+    let at = |depth: usize| files.iter().filter_map(move |file| Some(&file[..=file.match_indices('/').nth(depth)?.0]));
+    within(bytes, " ", commonest(depths.flat_map(at)))
 }
 
 fn commonest<'a>(items: impl Iterator<Item = &'a str>) -> Vec<&'a str> {

@@ -17,6 +17,7 @@ mod samples;
 mod scope;
 mod settling;
 
+pub(crate) use self::facts::layout;
 use std::collections::{HashMap, HashSet};
 
 use twiceshy_core::rule::{Rule, Scope, Source};

@@ -1,7 +1,5 @@
 //! The job `draft`: turn the user's words into a rule.
 
-use std::collections::BTreeMap;
-
 use anyhow::{Context as _, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -14,6 +12,7 @@ use twiceshy_rules::draft::{Draft, GUIDE};
 use twiceshy_rules::keep::Authority;
 use twiceshy_store::git;
 
+use super::advice;
 use super::answer::{Answered, flag_or_true, schema_with};
 use super::topic::{Context, Topic, Urgency};
 use crate::capture::Capture;
@@ -24,7 +23,6 @@ pub(crate) const PROMPT: &str = include_str!("../../prompts/draft.md");
 const MAX_WORDS_BYTES: usize = 2000;
 const MAX_ACTION_BYTES: usize = 1000;
 const MAX_ACTIONS: usize = 3;
-const MAX_FILE_TYPES: usize = 8;
 
 /// Where the words come from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -143,20 +141,8 @@ fn input(words: &Words, context: &Context) -> Result<Value> {
         "words": clip(&said.words, MAX_WORDS_BYTES),
         "actions_before": briefly(&said.before),
         "actions_after": briefly(&said.accepted),
-        "file_types": file_types(&git::files(&context.project.root)),
+        "project": crate::adopt::layout(&git::files(&context.project.root)),
     }))
-}
-
-/// The commonest file extensions. They show the project's languages without revealing any file name.
-fn file_types(files: &[String]) -> Vec<&str> {
-    let mut counts = BTreeMap::<&str, usize>::new();
-    for extension in files.iter().filter_map(|file| std::path::Path::new(file).extension()?.to_str()) {
-        *counts.entry(extension).or_default() += 1;
-    }
-    let mut types: Vec<&str> = counts.keys().copied().collect();
-    types.sort_by_key(|extension| std::cmp::Reverse(counts[extension]));
-    types.truncate(MAX_FILE_TYPES);
-    types
 }
 
 fn apply(words: &Words, context: &Context, answer: &Value) -> Result<Answered> {
@@ -174,14 +160,21 @@ fn apply(words: &Words, context: &Context, answer: &Value) -> Result<Answered> {
         Words::Taught { rule, .. } => Some(&book.find(rule)?.source),
         Words::Said { .. } => None,
     };
-    let mut answered = match draft {
-        None if taught.is_some() => Answered::done("It stays advice."),
-        None => Answered::done("No rule was made."),
-        Some(draft) if taught.is_some() && draft.spec.matchers.is_empty() => Answered::done("It stays advice."),
-        Some(draft) => {
+    let mut answered = match (draft, taught) {
+        (None, None) => Answered::done("No rule was made."),
+        (draft, Some(advice)) if draft.as_ref().is_none_or(|draft| draft.spec.matchers.is_empty()) => {
+            match advice::prove(draft.unwrap_or_default().spec, advice, &git::files(&project.root)) {
+                Ok(occasions) => Answered {
+                    announcements: advice::settle(project, &[(advice, occasions)])?,
+                    ..Answered::done("It stays advice.")
+                },
+                Err(error) => return Ok(Answered::invalid(&error)),
+            }
+        }
+        (draft, _) => {
             let capture =
                 Capture { history, project, author: Authority::Other, in_place_of: taught, mode: Mode::Apply };
-            let captured = capture.run(&said, &draft)?;
+            let captured = capture.run(&said, &draft.unwrap_or_default())?;
             if !captured.failures.is_empty() {
                 return Ok(Answered::failed(captured.failures));
             }

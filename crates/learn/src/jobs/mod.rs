@@ -4,6 +4,7 @@
 //! through the same proof.
 
 pub mod adopt;
+mod advice;
 mod answer;
 pub mod draft;
 pub mod history;
@@ -60,7 +61,9 @@ impl Jobs<'_> {
             open(self.project, Subject::Draft(Words::Said { key: self.history.key_of(correction)? }), Mention::Never)?;
             self.history.mark_queued(correction)?;
         }
-        let has_opened = history::open_next(self.history, self.project)? || !waiting.is_empty();
+        let has_opened = history::open_next(self.history, self.project)?
+            | advice::open_missing(self.project, &book, &jobs)?
+            | !waiting.is_empty();
         let mut jobs = if has_opened { self.current(&book)? } else { jobs };
         jobs.sort_by_cached_key(|job| job.subject.topic().order(&self.context(job, &book)));
         Ok(jobs)

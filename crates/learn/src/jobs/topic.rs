@@ -57,6 +57,9 @@ kinds! {
     /// Read past conversations for lessons that recur, and draft their rules.
     History = "history", history::Step;
 
+    /// Say when advice matters.
+    Advice = "advice", super::advice::Batch;
+
     /// Decide whether a rule's check is too wide.
     Narrow = "narrow", narrow::Stop;
 
