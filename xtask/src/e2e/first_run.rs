@@ -13,8 +13,9 @@ use crate::tools;
 pub(super) const STORIES: &[(&str, Story)] =
     &[("init starts the client on the skill, and an instruction file and a history end in denied calls", from_init)];
 
-/// Enough for a job of several parts in every client.
+/// Enough for several jobs, each of several parts in Codex.
 const MESSAGES: usize = 500;
+const DOWN: &str = "\x1b[B";
 
 fn from_init(client: &'static Client) -> Result<()> {
     let harness = Harness::before_init(client)?;
@@ -28,13 +29,15 @@ fn from_init(client: &'static Client) -> Result<()> {
     let mut terminal = Terminal::start(init)?;
     terminal.wait_for("Set up")?;
     terminal.enter("y")?;
-    terminal.wait_for("Start")?;
+    terminal.wait_for("on it now?")?;
     let found = terminal.text();
     ensure!(["AGENTS.md", "conversations", "tokens"].iter().all(|word| found.contains(word)), "init said: {found}");
     terminal.enter("y")?;
     if client.agent == "codex" {
-        terminal.wait_for("Hooks need review")?;
-        terminal.enter("2")?;
+        for second_choice in ["Trust all and continue", "Use existing model"] {
+            terminal.wait_for(second_choice)?;
+            terminal.enter(DOWN)?;
+        }
     }
     // Nobody answers a permission dialog here, so the question comes only if the client opens none.
     terminal.wait_for(QUESTION)?;
@@ -46,7 +49,8 @@ fn from_init(client: &'static Client) -> Result<()> {
 
     let sent = harness.model.requests().pop().unwrap_or_default();
     let lost = (0..MESSAGES).filter(|&number| !sent.contains(&format!("ticket T{number}x"))).count();
-    ensure!(lost == 0 && sent.contains("part 2 of"), "{lost} messages of the history did not reach the model");
+    ensure!(lost == 0, "{lost} messages of the history did not reach the model");
+    ensure!(client.agent != "codex" || sent.contains("part 2 of"), "no job came in parts");
     let said = harness.twiceshy(&["search", "agreed to the cost", "--json"])?;
     ensure!(!said.contains("Started by"), "the opening prompt counts as the user's words: {said}");
     let rules: Value = serde_json::from_str(&harness.twiceshy(&["rule", "list", "--json"])?)?;

@@ -126,7 +126,7 @@ fn untyped_request(line: &Line, text: &str) -> Option<Prompt> {
     let inside = |tag: &str| Some(tags.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0.trim());
     let name = inside("command-name")?.trim_start_matches('/');
     let text = format!("/{name} {}", inside("command-args").unwrap_or_default()).trim_end().to_owned();
-    Some(Prompt { text, author: Author::Unattended })
+    (!typed_text::is_by_machine(&text)).then_some(Prompt { text, author: Author::Unattended })
 }
 
 /// A result can hold the user's own words: the reason for rejecting a call, or the answers to the agent's questions.

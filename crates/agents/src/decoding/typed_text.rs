@@ -21,7 +21,7 @@ pub(crate) fn prompt(message: &str, author: Author) -> Prompt {
     Prompt { text, author }
 }
 
-fn is_by_machine(text: &str) -> bool {
+pub(crate) fn is_by_machine(text: &str) -> bool {
     let text = text.trim_start();
     MACHINE_OPENINGS.lines().any(|opening| text.starts_with(opening))
 }
