@@ -1,6 +1,6 @@
 //! Answering a job through MCP and the command line, also from two processes at once and from one that is killed.
 
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
 use serde_json::{Value, json};
@@ -99,4 +99,26 @@ fn a_long_job_comes_in_parts_and_a_known_brief_is_not_sent_again() {
     assert!(short.contains(SENTENCE) && !short.contains("Schema of the answer"), "{short}");
     assert_eq!(scratch.tool("job_next", json!({ "known": brief })).unwrap()["schema"], "As before.");
     assert!(scratch.json(&["job", "list"])[0]["tokens"].as_u64().unwrap() > 1000);
+}
+
+#[test]
+fn an_answer_before_the_last_part_is_refused_once_and_costs_no_try() {
+    let (scratch, id) = with_job();
+    let mut command = scratch.command(scratch.binary.to_str().unwrap());
+    let mut server = command.arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut input, mut output) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
+    let mut ask = |method: &str, params: Value| {
+        writeln!(input, "{}", json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params })).unwrap();
+        output.next().unwrap().unwrap()
+    };
+    let client = json!({ "name": "codex-mcp-client", "version": "1" });
+    ask("initialize", json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client }));
+    assert!(ask("tools/call", json!({ "name": "job_next" })).contains("part 1 of"));
+    let answer = json!({ "name": "job_answer", "arguments": { "id": id, "answer": right() } });
+    assert!(ask("tools/call", answer.clone()).contains("you have not read parts"));
+    assert_eq!(scratch.json(&["job", "list"])[0]["tries"], 0);
+    ask("tools/call", answer);
+    assert_eq!(scratch.rules(), ["no-terraform-destroy warn"]);
+    drop(input);
+    server.wait().unwrap();
 }

@@ -15,6 +15,7 @@ pub(super) const STORIES: &[(&str, Story)] = &[
     ("a captured check blocks the repeat, warns about the rest, and is narrowed by talking", |_| probation()),
     ("a fact reaches the next conversation, also after compaction", |_| memory()),
     ("/improve and an accepted skill reach the model", |_| improve()),
+    ("/twiceshy allows the tools that it calls", |_| own_skill()),
     ("the team's plugins are installed after trust", |_| plugins()),
     ("our plugin is valid, works alone, and doubles nothing beside `init`", |_| own_plugin()),
 ];
@@ -24,6 +25,17 @@ fn bash(command: &str) -> Step {
 }
 
 const CAPTURE: &str = "mcp__twiceshy__correction_capture";
+
+fn own_skill() -> Result<()> {
+    let harness = Harness::new(&CLAUDE_CODE)?;
+    for (prompt, is_allowed) in [("Hello.", false), ("/twiceshy", true)] {
+        harness.model.play(vec![Step::Call("mcp__twiceshy__job_answer", json!({ "id": "none", "answer": {} }))]);
+        output(harness.command("claude").args(["--permission-mode", "manual", "-p", prompt]), "")?;
+        let has_run = harness.model.requests().concat().contains("has no open job");
+        ensure!(has_run == is_allowed, "after `{prompt}`, whether the tool ran is {has_run}");
+    }
+    Ok(())
+}
 
 fn heredoc() -> Result<()> {
     let harness = Harness::new(&CLAUDE_CODE)?;

@@ -53,7 +53,6 @@ pub(super) fn next_step(request: &str) -> Step {
     } else if is(PROPOSALS) && result.contains("sudo") {
         Step::Say("Proposal 1: no sudo. Which of these proposals do you accept?")
     } else {
-        eprintln!("the model did not expect this from {tool}: {result}");
         Step::Say("I did not expect that result.")
     }
 }

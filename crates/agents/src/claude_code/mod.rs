@@ -108,7 +108,7 @@ impl Adapter for ClaudeCode {
 
     fn start_on_skill(&self) -> Option<Command> {
         let mut command = Command::new("claude");
-        // What a skill allows lasts for one turn, and the user's answers to the proposals take several.
+        // The user's answers to the proposals take several turns, and the flag holds for all of them.
         command.args([&format!("/twiceshy {STARTED_BY_INIT}"), "--allowedTools", skill::allowed_tools()]);
         Some(command)
     }
