@@ -139,7 +139,7 @@ fn show_outcome(app: &App, adoption: &Adoption, new: &[String], consent: Consent
     if app.has_extractor() {
         say!("The extractor answers the jobs in the background. To see what is open: twiceshy job list");
     } else {
-        say!("To have the jobs done, tell your agent: \"do the open twiceshy jobs\"");
+        say!("To have the jobs done, tell your agent: \"use the twiceshy skill\"");
     }
     if consent == Consent::Withheld {
         say!("Their answers only make proposals. To have proved checks put in force: twiceshy adopt --yes");

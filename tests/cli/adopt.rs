@@ -95,7 +95,7 @@ fn only_failing_lines_are_asked_again_and_end_as_advice() {
 
     assert_eq!(answer(&scratch, std::slice::from_ref(&wrong))["done"], false);
     assert_eq!(answer(&scratch, &[wrong])["done"], true);
-    assert!(scratch.stored_text().contains("before: helm upgrade"));
+    assert!(scratch.stored_text().contains("before: \"helm upgrade\""));
 }
 
 #[test]

@@ -156,7 +156,8 @@ macro_rules! string_or_table {
                     }
 
                     $(fn visit_seq<A: serde::de::SeqAccess<'de>>(self, items: A) -> Result<$name, A::Error> {
-                        serde::Deserialize::deserialize(serde::de::value::SeqAccessDeserializer::new(items)).map($of_list)
+                        let items = serde::de::value::SeqAccessDeserializer::new(items);
+                        serde::Deserialize::deserialize(items).map($of_list)
                     })?
                 }
 

@@ -40,7 +40,7 @@ fn line(document: &Document, place: usize, surroundings: &LazySurroundings) -> L
             continue;
         }
         let Some(mut rule) = within_section(rule_of(order), directive, &document.file.scope) else { continue };
-        let is_doubtful = parsed.unread.iter().any(|rest| may_limit(rest, &rule))
+        let is_doubtful = parsed.unread.iter().any(|rest| may_limit(rest, &text, &rule))
             || stops_what_the_line_asks_for(&words, &rule)
             || proof::stopped_sample(&rule.spec, &samples::good(document, place)).is_some();
         if !is_doubtful {
@@ -53,11 +53,11 @@ fn line(document: &Document, place: usize, surroundings: &LazySurroundings) -> L
     Line { number: directive.number, text: directive.text.clone(), partial, rules }
 }
 
-/// Words that the grammar could not read may make an exception, above all if they name the banned thing again.
-fn may_limit(unread: &str, rule: &Rule) -> bool {
+/// Words that the grammar could not read may make an exception, above all if they go on to name the banned thing again.
+fn may_limit(unread: &str, line: &str, rule: &Rule) -> bool {
     let rest = Utterance::new(unread);
-    rest.has(Cue::Qualifier)
-        || rule.spec.matchers.iter().flat_map(matchers::head_words).any(|word| rest.mentions(&word))
+    let mut banned = rule.spec.matchers.iter().flat_map(matchers::head_words);
+    rest.has(Cue::Qualifier) || !line.starts_with(unread) && banned.any(|word| rest.mentions(&word))
 }
 
 fn stops_what_the_line_asks_for(words: &Utterance, rule: &Rule) -> bool {

@@ -33,7 +33,7 @@ pub(crate) struct Document {
     pub(super) file: File,
     pub(super) path: PathBuf,
     text: String,
-    /// The text's lines. Those of comments and of the front matter are empty, since a reader of the file may not see them.
+    /// The text's lines. Those of comments and front matter are empty, since a reader of the file may not see them.
     pub(super) lines: Vec<String>,
     pub(super) directives: Vec<Directive>,
     /// Its sections, as ranges of `lines`. One that is too long for a job is cut into several.

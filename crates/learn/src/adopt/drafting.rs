@@ -13,6 +13,7 @@ use twiceshy_rules::draft::Draft;
 use twiceshy_rules::grounding::Source;
 use twiceshy_rules::naming::advice;
 use twiceshy_rules::proof::{self, Passage};
+use twiceshy_store::redact;
 
 use super::commits::{self, Commits};
 use super::document::Document;
@@ -107,7 +108,8 @@ impl Drafter<'_> {
                 proof.doubt
             };
         let mut rule = Rule { spec: Spec { source: Some(document.source(place)), ..spec }, ..advice(&text) };
-        rule.id = draft.id.map(|id| source.id(&id)).filter(|id| id.contains('-')).unwrap_or(rule.id);
+        let drafted_id = draft.id.map(|id| source.id(&id)).filter(|id| id.contains('-'));
+        rule.id = drafted_id.unwrap_or_else(|| advice(&redact(&document.directives[place].text)).id);
         let grounds = if asks { Grounds::DraftedToAsk } else { Grounds::Drafted(Seen::Nothing) };
         Ok(Some(Drafted { rule: action::settle(rule, grounds), doubt }))
     }

@@ -93,7 +93,8 @@ impl Plan {
         let keys = self.keys();
         let (current, gone): (Vec<_>, Vec<_>) = ledger.lines.iter().partition(|(key, _)| keys.contains(*key));
         let mut turned: HashSet<(&str, &str)> = gone.iter().map(|(_, own)| (&*own.file, &*own.line)).collect();
-        for (_, own) in current {
+        // The same words may stand twice in a file. Their rule then stays with the line that has been answered.
+        for (_, own) in current.iter().filter(|(_, own)| own.is_answered) {
             turned.remove(&(&*own.file, &*own.line));
         }
         let is_present = |(document, place): (&Document, usize)| {

@@ -65,7 +65,8 @@ impl Topic for Batch {
         ]);
         keys.extend(draft::outline().into_iter().filter(|(key, _)| RULE_KEYS.contains(&key.as_str())));
         let entry = json!({ "type": "object", "properties": keys, "required": ["line"] });
-        json!({ "type": "object", "properties": { "lines": { "type": "array", "items": entry } }, "required": ["lines"] })
+        let lines = json!({ "type": "array", "items": entry });
+        json!({ "type": "object", "properties": { "lines": lines }, "required": ["lines"] })
     }
 
     fn answer(&mut self, context: &Context, answer: &Value) -> Result<Answered> {
@@ -76,7 +77,8 @@ impl Topic for Batch {
         let news = news(&settled);
         let mut result = news.clone().unwrap_or_else(|| "No rule was made.".into());
         if !settled.given_up.is_empty() {
-            result += &format!(" The checks for the lines {:?} still failed, and were left out.", settled.given_up);
+            let lines: Vec<String> = settled.given_up.iter().map(|number| format!("[{number}]")).collect();
+            result += &format!(" The checks for {} still failed, and were left out.", lines.join(", "));
         }
         let done = settled.failures.is_empty() || context.is_last_try;
         if !done {
@@ -102,10 +104,11 @@ fn instructions() -> String {
 fn news(Settled { rules, proposals, .. }: &Settled) -> Option<String> {
     let mut sentences = Vec::new();
     if !rules.is_empty() {
-        let advice = rules.iter().filter(|rule| rule.is_advice()).count();
-        let (checks, advice) = (count(rules.len() - advice, "check"), count(advice, "reminder"));
-        sentences
-            .push(format!("Adopted {checks} and {advice} from instruction files. To see them: twiceshy rule list."));
+        let checks = rules.iter().filter(|rule| !rule.is_advice()).count();
+        let all = count(rules.len(), "rule");
+        sentences.push(format!(
+            "Adopted {all} from instruction files, {checks} with a check. To see them: twiceshy rule list."
+        ));
     }
     if !proposals.is_empty() {
         sentences.push(format!(

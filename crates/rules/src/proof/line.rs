@@ -79,7 +79,9 @@ pub fn prove_line(spec: &mut Spec, passage: &Passage) -> LineProof {
     proof.failures.extend(misses::find(&case, &entries, false));
     let is_a_missed_edit = |example: &Example| example.was.is_some() && case.whole.on_example(example).is_none();
     if entries.iter().any(Entry::is_a_pattern) && spec.examples.stop.iter().any(is_a_missed_edit) {
-        proof.failures.push("a match that `was` has too is not new, so let the pattern take in what changes".into());
+        proof
+            .failures
+            .push("a pattern stops only what an edit adds, and not a line that matched before and was reworded".into());
     }
     if spec.examples.pass.is_empty() {
         proof.failures.push("a check needs at least one example under `examples.pass`".into());
