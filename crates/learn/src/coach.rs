@@ -50,7 +50,7 @@ pub(crate) fn evidence(history: &History, lesson: &Correction) -> Result<String>
     let mut quotes: Vec<String> = varied_first(history.quotes(lesson.id)?)
         .iter()
         .take(QUOTES_IN_EVIDENCE)
-        .map(|quote| format!("\"{}\"", one_line(&quote.text, 140)))
+        .map(|quote| format!("\"{}\"", one_line(&quote.text, 90)))
         .collect();
     quotes.dedup();
     Ok(format!("You said this in {}: {}", count(lesson.conversations as usize, "conversation"), quotes.join(", ")))

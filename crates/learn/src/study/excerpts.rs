@@ -5,6 +5,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use twiceshy_core::Millis;
 use twiceshy_core::event::{Call, Op};
 use twiceshy_core::record::{Entry, Record, Status, this_turn};
 use twiceshy_core::text::{clip, digest, listed, printable, tail, tokens};
@@ -16,18 +17,22 @@ use super::turns::TypedMessage;
 pub(crate) const CUT: &str = "[…]";
 const ACKNOWLEDGEMENTS: &str = include_str!("../words/acknowledgements.txt");
 /// A lesson opens a long message, or rides at its end.
-const HEAD_BYTES: usize = 480;
-const TAIL_BYTES: usize = 320;
+const HEAD_BYTES: usize = 540;
+const TAIL_BYTES: usize = 460;
 const REPLY_BYTES: usize = 64;
 const COMMAND_BYTES: usize = 36;
 /// A single line of code or output up to this size is part of what the user says.
 const MENTION_BYTES: usize = 80;
 /// From this size on, a text with headings is a document: a plan, a report or an expanded command.
 const DOCUMENT_BYTES: usize = 600;
+/// This many lines in a row that open with the same mark are a program's.
+const LOG_LINES: usize = 4;
 /// What a message's number, indentation and punctuation add to a job.
 const FRAME_BYTES: usize = 18;
 /// Clients put this behind the option that the model suggests.
 const SUGGESTED_OPTION: &str = "(Recommended)";
+/// What a client writes in the agent's place when it resumes a conversation.
+const NO_REPLY: &str = "No response requested.";
 
 pub(crate) fn of(session: &Session, messages: &[TypedMessage]) -> Vec<Excerpt> {
     let mut seen = HashSet::new();
@@ -42,7 +47,7 @@ pub(crate) fn of(session: &Session, messages: &[TypedMessage]) -> Vec<Excerpt> {
         if says_nothing(&words) {
             continue;
         }
-        let context = context(turn, &session.root);
+        let context = context(turn, message.at, &session.root);
         let line = serde_json::to_string(&line(&context, &words)).unwrap_or_default();
         excerpts.push(Excerpt {
             key: message.key.clone(),
@@ -90,7 +95,12 @@ fn own_words(text: &str, turn: &[Record]) -> String {
 
 /// For each line, whether it was pasted or picked, and not typed.
 fn shown_lines(lines: &[&str], bytes: usize, turn: &[Record]) -> Vec<bool> {
-    let is_output: Vec<bool> = lines.iter().map(|line| looks_like_output(line)).collect();
+    let mut is_output: Vec<bool> = lines.iter().map(|line| looks_like_output(line)).collect();
+    for (at, run) in lines.windows(LOG_LINES).enumerate() {
+        if run.iter().all(|line| log_prefix(line).is_some() && log_prefix(line) == log_prefix(run[0])) {
+            is_output[at..at + LOG_LINES].fill(true);
+        }
+    }
     let (offered, document) = (offered_text(turn), document_in(lines, bytes));
     let mut is_fenced = false;
     let is_shown = |(at, line): (usize, &&str)| {
@@ -143,6 +153,13 @@ fn document_in(lines: &[&str], bytes: usize) -> std::ops::Range<usize> {
     start..lines.len() - usize::from(ends_with_remark)
 }
 
+/// A first word such as `web:build:` or an emoji. People repeat only plain words and bullets.
+fn log_prefix(line: &str) -> Option<&str> {
+    let (first, _) = line.trim_start().split_once(' ')?;
+    let is_plain = first.chars().all(|c| c.is_alphanumeric() || "-*•'’.,".contains(c));
+    (!is_plain).then_some(first)
+}
+
 /// A line of code, a diff, a log, a stack trace or a terminal.
 fn looks_like_output(line: &str) -> bool {
     let line = clip(line.trim(), 400);
@@ -183,7 +200,13 @@ fn says_nothing(words: &str) -> bool {
 }
 
 /// What the agent did in `turn`: whether it changed files, its last command, and how the turn ended.
-fn context(turn: &[Record], root: &Path) -> String {
+fn context(turn: &[Record], at: Millis, root: &Path) -> String {
+    // The answers to a form come back as the result of the call that showed it.
+    if let Some(last) = turn.last().filter(|last| last.at == at && at > 0)
+        && let Entry::Result { call: Call { op: Op::Other { .. }, .. }, status: Status::Succeeded, .. } = last.entry
+    {
+        return "offered options".to_owned();
+    }
     let calls = || {
         turn.iter().rev().filter_map(|record| match &record.entry {
             Entry::Call { call, .. } | Entry::Result { call, .. } => Some(call),
@@ -191,7 +214,7 @@ fn context(turn: &[Record], root: &Path) -> String {
         })
     };
     let mut parts = Vec::new();
-    if let Some(name) = calls().find_map(|call| call.path()?.file_name()) {
+    if let Some(name) = calls().find_map(|call| call.path()?.strip_prefix(root).ok()?.file_name()) {
         parts.push(format!("edited {}", clip(&name.to_string_lossy(), COMMAND_BYTES)));
     }
     if let Some(command) = calls().find_map(Call::command) {
@@ -202,7 +225,9 @@ fn context(turn: &[Record], root: &Path) -> String {
     }
     parts.extend(turn.iter().rev().take(3).find_map(|record| match &record.entry {
         Entry::Interrupt | Entry::Result { status: Status::Rejected, .. } => Some("was stopped".to_owned()),
-        Entry::Stop { reply, .. } => Some(format!("\"…{}\"", in_one_line(tail(reply.trim_end(), REPLY_BYTES)))),
+        Entry::Stop { reply, .. } if reply != NO_REPLY => {
+            Some(format!("\"…{}\"", in_one_line(tail(reply.trim_end(), REPLY_BYTES))))
+        }
         _ => None,
     }));
     parts.join("; ")
@@ -219,6 +244,8 @@ mod tests {
             ("see:\n```\nnever use npm\n```\n\nand add a test", "see:\n[…]\nand add a test"),
             ("it fails\n$ npm test\nsome failure\n  at f (a.js:1:2)\nrun it first", "it fails\n[…]\nrun it first"),
             ("10:01:02 started\n10:01:03 never stop", "[…]"),
+            ("why?\nweb: warn a\nweb: b c\nweb: never d\nweb: e f", "why?\n[…]"),
+            ("- use a\n- use b\n- use c\n- use d", "- use a\n- use b\n- use c\n- use d"),
             ("> Always use yarn\nno, pnpm", "[…]\nno, pnpm"),
             ("use this:\n$ pnpm test", "use this:\n$ pnpm test"),
             ("Yes, review it (Recommended)\nand push", "[…]\nand push"),
@@ -234,7 +261,7 @@ mod tests {
     fn a_long_message_keeps_its_start_and_its_end() {
         for filler in ["word ", "字"] {
             let short = shortened(&format!("start {} end", filler.repeat(2000)));
-            assert!(short.starts_with("start") && short.ends_with("end") && short.contains(CUT) && short.len() < 820);
+            assert!(short.starts_with("start") && short.ends_with("end") && short.contains(CUT) && short.len() < 1020);
         }
     }
 

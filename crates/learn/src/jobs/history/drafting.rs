@@ -1,6 +1,6 @@
 //! The job that has a model draft rules for a few repeated lessons. Each rule that passes the proof is proposed.
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Result, anyhow};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use twiceshy_core::correction::{Correction, State};
@@ -10,7 +10,7 @@ use twiceshy_rules::draft::{self, GUIDE};
 use twiceshy_rules::keep::is_twin;
 use twiceshy_rules::naming::slug;
 use twiceshy_store::Project;
-use twiceshy_store::history::{History, Turn};
+use twiceshy_store::history::{History, Quote, Turn};
 
 use super::proving::{self, Proved};
 use super::{ORDER, room};
@@ -21,8 +21,8 @@ use crate::proposals::{self, Idea, ProposalOrigin};
 use crate::said::Said;
 
 const PROMPT: &str = include_str!("../../../prompts/history-rules.md");
-pub(super) const MAX_LESSONS: usize = 8;
-const MAX_LESSON_INPUT_BYTES: usize = 950;
+pub(super) const MAX_LESSONS: usize = 10;
+const MAX_LESSON_INPUT_BYTES: usize = 850;
 /// A draft rests on this many of the times that the lesson was said.
 const MAX_OCCASIONS: usize = 3;
 const MAX_QUOTE_BYTES: usize = 240;
@@ -97,8 +97,7 @@ impl Topic for Drafts {
         let (topics, mut room) = (input["lessons"].to_string(), room::left(self, &input, self.again.is_some()));
         let line = |name: &str, text: &str| format!("{name}: {}", one_line(text, MAX_RULE_CHARS));
 
-        let mut drafted = context.history.lessons_to_draft(&context.project.id, Turn::Done)?;
-        drafted.retain(|other| lessons.iter().all(|lesson| lesson.id != other.id));
+        let drafted = context.history.lessons_to_draft(&context.project.id, Turn::Done)?;
         let drafted = drafted.iter().filter_map(|other| Some(line(other.name.as_ref()?, other.lesson.as_ref()?)));
         let mut third = room / 3;
         room -= third;
@@ -156,7 +155,7 @@ impl Topic for Drafts {
 fn occasions(context: &Context, lesson: &Correction) -> Result<Vec<Said>> {
     let mut quotes = context.history.quotes(lesson.id)?;
     quotes.dedup_by(|a, b| a.conversation == b.conversation);
-    let with_actions = |quote: twiceshy_store::history::Quote| {
+    let with_actions = |quote: Quote| {
         let mut said = Said::filed_under(context.history, context.project, &quote.key)?;
         said.words = quote.text;
         Ok(said)
@@ -177,11 +176,17 @@ fn describe(context: &Context, lesson: &Correction) -> Result<Value> {
     };
     let mut said = Vec::new();
     for occasion in occasions(context, lesson)? {
-        let (words, before, after) = (&occasion.words, brief(&occasion.before), brief(&occasion.accepted));
-        said.push(format!("{} [before: {before}] [after: {after}]", clip(words, MAX_QUOTE_BYTES)));
+        let mut line = clip(&occasion.words, MAX_QUOTE_BYTES).to_owned();
+        for (label, actions) in [("before", brief(&occasion.before)), ("after", brief(&occasion.accepted))] {
+            if !actions.is_empty() {
+                line += &format!(" [{label}: {actions}]");
+            }
+        }
+        said.push(line);
     }
     let text = lesson.lesson.as_deref().unwrap_or_default();
-    let said = room::fill(said, &mut MAX_LESSON_INPUT_BYTES.saturating_sub(text.len()).max(2 * MAX_QUOTE_BYTES));
+    let text = clip(text, MAX_QUOTE_BYTES);
+    let said = room::fill(said, &mut (MAX_LESSON_INPUT_BYTES - text.len()));
     Ok(json!({ "name": lesson.name, "lesson": text, "conversations": lesson.conversations, "said": said }))
 }
 
@@ -232,7 +237,7 @@ fn settle(context: &Context, lesson: &Correction, item: Option<&Value>) -> Resul
 
 fn tie(history: &History, lesson: &Correction, rule: &str) -> Result<Outcome> {
     history.withdraw_all_proposals(lesson.id)?;
-    history.tie_to_rule(lesson.id, rule).context("cannot tie the lesson to its rule").map(|()| Outcome::Settled)
+    history.tie_to_rule(lesson.id, rule).map(|()| Outcome::Settled)
 }
 
 /// A proposal's first line has the count and the quotes, which change as more of the history is read.
