@@ -18,6 +18,7 @@ mod extractor;
 mod first_run;
 mod flow;
 mod formats;
+mod history;
 mod hook;
 mod install;
 mod jobs;
