@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
-use twiceshy_app::learn::{Cost, Extracted, Learned, Standing};
+use twiceshy_app::learn::{Cost, Depth, Extracted, Learned, Standing};
 use twiceshy_app::{App, Progress};
 use twiceshy_core::Error;
 use twiceshy_core::text::{count, one_line};
@@ -20,7 +20,7 @@ const SHOWN: usize = 10;
 pub(super) struct Args {
     /// Transcripts, or folders of them; all of your agents' history when left out
     paths: Vec<PathBuf>,
-    /// With --json, also list every typed message with its strength
+    /// With --json, also list every typed message with the strength that the hook would give it
     #[arg(long, requires = "json")]
     all: bool,
     /// The pass that a hook starts after each turn
@@ -35,7 +35,8 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
         app.learn_in_background();
         return Ok(());
     }
-    let read = |progress: Progress| app.learn(&args.paths, args.changing.mode(), progress);
+    let depth = if args.all { Depth::Thorough } else { Depth::Quick };
+    let read = |progress: Progress| app.learn_at(depth, &args.paths, args.changing.mode(), progress);
     let learned = ui::with_progress("Reading {wide_bar} {bytes}/{total_bytes}", read)?;
     let report = &learned.report;
     report.errors.iter().for_each(|error| ui::warn(error));

@@ -86,15 +86,15 @@ fn scans_are_incremental_and_neither_a_fork_nor_a_rewrite_counts_twice() {
     );
     assert_eq!(
         fields(&scratch.json(&["correction", "list"]), &["quote", "recurrence", "state"]),
-        ["remember to paginate 2 recurring", "we use tabs in this repo 1 pending"]
+        ["remember to paginate 2 pending", "we use tabs in this repo 1 pending"]
     );
     assert_eq!(
         scratch
-            .json(&["correction", "list", "--state", "recurring", "--agent", "claude-code", "--until", "2026-01-06"])
+            .json(&["correction", "list", "--state", "pending", "--agent", "claude-code", "--until", "2026-01-06"])
             .as_array()
             .unwrap()
             .len(),
-        1
+        2
     );
     assert_eq!(scratch.json(&["correction", "list", "--since", "2026-02-01"]), json!([]));
 }

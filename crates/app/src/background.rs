@@ -12,6 +12,7 @@ use twiceshy_learn::extractor::{Extractor, LONGEST_CALL};
 use twiceshy_learn::jobs::Jobs;
 use twiceshy_learn::learner::Learner;
 use twiceshy_learn::proposals::{self, ProposalOrigin};
+use twiceshy_learn::read::Depth;
 use twiceshy_memory::model;
 use twiceshy_store::config::Config;
 use twiceshy_store::history::History;
@@ -131,6 +132,7 @@ impl App {
             here: &self.project,
             learns_unattended: self.host.learns_unattended(),
             only_proposes: false,
+            depth: Depth::Thorough,
             mode,
         }
     }

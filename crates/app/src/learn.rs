@@ -8,6 +8,7 @@ use twiceshy_core::{Error, Mode};
 pub use twiceshy_learn::jobs::history::Cost;
 use twiceshy_learn::jobs::history::{self as history_jobs, list_messages};
 use twiceshy_learn::learner::{self, Learner, Report, transcripts};
+pub use twiceshy_learn::read::Depth;
 use twiceshy_store::Project;
 use twiceshy_store::config::Provider;
 use twiceshy_store::history::{Coverage, History, Repeat, Session, Turn};
@@ -65,26 +66,31 @@ impl App {
         let all = self.find_transcripts(&[])?;
         let mut paths = learner::transcripts_of(&self.project, &all);
         paths.extend(all.into_iter().filter(|path| learner::is_shared(path)));
-        let mut learned =
-            self.read(&paths, true, mode, progress, &|_, session| Ok(session.project == self.project.id))?;
+        let mut learned = self
+            .read(&paths, true, Depth::Quick, mode, progress, &|_, session| Ok(session.project == self.project.id))?;
         learned.projects.retain(|standing| standing.project.id == self.project.id);
         Ok(learned)
     }
 
     /// Reads the `named` transcripts or folders, or else all of the agents' history, and leaves jobs for a model.
     pub fn learn(&self, named: &[PathBuf], mode: Mode, progress: Progress) -> Result<Learned> {
+        self.learn_at(Depth::Quick, named, mode, progress)
+    }
+
+    pub fn learn_at(&self, depth: Depth, named: &[PathBuf], mode: Mode, progress: Progress) -> Result<Learned> {
         let paths = self.find_transcripts(named)?;
         let sources: HashSet<&PathBuf> = paths.iter().collect();
         let is_wanted = |history: &History, session: &Session| {
             Ok(named.is_empty() || history.sources_of(session.id)?.iter().any(|source| sources.contains(source)))
         };
-        self.read(&paths, mode == Mode::Apply || named.is_empty(), mode, progress, &is_wanted)
+        self.read(&paths, mode == Mode::Apply || named.is_empty(), depth, mode, progress, &is_wanted)
     }
 
     fn read(
         &self,
         paths: &[PathBuf],
         reads_logs: bool,
+        depth: Depth,
         mode: Mode,
         progress: Progress,
         is_wanted: &dyn Fn(&History, &Session) -> Result<bool>,
@@ -94,7 +100,7 @@ impl App {
         if reads_logs {
             history.fold_logs(self.home())?;
         }
-        let mut report = Learner { only_proposes: true, ..self.learner(history, mode) }.run(paths, progress)?;
+        let mut report = Learner { only_proposes: true, depth, ..self.learner(history, mode) }.run(paths, progress)?;
         let mut sessions = Vec::new();
         for session in history.sessions_to_list()? {
             if is_wanted(history, &session)? {

@@ -29,6 +29,15 @@ pub struct ParsedRule {
     pub wants_draft: bool,
 }
 
+/// How hard the grammar looks at a message.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    /// As the hook does, which has to know whether to nudge the agent.
+    Thorough,
+    /// Only for rules that could be proposed. A model reads the history anyway, and the search for hints is slow.
+    Quick,
+}
+
 /// What the grammar makes of a message in a conversation.
 #[derive(Default)]
 pub struct ParsedMessage {
@@ -131,6 +140,15 @@ pub fn is_for_now(text: &str, root: &Path) -> bool {
 /// Reads a message of a conversation. `deeds` gives the agent's recent actions, and is only called if the message has
 /// the form of an order.
 pub fn message(utterance: &Utterance, root: &Path, deeds: impl FnOnce() -> Vec<Deed>) -> ParsedMessage {
+    message_at(Depth::Thorough, utterance, root, deeds)
+}
+
+pub(crate) fn message_at(
+    depth: Depth,
+    utterance: &Utterance,
+    root: &Path,
+    deeds: impl FnOnce() -> Vec<Deed>,
+) -> ParsedMessage {
     let surroundings = LazySurroundings::new(root, deeds);
     let grammar::ParsedOrders { orders, unread } = grammar::read(utterance, Setting::Conversation, &surroundings);
     let mut parsed = ParsedMessage::default();
@@ -162,7 +180,7 @@ pub fn message(utterance: &Utterance, root: &Path, deeds: impl FnOnce() -> Vec<D
     }
     let checks = parsed.standing.iter().filter(|standing| !standing.wants_draft).count();
     parsed.may_be_lesson = orders.iter().filter(|order| !order.is_for_now).count() > checks
-        || (orders.is_empty() && grammar::has_order_at_an_end(utterance, &surroundings));
+        || (depth == Depth::Thorough && orders.is_empty() && grammar::has_order_at_an_end(utterance, &surroundings));
     parsed
 }
 

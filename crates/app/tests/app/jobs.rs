@@ -87,7 +87,6 @@ fn a_correction_that_nobody_captured_waits_as_a_job() {
     let scratch = Scratch::new();
     scratch.shell("API_TOKEN=hunter22 terraform destroy");
     scratch.prompt("why on earth did you run terraform destroy?? that must never happen again");
-    scratch.learn();
     let job = scratch.next_job().unwrap();
     let input = job.input.to_string();
     assert!(input.contains("terraform destroy") && !input.contains("hunter22"), "{input}");

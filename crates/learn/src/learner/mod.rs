@@ -4,10 +4,10 @@ mod folders;
 mod keeper;
 mod proposing;
 mod reader;
+mod threads;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, SyncSender};
 
 use anyhow::Result;
 use twiceshy_core::correction::Correction;
@@ -23,16 +23,16 @@ use twiceshy_store::{Project, clock};
 
 use self::keeper::Keeper;
 use self::proposing::Proposer;
-use self::reader::{ChangedFile, FilePart, FileParts, PreparedPassage, stamp_of};
+use self::reader::{ChangedFile, FilePart, PreparedPassage, Setting, stamp_of};
 use crate::filing::{self, CorrectionFiler, Filing};
 use crate::proposals::{self, ProposalOrigin};
+use crate::read::Depth;
 use crate::study::{Message, Study, study};
 use crate::{coach, jobs};
 
 pub use folders::{is_shared, transcripts_of};
 pub use reader::{may_be_transcript, transcripts};
 
-const READERS: usize = 2;
 /// A database transaction ends after this much input, because other writers wait for it and a kill loses its work.
 const BATCH_BYTES: u64 = 64 << 20;
 const BATCH_CONVERSATIONS: usize = 100;
@@ -47,6 +47,8 @@ pub struct Learner<'a> {
     pub learns_unattended: bool,
     /// Nothing is put in force, not even from a conversation that a hook has seen.
     pub only_proposes: bool,
+    /// For conversations that no hook has seen.
+    pub depth: Depth,
     pub mode: Mode,
 }
 
@@ -77,12 +79,15 @@ struct Pass {
     studies: HashMap<i64, Study>,
     keeper: Keeper,
     proposer: Proposer,
+    /// The transcripts that a hook has named.
+    live_transcripts: HashSet<PathBuf>,
 }
 
 impl Learner<'_> {
     /// `progress` is called with the number of bytes to read, and the number read so far.
     pub fn run(&self, paths: &[PathBuf], progress: &dyn Fn(u64, u64)) -> Result<Report> {
-        let mut pass = Pass::default();
+        let live_transcripts = if self.only_proposes { HashSet::new() } else { paths.iter().cloned().collect() };
+        let mut pass = Pass { live_transcripts, ..Pass::default() };
         let files = self.history.atomically(|| self.changed_files(paths, &mut pass.report.errors))?;
         pass.report.files = files.len();
         self.read_all(&files, &mut pass, progress)?;
@@ -116,20 +121,9 @@ impl Learner<'_> {
     /// Reads the files on other threads, and stores their parts in order on this one.
     fn read_all(&self, files: &[ChangedFile], pass: &mut Pass, progress: &dyn Fn(u64, u64)) -> Result<()> {
         let total = files.iter().map(|file| file.metadata.len().saturating_sub(file.cursor.offset)).sum();
-        let (here, learns_unattended) = (self.here, self.learns_unattended);
+        let setting = Setting { here: self.here, learns_unattended: self.learns_unattended, depth: self.depth };
         std::thread::scope(|scope| {
-            // The readers take the files in turn, so the parts can be stored in order with few of them held in memory.
-            let mut receivers = Vec::new();
-            for first in 0..READERS.min(files.len()) {
-                let (sender, receiver) = mpsc::sync_channel(8);
-                let share = files.iter().skip(first).step_by(READERS);
-                scope.spawn(move || send_parts(share, here, learns_unattended, &sender));
-                receivers.push(receiver);
-            }
-            let parts = files
-                .iter()
-                .zip(receivers.iter().cycle())
-                .flat_map(|(file, receiver)| receiver.iter().map_while(|part| Some((file.path, part?))));
+            let parts = threads::read_in_order(scope, files, setting);
             let mut parts = parts.peekable();
             let mut done = 0;
             while parts.peek().is_some() {
@@ -214,12 +208,15 @@ impl Learner<'_> {
         for batch in sessions.rchunks(BATCH_CONVERSATIONS) {
             self.history.atomically(|| {
                 for session in batch.iter().rev() {
-                    let study = match pass.studies.remove(&session.id) {
-                        Some(study) if session.revision == 1 => study,
-                        _ => study(session, &self.history.records(session.id)?),
-                    };
                     let find = || Project::find(&self.here.home, &session.root, None).with_id(&session.project);
                     let project: Project = touched.get(&session.project).cloned().unwrap_or_else(find);
+                    let study = match pass.studies.remove(&session.id) {
+                        Some(study) if session.revision == 1 => study,
+                        _ => {
+                            let depth = if was_hooked(&project, session) { Depth::Thorough } else { self.depth };
+                            study(session, &self.history.records(session.id)?, depth)
+                        }
+                    };
                     self.file(session, &project, study, &mut filer, pass)?;
                     touched.insert(project.id.clone(), project);
                 }
@@ -244,13 +241,15 @@ impl Learner<'_> {
         project: &Project,
         study: Study,
         filer: &mut CorrectionFiler,
-        Pass { report, keeper, proposer, .. }: &mut Pass,
+        Pass { report, keeper, proposer, live_transcripts, .. }: &mut Pass,
     ) -> Result<()> {
         if self.mode == Mode::Apply && study.messages.iter().any(Message::is_candidate) {
             project.create()?;
         }
         // An old conversation only proposes, also if the pass that read it was killed and this one takes it up.
-        let is_hooked = was_hooked(project, session);
+        let is_hooked = was_hooked(project, session)
+            || !live_transcripts.is_empty()
+                && self.history.sources_of(session.id)?.iter().any(|source| live_transcripts.contains(source));
         let acts = is_hooked && !self.only_proposes;
         // Rules are made newest first, so that the later lesson wins. Corrections are then filed in the order of time.
         let mut newest_first = Vec::new();
@@ -332,22 +331,6 @@ impl Learner<'_> {
             }
         }
         Ok(())
-    }
-}
-
-/// Sends the parts of each file, with `None` after its last part. It stops when the receiver is gone.
-fn send_parts<'a>(
-    files: impl Iterator<Item = &'a ChangedFile<'a>>,
-    here: &Project,
-    learns_unattended: bool,
-    sender: &SyncSender<Option<Result<FilePart>>>,
-) {
-    for file in files {
-        for part in FileParts::new(file, here, learns_unattended).map(Some).chain([None]) {
-            if sender.send(part).is_err() {
-                return;
-            }
-        }
     }
 }
 

@@ -11,10 +11,7 @@ use twiceshy_store::Project;
 use twiceshy_store::history::History;
 
 use crate::proposals::{self, Idea, ProposalOrigin};
-use crate::study::Message;
-
-/// In a longer message an order may be part of a paste, so it is left to a model.
-const MAX_MESSAGE_BYTES: usize = 600;
+use crate::study::{MAX_PROPOSING_BYTES, Message};
 
 /// The rules of each project, by its id.
 #[derive(Default)]
@@ -36,7 +33,7 @@ impl Proposer {
 /// Proposes the message's other rules. It is filed under `correction`. Returns how many of them are new.
 pub(super) fn propose(history: &History, project: &Project, message: &Message, correction: i64) -> Result<usize> {
     let (quote, mut new) = (&message.sighting.quote, 0);
-    if quote.len() > MAX_MESSAGE_BYTES {
+    if quote.len() > MAX_PROPOSING_BYTES {
         return Ok(0);
     }
     for parsed in message.parsed_rules.iter().filter(|parsed| !message.rule_ids.contains(&parsed.rule.id)) {

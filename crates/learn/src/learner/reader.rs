@@ -13,6 +13,7 @@ use twiceshy_core::text::digest;
 use twiceshy_store::history::{Cursor, Session, encode};
 use twiceshy_store::{Project, log};
 
+use crate::read::Depth;
 use crate::study::{Study, study};
 
 /// The transcripts in and below `path`. If `path` is a file, it is taken to be a transcript whatever its name.
@@ -56,6 +57,14 @@ pub(super) struct ChangedFile<'a> {
     pub metadata: Metadata,
 }
 
+/// What the reading threads need of the learner.
+#[derive(Clone, Copy)]
+pub(super) struct Setting<'a> {
+    pub here: &'a Project,
+    pub learns_unattended: bool,
+    pub depth: Depth,
+}
+
 pub(super) struct FilePart {
     pub passages: Vec<PreparedPassage>,
     pub lines: usize,
@@ -81,7 +90,7 @@ pub(super) struct PreparedPassage {
 }
 
 impl PreparedPassage {
-    fn new(passage: Passage, here: &Project, starts_file: bool) -> Self {
+    fn new(passage: Passage, Setting { here, depth, .. }: Setting, starts_file: bool) -> Self {
         let Passage { agent, session: session_name, cwd, records } = passage;
         let project = match cwd {
             Some(cwd) if cwd.is_absolute() => Project::find(&here.home, &cwd, None),
@@ -95,7 +104,7 @@ impl PreparedPassage {
             root: project.root.clone(),
             ..Session::default()
         };
-        let study = starts_file.then(|| study(&session, &records));
+        let study = starts_file.then(|| study(&session, &records, depth));
         Self { agent, session_name, project, encoded: encode(&records), study, records, turn_ids }
     }
 }
@@ -103,8 +112,7 @@ impl PreparedPassage {
 /// The unread parts of a file, in order. It ends after the first error.
 pub(super) struct FileParts<'a> {
     path: &'a Path,
-    here: &'a Project,
-    learns_unattended: bool,
+    setting: Setting<'a>,
     /// The file's stamp before reading began. It is stored only with the last part, so that a pass that is cut short
     /// is taken up again.
     stamp: String,
@@ -115,23 +123,23 @@ pub(super) struct FileParts<'a> {
 }
 
 impl<'a> FileParts<'a> {
-    pub(super) fn new(file: &ChangedFile<'a>, here: &'a Project, learns_unattended: bool) -> Self {
+    pub(super) fn new(file: &ChangedFile<'a>, setting: Setting<'a>) -> Self {
         let ChangedFile { path, cursor, metadata } = file;
         let (fingerprint, state) = cursor.state.split_once(' ').unwrap_or_default();
         let opened = transcript::open(path);
         let is_unchanged = |file| fingerprint_at(path, file, cursor.offset).is_ok_and(|now| now == fingerprint);
         let can_resume = cursor.offset > 0 && opened.as_ref().is_ok_and(is_unchanged);
         let next = if can_resume { (cursor.offset, state.to_owned()) } else { (0, String::new()) };
-        Self { path, here, learns_unattended, stamp: stamp_of(path, metadata), next: Some(next), opened: Some(opened) }
+        Self { path, setting, stamp: stamp_of(path, metadata), next: Some(next), opened: Some(opened) }
     }
 
     fn read(&mut self, file: File, offset: u64, state: &str) -> Result<FilePart> {
-        let learns_unattended = self.learns_unattended;
+        let learns_unattended = self.setting.learns_unattended;
         let read = transcript::read_opened(self.path, &file, offset, state, &move |record| {
             for_storage(record, learns_unattended)
         })?;
         let starts_over = offset == 0;
-        let prepare = |passage| PreparedPassage::new(passage, self.here, starts_over);
+        let prepare = |passage| PreparedPassage::new(passage, self.setting, starts_over);
         let passages = read.passages.into_iter().map(prepare).collect();
         let cursor = Cursor {
             offset: read.offset,

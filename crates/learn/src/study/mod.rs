@@ -14,18 +14,20 @@ use twiceshy_core::deed::Deed;
 use twiceshy_core::fact::Fact;
 use twiceshy_core::record::{Entry, Lesson, Record, Status};
 use twiceshy_core::score::Tally;
-use twiceshy_language::Utterance;
+use twiceshy_language::{Cue, Utterance};
 use twiceshy_memory::facts;
 use twiceshy_store::history::{Excerpt, Fix, Judged, Procedure, Session, Touch};
 
 use self::turns::{TypedMessage, is_action, successful_actions, typed_messages};
 use crate::detect::{self, THRESHOLD};
-use crate::read::{self, ParsedMessage, ParsedRule};
+use crate::read::{self, Depth, ParsedMessage, ParsedRule};
 
 /// The least strength of a message in which the hook or the grammar found a rule.
 const STRENGTH_WITH_RULE: f32 = 4.0 * THRESHOLD;
 /// The hook's record of a lesson is looked for up to this many records past the next message.
 const RECORDS_PAST_TURN: usize = 50;
+/// In a longer message of the history an order may be part of a paste, so the grammar proposes nothing from it.
+pub(crate) const MAX_PROPOSING_BYTES: usize = 600;
 /// A longer message may be a paste.
 pub(crate) const MAX_PLAIN_BYTES: usize = 240;
 
@@ -41,7 +43,7 @@ pub struct Message {
     pub rule_ids: Vec<String>,
     /// It was typed into a permission dialog, so no hook could nudge the agent.
     pub is_in_dialog: bool,
-    /// It is short, and says in so many words that it is for later too. No model is needed to call it a lesson.
+    /// It is short, and says that it is for later too or was said before. No model is needed to call it a lesson.
     pub is_plain_lesson: bool,
 }
 
@@ -64,7 +66,7 @@ pub(crate) struct Study {
     pub skills_used: Vec<(String, Millis)>,
 }
 
-pub(crate) fn study(session: &Session, records: &[Record]) -> Study {
+pub(crate) fn study(session: &Session, records: &[Record], depth: Depth) -> Study {
     let messages = typed_messages(session, records);
     let utterances: Vec<Utterance> = messages.iter().map(|typed| Utterance::opening(typed.text)).collect();
     let mut study = Study {
@@ -79,7 +81,7 @@ pub(crate) fn study(session: &Session, records: &[Record]) -> Study {
     for (number, typed) in messages.iter().enumerate() {
         let (words, next) = (&utterances[number], utterances.get(number + 1));
         let lessons = lessons_from_hook(typed, records);
-        let message = assess(session, typed, words, next, &lessons);
+        let message = assess(session, typed, words, next, &lessons, depth);
         let names_mistake = lessons.iter().any(|lesson| lesson.mistake.is_some())
             || message.parsed_rules.iter().any(|parsed| parsed.mistake.is_some());
         if agent_has_acted(typed.before) && (names_mistake || words.objects()) {
@@ -88,7 +90,9 @@ pub(crate) fn study(session: &Session, records: &[Record]) -> Study {
         if next.is_none_or(|next| !next.objects()) {
             study.procedures.extend(procedures::of(typed.text, typed.after, &session.root));
         }
-        study.facts.extend(facts::stated_in(words, typed.at));
+        if depth == Depth::Thorough {
+            study.facts.extend(facts::stated_in(words, typed.at));
+        }
         study.messages.push(message);
     }
     study.tally = Tally {
@@ -105,9 +109,11 @@ fn assess(
     words: &Utterance,
     next: Option<&Utterance>,
     lessons: &[&Lesson],
+    depth: Depth,
 ) -> Message {
-    let parsed = if lessons.is_empty() {
-        read::message(words, &session.root, || Deed::recent(typed.before))
+    let is_left_to_model = depth == Depth::Quick && typed.text.len() > MAX_PROPOSING_BYTES;
+    let parsed = if lessons.is_empty() && !is_left_to_model {
+        read::message_at(depth, words, &session.root, || Deed::recent(typed.before))
     } else {
         ParsedMessage::default()
     };
@@ -134,7 +140,7 @@ fn assess(
     let is_in_dialog = is_in_dialog(typed);
     let is_plain_lesson = strength >= THRESHOLD
         && typed.text.len() <= MAX_PLAIN_BYTES
-        && (!parsed.standing.is_empty() || words.is_lasting() && words.directs());
+        && (!parsed.standing.is_empty() || words.has(Cue::SaidBefore) || words.is_lasting() && words.directs());
     Message {
         is_plain_lesson,
         key: typed.key.clone(),
