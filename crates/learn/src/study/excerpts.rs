@@ -109,8 +109,12 @@ fn shown_lines(lines: &[&str], bytes: usize, turn: &[Record]) -> Vec<bool> {
         is_fenced ^= has_fence;
         // A fence may open at the end of a sentence.
         let is_code = if has_fence { !is_fenced || line.starts_with("```") } else { is_fenced };
-        let (above, below) = (at > 0 && is_output[at - 1], is_output.get(at + 1) == Some(&true));
-        let is_in_output = if is_output[at] { above || below || line.len() > MENTION_BYTES } else { above && below };
+        let output_at = |step: isize| at.checked_add_signed(step).and_then(|at| is_output.get(at)) == Some(&true);
+        let is_in_output = if is_output[at] {
+            line.len() > MENTION_BYTES || [-2, -1, 1, 2].into_iter().any(output_at)
+        } else {
+            output_at(-1) && output_at(1)
+        };
         let is_picked = line.ends_with(SUGGESTED_OPTION) || offered.is_some_and(|offered| offered.has(line));
         is_code || is_in_output || is_picked || line.starts_with("> ") || document.contains(&at)
     };
