@@ -41,10 +41,13 @@ pub(super) fn may_have_asked(case: &Case, finding: &Finding) -> bool {
             let text = prompt.text.to_lowercase();
             is_tracing && sentences(&text).any(|own| cues::has(own, "tracing") && !cues::has(own, "refusing"))
         };
-        return prompts(turn).any(|prompt| is_dictated(prompt) || wants_traces(prompt));
+        return prompts(turn).any(is_dictated) || prompts(records).any(wants_traces);
     }
     if !is_about_a_deed(case) {
-        return false;
+        // A plan names the files that it makes.
+        return finding.is_new_file
+            && case.has(|own| matches!(own, Matcher::FileName(_)))
+            && prompts(turn).any(has_unknown_words);
     }
     if prompts(turn).any(|prompt| has_unknown_words(prompt) || names_it(&prompt.text)) {
         return true;
@@ -55,6 +58,13 @@ pub(super) fn may_have_asked(case: &Case, finding: &Finding) -> bool {
     if (is_about_a_file || needs_permission(case))
         && (turn.iter().any(loads_instructions) || prompts(turn).any(points_elsewhere))
     {
+        return true;
+    }
+    // The steps of a skill go on after a short answer.
+    let is_answer = prompts(turn).all(|prompt| {
+        prompt.text.chars().count() <= MAX_ANSWER_CHARS && cues::has(&prompt.text.to_lowercase(), "going-on")
+    });
+    if (is_about_a_file || needs_permission(case)) && is_answer && earlier.iter().any(loads_instructions) {
         return true;
     }
     if needs_permission(case) && (prompts(turn).next().is_none() || follows_a_pull_request(case, finding)) {
