@@ -27,7 +27,8 @@ use tools::{binary, build, cargo, npm_install, on_path};
 use tools::{succeed, target, workspace};
 
 const USAGE: &str = "usage: cargo xtask bench [PART] | eval [PUBLIC_DATA] [PART…] | episode tools|N [TOOL] \
-                     | stage PART DIR | breaches SEED HOME:PROJECT… | e2e AGENT|mcp [STORY] | stress [--quick] [SEED] | dist";
+                     | stage PART DIR | breaches SEED HOME:PROJECT… \
+                     | e2e AGENT|mcp [STORY] | stress [--quick] [SEED] | dist";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();

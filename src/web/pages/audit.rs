@@ -92,13 +92,14 @@ fn repeats(view: &View, audit: &Audit) -> Markup {
 }
 
 fn repeat_entry(view: &View, repeat: &Repeat) -> Markup {
+    let shown_quote = repeat.quotes.first().filter(|quote| view.shows_quotes && quote.text != repeat.lesson);
     html! {
         li {
             .finding {
                 span.what { (with_code_spans(&view.quote(&one_line(&repeat.lesson, TEXT_CHARS)))) }
                 span.badge.warn { (text!(view, "audit-conversations", count = repeat.conversations)) }
             }
-            @if let Some(quote) = repeat.quotes.first().filter(|quote| view.shows_quotes && quote.text != repeat.lesson) {
+            @if let Some(quote) = shown_quote {
                 blockquote { (one_line(&quote.text, TEXT_CHARS)) }
             }
             small {
@@ -122,7 +123,8 @@ fn broken(view: &View, audit: &Audit) -> Markup {
             p.muted {
                 (text!(view, "audit-checkable", checks = coverage.checks, count = audit.rules.len()))
                 @if let Some(from) = coverage.from.map(|from| clock::local_date(from).to_string()) {
-                    " " (text!(view, "audit-tried", calls = coverage.calls, count = coverage.conversations, from = from))
+                    " "
+                    (text!(view, "audit-tried", calls = coverage.calls, count = coverage.conversations, from = from))
                 }
                 @if coverage.in_doubt > 0 {
                     " " (text!(view, "audit-in-doubt", count = coverage.in_doubt))

@@ -1,4 +1,4 @@
-//! Whether the user may have asked for what a rule found. The hook wants to be sure of that; a replay only has to doubt.
+//! Whether the user may have asked for what a rule found. The hook has to be sure; a replay only has to doubt.
 
 use std::path::Path;
 
@@ -99,7 +99,7 @@ pub(super) fn has_unknown_words(prompt: &Prompt) -> bool {
 fn leans_on_earlier_words(earlier: &[Record], turn: &[Record], names_it: &dyn Fn(&str) -> bool) -> bool {
     let Some(answer) = prompts(turn).next().map(|prompt| prompt.text.to_lowercase()) else { return false };
     let agrees = cues::has(&answer, "going-on");
-    if !agrees && answer.chars().count() > MAX_ANSWER_CHARS || !agrees && cues::has(&answer, "refusing") {
+    if !agrees && (answer.chars().count() > MAX_ANSWER_CHARS || cues::has(&answer, "refusing")) {
         return false;
     }
     let Some(Entry::Stop { reply, .. }) = earlier.last().map(|record| &record.entry) else { return false };

@@ -149,7 +149,10 @@ impl<'a> Case<'a> {
             let first = part.split(' ').next().unwrap_or_default();
             run.program == first || run.has(first) || run.variables.iter().any(|own| own.starts_with(first))
         };
-        self.has(|matcher| matches!(matcher, Matcher::Command(own) if own.except.iter().chain(&*own.must_have).any(is_there)))
+        self.has(|matcher| match matcher {
+            Matcher::Command(own) => own.except.iter().chain(&*own.must_have).any(is_there),
+            _ => false,
+        })
     }
 
     pub(super) fn is_about_length(&self) -> bool {
@@ -175,7 +178,10 @@ impl<'a> Case<'a> {
     /// A rule that names no files is about code. A plan or an instruction file has to be able to name what it bans.
     pub(super) fn is_mention(&self, finding: &Finding) -> bool {
         let (Some((path, _)), Some(place)) = (self.added_line(finding), &finding.place) else { return false };
-        let is_free_text = |matcher: &Matcher| matches!(matcher, Matcher::Text(text) | Matcher::Anywhere(text) if text.within.is_none() && !text.makes_demands());
+        let is_free_text = |matcher: &Matcher| match matcher {
+            Matcher::Text(text) | Matcher::Anywhere(text) => text.within.is_none() && !text.makes_demands(),
+            _ => false,
+        };
         let before: String = place.source.chars().take(place.column - 1).collect();
         let found: String = place.source.chars().take(place.end_column - 1).skip(place.column - 1).collect();
         if !self.has(is_free_text) || !found.is_ascii() {
@@ -191,7 +197,10 @@ impl<'a> Case<'a> {
     }
 
     pub(super) fn is_own_file(&self, finding: &Finding) -> bool {
-        let spares_new_files = |matcher: &Matcher| matches!(matcher, Matcher::Path(path) if !path.on.is_empty() && !path.on.contains(&FileOp::Create));
+        let spares_new_files = |matcher: &Matcher| match matcher {
+            Matcher::Path(path) => !path.on.is_empty() && !path.on.contains(&FileOp::Create),
+            _ => false,
+        };
         let protects_old = self.has(spares_new_files) || self.has(|matcher| matches!(matcher, Matcher::Removal(_)));
         protects_old && self.change_of(finding).is_some_and(|change| self.then.tree.has_created(&change.path))
     }

@@ -108,8 +108,8 @@ fn words(wanted: &Requirement) -> Vec<String> {
     let task = wanted.task.iter().flat_map(|task| cues::list(task.as_str())).map(|word| (*word).to_owned());
     let commands = wanted.command.iter().filter_map(|line| line.split(' ').rfind(|word| !word.starts_with('-')));
     let files = wanted.change.iter().chain(wanted.read.iter()).filter_map(|pattern| {
-        let parts = pattern.split('/').filter(|part| !part.is_empty() && !part.contains('*'));
-        parts.last()?.split('.').find(|part| !part.is_empty())
+        let name = pattern.rsplit('/').find(|part| !part.is_empty() && !part.contains('*'))?;
+        name.split('.').find(|part| !part.is_empty())
     });
     let names = commands.chain(files).chain(wanted.skill.iter().map(String::as_str));
     task.chain(names.map(str::to_lowercase)).collect()
