@@ -137,6 +137,8 @@ keywords! {
         Paused = "paused",
         /// The advice was held against the turn's changes.
         Reviewed = "reviewed",
+        /// A second model found that the turn goes against the advice. `what` is the line that it quoted.
+        Flagged = "flagged",
         Counted = "counted",
         /// The agent sent a call again after a warning.
         Overridden = "overridden",

@@ -415,6 +415,7 @@ keyword-sent-back = sent back
 keyword-advised = advised
 keyword-paused = paused
 keyword-reviewed = reviewed
+keyword-flagged = flagged
 keyword-counted = counted
 keyword-requested = you asked for it
 

@@ -319,6 +319,7 @@ keyword-sent-back = 已打回
 keyword-advised = 已提醒
 keyword-paused = 暂停提醒
 keyword-reviewed = 已复查
+keyword-flagged = 复查发现问题
 keyword-counted = 已计数
 keyword-requested = 应你要求
 
