@@ -87,7 +87,7 @@ impl Case<'_> {
         Ok(Proved { rule: action::settle(rule, Grounds::Written(None)), notes })
     }
 
-    /// An address, a path or code that the user never gave is cut. A mere word stays, since the user reads the proposal.
+    /// An address, a path or code that the user never gave is cut. A mere word stays, since they read the proposal.
     fn grounded_text(&self, draft: &Draft, notes: &mut Vec<String>) -> Result<String, String> {
         let text = if draft.lesson.trim().is_empty() { self.lesson.lesson.as_deref() } else { Some(&*draft.lesson) };
         let text = one_line(&redact(text.unwrap_or_default()), MAX_LESSON_BYTES);
