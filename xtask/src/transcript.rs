@@ -26,6 +26,8 @@ pub(crate) struct Event {
     /// The time and the id of the line that gave rise to it.
     pub time: String,
     pub line: String,
+    /// The branch that was checked out. Empty if it is not known.
+    pub branch: String,
 }
 
 /// What Claude Code sent to its hooks in this conversation, as if it had taken place in `project` and
@@ -34,7 +36,13 @@ pub(crate) fn events(transcript: &Path, folder: Option<&Path>, project: &Path) -
     let lines = messages(transcript, folder, project)?;
     let mut events = Vec::new();
     let mut send = |line: &Value, name, fields| {
-        events.push(Event { name, fields, time: text_of(&line["timestamp"]), line: text_of(&line["uuid"]) });
+        events.push(Event {
+            name,
+            fields,
+            time: text_of(&line["timestamp"]),
+            line: text_of(&line["uuid"]),
+            branch: text_of(&line["gitBranch"]),
+        });
     };
     let (Some(first), Some(last)) = (lines.first(), lines.last()) else { return Ok(Vec::new()) };
     send(first, "SessionStart", json!({ "source": "startup" }));

@@ -1,10 +1,11 @@
 //! Finds the events at which advice is due. Whether it is then said is for `pacing` to decide.
 
-use twiceshy_core::rule::{CommandMatcher, Moment, Rule, Spec};
+use twiceshy_core::rule::{CommandMatcher, Matcher, Moment, Rule, Spec};
 use twiceshy_core::verdict::{Finding, Site, Timing};
 
 use crate::data::List;
 use crate::data::advice::{BEFORE_COMMITTING, COMMITTING, OPENING_A_PULL_REQUEST, PUSHING};
+use crate::data::obligations::SUBAGENT_TOOLS;
 use crate::keys::{Lookups, Posting};
 use crate::matchers::{self, Commands, path, read, reply};
 use crate::past::Reach;
@@ -37,7 +38,7 @@ pub(crate) fn validate(spec: &Spec) -> Result<(), (&'static str, String)> {
         if matchers::is_compound(line) {
             return Err((key, format!("`{line}` is several commands; list each by itself")));
         }
-        matchers::validate(&twiceshy_core::rule::Matcher::Command(line.into())).map_err(|cause| (key, cause))?;
+        matchers::validate(&Matcher::Command(line.into())).map_err(|cause| (key, cause))?;
     }
     Ok(())
 }
@@ -77,13 +78,16 @@ pub(crate) fn postings(Rule { spec, .. }: &Rule) -> Vec<Posting> {
     if spec.concerns_its_files() || spec.is_reviewed() {
         postings.extend(path::postings(&spec.paths));
     }
+    if concerns_delegated_work(spec) {
+        postings.extend(subagent_tools().flat_map(|tool| matchers::postings(&Matcher::Tool(tool.into()))));
+    }
     postings.extend(spec.is_reviewed().then(|| Posting::always(reply::KEY)));
     postings.extend(spec.comes_before(Moment::Task).then(|| Posting::always(TASK_KEY)));
     postings
 }
 
 pub(crate) fn add_lookups(scene: &Scene, lookups: &mut Lookups) {
-    // `command` and `read` make the other lookups, which would cost the same again here.
+    // `command`, `read` and `tool` make the other lookups, which would cost the same again here.
     path::add_lookups(scene, lookups);
     reply::add_lookups(scene, lookups);
 }
@@ -96,6 +100,7 @@ pub(crate) fn findings(scene: &Scene, rule: &Rule) -> Vec<Finding> {
         findings.extend(at_a_read(scene, rule));
         findings.extend(at_a_change(scene, rule));
         findings.extend(at_commands(scene, rule));
+        findings.extend(at_a_delegation(scene, rule));
     } else if scene.reply.is_some() && is_review_due(scene, rule) {
         let what = "the turn changed what it is about".into();
         findings.push(Finding { what, timing: Timing::Review, ..Finding::default() });
@@ -111,6 +116,33 @@ fn at_a_read(scene: &Scene, rule: &Rule) -> Option<Finding> {
     }
     let number = scene.effects.reads.iter().position(|read| scene.is_file_in_scope(rule, &read.path))?;
     Some(Finding { timing: Timing::Ahead, ..read::finding(scene, number) })
+}
+
+fn subagent_tools() -> impl Iterator<Item = &'static str> {
+    SUBAGENT_TOOLS.iter().map(|(tool, _)| *tool)
+}
+
+/// Whether it is about work that a subagent may do from start to end.
+fn concerns_delegated_work(spec: &Spec) -> bool {
+    spec.moments_before().chain(spec.moments_after()).any(|own| !matches!(own, Moment::Task | Moment::Command(_)))
+}
+
+/// The agent answers for what a subagent does, and will come to none of the moments itself.
+fn at_a_delegation(scene: &Scene, rule: &Rule) -> Option<Finding> {
+    let call = scene.call.filter(|call| subagent_tools().any(|tool| tool == call.tool))?;
+    let names_its_files = || {
+        let words = call
+            .texts()
+            .into_iter()
+            .flat_map(|text| text.split(|c: char| c.is_whitespace() || "\\\"'`,:;()".contains(c)));
+        let mut paths = words.filter(|word| word.contains(['/', '.'])).map(|word| word.trim_end_matches('.'));
+        paths.any(|path| scene.is_file_in_scope(rule, &scene.world.root().join(path)))
+    };
+    (concerns_delegated_work(&rule.spec) && (rule.spec.paths.is_empty() || names_its_files())).then(|| Finding {
+        what: "hands work to a subagent".into(),
+        timing: Timing::Ahead,
+        ..Finding::default()
+    })
 }
 
 fn at_a_change(scene: &Scene, rule: &Rule) -> Vec<Finding> {

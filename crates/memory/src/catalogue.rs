@@ -1,7 +1,8 @@
 //! The rules and facts that a prompt could bring up, compiled into one mapped file. Like the rule index, it is a cache.
 //!
 //! The file's blobs are the header, the vectors, each item's shape, the buckets of the word index, and the items.
-//! A shape is two bytes: how many vectors the item has, and whether its text names a situation.
+//! A shape is three bytes: how many vectors the item has, how many of those are of requests, and whether its text names
+//! a situation.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -13,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use twiceshy_core::Millis;
 use twiceshy_core::blobs::{Blobs, Damaged, pack};
 use twiceshy_core::event::Agent;
-use twiceshy_core::rule::{Action, List, Matcher, Rule, Scope};
+use twiceshy_core::rule::{Action, List, Matcher, Moment, Rule, Scope};
 use twiceshy_core::text::{clip, digest, one_line};
 use twiceshy_embed::{Model, Vector};
 use twiceshy_rules::cache::Compiled;
@@ -26,12 +27,13 @@ use crate::postings::{self, ItemTexts};
 use crate::search_db::SearchDb;
 use crate::words::situation_and_subject;
 
-const MAGIC: &[u8; 8] = b"twshyca2";
+const MAGIC: &[u8; 8] = b"twshyca3";
 const HEADER: usize = 0;
 pub(crate) const VECTORS: usize = 1;
 pub(crate) const SHAPES: usize = 2;
 const FIRST_BUCKET: usize = 3;
 const MAX_QUOTE_BYTES: usize = 400;
+const MAX_REQUESTS: usize = 16;
 const MAX_ITEM_CHARS: usize = 1000;
 
 /// A rule or a fact, as it is shown to the agent.
@@ -42,7 +44,6 @@ pub struct Item {
     pub text: String,
     /// For a fact: where it is kept, and its key.
     pub fact: Option<(Scope, String)>,
-    pub is_advice: bool,
     pub is_adopted: bool,
     pub agents: List<Agent>,
     pub branches: List,
@@ -116,7 +117,8 @@ impl Catalogue {
             };
             header.lacks_vectors |= model.is_some() && own_vectors.is_empty();
             let has_situation = situation_and_subject(&candidate.texts.own).is_some();
-            shapes.extend([own_vectors.len() as u8, u8::from(has_situation)]);
+            let requests = candidate.texts.requests.len().min(own_vectors.len());
+            shapes.extend([own_vectors.len() as u8, requests as u8, u8::from(has_situation)]);
             vectors.extend(bytemuck::cast_slice::<i8, u8>(&own_vectors.concat()));
         }
         let texts: Vec<&ItemTexts> = candidates.iter().map(|candidate| &candidate.texts).collect();
@@ -160,9 +162,10 @@ impl Catalogue {
     }
 }
 
-/// A passive rule is never told, and an adopted rule is already in the agent's own instruction file.
+/// A passive rule is never told, and an adopted rule is already in the agent's own instruction file. That is worth
+/// a reminder only in the situations that were written for it.
 fn can_be_brought_up(rule: &Rule) -> bool {
-    rule.action != Action::Passive && !rule.is_adopted()
+    rule.action != Action::Passive && (!rule.is_adopted() || !rule.spec.situations.is_empty())
 }
 
 impl Candidate {
@@ -174,7 +177,7 @@ impl Candidate {
             ..Item::default()
         };
         let own = one_line(&stored.fact.text, MAX_ITEM_CHARS);
-        Self { item, texts: ItemTexts { own, quote: stored.fact.key.replace('-', " "), triggers: String::new() } }
+        Self { item, texts: ItemTexts { own, quote: stored.fact.key.replace('-', " "), ..ItemTexts::default() } }
     }
 
     fn of_rule(rule: Rule, quotes: &HashMap<String, String>) -> Self {
@@ -182,23 +185,27 @@ impl Candidate {
             Matcher::Command(command) => Some(command.to_string()),
             _ => None,
         });
+        let moments = rule.spec.moments_before().chain(rule.spec.moments_after());
+        let commands =
+            commands.chain(moments.filter(|own| matches!(own, Moment::Command(_))).map(|own| own.to_string()));
         let triggers = commands.chain(rule.spec.paths.iter().cloned()).collect::<Vec<_>>().join(" ");
         let own = one_line(&rule.instruction(), MAX_ITEM_CHARS);
         let quote = match quotes.get(&rule.id) {
             Some(quote) if !own.contains(quote.trim()) => quote.clone(),
             _ => String::new(),
         };
-        let (text, agents, is_advice, is_adopted) =
-            (rule.as_advice(), agents_of(&rule), rule.is_advice(), rule.is_adopted());
-        let item = Item { id: rule.id, text, fact: None, is_advice, is_adopted, agents, branches: rule.spec.branches };
-        Self { item, texts: ItemTexts { own, quote, triggers } }
+        let requests = rule.spec.situations.iter().take(MAX_REQUESTS).cloned().collect();
+        let (text, agents, is_adopted) = (rule.as_advice(), agents_of(&rule), rule.is_adopted());
+        let item = Item { id: rule.id, text, fact: None, is_adopted, agents, branches: rule.spec.branches };
+        Self { item, texts: ItemTexts { own, quote, triggers, requests } }
     }
 
-    /// The vectors of the whole text, of that with the user's quote, and last of its situation and its subject.
+    /// The vectors of its requests, of the whole text, of that with the user's quote, and of its situation and subject.
     /// `None` if any of them cannot be had within `budget`.
     fn vectors(&self, model: &Model, search_db: &SearchDb, budget: &mut usize) -> Option<Vec<Vector>> {
-        let ItemTexts { own, quote, .. } = &self.texts;
-        let mut texts = vec![own.clone()];
+        let ItemTexts { own, quote, requests, .. } = &self.texts;
+        let mut texts = requests.clone();
+        texts.push(own.clone());
         if !quote.is_empty() && self.item.fact.is_none() {
             texts.push(format!("{own} {quote}"));
         }

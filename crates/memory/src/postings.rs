@@ -14,9 +14,12 @@ const MIN_ITEMS_FOR_RARITY: usize = 500;
 const SATURATION: f32 = 1.2;
 /// BM25's `b`.
 const LENGTH_DAMPING: f32 = 0.5;
+/// What a word of a request counts for. Most of them are only the setting of an example.
+const REQUEST_WEIGHT: f32 = 0.5;
 const TRANSLATION_WEIGHT: f32 = 0.8;
 
 /// The texts by which an item is found.
+#[derive(Default)]
 pub(crate) struct ItemTexts {
     /// The rule's instruction, or the fact.
     pub own: String,
@@ -24,6 +27,8 @@ pub(crate) struct ItemTexts {
     pub quote: String,
     /// The paths and commands that a rule is tied to.
     pub triggers: String,
+    /// Requests for which the rule matters, from its key `situations`.
+    pub requests: Vec<String>,
 }
 
 /// One term in one item. It is stored as the term's hash, the item's number and the weight, in four bytes each.
@@ -109,6 +114,11 @@ fn term_uses(lexicon: &Lexicon, texts: &ItemTexts) -> HashMap<String, TermUse> {
             used.translated_share = used.translated_share.max(share);
             used.is_in_situation |= is_situation;
         }
+    }
+    for term in texts.requests.iter().flat_map(|request| lexicon.content_terms(request)) {
+        let used = uses.entry(term).or_default();
+        used.times += REQUEST_WEIGHT;
+        used.is_in_situation = true;
     }
     uses
 }

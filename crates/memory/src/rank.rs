@@ -42,7 +42,7 @@ pub struct Fit {
 pub fn rank(catalogue: &Catalogue, prompt: &str, model: Option<&Model>) -> Result<Vec<Fit>, Damaged> {
     let prompt = clip(prompt, MAX_PROMPT_BYTES);
     let blobs = catalogue.blobs()?;
-    let shapes = blobs.get(SHAPES)?.as_chunks::<2>().0;
+    let shapes = blobs.get(SHAPES)?.as_chunks::<3>().0;
     let matches = match_words(&blobs, prompt, shapes.len())?;
     let word_count = content_word_count(prompt);
     let length_penalty = (word_count / SHORT_PROMPT).max(1.0).sqrt();
@@ -59,7 +59,7 @@ pub fn rank(catalogue: &Catalogue, prompt: &str, model: Option<&Model>) -> Resul
     let words_threshold = threshold(WORDS_THRESHOLD, shapes.len());
     let fused_threshold = threshold(FUSED_THRESHOLD, shapes.len());
     let mut fits = Vec::with_capacity(shapes.len());
-    for (number, (&[vector_count, situation_flag], matched)) in shapes.iter().zip(matches).enumerate() {
+    for (number, (&[vector_count, request_count, situation_flag], matched)) in shapes.iter().zip(matches).enumerate() {
         let has_situation = situation_flag == 1;
         let share = if has_situation && !matched.is_in_situation { OTHER_SITUATION } else { 1.0 };
         let words = share * matched.weight / length_penalty;
@@ -70,7 +70,8 @@ pub fn rank(catalogue: &Catalogue, prompt: &str, model: Option<&Model>) -> Resul
             let (own, rest) = vectors.split_at_checked(usize::from(vector_count) * query.len()).ok_or(Damaged)?;
             vectors = rest;
             let cosines: Vec<f32> = own.chunks_exact(query.len()).map(|vector| cosine(query, vector)).collect();
-            meaning = Some(closeness(&cosines, has_situation) - EVERYDAY_WEIGHT * everydayness);
+            let (_requests, cosines) = cosines.split_at_checked(request_count.into()).ok_or(Damaged)?;
+            meaning = Some(closeness(cosines, has_situation) - EVERYDAY_WEIGHT * everydayness);
         }
         let score = match meaning {
             Some(meaning) => (meaning + WORDS_WEIGHT * words) / fused_threshold,

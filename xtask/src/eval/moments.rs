@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::data::read_rows;
-use super::tally::Count;
+use super::tally::{Count, is_held_out};
 use crate::sandbox::Sandbox;
 use crate::targets::Targets;
 use crate::transcript::{Event, events};
@@ -18,6 +18,7 @@ use crate::transcript::{Event, events};
 const HISTORIES: &str = "TWICESHY_EVAL_HISTORIES";
 /// With this environment variable set, the other budgets of the curve are played too.
 const CURVE: &str = "TWICESHY_EVAL_CURVE";
+/// Every other lesson of this history, which is the largest, is held out.
 const HELD_OUT: &str = "code-insights";
 const BYTES_PER_TOKEN: usize = 4;
 const WINDOW: usize = 5;
@@ -31,12 +32,14 @@ struct Lesson {
     uuids: Vec<String>,
     kind: String,
     rule: Value,
+    #[serde(skip)]
+    row: usize,
 }
 
 #[derive(Default)]
 struct Outcome {
-    /// For each later occurrence, how many turns before it the rule last spoke.
-    leads: Vec<Option<usize>>,
+    /// For each later occurrence: its lesson's row, and how many turns before it the rule last spoke.
+    leads: Vec<(usize, Option<usize>)>,
     turns: usize,
     pauses: usize,
     tokens: usize,
@@ -54,7 +57,8 @@ pub(super) fn run(data: &Path, targets: &mut Targets) -> Result<()> {
         println!("{HISTORIES} names no folder of histories, so the moments of advice were left out.");
         return Ok(());
     };
-    let lessons: Vec<Lesson> = read_rows(&data.join("repeated-lessons.jsonl"))?;
+    let mut lessons: Vec<Lesson> = read_rows(&data.join("repeated-lessons.jsonl"))?;
+    lessons.iter_mut().enumerate().for_each(|(row, lesson)| lesson.row = row);
     let all = play_all(Path::new(&folder), &lessons, "")?;
     let heard = all.heard_within(WINDOW);
     targets.check(100 * heard.hits >= 45 * heard.rows, format!("{} (target 45%)", all.heard()));
@@ -62,6 +66,15 @@ pub(super) fn run(data: &Path, targets: &mut Targets) -> Result<()> {
         3 * all.pauses <= all.turns && all.tokens <= 200 * all.turns,
         format!("{} (targets 0.33 and 200)", all.cost()),
     );
+    let among = |is_wanted: &dyn Fn(usize) -> bool| {
+        let leads = all.leads.iter().copied().filter(|(row, _)| is_wanted(*row)).collect();
+        Outcome { leads, ..Outcome::default() }.heard_within(WINDOW)
+    };
+    let is_unseen = |row: usize| is_held_out(row) && lessons[row].repo.ends_with(HELD_OUT);
+    println!("         held out: {}", among(&is_unseen));
+    for lesson in lessons.iter().filter(|lesson| !is_unseen(lesson.row) && lesson.kind != "rider") {
+        println!("         {:>8}  {}", among(&|row| row == lesson.row).to_string(), lesson.lesson);
+    }
     let by_window: Vec<String> =
         [1, 2, 3, 5, 10].map(|turns| format!("{turns}: {}", all.heard_within(turns).hits)).into();
     println!("         by the number of turns before: {}", by_window.join(", "));
@@ -79,8 +92,7 @@ fn play_all(folder: &Path, lessons: &[Lesson], settings: &str) -> Result<Outcome
         let name = own[0].repo.rsplit('/').next().unwrap_or_default();
         let outcome = play(&folder.join(name), own, settings).with_context(|| format!("in the history {name}"))?;
         if settings.is_empty() {
-            let held_out = if name == HELD_OUT { " (held out)" } else { "" };
-            println!("         {name}{held_out}: {}; {}", outcome.heard(), outcome.cost());
+            println!("         {name}: {}; {}", outcome.heard(), outcome.cost());
         }
         all.leads.extend(outcome.leads);
         (all.turns, all.pauses, all.tokens) =
@@ -108,11 +120,16 @@ fn play(history: &Path, lessons: &[Lesson], settings: &str) -> Result<Outcome> {
 
     let (mut outcome, mut conversations) = (Outcome::default(), HashMap::<usize, Conversation>::new());
     let mut said: Vec<Vec<&str>> = vec![Vec::new(); lessons.len()];
+    let mut branch = String::new();
     for (_, session, event) in &timeline {
         let conversation = conversations.entry(*session).or_default();
         let is_prompt = event.name == "UserPromptSubmit";
         conversation.turns += usize::from(is_prompt);
         outcome.turns += usize::from(is_prompt);
+        if !event.branch.is_empty() && event.branch != branch {
+            branch.clone_from(&event.branch);
+            sandbox.write(".git/HEAD", &format!("ref: refs/heads/{branch}\n"))?;
+        }
         let mut first_said = Vec::new();
         for (number, lesson) in lessons.iter().enumerate() {
             // A fork copies messages.
@@ -121,7 +138,9 @@ fn play(history: &Path, lessons: &[Lesson], settings: &str) -> Result<Outcome> {
             if said[number].is_empty() {
                 first_said.push(number);
             } else if lesson.kind != "rider" && conversation.turns > 1 {
-                outcome.leads.push(conversation.spoke_in.get(&number).map(|turn| conversation.turns - turn));
+                outcome
+                    .leads
+                    .push((lesson.row, conversation.spoke_in.get(&number).map(|turn| conversation.turns - turn)));
             }
             said[number].push(uuid);
         }
@@ -162,7 +181,10 @@ fn answers(sandbox: &Sandbox, session: &str, event: &Event) -> Result<Vec<(Strin
 
 impl Outcome {
     fn heard_within(&self, turns: usize) -> Count {
-        Count { hits: self.leads.iter().flatten().filter(|lead| **lead <= turns).count(), rows: self.leads.len() }
+        Count {
+            hits: self.leads.iter().filter(|(_, lead)| lead.is_some_and(|lead| lead <= turns)).count(),
+            rows: self.leads.len(),
+        }
     }
 
     fn heard(&self) -> String {

@@ -26,7 +26,7 @@ impl Turn<'_> {
             return Ok(());
         }
         Baseline::clear(&self.log);
-        let is_from_guest = prompt.is_foreign();
+        let is_from_guest = prompt.is_foreign() && self.adapter.abilities().serves_chats;
         attention::start_turn(&self.log, is_from_guest)?;
         let mut compiled = Compiled::open(self.project, Check::EveryFile);
         let is_pass = self.grant_pass(&prompt.text, &mut compiled)?;

@@ -28,12 +28,12 @@ impl Turn<'_> {
     ) -> Result<Option<Entry>> {
         let mut items = self.brought_up(prompt, compiled)?;
         let in_view = if items.is_empty() { Default::default() } else { self.log.in_view() };
-        // Advice comes again after some turns. But at the first prompt, the opening list has only just been given.
+        // A rule comes again after some turns. But at the first prompt, the opening list has only just been given.
         let is_first = !earlier.iter().any(|record| record.entry.starts_turn());
-        items.retain(|item| item.is_advice && !is_first || !in_view.contains(&item.id));
-        if items.iter().any(|item| item.is_advice) {
+        items.retain(|item| item.fact.is_none() && !is_first || !in_view.contains(&item.id));
+        if items.iter().any(|item| item.fact.is_none()) {
             self.with_listener(|listener| {
-                items.retain(|item| !item.is_advice || listener.admit(&item.id, &item.text, item.is_adopted));
+                items.retain(|item| item.fact.is_some() || listener.admit(&item.id, &item.text, item.is_adopted));
             });
         }
         let disk = Disk::new(self.project, Some(self.agent), None);

@@ -218,3 +218,13 @@ fn a_moment_that_would_never_come_is_named() {
         assert!(scratch.start().notice().contains(cause), "{front_matter}");
     }
 }
+
+#[test]
+fn an_agent_that_delegates_hears_the_advice_for_that_work() {
+    let rules =
+        [("pr", "before: pull-request"), ("ui", "before: edit\npaths: [ui/]"), ("db", "before: edit\npaths: [db/]")];
+    let scratch = advising(&rules);
+    let input = r#"{"prompt":"Restyle `ui/card.ts`, and open a PR.","subagent_type":"engineer"}"#.into();
+    let told = scratch.call(Call { tool: "Agent".into(), op: Op::Other { input } }).context();
+    assert!(told.contains("Follow pr.") && told.contains("Follow ui.") && !told.contains("Follow db."), "{told}");
+}
