@@ -33,7 +33,7 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
     }
     render::new_proposals(&new, args.changing)?;
     if cost.jobs > 0 {
-        ui::note(&format!("{} Tell your agent: \"do the open twiceshy jobs\"", learn::describe(cost)));
+        ui::note(&format!("{} Tell your agent: \"use the twiceshy skill\"", learn::describe(cost)));
     }
     Ok(())
 }

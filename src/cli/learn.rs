@@ -128,7 +128,7 @@ fn show_jobs(app: &App, learned: &Learned, is_dry_run: bool) {
         let place = format!("  {}", ui::plain(project.root.display()));
         [place, count(cost.jobs, "job"), format!("{} tokens", rounded(cost.tokens)), ui::dim(remark).to_string()]
     }));
-    say!("\nTo have them done, start your agent there and tell it: \"do the open twiceshy jobs\"");
+    say!("\nTo have them done, start your agent there and tell it: \"use the twiceshy skill\"");
 }
 
 /// What is left for a model to do, and what that costs.

@@ -131,6 +131,16 @@ pub fn cosine(a: &[i8], b: &[i8]) -> f32 {
     dot(a, b) / (dot(a, a) * dot(b, b)).sqrt().max(1.0)
 }
 
+/// The direction that the vectors have in common. Each counts the same, whatever its length.
+pub fn blend(vectors: &[&Vector]) -> Vector {
+    let mut sum = vec![0.0; vectors.first().map_or(0, |first| first.len())];
+    for vector in vectors {
+        let unit = normalised(vector.iter().copied().map(f32::from).collect());
+        sum.iter_mut().zip(unit).for_each(|(sum, value)| *sum += value);
+    }
+    convert::quantise(&sum).0
+}
+
 fn centred(embedding: &[f32], centre: &[f32]) -> Vector {
     convert::quantise(&embedding.iter().zip(centre).map(|(value, centre)| value - centre).collect::<Vec<_>>()).0
 }

@@ -1,8 +1,8 @@
 //! The rules and facts that a prompt could bring up, compiled into one mapped file. Like the rule index, it is a cache.
 //!
 //! The file's blobs are the header, the vectors, each item's shape, the buckets of the word index, and the items.
-//! A shape is three bytes: how many vectors the item has, how many of those are of requests, and whether its text names
-//! a situation.
+//! A shape is three bytes: how many vectors the item has, whether it has requests, and whether its text names a
+//! situation.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -16,7 +16,7 @@ use twiceshy_core::blobs::{Blobs, Damaged, pack};
 use twiceshy_core::event::Agent;
 use twiceshy_core::rule::{Action, List, Matcher, Moment, Rule, Scope};
 use twiceshy_core::text::{clip, digest, one_line};
-use twiceshy_embed::{Model, Vector};
+use twiceshy_embed::{Model, Vector, blend};
 use twiceshy_rules::cache::Compiled;
 use twiceshy_store::history::{Filter, History};
 use twiceshy_store::{InProject, Project, clock, files};
@@ -117,8 +117,8 @@ impl Catalogue {
             };
             header.lacks_vectors |= model.is_some() && own_vectors.is_empty();
             let has_situation = situation_and_subject(&candidate.texts.own).is_some();
-            let requests = candidate.texts.requests.len().min(own_vectors.len());
-            shapes.extend([own_vectors.len() as u8, requests as u8, u8::from(has_situation)]);
+            let has_requests = !candidate.texts.requests.is_empty();
+            shapes.extend([own_vectors.len() as u8, u8::from(has_requests), u8::from(has_situation)]);
             vectors.extend(bytemuck::cast_slice::<i8, u8>(&own_vectors.concat()));
         }
         let texts: Vec<&ItemTexts> = candidates.iter().map(|candidate| &candidate.texts).collect();
@@ -200,19 +200,25 @@ impl Candidate {
         Self { item, texts: ItemTexts { own, quote, triggers, requests } }
     }
 
-    /// The vectors of its requests, of the whole text, of that with the user's quote, and of its situation and subject.
-    /// `None` if any of them cannot be had within `budget`.
+    /// With requests: the vector of each, and last their blend with the text. Otherwise the vectors of the whole text,
+    /// of that with the user's quote, and of its situation and its subject. `None` if `budget` is not enough for all.
     fn vectors(&self, model: &Model, search_db: &SearchDb, budget: &mut usize) -> Option<Vec<Vector>> {
         let ItemTexts { own, quote, requests, .. } = &self.texts;
-        let mut texts = requests.clone();
-        texts.push(own.clone());
+        let mut embed = |text: &String| search_db.vector(model, text, budget).ok().flatten();
+        if !requests.is_empty() {
+            let (own, mut vectors) = (embed(own)?, requests.iter().map(embed).collect::<Option<Vec<_>>>()?);
+            // The text counts twice, so that a prompt that names the rule's subject still finds it.
+            vectors.push(blend(&vectors.iter().chain([&own, &own]).collect::<Vec<_>>()));
+            return Some(vectors);
+        }
+        let mut texts = vec![own.clone()];
         if !quote.is_empty() && self.item.fact.is_none() {
             texts.push(format!("{own} {quote}"));
         }
         if let Some((situation, subject)) = situation_and_subject(own) {
             texts.extend([situation.to_owned(), subject.to_owned()]);
         }
-        texts.iter().map(|text| search_db.vector(model, text, budget).ok().flatten()).collect()
+        texts.iter().map(embed).collect()
     }
 }
 

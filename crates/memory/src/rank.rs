@@ -27,6 +27,10 @@ const OTHER_SITUATION: f32 = 0.7;
 const WORDS_THRESHOLD: [f32; 2] = [4.3, 7.3];
 /// The same for the weighted sum of words and meaning.
 const FUSED_THRESHOLD: [f32; 2] = [0.25, 0.43];
+/// An item with requests is nearer to every prompt, since prompts are requests too. So it has settings of its own.
+const THRESHOLD_WITH_REQUESTS: [f32; 2] = [0.23, 0.38];
+const EVERYDAY_WEIGHT_WITH_REQUESTS: f32 = 0.7;
+const NEAREST_REQUEST_WEIGHT: f32 = 0.3;
 
 #[derive(Clone, Copy, Default)]
 pub struct Fit {
@@ -58,9 +62,10 @@ pub fn rank(catalogue: &Catalogue, prompt: &str, model: Option<&Model>) -> Resul
     }
     let words_threshold = threshold(WORDS_THRESHOLD, shapes.len());
     let fused_threshold = threshold(FUSED_THRESHOLD, shapes.len());
+    let threshold_with_requests = threshold(THRESHOLD_WITH_REQUESTS, shapes.len());
     let mut fits = Vec::with_capacity(shapes.len());
-    for (number, (&[vector_count, request_count, situation_flag], matched)) in shapes.iter().zip(matches).enumerate() {
-        let has_situation = situation_flag == 1;
+    for (number, (&[vector_count, requests_flag, situation_flag], matched)) in shapes.iter().zip(matches).enumerate() {
+        let (has_requests, has_situation) = (requests_flag == 1, situation_flag == 1);
         let share = if has_situation && !matched.is_in_situation { OTHER_SITUATION } else { 1.0 };
         let words = share * matched.weight / length_penalty;
         let mut meaning = None;
@@ -70,10 +75,13 @@ pub fn rank(catalogue: &Catalogue, prompt: &str, model: Option<&Model>) -> Resul
             let (own, rest) = vectors.split_at_checked(usize::from(vector_count) * query.len()).ok_or(Damaged)?;
             vectors = rest;
             let cosines: Vec<f32> = own.chunks_exact(query.len()).map(|vector| cosine(query, vector)).collect();
-            let (_requests, cosines) = cosines.split_at_checked(request_count.into()).ok_or(Damaged)?;
-            meaning = Some(closeness(cosines, has_situation) - EVERYDAY_WEIGHT * everydayness);
+            meaning = Some(match has_requests {
+                true => closeness_to_requests(&cosines) - EVERYDAY_WEIGHT_WITH_REQUESTS * everydayness,
+                false => closeness(&cosines, has_situation) - EVERYDAY_WEIGHT * everydayness,
+            });
         }
         let score = match meaning {
+            Some(meaning) if has_requests => (meaning + WORDS_WEIGHT * words) / threshold_with_requests,
             Some(meaning) => (meaning + WORDS_WEIGHT * words) / fused_threshold,
             None => words / words_threshold,
         };
@@ -122,6 +130,12 @@ fn closeness(cosines: &[f32], has_situation: bool) -> f32 {
         }
         wholes => best(wholes),
     }
+}
+
+/// The last cosine is that of the blend, which one odd request cannot sway.
+fn closeness_to_requests(cosines: &[f32]) -> f32 {
+    let Some((blend, requests)) = cosines.split_last() else { return -1.0 };
+    NEAREST_REQUEST_WEIGHT * requests.iter().copied().fold(-1.0, f32::max) + (1.0 - NEAREST_REQUEST_WEIGHT) * blend
 }
 
 #[cfg(test)]

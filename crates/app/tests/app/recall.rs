@@ -1,6 +1,9 @@
 //! What a prompt brings up, by words alone.
 
+use serde_json::{Value, json};
 use twiceshy_core::event::EventKind;
+use twiceshy_core::rule::Scope;
+use twiceshy_learn::jobs::JobKind;
 
 use crate::scratch::Scratch;
 
@@ -32,4 +35,31 @@ fn at_most_three_are_shown_and_none_that_the_start_has_told() {
     scratch.session = "second".into();
     scratch.start();
     assert_eq!(scratch.prompt("add a kafka consumer").context(), "");
+}
+
+#[test]
+fn a_job_gives_stored_advice_its_situations_and_leaves_the_teams_file_alone() {
+    let scratch = Scratch::new();
+    let text = "Do not reveal whether an account exists.";
+    scratch.advice("accounts", text);
+    let own = scratch.write_rule(Scope::Private, "own", "{}");
+    let prompt = "build the forgot password page";
+    assert_eq!(scratch.prompt(prompt).context(), "");
+
+    let job = scratch.next_job().unwrap();
+    assert!(job.kind == JobKind::Advice && job.input.to_string().contains(text));
+    let situations = ["add a forgot password form", "send password reset links"];
+    let answer = |own: Value| {
+        let answer = json!({ "advice": [{ "id": "accounts", "after": "push", "situations": situations }, own] });
+        scratch.app().answer_job(&job.id, &answer.to_string()).unwrap()
+    };
+    let first = answer(json!({ "id": "own", "paths": ["nowhere/"] }));
+    assert!(!first.done && first.failures.concat().contains("own: `nowhere/` matches no file"));
+    assert!(answer(json!({ "id": "own", "before": "commit", "enabled": false })).done);
+
+    assert!(scratch.prompt(prompt).context().contains(text));
+    assert!(scratch.shell("git commit -m a").reason().contains("Follow own."));
+    assert!(std::fs::read_to_string(own).unwrap().contains("commit"));
+    assert_eq!(std::fs::read_to_string(scratch.project.root.join(".twiceshy/rules/accounts.md")).unwrap(), text);
+    assert_eq!(scratch.open_jobs(), 0);
 }
