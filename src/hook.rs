@@ -1,12 +1,15 @@
 //! `twiceshy hook AGENT`: one event in, one answer out, and always exit code 0.
 //!
 //! On any fault of its own the hook lets the call through, logs the fault, and tells the user once.
+//!
+//! With `--wake` it is the second hook at the end of a turn, which exits with 2 to bring the agent a review's findings.
 
 use std::io::{self, Read, Write};
 
 use anyhow::{Context, Result, bail};
-use twiceshy_agents::{Adapter, DEFAULT_ADAPTER, Purpose, adapter};
-use twiceshy_app::{App, fault_reply};
+use twiceshy_agents::{Adapter, DEFAULT_ADAPTER, Purpose, WAKE_FLAG, adapter};
+use twiceshy_app::{App, LONGEST_WAIT_SECONDS, fault_reply};
+use twiceshy_core::event::Event;
 use twiceshy_store::Project;
 use twiceshy_store::config::Config;
 use twiceshy_system::{detach, last_resort};
@@ -17,6 +20,7 @@ const MAX_PAYLOAD_BYTES: u64 = 32 << 20;
 /// The client gives up after ten seconds, and shows an error. These two together stay below that.
 const DEADLINE_SECONDS: u32 = 8;
 const SECONDS_TO_GIVE_WAY: u32 = 1;
+const WAKES_THE_AGENT: i32 = 2;
 
 /// `arguments` are those after `hook`.
 pub(crate) fn run(arguments: &[String]) -> ! {
@@ -29,6 +33,9 @@ pub(crate) fn run(arguments: &[String]) -> ! {
     }
     if has(last_resort::TIMED_OUT) {
         give_way(encoder, "it took too long");
+    }
+    if has(WAKE_FLAG) {
+        wake(encoder, has("--plugin"));
     }
     std::panic::set_hook(Box::new(move |panic| give_way(encoder, &format!("it panicked: {panic}"))));
     last_resort::restart_on_signal(["hook", agent]);
@@ -43,29 +50,48 @@ pub(crate) fn run(arguments: &[String]) -> ! {
     }
 }
 
-/// `is_plugin` if the Claude Code plugin calls the hook, and not the entry that `init` made.
 fn answer(adapter: &'static dyn Adapter, payload: &[u8], is_plugin: bool) -> Result<String> {
+    let Some((app, mut event)) = open(adapter, payload, is_plugin)? else { return Ok(String::new()) };
+    let reply = app.respond(adapter, &mut event)?;
+    Ok(adapter.encode(Some(&event.kind), &reply))
+}
+
+/// On any fault it ends in silence. The other hook meets the same fault, and reports it.
+fn wake(adapter: &'static dyn Adapter, is_plugin: bool) -> ! {
+    std::panic::set_hook(Box::new(|_| detach::exit_at_once()));
+    last_resort::exit_on_signal();
+    detach::set_deadline(LONGEST_WAIT_SECONDS);
+    if let Ok(Some((app, event))) = read_payload().and_then(|payload| open(adapter, &payload, is_plugin))
+        && let Some(reason) = app.await_review(adapter, &event)
+        && io::stderr().write_all(reason.as_bytes()).is_ok()
+    {
+        std::process::exit(WAKES_THE_AGENT);
+    }
+    detach::exit_at_once()
+}
+
+/// `None` if there is nothing to do. `is_plugin` if the plugin calls the hook, and not the entry that `init` made.
+fn open(adapter: &'static dyn Adapter, payload: &[u8], is_plugin: bool) -> Result<Option<(App, Event)>> {
     #[cfg(debug_assertions)]
     assert!(std::env::var_os("TWICESHY_TEST_PANIC").is_none(), "on purpose");
     if std::env::var_os(twiceshy_agents::headless::OWN_CALL).is_some() {
-        return Ok(String::new());
+        return Ok(None);
     }
     let home = environment::home()?;
     let mut environment = HOST.environment(&home);
     if is_plugin && adapter.marketplace_plugin_is_redundant(Purpose::Hooks, &environment) {
-        return Ok(String::new());
+        return Ok(None);
     }
     if adapter.abilities().serves_chats {
         environment.senders = Config::load(&home).unwrap_or_default().learn.senders;
     }
     let json = twiceshy_core::text::decode_as_saved(payload).text;
     let decoded = adapter.decode(json.as_bytes(), &environment).context("it could not read the agent's payload")?;
-    let Some(mut event) = decoded else { return Ok(String::new()) };
+    let Some(mut event) = decoded else { return Ok(None) };
     let start = if event.cwd.is_absolute() { Default::default() } else { std::env::current_dir()? };
     event.cwd = twiceshy_judge::absolute(&start, &event.cwd);
     let project = Project::find(&home, &event.cwd, adapter.launch_folder(&environment).as_deref());
-    let reply = App::new(project, event.cwd.clone(), HOST).without_catching_up().respond(adapter, &mut event)?;
-    Ok(adapter.encode(Some(&event.kind), &reply))
+    Ok(Some((App::new(project, event.cwd.clone(), HOST).without_catching_up(), event)))
 }
 
 fn read_payload() -> Result<Vec<u8>> {

@@ -39,6 +39,9 @@ pub(super) enum Command {
     },
     /// List this project's open jobs, with their cost in tokens
     List(Report),
+    /// Put a review to the extractor. The hook starts this
+    #[command(hide = true)]
+    Review { id: String },
 }
 
 const NO_JOB: &str = "No job is open in this project.";
@@ -66,6 +69,7 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
                 say!("{}", ui::plain(&answered.result));
             })
         }
+        Command::Review { id } => Ok(app.review_in_background(&id)?),
         Command::List(report) => {
             let open = app.open_jobs()?;
             let cost = app.cost_of(&open)?;

@@ -97,7 +97,17 @@ fn effect(RuleEffect { rule, effect }: &RuleEffect) -> String {
     format!("{}: {}", ui::plain(rule), render::effectiveness(effect))
 }
 
-fn cost(Cost { tokens, model_calls, model_calls_today }: &Cost) -> String {
+fn cost(Cost { tokens, model_calls, model_calls_today, reviews, reviews_today }: &Cost) -> String {
     let calls = count(*model_calls as usize, "model call");
-    format!("About {tokens} tokens of context, and {calls} ({model_calls_today} in the last day)")
+    let learning = format!("About {tokens} tokens of context, and {calls} ({model_calls_today} in the last day)");
+    if reviews.calls == 0 {
+        return learning;
+    }
+    format!(
+        "{learning}. The reviewer made {}, of about {} tokens ({} and {} tokens in the last day)",
+        count(reviews.calls as usize, "call"),
+        reviews.tokens,
+        reviews_today.calls,
+        reviews_today.tokens
+    )
 }

@@ -27,7 +27,8 @@ use tools::{binary, build, cargo, npm_install, on_path};
 use tools::{succeed, target, workspace};
 
 const USAGE: &str = "usage: cargo xtask bench [PART] | eval [PUBLIC_DATA] [PART…] | episode tools|N [TOOL] \
-                     | stage PART DIR | breaches SEED HOME:PROJECT… \
+                     | stage PART DIR | referee [ID RULE confirmed|rejected WHY] \
+                     | breaches SEED HOME:PROJECT… \
                      | e2e AGENT|mcp [STORY] | stress [--quick] [SEED] | dist";
 
 fn main() -> Result<()> {
@@ -44,6 +45,7 @@ fn run_unix_task(arguments: &[&str]) -> Result<()> {
         ["bench", part @ ..] if part.len() < 2 => bench::run(part.first().copied()),
         ["eval", rest @ ..] => eval::run(rest),
         ["stage", part, folder] => eval::stage(part, folder),
+        ["referee", rest @ ..] => eval::referee(rest),
         ["breaches", seed, places @ ..] if !places.is_empty() => breaches::run(seed, places),
         ["episode", rest @ ..] => eval::converse(rest),
         ["e2e", agent, only @ ..] if only.len() < 2 => e2e::run(agent, only.first().unwrap_or(&"")),

@@ -38,6 +38,11 @@ pub trait Adapter: Sync {
         None
     }
 
+    /// Whether a second hook is installed that runs on after the end of a turn, and can wake the agent.
+    fn can_be_woken(&self, _environment: &Environment) -> bool {
+        false
+    }
+
     /// A payload for a shell call, with which to try the installed hook.
     fn probe(&self, command: &str, cwd: &Path) -> serde_json::Value;
 

@@ -32,6 +32,8 @@ pub struct Question<'a> {
 pub struct Invocation {
     pub command: Command,
     pub stdin: String,
+    /// The command expects the schema in a file of this name, in the folder where it runs.
+    pub schema_file: Option<&'static str>,
 }
 
 pub struct Work<'a> {

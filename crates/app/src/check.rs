@@ -2,7 +2,12 @@
 
 use twiceshy_core::Error;
 pub use twiceshy_judge::Skip;
+pub use twiceshy_learn::reviewer::Reviewed;
+use twiceshy_learn::reviewer::review_diff;
+use twiceshy_rules::Rulebook;
+use twiceshy_rules::check::rules_to_hold;
 pub use twiceshy_rules::check::{Checked, Violation};
+use twiceshy_store::config::Provider;
 use twiceshy_store::git::{self, Side};
 
 use crate::{App, Result};
@@ -20,12 +25,29 @@ pub enum Changes<'a> {
 
 impl App {
     pub fn check(&self, which: Changes) -> Result<Checked> {
+        let (changes, base) = self.changes(which)?;
+        let checked = twiceshy_rules::check::check(&self.project, &self.project, &changes, base.as_deref())?;
+        checked.problems.iter().take(MAX_PROBLEMS).for_each(|problem| self.warn(problem.to_string()));
+        Ok(checked)
+    }
+
+    /// Holds the changes against advice. The extractor is asked if there is one, and otherwise jobs are left.
+    pub fn review(&self, which: Changes) -> Result<Reviewed> {
+        let (project, config, (changes, base)) = (&self.project, self.config()?, self.changes(which)?);
+        let rules = rules_to_hold(project, &Rulebook::load(project), base.as_deref())?;
+        let extractor = self.extractor(self.stored_history()?, &config);
+        let model = (config.extractor.provider != Provider::None).then_some((&extractor, config.reviewer.daily_calls));
+        Ok(review_diff(project, project, &changes, &rules, model)?)
+    }
+
+    /// With the commit that `--since` names.
+    fn changes(&self, which: Changes) -> Result<(git::Changes, Option<String>)> {
         let (project, root) = (&self.project, &self.project.root);
         if !project.is_git() {
             let cause = format!("{} is not in a git repository, so there are no changes to check", self.cwd.display());
             return Err(Error::invalid(cause));
         }
-        let (changes, base) = match which {
+        Ok(match which {
             Changes::Uncommitted => (git::changes(root, None, Side::WorkingTree)?, None),
             Changes::Staged => (git::changes(root, None, Side::Staged)?, None),
             Changes::Since(name) => {
@@ -38,9 +60,6 @@ impl App {
                 })?;
                 (git::changes(root, Some(&git::merge_base(root, name, &base)?), Side::WorkingTree)?, Some(base))
             }
-        };
-        let checked = twiceshy_rules::check::check(project, project, &changes, base.as_deref())?;
-        checked.problems.iter().take(MAX_PROBLEMS).for_each(|problem| self.warn(problem.to_string()));
-        Ok(checked)
+        })
     }
 }

@@ -167,7 +167,7 @@ fn workflows(project: &Project) -> Result<()> {
         let mut run = Run::start(project, order)?;
         for approval in 0..=approvals {
             while run.state.phase == Phase::Running {
-                Driver::new(&mut run, &SkillLibrary::default())?.attempt(&|_| {})?;
+                Driver::new(&mut run, &SkillLibrary::default(), |_| None)?.attempt(&|_| {})?;
             }
             ensure!(
                 run.state.phase != Phase::Blocked,

@@ -43,7 +43,7 @@ pub mod workflow;
 use std::cell::{Cell, OnceCell};
 use std::path::{Path, PathBuf};
 
-pub use conversation::fault_reply;
+pub use conversation::{LONGEST_WAIT_SECONDS, fault_reply};
 pub use host::Host;
 use twiceshy_core::{Error, Mode};
 use twiceshy_rules::Rulebook;

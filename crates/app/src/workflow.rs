@@ -144,7 +144,7 @@ impl App {
 
     /// Has the executor try the current stage once. `progress` is told of each step.
     pub fn attempt_stage(&self, run: &mut Run, progress: &dyn Fn(&Entry)) -> Result<()> {
-        Driver::new(run, &self.stage_skills())?.attempt(progress)?;
+        Driver::new(run, &self.stage_skills(), self.host.variable)?.attempt(progress)?;
         Ok(())
     }
 
@@ -183,7 +183,7 @@ impl App {
 
     /// Puts a stage's result, as an executor would give it, through the stage's gate.
     pub fn submit_result(&self, run: &mut Run, result: &str, mode: Mode) -> Result<Outcome> {
-        Ok(Driver::new(run, &self.stage_skills())?.submit(result, mode.is_dry_run())?)
+        Ok(Driver::new(run, &self.stage_skills(), self.host.variable)?.submit(result, mode.is_dry_run())?)
     }
 
     pub fn has_checks(&self) -> Result<bool> {

@@ -126,6 +126,13 @@ pub struct Firing {
     pub instead: Option<String>,
 }
 
+impl Firing {
+    /// Whether the turn did not end. A second model's review, whose fingerprint is its job's id, holds nothing up.
+    pub fn holds_the_turn(&self) -> bool {
+        self.response.holds_the_turn() && self.fingerprint.is_empty()
+    }
+}
+
 keywords! {
     /// What came of a match at the time.
     Response {

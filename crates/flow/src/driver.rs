@@ -12,6 +12,7 @@ use twiceshy_core::text::one_line;
 use twiceshy_store::files;
 use twiceshy_system::net;
 
+use crate::advice::{self, Variables};
 use crate::answer::Answer;
 use crate::attempt::Attempt;
 use crate::evidence::{CheckRun, Checks};
@@ -23,7 +24,7 @@ use crate::observe::observe;
 use crate::prompt;
 use crate::run::Run;
 use crate::skills::SkillLibrary;
-use crate::stage::EvidenceKind;
+use crate::stage::{EvidenceKind, Stage};
 use crate::worktree::Undone;
 
 const PROMPT_FILE: &str = "prompt.md";
@@ -35,13 +36,15 @@ pub struct Driver<'a> {
     run: &'a mut Run,
     executor: Executor,
     library: &'a SkillLibrary,
+    /// For the extractor's key.
+    variable: Variables,
 }
 
 impl<'a> Driver<'a> {
-    pub fn new(run: &'a mut Run, library: &'a SkillLibrary) -> Result<Self> {
+    pub fn new(run: &'a mut Run, library: &'a SkillLibrary, variable: Variables) -> Result<Self> {
         let order = &run.order;
         let executor = Executor::new(&run.project, &order.executor, order.command.as_deref(), order.timeout_seconds)?;
-        Ok(Self { run, executor, library })
+        Ok(Self { run, executor, library, variable })
     }
 
     /// Makes or finishes one attempt at the current stage. `progress` sees each step once it is on disk.
@@ -175,10 +178,14 @@ impl<'a> Driver<'a> {
             self.executor.run(&task)?
         };
         let input = json!({ "prompt": prompt_file.strip_prefix(&self.run.folder)? });
-        let (output, result) = match answer {
+        let (mut output, result) = match answer {
             Ok(answer) => (json!({ "file": self.save(ANSWER_FILE, repair, &answer)? }), "ok"),
             Err(failure) => (json!({ "error": failure }), "failed"),
         };
+        // The review comes before the gate looks at the files, so an executor cannot edit during it unseen.
+        if stage == Stage::GovernanceReview && output["error"].is_null() {
+            output["advice"] = json!(advice::review(self.run, &self.executor, self.variable)?);
+        }
         self.run.record(Step::ExecutorCompleted, input, output, result)
     }
 
@@ -213,7 +220,8 @@ impl<'a> Driver<'a> {
         };
         let checks = self.recorded(Step::ContractBuilt, "checks")?;
         let check_runs = self.recorded(Step::ContextBuilt, "check_runs")?;
-        let seen = observe(self.run, answer, &self.current().first_tree()?, checks, check_runs)?;
+        let mut seen = observe(self.run, answer, &self.current().first_tree()?, checks, check_runs)?;
+        seen.advice = self.recorded::<Option<_>>(Step::ExecutorCompleted, "advice")?.unwrap_or_default();
         let result = gate::evaluate(&seen);
         self.run.record(Step::GateEvaluated, json!(seen), json!(result), &result.outcome.to_string())
     }

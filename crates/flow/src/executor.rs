@@ -88,6 +88,10 @@ impl Executor {
         matches!(self.kind, Kind::DryRun)
     }
 
+    pub(crate) fn asks_an_agent(&self) -> bool {
+        matches!(self.kind, Kind::Agent(..) | Kind::Command(_))
+    }
+
     pub(crate) fn name(&self) -> &'static str {
         match self.kind {
             Kind::Agent(agent, _) => agent.as_str(),

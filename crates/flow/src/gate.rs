@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use twiceshy_core::text::{listed, one_line};
 
+use crate::advice::AdviceReview;
 use crate::answer::{Answer, Claim, Severity};
 use crate::evidence::{CheckRun, Checks};
 use crate::machine::Outcome;
@@ -43,6 +44,12 @@ pub(crate) struct Observed {
     /// A line for each change outside its stage's layers. `None` if the repository has no layers.
     #[serde(rename = "trespasses")]
     pub outside_layers: Option<Vec<String>>,
+    /// At Verification: some advice concerns the diff.
+    #[serde(default)]
+    pub has_advice_due: bool,
+    /// At GovernanceReview: what a model made of that.
+    #[serde(default)]
+    pub advice: AdviceReview,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -156,6 +163,7 @@ fn stages_needed(seen: &Observed, answer: &Answer) -> Vec<Stage> {
     match seen.stage {
         Stage::Route if answer.stages.is_empty() => Stage::all().collect(),
         Stage::Route => answer.stages.clone(),
+        _ if seen.has_advice_due => vec![Stage::GovernanceReview],
         // A change outside its layers is reviewed, even if Route left the review out.
         _ if seen.outside_layers.as_ref().is_some_and(|paths| !paths.is_empty()) => vec![Stage::GovernanceReview],
         _ => Vec::new(),
@@ -175,6 +183,8 @@ fn cautions(seen: &Observed, outcome: &Outcome) -> Vec<String> {
         }
         _ => {}
     }
+    cautions.extend_from_slice(&seen.advice.findings);
+    cautions.extend(seen.advice.gaps.iter().take(MAX_NAMED).map(|gap| format!("not held against advice: {gap}")));
     if seen.stage == Stage::Implementation && seen.changed_by_agents.is_empty() {
         cautions.push("no file was changed".into());
     }

@@ -4,6 +4,7 @@
 //! stage. A *gate* then judges that work by what twiceshy observed itself, and the state machine picks the next stage.
 //! The gates and the machine are pure functions. A run's only state is its journal, so a killed run can be resumed.
 
+mod advice;
 mod answer;
 mod attempt;
 pub mod driver;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
+use crate::advice::{self, AdviceReview};
 use crate::answer::Answer;
 use crate::evidence::{CheckRun, Checks};
 use crate::gate::Observed;
@@ -44,6 +45,8 @@ pub(crate) fn observe(
         check_runs,
         violations,
         outside_layers,
+        has_advice_due: stage == Stage::Verification && advice::concerns_the_diff(run)?,
+        advice: AdviceReview::default(),
     })
 }
 

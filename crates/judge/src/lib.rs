@@ -25,6 +25,7 @@ mod past;
 pub mod pattern;
 pub mod policy;
 pub mod programs;
+pub mod review;
 mod rule;
 mod scene;
 mod shell;

@@ -67,7 +67,7 @@ pub fn on_prompt(verdict: &Verdict) -> Ruling<'_> {
 pub fn on_finish<'v>(verdict: &'v Verdict, again: bool, circumstances: &Circumstances) -> Ruling<'v> {
     let turn = this_turn(circumstances.records);
     // An agent is sent back once in a turn, so that no rule can make it loop.
-    let was_sent_back = again || firings(turn).any(|firing| firing.response.holds_the_turn());
+    let was_sent_back = again || firings(turn).any(|firing| firing.holds_the_turn());
     let can_send_back = !was_sent_back && (circumstances.client_reopens_turns || !has_acted(turn));
     let respond = |hit: &'v Hit| {
         let stops = hit.action().stops();

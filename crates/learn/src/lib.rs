@@ -15,6 +15,7 @@ pub mod learner;
 pub mod proposals;
 pub mod read;
 pub mod review;
+pub mod reviewer;
 pub mod said;
 pub mod skills;
 pub mod study;

@@ -7,7 +7,7 @@ use twiceshy_core::standing::Outcome;
 use twiceshy_core::{DAY, Millis};
 use twiceshy_rules::cache::{Check, Compiled};
 use twiceshy_store::config::Config;
-use twiceshy_store::history::{History, Skill};
+use twiceshy_store::history::{History, ReviewCost, Skill};
 use twiceshy_store::{Project, clock};
 
 use crate::patterns::{self, Pattern};
@@ -81,6 +81,9 @@ pub struct Cost {
     pub tokens: i64,
     pub model_calls: u32,
     pub model_calls_today: u32,
+    /// The reviewer's calls are not among those.
+    pub reviews: ReviewCost,
+    pub reviews_today: ReviewCost,
 }
 
 /// Effects are always those of `project`'s rules. The rest covers every project unless `only_here`.
@@ -123,6 +126,8 @@ pub fn gather(history: &History, project: &Project, only_here: bool, config: &Co
         cost: Cost {
             tokens: history.tokens_added(scope)?,
             model_calls: history.model_calls_since(0)?,
+            reviews: history.review_cost_since(0)?,
+            reviews_today: history.review_cost_since(clock::now() - DAY)?,
             model_calls_today: history.model_calls_since(clock::now() - DAY)?,
         },
     })

@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use twiceshy_core::verdict::{ScopedRule, Verdict};
 use twiceshy_judge::{Damaged, Index, Subject, World, compile, judge, matchers};
+use twiceshy_store::config::Config;
 use twiceshy_store::{InProject, Project, files};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -38,6 +39,12 @@ pub struct Notes {
     pub problems: Vec<String>,
     /// Some rule is about files, so a turn's changes are worth judging.
     pub watches_files: bool,
+    /// The user has a second model review turns.
+    #[serde(default)]
+    pub has_reviewer: bool,
+    /// There is also advice for it to review, so what each call writes is noted.
+    #[serde(default)]
+    pub keeps_edits: bool,
 }
 
 pub struct Compiled<'a> {
@@ -80,15 +87,20 @@ impl<'a> Compiled<'a> {
         let book = Rulebook::load(project);
         let (mut rules, asked): (Vec<ScopedRule>, _) = (book.in_force().cloned().collect(), Asked::load(project));
         rules.iter_mut().for_each(|source| asked.lay_over(&mut source.rule));
+        let has_reviewer = Config::load(&project.home).is_ok_and(|config| config.reviewer.enabled);
+        let keeps_edits = has_reviewer && rules.iter().any(|own| own.rule.is_advice() && own.rule.spec.is_reviewed());
         let notes = Notes {
+            has_reviewer,
+            keeps_edits,
             build: env!("CARGO_PKG_VERSION").into(),
             folders: folders.digest,
             files: files.digest,
             file_count: files.count,
             problems: book.problems.iter().take(MAX_PROBLEMS).map(ToString::to_string).collect(),
-            watches_files: rules.iter().any(|source| {
-                source.rule.action.stops() && source.rule.spec.matchers.iter().any(matchers::is_about_files)
-            }),
+            watches_files: keeps_edits
+                || rules.iter().any(|source| {
+                    source.rule.action.stops() && source.rule.spec.matchers.iter().any(matchers::is_about_files)
+                }),
         };
         let bytes = compile(&rules, &serde_json::to_vec(&notes).unwrap_or_default());
         // Without the cache every call compiles again, which is slow but right.
@@ -96,6 +108,13 @@ impl<'a> Compiled<'a> {
             let _ = project.create_folder(InProject::Index).and_then(|_| files::replace_cache(&path(project), &bytes));
         }
         Self { project, bytes: Box::new(bytes), checked: Check::EveryFile, notes, was_rebuilt: true, was_damaged }
+    }
+
+    /// Compiles again if the setting is not the one that the index was made with.
+    pub fn follow_reviewer(&mut self, is_enabled: bool) {
+        if self.notes.has_reviewer != is_enabled {
+            *self = Self::build(self.project, self.was_damaged);
+        }
     }
 
     /// Before anything is stopped, every rule file is looked at: a rule that was just loosened must not block.

@@ -49,14 +49,7 @@ impl Violation {
 /// that a branch cannot get past a rule by deleting or weakening it.
 pub fn check(project: &Project, checkout: &Project, changes: &Changes, base: Option<&str>) -> Result<Checked> {
     let book = Rulebook::load(project);
-    let mut rules: Vec<ScopedRule> = book.in_force().cloned().collect();
-    let last_commit = is_left_out_of_the_checkout(project).then_some("HEAD");
-    let team = Rulebook::of_team(project);
-    for commit in last_commit.into_iter().chain(base) {
-        let is_known =
-            |source: &ScopedRule| team.in_force().any(|own| own.rule.id == source.rule.id && own.rule == source.rule);
-        rules.extend(team_rules_in(project, commit)?.in_force().filter(|source| !is_known(source)).cloned());
-    }
+    let mut rules = rules_to_hold(project, &book, base)?;
     rules.retain(|source| source.rule.action.stops());
 
     let disk = Disk::new(checkout, None, None).without_working_tree();
@@ -71,8 +64,21 @@ pub fn check(project: &Project, checkout: &Project, changes: &Changes, base: Opt
     violations.sort_by(|a, b| (a.path(), a.line()).cmp(&(b.path(), b.line())));
     let mut skipped = [verdict.skipped, changes.left_out.clone()].concat();
     skipped.sort_by(|a, b| a.0.cmp(&b.0));
-    let (changed_files, unusable_team_rules) = (changes.count(), team.problems.len());
+    let (changed_files, unusable_team_rules) = (changes.count(), Rulebook::of_team(project).problems.len());
     Ok(Checked { violations, skipped, changed_files, problems: book.problems, unusable_team_rules })
+}
+
+/// The rules in force, and after them the team's rules as the commit `base` has them.
+pub fn rules_to_hold(project: &Project, book: &Rulebook, base: Option<&str>) -> Result<Vec<ScopedRule>> {
+    let mut rules: Vec<ScopedRule> = book.in_force().cloned().collect();
+    let last_commit = is_left_out_of_the_checkout(project).then_some("HEAD");
+    let team = Rulebook::of_team(project);
+    for commit in last_commit.into_iter().chain(base) {
+        let is_known =
+            |source: &ScopedRule| team.in_force().any(|own| own.rule.id == source.rule.id && own.rule == source.rule);
+        rules.extend(team_rules_in(project, commit)?.in_force().filter(|source| !is_known(source)).cloned());
+    }
+    Ok(rules)
 }
 
 /// Whether the team has rules that a sparse checkout does not include.

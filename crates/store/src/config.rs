@@ -14,6 +14,7 @@ pub struct Config {
     version: Option<twiceshy_core::format::Version>,
     pub learn: Learn,
     pub extractor: Extractor,
+    pub reviewer: Reviewer,
     pub recall: Recall,
     pub advice: twiceshy_core::attention::Budget,
     pub score: Weights,
@@ -196,6 +197,21 @@ impl Default for Extractor {
     }
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Reviewer {
+    /// The extractor reviews each turn, in place of the agent.
+    pub enabled: bool,
+    /// For turns, `check --review` and workflows together. They do not count against the extractor's own calls.
+    pub daily_calls: u32,
+}
+
+impl Default for Reviewer {
+    fn default() -> Self {
+        Self { enabled: false, daily_calls: 50 }
+    }
+}
+
 impl Config {
     pub fn load(home: &Home) -> Result<Self> {
         let path = home.path(InHome::Config);
@@ -255,6 +271,10 @@ fn parse(text: &str) -> Result<Config> {
             text.find("openai").unwrap_or(0),
             "the provider `openai` needs a `url` and a `model`",
         ));
+    }
+    if config.reviewer.enabled && config.extractor.provider == Provider::None {
+        let message = "the reviewer needs a model; set `provider` under `[extractor]`";
+        return Err(error_at(text, text.find("reviewer").unwrap_or(0), message));
     }
     let Weights { errors, retries, corrections, misuse } = config.score;
     if [errors, retries, corrections, misuse] == [0; 4] {

@@ -70,6 +70,8 @@ named_paths! {
         Passes = "passes",
         ProposalPage = "proposal-page.json",
         Repeats = "repeats.json",
+        /// The outcomes of `review` jobs.
+        Reviews = "reviews",
         /// Holds the path of the main checkout.
         Root = "root",
         Rules = InHome::Rules.name(),

@@ -22,6 +22,7 @@ mod place;
 mod redact;
 pub mod repeats;
 pub mod retention;
+pub mod revised;
 #[cfg(test)]
 mod scratch;
 pub mod team;

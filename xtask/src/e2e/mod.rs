@@ -1,5 +1,6 @@
 //! The real clients, from npm and PyPI, against a scripted model in a network namespace that has only loopback.
 
+mod advice;
 mod claude_code;
 mod clients;
 mod first_run;
@@ -47,7 +48,9 @@ pub(crate) fn run_isolated(agent: &str, only: &str) -> Result<()> {
     let mut failures = 0;
     let is_in_ci = [CLAUDE_CODE.agent, CODEX.agent].contains(&agent);
     let more = if is_in_ci { [flow::STORIES, first_run::STORIES].concat() } else { Vec::new() };
-    for (name, story) in stories::STORIES.iter().chain(own).chain(&more).filter(|(name, _)| name.contains(only)) {
+    for (name, story) in
+        stories::STORIES.iter().chain(advice::STORIES).chain(own).chain(&more).filter(|(name, _)| name.contains(only))
+    {
         match story(client(agent)?) {
             Ok(()) => println!("ok    {agent}: {name}"),
             Err(error) => {

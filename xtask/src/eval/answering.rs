@@ -22,8 +22,12 @@ const SCRIPT: &str = include_str!("../../data/job.sh");
 /// An evaluation's name, and the function that opens its jobs. That is given the folder of the public data.
 type Part = (&'static str, fn(&Path, &Stage) -> Result<()>);
 
-const PARTS: &[Part] =
-    &[("recall", super::recall::stage), ("lines", super::lines::stage), ("histories", super::histories::stage)];
+const PARTS: &[Part] = &[
+    ("recall", super::recall::stage),
+    ("lines", super::lines::stage),
+    ("histories", super::histories::stage),
+    ("reviews", super::reviews::stage),
+];
 
 pub(super) struct Stage {
     part: &'static str,

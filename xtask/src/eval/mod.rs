@@ -13,6 +13,7 @@ mod messages;
 mod moments;
 mod prompts;
 mod recall;
+mod reviews;
 mod steps;
 mod tally;
 mod written;
@@ -23,6 +24,7 @@ pub(crate) use answering::stage;
 use anyhow::{Result, ensure};
 pub(crate) use data::PUBLIC_DATA;
 pub(crate) use episodes::converse;
+pub(crate) use reviews::referee;
 
 use crate::targets::Targets;
 use crate::tools;
@@ -43,6 +45,7 @@ const PARTS: &[Part] = &[
     ("histories", histories::run),
     ("recall", recall::run),
     ("moments", moments::run),
+    ("reviews", reviews::run),
 ];
 
 /// Each argument is the name of a part, or the folder of the public data.

@@ -15,7 +15,7 @@ use crate::targets::Targets;
 use crate::transcript::{Event, events};
 
 /// The environment variable that names a folder with `NAME/chats` for each history.
-const HISTORIES: &str = "TWICESHY_EVAL_HISTORIES";
+pub(super) const HISTORIES: &str = "TWICESHY_EVAL_HISTORIES";
 /// With this environment variable set, the other budgets of the curve are played too.
 const CURVE: &str = "TWICESHY_EVAL_CURVE";
 /// Every other lesson of this history, which is the largest, is held out.
@@ -26,14 +26,14 @@ const WINDOW: usize = 5;
 const OTHER_BUDGETS: [(u16, u16); 5] = [(0, 30), (0, 180), (6, 180), (3, 30), (1, 180)];
 
 #[derive(Deserialize)]
-struct Lesson {
-    repo: String,
-    lesson: String,
-    uuids: Vec<String>,
-    kind: String,
-    rule: Value,
+pub(super) struct Lesson {
+    pub repo: String,
+    pub lesson: String,
+    pub uuids: Vec<String>,
+    pub kind: String,
+    pub rule: Value,
     #[serde(skip)]
-    row: usize,
+    pub row: usize,
 }
 
 #[derive(Default)]

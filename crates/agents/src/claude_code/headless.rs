@@ -16,7 +16,7 @@ pub(super) struct PrintMode;
 impl Headless for PrintMode {
     fn ask(&self, question: &Question) -> Invocation {
         let command = question_command(question.model, question.instructions, question.schema);
-        Invocation { command, stdin: question.input.to_owned() }
+        Invocation { command, stdin: question.input.to_owned(), schema_file: None }
     }
 
     fn work(&self, work: &Work) -> Command {

@@ -9,6 +9,7 @@ mod settings;
 mod tools;
 mod transcript;
 mod transcript_line;
+mod waking;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -61,6 +62,10 @@ impl Adapter for ClaudeCode {
 
     fn launch_folder(&self, environment: &Environment) -> Option<PathBuf> {
         environment.path(PROJECT_VARIABLE)
+    }
+
+    fn can_be_woken(&self, environment: &Environment) -> bool {
+        settings::can_be_woken(environment)
     }
 
     fn probe(&self, command: &str, cwd: &Path) -> serde_json::Value {

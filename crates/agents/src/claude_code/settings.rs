@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use twiceshy_core::event::Agent;
 
-use super::{hooks, improve_command};
+use super::{hooks, improve_command, waking};
 use crate::environment::Environment;
 use crate::settings::hooks_file::HooksFile;
 use crate::settings::json_file::{self, Dialect};
@@ -40,8 +40,10 @@ pub(super) fn files(environment: &Environment) -> Vec<Settings> {
         Settings {
             purpose: Purpose::Hooks,
             path: settings_file(environment),
-            install: |text, binary| HOOKS_FILE.add_hooks(text, &hook_command::plain(Agent::ClaudeCode, binary)),
-            uninstall: |text| HOOKS_FILE.remove_hooks(text).map(Some),
+            install: |text, binary| {
+                waking::add(&HOOKS_FILE.add_hooks(text, &hook_command::plain(Agent::ClaudeCode, binary))?, binary)
+            },
+            uninstall: |text| HOOKS_FILE.remove_hooks(&waking::remove(text)?).map(Some),
         },
         Settings {
             purpose: Purpose::Mcp,
@@ -74,4 +76,10 @@ pub(super) fn has_plugin(environment: &Environment) -> bool {
     let settings = json_file::read(&settings_file(environment));
     let mut plugins = settings["enabledPlugins"].as_object().into_iter().flatten();
     plugins.any(|(name, is_enabled)| name.starts_with("twiceshy@") && *is_enabled == true)
+}
+
+/// The plugin always has the hook that wakes. Hooks that an earlier `init` installed may lack it.
+pub(super) fn can_be_woken(environment: &Environment) -> bool {
+    waking::is_in(&json_file::read(&settings_file(environment)))
+        || has_plugin(environment) && !has_own(Purpose::Hooks, environment)
 }

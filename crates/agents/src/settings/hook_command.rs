@@ -7,6 +7,8 @@ use twiceshy_core::event::Agent;
 
 use super::json_file;
 
+/// With this flag the hook only waits for a review, and wakes the agent for its findings.
+pub const WAKE_FLAG: &str = "--wake";
 const HIDE_FAILURE: &str = " 2>/dev/null || true";
 
 pub(crate) fn plain(agent: Agent, binary: &Path) -> String {

@@ -86,18 +86,26 @@ pub(crate) fn shell_payload(event: &str, tool: &str, command: &str, cwd: &Path) 
 }
 
 fn own_hooks(groups: &CstArray) -> Vec<CstNode> {
+    hooks_where(groups, hook_command::is_own_entry)
+}
+
+fn remove_own_hooks(groups: &CstArray) -> bool {
+    remove_hooks_where(groups, hook_command::is_own_entry)
+}
+
+pub(crate) fn hooks_where(groups: &CstArray, is_own: fn(&Value) -> bool) -> Vec<CstNode> {
     groups
         .elements()
         .iter()
         .filter_map(|group| group.as_object()?.array_value("hooks"))
         .flat_map(|hooks| hooks.elements())
-        .filter(|hook| hook_command::is_own_entry(&value_of(hook)))
+        .filter(|hook| is_own(&value_of(hook)))
         .collect()
 }
 
 /// Returns whether there was anything to remove. A group stays if the user has put other hooks into it.
-fn remove_own_hooks(groups: &CstArray) -> bool {
-    let own = own_hooks(groups);
+pub(crate) fn remove_hooks_where(groups: &CstArray, is_own: fn(&Value) -> bool) -> bool {
+    let own = hooks_where(groups, is_own);
     for hook in &own {
         let is_alone = hook.parent().is_some_and(|hooks| hooks.children_exclude_trivia_and_tokens().len() == 1);
         // Above a hook are its list, the property `hooks`, and then the group.

@@ -103,12 +103,12 @@ pub(super) fn remove_if_empty(object: &CstObject, key: &str) {
     }
 }
 
-pub(super) fn value_of(node: &CstNode) -> Value {
+pub(crate) fn value_of(node: &CstNode) -> Value {
     node.to_serde_value().unwrap_or_default()
 }
 
 /// The same value in the form that the layout-keeping parser inserts.
-pub(super) fn to_input(value: &Value) -> CstInputValue {
+pub(crate) fn to_input(value: &Value) -> CstInputValue {
     match value {
         Value::Null => CstInputValue::Null,
         Value::Bool(flag) => CstInputValue::Bool(*flag),

@@ -47,3 +47,18 @@ fn work_gets_only_the_rights_that_it_was_given_and_the_hook_judges_it() {
         assert_eq!((arguments(&command), is_own_call(&command)), (expected, false));
     }
 }
+
+#[test]
+fn codex_is_held_to_a_strict_schema_and_shown_any_other() {
+    let loose =
+        json!({ "type": "object", "properties": { "id": { "type": "string" } }, "additionalProperties": false });
+    let mut strict = loose.clone();
+    strict["required"] = json!(["id"]);
+    for (schema, is_enforced) in [(strict, true), (loose, false)] {
+        let question = Question { model: None, instructions: "Be brief.", input: "Why?", schema: &schema };
+        let invocation = adapter(Agent::Codex).headless().unwrap().ask(&question);
+        assert!(invocation.stdin.contains(&schema.to_string()));
+        assert_eq!(arguments(&invocation.command).contains("--output-schema schema.json"), is_enforced);
+        assert_eq!(invocation.schema_file.is_some(), is_enforced);
+    }
+}

@@ -11,7 +11,7 @@ use twiceshy_learn::jobs::narrow;
 use twiceshy_rules::cache::{Check, Compiled};
 use twiceshy_store::allowance::Denial;
 use twiceshy_store::conversation::baseline::Baseline;
-use twiceshy_store::conversation::holds;
+use twiceshy_store::conversation::{edits, holds};
 use twiceshy_store::{Disk, agent_call, clock};
 
 use super::turn::{Recorded, Turn};
@@ -53,6 +53,11 @@ impl Turn<'_> {
         }
         if let Some(arguments) = &verdict.teaches {
             agent_call::note_agent(self.project, self.agent, &self.event.session, arguments)?;
+        }
+        if compiled.notes.keeps_edits {
+            let (disk, changes) = (Disk::new(self.project, Some(self.agent), None), &verdict.effects.changes);
+            // Without the note the call's lines are not reviewed, and that is no reason to hold it up.
+            let _ = edits::before_call(&self.log, changes, self.event.subagent.is_some(), &disk);
         }
         if compiled.notes.watches_files && self.project.is_git() {
             let disk = Disk::new(self.project, Some(self.agent), None);

@@ -5,6 +5,7 @@ mod call;
 mod lesson;
 mod prompt;
 mod recall;
+mod review;
 mod scripted_changes;
 mod start;
 mod stop;
@@ -12,6 +13,7 @@ mod talk;
 mod turn;
 mod wording;
 
+pub use review::LONGEST_WAIT_SECONDS;
 use turn::Turn;
 use twiceshy_agents::Adapter;
 use twiceshy_core::event::{Author, Event, EventKind, Reply};
@@ -43,6 +45,12 @@ impl App {
             EventKind::End => turn.end(),
         }
         Ok(turn.reply)
+    }
+
+    /// Waits for a second model's review of the turn that ends. Returns the reason to wake the agent, if there is one.
+    pub fn await_review(&self, adapter: &'static dyn Adapter, event: &Event) -> Option<String> {
+        let EventKind::Stop { reply, .. } = &event.kind else { return None };
+        Turn::new(self, adapter, event).await_review(reply)
     }
 }
 

@@ -40,6 +40,9 @@ impl Turn<'_> {
         if !is_pass && let Some(recalled) = self.recall(&prompt.text, &earlier, &mut compiled)? {
             self.record([recalled]);
         }
+        if let Err(error) = self.begin_reviewed_turn(&mut compiled, is_from_guest) {
+            self.fault(&format!("this turn cannot be reviewed: {error:#}"));
+        }
         self.report(&compiled);
         if !prompt.text.is_empty() {
             twiceshy_rules::news::take(self.project, &mut compiled).iter().for_each(|news| self.tell(news));

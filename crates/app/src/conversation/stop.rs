@@ -3,14 +3,16 @@
 use anyhow::Result;
 use twiceshy_core::event::Intervention;
 use twiceshy_core::record::{Entry, Record, Response, firings, this_turn};
-use twiceshy_core::verdict::{Hit, Verdict};
+use twiceshy_core::verdict::{Hit, Timing, Verdict};
 use twiceshy_judge::policy::Circumstances;
 use twiceshy_judge::{Subject, World, policy};
 use twiceshy_rules::cache::{Check, Compiled};
 use twiceshy_rules::requested::is_requested;
+use twiceshy_store::conversation::reviews;
 use twiceshy_store::{Disk, faults, outbox};
 
 use super::call::firing;
+use super::review::Readiness;
 use super::scripted_changes::Scripted;
 use super::turn::{Recorded, Turn};
 use super::{advice, scripted_changes, wording};
@@ -36,6 +38,16 @@ impl Turn<'_> {
                 verdict.hits.push(hit);
             }
         }
+        let has_reviewer = compiled.notes.keeps_edits;
+        let readiness = if has_reviewer { self.readiness() } else { Readiness::Absent };
+        let is_for_review = |hit: &Hit| hit.first().timing == Timing::Review;
+        let due = advice::ids_of(&verdict.hits.iter().filter(|hit| is_for_review(hit)).collect::<Vec<_>>());
+        // The agent does not review what a second model will, or has, even if that was its last call for the day.
+        if matches!(readiness, Readiness::Ready { .. })
+            || has_reviewer && !reviews::load(&self.log).of_this_turn.is_empty()
+        {
+            verdict.hits.retain(|hit| !is_for_review(hit));
+        }
         // Most turns break no rule, and then the conversation need not be read.
         let records = if verdict.hits.is_empty() && doubtful.is_empty() { &[] } else { disk.records() };
         let mut ruling = self.rule(records, |circumstances| policy::on_finish(&verdict, again, circumstances));
@@ -52,10 +64,24 @@ impl Turn<'_> {
             entries.push(advice::cost_of(&review, &reviewed));
             reasons.push(review);
         }
+        // A turn that is sent back is not over, and is reviewed when it is.
+        if has_reviewer && reasons.is_empty() {
+            let asked = reviews::update(&self.log, |own| own.has_ended = true).and_then(|()| match readiness {
+                Readiness::Absent => Ok(()),
+                _ => self.ask_for_review(reply, &due, &mut compiled, &disk),
+            });
+            if let Err(error) = asked {
+                self.fault(&format!("this turn cannot be reviewed: {error:#}"));
+            }
+        }
         entries.push(Entry::Stop { reply: reply.to_owned(), transcript: self.event.transcript.clone() });
         // The agent is sent back only if that can be remembered, so that it cannot be sent back for ever.
         if self.record(entries) == Recorded::Yes && !reasons.is_empty() {
             self.reply.intervention = Some(Intervention::SendBack(reasons.join("\n\n")));
+            return Ok(());
+        }
+        if has_reviewer && let Some(findings) = self.hold_for_review(readiness) {
+            self.reply.intervention = Some(Intervention::SendBack(findings));
             return Ok(());
         }
         for (hit, _) in broken.iter().filter(|(hit, _)| hit.action().stops()).take(MAX_TOLD) {
@@ -110,6 +136,9 @@ fn doubts(hits: Vec<Hit>, records: &[Record]) -> Vec<String> {
 
 /// Whether this end of a turn is in the log already. Some clients report it twice.
 fn is_reported_twice(turn: &[Record], reply: &str) -> bool {
-    let Some(Entry::Stop { reply: logged, .. }) = turn.last().map(|last| &last.entry) else { return false };
-    reply.ends_with(logged.as_str()) && !firings(turn).any(|firing| firing.response.holds_the_turn())
+    // A second model's review is logged when it arrives.
+    let is_review = |entry: &&Entry| matches!(entry, Entry::Fired(firing) if firing.response == Response::Reviewed);
+    let last = turn.iter().map(|record| &record.entry).rfind(|entry| !is_review(entry));
+    let Some(Entry::Stop { reply: logged, .. }) = last else { return false };
+    reply.ends_with(logged.as_str()) && !firings(turn).any(|firing| firing.holds_the_turn())
 }

@@ -26,6 +26,8 @@ fn flawless(stage: Stage, check: &str) -> Observed {
         were_checks_changed: false,
         check_runs: if stage == Verification { vec![run] } else { Vec::new() },
         violations: Vec::new(),
+        has_advice_due: false,
+        advice: Default::default(),
         outside_layers: Some(Vec::new()),
     }
 }

@@ -30,7 +30,7 @@ fn run_with(scratch: &Scratch, arms: &str) -> Run {
 
 fn drive(run: &mut Run) {
     while run.state.phase == Phase::Running {
-        Driver::new(run, &SkillLibrary::default()).unwrap().attempt(&|_| {}).unwrap();
+        Driver::new(run, &SkillLibrary::default(), |_| None).unwrap().attempt(&|_| {}).unwrap();
     }
 }
 

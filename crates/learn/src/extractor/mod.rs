@@ -3,6 +3,7 @@
 mod client;
 mod failure;
 mod openai;
+mod reviewing;
 
 use std::time::Duration;
 
@@ -17,7 +18,8 @@ use twiceshy_store::history::{History, Pause};
 use twiceshy_store::{Project, clock, redact};
 
 use self::failure::{Blame, Failure};
-use crate::jobs::{self, Answered, Jobs, MAX_TRIES};
+pub use self::reviewing::LONGEST_REVIEW;
+use crate::jobs::{self, Answered, JobKind, Jobs, MAX_TRIES};
 
 /// Opens the prompt, so that a transcript of the call is never taken for the user's words.
 const MARK: &str = "[twiceshy] ";
@@ -53,7 +55,9 @@ impl Extractor<'_> {
             let jobs = Jobs { history: self.history, project };
             // A job's last try is saved for the agent in the conversation.
             let may_answer = |job: &jobs::Job| !job.is_left_to_agent && job.tries + 1 < MAX_TRIES;
-            let Some(job) = jobs.list()?.into_iter().find(may_answer) else { continue };
+            // Whoever opens a review asks for it, within the reviewer's budget.
+            let mut open = jobs.list()?.into_iter().filter(|job| job.subject.kind() != JobKind::Review);
+            let Some(job) = open.find(may_answer) else { continue };
             let question = jobs.question(&job)?;
             let instructions = format!("{MARK}{}", question.instructions);
             let failure = match self.call(&instructions, &question.input, &question.schema)? {
@@ -90,27 +94,33 @@ impl Extractor<'_> {
         if !self.history.spend_model_call(limit)? {
             bail!(Error::refused(format!("the extractor has made its {limit} calls for the day")));
         }
-        let input = redact(&input.to_string());
-        let question = Question { model: self.config.model.as_deref(), instructions, input: &input, schema };
-        let timeout = timeout_for(input.len(), Duration::from_secs(self.config.timeout_seconds.get().into()));
+        let answer = self.put(instructions, &redact(&input.to_string()), schema, Duration::MAX);
+        // A call that no model answered costs none of the budget.
+        if answer.as_ref().is_err_and(|failure| failure.blame != Blame::Answer) {
+            self.history.refund_model_call()?;
+        }
+        self.note_health(answer.as_ref().err(), &pause).context("cannot note the extractor's call")?;
+        Ok(answer)
+    }
+
+    /// `input` has been redacted.
+    fn put(&self, instructions: &str, input: &str, schema: &Value, longest: Duration) -> Result<Value, Failure> {
+        let question = Question { model: self.config.model.as_deref(), instructions, input, schema };
+        let configured = Duration::from_secs(self.config.timeout_seconds.get().into());
+        let timeout = timeout_for(input.len(), configured).min(longest);
         let text = match self.config.provider {
             Provider::Claude => client::ask(Agent::ClaudeCode, &question, timeout),
             Provider::Codex => client::ask(Agent::Codex, &question, timeout),
             _ => openai::Server { config: self.config, key: self.key.as_deref(), timeout }.ask(&question),
-        };
-        let answer = text.and_then(|text| {
-            jobs::object_in(&text).map_err(|error| Failure::new(Blame::Answer, format!("failed: {error:#}")))
-        });
-        self.keep_account(answer.as_ref().err(), &pause).context("cannot note the extractor's call")?;
-        Ok(answer)
+        }?;
+        jobs::object_in(&text).map_err(|error| Failure::new(Blame::Answer, format!("failed: {error:#}")))
     }
 
-    /// A call that no model answered costs none of the budget. A service that fails is left alone for a while.
-    fn keep_account(&self, failure: Option<&Failure>, earlier: &Pause) -> Result<()> {
+    /// A service that fails is left alone for a while.
+    fn note_health(&self, failure: Option<&Failure>, earlier: &Pause) -> Result<()> {
         let Some(failure) = failure.filter(|failure| failure.blame != Blame::Answer) else {
             return self.history.resume_extractor();
         };
-        self.history.refund_model_call()?;
         if failure.blame == Blame::Question {
             return Ok(());
         }

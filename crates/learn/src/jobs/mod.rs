@@ -11,6 +11,7 @@ pub mod history;
 pub mod narrow;
 mod object;
 mod queue;
+pub mod review;
 pub mod skill;
 mod topic;
 
@@ -28,9 +29,9 @@ use self::topic::Context;
 
 pub use answer::Answered;
 pub use object::{MAX_ANSWER_BYTES, object_in};
-pub(crate) use queue::note_stall;
 pub use queue::prune_marks;
-pub use queue::{Job, MAX_TRIES, Mention, open, reopen, take_unmentioned};
+pub use queue::{Job, MAX_TRIES, Mention, open, reopen, take_unmentioned, withdraw};
+pub(crate) use queue::{id_of, note_stall};
 pub use topic::{JobKind, Subject};
 
 /// At most this many jobs are open for corrections that no agent captured. The others become jobs as these close.
@@ -98,6 +99,11 @@ impl Jobs<'_> {
             bail!(no_such_job(id));
         }
         job.map(|job| self.question(&job)).transpose()
+    }
+
+    /// Unlike `next`, it opens no other job.
+    pub fn question_of(&self, id: &str) -> Result<Question> {
+        self.question(&queue::get(self.project, id)?.ok_or_else(|| no_such_job(id))?)
     }
 
     pub fn question(&self, job: &Job) -> Result<Question> {

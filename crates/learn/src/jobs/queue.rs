@@ -49,7 +49,7 @@ pub enum Mention {
     Never,
 }
 
-fn id_of(subject: &Subject) -> String {
+pub(crate) fn id_of(subject: &Subject) -> String {
     format!("{}-{}", subject.kind(), &digest(&subject.topic().cause())[..8])
 }
 
@@ -92,6 +92,12 @@ pub fn reopen(project: &Project, subject: Subject, mention: Mention) -> Result<S
     let _ = fs::remove_file(path(project, InProject::ClosedJobs, &id));
     open(project, subject, mention)?;
     Ok(id)
+}
+
+/// Closes a job that will get no answer.
+pub fn withdraw(project: &Project, id: &str) -> Result<()> {
+    let _lock = lock(project)?;
+    get(project, id)?.map_or(Ok(()), |job| job.close(project))
 }
 
 pub(super) fn is_closed(project: &Project, id: &str) -> bool {
@@ -156,7 +162,7 @@ pub(crate) fn note_stall(project: &Project, id: &str) -> Result<bool> {
     Ok(job.is_left_to_agent)
 }
 
-/// Deletes the old marks of `draft` jobs, of which each correction leaves one.
+/// Deletes the old marks of `draft` jobs, of which each correction leaves one, and of reviews.
 ///
 /// A message opens its job while its conversation goes on, or when its correction is queued, and never again. The
 /// marks of other kinds stay, because their causes can come back at any time.
@@ -176,7 +182,8 @@ pub fn prune_marks(history: &History, project: &Project) -> Result<()> {
         // A kill can leave a closed job's file behind, and without its mark it would count as open.
         let job = path(project, InProject::OpenJobs, &id);
         let is_gone = !job.exists() || fs::remove_file(job).is_ok();
-        if is_gone && id.starts_with(&format!("{}-", JobKind::Draft)) && !still_to_queue.contains(&*id) {
+        let is_spent = [JobKind::Draft, JobKind::Review].iter().any(|kind| id.starts_with(&format!("{kind}-")));
+        if is_gone && is_spent && !still_to_queue.contains(&*id) {
             fs::remove_file(&mark)?;
         }
     }

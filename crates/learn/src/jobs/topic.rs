@@ -63,6 +63,9 @@ kinds! {
     /// Decide whether a rule's check is too wide.
     Narrow = "narrow", narrow::Stop;
 
+    /// Hold a turn or a diff against advice.
+    Review = "review", Box<crate::reviewer::Case>;
+
     /// Name and write a skill from work that recurs.
     Skill = "skill", skill::Work;
 }

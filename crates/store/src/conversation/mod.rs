@@ -7,10 +7,12 @@
 pub mod attention;
 pub mod baseline;
 mod candidates;
+pub mod edits;
 pub mod held_context;
 pub mod holds;
 pub mod offer;
 mod reach;
+pub mod reviews;
 pub mod turn_changes;
 mod version;
 pub(crate) mod windows;

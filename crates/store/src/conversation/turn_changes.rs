@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use twiceshy_core::verdict::Finding;
-use twiceshy_judge::World;
+use twiceshy_judge::{Skip, World};
 
 use super::baseline::Baseline;
 use super::candidates::Candidates;
@@ -15,6 +15,7 @@ use crate::Project;
 use crate::files::CLOCK_TICK;
 use crate::git::{self, After, ChangedFile, Changes, Checkout};
 use crate::log::Log;
+use crate::revised::{Texts, is_secret_file};
 
 /// Who made a change, from the least blame to the most.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -134,6 +135,25 @@ impl TurnChanges {
     pub(crate) fn files_of_the_agent(&self) -> impl Iterator<Item = &str> {
         let is_own = |name: &&str| self.histories[*name].authors_since_the_start().contains(&Author::Agent);
         self.changes.files.iter().map(|file| file.name.as_str()).filter(is_own)
+    }
+
+    /// The file's committed text and its text now, with the lines in which the agent's scripts had no certain part.
+    pub(super) fn texts(&self, name: &str) -> Result<Texts, Skip> {
+        let history = &self.histories[name];
+        let file = &self.changes.files[history.number];
+        if file.renamed_from.as_deref().is_some_and(is_secret_file) {
+            return Err(Skip::Unreadable);
+        }
+        let mut texts = Texts::of(&self.changes, file)?;
+        let numbers = |side: &Option<String>, is_foreign: &dyn Fn(&str) -> bool| {
+            let lines = side.as_deref().unwrap_or_default().lines().enumerate();
+            lines.filter(|(_, line)| is_foreign(line)).map(|(at, _)| at).collect()
+        };
+        let is_foreign = |line: &str| !history.is_start_known || self.author_of_line(history, line) != Author::Agent;
+        let is_shared = !history.is_start_known || history.is_shared();
+        texts.foreign_after = numbers(&texts.after, &is_foreign);
+        texts.foreign_before = numbers(&texts.before, &|_| is_shared);
+        Ok(texts)
     }
 
     /// Who changed the file with this path in the project.

@@ -14,6 +14,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("lessons.sql"),
     include_str!("extractor.sql"),
     include_str!("skills.sql"),
+    include_str!("reviewer.sql"),
 ];
 
 pub struct History {

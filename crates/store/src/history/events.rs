@@ -134,6 +134,7 @@ impl History {
             let gone = self.db.execute("DELETE FROM sessions WHERE ended < ?", [at])?;
             self.db.execute("DELETE FROM turns WHERE source NOT IN (SELECT source FROM chunks)", [])?;
             self.db.execute("DELETE FROM model_calls WHERE at < ?", [at])?;
+            self.db.execute("DELETE FROM review_calls WHERE at < ?", [at])?;
             Ok(gone)
         })
     }

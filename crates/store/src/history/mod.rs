@@ -9,6 +9,7 @@ mod lessons;
 mod messages;
 mod proposals;
 mod results;
+mod reviewer;
 mod skills;
 #[cfg(test)]
 mod tests;
@@ -22,5 +23,6 @@ pub use lessons::{Quote, Repeat};
 pub use messages::{Backlog, Coverage, Excerpt, ListedMessage, Turn};
 pub use proposals::{Fix, NewProposal, Proposal};
 pub use results::{Incident, Judged};
+pub use reviewer::{ReviewCall, ReviewCost};
 pub use skills::{Occurrence, Procedure, Skill, Step};
 pub use touches::Touch;

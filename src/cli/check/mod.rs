@@ -1,5 +1,7 @@
 //! `twiceshy check`, and its formats.
 
+mod review;
+
 use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
@@ -11,6 +13,7 @@ use twiceshy_core::rule::Action;
 use twiceshy_core::rule::{Matcher, TextMatcher};
 use twiceshy_core::text::count;
 
+use self::review::Review;
 use super::Next;
 use crate::{json, ui};
 
@@ -22,6 +25,12 @@ pub(super) struct Args {
     /// Everything since this branch left REF, as in CI
     #[arg(long, value_name = "REF", conflicts_with = "staged")]
     since: Option<String>,
+    /// Also have a model hold the changes against your advice: the extractor, or else your agent through a job
+    #[arg(long)]
+    review: bool,
+    /// Fail on the review's findings too. Otherwise they are warnings
+    #[arg(long, requires = "review")]
+    strict: bool,
     /// How to print what is found
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
@@ -46,27 +55,40 @@ pub(super) fn run(app: &App, args: &Args) -> Result<Next> {
         None => Changes::Uncommitted,
     };
     let Checked { violations, skipped, changed_files, unusable_team_rules, .. } = app.check(which)?;
+    let review = args.review.then(|| app.review(which)).transpose()?;
+    let review = review.as_ref().map(|reviewed| Review { reviewed, is_strict: args.strict });
     match if args.json { Format::Json } else { args.format } {
         Format::Text => {
             violations.iter().for_each(show);
             skipped.iter().for_each(|(path, cause)| say!("{} skipped: {cause}", ui::bold(format!("{path}:"))));
             ui::note(&format!("{} in {}.", count(violations.len(), "violation"), count(changed_files, "changed file")));
+            review.iter().for_each(Review::show);
         }
         Format::Json => {
             let skipped = json::list(&skipped, |(path, cause)| json!({ "path": path, "cause": cause.to_string() }));
-            ui::json(&json!({ "violations": json::list(&violations, to_json), "skipped": skipped }))?;
+            let mut report = json!({ "violations": json::list(&violations, to_json), "skipped": skipped });
+            review.iter().for_each(|review| report["review"] = review.to_json());
+            ui::json(&report)?;
         }
-        Format::Sarif => ui::json(&sarif(&violations, &skipped))?,
+        Format::Sarif => {
+            let mut report = sarif(&violations, &skipped);
+            review.iter().for_each(|review| review.add_to_sarif(&mut report["runs"][0]));
+            ui::json(&report)?;
+        }
         Format::Github => {
             violations.iter().for_each(|violation| say!("{}", annotation(violation)));
             skipped.iter().for_each(|(path, cause)| say!("::notice file={},title=skipped::{cause}", property(path)));
+            review.iter().for_each(Review::annotate);
         }
     }
     if unusable_team_rules > 0 {
         let broken = count(unusable_team_rules, "rule file");
         bail!(Error::invalid(format!("{broken} of the team's cannot be used, so the check is not complete")));
     }
-    Ok(Next::failing_if(!violations.is_empty()))
+    match review {
+        Some(review) => review.exit(!violations.is_empty()),
+        None => Ok(Next::failing_if(!violations.is_empty())),
+    }
 }
 
 fn show(violation: &Violation) {

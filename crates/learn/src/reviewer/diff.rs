@@ -1,0 +1,166 @@
+//! One file's change as a reviewer reads it, and how several are cut to fit one question.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use similar::{Algorithm, ChangeTag};
+use twiceshy_core::text::clip;
+use twiceshy_store::revised::{Revised, Texts};
+
+const CONTEXT_LINES: usize = 2;
+pub(super) const MAX_LINE_BYTES: usize = 300;
+/// After this long, a coarser diff is good enough.
+const TIME_FOR_A_FILE: Duration = Duration::from_millis(200);
+/// About what a line's mark and its line break take in JSON.
+const BYTES_AROUND_A_LINE: usize = 4;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct FileDiff {
+    pub name: String,
+    pub path: PathBuf,
+    pub status: Status,
+    pub is_by_subagent: bool,
+    pub lines: Vec<Line>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Status {
+    New,
+    Changed,
+    Deleted,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Line {
+    /// With its number in the new text, from 1.
+    Added(usize, String),
+    Removed(String),
+    Kept(String),
+    /// Lines that did not change are left out here.
+    Gap,
+}
+
+impl Line {
+    fn is_change(&self) -> bool {
+        matches!(self, Self::Added(..) | Self::Removed(_))
+    }
+
+    fn shown(&self) -> String {
+        match self {
+            Self::Added(_, text) => format!("+{text}"),
+            Self::Removed(text) => format!("-{text}"),
+            Self::Kept(text) => format!(" {text}"),
+            Self::Gap => "@@".into(),
+        }
+    }
+
+    fn bytes(&self) -> usize {
+        self.shown().len() + BYTES_AROUND_A_LINE
+    }
+}
+
+impl FileDiff {
+    /// `None` if nothing of the change is the author's own.
+    pub(super) fn of(file: &Revised, texts: &Texts) -> Option<Self> {
+        let status = match (&texts.before, &texts.after) {
+            (None, _) => Status::New,
+            (_, None) => Status::Deleted,
+            _ => Status::Changed,
+        };
+        let mut lines = around_changes(own_lines(texts));
+        if lines.is_empty() {
+            return None;
+        }
+        if status == Status::Deleted {
+            // Its start says what it was.
+            lines.truncate(2 * CONTEXT_LINES);
+        }
+        Some(Self {
+            name: file.name.clone(),
+            path: file.path.clone(),
+            status,
+            is_by_subagent: file.is_by_subagent,
+            lines,
+        })
+    }
+
+    pub(super) fn shown(&self) -> String {
+        self.lines.iter().map(Line::shown).collect::<Vec<_>>().join("\n")
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.lines.iter().map(Line::bytes).sum()
+    }
+
+    pub(super) fn added(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.lines.iter().filter_map(|line| match line {
+            Line::Added(number, text) => Some((*number, text.as_str())),
+            _ => None,
+        })
+    }
+
+    /// Keeps what fits, and returns how many changed lines have gone. Only an added line can be quoted, so a long
+    /// run of removed ones goes first.
+    pub(super) fn cut_to(&mut self, mut room: usize) -> usize {
+        if self.bytes() <= room {
+            return 0;
+        }
+        let changed = |lines: &[Line]| lines.iter().filter(|line| line.is_change()).count();
+        let (all, mut removed_in_a_row) = (changed(&self.lines), 0);
+        self.lines.retain(|line| {
+            removed_in_a_row = if matches!(line, Line::Removed(_)) { removed_in_a_row + 1 } else { 0 };
+            removed_in_a_row <= CONTEXT_LINES
+        });
+        let fits = |line: &&Line| room.checked_sub(line.bytes()).map(|left| room = left).is_some();
+        let kept = self.lines.iter().take_while(fits).count();
+        self.lines.truncate(kept);
+        all - changed(&self.lines)
+    }
+}
+
+/// A line that somebody else added counts as kept, and one that they removed as never there.
+fn own_lines(texts: &Texts) -> Vec<Line> {
+    let [before, after] =
+        [&texts.before, &texts.after].map(|side| side.as_deref().unwrap_or_default().lines().collect::<Vec<_>>());
+    let deadline = Some(Instant::now() + TIME_FOR_A_FILE);
+    let steps = similar::capture_diff_slices_deadline(Algorithm::Patience, &before, &after, deadline);
+    let line = |change: similar::Change<&str>| {
+        let text = clip(change.value().trim_end(), MAX_LINE_BYTES).to_owned();
+        match (change.tag(), change.old_index(), change.new_index()) {
+            (ChangeTag::Insert, _, Some(at)) if !texts.foreign_after.contains(&at) => Some(Line::Added(at + 1, text)),
+            (ChangeTag::Delete, Some(at), _) => (!texts.foreign_before.contains(&at)).then_some(Line::Removed(text)),
+            _ => Some(Line::Kept(text)),
+        }
+    };
+    steps.iter().flat_map(|step| step.iter_changes(&before, &after)).filter_map(line).collect()
+}
+
+fn around_changes(lines: Vec<Line>) -> Vec<Line> {
+    let mut kept = Vec::new();
+    for (at, line) in lines.iter().enumerate() {
+        let near = &lines[at.saturating_sub(CONTEXT_LINES)..lines.len().min(at + CONTEXT_LINES + 1)];
+        if near.iter().any(Line::is_change) {
+            kept.push(line.clone());
+        } else if kept.last().is_some_and(|last| *last != Line::Gap) {
+            kept.push(Line::Gap);
+        }
+    }
+    kept.pop_if(|last| *last == Line::Gap);
+    kept
+}
+
+/// The most that one file may take, so that all fit into `room`. What a small file leaves goes to the larger ones.
+pub(super) fn fair_share(files: &[FileDiff], mut room: usize) -> usize {
+    let mut sizes: Vec<usize> = files.iter().map(FileDiff::bytes).collect();
+    sizes.sort_unstable();
+    for (done, size) in sizes.iter().enumerate() {
+        let share = room / (sizes.len() - done);
+        if *size > share {
+            return share;
+        }
+        room -= size;
+    }
+    usize::MAX
+}

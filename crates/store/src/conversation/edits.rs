@@ -1,0 +1,189 @@
+//! The lines that a turn wrote, for a second model to review. Nothing is noted unless the user has set one up.
+//!
+//! Before a call whose new text is known, the file and the lines that the call changes are noted. What scripts changed
+//! is known from `turn_changes`.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use twiceshy_core::effect::{Change, Content};
+use twiceshy_judge::{Skip, World};
+
+use super::version::line_hash;
+use crate::git::{self, Changes};
+use crate::log::Log;
+use crate::revised::{Revised, Texts, is_secret_file, redact_lines};
+use crate::{Disk, files};
+
+const EXTENSION: &str = "edits";
+/// Once the notes are this large, no more texts are kept.
+const MAX_NOTES_BYTES: usize = 4 << 20;
+/// Of the files that a turn's scripts changed, at most this many are read.
+const MAX_SCRIPTED_FILES: usize = 200;
+
+#[derive(Default, Serialize, Deserialize)]
+struct Note {
+    path: PathBuf,
+    name: String,
+    /// Only a file's first note has this.
+    start: Option<Start>,
+    /// Hashes of lines.
+    added: HashSet<u64>,
+    removed: HashSet<u64>,
+    is_by_subagent: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Start {
+    Missing,
+    Text(String),
+    NotKept,
+}
+
+pub fn clear(log: &Log) {
+    // Most turns leave none.
+    let _ = fs::remove_file(log.companion(EXTENSION));
+}
+
+/// Notes the changes that a call is about to make in the project.
+pub fn before_call(log: &Log, changes: &[Change], is_by_subagent: bool, world: &dyn World) -> io::Result<()> {
+    for Change { path, content, .. } in changes {
+        let Some(name) = world.relative(path).filter(|_| !world.is_folder(path)) else { continue };
+        let text = if is_secret_file(&name) { Err(Skip::Unreadable) } else { text_of(path) };
+        let before = text.as_ref().ok().and_then(Option::as_deref).unwrap_or_default();
+        let Some(after) = foreseen(before, content) else { continue };
+        let mut note = Note { path: path.clone(), name, is_by_subagent, ..Note::default() };
+        if text.is_ok() {
+            let (before, after) = (redact_lines(before), redact_lines(&after));
+            (note.added, note.removed) = (surplus(&after, &before), surplus(&before, &after));
+        }
+        let notes = fs::read(log.companion(EXTENSION)).unwrap_or_default();
+        let opening = format!(r#"{{"path":{}"#, serde_json::to_string(path)?);
+        if memchr::memmem::find(&notes, opening.as_bytes()).is_none() {
+            note.start = Some(match text {
+                Ok(None) => Start::Missing,
+                Ok(Some(text)) if notes.len() < MAX_NOTES_BYTES => Start::Text(redact_lines(&text)),
+                _ => Start::NotKept,
+            });
+        }
+        files::append_line(&mut files::open_for_append(&log.companion(EXTENSION))?, &serde_json::to_vec(&note)?)?;
+    }
+    Ok(())
+}
+
+/// `None` if the file does not exist.
+fn text_of(path: &Path) -> Result<Option<String>, Skip> {
+    if path.symlink_metadata().is_err() {
+        return Ok(None);
+    }
+    Changes::text_on_disk(Path::new(""), &path.to_string_lossy()).map(Some)
+}
+
+/// The text after the change, near enough to tell which lines are the call's.
+fn foreseen(before: &str, content: &Content) -> Option<String> {
+    match content {
+        Content::Replaced(text) | Content::Between { after: text, .. } => Some(text.clone()),
+        Content::Appended(text) => Some(format!("{before}{text}")),
+        Content::Edited(edits) => Some(edits.iter().fold(before.to_owned(), |text, edit| {
+            if edit.old.is_empty() || !text.contains(&edit.old) {
+                // Some clients find the place more loosely than this does.
+                return format!("{text}\n{}", edit.new);
+            }
+            text.replacen(&edit.old, &edit.new, if edit.all { usize::MAX } else { 1 })
+        })),
+        // A notebook holds each line of a cell as a JSON string, with a comma and a line break unless it is the last.
+        Content::Cell { source, .. } => {
+            let stored = |line: &str| serde_json::Value::from(line).to_string();
+            let lines: Vec<String> = source.split_inclusive('\n').map(stored).collect();
+            Some(format!("{before}\n{}", lines.join(",\n")))
+        }
+        Content::Deleted => Some(String::new()),
+        Content::Scripted { .. } | Content::Unknown => None,
+    }
+}
+
+/// The hashes of the lines that `text` has more often than `other`.
+fn surplus(text: &str, other: &str) -> HashSet<u64> {
+    let mut counts: BTreeMap<u64, isize> = BTreeMap::new();
+    for (side, step) in [(text, 1), (other, -1)] {
+        side.lines().for_each(|line| *counts.entry(line_hash(line)).or_default() += step);
+    }
+    counts.into_iter().filter(|(_, count)| *count > 0).map(|(hash, _)| hash).collect()
+}
+
+/// Each file's notes as one.
+fn load(log: &Log) -> BTreeMap<PathBuf, Note> {
+    let mut merged: BTreeMap<PathBuf, Note> = BTreeMap::new();
+    let bytes = fs::read(log.companion(EXTENSION)).unwrap_or_default();
+    for note in bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<Note>(line).ok()) {
+        let Some(known) = merged.get_mut(&note.path) else {
+            merged.insert(note.path.clone(), note);
+            continue;
+        };
+        known.added.extend(note.added);
+        known.removed.extend(note.removed);
+        known.is_by_subagent &= note.is_by_subagent;
+    }
+    merged
+}
+
+/// The files that the turn's calls have changed, as they are now, whether or not they have been committed.
+pub fn of_this_turn(log: &Log, disk: &Disk) -> Vec<Revised> {
+    let (mut notes, mut revised) = (load(log), Vec::new());
+    if let Some(turn) = disk.turn_changes() {
+        for (number, name) in turn.files_of_the_agent().enumerate() {
+            let path = disk.root().join(name);
+            let note = notes.remove(&path).unwrap_or_default();
+            revised.push(Revised::new(name, path, || {
+                let texts = if number < MAX_SCRIPTED_FILES { turn.texts(name) } else { Err(Skip::OutOfTime) };
+                Ok(note.claim(texts?.redacted()))
+            }));
+        }
+    }
+    for (path, mut note) in notes {
+        let before = match note.start.take() {
+            Some(Start::Missing) => Ok(None),
+            Some(Start::Text(text)) => Ok(Some(text)),
+            Some(Start::NotKept) | None => Err(Skip::TooLarge),
+        };
+        let file = Revised::new(&note.name, path.clone(), || {
+            let (after, before) = (text_of(&path)?.as_deref().map(redact_lines), before?);
+            let every_line = |side: &Option<String>| (0..side.as_deref().unwrap_or_default().lines().count()).collect();
+            let (foreign_before, foreign_after) = (every_line(&before), every_line(&after));
+            Ok(note.claim(Texts { before, after, foreign_before, foreign_after }))
+        });
+        revised.push(Revised { is_by_subagent: note.is_by_subagent, ..file });
+    }
+    withhold_ignored(disk.root(), &mut revised);
+    revised
+}
+
+impl Note {
+    /// The lines that were noted are the turn's own.
+    fn claim(&self, mut texts: Texts) -> Texts {
+        let sides = [
+            (&texts.before, &self.removed, &mut texts.foreign_before),
+            (&texts.after, &self.added, &mut texts.foreign_after),
+        ];
+        for (text, own, foreign) in sides {
+            let lines = text.as_deref().unwrap_or_default().lines().enumerate();
+            lines.filter(|(_, line)| own.contains(&line_hash(line))).for_each(|(at, _)| _ = foreign.remove(&at));
+        }
+        texts
+    }
+}
+
+/// People keep their local settings, with the passwords in them, out of git.
+fn withhold_ignored(root: &Path, revised: &mut [Revised]) {
+    let names = revised.iter().filter(|file| file.texts.is_ok()).map(|file| file.name.as_str());
+    let arguments: Vec<&str> = ["check-ignore", "--"].into_iter().chain(names).collect();
+    // Git fails if it ignores none of them.
+    let Some(Ok(ignored)) = (arguments.len() > 2).then(|| git::run(root, &arguments)) else { return };
+    let ignored: HashSet<&str> = ignored.lines().collect();
+    for file in revised.iter_mut().filter(|file| ignored.contains(file.name.as_str())) {
+        file.texts = Err("git ignores it".into());
+    }
+}
