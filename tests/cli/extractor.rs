@@ -13,13 +13,13 @@ const KEY: &str = "plain-words-for-a-key";
 const ANSWER: &str = r#"{"id": "no-destroy", "lesson": "Keep terraform destroy away from this project.",
     "match": [{"command": "terraform destroy"}], "examples": {"stop": ["terraform destroy"]}}"#;
 /// In place of a reply: the server keeps the connection open, and says nothing.
-const SILENCE: String = String::new();
+pub(crate) const SILENCE: String = String::new();
 
 /// The bodies of the requests so far.
-type Requests = Arc<Mutex<Vec<Value>>>;
+pub(crate) type Requests = Arc<Mutex<Vec<Value>>>;
 
 /// Gives the `replies` in turn.
-fn serve(replies: Vec<String>) -> (String, Requests) {
+pub(crate) fn serve(replies: Vec<String>) -> (String, Requests) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let (address, requests) = (format!("http://{}", listener.local_addr().unwrap()), Requests::default());
     let (seen, mut replies, mut kept_open) = (Arc::clone(&requests), VecDeque::from(replies), Vec::new());
@@ -40,7 +40,7 @@ fn serve(replies: Vec<String>) -> (String, Requests) {
 }
 
 /// `status` may go on with more header lines.
-fn reply(status: &str, body: impl ToString) -> String {
+pub(crate) fn reply(status: &str, body: impl ToString) -> String {
     let body = body.to_string();
     format!("HTTP/1.1 {status}\r\ncontent-length: {}\r\nconnection: close\r\n\r\n{body}", body.len())
 }
@@ -49,7 +49,7 @@ fn choice(choice: Value) -> String {
     reply("200 OK", json!({ "choices": [choice] }))
 }
 
-fn content(content: impl Into<Value>) -> String {
+pub(crate) fn content(content: impl Into<Value>) -> String {
     choice(json!({ "message": { "content": content.into(), "refusal": null }, "finish_reason": "stop" }))
 }
 

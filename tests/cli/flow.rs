@@ -38,7 +38,7 @@ fn place(status: &Value) -> String {
 }
 
 impl Scratch {
-    fn start_run(&self, arms: &str) -> Value {
+    pub(crate) fn start_run(&self, arms: &str) -> Value {
         self.json(&[
             "flow",
             "start",

@@ -38,6 +38,7 @@ mod properties;
 mod recall;
 mod reference;
 mod remarks;
+mod reviewer;
 mod rules;
 mod scratch;
 mod server;
