@@ -33,8 +33,6 @@ const LONGEST_HOLD: Millis = 6000;
 /// The hook that records the end of a turn has answered by then.
 const TIME_FOR_THE_OTHER_HOOK: Duration = Duration::from_secs(10);
 pub const LONGEST_WAIT_SECONDS: u32 = LONGEST_REVIEW.as_secs() as u32 + 30;
-/// Older reviews are no longer waited for. Their process has died.
-const MAX_AWAITED: usize = 4;
 const POLL: Duration = Duration::from_millis(40);
 
 /// How the second model stands at the end of a turn.
@@ -67,7 +65,7 @@ impl Turn<'_> {
         if reviews::update(&self.log, begin)? {
             edits::clear(&self.log);
         }
-        let findings = self.take_findings("your last turn");
+        let findings = self.take_findings();
         self.reply.context.extend(findings);
         Ok(())
     }
@@ -121,8 +119,7 @@ impl Turn<'_> {
         let job = reviewer::open(self.project, case)?;
         reviews::update(&self.log, |own| {
             own.of_this_turn.push((job.clone(), changes));
-            own.awaited.push(job.clone());
-            own.awaited.drain(..own.awaited.len().saturating_sub(MAX_AWAITED));
+            own.awaited.push((job.clone(), clock::now()));
         })?;
         Ok(self.app.start_detached(&["job", "review", &job])?)
     }
@@ -137,7 +134,7 @@ impl Turn<'_> {
             let left = u64::try_from(self.began + LONGEST_HOLD - clock::now()).unwrap_or(0);
             wait_until(Duration::from_millis(left), || self.has_latest_outcome());
         }
-        self.take_findings("this turn")
+        self.take_findings()
     }
 
     /// For the second hook, which runs beside the one that ends the turn. Returns the reason to wake the agent.
@@ -147,7 +144,7 @@ impl Turn<'_> {
         }
         wait_until(TIME_FOR_THE_OTHER_HOOK, || self.has_stopped(reply));
         wait_until(LONGEST_REVIEW + TIME_FOR_THE_OTHER_HOOK, || self.has_latest_outcome());
-        self.take_findings("this turn")
+        self.take_findings()
     }
 
     /// Whether the log has this end of the turn, and not just an earlier one. A review is asked for before that.
@@ -166,31 +163,25 @@ impl Turn<'_> {
     }
 
     fn has_latest_outcome(&self) -> bool {
-        let Reviews { awaited, of_this_turn, .. } = reviews::load(&self.log);
-        let is_of_this_turn = |job: &&String| of_this_turn.iter().any(|(own, _)| own == *job);
-        // Once the user has gone on, an earlier turn's review is still worth the wait.
-        let latest = awaited.last().filter(|job| is_of_this_turn(job) || of_this_turn.is_empty());
-        latest.is_none_or(|job| Outcome::of(self.project, job).is_some())
+        let latest = reviews::load(&self.log).awaited.pop();
+        latest.is_none_or(|(job, opened)| is_lost(opened) || Outcome::of(self.project, &job).is_some())
     }
 
     /// The findings that have arrived and still hold, in words for the agent. Each is given out once.
-    fn take_findings(&mut self, turn: &str) -> Option<String> {
+    fn take_findings(&mut self) -> Option<String> {
         let mut found: Vec<(String, Finding)> = Vec::new();
-        let mut failure = None;
         let take = |own: &mut Reviews| {
-            own.awaited.retain(|job| {
-                let Some(outcome) = Outcome::of(self.project, job) else { return true };
-                failure = outcome.failure;
+            own.awaited.retain(|(job, opened)| {
+                let Some(outcome) = Outcome::of(self.project, job) else { return !is_lost(*opened) };
                 let current = outcome.findings.into_iter().filter_map(Finding::if_current);
                 found.extend(current.map(|finding| (job.clone(), finding)));
                 false
             });
-            own.has_sent_back |= found.iter().any(|(job, _)| own.of_this_turn.iter().any(|(known, _)| known == job));
+            let is_about_this_turn = found.iter().any(|(job, _)| own.is_of_this_turn(job));
+            own.has_sent_back |= is_about_this_turn;
+            if is_about_this_turn { "this turn" } else { "an earlier turn" }
         };
-        reviews::update(&self.log, take).ok()?;
-        if let Some(cause) = failure {
-            faults::log(&self.project.home, &format!("a turn was not reviewed: {cause}"));
-        }
+        let turn = reviews::update(&self.log, take).ok()?;
         if found.is_empty() {
             return None;
         }
@@ -234,9 +225,10 @@ impl App {
         if Outcome::of(&self.project, job).is_none() {
             self.reviewer(&config)?.review(&self.project, job, config.reviewer.daily_calls)?;
         }
-        let failure = Outcome::of(&self.project, job).and_then(|outcome| outcome.failure).filter(|_| !had_failed);
-        let news = failure.map(|cause| format!("a turn was not reviewed: {cause}. Your agent reviews itself for now."));
-        crate::background::tell_later(&self.project, &news)
+        let Some(cause) = Outcome::of(&self.project, job).and_then(|outcome| outcome.failure) else { return Ok(()) };
+        faults::log(self.home(), &format!("a turn was not reviewed: {cause}"));
+        let news = format!("a turn was not reviewed: {cause}. Your agent reviews itself for now.");
+        crate::background::tell_later(&self.project, (!had_failed).then_some(&news))
     }
 }
 
@@ -247,6 +239,11 @@ fn finding_line(source: &ScopedRule, finding: &Finding) -> String {
         None => "your reply".into(),
     };
     format!("- {}\n  In {place}: {}", source.rule.as_advice(), serde_json::Value::from(finding.quote.as_str()))
+}
+
+/// A review that has no outcome by now will get none, because its process has died.
+fn is_lost(opened: Millis) -> bool {
+    clock::now() - opened > Millis::from(LONGEST_WAIT_SECONDS) * 1000
 }
 
 fn wait_until(longest: Duration, is_over: impl Fn() -> bool) {

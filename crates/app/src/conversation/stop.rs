@@ -8,7 +8,7 @@ use twiceshy_judge::policy::Circumstances;
 use twiceshy_judge::{Subject, World, policy};
 use twiceshy_rules::cache::{Check, Compiled};
 use twiceshy_rules::requested::is_requested;
-use twiceshy_store::conversation::reviews;
+use twiceshy_store::conversation::{edits, reviews};
 use twiceshy_store::{Disk, faults, outbox};
 
 use super::call::firing;
@@ -105,6 +105,7 @@ impl Turn<'_> {
     /// The transcript is only complete now.
     pub(super) fn end(&mut self) {
         self.record([Entry::End { transcript: self.event.transcript.clone() }]);
+        edits::clear(&self.log);
         self.start_learner();
     }
 

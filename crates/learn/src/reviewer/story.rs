@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use twiceshy_core::event::{Call, Op};
-use twiceshy_core::record::{Entry, Record, this_turn};
+use twiceshy_core::record::{Entry, Record, last_reply, this_turn};
 use twiceshy_core::text::{clip, one_line, tail};
 use twiceshy_judge::World;
 use twiceshy_store::redact;
@@ -30,9 +30,12 @@ pub struct Story {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Earlier {
     /// The conversation's first request and its latest ones, oldest first.
     requests: Vec<String>,
+    /// The end of it. A request such as "yes" answers this.
+    last_reply: String,
     /// The latest first, as are the files.
     skills_and_subagents: Vec<String>,
     changed_files: Vec<String>,
@@ -66,7 +69,8 @@ impl Earlier {
             within(all.filter(|entry| seen.insert(entry.clone())).collect(), MAX_EARLIER_BYTES)
         };
         let changed_files = latest(&|call| world.relative(call.path()?));
-        Self { requests, skills_and_subagents: latest(&delegation), changed_files }
+        let last_reply = tail(last_reply(records).unwrap_or_default(), MAX_EARLIER_BYTES).to_owned();
+        Self { requests, last_reply, skills_and_subagents: latest(&delegation), changed_files }
     }
 }
 

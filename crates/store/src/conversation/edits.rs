@@ -137,10 +137,11 @@ pub fn of_this_turn(log: &Log, disk: &Disk) -> Vec<Revised> {
         for (number, name) in turn.files_of_the_agent().enumerate() {
             let path = disk.root().join(name);
             let note = notes.remove(&path).unwrap_or_default();
-            revised.push(Revised::new(name, path, || {
+            let file = Revised::new(name, path, || {
                 let texts = if number < MAX_SCRIPTED_FILES { turn.texts(name) } else { Err(Skip::OutOfTime) };
                 Ok(note.claim(texts?.redacted()))
-            }));
+            });
+            revised.push(Revised { is_by_subagent: note.is_by_subagent, ..file });
         }
     }
     for (path, mut note) in notes {
@@ -179,9 +180,10 @@ impl Note {
 /// People keep their local settings, with the passwords in them, out of git.
 fn withhold_ignored(root: &Path, revised: &mut [Revised]) {
     let names = revised.iter().filter(|file| file.texts.is_ok()).map(|file| file.name.as_str());
-    let arguments: Vec<&str> = ["check-ignore", "--"].into_iter().chain(names).collect();
+    // With the index, git refuses to answer if one of the files is in a submodule.
+    let arguments: Vec<&str> = ["check-ignore", "--no-index", "--"].into_iter().chain(names).collect();
     // Git fails if it ignores none of them.
-    let Some(Ok(ignored)) = (arguments.len() > 2).then(|| git::run(root, &arguments)) else { return };
+    let Some(Ok(ignored)) = (arguments.len() > 3).then(|| git::run(root, &arguments)) else { return };
     let ignored: HashSet<&str> = ignored.lines().collect();
     for file in revised.iter_mut().filter(|file| ignored.contains(file.name.as_str())) {
         file.texts = Err("git ignores it".into());

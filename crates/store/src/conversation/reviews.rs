@@ -4,6 +4,7 @@ use std::fs;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use twiceshy_core::Millis;
 
 use crate::files;
 use crate::log::Log;
@@ -14,14 +15,20 @@ const LOCK: &str = "reviews-lock";
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Reviews {
-    /// The jobs whose results the agent has yet to get.
-    pub awaited: Vec<String>,
+    /// The jobs whose results the agent has yet to get, each with the time when it was opened.
+    pub awaited: Vec<(String, Millis)>,
     /// The jobs of this turn, each with a digest of the changes that it is about.
     pub of_this_turn: Vec<(String, String)>,
     /// A finding about this turn has sent the agent back.
     pub has_sent_back: bool,
     /// The turn has come to its end at least once. The user did not cut it short.
     pub has_ended: bool,
+}
+
+impl Reviews {
+    pub fn is_of_this_turn(&self, job: &str) -> bool {
+        self.of_this_turn.iter().any(|(own, _)| own == job)
+    }
 }
 
 /// Hooks that run at once take turns here, so that only one of them gets a finding.

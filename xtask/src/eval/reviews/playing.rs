@@ -67,6 +67,10 @@ impl Player {
         };
         let earlier: Vec<&Event> = within.turns[..turn.turn].iter().flatten().rev().filter(&mut is_told).collect();
         earlier.into_iter().rev().try_for_each(send)?;
+        if let Some(end) = within.turns[..turn.turn].iter().flatten().rfind(|event| event.name == "Stop") {
+            send(end)?;
+            self.await_job();
+        }
 
         let events = &within.turns[turn.turn];
         let has_run = |call: &Event| {
@@ -81,12 +85,16 @@ impl Player {
                 _ => send(event)?,
             }
         }
+        Ok(self.await_job())
+    }
+
+    fn await_job(&self) -> Option<Value> {
         let is_open = open_review(&self.sandbox.home).is_some();
         let job = self.jobs.recv_timeout(Duration::from_secs(if is_open { 60 } else { 0 })).ok();
         while job.is_some() && open_review(&self.sandbox.home).is_some() {
             std::thread::sleep(Duration::from_millis(20));
         }
-        Ok(job)
+        job
     }
 
     /// Gives the file the text that it had, tells the hook of the call, and makes the edit.
