@@ -82,7 +82,10 @@ fn reviewer(client: &'static Client) -> Result<()> {
     counts.dedup();
     ensure!(counts.len() == 1, "the finding did not arrive once: {counts:?}");
     let sent = run.requests.concat();
-    ensure!(sent.contains("In web/card.js:1") && !sent.contains("own words"), "the agent was told the wrong thing");
+    ensure!(
+        sent.contains("In web/card.js:1") && !sent.contains("scripted reviewer"),
+        "the agent was told the wrong thing"
+    );
     ensure!(questions.try_recv().is_err(), "the turn was reviewed again");
     Ok(())
 }
@@ -91,7 +94,8 @@ fn reviewer(client: &'static Client) -> Result<()> {
 fn scripted_reviewer(delay: Duration) -> Result<(String, Receiver<String>)> {
     let (listener, (sender, questions)) = (TcpListener::bind("127.0.0.1:0")?, mpsc::channel());
     let address = format!("http://{}/v1", listener.local_addr()?);
-    let finding = json!({ "rule": "cards", "why": "The reviewer's own words.", "file": "web/card.js", "quote": LINE });
+    let finding =
+        json!({ "rule": "cards", "why": "Words of the scripted reviewer.", "file": "web/card.js", "quote": LINE });
     let body = json!({ "choices": [{ "message": { "content": json!({ "findings": [finding] }).to_string() } }] });
     let body = body.to_string();
     std::thread::spawn(move || {
