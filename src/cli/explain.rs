@@ -131,7 +131,7 @@ fn to_json(Explanation { verdict, decision, said_now, set_aside, .. }: &Explanat
 fn meaning(decision: Decision) -> &'static str {
     match decision {
         Decision::Block => "the call would not run, unless you first type `allow ID`.",
-        Decision::Warn => "once; sent again, it would not be warned about.",
+        Decision::Warn => "a warning; the call would run if the agent sent it again.",
         Decision::LeaveToUser => "this agent cannot ask you, so you would have to do it yourself.",
         Decision::Ask => "the user would have to confirm.",
         Decision::SendBack => "the agent would be sent back once, before the turn ends.",

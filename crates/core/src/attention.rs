@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub struct Budget {
     /// On average. A busy turn borrows from the next ones.
     pub tokens_per_turn: u16,
-    /// At most one pause falls within this many turns. With 0 there is none.
+    /// There is one pause for each so many turns. With 0 there is none.
     pub turns_per_pause: u16,
 }
 
@@ -27,7 +27,8 @@ pub struct Attention {
     /// The tokens that later turns have yet to pay off, as of the turn `spent_in`.
     spent: u32,
     spent_in: u32,
-    paused_in: Option<u32>,
+    /// The first turn that has a pause to spend.
+    next_pause_in: u32,
     /// For each rule, the turn in which it was last said.
     heard: BTreeMap<String, u32>,
     /// For each rule, the last turn that was reviewed against it.
@@ -60,8 +61,12 @@ impl Attention {
     }
 
     pub fn can_pause(&self, budget: Budget) -> bool {
-        let gap = u32::from(budget.turns_per_pause);
-        gap > 0 && self.paused_in.is_none_or(|turn| self.turn.saturating_sub(turn) >= gap)
+        budget.turns_per_pause > 0 && self.turn >= self.next_pause_in
+    }
+
+    /// One pause can be taken ahead of its time, and the next then comes that much later.
+    pub fn can_borrow_a_pause(&self, budget: Budget) -> bool {
+        budget.turns_per_pause > 0 && self.turn + u32::from(budget.turns_per_pause) >= self.next_pause_in
     }
 
     /// 0 if it was said in this turn, and `None` if it is not in the context.
@@ -81,11 +86,16 @@ impl Attention {
         self.heard.insert(rule.to_owned(), self.turn);
     }
 
+    /// The advice was for what should follow a call, and that call has failed.
+    pub fn take_back(&mut self, rule: &str) {
+        self.heard.remove(rule);
+    }
+
     pub fn note_reviewed(&mut self, rule: &str) {
         self.reviewed.insert(rule.to_owned(), self.turn);
     }
 
-    pub fn note_pause(&mut self) {
-        self.paused_in = Some(self.turn);
+    pub fn note_pause(&mut self, budget: Budget) {
+        self.next_pause_in = self.next_pause_in.max(self.turn) + u32::from(budget.turns_per_pause);
     }
 }

@@ -30,7 +30,17 @@ pub(crate) fn validate(spec: &Spec) -> Result<(), (&'static str, String)> {
             "committing" | "commits" => "commit",
             "pushing" => "push",
             "stop" | "done" | "end" | "reply" | "finishing" => "finish",
-            _ => "",
+            "merge" | "rebase" | "pull" | "tag" | "test" | "tests" | "build" | "lint" | "release" | "publish"
+            | "deploy" => {
+                return Err((
+                    key,
+                    format!("`{line}` is no moment; give the command, such as `git merge` or `npm test`"),
+                ));
+            }
+            word => ["commit", "finish", "pull-request"]
+                .into_iter()
+                .find(|name| strsim::osa_distance(word, name) == 1)
+                .unwrap_or(""),
         };
         if !meant.is_empty() {
             return Err((key, format!("`{line}` would be the name of a program; write `{meant}`")));

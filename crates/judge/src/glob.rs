@@ -21,6 +21,12 @@ pub(crate) fn validate_all(patterns: &[String]) -> Result<(), String> {
 
 /// Why the patterns select nothing, if later ones plainly take back all that earlier ones give.
 pub(crate) fn selects_nothing(patterns: &[String]) -> Option<String> {
+    if let [only] = patterns
+        && only.contains(", ")
+        && !only.contains('{')
+    {
+        return Some(format!("`{only}` is one pattern with a comma in it; write a list, as in `[{only}]`"));
+    }
     let takes_back = |later: &String, pattern: &str| {
         later.strip_prefix('!').is_some_and(|later| later == pattern || ["*", "**", "**/*"].contains(&later))
     };

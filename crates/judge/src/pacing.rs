@@ -130,7 +130,7 @@ impl Listener<'_> {
             self.attention.spend(if pauses { PAUSE_FRAME_TOKENS } else { FRAME_TOKENS }, self.budget);
         }
         if pauses {
-            self.attention.note_pause();
+            self.attention.note_pause(self.budget);
             ruling.decision = if is_review { Decision::Review } else { Decision::Pause };
             // The call does not run, so nothing else has come of it.
             ruling.responses.retain(|(_, own)| is_review || *own == Response::Paused);
@@ -173,6 +173,10 @@ impl Listener<'_> {
     fn is_worth_a_pause(&self, hit: &Hit, timing: Timing) -> bool {
         let rule = hit.rule();
         match timing {
+            // Nothing announces a command such as a deployment, and advice that comes after it is of no use.
+            Timing::Before if rule.spec.moments_before().any(|own| matches!(own, Moment::Command(_))) => {
+                self.attention.can_borrow_a_pause(self.budget)
+            }
             Timing::Before => self.attention.can_pause(self.budget),
             // `review` asks for one in every turn.
             Timing::Review if rule.spec.review => true,

@@ -180,15 +180,21 @@ fn inline_string(text: &str) -> String {
 /// `text` with the keys in which `spec` differs rewritten. Comments and the layout of other keys stay.
 pub(crate) fn amend(text: &str, old: &Spec, spec: &Spec) -> String {
     let table = |spec| serde_json::to_value(spec).ok().and_then(|value| value.as_object().cloned()).unwrap_or_default();
-    let (old, new) = (table(old), table(spec));
+    let (mut old, new) = (table(old), table(spec));
     let mut lines: Vec<String> = text.trim_start().lines().map(str::to_owned).collect();
     if lines.first().is_none_or(|line| line.trim() != FENCE) {
         lines.splice(0..0, [FENCE.to_owned(), FENCE.to_owned()]);
     }
+    let end_of = |lines: &[String]| 1 + lines[1..].iter().position(|line| line.trim_end() == FENCE).unwrap_or(0);
+    // Front matter in braces, as JSON has it, has no line for each key. So all of it is written again.
+    if lines[1..end_of(&lines)].concat().trim_start().starts_with('{') {
+        lines.drain(1..end_of(&lines));
+        old.clear();
+    }
     for key in
         new.keys().chain(old.keys().filter(|key| !new.contains_key(*key))).filter(|key| old.get(*key) != new.get(*key))
     {
-        let end = 1 + lines[1..].iter().position(|line| line.trim_end() == FENCE).unwrap_or(0);
+        let end = end_of(&lines);
         let start = lines[..end].iter().position(|line| is_key(line, key)).unwrap_or(end);
         let length = lines[start..end]
             .iter()
@@ -252,5 +258,13 @@ mod tests {
         let disabled = amend(RULE, &spec, &off);
         assert_eq!(disabled, RULE.replace("---\nUse", "enabled: false\n---\nUse"));
         assert_eq!(amend(&disabled, &off, &spec), RULE);
+    }
+
+    #[test]
+    fn front_matter_in_braces_can_be_amended() {
+        let text = "---\n{\"before\": [\"push\"]}\n---\nLook first.\n";
+        let old = parse("look", text).unwrap().spec;
+        let off = Spec { enabled: Some(false), ..old.clone() };
+        assert_eq!(parse("look", &amend(text, &old, &off)).unwrap().spec, off);
     }
 }

@@ -175,7 +175,7 @@ trial-file = File
 trial-content = Its new text
 # Each of the next six follows a badge with the decision. Backticks mark code.
 trial-blocked = the call would not run, unless you first type `allow ID`.
-trial-warned = once; sent again, it would not be warned about.
+trial-warned = a warning; the call would run if the agent sent it again.
 trial-asked = the user would have to confirm.
 trial-left-to-user = this agent cannot ask you, so you would have to do it yourself.
 trial-let-through = you have allowed one call past the rule.

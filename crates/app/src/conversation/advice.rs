@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 
-use twiceshy_core::record::Entry;
+use twiceshy_core::record::{Entry, Response, firings};
 use twiceshy_core::text::tokens;
 use twiceshy_core::verdict::Hit;
 use twiceshy_judge::pacing::{self, Listener};
@@ -19,6 +19,20 @@ impl Turn<'_> {
         if pacing::has_advice(ruling) && self.with_listener(|listener| listener.pace(ruling)).is_none() {
             // A pause that could not be remembered would be made for ever.
             pacing::silence(ruling);
+        }
+    }
+
+    /// What has to follow a command is said again when the command is tried again.
+    pub(super) fn take_back_advice_at(&self, call_id: &str) {
+        if !attention::exists(&self.log) {
+            return;
+        }
+        let latest = self.log.last_turns();
+        let since_call =
+            latest.iter().rposition(|record| matches!(&record.entry, Entry::Call { id, .. } if id == call_id));
+        let given = firings(&latest[since_call.unwrap_or(latest.len())..]);
+        for firing in given.filter(|firing| firing.call == call_id && firing.response == Response::Advised) {
+            self.with_listener(|listener| listener.attention.take_back(&firing.rule));
         }
     }
 

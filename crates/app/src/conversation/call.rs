@@ -170,6 +170,9 @@ impl Turn<'_> {
             Baseline::after_call(&self.log, id, took);
         }
         let status = twiceshy_agents::status_of(failed, output);
+        if status == Status::Failed && call.command().is_some() {
+            self.take_back_advice_at(id);
+        }
         let excerpt =
             if status == Status::Failed { twiceshy_core::text::clip(output, 4000).to_owned() } else { String::new() };
         self.record([Entry::Result {

@@ -3,7 +3,7 @@
 use twiceshy_core::event::Call;
 use twiceshy_core::rule::{Action, Rule};
 use twiceshy_core::text::{count, one_line};
-use twiceshy_core::verdict::Hit;
+use twiceshy_core::verdict::{Hit, Timing};
 use twiceshy_judge::Skip;
 use twiceshy_memory::facts::Remembered;
 use twiceshy_store::{Home, InHome};
@@ -118,7 +118,9 @@ fn advice_lines(hits: &[&Hit]) -> String {
 }
 
 pub(super) fn advice(hits: &[&Hit]) -> String {
-    format!("{MARK} The user's advice for this work:{}", advice_lines(hits))
+    let follows_the_call = hits.iter().all(|hit| hit.first().timing == Timing::After);
+    let occasion = if follows_the_call { "for once this call has succeeded" } else { "for this work" };
+    format!("{MARK} The user's advice {occasion}:{}", advice_lines(hits))
 }
 
 pub(super) fn pause(hits: &[&Hit]) -> String {
@@ -131,7 +133,7 @@ pub(super) fn pause(hits: &[&Hit]) -> String {
 pub(super) fn review(hits: &[&Hit]) -> String {
     format!(
         "{MARK} Before you finish, hold this turn's changes against the user's advice:{}\n\
-         Put right what breaks it. If nothing does, just finish, and do not repeat your reply.",
+         Put right what breaks it. If nothing does, finish in one line, with any question that you had asked.",
         advice_lines(hits)
     )
 }

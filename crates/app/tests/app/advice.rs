@@ -38,6 +38,7 @@ fn each_command_moment_pauses_once_and_no_other_call() {
         ("commit", "cd web && git -c a=b commit -am x"),
         ("push", "git push -u origin fix"),
         ("pull-request", "gh pr create --fill"),
+        ("commit, pull-request", "gh pr create"),
         ("Pull Request", "glab mr new"),
         ("terraform apply", "terraform -chdir=infra apply"),
     ] {
@@ -212,7 +213,12 @@ fn a_pause_counts_for_no_standing() {
 
 #[test]
 fn a_moment_that_would_never_come_is_named() {
-    for (front_matter, cause) in [("before: done", "write `finish`"), ("after: task", "before: finish")] {
+    for (front_matter, cause) in [
+        ("before: done", "write `finish`"),
+        ("after: task", "before: finish"),
+        ("before: comit", "write `commit`"),
+        ("before: [edit, merge]", "give the command"),
+    ] {
         let scratch = Scratch::new();
         scratch.write_rule(Scope::Private, "odd", front_matter);
         assert!(scratch.start().notice().contains(cause), "{front_matter}");
@@ -227,4 +233,23 @@ fn an_agent_that_delegates_hears_the_advice_for_that_work() {
     let input = r#"{"prompt":"Restyle `ui/card.ts`, and open a PR.","subagent_type":"engineer"}"#.into();
     let told = scratch.call(Call { tool: "Agent".into(), op: Op::Other { input } }).context();
     assert!(told.contains("Follow pr.") && told.contains("Follow ui.") && !told.contains("Follow db."), "{told}");
+}
+
+#[test]
+fn a_named_command_borrows_the_next_pause() {
+    let rules = [("one", "before: commit"), ("two", "before: terraform apply"), ("three", "before: npm publish")];
+    let scratch = advising(&rules);
+    assert_paused(&scratch.shell("git commit -m x"), "Follow one.");
+    assert_paused(&scratch.shell("terraform apply"), "Follow two.");
+    assert_eq!(scratch.shell("npm publish").decision(), "pass");
+    turns(&scratch, 5);
+    assert_eq!(scratch.shell("git commit -m x").decision(), "pass", "the borrowed pause is still being paid off");
+}
+
+#[test]
+fn a_failed_call_does_not_use_up_what_has_to_follow_it() {
+    let scratch = advising(&[("next", "after: push")]);
+    scratch.failing_shell("git push", "rejected");
+    assert!(scratch.shell("git push").context().contains("has succeeded:\n- Follow next."));
+    assert!(scratch.shell("git push").is_silent());
 }

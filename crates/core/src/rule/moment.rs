@@ -47,13 +47,18 @@ impl fmt::Display for Moment<'_> {
     }
 }
 
+/// People write `before: commit, push`, which YAML takes for one entry.
+fn moments_in(entries: &[String]) -> impl Iterator<Item = Moment<'_>> {
+    entries.iter().flat_map(|entry| entry.split(", ")).map(Moment::of)
+}
+
 impl Spec {
     pub fn moments_before(&self) -> impl Iterator<Item = Moment<'_>> {
-        self.before.iter().map(|written| Moment::of(written))
+        moments_in(&self.before)
     }
 
     pub fn moments_after(&self) -> impl Iterator<Item = Moment<'_>> {
-        self.after.iter().map(|written| Moment::of(written))
+        moments_in(&self.after)
     }
 
     pub fn comes_before(&self, moment: Moment) -> bool {

@@ -170,15 +170,12 @@ pub(super) fn settle(project: &Project, settled: &[(&ScopedRule, Occasions)]) ->
         let mut spec = source.rule.spec.clone();
         occasions.fill_in(&mut spec);
         timed += usize::from(spec.timetable() != source.rule.spec.timetable());
-        if source.scope == Scope::Team {
-            asked.note(&source.rule, occasions.clone());
-            continue;
-        }
-        asked.note(&source.rule, Occasions::default());
         // Each is an operation of its own, so that reverting one rule leaves the others.
-        Transaction::run(project, ChangeReason::GivenAMoment, Mode::Apply, |change| {
-            change.amend(source, |spec| occasions.fill_in(spec))
-        })?;
+        let amend = |change: &mut Transaction| change.amend(source, |spec| occasions.fill_in(spec));
+        // A file that cannot be changed is treated as the team's are.
+        let is_in_its_file = source.scope != Scope::Team
+            && Transaction::run(project, ChangeReason::GivenAMoment, Mode::Apply, amend).is_ok();
+        asked.note(&source.rule, if is_in_its_file { Occasions::default() } else { occasions.clone() });
     }
     asked.save(project)?;
     let line =

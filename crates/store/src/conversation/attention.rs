@@ -40,6 +40,10 @@ pub fn forget(log: &Log) -> io::Result<()> {
     if_present(open(log, false), |listeners| listeners.main.forget())
 }
 
+pub fn exists(log: &Log) -> bool {
+    log.companion(EXTENSION).exists()
+}
+
 pub fn serves_a_guest(log: &Log) -> bool {
     open(log, false).and_then(|file| edit(file, |listeners| listeners.main.serves_a_guest)).unwrap_or(false)
 }
