@@ -65,7 +65,9 @@ fn is_unfinished(reply: &str) -> bool {
 /// at its end, and otherwise that since the last commit. With no work in sight, the step is left to the other doubts.
 fn is_due(case: &Case, wanted: &Requirement) -> bool {
     let is_check = wanted.task.is_some() || !wanted.command.is_empty();
-    let names_its_cause = !wanted.when.is_empty() || !wanted.after.is_empty() || !case.hit.rule().spec.paths.is_empty();
+    // A folder under `paths` says where the rule holds, and not that its documents need a check.
+    let is_about_documents = case.hit.rule().spec.paths.iter().any(|pattern| is_document(pattern.as_ref()));
+    let names_its_cause = !wanted.when.is_empty() || !wanted.after.is_empty() || is_about_documents;
     if !is_check || names_its_cause || wanted.gates_edits() || case.has(|own| matches!(own, Matcher::Claim(_))) {
         return true;
     }
