@@ -75,7 +75,7 @@ fn show_rules(audit: &Audit, limit: usize, examples: usize) {
     } else if audit.group(Group::Broken).is_empty() {
         say!("  No breach was found.");
     }
-    for record in audit.group(Group::Broken).iter().take(limit) {
+    for record in audit.most_broken().take(limit) {
         let score = style(format!("{:>17}", format!("{} of {}", record.breaches.len(), record.opportunities))).red();
         say!("{score}  {}  {}", one_line(&record.text, LINE_CHARS), ui::dim(format_args!("({})", record.key.id)));
         for Breach { hit, .. } in record.breaches.iter().take(examples) {
@@ -85,7 +85,7 @@ fn show_rules(audit: &Audit, limit: usize, examples: usize) {
             }
         }
     }
-    show_rest(audit.group(Group::Broken).len(), limit);
+    show_rest(audit.most_broken().len(), limit);
     if audit.rules.is_empty() {
         return;
     }

@@ -31,7 +31,7 @@ pub(super) fn call(app: &App, arguments: &Arguments) -> Result<Value> {
     };
     Ok(json!({
         "repeats": json::list(audit.repeats.iter().take(limit), repeat),
-        "broken_rules": json::list(audit.group(Group::Broken).iter().take(limit), broken),
+        "broken_rules": json::list(audit.most_broken().take(limit), broken),
         "totals": {
             "repeats": audit.repeats.len(),
             "rules_in_force": audit.rules.len(),

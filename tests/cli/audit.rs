@@ -194,6 +194,16 @@ fn each_empty_part_says_what_to_do_and_a_full_screen_has_examples_costs_and_cove
 }
 
 #[test]
+fn rules_with_the_same_breaches_take_one_place_on_the_screen() {
+    let mut scratch = Scratch::new();
+    ["first", "second"].into_iter().for_each(|id| drop(scratch.team_rule(id, NO_NPM)));
+    commit_on(&mut scratch, 0);
+    use_npm_on(&scratch, &[1]);
+    assert_eq!(scratch.ok(&["audit"]).matches("1 of 1  Text of").count(), 1);
+    assert_eq!(record(&scratch, "second")["broken"], 1);
+}
+
+#[test]
 fn a_lesson_of_two_conversations_is_listed_with_its_quotes() {
     let mut scratch = Scratch::new();
     for session in ["first", "second"] {

@@ -1,7 +1,7 @@
 //! The audit of one project: what the user repeats, and how often the agent broke each rule.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -22,6 +22,8 @@ pub struct Audit {
     pub reading: history::Coverage,
     /// For each group, how many rules it has and how many tokens they cost.
     sizes: [(usize, usize); 5],
+    /// The places in `rules` of those that were broken, less each one whose breaches are just those of an earlier one.
+    distinct: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -103,6 +105,11 @@ impl Audit {
     pub fn group(&self, group: Group) -> &[RuleRecord] {
         let start = self.sizes[..group as usize].iter().map(|(rules, _)| rules).sum();
         &self.rules[start..][..self.sizes[group as usize].0]
+    }
+
+    /// An instruction file may say one thing in several lines, and each has a rule. The first stands for them all.
+    pub fn most_broken(&self) -> impl ExactSizeIterator<Item = &RuleRecord> {
+        self.distinct.iter().map(|&place| &self.rules[place])
     }
 
     pub fn tokens(&self, group: Group) -> usize {
@@ -201,6 +208,7 @@ impl Auditor {
         let sizes = put_in_order(&mut rules);
         Ok(Audit {
             repeats: history.repeats(&project.id)?,
+            distinct: distinct(&rules),
             rules,
             coverage,
             reading: history.coverage(&project.id)?,
@@ -271,6 +279,15 @@ fn enter(
         record.breaches.push(Breach { hit, session: session.id, agent, transcript: transcript.clone() });
     }
     Ok(())
+}
+
+fn distinct(rules: &[RuleRecord]) -> Vec<usize> {
+    let mut seen = HashSet::new();
+    let is_new = |&place: &usize| {
+        let breaches = rules[place].breaches.iter().map(|own| (own.session, own.hit.at, &own.hit.what));
+        !rules[place].breaches.is_empty() && seen.insert(breaches.collect::<Vec<_>>())
+    };
+    (0..rules.len()).filter(is_new).collect()
 }
 
 /// Returns the size of each group.

@@ -117,7 +117,7 @@ fn repeat_entry(view: &View, repeat: &Repeat) -> Markup {
 }
 
 fn broken(view: &View, audit: &Audit) -> Markup {
-    let (coverage, records) = (&audit.coverage, audit.group(Group::Broken));
+    let (coverage, records) = (&audit.coverage, &audit.most_broken().collect::<Vec<_>>());
     html! {
         @if !audit.rules.is_empty() {
             p.muted {
