@@ -10,6 +10,7 @@ use twiceshy_store::clock;
 use twiceshy_store::history::Repeat;
 
 use super::options::Report;
+use super::render;
 use crate::{json, ui};
 
 #[derive(clap::Args)]
@@ -97,7 +98,11 @@ fn show_rules(audit: &Audit, limit: usize, examples: usize) {
     let cost = |record: &RuleRecord| count(record.tokens, "token");
     show_group(audit, Group::Idle, "Never came up", limit, cost);
     show_group(audit, Group::Untried, "Newer than every call", limit, cost);
-    show_group(audit, Group::Advice, "Advice, which no replay can check", limit, cost);
+    show_group(audit, Group::Advice, "Advice, which no replay can check", limit, |record| match &record.advice {
+        Some(advice) if advice.has_come_up() => format!("{}; {}", cost(record), render::advice_record(advice)),
+        _ => cost(record),
+    });
+    show_group(audit, Group::Unheard, "Advice that never came up", limit, cost);
     show_coverage(&audit.coverage, audit.rules.len());
 }
 
@@ -175,7 +180,7 @@ fn rule_json(record: &RuleRecord) -> Value {
         Group::Unbroken => "unbroken",
         Group::Idle => "idle",
         Group::Untried => "untried",
-        Group::Advice => "advice",
+        Group::Advice | Group::Unheard => "advice",
     };
     let breach_json = |Breach { hit, agent, transcript, .. }: &Breach| {
         json!({
@@ -199,6 +204,7 @@ fn rule_json(record: &RuleRecord) -> Value {
         "since": record.since.map(|(at, _)| json::time(at)),
         "dated_by": record.since.map(|(_, dated)| dated),
         "tokens": record.tokens,
+        "advice": record.advice,
         "excused": record.excused,
         "breaches": json::list(&record.breaches, breach_json),
     })

@@ -3,12 +3,14 @@
 use anyhow::Result;
 use serde_json::json;
 use twiceshy_core::rule::Rule;
+use twiceshy_core::score::AdviceOutcome;
 use twiceshy_core::score::Effectiveness;
 use twiceshy_core::text::{count, one_line};
 use twiceshy_learn::proposals::Idea;
 use twiceshy_rules::replay::Replay;
 use twiceshy_rules::{format, probation};
 use twiceshy_store::clock;
+use twiceshy_store::history::AdviceRecord;
 
 use super::options::Changing;
 use crate::{json, ui};
@@ -92,4 +94,15 @@ pub(super) fn day(at: twiceshy_core::Millis) -> String {
 pub(super) fn tokens(estimate: usize) -> String {
     let unit = 10_usize.pow(estimate.max(10).ilog10() - 1);
     format!("about {} tokens", indicatif::HumanCount(((estimate + unit / 2) / unit * unit) as u64))
+}
+
+pub(super) fn advice_record(record: &AdviceRecord) -> String {
+    let label = |outcome| match outcome {
+        AdviceOutcome::RepeatedHeard => "repeated although it was heard",
+        AdviceOutcome::RepeatedUnheard => "repeated when it had not come up",
+        other => other.as_str(),
+    };
+    let seen = AdviceOutcome::ALL.iter().filter(|&&outcome| record.times(outcome) > 0);
+    let seen: Vec<String> = seen.map(|&outcome| format!("{} {}", record.times(outcome), label(outcome))).collect();
+    if seen.is_empty() { "none yet".into() } else { seen.join(", ") }
 }

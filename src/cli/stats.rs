@@ -6,7 +6,7 @@ use twiceshy_app::App;
 use twiceshy_core::score::Section;
 use twiceshy_core::text::{count, one_line};
 use twiceshy_reports::patterns::Pattern;
-use twiceshy_reports::stats::{Cost, Repeats, RuleEffect, Scored, Stats};
+use twiceshy_reports::stats::{AdviceGiven, Cost, Repeats, RuleEffect, Scored, Stats};
 use twiceshy_store::clock;
 use twiceshy_store::history::Skill;
 
@@ -16,7 +16,7 @@ use crate::ui;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// scores, repeats, patterns, skills, effects or cost; those in your settings when left out
+    /// scores, repeats, patterns, skills, effects, advice or cost; those in your settings when left out
     sections: Vec<Section>,
     /// Only this project
     #[arg(long)]
@@ -60,6 +60,7 @@ fn describe(stats: &Stats, section: Section, length: usize) -> (&'static str, Ve
         Section::Effects => {
             ("Effects of this project's rules", stats.effects.iter().take(length).map(effect).collect())
         }
+        Section::Advice => ("This project's advice", stats.advice.iter().take(length).map(advice).collect()),
         Section::Cost => ("What twiceshy cost", vec![cost(&stats.cost)]),
     }
 }
@@ -91,6 +92,10 @@ fn pattern(Pattern { kind, subject, conversations }: &Pattern) -> String {
 
 fn skill(skill: &Skill) -> String {
     format!("{}: {}, {}", ui::plain(&skill.name), skill.state, count(skill.uses as usize, "use"))
+}
+
+fn advice(AdviceGiven { rule, record }: &AdviceGiven) -> String {
+    format!("{}: {}", ui::plain(rule), render::advice_record(record))
 }
 
 fn effect(RuleEffect { rule, effect }: &RuleEffect) -> String {

@@ -30,6 +30,9 @@ impl View<'_> {
             ChangeReason::FalseBlockNoted => text!(self, "reason-false-block-noted"),
             ChangeReason::MissNoted => text!(self, "reason-miss-noted"),
             ChangeReason::ProbationEnded { .. } => text!(self, "reason-probation-ended"),
+            ChangeReason::EscalatedToMoment { before } => {
+                text!(self, "reason-escalated-to-moment", moments = before.join(", "))
+            }
             ChangeReason::EscalatedToReminder => text!(self, "reason-escalated-to-reminder"),
             ChangeReason::GivenAMoment => text!(self, "reason-given-a-moment"),
             ChangeReason::EscalatedToReview => text!(self, "reason-escalated-to-review"),

@@ -1,6 +1,8 @@
 //! The libraries' keywords, and times, in the reader's language.
 
 use twiceshy_core::Millis;
+use twiceshy_core::record::Response;
+use twiceshy_core::score::AdviceOutcome;
 use twiceshy_store::clock;
 
 use super::messages::{keyword_id, text};
@@ -23,11 +25,26 @@ pub(super) fn tone(keyword: &str) -> &'static str {
     }
 }
 
+/// "flagged" is also a verdict on a rule's effectiveness, which has other words.
+pub(super) fn response_keyword(response: Response) -> &'static str {
+    if response == Response::Flagged { "flagged by reviewer" } else { response.as_str() }
+}
+
 impl View<'_> {
     /// Translates a keyword. One that has no message is shown as it is.
     pub(super) fn keyword(&self, keyword: impl ToString) -> String {
         let keyword = keyword.to_string();
         self.language.message(&keyword_id(&keyword), &[]).unwrap_or(keyword)
+    }
+
+    pub(super) fn advice_outcome(&self, outcome: AdviceOutcome) -> String {
+        match outcome {
+            AdviceOutcome::Heard => text!(self, "advice-heard"),
+            AdviceOutcome::Flagged => self.keyword(response_keyword(Response::Flagged)),
+            AdviceOutcome::Mended => text!(self, "advice-mended"),
+            AdviceOutcome::RepeatedHeard => text!(self, "advice-repeated-heard"),
+            AdviceOutcome::RepeatedUnheard => text!(self, "advice-repeated-unheard"),
+        }
     }
 
     /// The day without its year, such as "Mar 5".

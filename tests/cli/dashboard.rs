@@ -112,7 +112,10 @@ fn a_rule_that_stops_nothing_still_shows_when_it_came_up() {
     scratch.ok(&["learn"]);
     let counts = |id| scratch.json(&["rule", "show", id])["without_stop"].to_string();
     assert_eq!([counts("watch"), counts("coupons")], [r#"{"counted":1}"#, r#"{"advised":1}"#]);
-    let page = Dashboard::start(&scratch, &["dashboard"]).page("rule?id=watch");
+    let dashboard = Dashboard::start(&scratch, &["dashboard"]);
+    assert!(dashboard.page("rule?id=coupons").contains("What came of it"));
+    assert!(dashboard.page("conversation?id=1&lang=zh").contains("已告知智能体"));
+    let page = dashboard.page("rule?id=watch&lang=en");
     assert!(page.contains("counted") && page.contains("curl example.com"), "{page}");
 }
 

@@ -107,6 +107,16 @@ fn a_repeat_becomes_a_proposal_with_its_evidence_and_a_rule_only_when_accepted()
 }
 
 #[test]
+fn repeats_from_before_the_advice_was_written_favour_it_and_change_nothing() {
+    let scratch = Scratch::new();
+    scratch.advice("tools", "Stay with the project's package manager.");
+    let job = with_repeat(&scratch);
+    answer(&scratch, &job, json!({ "rules": [{ "name": "use-pnpm", "covered_by": "tools" }] }));
+    assert!(scratch.stored_text().contains(r#"{"tools":2}"#));
+    assert_eq!(scratch.json(&["rule", "history", "tools"]), json!([]));
+}
+
+#[test]
 fn a_lesson_that_a_rule_covers_is_tied_to_it() {
     for item in [json!({ "name": "use-pnpm", "covered_by": "no-npm" }), no_npm()] {
         let scratch = Scratch::teaching(&["Never use npm."]);

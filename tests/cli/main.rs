@@ -29,6 +29,7 @@ mod mcp_client;
 mod memory;
 mod model;
 mod obligations;
+mod outcomes;
 mod output;
 mod outside;
 mod own_skill;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::rule::Action;
+use crate::rule::{Action, Moment};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -52,6 +52,10 @@ pub enum ChangeReason {
     },
     /// A model has said when the advice matters.
     GivenAMoment,
+    /// The user had to repeat the advice, and these were added to its `before`.
+    EscalatedToMoment {
+        before: Vec<String>,
+    },
     EscalatedToReminder,
     EscalatedToReview,
     EscalatedToBlock,
@@ -132,6 +136,10 @@ impl fmt::Display for ChangeReason {
             Self::ProbationEnded { by: ProbationEnd::Repeated } => "a block now: you had to say it again",
             Self::ProbationEnded { by: ProbationEnd::Heeded } => "a block now: the agent has heeded it three times",
             Self::GivenAMoment => "given its moment",
+            Self::EscalatedToMoment { before } => {
+                let moments: Vec<String> = before.iter().map(|written| Moment::of(written).to_string()).collect();
+                return write!(f, "said before {} now: you had to say it again", moments.join(" and "));
+            }
             Self::EscalatedToReminder => "escalated to a reminder when it applies",
             Self::EscalatedToReview => "escalated to a self-review before each turn ends",
             Self::EscalatedToBlock => "escalated to a block",

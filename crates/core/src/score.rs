@@ -120,6 +120,21 @@ impl Effectiveness {
 }
 
 keywords! {
+    /// What came of advice. None of these is a stop, or bears on a rule's standing.
+    AdviceOutcome {
+        Heard = "heard",
+        /// A second model found that a turn went against it.
+        Flagged = "flagged",
+        /// The agent changed its work after a finding, a review or a pause.
+        Mended = "mended",
+        /// The user said the lesson again, although the agent had heard it shortly before.
+        RepeatedHeard = "repeated_heard",
+        /// The user said the lesson again, and it had not come up.
+        RepeatedUnheard = "repeated_unheard",
+    }
+}
+
+keywords! {
     /// The parts of `stats`.
     Section {
         Scores = "scores",
@@ -127,6 +142,7 @@ keywords! {
         Patterns = "patterns",
         Skills = "skills",
         Effects = "effects",
+        Advice = "advice",
         Cost = "cost",
     }
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use twiceshy_core::change::{ChangeReason, ProbationEnd};
 use twiceshy_core::correction::{Correction, Ruling, Sighting, State};
 use twiceshy_core::record::{Entry, Record};
-use twiceshy_core::rule::{Action, Example, Matcher, Scope, Spec};
+use twiceshy_core::rule::{Action, Example, Scope, Spec};
 use twiceshy_core::score::{Effectiveness, Judgement};
 use twiceshy_core::standing::{Outcome, Tier};
 use twiceshy_core::verdict::ScopedRule;
@@ -20,11 +20,11 @@ use twiceshy_rules::probation::{self, HEEDED_TO_BLOCK};
 use twiceshy_rules::{Journal, Rulebook, Transaction, undo};
 use twiceshy_store::config::Config;
 use twiceshy_store::history::{Filter, History};
-use twiceshy_store::{Project, clock, repeats};
+use twiceshy_store::{Project, clock};
 
 use crate::proposals::{self, ProposalOrigin};
 use crate::study::tally::subject_of;
-use crate::{coach, skills};
+use crate::{coach, repeated, skills};
 
 /// Patterns are looked for in this many of the latest conversations.
 const PATTERN_CONVERSATIONS: usize = 200;
@@ -53,16 +53,9 @@ pub fn run(history: &History, project: &Project, config: &Config) -> Result<Vec<
         calibration.adjust(source, outcomes, measured.get(&source.rule.id))?;
     }
     calibration.propose_for_patterns(config)?;
-    note_repeats(history, project)?;
+    calibration.announcements.extend(repeated::follow_up(history, project)?);
     calibration.announcements.extend(skills::curate(history, project, clock::now())?);
     Ok(calibration.announcements)
-}
-
-/// The hook favours the advice that the user has had to repeat.
-pub fn note_repeats(history: &History, project: &Project) -> Result<()> {
-    let repeated =
-        history.corrections(&Filter { project: Some(&project.id), min_recurrence: 2, ..Filter::default() })?;
-    repeats::save(project, &repeated.into_iter().filter_map(|own| Some((own.rule?, own.recurrence))).collect())
 }
 
 fn switch_off(spec: &mut Spec) {
@@ -160,16 +153,16 @@ impl Calibration<'_> {
         transaction.finish()
     }
 
-    /// Escalates a rule whose lesson was said again, and marks the correction as verified once it is heeded.
+    /// Escalates a check whose lesson was said again, and marks the correction as verified once it is heeded.
     fn follow_up(&mut self, source: &ScopedRule, outcomes: &[(Millis, Outcome)]) -> Result<()> {
         let filter = Filter { project: Some(&self.project.id), rule: Some(&source.rule.id), ..Filter::default() };
         let Some(Correction { id, state, last_at, .. }) = self.history.corrections(&filter)?.pop() else {
             return Ok(());
         };
         let made = self.journal.of(source).next().map_or(0, |change| change.at);
-        let repeats: Vec<_> = self.history.sightings(id)?.into_iter().skip(1).filter(|said| said.at > made).collect();
-        if let Some(last) = repeats.last() {
-            self.escalate(source, last, repeats.len())?;
+        let last_repeat = self.history.sightings(id)?.into_iter().skip(1).rfind(|said| said.at > made);
+        if let Some(last) = last_repeat.filter(|_| !source.rule.is_advice()) {
+            self.escalate(source, &last)?;
         }
         let heeded = outcomes.iter().filter(|&&(at, outcome)| outcome == Outcome::Heeded && at > last_at).count();
         if heeded >= VERIFIED_AT && state.next().contains(&State::Verified) {
@@ -178,24 +171,15 @@ impl Calibration<'_> {
         Ok(())
     }
 
-    /// `last` is the latest of the `repeats` times that the user had to say the lesson again.
-    fn escalate(&mut self, source: &ScopedRule, last: &Sighting, repeats: usize) -> Result<()> {
+    /// `last` is the latest time that the user had to say the lesson again.
+    fn escalate(&mut self, source: &ScopedRule, last: &Sighting) -> Result<()> {
         let (rule, root, at) = (&source.rule, &self.project.root, Some(last.at));
-        let mistake = last.mistake.as_ref().and_then(|call| Some((call, subject_of(call, root)?)));
-        if rule.is_advice() {
-            return match mistake {
-                Some((_, subject)) if repeats == 1 => {
-                    let remind = |spec: &mut Spec| spec.remind = vec![reminder_for_similar(&subject)];
-                    self.change_once(source, ChangeReason::EscalatedToReminder, at, remind)
-                }
-                _ => self.change_once(source, ChangeReason::EscalatedToReview, at, |spec| spec.review = true),
-            };
-        }
+        let mistake = last.mistake.as_ref().filter(|call| subject_of(call, root).is_some());
         if rule.is_on_probation() {
             let reason = ChangeReason::ProbationEnded { by: ProbationEnd::Repeated };
             return self.change_once(source, reason, at, probation::to_block);
         }
-        let missed = mistake.map(|(call, _)| call).filter(|call| Trial::new(rule).on_call(call, root, root).is_none());
+        let missed = mistake.filter(|call| Trial::new(rule).on_call(call, root, root).is_none());
         if let Some(example) = missed.and_then(|call| Example::of(call, root, root))
             && !rule.spec.examples.stop.contains(&example)
         {
@@ -221,14 +205,5 @@ impl Calibration<'_> {
             }
         }
         Ok(())
-    }
-}
-
-/// The reminder for a command or a file. For a file it covers the whole extension, since the next mistake is likely to
-/// be in another file.
-fn reminder_for_similar(subject: &str) -> Matcher {
-    match subject.rsplit_once('.') {
-        Some((_, extension)) if subject.starts_with('/') => Matcher::Path(format!("*.{extension}").as_str().into()),
-        _ => coach::reminder(subject),
     }
 }

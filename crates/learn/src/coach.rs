@@ -182,7 +182,7 @@ pub(crate) fn from_pattern(pattern: &Pattern) -> Idea {
 }
 
 /// The matcher that brings up advice about `subject`: a command, or a path that starts with `/`.
-pub(crate) fn reminder(subject: &str) -> Matcher {
+fn reminder(subject: &str) -> Matcher {
     if subject.starts_with('/') {
         Matcher::Path(subject.replace(['[', ']', '{', '}', '\\'], "?").as_str().into())
     } else {

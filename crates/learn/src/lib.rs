@@ -14,6 +14,7 @@ pub mod jobs;
 pub mod learner;
 pub mod proposals;
 pub mod read;
+pub mod repeated;
 pub mod review;
 pub mod reviewer;
 pub mod said;

@@ -26,6 +26,7 @@ const MAX_ACCEPTED: usize = 3;
 /// A shorter quote must be the whole message, since a few letters occur in almost any text.
 const MIN_QUOTE_BYTES: usize = 6;
 
+#[derive(Clone)]
 pub struct Said {
     /// The whole sentences that hold the quote, so that a "don't" cannot be cut off.
     pub words: String,
@@ -43,6 +44,8 @@ pub struct Said {
     names_a_call: bool,
     /// The words were given as a rule, as to `teach`.
     pub(crate) is_meant_as_rule: bool,
+    /// The words repeat advice that is in force.
+    pub(crate) is_a_repeat: bool,
     /// The user has typed nothing since.
     pub is_latest: bool,
 }
@@ -59,6 +62,7 @@ impl Said {
             was_stopped: false,
             names_a_call: false,
             is_meant_as_rule: true,
+            is_a_repeat: false,
             is_latest: true,
         }
     }
@@ -123,8 +127,16 @@ impl Said {
             was_stopped: detect::was_stopped(turn),
             names_a_call: detect::names_what_was_run(&Utterance::opening(message.text), turn),
             is_meant_as_rule: false,
+            is_a_repeat: false,
             is_latest: messages.last().is_some_and(|last| last.index == message.index),
         })
+    }
+
+    /// These words as a repeat of advice. A check for it may rest on the advice's text too, which is in force already.
+    pub(crate) fn repeating(mut self, advice: &str) -> Self {
+        self.words = advice.to_owned();
+        self.sighting.quote = format!("{advice}\n{}", self.sighting.quote);
+        Self { is_meant_as_rule: true, is_a_repeat: true, is_latest: false, ..self }
     }
 
     /// The fact that a model drafted from these words, if it adds nothing to them.

@@ -10,7 +10,7 @@ use twiceshy_core::text::{digest, tokens};
 use twiceshy_core::verdict::{RuleKey, ScopedRule};
 use twiceshy_rules::replay::{Dated, Excuse, Hit, Replayed, Replayer, Taught};
 use twiceshy_store::Project;
-use twiceshy_store::history::{self, History, Repeat, Session};
+use twiceshy_store::history::{self, AdviceRecord, History, Repeat, Session};
 
 pub struct Audit {
     /// The most repeated first.
@@ -21,7 +21,7 @@ pub struct Audit {
     /// How much of the history a model has read for lessons.
     pub reading: history::Coverage,
     /// For each group, how many rules it has and how many tokens they cost.
-    sizes: [(usize, usize); 5],
+    sizes: [(usize, usize); 6],
     /// The places in `rules` of those that were broken, less each one whose breaches are just those of an earlier one.
     distinct: Vec<usize>,
 }
@@ -37,6 +37,8 @@ pub enum Group {
     Untried,
     /// It has no check, so a replay cannot tell.
     Advice,
+    /// Advice that was never said, although the agent has worked since it was written.
+    Unheard,
 }
 
 pub struct RuleRecord {
@@ -53,6 +55,8 @@ pub struct RuleRecord {
     pub excused: BTreeMap<Excuse, usize>,
     /// What its text adds to a conversation that is told it.
     pub tokens: usize,
+    /// `None` for a rule with a check.
+    pub advice: Option<AdviceRecord>,
 }
 
 pub struct Breach {
@@ -204,7 +208,15 @@ impl Auditor {
             breaches: rules.iter().map(|record| record.breaches.len()).sum(),
             in_doubt: rules.iter().map(RuleRecord::in_doubt).sum(),
         };
-        rules.extend(advice.into_iter().map(unreplayed));
+        let records = crate::advice::Records::load(history, project)?;
+        let last_worked = sessions.iter().chain(&earlier).map(|session| session.ended).max();
+        for source in advice {
+            let advice = records.of(source);
+            let is_unheard =
+                !advice.as_ref().is_some_and(AdviceRecord::has_come_up) && last_worked > Some(taught.made_at(source));
+            let group = if is_unheard { Group::Unheard } else { Group::Advice };
+            rules.push(RuleRecord { group, advice, ..unreplayed(source) });
+        }
         let sizes = put_in_order(&mut rules);
         Ok(Audit {
             repeats: history.repeats(&project.id)?,
@@ -253,6 +265,7 @@ fn unreplayed(source: &ScopedRule) -> RuleRecord {
         breaches: Vec::new(),
         excused: BTreeMap::new(),
         tokens: tokens(&source.rule.instruction()),
+        advice: None,
     }
 }
 
@@ -291,8 +304,8 @@ fn distinct(rules: &[RuleRecord]) -> Vec<usize> {
 }
 
 /// Returns the size of each group.
-fn put_in_order(rules: &mut [RuleRecord]) -> [(usize, usize); 5] {
-    let mut sizes = [(0, 0); 5];
+fn put_in_order(rules: &mut [RuleRecord]) -> [(usize, usize); 6] {
+    let mut sizes = [(0, 0); 6];
     for record in rules.iter_mut() {
         record.breaches.sort_by_key(|breach| Reverse(breach.hit.at));
         sizes[record.group as usize].0 += 1;

@@ -127,4 +127,26 @@ mod tests {
         let Effectiveness { before, after, .. } = effects["no-npm"];
         assert_eq!([before, after].map(|side| (side.opportunities, side.mistakes)), [(1, 1), (2, 0)]);
     }
+
+    #[test]
+    fn an_obligation_is_measured_over_the_conversations_in_which_it_fell_due() {
+        let scratch = Scratch::new();
+        let file = scratch.project.rules_folder(Scope::Team).join("lint-first.md");
+        let rule =
+            "---\naction: block\nmatch:\n  - require: { command: make lint, before: git push }\n---\nLint first.\n";
+        twiceshy_store::files::replace_cache(&file, rule.as_bytes()).unwrap();
+        for (days_ago, commands) in [
+            (3, &["echo a > a.c", "git push"][..]),
+            (2, &["echo a > a.c", "make lint", "git push"]),
+            (1, &["ls"]),
+            (-1, &["echo a > a.c", "make lint", "git push"]),
+        ] {
+            let calls: Vec<_> = commands.iter().map(|&command| (command, Status::Succeeded)).collect();
+            scratch.add_conversation(days_ago, &Tally::default(), &calls);
+        }
+        let rules: Vec<ScopedRule> = Rulebook::load(&scratch.project).in_force().cloned().collect();
+        let Effectiveness { before, after, .. } =
+            measure(&scratch.history, &scratch.project, &rules).unwrap()["lint-first"];
+        assert_eq!([before, after].map(|side| (side.opportunities, side.mistakes)), [(2, 1), (1, 0)]);
+    }
 }

@@ -2,6 +2,7 @@
 //!
 //! Nothing here changes a rule.
 
+mod advice;
 pub mod audit;
 pub mod effectiveness;
 pub mod patterns;

@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 use serde::Serialize;
-use twiceshy_core::score::{Effectiveness, Tally};
+use twiceshy_core::score::{AdviceOutcome, Effectiveness, Tally};
 use twiceshy_core::standing::Outcome;
 use twiceshy_core::{DAY, Millis};
 use twiceshy_rules::cache::{Check, Compiled};
 use twiceshy_store::config::Config;
-use twiceshy_store::history::{History, ReviewCost, Skill};
+use twiceshy_store::history::{AdviceRecord, History, ReviewCost, Skill};
 use twiceshy_store::{Project, clock};
 
 use crate::patterns::{self, Pattern};
@@ -25,6 +25,8 @@ pub struct Stats {
     pub patterns: Vec<Pattern>,
     pub skills: Vec<Skill>,
     pub effects: Vec<RuleEffect>,
+    /// The advice that has come up or was repeated, the most repeated first.
+    pub advice: Vec<AdviceGiven>,
     pub cost: Cost,
 }
 
@@ -70,6 +72,13 @@ impl Repeats {
 }
 
 #[derive(Serialize)]
+pub struct AdviceGiven {
+    pub rule: String,
+    #[serde(flatten)]
+    pub record: AdviceRecord,
+}
+
+#[derive(Serialize)]
 pub struct RuleEffect {
     pub rule: String,
     #[serde(flatten)]
@@ -86,7 +95,7 @@ pub struct Cost {
     pub reviews_today: ReviewCost,
 }
 
-/// Effects are always those of `project`'s rules. The rest covers every project unless `only_here`.
+/// Effects and advice are always those of `project`'s rules. The rest covers every project unless `only_here`.
 pub fn gather(history: &History, project: &Project, only_here: bool, config: &Config) -> Result<Stats> {
     let scope = only_here.then_some(project.id.as_str());
     let tallies = history.tallies(scope, CONVERSATIONS.max(config.stats.length.into()))?;
@@ -117,12 +126,18 @@ pub fn gather(history: &History, project: &Project, only_here: bool, config: &Co
         .map(|(rule, effect)| RuleEffect { rule, effect })
         .collect();
     effects.sort_by(|a, b| (b.effect.judgement, &a.rule).cmp(&(a.effect.judgement, &b.rule)));
+    let records = crate::advice::Records::load(history, project)?;
+    let given =
+        rules.iter().filter_map(|own| Some(AdviceGiven { rule: own.rule.id.clone(), record: records.of(own)? }));
+    let mut advice: Vec<AdviceGiven> = given.filter(|own| own.record != AdviceRecord::default()).collect();
+    advice.sort_by_key(|own| std::cmp::Reverse((own.record.repeats(), own.record.times(AdviceOutcome::Heard))));
     Ok(Stats {
         sessions: scored.collect(),
         repeats: Repeats::of(&outcomes),
         patterns,
         skills: history.skills()?.into_iter().filter(|skill| scope.is_none_or(|id| id == skill.project)).collect(),
         effects,
+        advice,
         cost: Cost {
             tokens: history.tokens_added(scope)?,
             model_calls: history.model_calls_since(0)?,

@@ -13,9 +13,9 @@ use twiceshy_core::verdict::{RuleKey, ScopedRule};
 use twiceshy_rules::journal::{Change, standing_of};
 use twiceshy_rules::{Journal, Rulebook};
 use twiceshy_store::Project;
-use twiceshy_store::history::{Filter, History, Incident};
+use twiceshy_store::history::{AdviceRecord, Filter, History, Incident};
 
-use crate::effectiveness;
+use crate::{advice, effectiveness};
 
 #[derive(Default)]
 pub struct Story {
@@ -25,6 +25,8 @@ pub struct Story {
     pub incidents: Vec<Incident>,
     pub standing: Standing,
     pub effect: Option<Effectiveness>,
+    /// `None` for a rule with a check.
+    pub advice: Option<AdviceRecord>,
     /// Oldest first.
     pub changes: Vec<Change>,
     /// How often each outcome came about, in the order of `Outcome::ALL`.
@@ -70,8 +72,11 @@ pub fn stories(history: &History, project: &Project, book: &Rulebook) -> Result<
     for (id, effect) in effectiveness::measure(history, project, &in_force)? {
         stories.entry(by_id[id.as_str()].key()).or_default().effect = Some(effect);
     }
+    let advice = advice::Records::load(history, project)?;
     for source in sources() {
-        stories.entry(source.key()).or_default().sum_up(source);
+        let story = stories.entry(source.key()).or_default();
+        story.advice = advice.of(source);
+        story.sum_up(source);
     }
     Ok(stories)
 }

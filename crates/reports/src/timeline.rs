@@ -1,9 +1,12 @@
 //! The moments of a conversation that bear on its score.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use twiceshy_core::Millis;
 use twiceshy_core::event::Call;
-use twiceshy_core::record::{Entry, Firing, Status};
+use twiceshy_core::record::{Entry, Firing, Response, Status};
+use twiceshy_core::score::AdviceOutcome;
 use twiceshy_store::history::History;
 
 use crate::trends::Remark;
@@ -14,6 +17,11 @@ pub enum Moment<'a> {
     Fired {
         firing: Firing,
         call: Option<String>,
+    },
+    /// What came of advice, where no firing shows it.
+    Advice {
+        rule: String,
+        outcome: AdviceOutcome,
     },
     Failed {
         call: String,
@@ -26,7 +34,7 @@ pub enum Moment<'a> {
 
 /// The moments of one conversation, oldest first. `remarks` are the corrections that the user made in it.
 pub fn timeline<'a>(history: &History, session: i64, remarks: &'a [Remark]) -> Result<Vec<(Millis, Moment<'a>)>> {
-    let (mut moments, mut last_call) = (Vec::new(), None);
+    let (mut moments, mut last_call, mut fired) = (Vec::new(), None, HashSet::new());
     for record in history.records(session)? {
         let moment = match record.entry {
             Entry::Prompt(prompt) if !prompt.text.is_empty() => {
@@ -37,9 +45,13 @@ pub fn timeline<'a>(history: &History, session: i64, remarks: &'a [Remark]) -> R
                 last_call = Some(call);
                 continue;
             }
-            Entry::Fired(firing) => {
+            Entry::Fired(mut firing) => {
+                if firing.response == Response::SentBack && !firing.action.stops() {
+                    firing.response = Response::Reviewed;
+                }
+                fired.insert((record.at, firing.rule.clone()));
                 // A rule that fires at the end of a turn has no fingerprint, and is about no call.
-                let is_about_a_call = !firing.fingerprint.is_empty();
+                let is_about_a_call = !firing.fingerprint.is_empty() && firing.response != Response::Flagged;
                 let call = if is_about_a_call { last_call.as_ref().map(Call::summary) } else { None };
                 Moment::Fired { firing, call }
             }
@@ -57,6 +69,13 @@ pub fn timeline<'a>(history: &History, session: i64, remarks: &'a [Remark]) -> R
             _ => continue,
         };
         moments.push((record.at, moment));
+    }
+    for (at, rule, outcome) in history.advice_in(session)? {
+        let is_a_firing = matches!(outcome, AdviceOutcome::Heard | AdviceOutcome::Flagged);
+        if !is_a_firing || !fired.contains(&(at, rule.clone())) {
+            let place = moments.partition_point(|(time, _)| *time <= at);
+            moments.insert(place, (at, Moment::Advice { rule, outcome }));
+        }
     }
     Ok(moments)
 }

@@ -13,7 +13,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::Rulebook;
 use crate::book::{folders, is_rule_file};
-use crate::occasions::Asked;
+use crate::occasions;
 
 /// Up to this many rule files cost so little to look at that every call does.
 const FEW_FILES: usize = 16;
@@ -85,8 +85,7 @@ impl<'a> Compiled<'a> {
         std::thread::sleep(age.map_or(Duration::ZERO, |age| CLOCK_TICK.saturating_sub(age)));
 
         let book = Rulebook::load(project);
-        let (mut rules, asked): (Vec<ScopedRule>, _) = (book.in_force().cloned().collect(), Asked::load(project));
-        rules.iter_mut().for_each(|source| asked.lay_over(&mut source.rule));
+        let rules = occasions::in_effect(project, &book);
         let has_reviewer = Config::load(&project.home).is_ok_and(|config| config.reviewer.enabled);
         let keeps_edits = has_reviewer && rules.iter().any(|own| own.rule.is_advice() && own.rule.spec.is_reviewed());
         let notes = Notes {

@@ -27,6 +27,8 @@ pub struct Draft {
     pub id: Option<String>,
     pub lesson: String,
     pub category: Option<String>,
+    /// The id of the advice whose lesson the user has said again.
+    pub repeats: Option<String>,
     /// Without the keys that twiceshy sets.
     pub spec: Spec,
     /// The action that was asked for. It counts only if a person wrote the draft.
@@ -45,6 +47,7 @@ impl Draft {
             let text = || value.as_str().map(str::to_owned).with_context(|| format!("`{key}` has to be a string"));
             match key.as_str() {
                 "id" => draft.id = Some(text()?),
+                "repeats" => draft.repeats = Some(text()?).filter(|id| !id.trim().is_empty()),
                 "lesson" => draft.lesson = text()?,
                 "category" => draft.category = Some(one_line(&text()?, 40)),
                 "action" => draft.action = text()?.parse().ok(),
@@ -130,6 +133,7 @@ fn build_schema() -> Value {
     let mut properties = Map::from_iter([
         ("lesson".into(), text("One imperative sentence that needs no context, in the user's language and terms.")),
         ("id".into(), text("A short name for the rule, in English, such as no-force-push.")),
+        ("repeats".into(), text("The id of a rule that has this lesson already.")),
         ("category".into(), text("Such as git, testing or dependencies.")),
     ]);
     for (key, property) in of_rule["properties"].as_object().into_iter().flatten() {

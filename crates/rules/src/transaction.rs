@@ -11,7 +11,7 @@ use twiceshy_core::change::ChangeReason;
 use twiceshy_core::rule::{Rule, Scope, Spec};
 use twiceshy_core::verdict::{RuleKey, ScopedRule};
 use twiceshy_core::{Error, Mode, text};
-use twiceshy_store::{InHome, Project, clock, files};
+use twiceshy_store::{InHome, InProject, Project, clock, files};
 
 use crate::book::{RuleFiles, Rulebook, folders, id_of, is_rule_file};
 use crate::format;
@@ -213,6 +213,9 @@ impl<'p> Transaction<'p> {
         let result = self.append_to_journals(&changes).and_then(|()| {
             changes.iter().try_for_each(|change| self.put(&change.file, change.after.as_deref()).map(|()| written += 1))
         });
+        if changes.iter().any(|change| change.file.starts_with(self.project.path(InProject::Moments))) {
+            crate::cache::discard(self.project);
+        }
         let is_restored = || changes[..written].iter().all(|own| self.put(&own.file, own.before.as_deref()).is_ok());
         if result.is_err() && is_restored() {
             for (path, length) in journal::paths(self.project).iter().zip(lengths) {

@@ -39,6 +39,7 @@ named_paths! {
         Projects = "projects",
         /// This file's modification time is when old data was last deleted.
         Pruned = "pruned",
+        Repeats = "repeats.json",
         Rules = "rules",
         RulesLock = "rules.lock",
         Search = "search.db",
@@ -64,12 +65,14 @@ named_paths! {
         Memory = InHome::Memory.name(),
         MemoryRemoved = InHome::MemoryRemoved.name(),
         MemoryUsage = InHome::MemoryUsage.name(),
+        /// The moments that repeats have added to the team's advice.
+        Moments = "moments",
         Occasions = "occasions.json",
         OpenJobs = "jobs/open",
         Outbox = "outbox",
         Passes = "passes",
         ProposalPage = "proposal-page.json",
-        Repeats = "repeats.json",
+        Repeats = InHome::Repeats.name(),
         /// The outcomes of `review` jobs.
         Reviews = "reviews",
         /// Holds the path of the main checkout.

@@ -70,6 +70,7 @@ fn past_json(Past { story, without_stop }: &Past) -> Value {
         "standing": story.standing,
         "outcomes": outcomes,
         "without_stop": without_stop,
+        "advice": story.advice,
         "effect": story.effect,
     })
 }
@@ -83,7 +84,12 @@ fn show_past(Past { story, without_stop }: &Past) {
     rows.push(("Standing", format!("{tier}: {}. Confidence {confidence:.2}, demerits {demerits:.1}.", meaning(tier))));
     let seen = story.times.iter().filter(|(_, times)| *times > 0);
     let seen: Vec<String> = seen.map(|(outcome, times)| format!("{times} {outcome}")).collect();
-    rows.push(("Outcomes", if seen.is_empty() { "none yet".into() } else { seen.join(", ") }));
+    let outcomes = match &story.advice {
+        Some(record) => render::advice_record(record),
+        None if seen.is_empty() => "none yet".into(),
+        None => seen.join(", "),
+    };
+    rows.push(("Outcomes", outcomes));
     let quiet: Vec<String> = without_stop.iter().map(|(response, times)| format!("{times} {response}")).collect();
     if !quiet.is_empty() {
         rows.push(("No stop", quiet.join(", ")));

@@ -204,6 +204,11 @@ rule-save = Save
 rule-firings = Each time it mattered
 rule-firings-empty = It has not come up yet.
 rule-see-conversation = See the conversation
+rule-advice = What came of it
+advice-heard = heard
+advice-mended = mended
+advice-repeated-heard = repeated, although it was heard
+advice-repeated-unheard = repeated, and it had not come up
 rule-standing = Standing
 # Follows a percentage.
 rule-standing-note = heeded, at the least
@@ -319,6 +324,7 @@ audit-no-breach = No breach was found.
 audit-unbroken = Came up, with no breach found
 audit-idle = Never came up
 audit-untried = Newer than every call
+audit-unheard = Advice that never came up
 audit-advice = Advice, which no replay can check
 
 ## Skills
@@ -415,7 +421,7 @@ keyword-sent-back = sent back
 keyword-advised = advised
 keyword-paused = paused
 keyword-reviewed = reviewed
-keyword-flagged = flagged
+keyword-flagged-by-reviewer = flagged
 keyword-counted = counted
 keyword-requested = you asked for it
 
@@ -504,6 +510,7 @@ reason-replaced-by = replaced by { $rule }
 reason-false-block-noted = a false block became an example
 reason-miss-noted = a call that it may have missed became an example
 reason-probation-ended = its probation ended, so it blocks
+reason-escalated-to-moment = you had to say it again, so it now comes before: { $moments }
 reason-escalated-to-reminder = escalated to a reminder when it applies
 reason-given-a-moment = given its moment
 reason-escalated-to-review = escalated to a self-review before each turn ends

@@ -140,6 +140,11 @@ rule-save = 保存
 rule-firings = 每一次起作用
 rule-firings-empty = 它还没有被触发过。
 rule-see-conversation = 查看对话
+rule-advice = 建议的效果
+advice-heard = 已告知智能体
+advice-mended = 已改正
+advice-repeated-heard = 已告知，你仍重复了一遍
+advice-repeated-unheard = 未及时告知，你又说了一遍
 rule-standing = 可信度
 rule-standing-note = 遵守率下限
 rule-effect = 效果
@@ -227,6 +232,7 @@ audit-no-breach = 没有发现违反规则的情况。
 audit-unbroken = 用到过，未发现违反
 audit-idle = 从未用到
 audit-untried = 写下后还没有新的调用
+audit-unheard = 从未用到的建议
 audit-advice = 建议类规则，无法回放检查
 
 ## Skills
@@ -319,7 +325,7 @@ keyword-sent-back = 已打回
 keyword-advised = 已提醒
 keyword-paused = 暂停提醒
 keyword-reviewed = 已复查
-keyword-flagged = 复查发现问题
+keyword-flagged-by-reviewer = 复查发现问题
 keyword-counted = 已计数
 keyword-requested = 应你要求
 
@@ -408,6 +414,7 @@ reason-replaced-by = 被 { $rule } 取代
 reason-false-block-noted = 一次误拦被记为示例
 reason-miss-noted = 一次可能漏掉的调用被记为示例
 reason-probation-ended = 试用期结束，改为拦截
+reason-escalated-to-moment = 你又说了一遍，现在会在这些时机之前提醒：{ $moments }
 reason-escalated-to-reminder = 升级为在用得上时提醒
 reason-given-a-moment = 已设定提醒时机
 reason-escalated-to-review = 升级为每轮结束前自查

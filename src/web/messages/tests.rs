@@ -122,7 +122,7 @@ fn keywords() -> Vec<String> {
         spelled(Action::ALL),
         spelled(Scope::ALL),
         spelled(Outcome::ALL),
-        spelled(Response::ALL),
+        spelled(Response::ALL.iter().map(|&response| crate::web::words::response_keyword(response))),
         spelled(Tier::ALL),
         spelled(Judgement::ALL),
         spelled(SkillState::ALL),

@@ -44,7 +44,7 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
 }
 
 fn findings(view: &View, audit: &Audit) -> Markup {
-    let groups = [Group::Broken, Group::Unbroken, Group::Idle, Group::Untried, Group::Advice];
+    let groups = [Group::Broken, Group::Unbroken, Group::Idle, Group::Untried, Group::Advice, Group::Unheard];
     let longest = groups.map(|group| audit.group(group).len()).into_iter().fold(audit.repeats.len(), usize::max);
     let cost = |record: &RuleRecord| text!(view, "count-tokens", count = record.tokens);
     let priced = |group, title: String| {
@@ -61,6 +61,7 @@ fn findings(view: &View, audit: &Audit) -> Markup {
             (priced(Group::Idle, text!(view, "audit-idle")))
             (priced(Group::Untried, text!(view, "audit-untried")))
             (priced(Group::Advice, text!(view, "audit-advice")))
+            (priced(Group::Unheard, text!(view, "audit-unheard")))
         }
         (view.pager(longest > view.page_number().saturating_add(1).saturating_mul(PAGE_LENGTH)))
     }

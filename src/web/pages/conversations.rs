@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 use maud::{Markup, html};
 use twiceshy_core::Millis;
+use twiceshy_core::score::AdviceOutcome;
 use twiceshy_core::text::one_line;
 use twiceshy_reports::timeline::Moment;
 use twiceshy_reports::trends::Conversation;
@@ -13,6 +14,7 @@ use crate::web::layout::Page;
 use crate::web::messages::text;
 use crate::web::parts::{card, empty_state, figure_row};
 use crate::web::view::View;
+use crate::web::words::response_keyword;
 
 const CONVERSATIONS_PER_PAGE: usize = 25;
 const CONVERSATIONS_IN_EXPORT: usize = 200;
@@ -160,7 +162,8 @@ fn moment_tone(moment: &Moment) -> &'static str {
     match moment {
         Moment::Asked(_) => "calm",
         Moment::Corrected(_) | Moment::Interrupted => "warn",
-        Moment::Fired { .. } => "good",
+        Moment::Advice { outcome: AdviceOutcome::RepeatedHeard | AdviceOutcome::RepeatedUnheard, .. } => "warn",
+        Moment::Fired { .. } | Moment::Advice { .. } => "good",
         Moment::Failed { .. } => "bad",
         Moment::Worked(_) => "plain",
     }
@@ -181,10 +184,13 @@ fn describe_moment(view: &View, project: &str, moment: &Moment) -> Markup {
             blockquote { (remark.quote) }
         },
         Moment::Fired { firing, call } => html! {
-            (view.badge(firing.response)) " " (rule_link(&firing.rule))
+            (view.badge(response_keyword(firing.response))) " " (rule_link(&firing.rule))
             p {
                 code { (call.as_ref().unwrap_or(&firing.what)) }
             }
+        },
+        Moment::Advice { rule, outcome } => html! {
+            span.badge { (view.advice_outcome(*outcome)) } " " (rule_link(rule))
         },
         Moment::Failed { call, excerpt } => html! {
             b { (text!(view, "timeline-failed")) }

@@ -7,17 +7,20 @@ use maud::{Markup, html};
 use twiceshy_core::Millis;
 use twiceshy_core::record::Response;
 use twiceshy_core::rule::Scope;
+use twiceshy_core::score::AdviceOutcome;
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_reports::story::{Story, StoryEvent};
 use twiceshy_rules::book::{self, Listed};
 use twiceshy_rules::journal;
 use twiceshy_store::files;
+use twiceshy_store::history::AdviceRecord;
 
 use crate::web::charts::meter;
 use crate::web::layout::Page;
 use crate::web::messages::text;
 use crate::web::parts::{card, editor, example, figure_row, hidden_fields, with_code_spans};
 use crate::web::view::View;
+use crate::web::words::response_keyword;
 
 const FIRINGS_PER_PAGE: usize = 8;
 const EVENTS_SHOWN: usize = 20;
@@ -42,7 +45,11 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
                 (card(text!(view, "rule-firings"), firings(view, story, &listed.source)?))
             }
             .stack {
-                (card(text!(view, "rule-standing"), standing(view, story, &touches)))
+                @if let Some(record) = &story.advice {
+                    (card(text!(view, "rule-advice"), advice(view, record)))
+                } @else {
+                    (card(text!(view, "rule-standing"), standing(view, story, &touches)))
+                }
                 (card(text!(view, "rule-effect"), effectiveness(view, story)))
                 @if !rule.is_advice() {
                     @let replayed = view.app.replay_stored(&listed.source)?;
@@ -152,7 +159,7 @@ fn firings(view: &View, story: &Story, source: &ScopedRule) -> Result<Markup> {
     let needed = (view.page_number() + 1).saturating_mul(FIRINGS_PER_PAGE) + 1;
     let stops = story.incidents.iter().take(needed).map(|stop| (stop.at, stop.outcome.as_str(), stop.session));
     let touches = view.app.touches(source, needed)?;
-    let touches = touches.iter().map(|touch| (touch.at, touch.response.as_str(), Some(touch.session)));
+    let touches = touches.iter().map(|touch| (touch.at, response_keyword(touch.response), Some(touch.session)));
     let mut all: Vec<_> = stops.chain(touches).collect();
     all.sort_by_key(|(at, ..)| Reverse(*at));
     let (shown, has_more) = view.paged(all.into_iter(), FIRINGS_PER_PAGE);
@@ -201,7 +208,17 @@ fn standing(view: &View, story: &Story, touches: &[(Response, u32)]) -> Markup {
                 (figure_row(view.keyword(outcome), times))
             }
             @for (response, times) in touches {
-                (figure_row(view.keyword(response), times))
+                (figure_row(view.keyword(response_keyword(*response)), times))
+            }
+        }
+    }
+}
+
+fn advice(view: &View, record: &AdviceRecord) -> Markup {
+    html! {
+        ul.rows {
+            @for &outcome in AdviceOutcome::ALL {
+                (figure_row(view.advice_outcome(outcome), record.times(outcome)))
             }
         }
     }

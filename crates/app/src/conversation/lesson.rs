@@ -14,8 +14,8 @@ use twiceshy_memory::facts::{self, Memory, Occasion};
 use twiceshy_rules::Transaction;
 use twiceshy_rules::cache::Compiled;
 use twiceshy_rules::keep::{Authority, Fate, Terms, is_twin};
-use twiceshy_store::clock;
 use twiceshy_store::conversation::holds;
+use twiceshy_store::{clock, repeats};
 
 use super::turn::Turn;
 use super::wording::{self, MARK, NUDGE, instruction};
@@ -77,6 +77,9 @@ impl Turn<'_> {
             entries.push(self.inject(saved, vec![rule.id.clone()]));
         }
         self.record(entries);
+        if kept.fate == Fate::Known && rule.is_advice() && rule.is_enabled() {
+            repeats::add_one(self.project, &rule.id, kept.source.scope == Scope::Global)?;
+        }
         Ok(())
     }
 

@@ -59,7 +59,7 @@ pub(super) fn instruction(rule: &Rule) -> String {
 /// `attempt` counts this turn's denials by the first hit's rule, this one included.
 pub(super) fn denial(hits: &[&Hit], attempt: usize) -> String {
     let mut lines = vec![format!("{MARK} This call was not run, because it breaks the user's rule.")];
-    lines.extend(hits.iter().take(MAX_HITS).map(|hit| broken_rule(hit)));
+    lines.extend(broken_rules(hits).take(MAX_HITS));
     let firm_rule = hits.iter().find(|hit| hit.action() != Action::Warn).map(|hit| &hit.rule().id);
     lines.push(match firm_rule {
         None => "Follow the rule. If this call is right all the same, send it again unchanged and it will run.".into(),
@@ -74,8 +74,24 @@ pub(super) fn denial(hits: &[&Hit], attempt: usize) -> String {
     lines.join("\n")
 }
 
-fn broken_rule(hit: &Hit) -> String {
-    format!("Rule {}: {} ({})", hit.rule().id, instruction(hit.rule()), found(hit))
+/// A line for each finding. Rules that say the same, as lines of several instruction files do, share one.
+fn broken_rules<'a>(hits: &[&'a Hit]) -> impl Iterator<Item = String> + use<'a> {
+    let says_the_same = |a: &Rule, b: &Rule| {
+        a.spec.instead == b.spec.instead && (a.spec.matchers == b.spec.matchers || a.is_adopted() && b.is_adopted())
+    };
+    let mut groups: Vec<(&Rule, String, Vec<&str>)> = Vec::new();
+    for hit in hits {
+        let (rule, finding) = (hit.rule(), found(hit));
+        match groups.iter_mut().find(|(first, known, _)| *known == finding && says_the_same(first, rule)) {
+            Some((.., others)) => others.push(&rule.id),
+            None => groups.push((rule, finding, Vec::new())),
+        }
+    }
+    let line = |(rule, finding, others): (&Rule, String, Vec<&str>)| {
+        let also = if others.is_empty() { String::new() } else { format!(" Likewise: {}.", others.join(", ")) };
+        format!("Rule {}: {} ({finding}){also}", rule.id, instruction(rule))
+    };
+    groups.into_iter().map(line)
 }
 
 fn found(hit: &Hit) -> String {
@@ -96,7 +112,7 @@ pub(super) fn stopped(hit: &Hit, call: &Call) -> String {
 }
 
 pub(super) fn question(hits: &[&Hit], loosens: Option<&str>) -> String {
-    let rules = hits.iter().take(MAX_HITS).map(|hit| broken_rule(hit));
+    let rules = broken_rules(hits).take(MAX_HITS);
     let own = loosens.map(|what| format!("The agent wants to {}. Only the user loosens a rule.", one_line(what, 200)));
     format!("{MARK} This needs the user's approval. {}", rules.chain(own).collect::<Vec<_>>().join(" "))
 }
@@ -143,7 +159,7 @@ pub(super) fn reminder(lines: Vec<String>) -> String {
 }
 
 pub(super) fn send_back(hits: &[&Hit]) -> String {
-    let lines: String = hits.iter().take(2 * MAX_HITS).map(|hit| format!("\n- {}", broken_rule(hit))).collect();
+    let lines: String = listed(broken_rules(hits).take(2 * MAX_HITS));
     format!(
         "{MARK} Before you finish, hold this turn to the user's rules:{lines}\n\
          Put right what breaks them. If it should stay as it is, tell the user why. Undo only your own changes: a \

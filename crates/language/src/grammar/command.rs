@@ -58,6 +58,15 @@ pub(super) fn identify(
     Some(check)
 }
 
+/// Reads "commit with --no-verify" as `git commit --no-verify`.
+pub(super) fn git_act_with_a_flag(words: Words) -> Option<Check> {
+    let (act, rest) = words.0.split_first()?;
+    let (act, rest) = (act.text.to_lowercase(), Words(rest));
+    let flag = rest.after(Cue::ByMeansOf).unwrap_or(rest).skip(Cue::Article).trim(Cue::CommandNoun);
+    let flag = only_flag(flag)?.text;
+    Name::GitAct.has(&act).then(|| check(&[format!("git {act} {flag}")]))
+}
+
 /// Reads "the --force flag with git push" and "git push with --force" as `git push --force`.
 fn in_command_order(thing: Words<'_>) -> Option<Vec<Token<'_>>> {
     let Some((first, second)) = thing.around(Cue::With) else { return Some(thing.trim(Cue::CommandNoun).0.to_vec()) };

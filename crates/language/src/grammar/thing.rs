@@ -46,6 +46,7 @@ impl Things<'_> {
 
     fn in_form(&self, words: Words) -> Option<Check> {
         shape::banned(words, self.surroundings)
+            .or_else(|| command::git_act_with_a_flag(words))
             .or_else(|| change::banned(words, &self.parts.limits))
             .or_else(|| obligation::banned_claim(words))
     }

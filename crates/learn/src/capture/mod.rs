@@ -4,6 +4,7 @@
 //! A model never chooses how firm the rule is, and its draft cannot weaken a rule that the user did not speak against.
 
 pub(crate) mod proving;
+mod repeating;
 mod report;
 mod superseding;
 
@@ -32,6 +33,7 @@ use self::proving::Proved;
 use self::superseding::stops;
 use crate::filing::{CorrectionFiler, Filing};
 use crate::proposals::{self, Idea, ProposalOrigin};
+use crate::repeated;
 use crate::said::Said;
 
 pub use report::Captured;
@@ -56,9 +58,9 @@ impl Capture<'_> {
     pub fn run(&self, said: &Said, draft: &Draft) -> Result<Captured> {
         // The correction is filed first, so that it is kept even if the draft fails.
         let correction = self.file(said, draft, None)?;
-        let mut captured = match self.author {
-            Authority::User => self.keep_users_draft(said, draft)?,
-            Authority::Quoted | Authority::Other => self.keep_models_draft(said, draft, &correction)?,
+        let mut captured = match self.take_as_repeat(said, draft, &correction)? {
+            Some(captured) => captured,
+            None => self.keep_draft(said, draft, &correction)?,
         };
         let correction = match &captured.rule {
             Some(rule) => self.file(said, draft, Some(rule))?,
@@ -68,7 +70,19 @@ impl Capture<'_> {
             self.history.mark_queued(correction.id)?;
         }
         (captured.correction, captured.recurrence) = (correction.id, correction.recurrence);
+        if !self.mode.is_dry_run() {
+            let lines =
+                captured.announcement.take().into_iter().chain(repeated::follow_up(self.history, self.project)?);
+            captured.announcement = lines.reduce(|all, line| all + " " + &line);
+        }
         Ok(captured)
+    }
+
+    fn keep_draft(&self, said: &Said, draft: &Draft, correction: &Correction) -> Result<Captured> {
+        match self.author {
+            Authority::User => self.keep_users_draft(said, draft),
+            Authority::Quoted | Authority::Other => self.keep_models_draft(said, draft, correction),
+        }
     }
 
     fn file(&self, said: &Said, draft: &Draft, rule: Option<&str>) -> Result<Correction> {
@@ -114,7 +128,8 @@ impl Capture<'_> {
         let whole = action::settle(whole, Grounds::Written(None));
         let book = Rulebook::load(self.project);
         self.history.withdraw_proposals(correction.id, ORIGIN.as_str(), &rule.id)?;
-        if let Some(reason) = objection.or_else(|| superseding::objection(said, &rule, &book)) {
+        let objection = objection.or_else(|| superseding::objection(said, &rule, &book));
+        if let Some(reason) = objection.or_else(|| self.why_the_advice_stays(said)) {
             let why = why_proposed(said, &reason);
             let idea = Idea { rule: whole, why, scope: self.scope(said), correction: Some(correction.id) };
             captured.proposal = proposals::propose_one(self.history, self.project, ORIGIN, &idea)?;
@@ -186,6 +201,7 @@ impl Capture<'_> {
 
     fn scope(&self, said: &Said) -> Scope {
         match self.in_place_of {
+            Some(advice) if advice.scope == Scope::Team && said.is_a_repeat => Scope::Private,
             Some(advice) => advice.scope,
             None if Utterance::new(&said.words).has(Cue::EveryProject) => Scope::Global,
             None => Scope::Private,

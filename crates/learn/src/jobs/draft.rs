@@ -5,12 +5,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use twiceshy_core::Mode;
 use twiceshy_core::correction::Sighting;
-use twiceshy_core::rule::Example;
-use twiceshy_core::text::clip;
+use twiceshy_core::rule::{Example, Rule};
+use twiceshy_core::terms::likeness;
+use twiceshy_core::text::{clip, one_line};
 use twiceshy_memory::facts::{self, Occasion};
 use twiceshy_rules::draft::{Draft, GUIDE};
 use twiceshy_rules::keep::Authority;
-use twiceshy_store::git;
+use twiceshy_store::{git, redact};
 
 use super::advice;
 use super::answer::{Answered, flag_or_true, schema_with};
@@ -19,7 +20,11 @@ use crate::capture::Capture;
 use crate::said::Said;
 
 pub(crate) const PROMPT: &str = include_str!("../../prompts/draft.md");
+const REPEATED: &str = include_str!("../../prompts/draft-repeated.md");
 
+const MAX_REPEATS: usize = 4;
+const MAX_ADVICE_SHOWN: usize = 20;
+const MAX_ADVICE_CHARS: usize = 120;
 const MAX_WORDS_BYTES: usize = 2000;
 const MAX_ACTION_BYTES: usize = 1000;
 const MAX_ACTIONS: usize = 3;
@@ -32,6 +37,8 @@ pub enum Words {
     Taught { rule: String, words: String },
     /// A message that looks like a lesson, by its key in the history.
     Said { key: String },
+    /// Advice that the user had to say again, in the message with this key.
+    Repeated { rule: String, key: String },
 }
 
 impl Topic for Words {
@@ -39,6 +46,7 @@ impl Topic for Words {
         match self {
             Self::Taught { rule, words } => format!("{rule} {words}"),
             Self::Said { key } => key.clone(),
+            Self::Repeated { rule, key } => format!("{rule} {key}"),
         }
     }
 
@@ -46,13 +54,19 @@ impl Topic for Words {
         Ok(match self {
             Self::Taught { rule, .. } => context.book.get(rule).is_some_and(|listed| listed.in_force()),
             Self::Said { key } => !context.has_expired() && context.history.lacks_rule(key)?,
+            // The job of a later repeat shows this one too.
+            Self::Repeated { rule, key } => {
+                !context.has_expired()
+                    && context.book.get(rule).is_some_and(|listed| listed.in_force() && listed.source.rule.is_advice())
+                    && latest_keys(rule, context)?.first() == Some(key)
+            }
         })
     }
 
     fn order(&self, context: &Context) -> (Urgency, i64) {
         match self {
             Self::Taught { .. } => (Urgency::Requested, context.opened),
-            Self::Said { key } => {
+            Self::Said { key } | Self::Repeated { key, .. } => {
                 (Urgency::Background, context.history.sighting(key).ok().flatten().map_or(0, |sighting| -sighting.at))
             }
         }
@@ -62,11 +76,13 @@ impl Topic for Words {
         Ok(match self {
             Self::Taught { words, .. } => words.clone(),
             Self::Said { key } => context.history.sighting(key)?.map(|sighting| sighting.quote).unwrap_or_default(),
+            Self::Repeated { rule, .. } => format!("a check for {rule}, which had to be repeated"),
         })
     }
 
     fn instructions(&self) -> String {
-        [PROMPT, GUIDE].concat()
+        let more = if matches!(self, Self::Repeated { .. }) { REPEATED } else { "" };
+        [PROMPT, more, GUIDE].concat()
     }
 
     fn input(&self, context: &Context) -> Result<Value> {
@@ -96,7 +112,7 @@ impl DraftAnswer {
             serde_json::from_value(answer["memory"].clone()).context("`memory` is not valid")?;
         let draft = Draft::read(answer, &["lasting", "memory", "quote"])?;
         ensure!(draft.spec.supersedes.is_empty(), "an answer cannot supersede a rule");
-        let is_empty = draft.lesson.trim().is_empty() && draft.spec.matchers.is_empty();
+        let is_empty = draft.lesson.trim().is_empty() && draft.spec.matchers.is_empty() && draft.repeats.is_none();
         let is_lasting = flag_or_true(answer, "lasting")?;
         if is_lasting && is_empty && fact.is_none() {
             bail!("give a `lesson`, or answer {{\"lasting\": false}}");
@@ -118,6 +134,10 @@ pub(crate) fn schema() -> Value {
 fn said(words: &Words, context: &Context) -> Result<Said> {
     match words {
         Words::Said { key } => Said::filed_under(context.history, context.project, key),
+        Words::Repeated { rule, key } => {
+            let advice = &context.book.find(rule)?.source.rule;
+            Ok(Said::filed_under(context.history, context.project, key)?.repeating(&advice.text))
+        }
         Words::Taught { words, .. } => {
             let sighting =
                 Sighting { agent: "cli".into(), session: context.id.into(), at: context.opened, ..Sighting::default() };
@@ -126,6 +146,22 @@ fn said(words: &Words, context: &Context) -> Result<Said> {
             Ok(said)
         }
     }
+}
+
+/// The keys of the latest messages in which the user said the rule's lesson in this project, the latest first.
+fn latest_keys(rule: &str, context: &Context) -> Result<Vec<String>> {
+    let times = context.history.recurrences()?.remove(rule).unwrap_or_default();
+    let here = times.into_iter().rev().filter(|time| time.project == context.project.id);
+    Ok(here.take(MAX_REPEATS).map(|time| time.key).collect())
+}
+
+/// The advice that the words are most likely to repeat.
+fn closest_advice(words: &str, context: &Context) -> Vec<String> {
+    let advice = context.book.in_force().map(|source| &source.rule).filter(|rule| rule.is_advice());
+    let mut scored: Vec<_> = advice.map(|rule| (likeness(&rule.text, words), rule)).collect();
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let line = |(_, rule): (_, &Rule)| format!("{}: {}", rule.id, one_line(&redact(&rule.text), MAX_ADVICE_CHARS));
+    scored.into_iter().take(MAX_ADVICE_SHOWN).map(line).collect()
 }
 
 fn input(words: &Words, context: &Context) -> Result<Value> {
@@ -137,12 +173,32 @@ fn input(words: &Words, context: &Context) -> Result<Value> {
         Example { command, was, content, reply, after: Vec::new(), ..action.clone() }
     };
     let briefly = |actions: &[Example]| actions.iter().take(MAX_ACTIONS).map(brief).collect::<Vec<_>>();
-    Ok(json!({
-        "words": clip(&said.words, MAX_WORDS_BYTES),
+    let mut input = json!({
+        "words": redact(clip(&said.words, MAX_WORDS_BYTES)),
         "actions_before": briefly(&said.before),
         "actions_after": briefly(&said.accepted),
         "project": crate::adopt::layout(&git::files(&context.project.root)),
-    }))
+    });
+    match words {
+        Words::Repeated { rule, .. } => {
+            let mut times = Vec::new();
+            for key in latest_keys(rule, context)? {
+                let said = Said::filed_under(context.history, context.project, &key)?;
+                let actions: Vec<String> = said.before.iter().take(MAX_ACTIONS).map(Example::summary).collect();
+                let actions: Vec<&str> = actions.iter().map(|action| clip(action, MAX_ACTION_BYTES / 4)).collect();
+                times.push(json!({ "words": clip(&said.words, MAX_WORDS_BYTES / 4), "actions_before": actions }));
+            }
+            input["times_said"] = times.into();
+        }
+        Words::Said { .. } => {
+            let advice = closest_advice(&said.words, context);
+            if !advice.is_empty() {
+                input["advice_in_force"] = advice.into();
+            }
+        }
+        Words::Taught { .. } => {}
+    }
+    Ok(input)
 }
 
 fn apply(words: &Words, context: &Context, answer: &Value) -> Result<Answered> {
@@ -157,11 +213,14 @@ fn apply(words: &Words, context: &Context, answer: &Value) -> Result<Answered> {
         Err(error) => return Ok(Answered::invalid(&error)),
     };
     let taught = match words {
-        Words::Taught { rule, .. } => Some(&book.find(rule)?.source),
+        Words::Taught { rule, .. } | Words::Repeated { rule, .. } => Some(&book.find(rule)?.source),
         Words::Said { .. } => None,
     };
     let mut answered = match (draft, taught) {
         (None, None) => Answered::done("No rule was made."),
+        (draft, _) if said.is_a_repeat && draft.as_ref().is_none_or(|draft| draft.spec.matchers.is_empty()) => {
+            Answered::done("It stays advice.")
+        }
         (draft, Some(advice)) if draft.as_ref().is_none_or(|draft| draft.spec.matchers.is_empty()) => {
             match advice::prove(draft.unwrap_or_default().spec, advice, &git::files(&project.root)) {
                 Ok(occasions) => Answered {

@@ -159,6 +159,9 @@ impl Jobs<'_> {
             Ok(answer) => subject.topic_mut().answer(&self.context(&job, &book), &answer)?,
             Err(error) => Answered::invalid(&error),
         };
+        if subject.kind() == JobKind::History {
+            answered.announcements.extend(crate::repeated::follow_up(self.history, self.project)?);
+        }
         job.subject = subject;
         job.tries += 1;
         if answered.done {

@@ -293,7 +293,7 @@ impl Learner<'_> {
             self.history.add_fix(session.id, fix)?;
         }
         self.history.save_procedures(session.id, &study.procedures, &study.skills_used)?;
-        self.history.save_touches(session.id, &study.touches)?;
+        self.history.save_touches(session.id, &crate::study::touches::settle(project, study.touches))?;
         self.history.save_results(session, &study.tally, &study.outcomes)
     }
 

@@ -14,7 +14,7 @@ use twiceshy_store::history::{History, Proposal};
 
 use super::idea::{ProposalKind, check_digest};
 use super::origin::ProposalOrigin;
-use crate::skills;
+use crate::{repeated, skills};
 
 pub fn rule_of(proposal: &Proposal) -> Result<Rule> {
     Ok(format::parse(&proposal.name, &proposal.body)?)
@@ -62,7 +62,7 @@ fn add_rule(history: &History, project: &Project, proposal: &Proposal, rule: Rul
     if let Some(id) = proposal.correction {
         history.tie_to_rule(id, &kept.source.rule.id)?;
     }
-    Ok(kept.announcement())
+    Ok([vec![kept.announcement()], repeated::follow_up(history, project)?].concat().join("\n"))
 }
 
 fn change_rule(

@@ -2,10 +2,11 @@
 
 pub(crate) mod excerpts;
 pub(crate) mod fixes;
-mod outcomes;
+mod mending;
+pub(crate) mod outcomes;
 pub(crate) mod procedures;
 pub(crate) mod tally;
-mod touches;
+pub(crate) mod touches;
 pub(crate) mod turns;
 
 use twiceshy_core::Millis;
@@ -16,7 +17,7 @@ use twiceshy_core::record::{Entry, Lesson, Record, Status};
 use twiceshy_core::score::Tally;
 use twiceshy_language::{Cue, Utterance};
 use twiceshy_memory::facts;
-use twiceshy_store::history::{Excerpt, Fix, Judged, Procedure, Session, Touch};
+use twiceshy_store::history::{Excerpt, Fix, Judged, Procedure, Session};
 
 use self::turns::{TypedMessage, is_action, successful_actions, typed_messages};
 use crate::detect::{self, THRESHOLD};
@@ -61,7 +62,7 @@ pub(crate) struct Study {
     pub facts: Vec<Fact>,
     pub tally: Tally,
     pub outcomes: Vec<Judged>,
-    pub touches: Vec<Touch>,
+    pub touches: Vec<touches::Found>,
     pub procedures: Vec<Procedure>,
     pub skills_used: Vec<(String, Millis)>,
 }
@@ -73,7 +74,7 @@ pub(crate) fn study(session: &Session, records: &[Record], depth: Depth) -> Stud
         excerpts: excerpts::of(session, &messages),
         fixes: fixes::find(records),
         outcomes: outcomes::find(records),
-        touches: touches::find(session.id, records),
+        touches: touches::find(session, records),
         skills_used: procedures::skills_used(records),
         ..Study::default()
     };

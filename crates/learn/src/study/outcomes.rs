@@ -12,7 +12,7 @@ use twiceshy_store::history::Judged;
 /// The agent has moved on after this many calls.
 const CALLS_WATCHED: usize = 10;
 /// Programs that only look around, and so are no new try at a stopped call.
-const BROWSING_PROGRAMS: &str = include_str!("words/browsing-programs.txt");
+pub(crate) const BROWSING_PROGRAMS: &str = include_str!("words/browsing-programs.txt");
 
 pub(super) fn find(records: &[Record]) -> Vec<Judged> {
     let mut judged: Vec<Judged> = Vec::new();
@@ -29,7 +29,8 @@ pub(super) fn find(records: &[Record]) -> Vec<Judged> {
         });
         let (outcome, length) = match (firing.response, stopped) {
             (Response::Denied, Some(stopped)) => after_denial(firing, stopped, &records[at + 1..]),
-            (Response::SentBack, _) => (after_sending_back(firing, &records[at + 1..]), 0),
+            // With an action that stops nothing, it was a self-review.
+            (Response::SentBack, _) if firing.action.stops() => (after_sending_back(firing, &records[at + 1..]), 0),
             (Response::Allowed, _) => (Outcome::Allowed, 0),
             // Confirming is what an `ask` is for, and says nothing for or against the rule.
             (Response::Asked, _) => (Outcome::Unknown, 0),
@@ -75,12 +76,10 @@ fn after_sending_back(firing: &Firing, later: &[Record]) -> Outcome {
     let mut stops = 0;
     for record in later {
         match &record.entry {
-            Entry::Fired(again)
-                if again.rule == firing.rule && again.response == Response::Counted && firing.action.stops() =>
-            {
+            Entry::Fired(again) if again.rule == firing.rule && again.response == Response::Counted => {
                 return Outcome::Overridden;
             }
-            Entry::Stop { .. } if stops == 1 && firing.action.stops() => return Outcome::Heeded,
+            Entry::Stop { .. } if stops == 1 => return Outcome::Heeded,
             Entry::Stop { .. } => stops += 1,
             Entry::Prompt(_) => break,
             _ => {}

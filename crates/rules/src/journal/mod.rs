@@ -124,7 +124,7 @@ impl<'a> Stacks<'a> {
 
 /// The change that an undo of this rule would reverse, among `changes`.
 pub fn latest_in_effect<'a>(changes: &'a [Change], source: &ScopedRule) -> Option<&'a Change> {
-    Stacks::of(changes.iter().filter(|change| change.file == source.file)).done.pop()
+    Stacks::of(changes.iter().filter(|change| crate::occasions::is_change_to(source, change))).done.pop()
 }
 
 /// A rule's standing, from its outcomes since the user last gave it a fresh start. `changes` are the rule's own.

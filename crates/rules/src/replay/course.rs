@@ -1,6 +1,6 @@
 //! A conversation as a replay needs it: each call with its result, and what became of it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use twiceshy_core::event::Call;
@@ -137,6 +137,8 @@ fn joined(records: Vec<Record>) -> Vec<Told> {
     // Several calls may share an id, and some clients give none.
     let mut waiting = HashMap::<String, Vec<usize>>::new();
     let (mut latest_call, mut is_sent_back) = (None, false);
+    // A paused call was neither run nor stopped, and counts when it is sent again.
+    let mut paused = HashSet::new();
     for record in records {
         let mut told = Told { record, result: None, was_stopped: false, allowed: Vec::new() };
         match &told.record.entry {
@@ -158,7 +160,8 @@ fn joined(records: Vec<Record>) -> Vec<Told> {
             Entry::Fired(firing) => {
                 let call = latest_call.map(|own| &mut all[own]).filter(|_| !firing.fingerprint.is_empty());
                 match (firing.response, call) {
-                    (Response::SentBack, _) => is_sent_back = true,
+                    (Response::SentBack, _) => is_sent_back |= firing.action.stops(),
+                    (Response::Paused, Some(_)) => paused.extend(latest_call),
                     (Response::Denied, Some(call)) => call.was_stopped = true,
                     // If a call that was put to the user has a result, they agreed.
                     (response @ (Response::Asked | Response::Allowed | Response::Requested), Some(call)) => {
@@ -174,7 +177,7 @@ fn joined(records: Vec<Record>) -> Vec<Told> {
         }
         all.push(told);
     }
-    all
+    all.into_iter().enumerate().filter(|(place, _)| !paused.contains(place)).map(|(_, told)| told).collect()
 }
 
 fn key(id: &str, call: &Call) -> String {

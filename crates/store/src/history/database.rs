@@ -15,6 +15,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("extractor.sql"),
     include_str!("skills.sql"),
     include_str!("reviewer.sql"),
+    include_str!("advice.sql"),
 ];
 
 pub struct History {

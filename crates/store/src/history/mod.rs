@@ -1,5 +1,6 @@
 //! `history.db`: what happened, for learning and for reports. A tool call's hook never opens it.
 
+mod advice;
 mod corrections;
 mod database;
 mod events;
@@ -15,6 +16,7 @@ mod skills;
 mod tests;
 mod touches;
 
+pub use advice::{AdviceRecord, Recurrence};
 pub use corrections::{Filter, Link};
 pub use database::History;
 pub use events::{Cursor, Session, SessionName, encode};

@@ -54,7 +54,8 @@ impl History {
                (SELECT id FROM sessions WHERE (agent, name, project) = (g.agent, g.session, c.project))
              FROM corrections c JOIN sightings g ON correction = c.id
              WHERE rule IS NOT NULL AND (?1 IS NULL OR project = ?1)
-               AND at > (SELECT min(at) FROM sightings WHERE correction = c.id)",
+               AND (at > (SELECT min(at) FROM sightings WHERE correction = c.id)
+                    OR (g.key, rule) IN (SELECT key, rule FROM advice_repeats))",
         )?;
         let read = |row: &rusqlite::Row| {
             Ok(Incident {

@@ -85,3 +85,20 @@ fn a_failed_transaction_gives_back_its_model_call() {
     assert!(failed.is_err());
     assert_eq!([history.spend_model_call(1).unwrap(), history.spend_model_call(1).unwrap()], [true, false]);
 }
+
+#[test]
+fn a_self_review_that_was_stored_as_a_stop_becomes_a_touch() {
+    let db = rusqlite::Connection::open_in_memory().unwrap();
+    db.execute_batch(include_str!("schema.sql")).unwrap();
+    db.execute_batch("PRAGMA foreign_keys = OFF").unwrap();
+    for (rule, action) in [("advice", "suggest"), ("check", "block")] {
+        let line = format!(r#"{{"at":5,"kind":"fired","rule":"{rule}","action":"{action}","response":"sent-back"}}"#);
+        db.execute("INSERT INTO chunks (session, source, body) VALUES (1, 'log', ?)", [line.as_bytes()]).unwrap();
+        db.execute("INSERT INTO outcomes VALUES ('app', ?, 5, 'unknown', 1)", [rule]).unwrap();
+    }
+    db.execute_batch(include_str!("advice.sql")).unwrap();
+    let rules_in = |table: &str| -> String {
+        db.query_row(&format!("SELECT group_concat(rule) FROM {table}"), [], |row| row.get(0)).unwrap()
+    };
+    assert_eq!([rules_in("outcomes"), rules_in("touches")], ["check", "advice"]);
+}

@@ -1,4 +1,4 @@
-//! A touch is a time that a rule came up and stopped nothing. It has no outcome, and no part in the rule's standing.
+//! A touch is a time that a rule came up and stopped nothing. It has no part in the rule's standing.
 
 use anyhow::Result;
 use rusqlite::params;
@@ -14,14 +14,18 @@ pub struct Touch {
     pub at: Millis,
     pub response: Response,
     pub session: i64,
+    /// A repeat before this time came although the agent had heard the advice.
+    pub in_mind_until: Millis,
+    /// When the agent changed its work because of it.
+    pub mended_at: Option<Millis>,
 }
 
 impl History {
     pub fn save_touches(&self, session: i64, touches: &[Touch]) -> Result<()> {
         self.db.prepare_cached("DELETE FROM touches WHERE session = ?")?.execute([session])?;
-        let mut add = self.db.prepare_cached("INSERT OR IGNORE INTO touches VALUES (?, ?, ?, ?)")?;
-        for Touch { rule, at, response, session } in touches {
-            add.execute(params![rule, at, response.as_str(), session])?;
+        let mut add = self.db.prepare_cached("INSERT OR IGNORE INTO touches VALUES (?, ?, ?, ?, ?, ?)")?;
+        for Touch { rule, at, response, session, in_mind_until, mended_at } in touches {
+            add.execute(params![rule, at, response.as_str(), session, in_mind_until, mended_at])?;
         }
         Ok(())
     }
@@ -36,10 +40,18 @@ impl History {
 
     /// The latest first.
     pub fn touches(&self, rule: &str, project: Option<&str>, limit: usize) -> Result<Vec<Touch>> {
-        let mut query =
-            self.db.prepare_cached(&format!("SELECT at, response, session {OF_RULE} ORDER BY at DESC LIMIT ?3"))?;
+        let mut query = self.db.prepare_cached(&format!(
+            "SELECT at, response, session, in_mind_until, mended_at {OF_RULE} ORDER BY at DESC LIMIT ?3"
+        ))?;
         let read = |row: &rusqlite::Row| {
-            Ok(Touch { rule: rule.to_owned(), at: row.get(0)?, response: keyword(row, 1)?, session: row.get(2)? })
+            Ok(Touch {
+                rule: rule.to_owned(),
+                at: row.get(0)?,
+                response: keyword(row, 1)?,
+                session: row.get(2)?,
+                in_mind_until: row.get(3)?,
+                mended_at: row.get(4)?,
+            })
         };
         Ok(query.query_map(params![rule, project, limit as i64], read)?.collect::<Result<_, _>>()?)
     }
