@@ -211,6 +211,7 @@ fn add_keys_of_a_rule(properties: &mut Map<String, Value>) {
     for (key, schema) in draft::outline() {
         properties.entry(key).or_insert(schema);
     }
+    properties["repeats"]["description"] = "The id or text of advice that has this lesson already.".into();
     let checks = r#"Checks, as {"command":"git push -f"} or {"path":"dist/"}."#;
     let kinds = draft::kinds().join(", ");
     properties["match"]["description"] = format!("{checks} correction_guide shows each kind: {kinds}.").into();

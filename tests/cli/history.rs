@@ -109,7 +109,7 @@ fn a_repeat_becomes_a_proposal_with_its_evidence_and_a_rule_only_when_accepted()
 #[test]
 fn repeats_from_before_the_advice_was_written_favour_it_and_change_nothing() {
     let scratch = Scratch::new();
-    scratch.advice("tools", "Stay with the project's package manager.");
+    scratch.advice("tools", "---\nsituations: [add a package]\n---\nStay with the project's package manager.");
     let job = with_repeat(&scratch);
     answer(&scratch, &job, json!({ "rules": [{ "name": "use-pnpm", "covered_by": "tools" }] }));
     assert!(scratch.stored_text().contains(r#"{"tools":2}"#));

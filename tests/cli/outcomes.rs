@@ -123,7 +123,7 @@ fn a_repeat_in_other_words_leaves_no_twin_and_has_to_name_a_real_rule() {
     scratch.prompt("Add a tile");
     scratch.agent_writes("a.tsx", "a");
     let words = "Always make new tiles look like the other ones.";
-    say_again(&scratch, words, "cards");
+    say_again(&scratch, words, CARDS);
     assert_eq!(fields(&scratch.json(&["rule", "list"]), &["id"]), ["cards"]);
     assert_eq!(record(&scratch, "cards"), "0 0 0 0 1");
     let refused = scratch.tool("correction_capture", json!({ "quote": words, "lesson": words, "repeats": "nothing" }));

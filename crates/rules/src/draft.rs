@@ -27,7 +27,7 @@ pub struct Draft {
     pub id: Option<String>,
     pub lesson: String,
     pub category: Option<String>,
-    /// The id of the advice whose lesson the user has said again.
+    /// The id or the text of the advice whose lesson the user has said again.
     pub repeats: Option<String>,
     /// Without the keys that twiceshy sets.
     pub spec: Spec,
@@ -133,7 +133,7 @@ fn build_schema() -> Value {
     let mut properties = Map::from_iter([
         ("lesson".into(), text("One imperative sentence that needs no context, in the user's language and terms.")),
         ("id".into(), text("A short name for the rule, in English, such as no-force-push.")),
-        ("repeats".into(), text("The id of a rule that has this lesson already.")),
+        ("repeats".into(), text("The id or text of advice that has this lesson already.")),
         ("category".into(), text("Such as git, testing or dependencies.")),
     ]);
     for (key, property) in of_rule["properties"].as_object().into_iter().flatten() {

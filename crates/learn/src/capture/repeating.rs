@@ -31,12 +31,12 @@ impl Capture<'_> {
         };
         let is_older_advice = |source: &&ScopedRule| source.rule.is_advice() && !is_from_these_words(source);
         let repeated = if let Some(name) = &draft.repeats {
-            let refusal = match book.get(name).filter(|listed| listed.in_force()).map(|listed| &listed.source) {
+            let found = match named(name, &book) {
                 None => Err(format!("`repeats`: no rule in force is called `{}`", one_line(name, 60))),
                 Some(source) if !may_teach(source) => Err("the user's words do not read as that lesson".into()),
                 Some(source) => Ok(Some(source).filter(is_older_advice)),
             };
-            match refusal {
+            match found {
                 Ok(source) => source,
                 Err(failure) => return Ok(Some(Captured::failed(vec![failure]))),
             }
@@ -102,4 +102,14 @@ impl Capture<'_> {
             advice.rule.is_adopted().then(|| format!("{} is a line of an instruction file", advice.rule.id))
         }
     }
+}
+
+/// The agent hears advice without its id, so it may give the text.
+fn named<'b>(name: &str, book: &'b Rulebook) -> Option<&'b ScopedRule> {
+    let by_text = || {
+        let scored = book.in_force().map(|source| (likeness(&source.rule.text, name), source));
+        let (score, closest) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
+        (score >= SAME_LESSON_LIKENESS).then_some(closest)
+    };
+    book.get(name).filter(|listed| listed.in_force()).map(|listed| &listed.source).or_else(by_text)
 }
