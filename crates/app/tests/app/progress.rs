@@ -47,15 +47,13 @@ fn a_test_that_fails_on_purpose_and_our_own_denial_cost_nothing() {
 }
 
 #[test]
-fn advice_that_has_to_be_repeated_becomes_a_reminder_and_then_a_review() {
+fn advice_that_has_to_be_repeated_becomes_a_pause_and_then_a_review() {
     let mut scratch = Scratch::new();
     let mut converse = |name: &str| {
         scratch.session = name.into();
         scratch.prompt("add a page");
-        let heard = (
-            scratch.agent_writes(&format!("{name}.tsx"), "a").context().contains("British"),
-            scratch.stop("Done.").reason().contains("British"),
-        );
+        let tries = [(); 2].map(|()| scratch.agent_writes(&format!("{name}.tsx"), "a").reason().contains("British"));
+        let heard = (tries == [true, false], scratch.stop("Done.").reason().contains("British"));
         assert_eq!(scratch.stop("Checked.").decision(), "pass");
         scratch.prompt("Always write British English.");
         scratch.app().stats(false).unwrap();

@@ -82,7 +82,10 @@ fn act_on(
     if !source.file.exists() || has_been_answered(&Journal::load(project), source, repeat.at) {
         return Ok(None);
     }
-    occasions::make_firmer(&mut transaction, source, &more)?;
+    // A file that cannot be amended must not hold up all later learning.
+    if let Err(error) = occasions::make_firmer(&mut transaction, source, &more) {
+        return Ok(Some(format!("Rule {} had to be repeated, and stays as it is: {error:#}", source.rule.id)));
+    }
     transaction.finish()?;
     Ok(Some(undo::announce(source, &reason)))
 }

@@ -15,11 +15,13 @@ SELECT rule, at, 'reviewed', session FROM outcomes o
 WHERE outcome = 'unknown' AND EXISTS (
     SELECT 1 FROM chunks c WHERE c.session = o.session AND instr(
         CAST(body AS TEXT),
-        '{"at":' || o.at || ',"kind":"fired","rule":' || json_quote(o.rule) || ',"action":"suggest","response":"sent-back"'
+        '{"at":' || o.at || ',"kind":"fired","rule":' || json_quote(o.rule)
+            || ',"action":"suggest","response":"sent-back"'
     )
 );
 DELETE FROM outcomes
-WHERE outcome = 'unknown' AND (rule, at, session) IN (SELECT rule, at, session FROM touches WHERE response = 'reviewed');
+WHERE outcome = 'unknown'
+    AND (rule, at, session) IN (SELECT rule, at, session FROM touches WHERE response = 'reviewed');
 
 -- The turns were not counted, so half an hour stands in for them.
 UPDATE touches SET in_mind_until = at + 30 * 60 * 1000;
