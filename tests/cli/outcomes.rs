@@ -45,7 +45,8 @@ fn a_pause_and_a_review_are_no_stops_and_may_lead_to_mending() {
     write_rule(&scratch, "plan", "before: terraform apply", "Read the plan first.");
     scratch.prompt("Commit that");
     assert_eq!(scratch.shell("git commit -m fix").decision(), "deny");
-    scratch.shell("git commit -m 'Fix it, since it crashed'");
+    scratch.agent_writes("WHY.txt", "It crashed.");
+    scratch.shell("git commit -m fix");
     scratch.session = "second".into();
     scratch.prompt("Add a tile");
     scratch.agent_writes("cards/a.tsx", "a");

@@ -25,24 +25,36 @@ struct Step<'a> {
     changes: Vec<Change>,
 }
 
-fn step<'a>(record: &'a Record, root: &Path) -> Option<Step<'a>> {
-    let Entry::Call { call, cwd, .. } = &record.entry else { return None };
-    let changes = effects(call, cwd, &Imagined::at(root)).map(|found| found.changes).unwrap_or_default();
-    Some(Step { at: record.at, call, changes })
+impl<'a> Step<'a> {
+    fn new(at: Millis, call: &'a Call, cwd: &Path, root: &Path) -> Self {
+        let changes = effects(call, cwd, &Imagined::at(root)).map(|found| found.changes).unwrap_or_default();
+        Self { at, call, changes }
+    }
 }
 
-/// The calls that were not held and did not fail.
+fn step<'a>(record: &'a Record, root: &Path) -> Option<Step<'a>> {
+    let Entry::Call { call, cwd, .. } = &record.entry else { return None };
+    Some(Step::new(record.at, call, cwd, root))
+}
+
+/// The calls that succeeded. The hook logs only the result of one that no rule is about.
 fn steps<'a>(records: &'a [Record], root: &'a Path) -> impl Iterator<Item = Step<'a>> {
-    let went_through = |(index, record): &(usize, &Record)| {
-        let Entry::Call { id: own, .. } = &record.entry else { return false };
-        let ending = records[index + 1..].iter().take(CALLS_WATCHED).find_map(|later| match &later.entry {
-            Entry::Fired(firing) if firing.call == *own && firing.response.holds_the_call() => Some(false),
-            Entry::Result { id, status, .. } if id == own => Some(status.is_success()),
+    let succeeded = |(index, record): (usize, &'a Record)| {
+        let Entry::Result { id, call, cwd, status, .. } = &record.entry else { return None };
+        // A result's copy of an edit has no content.
+        let whole = records[..index].iter().rev().take(CALLS_WATCHED).find_map(|earlier| match &earlier.entry {
+            Entry::Call { id: own, call: whole, .. }
+                if own == id
+                    && whole.tool == call.tool
+                    && (whole.path(), whole.command()) == (call.path(), call.command()) =>
+            {
+                Some(whole)
+            }
             _ => None,
         });
-        ending.unwrap_or(true)
+        status.is_success().then(|| Step::new(record.at, whole.unwrap_or(call), cwd, root))
     };
-    records.iter().enumerate().filter(went_through).filter_map(|(_, record)| step(record, root)).take(CALLS_WATCHED)
+    records.iter().enumerate().filter_map(succeeded).take(CALLS_WATCHED)
 }
 
 fn files_of(step: &Step, root: &Path) -> Vec<Amendment> {
@@ -92,7 +104,9 @@ pub(super) fn after_finding(quote: &str, earlier: &[Record], later: &[Record], r
                 let is_a_part = is_its_file && !edit.old.trim().is_empty() && quote.contains(edit.old.trim());
                 (edit.old.contains(quote) || is_a_part) && !edit.new.contains(quote)
             }),
-            Content::Replaced(text) | Content::Cell { source: text, .. } => is_its_file && !text.contains(quote),
+            Content::Replaced(text) | Content::Cell { source: text, .. } => {
+                is_its_file && !text.is_empty() && !text.contains(quote)
+            }
             Content::Deleted => is_its_file,
             _ => false,
         }
@@ -104,12 +118,17 @@ pub(super) fn after_finding(quote: &str, earlier: &[Record], later: &[Record], r
 #[cfg(test)]
 mod tests {
     use twiceshy_core::event::{Op, Replacement};
+    use twiceshy_core::record::Status;
 
     use super::*;
 
     fn records(calls: &[Call]) -> Vec<Record> {
-        let entry = |call: &Call| Entry::Call { id: String::new(), cwd: "/app".into(), call: call.clone() };
-        calls.iter().map(|call| Record { at: 1, entry: entry(call) }).collect()
+        let entries = |call: &Call| {
+            let (id, cwd, status) = (String::new(), PathBuf::from("/app"), Status::Succeeded);
+            let asked = Entry::Call { id: id.clone(), cwd: cwd.clone(), call: call.clone() };
+            [asked, Entry::Result { id, cwd, call: call.clone(), status, excerpt: String::new() }]
+        };
+        calls.iter().flat_map(entries).map(|entry| Record { at: 1, entry }).collect()
     }
 
     fn edit(path: &str, old: &str, new: &str) -> Call {
