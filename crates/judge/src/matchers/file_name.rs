@@ -1,5 +1,6 @@
 //! `file_name`: the name of a file that would be created.
 
+use regex_syntax::hir::{Hir, HirKind};
 use twiceshy_core::effect::{Change, Content};
 use twiceshy_core::rule::{FileOp, Rule, Spec, TextMatcher};
 use twiceshy_core::verdict::Finding;
@@ -19,9 +20,9 @@ impl<'a> Kind<'a> for FileNameKind<'a> {
     }
 
     fn never_fires(&self, _: &Spec) -> Option<String> {
-        let has_folder =
-            [&self.0.contains, &self.0.regex].into_iter().flatten().any(|own| own.contains('/') && !own.contains("[^"));
-        if has_folder || self.0.contains.as_ref().is_some_and(|text| text.contains('*')) {
+        let regex = self.0.regex.as_deref().and_then(|regex| regex_syntax::parse(regex).ok());
+        let has_folder = regex.is_some_and(|regex| needs_a_slash(&regex));
+        if has_folder || self.0.contains.as_ref().is_some_and(|text| text.contains(['*', '/'])) {
             return Some(
                 "`file_name` takes text or a regex for a name without its folder; for a glob, use `path`".into(),
             );
@@ -71,6 +72,18 @@ impl<'a> Kind<'a> for FileNameKind<'a> {
 
     fn opportunity(&self) -> Option<Opportunity<'a>> {
         Some(Opportunity::Editing)
+    }
+}
+
+/// Whether each match has a `/`. One of `(^|/)name` need not.
+fn needs_a_slash(regex: &Hir) -> bool {
+    match regex.kind() {
+        HirKind::Literal(literal) => literal.0.contains(&b'/'),
+        HirKind::Capture(group) => needs_a_slash(&group.sub),
+        HirKind::Repetition(repeated) => repeated.min > 0 && needs_a_slash(&repeated.sub),
+        HirKind::Concat(parts) => parts.iter().any(needs_a_slash),
+        HirKind::Alternation(choices) => choices.iter().all(needs_a_slash),
+        HirKind::Empty | HirKind::Class(_) | HirKind::Look(_) => false,
     }
 }
 

@@ -18,6 +18,7 @@ struct Wrapper {
     program_flags: List,
     detaching_flags: List,
     waiting_flags: List,
+    programs: List,
     own_operands: usize,
     marker: Option<&'static str>,
     joins_rest: bool,
@@ -84,6 +85,7 @@ impl Wrapper {
         program_flags: List::EMPTY,
         detaching_flags: List::EMPTY,
         waiting_flags: List::EMPTY,
+        programs: List::EMPTY,
         own_operands: 0,
         marker: None,
         joins_rest: false,
@@ -121,6 +123,8 @@ impl Wrapper {
                     let is_named = arguments.get(wrapped.start).is_some_and(|next| !next.starts_with('-'));
                     return (is_named || wrapped.program.is_some()).then_some(wrapped);
                 }
+            } else if self.programs.iter().next().is_some() && !self.programs.has(word) {
+                return None;
             } else if self.interprets || self.marker.is_none() {
                 // `python script.py -m x` gives the flag to the script.
                 let rest = if self.interprets { Rest::Interpreted } else { wrapped.rest };
