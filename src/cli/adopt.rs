@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use twiceshy_app::App;
-use twiceshy_app::adopt::Adoption;
+use twiceshy_app::adopt::{Adopted, Adoption};
 use twiceshy_core::Error;
 use twiceshy_core::rule::Scope;
 use twiceshy_core::text::{count, one_line};
@@ -39,9 +39,9 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
         show(&adoption);
     }
     let consent = if args.changing.dry_run { None } else { consent(&adoption, args)? };
-    let mut new = Vec::new();
+    let mut adopted = Adopted::default();
     match consent {
-        Some(Consent::Given) => new = app.adopt(&adoption, scope)?,
+        Some(Consent::Given) => adopted = app.adopt(&adoption, scope)?,
         Some(Consent::Withheld) => {
             app.open_adoption_jobs(&adoption, scope, Consent::Withheld)?;
             let error = Error::refused("there is nobody to ask, so no rule was changed, and the jobs only propose");
@@ -49,9 +49,9 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
         }
         None => {}
     }
-    args.changing.show(to_json(&adoption, &new), || {
+    args.changing.show(to_json(&adoption, &adopted), || {
         if let Some(consent) = consent {
-            show_outcome(app, &adoption, &new, consent);
+            show_outcome(app, &adoption, &adopted, consent);
         }
     })
 }
@@ -74,7 +74,7 @@ fn consent(adoption: &Adoption, args: &Args) -> Result<Option<Consent>> {
     }
 }
 
-fn to_json(Adoption { plan, workload }: &Adoption, new: &[String]) -> Value {
+fn to_json(Adoption { plan, workload }: &Adoption, Adopted { new, updates }: &Adopted) -> Value {
     let line_json = |file: &str, line: &Line| {
         let rules = json::list(
             &line.rules,
@@ -86,7 +86,9 @@ fn to_json(Adoption { plan, workload }: &Adoption, new: &[String]) -> Value {
     json!({
         "lines": lines.collect::<Value>(),
         "added": new,
-        "outdated": json::list(&plan.outdated, |source| json!(source.rule.id)),
+        "outdated": json::list(&plan.outdated, |old| json!(old.source.rule.id)),
+        "moved": json::list(&plan.moved, |(source, _)| json!(source.rule.id)),
+        "updates": updates,
         "jobs": workload.jobs,
         "tokens": workload.tokens,
         "skipped": plan.skipped,
@@ -105,8 +107,17 @@ fn show(Adoption { plan, workload }: &Adoption) {
     for (file, lines) in &plan.files {
         lines.iter().filter(|line| !line.rules.is_empty()).for_each(|line| show_line(file, line));
     }
-    for rule in plan.outdated.iter().map(|source| &source.rule) {
-        say!("The line behind {} has changed, so the rule goes: {}", ui::bold(&rule.id), one_line(&rule.text, 100));
+    if !plan.moved.is_empty() {
+        say!("Kept, with a line that has moved to another file: {}.", count(plan.moved.len(), "rule"));
+    }
+    for old in &plan.outdated {
+        let (id, text) = (ui::bold(&old.source.rule.id), one_line(&old.source.rule.text, 100));
+        let fate = match (old.is_edited, old.waits()) {
+            (true, _) => "but you edited the rule, so it stays",
+            (false, true) => "and the rule stays until the job for the new wording is answered",
+            (false, false) => "so the rule is replaced or goes",
+        };
+        say!("The line behind {id} has changed, {fate}: {text}");
     }
     match workload {
         Workload { jobs: 0, .. } => say!("No line is left for a model to read."),
@@ -125,7 +136,8 @@ fn show_line(file: &str, line: &Line) {
     }
 }
 
-fn show_outcome(app: &App, adoption: &Adoption, new: &[String], consent: Consent) {
+fn show_outcome(app: &App, adoption: &Adoption, Adopted { new, updates }: &Adopted, consent: Consent) {
+    updates.iter().for_each(|update| say!("{}", ui::plain(update)));
     if !new.is_empty() {
         say!(
             "{} now in force: {}. To undo one: twiceshy rule disable ID",

@@ -72,7 +72,7 @@ fn describe(survey: &Survey) -> Vec<[String; 2]> {
         found.extend((instructions.lines > 0).then(|| ["Instructions".into(), with_cost(what, instructions.tokens)]));
         if instructions.outdated > 0 {
             found
-                .push(["To remove".into(), format!("{} whose line has changed", count(instructions.outdated, "rule"))]);
+                .push(["To update".into(), format!("{} whose line has changed", count(instructions.outdated, "rule"))]);
         }
     }
     if survey.history.jobs > 0 {

@@ -4,28 +4,28 @@ use serde_json::{Value, json};
 
 use crate::scratch::{Scratch, eventually, fields};
 
-const TERRAFORM: &str = "Keep terraform's destroy away from this project, whatever happens";
-const SLEEP: &str = "Waiting with sleep() in the code has bitten us before";
+pub(crate) const TERRAFORM: &str = "Keep terraform's destroy away from this project, whatever happens";
+pub(crate) const SLEEP: &str = "Waiting with sleep() in the code has bitten us before";
 
-fn adopted(text: &str) -> Scratch {
+pub(crate) fn adopted(text: &str) -> Scratch {
     let scratch = Scratch::new();
     scratch.write("CLAUDE.md", text);
     scratch.ok(&["adopt", "--yes"]);
     scratch
 }
 
-fn job(scratch: &Scratch) -> Value {
+pub(crate) fn job(scratch: &Scratch) -> Value {
     scratch.json(&["job", "next"])
 }
 
 /// The text of all open jobs.
-fn asked(scratch: &Scratch) -> String {
+pub(crate) fn asked(scratch: &Scratch) -> String {
     let input = |id: &String| scratch.json(&["job", "next", id])["input"]["files"].to_string();
     fields(&scratch.json(&["job", "list"]), &["id"]).iter().map(input).collect()
 }
 
 /// Answers the next job. Each entry comes with some words of the line that it is for.
-fn answer(scratch: &Scratch, entries: &[(&str, Value)]) -> Value {
+pub(crate) fn answer(scratch: &Scratch, entries: &[(&str, Value)]) -> Value {
     let job = job(scratch);
     let files = job["input"]["files"].as_array().unwrap();
     let lines = || files.iter().flat_map(|file| file["text"].as_str().unwrap().lines());
@@ -38,20 +38,20 @@ fn answer(scratch: &Scratch, entries: &[(&str, Value)]) -> Value {
     send(scratch, &job, &json!({ "lines": entries.iter().map(numbered).collect::<Value>() }))
 }
 
-fn send(scratch: &Scratch, job: &Value, answer: &Value) -> Value {
+pub(crate) fn send(scratch: &Scratch, job: &Value, answer: &Value) -> Value {
     let arguments = ["job", "answer", job["id"].as_str().unwrap(), "--json"];
     serde_json::from_str(&scratch.run_with(&arguments, answer.to_string().as_bytes()).stdout).unwrap()
 }
 
-fn ban(command: &str, pass: &str) -> Value {
+pub(crate) fn ban(command: &str, pass: &str) -> Value {
     json!({ "match": [{ "command": command }], "examples": { "stop": [command], "pass": [pass] } })
 }
 
-fn no_destroy() -> (&'static str, Value) {
+pub(crate) fn no_destroy() -> (&'static str, Value) {
     ("terraform", ban("terraform destroy", "terraform plan"))
 }
 
-fn no_sleep() -> (&'static str, Value) {
+pub(crate) fn no_sleep() -> (&'static str, Value) {
     let example = |content| json!([{ "path": "a.py", "content": content }]);
     let examples = json!({ "stop": example("sleep(1)\n"), "pass": example("wait(1)\n") });
     ("sleep() in", json!({ "match": [{ "text": "sleep(" }], "examples": examples }))
@@ -236,7 +236,10 @@ fn a_line_under_a_new_lead_in_loses_its_rule_and_is_asked_again() {
     answer(&scratch, &[no_destroy()]);
     scratch.write("CLAUDE.md", "Fine to run:\n- terraform destroy\n");
     scratch.ok(&["adopt", "--yes"]);
-    assert!(scratch.rules().is_empty() && asked(&scratch).contains("] - terraform destroy"));
+    assert!(asked(&scratch).contains("] - terraform destroy"));
+    scratch.ok(&["adopt", "--yes"]);
+    answer(&scratch, &[]);
+    assert!(scratch.rules().is_empty());
 }
 
 #[test]

@@ -2,6 +2,8 @@
 #![cfg(unix)]
 
 mod adopt;
+mod adopt_answers;
+mod adopt_changes;
 mod agents;
 mod architecture;
 mod audit;

@@ -19,6 +19,14 @@ pub struct Adoption {
     pub workload: Workload,
 }
 
+#[derive(Default)]
+pub struct Adopted {
+    /// The ids of the rules that are new or stronger.
+    pub new: Vec<String>,
+    /// What became of each rule whose line has changed, and how to undo that.
+    pub updates: Vec<String>,
+}
+
 pub struct InstructionFile {
     /// Its name in the project.
     pub name: String,
@@ -43,7 +51,7 @@ impl Adoption {
 
     /// Whether rules would come or go at once, before any job is answered.
     pub fn changes_rules(&self) -> bool {
-        self.rules().next().is_some() || !self.plan.outdated.is_empty()
+        self.rules().next().is_some() || !self.plan.outdated.is_empty() || !self.plan.moved.is_empty()
     }
 
     pub fn changes_anything(&self) -> bool {
@@ -72,13 +80,11 @@ impl App {
         Ok(plan.workload(&self.project, scope)?)
     }
 
-    /// Changes the rules as one operation, and opens the jobs with the user's consent to their proved checks.
-    /// Returns the ids of the rules that are new or stronger.
-    pub fn adopt(&self, adoption: &Adoption, scope: Scope) -> Result<Vec<String>> {
+    /// Brings the old rules up to date, adds the new ones as one operation, and opens the jobs with the user's consent
+    /// to their proved checks.
+    pub fn adopt(&self, adoption: &Adoption, scope: Scope) -> Result<Adopted> {
+        let updates = adoption.plan.update_rules(&self.project, scope)?;
         let mut transaction = Transaction::begin(&self.project, ChangeReason::Adopted, Mode::Apply)?;
-        for source in &adoption.plan.outdated {
-            transaction.because(ChangeReason::SourceChanged, |change| change.remove(source))?;
-        }
         let mut new = Vec::new();
         for rule in adoption.rules() {
             let own = adopt::with_source_for(rule.clone(), scope, &self.project);
@@ -91,7 +97,7 @@ impl App {
         }
         transaction.finish()?;
         self.open_adoption_jobs(adoption, scope, Consent::Given)?;
-        Ok(new)
+        Ok(Adopted { new, updates })
     }
 
     /// A configured extractor starts on them at once.

@@ -108,9 +108,7 @@ fn check_key(key: &str, value: &Value) -> Result<()> {
     for (number, entry) in (1..).zip(entries) {
         if let Err(error) = serde_json::from_value::<Matcher>(entry.clone()) {
             let error = one_line(&error.to_string(), 300);
-            bail!(
-                "entry {number} of `{key}` is not valid: {error}. An entry has one key, as in {{\"command\": \"npm\"}}"
-            );
+            bail!("entry {number} of `{key}` is not valid: {error}{}", hint_for_entry(entry));
         }
     }
     if let Err(error) = serde_json::from_value::<Spec>(json!({ key: value })) {
@@ -118,6 +116,29 @@ fn check_key(key: &str, value: &Value) -> Result<()> {
         bail!("`{key}` is not valid: {}{shapes}", one_line(&error.to_string(), 300));
     }
     Ok(())
+}
+
+/// Says which part of an entry of `match` cannot be read.
+fn hint_for_entry(entry: &Value) -> String {
+    let only = entry.as_object().filter(|table| table.len() == 1).and_then(|table| table.iter().next());
+    let Some((kind, settings)) = only else { return r#". An entry has one key, as in {"command": "npm"}"#.into() };
+    let is_wrong = |entry: &Value| serde_json::from_value::<Matcher>(entry.clone()).is_err();
+    let inner = match kind.as_str() {
+        "all" | "any" => settings.as_array().into_iter().flatten().find(|inner| is_wrong(inner)),
+        "not" => Some(settings),
+        _ => None,
+    };
+    if let Some(inner) = inner {
+        return hint_for_entry(inner);
+    }
+    let mut keys = settings.as_object().into_iter().flatten().filter(|_| kinds().contains(&kind.as_str()));
+    match keys.find(|&(key, value)| is_wrong(&json!({ kind: { key: value } }))) {
+        Some((key, _)) if key == "except" => {
+            ". `except` takes a list of plain texts. For a regex, use `all` with a `not`".into()
+        }
+        Some((key, _)) => format!(". See `{}` in `{kind}`", one_line(key, 40)),
+        None => String::new(),
+    }
 }
 
 /// The JSON Schema of a draft, from the types that a rule file is read into.
@@ -228,6 +249,9 @@ mod tests {
             (json!({ "path": "src/" }), "`path` is not a key of a rule"),
             (json!({ "match": [{ "command": "npm" }, { "comand": "yarn" }] }), "entry 2 of `match`"),
             (json!({ "examples": { "stop": [{ "before": "git commit" }] } }), "For `require` it is"),
+            (json!({ "match": [{ "text": { "regex": "a", "except": { "regex": "b" } } }] }), "list of plain texts"),
+            (json!({ "match": [{ "all": [{ "text": { "regex": ["a"] } }] }] }), "See `regex` in `text`"),
+            (json!({ "match": [{ "command": "npm", "text": "a" }] }), "An entry has one key"),
             (json!({ "lesson": 3 }), "`lesson` has to be a string"),
         ] {
             let error = Draft::read(&draft, &[]).unwrap_err().to_string();

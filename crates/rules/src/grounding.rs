@@ -13,7 +13,7 @@ use twiceshy_judge::examples::runs_of;
 use twiceshy_judge::programs::performs;
 use twiceshy_language::{Cue, Kind, Name, Sentence, Token, Utterance, Words, is_ordinary};
 
-use crate::naming::slug;
+use crate::naming::whole_slug;
 
 /// This many Chinese characters in a row, none of which the user wrote, may be a name.
 const STRANGE_CHARACTERS: usize = 5;
@@ -189,14 +189,14 @@ impl<'a> Source<'a> {
         !self.text.is_ascii() || id.split('-').any(|part| part.len() > 2 && self.has_word(part))
     }
 
-    /// An id without the words that are foreign.
-    pub fn id(&self, wanted: &str) -> String {
-        let is_known = |part: &&str| {
+    /// The id, unless a word of it is foreign. Without that word it might say something else.
+    pub fn id(&self, wanted: &str) -> Option<String> {
+        let is_known = |part: &str| {
             self.has_word(part)
                 || is_ordinary(part)
                 || [Name::Program, Name::Subcommand].iter().any(|name| name.has(part))
         };
-        slug(&slug(wanted).split('-').filter(is_known).collect::<Vec<_>>().join(" "))
+        whole_slug(wanted).filter(|id| id.split('-').all(is_known))
     }
 }
 
@@ -208,6 +208,28 @@ fn is_backed(clause: Words, Share { known, all }: Share, is_main: bool) -> bool 
     // A clause that limits the lesson is no instruction, and to leave it out would widen the lesson.
     let limits = clause.starts_with(Cue::Qualifier) && known > 0;
     2 * known > all || all == 0 || limits
+}
+
+/// The addresses that a regex asks for, without their scheme and the regex's own syntax.
+pub fn addresses_in(regex: &str) -> Vec<String> {
+    let literal = |rest: &str| {
+        let (mut address, mut chars) = (String::new(), rest.chars());
+        while let Some(c) = chars.next() {
+            match c {
+                ' ' => break,
+                '\\' => match chars.next() {
+                    Some('s') => break,
+                    Some(escaped) if !escaped.is_alphanumeric() => address.push(escaped),
+                    _ => address.push('…'),
+                },
+                '[' | '{' => address.extend(chars.find(|end| "]}".contains(*end)).map(|_| '…')),
+                '(' | ')' | '?' | '+' | '*' | '^' | '$' => {}
+                _ => address.push(c),
+            }
+        }
+        address
+    };
+    regex.split("://").skip(1).map(literal).collect()
 }
 
 fn has_host(word: &str) -> bool {
@@ -242,7 +264,19 @@ mod tests {
         ] {
             assert_eq!(source.ground(lesson).text.unwrap_or_default(), kept, "{lesson}");
         }
-        assert_eq!(source.id("use-pnpm-thistledown"), "use-pnpm");
+        assert_eq!(source.id("Use pnpm").as_deref(), Some("use-pnpm"));
+        for changed in ["use-pnpm-thistledown", "no-unsigned-push", "do-not-use-npm-to-install-packages"] {
+            assert_eq!(source.id(changed), None, "{changed}");
+        }
+    }
+
+    #[test]
+    fn an_address_in_a_regex_needs_backing_and_its_syntax_does_not() {
+        let words = Utterance::new("Link the ticket, as in https://tracker.acme.io/browse/12");
+        let source = Source::new(&words, &[]);
+        let is_backed = |regex| addresses_in(regex).iter().all(|address| source.foreign_demand(address).is_none());
+        assert!(is_backed(r"(?i)refs: https?://tracker\.acme\.io/browse/\d+[a-z]{1,3}\b"));
+        assert!(!is_backed(r"https://(tracker|thistle)\.acme\.io/\d+"));
     }
 
     #[test]

@@ -30,7 +30,9 @@ fn from_lesson(text: &str) -> String {
             break;
         }
     }
-    Some(slug(&name)).filter(|id| !id.is_empty()).unwrap_or_else(|| format!("note-{}", &digest(text)[..6]))
+    // A quotation or a row of a table is not read as a sentence, but it has words too.
+    let id = [slug(&name), slug(text)].into_iter().find(|id| !id.is_empty());
+    id.unwrap_or_else(|| format!("note-{}", &digest(text)[..6]))
 }
 
 /// Letters and digits of any script, with hyphens between the words.
@@ -42,6 +44,12 @@ pub fn slug(words: &str) -> String {
     if id == "readme" { "readme-rule".into() } else { id.to_owned() }
 }
 
+/// The slug, unless it would lose some of the words and so might say something else.
+pub fn whole_slug(words: &str) -> Option<String> {
+    let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).count();
+    Some(slug(words)).filter(|id| !id.is_empty() && letters(id) >= letters(words))
+}
+
 #[cfg(test)]
 mod tests {
     #[test]
@@ -49,6 +57,7 @@ mod tests {
         for (lesson, id) in [
             ("Always write the test first, please.", "write-test-first"),
             ("Don't edit `src/a.ts` or the docs in a hurry", "dont-edit-src-a-ts-or"),
+            ("> 禁止直接返回错误", "禁止直接返回错误"),
             ("函数不要写太长。", "函数不要写太长"),
             ("装依赖用 pnpm，别用 npm", "装依赖用-pnpm-别用-npm"),
         ] {

@@ -9,6 +9,8 @@ const MAX_PREFIX_BYTES: usize = 8;
 /// The starts of keys of AWS and Google, and of a JWT, which no separator follows.
 const BARE_PREFIXES: [&str; 3] = ["AKIA", "AIza", "eyJ"];
 const LEAST_KEY_BYTES: usize = 20;
+/// The check is tried for each character, so a longer example only gets the plain mask.
+const MAX_FITTED_BYTES: usize = 600;
 
 /// A check that is about secrets needs something of their shape to stop, so there they are masked and not cut out.
 pub(crate) fn take_out_of_examples(spec: &mut Spec) {
@@ -18,9 +20,35 @@ pub(crate) fn take_out_of_examples(spec: &mut Spec) {
         let needs_its_shape = redacted != *example
             && whole.matchers.iter().all(|matcher| crate::proof::flaw_in(matcher).is_none())
             && Trial::of(&whole).on_example(&redacted).is_none();
-        *example = if needs_its_shape { rewritten(example, &masked) } else { redacted };
+        *example = if needs_its_shape { in_shape(example, &Trial::of(&whole)) } else { redacted };
     }
     spec.examples.pass.iter_mut().for_each(|example| *example = rewritten(example, &redact));
+}
+
+/// The example masked so that the check still stops it. Only the characters that the check itself spells out stay.
+fn in_shape(example: &Example, trial: &Trial) -> Example {
+    let (plain, stops) = (rewritten(example, &masked), |example: &Example| trial.on_example(example).is_some());
+    if stops(&plain) || !stops(example) {
+        return plain;
+    }
+    let fitted = |text: &str| {
+        let (mut chars, mask): (Vec<char>, Vec<char>) = (text.chars().collect(), masked(text).chars().collect());
+        if text.len() > MAX_FITTED_BYTES || chars.len() != mask.len() {
+            return masked(text);
+        }
+        for (at, &masked) in mask.iter().enumerate() {
+            let own = chars[at];
+            let fits = |other: &char| {
+                chars[at] = *other;
+                stops(&rewritten(example, &|part| if part == text { chars.iter().collect() } else { part.to_owned() }))
+            };
+            // A pattern for hexadecimal digits takes no `x`.
+            let other = if own == masked { None } else { [masked, '0', 'a', 'A'].into_iter().find(fits) };
+            chars[at] = other.unwrap_or(own);
+        }
+        chars.into_iter().collect()
+    };
+    rewritten(example, &fitted)
 }
 
 fn rewritten(example: &Example, rewrite: &dyn Fn(&str) -> String) -> Example {
@@ -68,5 +96,17 @@ mod tests {
         };
         assert_eq!(kept("api_key"), "api_key = '[redacted]'");
         assert_eq!(kept(r"sk_live_\w{10}"), "api_key = 'sk_live_0xX00XxXxxXXxxxxX0xxx0xx'");
+    }
+
+    #[test]
+    fn a_masked_example_keeps_only_what_the_check_spells_out() {
+        let kept = |regex: &str, content: &str| {
+            let examples = json!({ "stop": [{ "path": "a.py", "content": content }] });
+            let draft = json!({ "match": [{ "text": { "regex": regex } }], "examples": examples });
+            Draft::read(&draft, &[]).unwrap().spec.examples.stop.remove(0).content.unwrap()
+        };
+        let token = "t = 'eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIx.c2ln'";
+        assert_eq!(kept(r"eyJ\w+\.eyJ\w+\.", token), "t = 'eyJxxXxxXxXXXxX0XxX0.eyJxxXXxXxXx.x0xx'");
+        assert_eq!(kept("'[a-f0-9]{12}'", "api_key = '4ec39bfd17ab'"), "api_key = '000000000000'");
     }
 }

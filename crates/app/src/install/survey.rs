@@ -93,7 +93,9 @@ impl App {
             rules += self.import(import.tool, None, Mode::Apply)?.rules.len();
         }
         if let Some(instructions) = &survey.instructions {
-            rules += self.adopt(&instructions.adoption, Scope::Private)?.len();
+            let adopted = self.adopt(&instructions.adoption, Scope::Private)?;
+            adopted.updates.iter().for_each(|update| self.warn(format_args!("{update}")));
+            rules += adopted.new.len();
         }
         if survey.history.jobs > 0 {
             self.learn_here(Mode::Apply, progress)?;

@@ -1,6 +1,6 @@
 //! The lines that the grammar can read with no model.
 
-use twiceshy_core::rule::{Example, Rule};
+use twiceshy_core::rule::{Action, Example, Rule};
 use twiceshy_judge::examples::Trial;
 use twiceshy_judge::matchers;
 use twiceshy_language::grammar::{self, Setting, TEST_PATHS};
@@ -11,7 +11,7 @@ use twiceshy_store::redact;
 
 use super::directives::{Directive, Form, Mood, starts_negative};
 use super::document::Document;
-use super::samples;
+use super::{context, samples};
 use crate::read::{LazySurroundings, rule_of};
 
 /// A list item or a paragraph of an instruction file, with the rules that the grammar reads in it.
@@ -47,6 +47,14 @@ fn line(document: &Document, place: usize, surroundings: &LazySurroundings) -> L
             rule.spec.source = Some(document.source(place));
             rules.push(action::settle(rule, Grounds::Adopted { order, is_leaning: directive.mood == Mood::Leaning }));
         }
+    }
+    let is_an_order = |text: &str| {
+        let words = Utterance::new(text);
+        let parsed = grammar::read(&words, Setting::Instruction, surroundings);
+        parsed.unread.is_empty() && !parsed.orders.is_empty() && parsed.orders.iter().all(|own| own.check.is_some())
+    };
+    if rules.iter().any(|rule| rule.action != Action::Suggest) && !context::is_plain(document, place, &is_an_order) {
+        rules.clear();
     }
     let is_fully_checked = parsed.unread.is_empty() && rules.len() == parsed.orders.len();
     let partial = !rules.is_empty() && !is_fully_checked;

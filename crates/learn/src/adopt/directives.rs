@@ -105,6 +105,21 @@ pub(super) fn starts_negative(text: &str) -> bool {
     lower.starts_with("no ") || NEGATIVE_OPENINGS.lines().any(|opening| lower.starts_with(opening))
 }
 
+/// Whether the word is one of those that `mood_of` reads in a plain ban or a preference.
+pub(super) fn sets_a_mood(word: &str) -> bool {
+    [NEGATIVE_WORDS, BAN_FILLER_WORDS, PREFERENCE_WORDS].iter().any(|list| listed(list, word))
+}
+
+pub(super) fn opens_a_condition(text: &str) -> bool {
+    let lower = text.to_lowercase();
+    let first = lower.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()).unwrap_or_default();
+    listed(CONDITION_OPENERS, first) || listed(LIMITING_WORDS, first)
+}
+
+pub(super) fn is_limiting(text: &str) -> bool {
+    text.to_lowercase().split(|c: char| !c.is_alphanumeric()).any(|word| listed(LIMITING_WORDS, word))
+}
+
 struct ProseLine<'t> {
     number: usize,
     indent: usize,

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use twiceshy_core::rule::{Action, List, Matcher, Requirement, Rule, Spec};
 use twiceshy_judge::glob;
 use twiceshy_judge::matchers::{is_about_files, is_obligation};
@@ -11,7 +11,7 @@ use twiceshy_language::Utterance;
 use twiceshy_rules::action::{self, Grounds, Seen};
 use twiceshy_rules::draft::Draft;
 use twiceshy_rules::grounding::Source;
-use twiceshy_rules::naming::advice;
+use twiceshy_rules::naming::{advice, whole_slug};
 use twiceshy_rules::proof::{self, Passage};
 use twiceshy_store::redact;
 
@@ -46,6 +46,24 @@ pub(super) struct Drafted {
 
 pub(super) fn speaks_to_the_drafter(line: &str) -> bool {
     contains_any(line, TO_THE_DRAFTER)
+}
+
+pub(super) fn is_shared(entry: &Value) -> bool {
+    entry["line"].as_array().is_some_and(|numbers| numbers.len() > 1)
+}
+
+/// A rule is a check or advice, so an entry with both `match` and a moment is taken as one of each.
+pub(super) fn parts_of(entry: &Value) -> Vec<Value> {
+    let is_given = |key: &str| !entry[key].is_null() && entry[key] != json!([]);
+    if !is_given("match") || !is_given("before") && !is_given("after") {
+        return vec![entry.clone()];
+    }
+    let part = |is_kept: &dyn Fn(&str) -> bool| {
+        let keys = entry.as_object().into_iter().flatten().filter(|(key, _)| is_kept(key));
+        keys.map(|(key, value)| (key.clone(), value.clone())).collect::<Value>()
+    };
+    let is_for_advice = |key: &str| ["before", "after", "situations"].contains(&key);
+    vec![part(&|key| !is_for_advice(key)), part(&|key| is_for_advice(key) || ["line", "quote", "paths"].contains(&key))]
 }
 
 fn contains_any(text: &str, phrases: &str) -> bool {
@@ -94,7 +112,7 @@ impl Drafter<'_> {
             failures.extend(self.missing_file(&spec));
         }
         if !failures.is_empty() {
-            return Err(failures);
+            return Err(scope::as_drafted(failures, &document.file.scope, &entry.to_string()));
         }
 
         let wants_to_ask = entry["ask"] == true || draft.action == Some(Action::Ask);
@@ -108,7 +126,10 @@ impl Drafter<'_> {
                 proof.doubt
             };
         let mut rule = Rule { spec: Spec { source: Some(document.source(place)), ..spec }, ..advice(&text) };
-        let drafted_id = draft.id.map(|id| source.id(&id)).filter(|id| id.contains('-'));
+        // The drafter has seen only these files, so its id needs their backing only if one of them speaks to it.
+        let drafted_id = draft.id.and_then(|id| if self.may_be_steered { source.id(&id) } else { whole_slug(&id) });
+        // Advice for several lines says something else for each, so one name would not tell them apart.
+        let drafted_id = drafted_id.filter(|id| id.contains('-') && !(rule.is_advice() && is_shared(entry)));
         rule.id = drafted_id.unwrap_or_else(|| advice(&redact(&document.directives[place].text)).id);
         let grounds = if asks { Grounds::DraftedToAsk } else { Grounds::Drafted(Seen::Nothing) };
         Ok(Some(Drafted { rule: action::settle(rule, grounds), doubt }))
@@ -144,7 +165,7 @@ impl Drafter<'_> {
         if before.is_empty() {
             before.push(Requirement::FINISH.to_owned());
         }
-        let advice = serde_json::json!({ "before": before, "paths": spec.paths, "quote": entry["quote"] });
+        let advice = json!({ "before": before, "paths": spec.paths, "quote": entry["quote"] });
         self.draft(document, place, &advice).ok().flatten()
     }
 }

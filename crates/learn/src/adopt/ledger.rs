@@ -1,6 +1,7 @@
 //! Remembers which lines have been put to a model, so that each is paid for once.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -18,6 +19,18 @@ pub(super) struct Ledger {
     pub followed: Vec<(File, Scope)>,
     /// By `Document::key`.
     pub lines: BTreeMap<String, Entry>,
+    #[serde(default)]
+    pub retiring: Vec<Retiring>,
+}
+
+/// A rule that the user has agreed to let go, once the lines that may be its new wording are answered.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Retiring {
+    pub rule: PathBuf,
+    /// The digest of its old line.
+    pub line: String,
+    /// Keys of `Ledger::lines`.
+    pub heirs: Vec<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -29,6 +42,9 @@ pub(super) struct Entry {
     /// Its proved rule may be put in force, and need not be proposed.
     pub has_consent: bool,
     pub is_answered: bool,
+    /// It has come since the user last ran `adopt` with consent.
+    #[serde(default)]
+    pub is_new: bool,
 }
 
 impl Ledger {

@@ -2,10 +2,12 @@
 //!
 //! `discovery` finds the files, and `directives` cuts them into lines. The grammar reads the `closed_forms`. The other
 //! lines are packed into jobs (`batch`), whose answers are proved (`drafting`) and stored (`settling`).
+//! When a file changes, `succession` finds where each rule's line has gone, and `upkeep` changes the rule.
 
 mod batch;
 mod closed_forms;
 mod commits;
+mod context;
 mod directives;
 mod discovery;
 mod document;
@@ -16,6 +18,8 @@ mod plan;
 mod samples;
 mod scope;
 mod settling;
+mod succession;
+mod upkeep;
 
 pub(crate) use self::facts::layout;
 use std::collections::{HashMap, HashSet};
@@ -30,24 +34,30 @@ pub(crate) use self::closed_forms::confined;
 pub use self::discovery::instruction_files;
 pub use self::plan::{Consent, Plan, Workload, follow};
 pub(crate) use self::settling::{Settled, settle};
+pub use self::upkeep::Outdated;
 
 /// Adopted rules whose line has since been changed or removed. It reads only the files that these rules name.
 pub fn outdated<'a>(project: &Project, rules: impl Iterator<Item = &'a ScopedRule>) -> Vec<&'a ScopedRule> {
-    let mut lines_by_file = HashMap::<&str, HashSet<String>>::new();
+    let mut lines_by_file = HashMap::<&str, Option<HashSet<String>>>::new();
     let mut outdated = Vec::new();
     for scoped in rules {
         let Some(Source { file: Some(file), line: Some(line), .. }) = &scoped.rule.spec.source else { continue };
-        if !lines_by_file.entry(file).or_insert_with(|| source_lines(project, file)).contains(line) {
+        let lines = lines_by_file.entry(file).or_insert_with(|| source_lines(project, file));
+        if lines.as_ref().is_some_and(|lines| !lines.contains(line)) {
             outdated.push(scoped);
         }
     }
     outdated
 }
 
-/// The file's lines as the `source` of a rule has them.
-fn source_lines(project: &Project, file: &str) -> HashSet<String> {
-    let text = document::read_text(&project.root.join(file)).unwrap_or_default();
-    directives::directives(&text).iter().map(|directive| redact(&directive.text)).collect()
+/// The file's lines as the `source` of a rule has them. `None` if it is there but cannot be read.
+fn source_lines(project: &Project, file: &str) -> Option<HashSet<String>> {
+    let path = project.root.join(file);
+    if path.try_exists().is_ok_and(|exists| !exists) {
+        return Some(HashSet::new());
+    }
+    let text = document::read_text(&path).ok()?;
+    Some(directives::directives(&text).iter().map(|directive| redact(&directive.text)).collect())
 }
 
 /// A rule for every project names its file in full, or other projects would take its line for deleted.

@@ -1,13 +1,13 @@
 //! What one run of `adopt` does: the closed forms that it puts in force, the rules that go, and the jobs that it opens.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use twiceshy_core::rule::{Scope, Source};
 use twiceshy_core::text::digest;
 use twiceshy_core::verdict::ScopedRule;
-use twiceshy_rules::Rulebook;
+use twiceshy_rules::{Journal, Rulebook};
 use twiceshy_store::Project;
 
 use super::batch::{self, Batch};
@@ -15,8 +15,10 @@ use super::closed_forms::{self, Line};
 use super::directives::Form;
 use super::discovery::{self, instruction_files};
 use super::document::Document;
-use super::ledger::{Entry, Ledger};
+use super::ledger::{Entry, Ledger, Retiring};
 use super::outdated;
+use super::succession::{self, Homes, NewLine, file_of};
+use super::upkeep::{self, Outdated, line_of};
 use crate::jobs::Mention;
 use crate::jobs::adopt as jobs;
 use crate::read::LazySurroundings;
@@ -25,8 +27,11 @@ pub struct Plan {
     documents: Vec<Document>,
     /// Each file's name in the project, and its lines.
     pub files: Vec<(String, Vec<Line>)>,
-    /// Adopted rules whose line has changed, and which would go.
-    pub outdated: Vec<ScopedRule>,
+    /// Adopted rules whose line has changed.
+    pub outdated: Vec<Outdated>,
+    /// Adopted rules whose line is in another file now, with that file's name.
+    pub moved: Vec<(ScopedRule, String)>,
+    homes: Homes,
     /// The files that were left out and why, a sentence each.
     pub skipped: Vec<String>,
 }
@@ -53,10 +58,23 @@ impl Plan {
     pub fn new(project: &Project, named: &[PathBuf]) -> Result<Self> {
         let paths = if named.is_empty() { instruction_files(&project.root) } else { named.to_vec() };
         let found = discovery::read(&project.root, &paths, !named.is_empty())?;
-        let mut plan = Self { skipped: found.skipped, ..Self::of(project, found.documents) };
-        let book = Rulebook::load(project);
-        plan.outdated = outdated(project, book.in_force()).into_iter().cloned().collect();
-        let turned = plan.lines_with_a_new_meaning(&Ledger::load(project)?);
+        let (book, ledger) = (Rulebook::load(project), Ledger::load(project)?);
+        let mut lost = outdated(project, book.rules.iter().map(|listed| &listed.source));
+        let (mut documents, mut others) = (found.documents, Vec::new());
+        if !lost.is_empty() {
+            others = other_documents(project, &ledger, &documents, !named.is_empty())?;
+            // The new wording of a line has to get its job, also in a file that this run would not have read.
+            let sources: HashSet<String> = lost.iter().filter_map(|old| file_of(project, &old.rule)).collect();
+            documents.extend(others.extract_if(.., |other| sources.contains(&other.file.name)));
+        }
+        let homes = succession::homes(documents.iter().chain(&others));
+        let mut plan = Self { skipped: found.skipped, homes, ..Self::of(project, documents) };
+        lost.retain(|old| {
+            let home = succession::new_home(project, &old.rule, &ledger, &plan.homes);
+            plan.moved.extend(home.map(|home| ((*old).clone(), home.clone())));
+            home.is_none() && book.in_force().any(|own| own.file == old.file) && plan.answers_for(project, old)
+        });
+        let turned = plan.lines_with_a_new_meaning(&ledger);
         let has_turned = |scoped: &&ScopedRule| match &scoped.rule.spec.source {
             Some(Source { file: Some(file), line: Some(line), .. }) => {
                 turned.contains(&(project.root.join(file), digest(line)))
@@ -64,15 +82,68 @@ impl Plan {
             }
             _ => false,
         };
-        let turned: Vec<ScopedRule> = book.in_force().filter(has_turned).cloned().collect();
-        plan.outdated.extend(turned);
+        lost.extend(book.in_force().filter(has_turned));
+        plan.outdated = plan.with_heirs(project, &book, lost, ledger);
         Ok(plan)
+    }
+
+    /// A global rule from another project's file is left to that project, which knows where its lines have gone.
+    fn answers_for(&self, project: &Project, old: &ScopedRule) -> bool {
+        let file = file_of(project, &old.rule).unwrap_or_default();
+        Path::new(&file).is_relative()
+            || self.documents.iter().any(|document| document.file.name == file)
+            || !Path::new(&file).parent().is_some_and(Path::exists)
+    }
+
+    /// The `lost` rules and those that wait already, each with the unanswered lines that may be its new wording.
+    fn with_heirs(&self, project: &Project, book: &Rulebook, lost: Vec<&ScopedRule>, ledger: Ledger) -> Vec<Outdated> {
+        if lost.is_empty() && ledger.retiring.is_empty() {
+            return Vec::new();
+        }
+        let (ledger, journal) = (self.pruned(project, ledger), Journal::load(project));
+        let batches = self.batches(project, &ledger, Scope::Private, HashSet::new());
+        let asked: HashSet<&str> = batches.iter().flat_map(Batch::keys).collect();
+        let is_new =
+            |&(own, place): &(&Document, usize)| ledger.lines.get(&own.key(place)).is_none_or(|own| own.is_new);
+        let new_lines: Vec<NewLine> =
+            self.directives().filter(is_new).map(|(own, place)| NewLine::new(own, place)).collect();
+        let retiring = succession::retiring(project, book, &ledger);
+        let with_heirs = |old: &ScopedRule| {
+            let outdated = Outdated::new(old, &journal);
+            if self.rules().any(|new| outdated.does_the_same_as(new)) {
+                return outdated;
+            }
+            let earlier = retiring.iter().filter(|(own, _)| own.file == old.file).flat_map(|(_, own)| &own.heirs);
+            let is_open = |key: &&String| ledger.lines.get(*key).is_some_and(|own| !own.is_answered);
+            let mut heirs = succession::heirs(project, &old.rule, &new_lines);
+            heirs.retain(|key| asked.contains(key.as_str()));
+            heirs.extend(earlier.filter(is_open).cloned());
+            outdated.waiting_for(heirs)
+        };
+        let mut seen = HashSet::new();
+        let all = lost.into_iter().chain(retiring.iter().map(|(old, _)| *old));
+        all.filter(|old| seen.insert(&old.file)).map(with_heirs).collect()
+    }
+
+    /// Follows the lines that have moved or changed, as far as that needs no model. Returns the announcements.
+    pub fn update_rules(&self, project: &Project, scope: Scope) -> Result<Vec<String>> {
+        upkeep::relocate(project, &self.moved)?;
+        let mut unclaimed: Vec<_> = self.rules().collect();
+        let mut update = |old: &Outdated| {
+            let same = unclaimed.iter().position(|new| old.does_the_same_as(new));
+            match same.or_else(|| unclaimed.iter().position(|new| old.yields_its_id_to(new, scope))) {
+                Some(place) => old.hand_over(project, unclaimed.remove(place)),
+                None => old.retire(project),
+            }
+        };
+        self.outdated.iter().filter(|old| !old.waits()).map(&mut update).collect()
     }
 
     fn of(project: &Project, documents: Vec<Document>) -> Self {
         let surroundings = LazySurroundings::new(&project.root, Vec::new);
         let read = |document: &Document| (document.file.name.clone(), closed_forms::lines(document, &surroundings));
-        Self { files: documents.iter().map(read).collect(), documents, outdated: Vec::new(), skipped: Vec::new() }
+        let (files, homes) = (documents.iter().map(read).collect(), Homes::new());
+        Self { files, documents, homes, outdated: Vec::new(), moved: Vec::new(), skipped: Vec::new() }
     }
 
     /// The checks that the grammar has read.
@@ -104,20 +175,28 @@ impl Plan {
         self.directives().filter_map(is_present).collect()
     }
 
-    /// Without the lines that have gone from their file. Their rules go too, so they are asked again if they return.
+    /// Without the lines that are in no file any more. Their rules go too, so they are asked again if they return.
     fn pruned(&self, project: &Project, mut ledger: Ledger) -> Ledger {
         let mut keys: HashMap<String, HashSet<String>> = HashMap::new();
         for document in &self.documents {
             let own = (0..document.directives.len()).map(|place| document.key(place));
             keys.entry(document.file.name.clone()).or_default().extend(own);
         }
-        let mut lines: HashMap<String, HashSet<String>> = HashMap::new();
-        ledger.lines.retain(|key, entry| match keys.get(&entry.file) {
-            Some(keys) => keys.contains(key),
-            None => {
-                let read = || super::source_lines(project, &entry.file).iter().map(|line| digest(line)).collect();
-                lines.entry(entry.file.clone()).or_insert_with(read).contains(&entry.line)
+        let mut lines: HashMap<String, Option<HashSet<String>>> = HashMap::new();
+        ledger.lines.retain(|key, entry| {
+            let read = || Some(super::source_lines(project, &entry.file)?.iter().map(|line| digest(line)).collect());
+            let stays = match keys.get(&entry.file) {
+                Some(keys) => keys.contains(key),
+                None => {
+                    let lines = lines.entry(entry.file.clone()).or_insert_with(read);
+                    lines.as_ref().is_none_or(|lines| lines.contains(&entry.line))
+                }
+            };
+            let home = self.homes.get(key).filter(|_| !stays);
+            if let Some(home) = home {
+                entry.file = home.clone();
             }
+            stays || home.is_some()
         });
         ledger
     }
@@ -163,11 +242,20 @@ impl Plan {
         let mut ledger = Ledger::load(project)?;
         if consent == Consent::Given {
             ledger = self.pruned(project, ledger);
+            let record = |old: &Outdated| Retiring {
+                rule: old.source.file.clone(),
+                line: digest(line_of(&old.source.rule).unwrap_or_default()),
+                heirs: old.heirs.clone(),
+            };
+            ledger.retiring = self.outdated.iter().filter(|old| old.waits()).map(record).collect();
             ledger.followed.retain(|(file, _)| !self.documents.iter().any(|own| own.file.name == file.name));
             ledger.followed.extend(self.documents.iter().map(|document| (document.file.clone(), scope)));
         }
         let mention = if consent == Consent::Given { Mention::Later } else { Mention::Never };
         let batches = self.enter(project, &mut ledger, scope, consent)?;
+        if consent == Consent::Given {
+            ledger.lines.values_mut().for_each(|entry| entry.is_new = false);
+        }
         ledger.save(project)?;
         batches.into_iter().map(|batch| jobs::reopen(project, batch, mention)).collect()
     }
@@ -186,10 +274,21 @@ impl Plan {
             }
             let (file, line) = (document.file.name.clone(), line_digest(document, place));
             let (has_consent, is_answered) = (had_consent || consent == Consent::Given, !waiting.contains(&key));
-            ledger.lines.insert(key, Entry { file, line, scope, has_consent, is_answered });
+            let is_new = ledger.lines.get(&key).is_none_or(|old| old.is_new);
+            ledger.lines.insert(key, Entry { file, line, scope, has_consent, is_answered, is_new });
         }
         Ok(batches)
     }
+}
+
+/// The instruction files that the run does not read, and to which a line may have moved.
+fn other_documents(project: &Project, ledger: &Ledger, read: &[Document], are_named: bool) -> Result<Vec<Document>> {
+    let root = &project.root;
+    let mut others = if are_named { discovery::read(root, &instruction_files(root), false)?.documents } else { vec![] };
+    others.extend(ledger.followed.iter().filter_map(|(file, _)| Document::read(root, file.clone()).ok()));
+    let mut seen: HashSet<String> = read.iter().map(|document| document.file.name.clone()).collect();
+    others.retain(|document| seen.insert(document.file.name.clone()));
+    Ok(others)
 }
 
 fn may_stand_alone(document: &Document, place: usize) -> bool {

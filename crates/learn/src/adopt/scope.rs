@@ -77,6 +77,17 @@ pub(super) fn confine(spec: &mut Spec, scope: &[String], files: &[String]) -> Re
     Ok(())
 }
 
+/// The failures without the `cd` that `confine` has put before the commands of `entry`, and with the reason for it.
+pub(super) fn as_drafted(mut failures: Vec<String>, scope: &[String], entry: &str) -> Vec<String> {
+    let Some(folder) = folder(scope) else { return failures };
+    let entering = format!("cd {} && ", shell_word(folder));
+    if !entry.contains(&entering) && failures.iter().any(|failure| failure.contains(&entering)) {
+        failures.iter_mut().for_each(|failure| *failure = failure.replace(&entering, ""));
+        failures.push(format!("this file holds only for {folder}/, so each command was tried in that folder"));
+    }
+    failures
+}
+
 /// A folder's rule about a command holds for what is run in that folder.
 fn run_in(folder: &str, example: &mut Example) {
     if let Some(command) = &mut example.command

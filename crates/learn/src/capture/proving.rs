@@ -114,7 +114,7 @@ pub(super) fn prove(history: &History, project: &Project, said: &Said, draft: &D
         _ => &lesson,
     };
     let mut rule = Rule { spec, ..advice(text) };
-    let id = id.map(|id| source.id(&id)).filter(|id| id.contains(char::is_alphabetic) && source.bears_on(id));
+    let id = id.and_then(|id| source.id(&id)).filter(|id| id.contains(char::is_alphabetic) && source.bears_on(id));
     if let Some(id) = id {
         rule.id = id;
     } else if !rule.id.is_ascii() || drafted_text.is_some() {
@@ -165,15 +165,15 @@ pub(crate) fn leave_out_foreign_choices(spec: &mut Spec, source: &Source) {
 /// The failure to report if a matcher demands something foreign. An unmet demand tells the agent what to run or write,
 /// so it needs the user's backing as much as the lesson does.
 pub(crate) fn foreign_requirement(spec: &Spec, source: &Source) -> Option<String> {
-    let foreign = spec.matchers.iter().flat_map(demands).find_map(|demand| source.foreign_demand(demand))?;
+    let foreign = spec.matchers.iter().flat_map(demands).find_map(|demand| source.foreign_demand(&demand))?;
     Some(format!(
         "it requires `{foreign}`, which the user did not name. Use their words or a `task`, or leave the entry out"
     ))
 }
 
 /// What the matcher would tell the agent to run, use or write.
-fn demands(matcher: &Matcher) -> Vec<&str> {
-    let mut named: Vec<&str> = match matcher {
+fn demands(matcher: &Matcher) -> Vec<String> {
+    let named: Vec<&str> = match matcher {
         Matcher::Require(need) => {
             let lists = [&need.command, &need.change, &need.read, &need.skill, &need.subagent];
             lists.into_iter().flat_map(|list| list.iter().map(String::as_str)).collect()
@@ -191,10 +191,11 @@ fn demands(matcher: &Matcher) -> Vec<&str> {
         }
         // A convention's regex is full of words that nobody says, so only an address in it needs backing.
         Matcher::Text(text) | Matcher::Commit(text) | Matcher::PullRequest(text) | Matcher::Reply(text) => {
-            text.must_match.as_deref().filter(|regex| regex.contains("://")).into_iter().collect()
+            return twiceshy_rules::grounding::addresses_in(text.must_match.as_deref().unwrap_or_default());
         }
         _ => Vec::new(),
     };
+    let mut named: Vec<String> = named.into_iter().map(str::to_owned).collect();
     if !matches!(matcher, Matcher::Not(_)) {
         named.extend(matcher.inner().iter().flat_map(demands));
     }
@@ -204,5 +205,5 @@ fn demands(matcher: &Matcher) -> Vec<&str> {
 /// An id made from the rule's first matcher, for a rule whose text gives an id that is hard to type or says nothing.
 fn id_from_check(rule: &Rule, source: &Source) -> Option<String> {
     let name = format!("no {}", matchers::label(rule.spec.matchers.first()?)?);
-    Some(source.id(&name)).filter(|id| id.contains('-'))
+    source.id(&name).filter(|id| id.contains('-'))
 }

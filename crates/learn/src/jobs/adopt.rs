@@ -1,10 +1,11 @@
 //! The job `adopt`: turn lines of instruction files into rules.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
 use serde_json::{Map, Value, json};
-use twiceshy_core::text::{count, tokens};
+use twiceshy_core::text::{count, one_line, tokens};
+use twiceshy_rules::Rulebook;
 use twiceshy_rules::draft::{self, GUIDE};
 use twiceshy_store::Project;
 
@@ -16,21 +17,11 @@ use crate::adopt::{self, Settled};
 
 const PROMPT: &str = include_str!("../../prompts/adopt.md");
 /// The keys of a rule that an answer has a use for.
-const RULE_KEYS: [&str; 11] = [
-    "id",
-    "match",
-    "examples",
-    "instead",
-    "paths",
-    "outside_tests",
-    "branches",
-    "unless_asked",
-    "before",
-    "after",
-    "situations",
-];
+const RULE_KEYS: [&str; 10] =
+    ["id", "match", "examples", "instead", "paths", "outside_tests", "branches", "unless_asked", "before", "after"];
 /// What the schema and the facts about the project add to a question.
 const OTHER_TOKENS: usize = 800;
+const MAX_IDS_CHARS: usize = 300;
 
 impl Topic for Batch {
     fn cause(&self) -> String {
@@ -54,7 +45,12 @@ impl Topic for Batch {
     }
 
     fn input(&self, context: &Context) -> Result<Value> {
-        Ok(Batch::input(self, &context.project.root))
+        let mut input = Batch::input(self, &context.project.root);
+        let ids = adopted_ids(context.book);
+        if !ids.is_empty() {
+            input["adopted"] = ids.into();
+        }
+        Ok(input)
     }
 
     fn schema(&self) -> Value {
@@ -75,10 +71,9 @@ impl Topic for Batch {
         };
         let settled = adopt::settle(self, entries, context.is_last_try, context.history, context.project)?;
         let news = news(&settled);
-        let mut result = news.clone().unwrap_or_else(|| "No rule was made.".into());
-        if !settled.given_up.is_empty() {
-            let lines: Vec<String> = settled.given_up.iter().map(|number| format!("[{number}]")).collect();
-            result += &format!(" The checks for {} still failed, and were left out.", lines.join(", "));
+        let mut result = news.clone().unwrap_or_else(|| "No new rule was made.".into());
+        for sentence in details(&settled).iter().chain(&settled.updates) {
+            result.extend([" ", sentence]);
         }
         let done = settled.failures.is_empty() || context.is_last_try;
         if !done {
@@ -90,15 +85,48 @@ impl Topic for Batch {
             rule: settled.rules.first().map(|rule| rule.id.clone()),
             proposal: settled.proposals.first().copied(),
             failures: settled.failures,
-            announcements: news.into_iter().collect(),
+            announcements: news.into_iter().chain(settled.updates).collect(),
             ..Answered::default()
         })
     }
 }
 
-/// The guide's last part is about lessons that were said in a conversation.
+/// The ids of the adopted checks, without the numbered twins, as far as they fit.
+fn adopted_ids(book: &Rulebook) -> String {
+    let checks = book.in_force().map(|old| &old.rule).filter(|rule| rule.is_adopted() && !rule.is_advice());
+    let is_twin = |id: &&str| {
+        id.rsplit_once('-').is_some_and(|(first, number)| number.parse::<u32>().is_ok() && book.get(first).is_some())
+    };
+    let ids: Vec<&str> = checks.map(|rule| rule.id.as_str()).filter(|id| !is_twin(id)).collect();
+    one_line(&ids.join(" "), MAX_IDS_CHARS)
+}
+
+/// What the drafter may not expect to have come of its entries.
+fn details(settled: &Settled) -> Vec<String> {
+    let listed = |numbers: &[usize]| {
+        let numbers: BTreeSet<&usize> = numbers.iter().collect();
+        numbers.iter().map(|number| format!("[{number}]")).collect::<Vec<_>>().join(", ")
+    };
+    let mut sentences = Vec::new();
+    if settled.has_shared_entry {
+        sentences.push("An entry for several lines makes a rule for each, which goes when its line does.".to_owned());
+    }
+    for (doubt, numbers) in &settled.proposed {
+        sentences.push(format!("Only proposed for {}: {}.", listed(numbers), one_line(doubt, 200)));
+    }
+    if !settled.without_moment.is_empty() {
+        let lines = listed(&settled.without_moment);
+        sentences.push(format!("The advice for {lines} was left out, since it names no narrower moment or files."));
+    }
+    if !settled.given_up.is_empty() {
+        sentences.push(format!("The checks for {} still failed, and were left out.", listed(&settled.given_up)));
+    }
+    sentences
+}
+
+/// The guide's last two parts are about lessons that were said in a conversation.
 fn instructions() -> String {
-    [PROMPT, GUIDE.split_once("\n## Limits").map_or(GUIDE, |(checks, _)| checks)].concat()
+    [PROMPT, GUIDE.split_once("\n## Advice").map_or(GUIDE, |(checks, _)| checks)].concat()
 }
 
 fn news(Settled { rules, proposals, .. }: &Settled) -> Option<String> {

@@ -52,3 +52,44 @@ fn a_section_that_limits_or_withdraws_its_lines_stops_no_more_than_they_say() {
         ["no-fetch block tests/,test/,__tests__/,*.test.*,*.spec.*,*_test.*,test_*"]
     );
 }
+
+#[test]
+fn a_line_is_left_to_a_model_unless_all_around_it_is_accounted_for() {
+    for text in [
+        "## For the release bot\n- Never run `git push`.\n",
+        "# For the release bot\n## Git\n- Never run `git push`.\n",
+        "## In the frontend folder\n- Do not use `console.log`.\n",
+        "## Common myths\n> Never use docker.\n",
+        "# Common myths\n- Never use docker.\n",
+        "# Rules\n> Never use docker.\n",
+        "## 发布机器人\n- Never use docker.\n",
+        "# Rules\n- Never write junk\n# Interns\n- Never use docker.\n",
+        "Interns:\n- Never use docker.\n",
+        "The bot has its own limits.\n\n- Never use docker.\n",
+        "- The release bot\n  - Be brief\n  - Never use docker.\n",
+        "- Don't use `curl`.\n\n  The exception is localhost.\n",
+        "- Don't use `curl`.\n  - Localhost is fine.\n",
+        "- Don't use `curl`.\n\nThe exception is localhost.\n",
+    ] {
+        assert_eq!(adopted("CLAUDE.md", text), [""; 0], "{text}");
+    }
+}
+
+#[test]
+fn a_heading_that_only_names_a_topic_changes_nothing() {
+    for above in [
+        "# Rules",
+        "## Git",
+        "## Package manager",
+        "## 包管理",
+        "# CLAUDE.md\nThis file guides the agent.\n## 2. Coding conventions",
+        "# Acme development guide\n## npm\n- Write clearly.",
+        "## Things you must never do",
+    ] {
+        assert_eq!(
+            adopted("CLAUDE.md", &format!("{above}\n- Never use npm.\n- Be brief.\n")),
+            ["no-npm block"],
+            "{above}"
+        );
+    }
+}

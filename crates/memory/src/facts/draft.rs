@@ -58,7 +58,7 @@ impl FactDraft {
                     .hint("Write it in their language and terms, and infer nothing.")
             );
         }
-        let key = self.key.as_deref().map(|key| source.id(key)).filter(|key| !key.is_empty());
+        let key = self.key.as_deref().and_then(|key| source.id(key));
         Ok(Self { fact: fact.to_owned(), key, kind: self.kind }.said_at(at))
     }
 }

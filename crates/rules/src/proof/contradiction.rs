@@ -3,12 +3,12 @@
 use twiceshy_judge::matchers::is_obligation;
 
 use super::case::Case;
-use super::entry::{Catch, Entry};
+use super::entry::{Catch, Entry, spelled_out};
 
 /// Each contradiction, as the end of a sentence for the drafter.
 pub(super) fn find(case: &Case, entry: &Entry) -> Vec<String> {
     let stopped = case.spec.examples.pass.iter().filter(|example| entry.stops(example));
-    let false_alarms = stopped.map(|example| format!("stops `{}`, which should pass", example.summary()));
+    let false_alarms = stopped.map(|example| format!("stops `{}`, which should pass", spelled_out(example)));
     false_alarms.chain(stops_the_replacement(case, entry)).chain(stops_accepted_work(case, entry)).collect()
 }
 

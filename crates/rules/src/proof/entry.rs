@@ -226,6 +226,16 @@ pub fn flaw_in(matcher: &Matcher) -> Option<String> {
     twiceshy_judge::validate_new(&alone).err().map(|flaw| flaw.message)
 }
 
+/// The example's summary with its white space made visible, since a pattern may turn on it.
+pub(super) fn spelled_out(example: &Example) -> String {
+    let mut copy = example.clone();
+    for text in [&mut copy.command, &mut copy.content, &mut copy.reply].into_iter().flatten() {
+        let marked = text.replace("  ", "␣␣").replace("␣ ", "␣␣").replace(" \n", "␣\n");
+        *text = marked.trim_end_matches('\n').replace('\n', "\\n").replace('\r', "\\r").replace('\t', "\\t");
+    }
+    copy.summary()
+}
+
 pub(super) fn without_past(example: &Example) -> Example {
     Example { after: Vec::new(), ..example.clone() }
 }

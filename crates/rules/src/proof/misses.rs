@@ -1,12 +1,12 @@
 //! What the entries together fail to stop. Each finding is a sentence for the drafter.
 
 use serde_json::json;
-use twiceshy_core::rule::{Example, Matcher, Requirement};
+use twiceshy_core::rule::{Example, List, Matcher, Requirement, Spec};
 use twiceshy_judge::examples::{Trial, runs_of};
 use twiceshy_language::grammar::obligation_examples;
 
 use super::case::Case;
-use super::entry::{Entry, without_past};
+use super::entry::{Entry, spelled_out, without_past};
 
 /// `usable` are the entries that were not found wrong.
 pub(super) fn find(case: &Case, usable: &[Entry], has_wrong_entries: bool) -> Vec<String> {
@@ -15,7 +15,9 @@ pub(super) fn find(case: &Case, usable: &[Entry], has_wrong_entries: bool) -> Ve
     if case.targets().next().is_none() {
         misses.push("a check needs at least one example under `examples.stop`".into());
     }
-    if !misses.is_empty() || usable.is_empty() {
+    let mut missed = case.spec.examples.stop.iter().filter(|example| trial.on_example(example).is_none()).peekable();
+    let is_explained = missed.peek().is_some() && missed.all(|example| cause(case, example).is_some());
+    if !misses.is_empty() && !is_explained || usable.is_empty() {
         misses.extend(hint_for_requirements(case));
     }
     if !usable.is_empty() {
@@ -26,8 +28,11 @@ pub(super) fn find(case: &Case, usable: &[Entry], has_wrong_entries: bool) -> Ve
 
 fn missed_examples(case: &Case, trial: &Trial) -> Vec<String> {
     let describe = |example: &Example| match case.whole.on_example(example) {
-        Some(_) => format!("no other entry stops `{}`", example.summary()),
-        None => format!("it misses `{}`, which it should stop", example.summary()),
+        Some(_) => format!("no other entry stops `{}`", spelled_out(example)),
+        None => {
+            let cause = cause(case, example).map(|cause| format!(": {cause}")).unwrap_or_default();
+            format!("it misses `{}`, which it should stop{cause}", spelled_out(example))
+        }
     };
     let missed = case.spec.examples.stop.iter().filter(|example| trial.on_example(example).is_none());
     let mut misses: Vec<String> = missed.map(describe).collect();
@@ -37,6 +42,26 @@ fn missed_examples(case: &Case, trial: &Trial) -> Vec<String> {
         misses.push("all of an entry's `args` and `flags` have to match, so give each alternative an entry".into());
     }
     misses
+}
+
+/// Why the example is missed, if that lies with the rule's `paths` or a requirement's `before`.
+fn cause(case: &Case, example: &Example) -> Option<String> {
+    let stops = |matchers: Vec<Matcher>, example: &Example| {
+        Trial::of(&Spec { matchers, paths: List::default(), ..case.spec.clone() }).on_example(example).is_some()
+    };
+    if !case.spec.paths.is_empty() && stops(case.valid.clone(), example) {
+        return Some(format!("that is outside the files that the rule holds for ({})", case.spec.paths.join(", ")));
+    }
+    let command = example.command.as_deref()?;
+    let mut gates = Vec::new();
+    for matcher in &case.valid {
+        let Matcher::Require(need) = matcher else { return None };
+        gates.extend(need.gated_commands());
+    }
+    let names: Vec<String> = gates.iter().map(|gate| format!("`{gate}`")).collect();
+    let is_gated = stops(gates.into_iter().map(Matcher::Command).collect(), &command.into());
+    (!names.is_empty() && !is_gated)
+        .then(|| format!("the call that has to wait is its last, and `before` takes only {}", names.join(", ")))
 }
 
 fn hint_for_requirements(case: &Case) -> Option<String> {
