@@ -96,18 +96,21 @@ fn password_of_user(text: &str, after: &str) -> Option<Range<usize>> {
 
 /// The value in `DB_PASSWORD=value`, `"apiKey": "value"`, `--token value` or `my password is value`.
 fn value_of_secret_name(text: &str, name: &str, after: &str) -> Option<Range<usize>> {
-    let is_flag = name.starts_with("--");
+    let is_flag = name.starts_with('-') && !name.starts_with("--no-");
     let rest = after.trim_start_matches(['"', '\'', '\\', ' ']);
     let given = if let Some(assigned) = rest.strip_prefix([':', '=']) {
         assigned.trim_start_matches([' ', '=', '>'])
     } else if let Some(stated) = rest.strip_prefix("is ") {
         stated
     } else if is_flag {
-        after.trim_start()
+        // A log may quote each argument: `"--otp" "123456"` or `'--otp', '123456'`.
+        let closed = after.trim_start_matches('\\').strip_prefix(['"', '\'']);
+        closed.map_or(after, |rest| rest.trim_start_matches(',')).trim_start()
     } else {
         return None;
     };
-    if !is_secret_name(name) {
+    // A flag has hyphens where a variable has underscores.
+    if !(is_secret_name(name) || is_flag && is_secret_name(&name.replace('-', "_"))) {
         return None;
     }
     let found = value(text, given)?;
@@ -173,6 +176,12 @@ mod tests {
             ),
             ("curl -u dev:letmein x".into(), "curl -u dev:[redacted] x"),
             ("login --password swordfish now".into(), "login --password [redacted] now"),
+            ("> npm publish --otp 220286 --tag next".into(), "> npm publish --otp [redacted] --tag next"),
+            ("NPM_CONFIG_OTP=220286 x --totp=220286".into(), "NPM_CONFIG_OTP=[redacted] x --totp=[redacted]"),
+            (r#"argv "publish" "--otp" "220286""#.into(), r#"argv "publish" "--otp" "[redacted]""#),
+            ("['--token', 'swordfish']".into(), "['--token', '[redacted]']"),
+            ("x --secret-key abcdef --token-code 220286".into(), "x --secret-key [redacted] --token-code [redacted]"),
+            ("x -password swordfish --db-pass letmein".into(), "x -password [redacted] --db-pass [redacted]"),
             ("my password is hunter22, ok".into(), "my password is [redacted], ok"),
             ("密码是 hunter22，别忘了".into(), "密码是 [redacted]，别忘了"),
             (
@@ -188,6 +197,7 @@ mod tests {
     fn code_and_prose_stay() {
         for text in [
             "function f(token: string) { const password = read(); }",
+            "serve --no-auth public --otp $CODE --key name",
             "the token is missing, 对不对",
             "TOKEN=$GITHUB_TOKEN git push -u origin main",
             "sk-learn-is-a-library https://example.com:8080/a@b",
