@@ -34,6 +34,9 @@ fn each_proposal_gets_what_the_user_said_of_it() {
         ),
         ("nnnn", "reject all|none|none of them|no to everything|都不要|全部拒绝"),
         ("y--y", "the first and the last one are fine|只要1和4|just 1 and 4 please"),
+        ("---y", "just 4|only 4 for now|yes, 4|ok, just 4|well, only the last one|就4吧|只要第4条|actually, accept 4"),
+        ("--n-", "no to 3|no: 3|no on 3|drop 3|reject only 3|no, no to 3|3, no|3 - no|不要3|去掉3|3不用|3号不要"),
+        ("yn--", "1. yes 2. no|yes: 1; no: 2|yes 1 no 2|- 1 yes\n- 2 no|only accept 1, no to 2|1要2不要|只要1，不要2"),
         ("--n-", "reject proposal 3|3 no|ok, 3 no|don't accept 3|不接受3|拒绝提议 3"),
     ] {
         answers.split('|').for_each(|answer| assert_eq!(read(answer, &[1, 2, 3, 4]), expected, "{answer}"));
@@ -49,6 +52,18 @@ fn what_is_hedged_or_can_be_read_in_two_ways_decides_nothing() {
         "accept all, reject all|Accept all. Can you limit them to src?|accept 3. What does 3 stop?|accept 4-1",
         "accept 1-99999|accept 99999999999999999999|no to 1 because 2 is better|fix all tests|accept the first two",
         "accept all changes|yes to 1 and then deploy|接受1，但是只在src里|the fifth is fine|no, 1 yes|1, 2, all yes",
+        // A no that may only open the answer.
+        "no, just 4|no just 4|no, 1 and 2|no 1 and 2|nope - 4|nah, only the last one|no, all of them|no, the first one",
+        "no 4|no: just 4|no thanks, 2|no 1, 2 yes|yes to 1, no, 2|skip, 3|不，4|不用了，就4吧|算了 就4|不要，1和2|不 只4",
+        // What is wanted stands beside what is not.
+        "not 3, just 4|reject 1 and 2, only 4|not 3, 4|not just 3|just 4, no|none but 4|不要3，就4|不只1|ok 1, 2 no",
+        "1, 2, not 3, 4 yes|1, no to 2, 3 yes|1 no to 2, 3 yes|accept 1, actually 2|no to 3 because of noise, accept the rest",
+        // A no that is not for good.
+        "none for now|no to all for now|reject 3 for now|not 3 now|no to 3 since I have no time now|none yet|暂时都不要",
+        // A count, and no number.
+        "the first 3|reject the last 2|accept 2 of them|these 3 are fine|accept 3 proposals|reject all but one|+1",
+        "both|neither|every other one|1 yes, drop the other one|second last|接受3条|要2个|4条都不要|最后2条不要",
+        "no to 1 and 2, 4 please|is 4 good|are 1 and 2 ok|well is 3 fine",
     ] {
         answers.split('|').for_each(|answer| assert_eq!(read(answer, &[1, 2, 3, 4]), "", "{answer}"));
     }
@@ -57,6 +72,11 @@ fn what_is_hedged_or_can_be_read_in_two_ways_decides_nothing() {
 #[test]
 fn a_place_counts_only_where_it_cannot_be_a_number() {
     assert_eq!([[12, 13, 14], [2, 3, 4]].map(|page| read("accept the third", &page)), ["--y", ""]);
+}
+
+#[test]
+fn both_and_neither_fit_a_page_of_two() {
+    assert_eq!(["accept both", "neither"].map(|answer| read(answer, &[6, 7])), ["yy", "nn"]);
 }
 
 #[test]

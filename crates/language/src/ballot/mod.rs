@@ -2,6 +2,7 @@
 //!
 //! This is a closed form. A message with a word that is not accounted for, or that can be read in two ways, is no ballot.
 
+mod doubts;
 mod signs;
 
 use std::collections::BTreeMap;
@@ -12,6 +13,8 @@ use crate::Utterance;
 
 const MAX_BYTES: usize = 600;
 const MAX_RANGE: i64 = 50;
+/// "The first two" and "whichever you want" are still attempts at an answer.
+const MAX_STRAY_WORDS: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Choice {
@@ -27,6 +30,20 @@ enum Target {
     /// "The second", counted from 1.
     Place(usize),
     Last,
+}
+
+impl Target {
+    fn number_on(self, page: &[i64]) -> Option<i64> {
+        match self {
+            Self::Number(number) => Some(number),
+            // On a page that starts at 2, "the third" could be proposal 3 or proposal 4.
+            Self::Place(place) => {
+                let number = *page.get(place - 1)?;
+                (number == place as i64 || !page.contains(&(place as i64))).then_some(number)
+            }
+            Self::Last => page.last().copied(),
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -57,6 +74,9 @@ impl Ballot {
             all.extend(ballot.deciding_part(sentence)?);
             all.push(Sign::Stop);
         }
+        if doubts::has_second_reading(&all) {
+            return None;
+        }
         ballot.names_proposals = all.contains(&Sign::Proposal);
         ballot.is_explicit = all.iter().any(|sign| matches!(sign, Sign::Rules(_)));
         let mut signs = simplified(&all)?;
@@ -65,6 +85,9 @@ impl Ballot {
             signs.insert(0, Sign::Says(Choice::Accept));
         }
         ballot.pair_up(&signs)?;
+        if ballot.rest.is_some() && all.iter().any(|sign| matches!(sign, Sign::Both | Sign::Neither)) {
+            ballot.count = Some(2);
+        }
         (!ballot.named.is_empty() || ballot.rest.is_some()).then_some(ballot)
     }
 
@@ -74,18 +97,15 @@ impl Ballot {
         self.rest.is_none() && targets.all(|target| matches!(target, Target::Number(_)))
     }
 
+    /// Whether it names this proposal itself, and not only as one of "all" or "the rest".
+    pub fn names(&self, number: i64, page: &[i64]) -> bool {
+        self.named.iter().any(|(target, _)| target.number_on(page) == Some(number))
+    }
+
     /// The choice for each proposal's number. `page` holds the numbers that were shown, in order. `None` if the ballot
     /// does not fit the page, or contradicts itself.
     pub fn choices(&self, page: &[i64]) -> Option<BTreeMap<i64, Choice>> {
-        let number = |target: &Target| match *target {
-            Target::Number(number) => Some(number),
-            // On a page that starts at 2, "the third" could be proposal 3 or proposal 4.
-            Target::Place(place) => {
-                let number = *page.get(place - 1)?;
-                (number == place as i64 || !page.contains(&(place as i64))).then_some(number)
-            }
-            Target::Last => page.last().copied(),
-        };
+        let number = |target: &Target| target.number_on(page);
         let mut choices = BTreeMap::new();
         for (target, choice) in &self.named {
             if choices.insert(number(target)?, *choice).is_some_and(|earlier| earlier != *choice) {
@@ -120,7 +140,8 @@ impl Ballot {
         let Some(at) = sentence.iter().position(|sign| *sign == Sign::Because) else { return Some(sentence) };
         let (deciding, reason) = sentence.split_at(at);
         let is_a_no = deciding.iter().rev().find_map(choice_of) == Some(Choice::Reject);
-        (is_a_no && targets_in(reason).is_empty()).then_some(deciding)
+        let decides = |sign: &Sign| matches!(sign, Sign::Names(_) | Sign::Rules(_) | Sign::Rest | Sign::Now);
+        (is_a_no && !reason.iter().any(decides)).then_some(deciding)
     }
 
     /// Gives each choice the list that stands before it, or else the one after it.
@@ -131,14 +152,19 @@ impl Ballot {
         for (at, &choice) in choices.iter().enumerate() {
             let after = lists[at + 1];
             if !trimmed(before).is_empty() {
+                // In "1, not 2" the choice is cut off from the list before it, and joined to the one after it.
+                let is_joined = after.first().is_some_and(|sign| !is_pause(sign));
+                let is_numbered =
+                    trimmed(after).len() == 1 && [before, after].iter().all(|own| own.ends_with(&[Sign::Stop]));
+                (!before.last().is_some_and(is_pause) || !is_joined || is_numbered).then_some(())?;
                 self.give(trimmed(before), choice)?;
                 before = after;
             } else if trimmed(after).is_empty() {
                 // This is the yes of "yes, accept 1".
                 let repeats = |other: Option<usize>| other.and_then(|other| choices.get(other)) == Some(&choice);
                 (repeats(Some(at + 1)) || repeats(at.checked_sub(1))).then_some(())?;
-            } else if after.starts_with(&[Sign::Stop]) {
-                // "No. 1" is no rejection.
+            } else if after[0] == Sign::Stop || after[0] == Sign::Comma && choice != Choice::Accept {
+                // "No. 1" and "no, 1 and 2" are no rejections.
                 return None;
             } else {
                 let ends_its_clause = |next: &&[Sign]| next.first().is_none_or(is_pause);
@@ -184,25 +210,47 @@ pub fn asks_which_to_accept(reply: &str) -> bool {
 
 /// Whether a message has a word such as "skip", which is neither a yes nor a no.
 pub fn puts_off(text: &str) -> bool {
-    signs(text).contains(&Sign::Says(Choice::Later))
+    signs(text).iter().any(|sign| matches!(sign, Sign::Says(Choice::Later) | Sign::Now))
+}
+
+/// Whether a message has the words of an answer and no others, however they are put together.
+pub fn has_only_its_words(text: &str) -> bool {
+    text.len() <= MAX_BYTES && !signs(text).contains(&Sign::Unknown)
+}
+
+/// Whether a message may be meant as an answer, although it may be no ballot.
+pub fn may_be_an_answer(text: &str) -> bool {
+    if text.len() > MAX_BYTES {
+        return false;
+    }
+    let signs = signs(text);
+    let chooses = |sign: &Sign| choice_of(sign).is_some() || *sign == Sign::Only;
+    let picks = |sign: &Sign| matches!(sign, Sign::Names(_) | Sign::All | Sign::Rest | Sign::None | Sign::Rules(_));
+    let unknown = signs.iter().filter(|sign| **sign == Sign::Unknown).count();
+    let is_terse = unknown <= MAX_STRAY_WORDS && !signs.contains(&Sign::Question);
+    let (chooses, picks) = (signs.iter().any(chooses), signs.iter().any(picks));
+    chooses && picks || is_terse && (chooses || picks)
 }
 
 /// Leaves only choices, targets, `All`, `Rest`, `Except` and pauses, with each range spelled out.
 fn simplified(all: &[Sign]) -> Option<Vec<Sign>> {
-    let all: Vec<Sign> = all.iter().copied().filter(|sign| !matches!(sign, Sign::Filler | Sign::Proposal)).collect();
+    let all: Vec<Sign> =
+        all.iter().copied().filter(|sign| !sign.is_padding() && !matches!(sign, Sign::Link | Sign::Only)).collect();
     let mut signs = Vec::new();
     for (at, &sign) in all.iter().enumerate() {
         let next = all.get(at + 1).copied().unwrap_or(Sign::Stop);
         match (signs.last().copied(), sign, next) {
             (_, Sign::Unknown | Sign::Because | Sign::Question, _) | (_, Sign::Not, Sign::All) => return None,
             (None, Sign::Okay, Sign::Comma | Sign::Stop) | (None, Sign::Comma | Sign::Stop, _) => {}
-            (Some(Sign::Names(Target::Number(from))), Sign::To, Sign::Names(Target::Number(to))) => {
+            (Some(Sign::Names(Target::Number(from))), Sign::To | Sign::Dash, Sign::Names(Target::Number(to))) => {
                 (from < to && to - from <= MAX_RANGE).then_some(())?;
                 signs.extend((from + 1..to).map(|number| Sign::Names(Target::Number(number))));
             }
-            (Some(Sign::Names(_)), Sign::To, Sign::Names(_)) => return None,
-            (_, Sign::To, _) => {}
-            (_, Sign::None, _) => signs.extend([Sign::Says(Choice::Reject), Sign::All]),
+            (Some(Sign::Names(_)), Sign::To | Sign::Dash, Sign::Names(_)) => return None,
+            (Some(Sign::Says(_)), Sign::Dash, _) => signs.push(Sign::Comma),
+            (_, Sign::To | Sign::Dash, _) => {}
+            (_, Sign::Both, _) => signs.push(Sign::All),
+            (_, Sign::None | Sign::Neither, _) => signs.extend([Sign::Says(Choice::Reject), Sign::All]),
             (_, Sign::Except, _) if choice_of(&next).is_some() => signs.push(Sign::Comma),
             _ => signs.push(choice_of(&sign).map_or(sign, Sign::Says)),
         }
@@ -223,7 +271,7 @@ fn choice_of(sign: &Sign) -> Option<Choice> {
     match sign {
         Sign::Says(choice) | Sign::Rules(choice) => Some(*choice),
         Sign::Okay => Some(Choice::Accept),
-        Sign::Not | Sign::None => Some(Choice::Reject),
+        Sign::No | Sign::Not | Sign::None | Sign::Neither => Some(Choice::Reject),
         _ => None,
     }
 }

@@ -10,8 +10,11 @@ pub(super) enum Sign {
     /// A yes or a no that could not be the answer to any other question.
     Rules(Choice),
     Okay,
+    No,
     Not,
     None,
+    Neither,
+    Both,
     Names(Target),
     All,
     Rest,
@@ -19,11 +22,29 @@ pub(super) enum Sign {
     To,
     Because,
     Proposal,
+    Dash,
+    Link,
+    Only,
+    Now,
+    Opener,
+    Is,
+    One,
+    These,
+    Unit,
+    Ordinal,
     Filler,
     Comma,
     Stop,
     Question,
     Unknown,
+}
+
+impl Sign {
+    /// Whether it adds nothing to an answer in which it stands in its right place.
+    pub(super) fn is_padding(self) -> bool {
+        use Sign::{Filler, Is, Now, One, Opener, Ordinal, Proposal, These, Unit};
+        matches!(self, Filler | Is | Now | One | Opener | Ordinal | Proposal | These | Unit)
+    }
 }
 
 static PHRASES: LazyLock<Vec<(&str, Sign)>> = LazyLock::new(|| {
@@ -44,7 +65,8 @@ fn sign_named(section: &str) -> Sign {
         "yes" => Sign::Says(Choice::Accept),
         "okay" => Sign::Okay,
         "reject" => Sign::Rules(Choice::Reject),
-        "no" => Sign::Says(Choice::Reject),
+        "no" => Sign::No,
+        "drop" => Sign::Says(Choice::Reject),
         "not" => Sign::Not,
         "none" => Sign::None,
         "later" => Sign::Says(Choice::Later),
@@ -55,6 +77,18 @@ fn sign_named(section: &str) -> Sign {
         "because" => Sign::Because,
         "proposal" => Sign::Proposal,
         "last" => Sign::Names(Target::Last),
+        "neither" => Sign::Neither,
+        "both" => Sign::Both,
+        "dash" => Sign::Dash,
+        "link" => Sign::Link,
+        "only" => Sign::Only,
+        "now" => Sign::Now,
+        "opener" => Sign::Opener,
+        "is" => Sign::Is,
+        "one" => Sign::One,
+        "these" => Sign::These,
+        "unit" => Sign::Unit,
+        "ordinal" => Sign::Ordinal,
         "filler" => Sign::Filler,
         place => place.parse().map_or(Sign::Unknown, |place| Sign::Names(Target::Place(place))),
     }
@@ -70,6 +104,8 @@ pub(super) fn signs(text: &str) -> Vec<Sign> {
                 let length = run(char::is_ascii_digit);
                 (length, rest[..length].parse().map_or(Sign::Unknown, |number| Sign::Names(Target::Number(number))))
             }
+            // "+1" agrees, and names no proposal.
+            '+' if !matches!(signs.last(), Some(Sign::Names(_))) => (1, Sign::Unknown),
             ',' | '，' => (first.len_utf8(), Sign::Comma),
             '.' | ';' | '!' | '\n' | '。' | '；' | '！' => (first.len_utf8(), Sign::Stop),
             '?' | '？' | '吗' => (first.len_utf8(), Sign::Question),
