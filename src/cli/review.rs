@@ -22,10 +22,10 @@ pub(super) struct Args {
     /// With --next: start after the proposal with this number
     #[arg(long, requires = "next", value_name = "NUMBER")]
     after: Option<i64>,
-    /// Accept this proposal, or this rule on probation, without asking
+    /// Accept this proposal, also a rejected one, or this rule on probation, without asking
     #[arg(long, value_name = "NUMBER_OR_ID")]
     accept: Vec<String>,
-    /// Reject this proposal for good, or switch off this rule
+    /// Reject this proposal, so that it does not come up again, or switch off this rule
     #[arg(long, value_name = "NUMBER_OR_ID")]
     reject: Vec<String>,
     #[command(flatten)]
@@ -110,7 +110,7 @@ fn show(item: &Item, Evidence { rule, why, replay }: &Evidence) {
     };
     say!("{} {}: {}", ui::bold(heading), ui::action(rule.action), ui::plain(&rule.text));
     match (item, why) {
-        (Item::Proposal(_), Some(why)) => say!("  {}", one_line(why, 400)),
+        (Item::Proposal(_), Some(why)) => why.lines().for_each(|line| say!("  {}", one_line(line, 600))),
         (Item::Rule { .. }, Some(quote)) => say!("  You said: \"{}\"", one_line(quote, 400)),
         (_, None) => {}
     }

@@ -116,3 +116,77 @@ fn an_agent_that_listed_them_by_itself_passes_on_no_more_than_the_user_said() {
         assert_eq!(accepted(&scratch), expected, "{reply} {answer}");
     }
 }
+
+fn at_the_first_page() -> Scratch {
+    let scratch = with_proposals();
+    fetch_page(&scratch, json!({}));
+    scratch.stop(QUESTION);
+    scratch
+}
+
+#[test]
+fn an_unclear_answer_decides_nothing_says_so_and_leaves_the_page_open() {
+    let scratch = at_the_first_page();
+    for answer in ["yes", "no, just 4", "none for now", "no, 1 and 2", "the first two", "不，就4"] {
+        let reply = scratch.prompt(answer);
+        assert!(reply.notice().contains("decided no proposal") && reply.context().contains("ask again"), "{answer}");
+        for (id, action) in [(1, "reject"), (4, "reject"), (1, "confirm")] {
+            let arguments = json!({ "id": id, "action": action, "quote": answer });
+            assert!(scratch.tool("correction_coach_confirm", arguments).is_err(), "{answer}");
+        }
+        scratch.stop("Which ones do you mean?");
+    }
+    scratch.prompt("what does the third one stop?");
+    scratch.stop(&format!("It stops bun. {QUESTION}"));
+    scratch.prompt("accept all");
+    assert_eq!(accepted(&scratch), [1, 2, 3, 4, 5]);
+    assert!(
+        scratch
+            .tool("correction_coach_confirm", json!({ "id": 1, "action": "confirm", "quote": "accept all" }))
+            .is_ok()
+    );
+}
+
+#[test]
+fn the_page_ends_when_the_talk_moves_on_and_a_late_answer_is_told_so() {
+    let scratch = at_the_first_page();
+    scratch.prompt("first explain how the parser works");
+    scratch.stop("It reads tokens.");
+    assert!(scratch.prompt("accept all").notice().contains("decided no proposal"));
+    scratch.stop("Done.");
+    assert!(!scratch.prompt("ok").notice().contains("proposal"));
+    assert!(accepted(&scratch).is_empty());
+}
+
+#[test]
+fn a_rejected_proposal_comes_back_only_when_the_user_names_it() {
+    let scratch = at_the_first_page();
+    assert!(scratch.prompt("reject 2, 3 and 4").notice().contains("twiceshy review --accept 4"));
+    scratch.stop(QUESTION);
+    scratch.prompt("accept all");
+    confirm_all(&scratch, "accept all");
+    assert_eq!(accepted(&scratch), [1, 5]);
+    scratch.stop("Done.");
+    scratch.prompt("accept proposal 4");
+    scratch.ok(&["review", "--accept", "2"]);
+    assert_eq!(accepted(&scratch), [1, 2, 4, 5]);
+    assert_eq!(scratch.shell("pip install x").decision(), "deny");
+}
+
+#[test]
+fn answers_and_passes_are_not_read_for_lessons() {
+    let scratch = at_the_first_page();
+    for text in [
+        "no, just 4",
+        "yes to 1, no to 2 because it is noisy",
+        "accept proposal 6",
+        "allow no-yarn",
+        "use the twiceshy skill",
+    ] {
+        scratch.prompt(text);
+        scratch.stop(QUESTION);
+    }
+    assert_eq!(scratch.json(&["learn"])["cost"]["jobs"], 0);
+    scratch.prompt("allow guests to check out");
+    assert_eq!(scratch.json(&["learn"])["cost"]["messages"], 1);
+}

@@ -101,9 +101,7 @@ impl App {
     pub fn decide_proposal(&self, number: i64, agrees: bool, mode: Mode) -> Result<Option<String>> {
         let history = self.history()?;
         let proposal = history.proposal(number)?;
-        if proposal.ruling != Ruling::Pending {
-            return Err(Error::conflict(format!("proposal {number} has already been {}", proposal.ruling)));
-        }
+        proposals::ensure_open(&proposal, agrees)?;
         if mode.is_dry_run() {
             return Ok(None);
         }

@@ -32,7 +32,7 @@ impl App {
             shown.push((proposal, evidence));
         }
         let proposals = shown.iter().map(|(proposal, _)| proposal.id).collect();
-        Page { proposals, shown_at: clock::now(), ..Page::load(&self.project) }.save(&self.project)?;
+        Page { proposals, shown_at: clock::now(), answering: None, ..Page::load(&self.project) }.save(&self.project)?;
         // The user also gets twiceshy's own word on what each number stands for, whatever the agent makes of it.
         let line = |(proposal, Evidence { rule, .. }): &(Proposal, Evidence)| {
             format!("Proposal {} ({}): {}", proposal.id, rule.action, one_line(&rule.text, 200))

@@ -8,13 +8,22 @@ use twiceshy_core::Millis;
 
 use crate::{InProject, Project, files};
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Page {
     /// Their numbers, in the order shown.
     pub proposals: Vec<i64>,
     pub shown_at: Millis,
     /// When the user last typed a plain yes or no that was passed on, and the one proposal that it went to.
     pub plain_answer: Option<(Millis, i64)>,
+    pub answering: Option<Answering>,
+}
+
+/// The conversation whose last prompt came while the page was being discussed.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Answering {
+    pub session: String,
+    /// That prompt looked like an answer, and decided nothing.
+    pub was_unclear: bool,
 }
 
 impl Page {

@@ -373,7 +373,7 @@ done-rule-enabled = It is switched on.
 done-rule-shared = It is in the repository. Commit it, and it holds for everyone.
 done-rule-reverted = Undone: { $change } ({ $rules }). To do it again: { $command }
 done-accepted = Kept.
-done-rejected = Rejected, for good.
+done-rejected = Rejected. It will not come up again.
 done-coached =
     { $count ->
         [one] { $count } new proposal.

@@ -1,6 +1,7 @@
 //! What twiceshy does at each event of a conversation. The hook decodes the event, and encodes the reply.
 
 mod advice;
+mod answer;
 mod call;
 mod lesson;
 mod prompt;

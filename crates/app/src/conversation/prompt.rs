@@ -59,7 +59,7 @@ impl Turn<'_> {
     /// What a person typed may answer a proposal, dispute a stop, teach a lesson or state a fact.
     fn hear(&mut self, text: &str, earlier: &[Record], compiled: &mut Compiled) -> Result<()> {
         let words = Utterance::opening(text);
-        if self.rule_on_proposal(text, &words, earlier) {
+        if self.rule_on_proposal(text, &words, earlier)? {
             return Ok(());
         }
         let is_about_a_stop = self.answer_a_stop(text, &words, earlier, compiled)?;

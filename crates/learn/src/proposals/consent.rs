@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail, ensure};
 use twiceshy_core::correction::Ruling;
 use twiceshy_core::{DAY, Error};
-use twiceshy_language::ballot::{Ballot, Choice, asks_which_to_accept};
+use twiceshy_language::ballot::{Ballot, Choice, asks_which_to_accept, puts_off};
 use twiceshy_language::{Cue, Utterance};
 use twiceshy_store::history::{History, Proposal};
 use twiceshy_store::page::Page;
@@ -44,7 +44,14 @@ pub fn consent(history: &History, project: &Project, quote: &str, proposal: &Pro
     let reply = said.before.iter().find_map(|action| action.reply.as_deref()).unwrap_or_default();
     // The whole message counts, so that a quote cannot leave out an exception.
     let message = &said.sighting.quote;
-    let Some(ballot) = Ballot::read(message) else { return plain_answer(history, project, &said, reply, proposal) };
+    let ballot = Ballot::read(message);
+    let is_named = ballot.as_ref().is_some_and(|ballot| ballot.names(proposal.id, &[]));
+    ensure!(
+        proposal.ruling != Ruling::Rejected || is_named,
+        Error::refused(format!("proposal {} was rejected, and the user did not name it", proposal.id))
+            .hint(ASK_BY_NUMBER)
+    );
+    let Some(ballot) = ballot else { return plain_answer(history, project, &said, reply, proposal) };
     let page = candidates(history, project, &ballot, &said, reply)?;
     match choices(&ballot, reply, &page).and_then(|choices| choices.get(&proposal.id).copied()) {
         Some(Choice::Accept) => Ok(true),
@@ -87,7 +94,9 @@ fn plain_answer(history: &History, project: &Project, said: &Said, reply: &str, 
         bail!(error.hint("Ask them about the proposal itself."));
     }
     let has_numbers = said.sighting.quote.contains(char::is_numeric);
-    let Some(agrees) = words.answer().filter(|_| !has_numbers && !said.message().has(Cue::But)) else {
+    let is_plain =
+        |&agrees: &bool| !has_numbers && !said.message().has(Cue::But) && (agrees || !puts_off(&said.sighting.quote));
+    let Some(agrees) = words.answer().filter(is_plain) else {
         bail!(Error::refused("the quote says neither yes nor no").hint(ASK_BY_NUMBER));
     };
     let mut page = Page::load(project);

@@ -27,12 +27,15 @@ pub fn decide(history: &History, project: &Project, proposal: &Proposal, agrees:
     }
     ensure_in_project(project, proposal)?;
     reject(history, proposal)?;
-    Ok(format!("Proposal {} is rejected, and will not come up again.", proposal.id))
+    let id = proposal.id;
+    Ok(format!(
+        "Proposal {id} is rejected, and will not come up again. To have it after all: twiceshy review --accept {id}"
+    ))
 }
 
 /// `rule` is the proposed rule, or the user's edit of it. Returns the line that announces it.
 pub fn accept(history: &History, project: &Project, proposal: &Proposal, rule: Rule) -> Result<String> {
-    ensure_pending(proposal)?;
+    ensure_open(proposal, true)?;
     ensure_in_project(project, proposal)?;
     if let Some(skill) = rule.spec.source.as_ref().and_then(|source| source.skill.as_ref()) {
         skills::add_lesson(history, skill, &rule.text)?;
@@ -48,7 +51,7 @@ pub fn accept(history: &History, project: &Project, proposal: &Proposal, rule: R
 }
 
 pub fn reject(history: &History, proposal: &Proposal) -> Result<()> {
-    ensure_pending(proposal)?;
+    ensure_open(proposal, false)?;
     history.rule_on(proposal.id, Ruling::Rejected)
 }
 
@@ -99,9 +102,15 @@ fn change_rule(
     Ok(format!("Rule {id} is changed ({action}): \"{}\" Undo: twiceshy rule revert {id}", one_line(text, 200)))
 }
 
-fn ensure_pending(proposal: &Proposal) -> Result<()> {
+/// Whether the user can still say this. They may change their mind about a proposal that they rejected.
+pub fn ensure_open(proposal: &Proposal, agrees: bool) -> Result<()> {
     let Proposal { id, ruling, .. } = proposal;
-    ensure!(*ruling == Ruling::Pending, Error::conflict(format!("proposal {id} has already been {ruling}")));
+    ensure!(
+        !proposal.is_withdrawn(),
+        Error::conflict(format!("proposal {id} was withdrawn, since another rule took its place"))
+    );
+    let is_open = *ruling == Ruling::Pending || *ruling == Ruling::Rejected && agrees;
+    ensure!(is_open, Error::conflict(format!("proposal {id} has already been {ruling}")));
     Ok(())
 }
 

@@ -4,9 +4,12 @@ mod consent;
 mod decision;
 mod idea;
 mod origin;
+mod spoken;
 
 pub use consent::{choices, consent};
-pub use decision::{accept, decide, reject, rule_of};
+pub use decision::{accept, decide, ensure_open, reject, rule_of};
 pub use idea::{Idea, propose};
 pub(crate) use idea::{check_digest, propose_change, propose_one, was_proposed};
 pub use origin::ProposalOrigin;
+pub use spoken::fetches_a_page;
+pub(crate) use spoken::is_for_twiceshy;

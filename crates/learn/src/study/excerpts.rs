@@ -12,6 +12,7 @@ use twiceshy_core::text::{clip, digest, listed, printable, tail, tokens};
 use twiceshy_store::history::{Excerpt, Session};
 
 use super::turns::TypedMessage;
+use crate::proposals::{fetches_a_page, is_for_twiceshy};
 
 /// Stands for what was left out of a message.
 pub(crate) const CUT: &str = "[…]";
@@ -37,6 +38,7 @@ const NO_REPLY: &str = "No response requested.";
 pub(crate) fn of(session: &Session, messages: &[TypedMessage]) -> Vec<Excerpt> {
     let mut seen = HashSet::new();
     let mut excerpts = Vec::new();
+    let first_page = messages.last().and_then(|last| last.before.iter().position(fetches_a_page));
     for (number, message) in messages.iter().enumerate() {
         let is_rewritten = messages.get(number + 1).is_some_and(|next| is_sent_again(message, next));
         if is_rewritten || !seen.insert(message.text) {
@@ -44,7 +46,8 @@ pub(crate) fn of(session: &Session, messages: &[TypedMessage]) -> Vec<Excerpt> {
         }
         let turn = this_turn(message.before);
         let words = shortened(&own_words(message.text, turn));
-        if says_nothing(&words) {
+        if says_nothing(&words) || is_for_twiceshy(message.text, turn, first_page.is_some_and(|at| at < message.index))
+        {
             continue;
         }
         let context = context(turn, message.at, &session.root);

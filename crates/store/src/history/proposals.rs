@@ -39,6 +39,13 @@ pub struct Proposal {
     pub key: String,
 }
 
+impl Proposal {
+    /// twiceshy took it back. Its ruling reads as rejected, although the user said nothing.
+    pub fn is_withdrawn(&self) -> bool {
+        self.key.starts_with("withdrawn ")
+    }
+}
+
 /// A command that failed, and the one that then worked.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fix {
