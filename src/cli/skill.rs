@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 use twiceshy_app::App;
+use twiceshy_core::correction::SkillState;
 use twiceshy_core::text::count;
 use twiceshy_store::history::Skill;
 
@@ -58,7 +59,12 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
         }
         Command::Create { name, changing } => {
             let (skill, job) = app.create_skill(name.as_deref(), changing.mode())?;
-            let mut words = format!("{}\nTo install it: twiceshy skill accept {}", skill.body, skill.name);
+            let Skill { name, body, .. } = &skill;
+            let mut words = if skill.state == SkillState::Installed {
+                format!("The installed skill {name} has these steps already. To read it: twiceshy skill show {name}")
+            } else {
+                format!("{body}\nTo install it: twiceshy skill accept {name}")
+            };
             words.extend(
                 job.map(|id| format!("\nTo have it written better first, tell your agent: \"do twiceshy job {id}\"")),
             );

@@ -85,6 +85,8 @@ fn a_model_names_the_draft_and_the_agent_hears_nothing_of_it_until_it_is_accepte
     assert!(text.contains("1. Tag it.\n   Run `git tag v<version>`."), "{text}");
     task(&mut scratch, "again", &["npm test", "git tag v1.0.4", "npm publish"]);
     assert_eq!((skills(&scratch).len(), scratch.json(&["job", "list"])), (1, json!([])));
+    let said = scratch.ok(&["skill", "create"]);
+    assert!(said.starts_with("The installed skill ship-package has") && !said.contains("To install"), "{said}");
 }
 
 #[test]

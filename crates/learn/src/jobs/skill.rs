@@ -186,7 +186,9 @@ impl Work {
         let names = all.iter().map(|skill| &skill.name).filter(|name| Some(*name) != replaced);
         let taken: Vec<&str> = names.chain(in_repository.iter().map(|(name, _)| name)).map(String::as_str).collect();
         let times: Vec<Procedure> = self.times.iter().cloned().chain(twin.map(steps_in)).collect();
-        let flaws = written.flaws(&target, &Evidence::of(&times), &taken);
+        // A mechanical draft quotes requests and errors, which neither the proof nor the user has passed.
+        let text = twin.filter(|twin| !is_mechanical_draft(twin)).map(skills::text_in_use).unwrap_or_default();
+        let flaws = written.flaws(&target, &Evidence::of(&times).with_target(&text), &taken);
         if !flaws.is_empty() {
             return Ok(Answered::failed(flaws));
         }

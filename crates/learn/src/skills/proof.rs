@@ -16,6 +16,8 @@ pub(crate) struct Evidence<'a> {
     worked: Vec<&'a str>,
     failed: Vec<&'a str>,
     edited: Vec<&'a str>,
+    /// The text of the skill that is merged into. What it names may be named again.
+    target: &'a str,
 }
 
 impl<'a> Evidence<'a> {
@@ -30,7 +32,11 @@ impl<'a> Evidence<'a> {
         let pitfalls = times.iter().flat_map(|time| &time.pitfalls);
         let failed =
             pitfalls.filter_map(|pitfall| Some(pitfall.strip_prefix('`')?.split_once("` failed")?.0)).collect();
-        Self { worked, failed, edited }
+        Self { worked, failed, edited, target: "" }
+    }
+
+    pub(crate) fn with_target(self, target: &'a str) -> Self {
+        Self { target, ..self }
     }
 
     pub(super) fn flaw_in_command(&self, command: &str) -> Option<String> {
@@ -58,7 +64,10 @@ impl<'a> Evidence<'a> {
         }
         let commands: Vec<&str> =
             self.worked.iter().chain(self.failed.iter().filter(|_| may_name_failure)).copied().collect();
-        let is_recorded = |part: &str| commands.iter().chain(&self.edited).any(|line| has_words(line, part));
+        let is_recorded = |part: &str| {
+            let in_target = || self.target.split([' ', '\n']).any(|word| has_words(word.trim_end_matches('.'), part));
+            commands.iter().chain(&self.edited).any(|line| has_words(line, part)) || in_target()
+        };
         let unproved = text.split('`').enumerate().find_map(|(index, part)| {
             if index % 2 == 0 {
                 return unproved_in_prose(part, &is_recorded);
@@ -190,6 +199,16 @@ mod tests {
             "",
         ];
         assert_eq!(wrong.into_iter().find(passes), None);
+    }
+
+    #[test]
+    fn a_sentence_may_name_a_path_that_the_merge_target_has() {
+        let times = times();
+        let evidence =
+            Evidence::of(&times).with_target("1. Bump `cli/package.json`, and see docs/ship.md.\nNo `git push -f`.");
+        let texts =
+            ["Check `cli/package.json`.", "Read docs/ship.md first.", "Read docs/other.md.", "Do `git push -f`."];
+        assert_eq!(texts.map(|text| evidence.flaw_in_sentence(text, false).is_none()), [true, true, false, false]);
     }
 
     #[test]
