@@ -9,7 +9,8 @@ use twiceshy_core::text::digest;
 
 use crate::settings::{Purpose, Settings};
 
-const TEXT: &str = include_str!("../data/SKILL.md");
+/// The Claude Code plugin carries this same file.
+const TEXT: &str = include_str!("../../../plugin/skills/twiceshy/SKILL.md");
 const MARK: &str = "<!-- Installed by twiceshy, which updates and removes this file unless you edit it. ";
 /// What `init` tells the agent that it starts. `machine_openings.txt` keeps it from counting as the user's words.
 pub(crate) const STARTED_BY_INIT: &str = "Started by `twiceshy init`, where the user has agreed to the cost.";
