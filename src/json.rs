@@ -69,11 +69,13 @@ pub(crate) fn fact(fact: &Fact) -> Value {
 pub(crate) fn proposal_page(ProposalPage { shown, more }: &ProposalPage) -> Value {
     let with_evidence = |(own, Evidence { rule, replay, .. }): &(Proposal, Evidence)| {
         let replay = replay.as_ref().map(|replay| {
-            let latest = list(replay.hits.iter().rev().take(3), |hit| json!(one_line(&hit.call, 120)));
+            let mut seen = std::collections::HashSet::new();
+            let distinct = replay.hits.iter().rev().filter(|hit| seen.insert(&hit.call));
+            let latest = list(distinct.take(3), |hit| json!(one_line(&hit.call, 120)));
             json!({ "past_calls": replay.calls, "matched": replay.hits.len(), "latest": latest })
         });
         let stops = list(rule.spec.examples.stop.iter().take(2), |example| json!(example.summary()));
-        let why = one_line(&own.why, 600);
+        let why = one_line(&own.why, 1000);
         with(proposal(own), json!({ "why": why, "paths": rule.spec.paths, "stops": stops, "replay": replay }))
     };
     json!({ "proposals": list(shown, with_evidence), "more": more })

@@ -53,7 +53,8 @@ pub(super) fn replay(rule: &Rule, replay: &Replay, latest: usize) {
         ("matched", replay.hits.iter().collect())
     };
     say!("  {} it would have {verb} {} of {}", ui::dim("replay"), hits.len(), count(replay.calls, "past call"));
-    for hit in hits.iter().rev().take(latest) {
+    let mut seen = std::collections::HashSet::new();
+    for hit in hits.iter().rev().filter(|hit| seen.insert(&hit.call)).take(latest) {
         say!("         {}  {}", ui::dim(clock::local_time(hit.at)), hit.call);
     }
 }

@@ -121,7 +121,7 @@ fn a_lesson_that_a_rule_covers_is_tied_to_it() {
     for item in [json!({ "name": "use-pnpm", "covered_by": "no-npm" }), no_npm()] {
         let scratch = Scratch::teaching(&["Never use npm."]);
         let job = with_repeat(&scratch);
-        assert_eq!(job["input"]["rules"], json!(["no-npm: Never use npm."]));
+        assert_eq!(job["input"]["rules"], json!(["no-npm (check): Never use npm."]));
         assert_eq!(answer(&scratch, &job, json!({ "rules": [item] }))["done"], true);
         assert_eq!(fields(&scratch.json(&["audit"])["repeats"], &["rule"]), ["no-npm"]);
         assert_eq!(scratch.json(&["review"])["proposals"], json!([]));
@@ -284,4 +284,68 @@ fn a_file_that_is_no_transcript_is_refused() {
         scratch.write(name, text);
         assert!(scratch.fails(&["learn", name]).contains("is no transcript"));
     }
+}
+
+#[test]
+fn a_dry_run_says_what_the_real_run_then_does() {
+    let scratch = Scratch::new();
+    with_repeat(&scratch);
+    chat(&scratch, "c", 3, &["now the lexer", "Never use yarn."]);
+    scratch.prompt("look at the live thing");
+    let [dry, again] = [(); 2].map(|()| scratch.json(&["learn", "../chats", "--dry-run"]));
+    let real = learn(&scratch);
+    assert_eq!((&real["files"], &real["proposals"]), (&json!(1), &json!(1)));
+    for key in ["files", "typed_messages", "proposals", "cost", "projects"] {
+        assert_eq!([&dry[key], &again[key]], [&real[key]; 2], "{key}");
+    }
+}
+
+#[test]
+fn a_drafter_gets_three_quotes_and_the_nearest_rules_with_their_reach() {
+    let scratch = Scratch::new();
+    for number in 0..120 {
+        let text = format!("Keep widget {number} tidy. {}", "Mind its colour and its shape. ".repeat(4));
+        scratch.write(format!("../rules/a{number}.md"), format!("---\nsituations: [painting]\n---\n{text}\n"));
+    }
+    scratch
+        .write("../rules/z.md", "---\npaths: [docs/**]\nsituations: [writing]\n---\nAdd a changeset with each page.\n");
+    std::fs::create_dir_all(scratch.home.join(".twiceshy")).unwrap();
+    std::fs::rename(scratch.project.join("../rules"), scratch.home.join(".twiceshy/rules")).unwrap();
+    for day in 0..4 {
+        let [a, b, c, d] = ["a", "b", "c", "d"].map(|name| format!("$ make {}", name.repeat(80)));
+        let words = format!("{day} add a changeset {}", "as we do ".repeat(22));
+        chat(&scratch, &format!("c{day}"), day, &["fix it", &a, &b, &words, &c, &d]);
+    }
+    learn(&scratch);
+    let job = next(&scratch);
+    answer(&scratch, &job, json!({ "lessons": [lesson(&job, "changeset", "Add a changeset.", &["add a changeset"])] }));
+    let job = next(&scratch);
+    assert_eq!(job["input"]["lessons"][0]["said"].as_array().unwrap().len(), 3);
+    assert_eq!(job["input"]["rules"][0], "z (advice, only in docs/**): Add a changeset with each page.");
+    assert!(job["input"]["rules_left_out"].as_u64() > Some(0) && format!("{job:#}").len() < 30_000);
+    let keys = &job["schema"]["properties"]["rules"]["items"]["properties"];
+    assert!(keys["branches"].is_object() && keys["unless_asked"].is_object());
+}
+
+#[test]
+fn a_good_answer_names_no_tries_and_evidence_repeats_no_quote() {
+    let scratch = Scratch::new();
+    for (day, words) in ["Create a PR", "create a PR.", "open the PR", "Create a PR"].into_iter().enumerate() {
+        chat(&scratch, &format!("c{day}"), day, &[words, "update the docs"]);
+    }
+    learn(&scratch);
+    let job = next(&scratch);
+    let lessons = [
+        lesson(&job, "pr", "Open a PR.", &["Create a PR", "create a PR", "open the PR"]),
+        lesson(&job, "docs", "Update docs.", &["the docs"]),
+    ];
+    answer(&scratch, &job, json!({ "lessons": lessons }));
+    let rules = ["pr", "docs"].map(|name| json!({ "name": name, "situations": ["finishing a task"] }));
+    let answered = answer(&scratch, &next(&scratch), json!({ "rules": rules }));
+    assert!(
+        answered["done"] == true && answered.get("tries_left").is_none() && answered["proposal"].is_null(),
+        "{answered}"
+    );
+    let page = scratch.ok(&["review", "--list", "--next"]).to_lowercase();
+    assert_eq!(["create a pr", "open the pr", "update the docs"].map(|quote| page.matches(quote).count()), [1; 3]);
 }

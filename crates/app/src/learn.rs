@@ -11,7 +11,7 @@ use twiceshy_learn::learner::{self, Learner, Report, transcripts};
 pub use twiceshy_learn::read::Depth;
 use twiceshy_store::Project;
 use twiceshy_store::config::Provider;
-use twiceshy_store::history::{Coverage, History, Repeat, Session, Turn};
+use twiceshy_store::history::{Coverage, History, Repeat, Session};
 
 use crate::background::calibrate_all;
 use crate::{App, Progress, Result};
@@ -66,8 +66,8 @@ impl App {
         let all = self.find_transcripts(&[])?;
         let mut paths = learner::transcripts_of(&self.project, &all);
         paths.extend(all.into_iter().filter(|path| learner::is_shared(path)));
-        let mut learned = self
-            .read(&paths, true, Depth::Quick, mode, progress, &|_, session| Ok(session.project == self.project.id))?;
+        let mut learned =
+            self.read(&paths, Depth::Quick, mode, progress, &|_, session| Ok(session.project == self.project.id))?;
         learned.projects.retain(|standing| standing.project.id == self.project.id);
         Ok(learned)
     }
@@ -83,23 +83,28 @@ impl App {
         let is_wanted = |history: &History, session: &Session| {
             Ok(named.is_empty() || history.sources_of(session.id)?.iter().any(|source| sources.contains(source)))
         };
-        self.read(&paths, mode == Mode::Apply || named.is_empty(), depth, mode, progress, &is_wanted)
+        self.read(&paths, depth, mode, progress, &is_wanted)
     }
 
     fn read(
         &self,
         paths: &[PathBuf],
-        reads_logs: bool,
         depth: Depth,
         mode: Mode,
         progress: Progress,
         is_wanted: &dyn Fn(&History, &Session) -> Result<bool>,
     ) -> Result<Learned> {
         self.config()?;
-        let history = self.history_to_write(mode)?;
-        if reads_logs {
-            history.fold_logs(self.home())?;
-        }
+        // A dry run does all that the real one does, on a copy.
+        let copy;
+        let history = if mode.is_dry_run() && History::exists(self.home()) {
+            self.stored_history()?;
+            copy = History::throwaway_copy(self.home())?;
+            &copy
+        } else {
+            self.history_to_write(mode)?
+        };
+        history.fold_logs(self.home())?;
         let mut report = Learner { only_proposes: true, depth, ..self.learner(history, mode) }.run(paths, progress)?;
         let mut sessions = Vec::new();
         for session in history.sessions_to_list()? {
@@ -110,10 +115,6 @@ impl App {
         list_messages(history, &sessions, std::mem::take(&mut report.excerpts))?;
         if mode == Mode::Apply {
             calibrate_all(history, &report.projects)?;
-        } else if History::exists(self.home()) {
-            // A dry run starts from an empty history, but what a model has read would not be sent again.
-            let read = self.stored_history()?.read_messages()?;
-            history.atomically(|| read.iter().try_for_each(|key| history.set_reading(key, Turn::Done)))?;
         }
         Ok(Learned { report, transcripts: paths.len(), projects: self.open_history_jobs(history, mode)? })
     }
@@ -130,7 +131,7 @@ impl App {
             if cost.jobs > 0 && mode == Mode::Apply {
                 history_jobs::start(history, &project)?;
             }
-            let repeats = self.history_to_read(mode)?.repeats(&id)?;
+            let repeats = history.repeats(&id)?;
             if cost.jobs > 0 || !repeats.is_empty() {
                 standings.push(Standing { project, cost, repeats });
             }

@@ -47,20 +47,25 @@ pub fn recurring(history: &History, project: &Project, min_conversations: u32) -
 
 /// One line that says how often the user gave the lesson, and in what words.
 pub(crate) fn evidence(history: &History, lesson: &Correction) -> Result<String> {
-    let mut quotes: Vec<String> = varied_first(history.quotes(lesson.id)?)
-        .iter()
-        .take(QUOTES_IN_EVIDENCE)
+    let mut seen = HashSet::new();
+    let quotes: Vec<String> = (history.quotes(lesson.id)?.iter())
         .map(|quote| format!("\"{}\"", one_line(&quote.text, 90)))
+        .filter(|quote| seen.insert(letters_of(quote)))
+        .take(QUOTES_IN_EVIDENCE)
         .collect();
-    quotes.dedup();
     Ok(format!("You said this in {}: {}", count(lesson.conversations as usize, "conversation"), quotes.join(", ")))
 }
 
 /// Moves the quotes to the back whose words an earlier one has.
 pub(crate) fn varied_first(mut quotes: Vec<Quote>) -> Vec<Quote> {
     let mut seen = HashSet::new();
-    quotes.sort_by_cached_key(|quote| !seen.insert(quote.text.to_lowercase()));
+    quotes.sort_by_cached_key(|quote| !seen.insert(letters_of(&quote.text)));
     quotes
+}
+
+/// The same for two quotes that differ only in case, spaces and punctuation.
+fn letters_of(quote: &str) -> String {
+    quote.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect()
 }
 
 /// A global idea for each lesson that two or more projects have, as a rule or as a correction.

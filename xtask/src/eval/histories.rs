@@ -8,10 +8,11 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::answering::{self, ANSWERS, Stage};
+use super::answering::{self, ANSWERS, Replayed, Stage};
 use super::data::read_rows;
-use crate::sandbox::{Sandbox, items};
+use crate::sandbox::{Sandbox, items, output};
 use crate::targets::Targets;
+use crate::tools;
 
 /// Names the folder that has `NAME/repo` and `NAME/chats` for each repository `OWNER/NAME`.
 const HISTORIES: &str = "TWICESHY_EVAL_HISTORIES";
@@ -63,7 +64,7 @@ pub(super) fn run(data: &Path, targets: &mut Targets) -> Result<()> {
             );
             continue;
         }
-        let replayed = answering::replay("histories", &history.repository, &sandbox)?;
+        let replayed = replay(&history.repository, &sandbox)?;
         let tokens = replayed.printed_bytes / BYTES_PER_TOKEN;
         targets.check(replayed.open == 0, format!("{} jobs answered, {} open", replayed.answered, replayed.open));
         targets.check(
@@ -78,6 +79,25 @@ pub(super) fn run(data: &Path, targets: &mut Targets) -> Result<()> {
         targets.check(10 * found >= 6 * all, format!("{found} of {all} lessons found (target 60%)"));
     }
     Ok(())
+}
+
+/// A model that also answered `adopt`'s jobs may have called a lesson covered by a rule that is not in force here. Its
+/// job is left to run out of tries, since the later ones wait behind it.
+fn replay(repository: &str, sandbox: &Sandbox) -> Result<Replayed> {
+    let mut all = Replayed::default();
+    loop {
+        let Replayed { answered, open, printed_bytes, .. } = answering::replay("histories", repository, sandbox)?;
+        (all.answered, all.open, all.printed_bytes) =
+            (all.answered + answered, open, all.printed_bytes + printed_bytes);
+        let job = sandbox.json(&["job", "next", "--json"])?;
+        let failures: Vec<&str> = items(&job["input"]["failures"]).iter().filter_map(Value::as_str).collect();
+        if answered == 0 || failures.is_empty() || !failures.iter().all(|failure| failure.contains("`rules` has no")) {
+            return Ok(all);
+        }
+        failures.iter().for_each(|failure| println!("         Left without a draft: {failure}"));
+        let arguments = ["job", "answer", job["id"].as_str().unwrap_or_default(), "--json"];
+        while output(sandbox.command(tools::binary()).args(arguments), "{}")?.contains("answer again") {}
+    }
 }
 
 /// Those that are there. `None` if their folder is not named.

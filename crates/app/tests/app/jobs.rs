@@ -76,7 +76,7 @@ fn a_bad_answer_changes_nothing_and_is_told_why() {
 #[test]
 fn a_job_has_three_tries() {
     let (scratch, id) = with_job();
-    assert_eq!([(); 3].map(|()| answer(&scratch, &id, "no").tries_left), [2, 1, 0]);
+    assert_eq!([(); 3].map(|()| answer(&scratch, &id, "no").tries_left), [2, 1, 0].map(Some));
     assert!(!answer(&scratch, &id, &right().to_string()).done);
     assert_eq!(scratch.actions(), ["suggest"]);
     assert!(scratch.app().answer_job("../../config", "").err().unwrap().to_string().contains("no open job"));

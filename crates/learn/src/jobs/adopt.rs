@@ -82,8 +82,8 @@ impl Topic for Batch {
         Ok(Answered {
             done,
             result,
-            rule: settled.rules.first().map(|rule| rule.id.clone()),
-            proposal: settled.proposals.first().copied(),
+            rule: if let [only] = &settled.rules[..] { Some(only.id.clone()) } else { None },
+            proposal: if let [only] = settled.proposals[..] { Some(only) } else { None },
             failures: settled.failures,
             announcements: news.into_iter().chain(settled.updates).collect(),
             ..Answered::default()

@@ -9,9 +9,12 @@ use serde_json::Value;
 pub struct Answered {
     pub done: bool,
     pub failures: Vec<String>,
-    pub tries_left: u32,
+    /// Only for a job that is not done.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tries_left: Option<u32>,
     /// What the answer changed, in words for the model.
     pub result: String,
+    /// This and `proposal` are given only if the answer made exactly one.
     pub rule: Option<String>,
     pub proposal: Option<i64>,
     /// Lines to show the user.

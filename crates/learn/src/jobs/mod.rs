@@ -170,11 +170,11 @@ impl Jobs<'_> {
             return Ok(answered);
         }
         job.failures = answered.failures.clone();
-        answered.tries_left = MAX_TRIES.saturating_sub(job.tries);
+        answered.tries_left = Some(MAX_TRIES.saturating_sub(job.tries));
         if answered.result.is_empty() {
             answered.result = "Nothing changed.".into();
         }
-        if answered.tries_left == 0 {
+        if answered.tries_left == Some(0) {
             answered.result += " That was the last try, so the job is closed.";
             job.close(self.project)?;
         } else {

@@ -41,6 +41,21 @@ impl History {
         Self::prepare(Connection::open("")?)
     }
 
+    /// The same, with all that the stored history holds. That has to be migrated already, and is only read.
+    pub fn throwaway_copy(home: &Home) -> Result<Self> {
+        let copy = Self::in_memory()?;
+        copy.db.execute("ATTACH ? AS stored", [home.path(InHome::History).to_string_lossy()])?;
+        // A deferred transaction reads one state of the stored history, and keeps no writer waiting.
+        copy.db.execute_batch("PRAGMA foreign_keys = OFF; BEGIN DEFERRED")?;
+        let sql = "SELECT name FROM main.sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'";
+        let tables: Vec<String> = copy.db.prepare(sql)?.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
+        for table in tables {
+            copy.db.execute_batch(&format!("INSERT OR REPLACE INTO main.{table} SELECT * FROM stored.{table}"))?;
+        }
+        copy.db.execute_batch("COMMIT; DETACH stored; PRAGMA foreign_keys = ON")?;
+        Ok(copy)
+    }
+
     fn prepare(mut db: Connection) -> Result<Self> {
         db.busy_timeout(Duration::from_secs(20))?;
         db.set_transaction_behavior(TransactionBehavior::Immediate);

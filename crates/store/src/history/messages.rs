@@ -176,12 +176,6 @@ impl History {
         }
         Ok(())
     }
-
-    /// The keys of the messages that a model has read.
-    pub fn read_messages(&self) -> Result<Vec<String>> {
-        let mut query = self.db.prepare("SELECT key FROM messages WHERE state = 'done'")?;
-        Ok(query.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
-    }
 }
 
 fn listed(row: &Row) -> rusqlite::Result<ListedMessage> {

@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use twiceshy_core::correction::{Correction, State};
-use twiceshy_core::rule::{Example, Scope};
+use twiceshy_core::rule::{Example, Rule, Scope};
 use twiceshy_core::text::{clip, count, one_line, tokens};
 use twiceshy_rules::draft::{self, GUIDE};
 use twiceshy_rules::keep::is_twin;
@@ -27,7 +27,14 @@ const MAX_LESSON_INPUT_BYTES: usize = 850;
 const MAX_OCCASIONS: usize = 3;
 const MAX_QUOTE_BYTES: usize = 240;
 const MAX_ACTION_BYTES: usize = 70;
-const MAX_RULE_CHARS: usize = 100;
+const MAX_RULE_CHARS: usize = 160;
+const MAX_DRAFTED_CHARS: usize = 100;
+const MAX_PATHS_CHARS: usize = 60;
+/// For the estimate: what the schema, the rules in force and the earlier drafts add to a job.
+const LISTS_TOKENS: usize = 1400;
+/// The keys of a draft that the schema names.
+const DRAFT_KEYS: [&str; 10] =
+    ["lesson", "match", "examples", "instead", "paths", "branches", "unless_asked", "before", "after", "situations"];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Drafts {
@@ -46,7 +53,7 @@ enum Outcome {
 }
 
 pub(super) fn tokens_for(lessons: usize) -> usize {
-    let frame = tokens(PROMPT) + tokens(GUIDE) + 800;
+    let frame = tokens(PROMPT) + tokens(GUIDE) + LISTS_TOKENS;
     lessons.div_ceil(MAX_LESSONS) * frame + lessons * MAX_LESSON_INPUT_BYTES / 4
 }
 
@@ -93,18 +100,24 @@ impl Topic for Drafts {
     fn input(&self, context: &Context) -> Result<Value> {
         let lessons = self.lessons(context.history, context.project)?;
         let described: Vec<Value> = lessons.iter().map(|lesson| describe(context, lesson)).collect::<Result<_>>()?;
-        let mut input = json!({ "lessons": described, "rules": [], "drafted": [] });
-        let (topics, mut room) = (input["lessons"].to_string(), room::left(self, &input, self.again.is_some()));
-        let line = |name: &str, text: &str| format!("{name}: {}", one_line(text, MAX_RULE_CHARS));
+        let topic = |own: &Value| format!("{} {} {}", own["name"], own["lesson"], own["said"]);
+        let topics: Vec<String> = described.iter().map(topic).collect();
+        let mut input = json!({ "lessons": described, "rules": [], "rules_left_out": 0, "drafted": [] });
+        let mut room = room::left(self, &input, self.again.is_some());
 
         let drafted = context.history.lessons_to_draft(&context.project.id, Turn::Done)?;
-        let drafted = drafted.iter().filter_map(|other| Some(line(other.name.as_ref()?, other.lesson.as_ref()?)));
+        let line = |other: &Correction| {
+            Some(format!("{}: {}", other.name.as_ref()?, one_line(other.lesson.as_ref()?, MAX_DRAFTED_CHARS)))
+        };
         let mut third = room / 3;
         room -= third;
-        input["drafted"] = room::fill(room::closest_first(drafted.collect(), &topics), &mut third).into();
+        input["drafted"] =
+            room::fill(room::nearest_to_each(drafted.iter().filter_map(line).collect(), &topics), &mut third).into();
 
-        let rules = context.book.in_force().map(|source| line(&source.rule.id, &source.rule.text));
-        input["rules"] = room::fill(room::closest_first(rules.collect(), &topics), &mut (room + third)).into();
+        let rules: Vec<String> = context.book.in_force().map(|source| rule_line(&source.rule)).collect();
+        let in_force = rules.len();
+        let shown = room::fill(room::nearest_to_each(rules, &topics), &mut (room + third));
+        (input["rules_left_out"], input["rules"]) = ((in_force - shown.len()).into(), shown.into());
         Ok(input)
     }
 
@@ -113,7 +126,7 @@ impl Topic for Drafts {
         let mut properties =
             json!({ "name": text, "covered_by": text, "same_as": text, "lasting": { "type": "boolean" } });
         for (key, outline) in draft::outline() {
-            if ["lesson", "match", "examples", "instead", "paths", "before", "after", "situations"].contains(&&*key) {
+            if DRAFT_KEYS.contains(&&*key) {
                 properties[key] = json!({ "type": outline["type"] });
             }
         }
@@ -146,9 +159,22 @@ impl Topic for Drafts {
         }
         self.again = Some(again);
         let result = format!("Made {}, for the user to review.", count(proposed.len(), "proposal"));
+        let proposal = if let [only] = proposed[..] { Some(only) } else { None };
         let (done, failures) = (failures.is_empty(), room::brief(&failures));
-        Ok(Answered { done, failures, result, proposal: proposed.first().copied(), ..Answered::default() })
+        Ok(Answered { done, failures, result, proposal, ..Answered::default() })
     }
+}
+
+/// With all that tells whether it covers a lesson: what it does, and where it holds.
+fn rule_line(rule: &Rule) -> String {
+    let mut kind = if rule.is_advice() { "advice" } else { "check" }.to_owned();
+    if !rule.spec.paths.is_empty() {
+        kind += &format!(", only in {}", one_line(&rule.spec.paths.join(" "), MAX_PATHS_CHARS));
+    }
+    if !rule.spec.branches.is_empty() {
+        kind += &format!(", only on {}", one_line(&rule.spec.branches.join(" "), MAX_PATHS_CHARS));
+    }
+    format!("{} ({kind}): {}", rule.id, one_line(&rule.text, MAX_RULE_CHARS))
 }
 
 /// The latest times that the lesson was said, each in another conversation, and with its quote as the `words`.
@@ -174,19 +200,21 @@ fn describe(context: &Context, lesson: &Correction) -> Result<Value> {
         summaries.dedup();
         summaries.iter().take(2).map(|summary| clip(summary, MAX_ACTION_BYTES)).collect::<Vec<_>>().join(" ;; ")
     };
-    let mut said = Vec::new();
-    for occasion in occasions(context, lesson)? {
-        let mut line = clip(&occasion.words, MAX_QUOTE_BYTES).to_owned();
+    let text = clip(lesson.lesson.as_deref().unwrap_or_default(), MAX_QUOTE_BYTES);
+    let (occasions, room) = (occasions(context, lesson)?, MAX_LESSON_INPUT_BYTES - text.len());
+    // Every quote gets its share of the room, and the actions get what is left.
+    let share = (room / MAX_OCCASIONS).min(MAX_QUOTE_BYTES);
+    let mut said: Vec<String> = occasions.iter().map(|occasion| clip(&occasion.words, share).to_owned()).collect();
+    let mut left = room - said.iter().map(String::len).sum::<usize>();
+    for (line, occasion) in said.iter_mut().zip(&occasions) {
         for (label, actions) in [("before", brief(&occasion.before)), ("after", brief(&occasion.accepted))] {
-            if !actions.is_empty() {
-                line += &format!(" [{label}: {actions}]");
+            let more = format!(" [{label}: {actions}]");
+            if !actions.is_empty() && more.len() <= left {
+                left -= more.len();
+                *line += &more;
             }
         }
-        said.push(line);
     }
-    let text = lesson.lesson.as_deref().unwrap_or_default();
-    let text = clip(text, MAX_QUOTE_BYTES);
-    let said = room::fill(said, &mut (MAX_LESSON_INPUT_BYTES - text.len()));
     Ok(json!({ "name": lesson.name, "lesson": text, "conversations": lesson.conversations, "said": said }))
 }
 

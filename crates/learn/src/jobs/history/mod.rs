@@ -26,8 +26,8 @@ pub use listing::list_messages;
 
 /// While more batches than this are left, rules are drafted on the way, so that the user need not wait for the end.
 const LONG_HISTORY_BATCHES: usize = 10;
-/// For the estimate: about one repeat is found in this many messages, up to a limit.
-const MESSAGES_PER_REPEAT: usize = 20;
+/// For the estimate: a short history has about one repeat in this many messages.
+const MESSAGES_PER_REPEAT: usize = 8;
 const MAX_EXPECTED_REPEATS: usize = 120;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -50,7 +50,8 @@ pub struct Cost {
 pub fn cost(history: &History, project: &str) -> Result<Cost> {
     let backlog = history.backlog(project)?;
     let (messages, batches) = (backlog.messages as usize, reading::batches_in(backlog));
-    let mut repeats = messages.div_ceil(MESSAGES_PER_REPEAT).min(MAX_EXPECTED_REPEATS);
+    // The longer a history is, the more of its messages repeat a lesson that is known already.
+    let mut repeats = messages.div_ceil(MESSAGES_PER_REPEAT).min(3 * messages.isqrt() / 2).min(MAX_EXPECTED_REPEATS);
     for turn in [Turn::Waiting, Turn::Asked] {
         repeats += history.lessons_to_draft(project, turn)?.len();
     }

@@ -152,8 +152,10 @@ fn names_in(text: &str) -> impl Iterator<Item = &str> {
 
 fn describe(replay: &Replay, context: &Context) -> String {
     let root = format!("{}/", context.project.root.display());
-    let latest = replay.stopped().next_back().map(|hit| if hit.example.is_some() { &hit.call } else { &hit.what });
-    let example = latest.map(|call| format!(", such as `{}`", one_line(&call.replace(&root, ""), 80)));
+    let calls = replay.stopped().rev().map(|hit| if hit.example.is_some() { &hit.call } else { &hit.what });
+    // A call that was cut short may have lost the part that the rule is about.
+    let whole = calls.map(|call| one_line(&call.replace(&root, ""), 120)).find(|call| !call.ends_with('…'));
+    let example = whole.map(|call| format!(", such as `{call}`"));
     let (stopped, calls) = (replay.stopped().count(), count(replay.calls, "call"));
     format!("It would have stopped {stopped} of your agent's last {calls}{}.", example.unwrap_or_default())
 }

@@ -1,6 +1,6 @@
 //! Keeps a job small enough for an agent's tools.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 use twiceshy_core::terms::terms_of;
@@ -40,6 +40,28 @@ pub(super) fn closest_first(mut lines: Vec<String>, text: &str) -> Vec<String> {
         std::cmp::Reverse(10 * own.intersection(&present).count() / own.len().max(1))
     });
     lines
+}
+
+/// Puts each topic's nearest line first, then each one's second nearest, and so on. A word counts for more the fewer
+/// lines have it.
+pub(super) fn nearest_to_each(lines: Vec<String>, topics: &[String]) -> Vec<String> {
+    let words: Vec<HashSet<String>> = lines.iter().map(|line| terms_of(line)).collect();
+    let mut lines_with = HashMap::<&str, usize>::new();
+    words.iter().flatten().for_each(|word| *lines_with.entry(word).or_default() += 1);
+    // Whole numbers add up to the same in any order.
+    let weight = |word: &String| (100.0 * (1.0 + lines.len() as f64 / lines_with[&**word] as f64).ln()) as usize;
+    let mut best_places = vec![usize::MAX; lines.len()];
+    for topic in topics.iter().map(|topic| terms_of(topic)) {
+        let nearness = |own: &HashSet<String>| own.intersection(&topic).map(weight).sum::<usize>();
+        let mut near: Vec<(usize, usize)> = words.iter().map(nearness).enumerate().filter(|own| own.1 > 0).collect();
+        near.sort_by_key(|&(_, nearness)| std::cmp::Reverse(nearness));
+        for (place, (at, _)) in near.into_iter().enumerate() {
+            best_places[at] = best_places[at].min(place);
+        }
+    }
+    let mut placed: Vec<(usize, String)> = best_places.into_iter().zip(lines).collect();
+    placed.sort_by_key(|(place, _)| *place);
+    placed.into_iter().map(|(_, line)| line).collect()
 }
 
 /// The failures as they are reported: short, and only the first few.
