@@ -9,6 +9,7 @@ use twiceshy_core::Millis;
 use twiceshy_core::event::{Call, Op};
 use twiceshy_core::record::{Entry, Record, Status, this_turn};
 use twiceshy_core::text::{clip, digest, listed, printable, tail, tokens};
+use twiceshy_store::MASK;
 use twiceshy_store::history::{Excerpt, Session};
 
 use super::turns::TypedMessage;
@@ -114,7 +115,8 @@ fn shown_lines(lines: &[&str], bytes: usize, turn: &[Record]) -> Vec<bool> {
         let is_code = if has_fence { !is_fenced || line.starts_with("```") } else { is_fenced };
         let output_at = |step: isize| at.checked_add_signed(step).and_then(|at| is_output.get(at)) == Some(&true);
         let is_in_output = if is_output[at] {
-            line.len() > MENTION_BYTES || [-2, -1, 1, 2].into_iter().any(output_at)
+            // A mask is twiceshy's own, and must not turn a mention into a paste.
+            line.replace(MASK, "").len() > MENTION_BYTES || [-2, -1, 1, 2].into_iter().any(output_at)
         } else {
             output_at(-1) && output_at(1)
         };
