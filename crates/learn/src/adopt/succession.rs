@@ -103,7 +103,7 @@ impl<'p> Succession<'p> {
         Self { project, rules, announcements: Vec::new() }
     }
 
-    /// Whether an old rule has become the rule `new` of the line with this key. A doubtful draft may not change a check.
+    /// Whether an old rule has become the rule `new` of the line with this key. A doubtful draft changes no check.
     pub(super) fn takes_over(&mut self, key: &str, new: &Rule, scope: Scope, is_doubtful: bool) -> Result<bool> {
         let fits = |old: &Outdated| {
             let is_heir = old.heirs.iter().any(|heir| heir == key);

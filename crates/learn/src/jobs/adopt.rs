@@ -21,7 +21,7 @@ const RULE_KEYS: [&str; 10] =
     ["id", "match", "examples", "instead", "paths", "outside_tests", "branches", "unless_asked", "before", "after"];
 /// What the schema and the facts about the project add to a question.
 const OTHER_TOKENS: usize = 800;
-const MAX_IDS_CHARS: usize = 300;
+const MAX_IDS_CHARS: usize = 240;
 
 impl Topic for Batch {
     fn cause(&self) -> String {
