@@ -105,7 +105,9 @@ impl App {
 
     /// The advice in force that an agent can be told.
     pub fn advice(&self) -> Result<Vec<ScopedRule>> {
-        let mut rules = Compiled::open(&self.project, Check::EveryFile).rules()?;
+        let mut compiled = Compiled::open(&self.project, Check::EveryFile);
+        compiled.notes.problems.iter().for_each(|problem| self.warn(problem));
+        let mut rules = compiled.rules()?;
         rules.retain(|source| source.rule.is_advice() && source.rule.action != Action::Passive);
         Ok(rules)
     }

@@ -78,7 +78,11 @@ fn past_json(Past { story, without_stop }: &Past) -> Value {
 fn show_past(Past { story, without_stop }: &Past) {
     let mut rows = Vec::new();
     if let Some(said) = &story.said {
-        rows.push(("You said", format!("\"{}\" ({})", one_line(&said.quote, 200), clock::local_time(said.first_at))));
+        let times = if said.recurrence > 1 { format!("{} times since ", said.recurrence) } else { String::new() };
+        rows.push((
+            "You said",
+            format!("\"{}\" ({times}{})", one_line(&said.quote, 200), clock::local_time(said.first_at)),
+        ));
     }
     let Standing { tier, confidence, demerits, .. } = story.standing;
     rows.push(("Standing", format!("{tier}: {}. Confidence {confidence:.2}, demerits {demerits:.1}.", meaning(tier))));

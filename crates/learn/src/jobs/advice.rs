@@ -135,7 +135,8 @@ impl Topic for Batch {
             }
         }
         let announcements = settle(context.project, &settled)?;
-        let result = format!("Settled {}.", count(settled.len(), "rule"));
+        let given_up = if context.is_last_try { failures.len() } else { 0 };
+        let result = format!("Settled {}.", count(settled.len() - given_up, "rule"));
         Ok(Answered { done: failures.is_empty(), failures, result, announcements, ..Answered::default() })
     }
 }
@@ -149,6 +150,10 @@ fn read(entry: &Value, source: &ScopedRule, files: &[String]) -> Result<Occasion
 /// With `paths`, advice is no longer said for other files. So they have to be real, and a global rule gets none.
 pub(super) fn prove(spec: Spec, source: &ScopedRule, files: &[String]) -> Result<Occasions> {
     let mut occasions = Occasions::of(spec);
+    // They would not be used.
+    if !source.rule.spec.paths.is_empty() {
+        occasions.paths.0.clear();
+    }
     let mut alone = Spec::default();
     occasions.fill_in(&mut alone);
     twiceshy_judge::validate_new(&alone).map_err(|flaw| anyhow::anyhow!("`{}`: {}", flaw.key, flaw.message))?;

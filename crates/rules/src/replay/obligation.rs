@@ -12,7 +12,7 @@ use twiceshy_core::record::{Entry, Record, Status};
 use twiceshy_core::rule::{Matcher, Requirement, Task};
 use twiceshy_core::text::tail;
 use twiceshy_judge::programs::performs;
-use twiceshy_judge::{FileState, World, effects, is_document};
+use twiceshy_judge::{FileState, World, effects, is_document, language_of};
 use twiceshy_store::log;
 
 use super::asked::{has_unknown_words, prompts};
@@ -61,7 +61,7 @@ fn is_unfinished(reply: &str) -> bool {
     end.contains(['?', '？']) || end.ends_with([':', '：']) || cues::has(&end, "waiting")
 }
 
-/// Nobody expects a check after work on documents alone, or after files were only moved. The work is that of this turn
+/// Only work on source code surely calls for a check, and moving its files does not. The work is that of this turn
 /// at its end, and otherwise that since the last commit. With no work in sight, the step is left to the other doubts.
 fn is_due(case: &Case, wanted: &Requirement) -> bool {
     let is_check = wanted.task.is_some() || !wanted.command.is_empty();
@@ -78,7 +78,9 @@ fn is_due(case: &Case, wanted: &Requirement) -> bool {
             Entry::Result { call, cwd, status, .. } if status.is_success() => {
                 let changes = effects(call, cwd, &case.then).unwrap_or_default().changes;
                 for change in changes.iter().filter(|change| case.then.relative(&change.path).is_some()) {
-                    if !is_document(&change.path) && !matches!(change.content, Content::Deleted | Content::Unknown) {
+                    if language_of(&change.path).is_some()
+                        && !matches!(change.content, Content::Deleted | Content::Unknown)
+                    {
                         return true;
                     }
                     has_worked = true;

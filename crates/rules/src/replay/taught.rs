@@ -1,14 +1,17 @@
 //! When each rule came to be. A rule is not charged for calls from before that.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Serialize;
 use twiceshy_core::Millis;
-use twiceshy_core::rule::{Scope, Source};
+use twiceshy_core::rule::{Rule, Scope, Source};
+use twiceshy_core::terms::terms_of;
 use twiceshy_core::verdict::ScopedRule;
+use twiceshy_judge::matchers::head_words;
 use twiceshy_store::git::{LineAges, first_commits};
 use twiceshy_store::history::{Filter, History};
 use twiceshy_store::{MASK, Project, clock, files};
@@ -31,7 +34,8 @@ pub enum Dated {
 
 pub struct Taught {
     root: PathBuf,
-    said: HashMap<String, Millis>,
+    /// For each rule, the times at which the user said its lesson, with their words.
+    said: HashMap<String, Vec<(Millis, String)>>,
     written: HashMap<PathBuf, Millis>,
     /// Git is asked only when a rule needs it.
     committed: OnceCell<HashMap<PathBuf, Millis>>,
@@ -40,10 +44,13 @@ pub struct Taught {
 
 impl Taught {
     pub fn load(history: &History, project: &Project) -> Result<Self> {
-        let mut said = HashMap::<String, Millis>::new();
+        let mut said = HashMap::<String, Vec<_>>::new();
         for correction in history.corrections(&Filter { project: Some(&project.id), ..Filter::default() })? {
-            if let Some(rule) = correction.rule.filter(|_| correction.first_at > 0) {
-                said.entry(rule).and_modify(|at| *at = correction.first_at.min(*at)).or_insert(correction.first_at);
+            let Some(rule) = correction.rule.filter(|_| correction.first_at > 0) else { continue };
+            let times = said.entry(rule).or_default();
+            match correction.recurrence {
+                2.. => times.extend(history.sightings(correction.id)?.into_iter().map(|own| (own.at, own.quote))),
+                _ => times.push((correction.first_at, correction.quote)),
             }
         }
         Ok(Self {
@@ -68,11 +75,20 @@ impl Taught {
         let earlier = [
             (source.rule.spec.source.as_ref().and_then(|source| self.line_came(source)), Dated::Line),
             ((source.scope == Scope::Team).then(committed).flatten(), Dated::Commit),
-            (self.said.get(&source.rule.id).copied(), Dated::Said),
+            (self.first_said(&source.rule), Dated::Said),
         ];
         let known = earlier.into_iter().filter_map(|(at, dated)| Some((at?, dated)));
         let made = (self.made_at(source), Dated::Written);
         known.chain([made]).min_by_key(|(at, _)| *at).unwrap_or(made)
+    }
+
+    /// A lesson's early quotes may only be on its topic. It counts from the first of those that name its check best.
+    fn first_said(&self, rule: &Rule) -> Option<Millis> {
+        let names: HashSet<String> =
+            rule.spec.matchers.iter().flat_map(head_words).flat_map(|word| terms_of(&word)).collect();
+        let times = self.said.get(&rule.id)?.iter().filter(|(at, _)| *at > 0);
+        let best = times.min_by_key(|(at, words)| (Reverse(terms_of(words).intersection(&names).count()), *at));
+        best.map(|(at, _)| *at)
     }
 
     fn line_came(&self, source: &Source) -> Option<Millis> {

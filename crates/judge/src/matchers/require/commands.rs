@@ -37,7 +37,7 @@ impl Commands {
         }
         let program = family(&run.program);
         let does = |command: &CommandMatcher| CommandKind(command).is_done_by(run) || has_targets(run, command);
-        self.listed.iter().any(|(own, command)| own == program && does(command))
+        self.listed.iter().any(|(own, command)| own == program && does(command) && !ships_nothing(run, command))
             || self.has_branching && makes_a_branch(run)
     }
 
@@ -56,6 +56,12 @@ impl Commands {
         }
         commands.iter().flat_map(|command| CommandKind(command).postings()).collect()
     }
+}
+
+/// A push that only deletes a branch, or a rehearsal, is not the act that `command` means, unless that says so.
+fn ships_nothing(run: &Run, command: &CommandMatcher) -> bool {
+    let deletes = run.program == "git" && run.words().next() == Some("push") && (run.has("--delete") || run.has("-d"));
+    command.flags.is_empty() && (deletes || run.has("--dry-run"))
 }
 
 /// `make lint test` does `make test`, and `gradle :app:check` does `gradle check` where it matters.
