@@ -103,16 +103,20 @@ fn effect(RuleEffect { rule, effect }: &RuleEffect) -> String {
 }
 
 fn cost(Cost { tokens, model_calls, model_calls_today, reviews, reviews_today }: &Cost) -> String {
-    let calls = count(*model_calls as usize, "model call");
-    let learning = format!("About {tokens} tokens of context, and {calls} ({model_calls_today} in the last day)");
-    if reviews.calls == 0 {
-        return learning;
+    let calls = |all: usize, today: usize| match today {
+        0 => count(all, "call"),
+        _ if today == all => format!("{} in the last day", count(all, "call")),
+        _ => format!("{} ({today} in the last day)", count(all, "call")),
+    };
+    let mut parts = vec![format!("About {tokens} tokens of context")];
+    if *model_calls > 0 {
+        parts.push(format!("Learning: {}", calls(*model_calls as usize, *model_calls_today as usize)));
     }
-    format!(
-        "{learning}. The reviewer made {}, of about {} tokens ({} and {} tokens in the last day)",
-        count(reviews.calls as usize, "call"),
-        reviews.tokens,
-        reviews_today.calls,
-        reviews_today.tokens
-    )
+    if reviews.calls > 0 {
+        let calls = calls(reviews.calls as usize, reviews_today.calls as usize);
+        parts.push(format!("Reviews: {calls}, about {} tokens", reviews.tokens));
+    } else if *model_calls == 0 {
+        parts.push("No model calls".into());
+    }
+    parts.join(". ")
 }

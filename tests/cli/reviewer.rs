@@ -8,6 +8,9 @@ use serde_json::{Value, json};
 use crate::extractor::{Requests, SILENCE, content, reply, serve};
 use crate::scratch::{Answer, Output, Scratch, bash, eventually, fields};
 
+mod limits;
+mod secrets;
+
 const PINK: &str = "const color = 'hotpink';";
 const SELF_REVIEW: &str = "hold this turn's changes against";
 
@@ -197,6 +200,11 @@ fn past_its_budget_the_agent_reviews_itself() {
     scratch.awaits_outcomes(1);
     assert!(scratch.turn_in_pink("web/b.js").reason().contains(SELF_REVIEW));
     assert_eq!(requests.lock().unwrap().len(), 1);
+    let is_told = |answer: Answer| answer.notice().contains("has made its calls for the day");
+    assert!(is_told(scratch.stop("It stays.")));
+    scratch.turn_in_pink("web/c.js");
+    assert!(!is_told(scratch.stop("It stays too.")));
+    assert!(scratch.ok(&["stats"]).contains("tokens of context. Reviews: 1 call in the last day, about "));
 }
 
 #[test]
@@ -278,11 +286,14 @@ fn without_an_extractor_the_agent_answers_and_only_what_is_proved_counts() {
     ];
     let findings = claims.map(|(rule, quote)| flagging(rule, quote)["findings"][0].take());
     let answer = json!({ "findings": findings, "lesson": "Anything goes.", "enabled": false });
-    scratch.run_with(&["job", "answer", job["id"].as_str().unwrap()], answer.to_string().as_bytes());
+    for _ in 0..3 {
+        assert_eq!(scratch.run(&["check", "--review"]).code, 3);
+        scratch.run_with(&["job", "answer", job["id"].as_str().unwrap()], answer.to_string().as_bytes());
+    }
     let review = scratch.json(&["check", "--review"])["review"].take();
     assert_eq!((fields(&review["findings"], &["quote"]), &review["dropped"]), (vec![PINK.to_owned()], &json!(5)));
     assert_eq!(scratch.json(&["rule", "list"]), rules);
-    scratch.write("web/new.js", PINK);
+    assert_eq!(review["complete"], false);
     assert_eq!(scratch.run(&["check", "--review"]).code, 3);
 }
 

@@ -15,7 +15,7 @@ use crate::{App, Result};
 /// More rule files that do not load than this are only counted.
 const MAX_PROBLEMS: usize = 5;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Changes<'a> {
     Uncommitted,
     Staged,
@@ -37,7 +37,7 @@ impl App {
         let rules = rules_to_hold(project, &Rulebook::load(project), base.as_deref())?;
         let extractor = self.extractor(self.stored_history()?, &config);
         let model = (config.extractor.provider != Provider::None).then_some((&extractor, config.reviewer.daily_calls));
-        Ok(review_diff(project, project, &changes, &rules, model)?)
+        Ok(review_diff(project, project, &changes, &format!("{which:?}"), &rules, model)?)
     }
 
     /// With the commit that `--since` names.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_learn::extractor::Extractor;
 use twiceshy_learn::jobs::{self, Jobs};
-use twiceshy_learn::reviewer::{Reviewed, concerns_diff, review_diff};
+use twiceshy_learn::reviewer::{Outcome, Reviewed, concerns_diff, review_diff};
 use twiceshy_rules::Rulebook;
 use twiceshy_rules::check::rules_to_hold;
 use twiceshy_store::Project;
@@ -49,7 +49,7 @@ impl Diff {
 
 pub(crate) fn concerns_the_diff(run: &Run) -> Result<bool> {
     let Diff { checkout, changes, rules } = Diff::of(run)?;
-    Ok(concerns_diff(&checkout, &changes, &rules))
+    Ok(concerns_diff(&run.project, &checkout, &changes, &rules))
 }
 
 /// The extractor reviews if there is one, and otherwise the executor does.
@@ -59,22 +59,36 @@ pub(crate) fn review(run: &Run, executor: &Executor, variable: Variables) -> Res
     let key = config.extractor.key_env.as_deref().and_then(variable);
     let extractor = Extractor { history: &history, config: &config.extractor, key, is_in_background: false };
     let model = (config.extractor.provider != Provider::None).then_some((&extractor, config.reviewer.daily_calls));
-    let mut reviewed = review_diff(project, &checkout, &changes, &rules, model)?;
+    let mut reviewed = review_diff(project, &checkout, &changes, TASK_NAME, &rules, model)?;
     if !reviewed.waiting.is_empty() {
         let (jobs, mut failure) = (Jobs { history: &history, project }, None);
         for job in &reviewed.waiting {
             if failure.is_none() {
-                failure = ask(executor, run, &jobs, job)?.err().map(|cause| format!("the executor {cause}"));
+                let mut asked = ask(executor, run, &jobs, job)?;
+                // An answer that fails and yet has an outcome has misquoted, which can be mended.
+                if asked.is_err() && Outcome::of(project, job).is_some() {
+                    asked = ask(executor, run, &jobs, job)?;
+                }
+                failure = asked.err().map(|cause| format!("the executor {cause}"));
+            }
+            // Once it is closed, what was proved of a flawed answer counts.
+            if Outcome::of(project, job).is_some() {
+                jobs::withdraw(project, job)?;
             }
         }
-        reviewed = Reviewed { failure, ..review_diff(project, &checkout, &changes, &rules, None)? };
+        reviewed = Reviewed { failure, ..review_diff(project, &checkout, &changes, TASK_NAME, &rules, None)? };
         reviewed.waiting.iter().try_for_each(|job| jobs::withdraw(project, job))?;
     }
     let findings = reviewed.findings.iter().filter_map(|(ScopedRule { rule, .. }, finding)| {
         let (place, text) = (finding.place.as_ref()?, rule.instruction());
         Some(format!("{}:{} may go against the advice {}: {text}", place.name, place.line, rule.id))
     });
-    let gaps = reviewed.failure.iter().cloned().chain(reviewed.left_out.iter().map(ToString::to_string));
+    let gaps = reviewed
+        .failure
+        .iter()
+        .cloned()
+        .chain(reviewed.shortfalls())
+        .chain(reviewed.left_out.iter().map(ToString::to_string));
     Ok(AdviceReview { findings: findings.collect(), gaps: gaps.collect() })
 }
 

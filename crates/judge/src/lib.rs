@@ -34,7 +34,7 @@ mod validate;
 mod verdict;
 mod world;
 
-pub use content::language::{extensions, is_document, is_generated, is_test_file, language_of};
+pub use content::language::{extensions, is_document, is_generated, is_test_file, language_of, says_it_is_generated};
 pub use diff::{Diff, DiffFile, DiffVerdict, Skip, judge_diff};
 pub use effects::effects;
 pub use guard::WORKTREES;

@@ -3,10 +3,13 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
 use twiceshy_judge::{Skip, glob};
 
 use crate::git::{self, After, Changes};
-use crate::redact::{MASK, redact};
+pub use crate::redact::MASK;
+use crate::redact::redact;
+use crate::secrets::reads_like_env;
 
 const SECRET_FILES: &str = include_str!("../data/secret-files.txt");
 
@@ -16,8 +19,45 @@ pub struct Revised {
     /// It may be in another worktree than the project's root.
     pub path: PathBuf,
     pub is_by_subagent: bool,
-    /// Or why they are withheld.
-    pub texts: Result<Texts, String>,
+    pub means: Means,
+    pub moved_from: Option<String>,
+    pub texts: Result<Texts, Withheld>,
+}
+
+/// How a file was changed, from the most deliberate way to the least.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Means {
+    Tool,
+    /// A command that spells out the new text.
+    Command,
+    /// A script, or nobody knows.
+    #[default]
+    Unseen,
+}
+
+/// Why a file's text is not shown.
+#[derive(Clone, Copy)]
+pub enum Withheld {
+    Secret,
+    Ignored,
+    Generated,
+    Skipped(Skip),
+}
+
+impl Withheld {
+    /// Whether the file has text that a review should have seen.
+    pub fn is_gap(self) -> bool {
+        matches!(self, Self::Skipped(skip) if !matches!(skip, Skip::Binary | Skip::Link | Skip::Submodule))
+    }
+
+    pub fn cause(self) -> String {
+        match self {
+            Self::Secret => "it may hold secrets".into(),
+            Self::Ignored => "git ignores it".into(),
+            Self::Generated => "it is generated".into(),
+            Self::Skipped(skip) => skip.to_string(),
+        }
+    }
 }
 
 /// A side is `None` if the file does not exist there.
@@ -34,11 +74,13 @@ pub struct Texts {
 impl Revised {
     /// `read` is not called for a file that holds secrets.
     pub fn new(name: &str, path: PathBuf, read: impl FnOnce() -> Result<Texts, Skip>) -> Self {
-        let texts = match is_secret_file(name) {
-            true => Err("it may hold secrets".into()),
-            false => read().map_err(|skip| skip.to_string()),
+        let is_env = |texts: &Texts| [&texts.before, &texts.after].into_iter().flatten().any(|own| reads_like_env(own));
+        let texts = match (!is_secret_file(name)).then(read) {
+            Some(Ok(texts)) if !is_env(&texts) => Ok(texts),
+            Some(Err(skip)) => Err(Withheld::Skipped(skip)),
+            _ => Err(Withheld::Secret),
         };
-        Self { name: name.to_owned(), path, is_by_subagent: false, texts }
+        Self { name: name.to_owned(), path, is_by_subagent: false, means: Means::Unseen, moved_from: None, texts }
     }
 
     /// The files of a diff. Each is read when its turn comes.
@@ -50,7 +92,7 @@ impl Revised {
             // A file that was moved is as secret as it was.
             let name = file.renamed_from.as_ref().filter(|old| is_secret_file(old)).unwrap_or(&file.name);
             let revised = Self::new(name, root.join(&file.name), || Ok(Texts::of(changes, file)?.redacted()));
-            Self { name: file.name.clone(), ..revised }
+            Self { name: file.name.clone(), moved_from: file.renamed_from.clone(), ..revised }
         })
     }
 }

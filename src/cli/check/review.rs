@@ -30,7 +30,7 @@ impl Review<'_> {
             say!("    {}", ui::plain(place.source.trim()));
         }
         self.reviewed.left_out.iter().for_each(|own| say!("Not reviewed: {}", ui::plain(own.to_string())));
-        let Reviewed { findings, advice, dropped, failure, .. } = self.reviewed;
+        let Reviewed { findings, advice, failure, .. } = self.reviewed;
         let summary = match self.gap() {
             _ if failure.is_some() => return,
             Some(gap) => gap,
@@ -38,9 +38,6 @@ impl Review<'_> {
             None => format!("{} on {}.", count(findings.len(), "finding"), count(advice.len(), "reviewed rule")),
         };
         ui::note(&summary);
-        if *dropped > 0 {
-            ui::note(&format!("Dropped {} that named no rule, or quoted no added line.", count(*dropped, "finding")));
-        }
     }
 
     pub(super) fn to_json(&self) -> Value {
@@ -82,7 +79,7 @@ impl Review<'_> {
             add("/results", result);
         }
         let left_out = self.reviewed.left_out.iter().map(|own| ("warning", format!("Not reviewed: {own}")));
-        for (level, text) in left_out.chain(self.gap().map(|gap| ("error", gap))) {
+        for (level, text) in left_out.chain(self.gap().map(|gap| (self.level_of_gap(), gap))) {
             add("/invocations/0/toolExecutionNotifications", json!({ "level": level, "message": { "text": text } }));
         }
         run["invocations"][0]["executionSuccessful"] = self.gap().is_none().into();
@@ -97,7 +94,7 @@ impl Review<'_> {
             let file = own.path.as_ref().map(|path| format!("file={},", property(path))).unwrap_or_default();
             say!("::notice {file}title=not reviewed::{}", data(&own.cause));
         }
-        self.gap().iter().for_each(|gap| say!("::error title=not reviewed::{}", data(gap)));
+        self.gap().iter().for_each(|gap| say!("::{} title=not reviewed::{}", self.level_of_gap(), data(gap)));
     }
 
     pub(super) fn exit(&self, has_violations: bool) -> Result<Next> {
@@ -106,6 +103,7 @@ impl Review<'_> {
         }
         let fails = has_violations || self.is_strict && !self.reviewed.findings.is_empty();
         let is_waiting = !fails && !self.reviewed.waiting.is_empty();
+        let fails = fails || self.is_strict && self.gap().is_some();
         Ok(if is_waiting { Next::Exit(ExitCode::from(WAITING)) } else { Next::failing_if(fails) })
     }
 
@@ -117,17 +115,24 @@ impl Review<'_> {
         if self.is_strict { "error" } else { "warning" }
     }
 
+    fn level_of_gap(&self) -> &'static str {
+        if self.reviewed.failure.is_some() || !self.reviewed.waiting.is_empty() { "error" } else { self.level() }
+    }
+
     /// Why the review is not complete.
     fn gap(&self) -> Option<String> {
         let Reviewed { waiting, failure, .. } = self.reviewed;
         let failure = failure.as_ref().map(|cause| format!("The review is not complete: {cause}."));
-        failure.or_else(|| {
+        let waiting = || {
             let first = waiting.first()?;
             Some(format!(
                 "The review waits for {}, since no extractor is set up. Have your agent answer, starting with \
                  `twiceshy job next {first}`, and then run this again.",
                 count(waiting.len(), "job")
             ))
-        })
+        };
+        let shortfalls = self.reviewed.shortfalls().join(", and ");
+        let shortfalls = (!shortfalls.is_empty()).then(|| format!("The review is not complete: {shortfalls}."));
+        failure.or_else(waiting).or(shortfalls)
     }
 }

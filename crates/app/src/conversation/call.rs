@@ -56,6 +56,7 @@ impl Turn<'_> {
         }
         if compiled.notes.keeps_edits {
             let (disk, changes) = (Disk::new(self.project, Some(self.agent), None), &verdict.effects.changes);
+            twiceshy_store::secrets::Secrets::before_call(self.project, changes, &disk);
             // Without the note the call's lines are not reviewed, and that is no reason to hold it up.
             let _ = edits::before_call(&self.log, changes, self.event.subagent.is_some(), &disk);
         }

@@ -3,6 +3,7 @@
 //! The end of the turn opens a job, and a process of its own puts that to the extractor. A finding reaches the agent by
 //! the first of these ways: the hook waits a little, a second hook wakes the agent, or the next prompt brings it.
 
+use std::cell::LazyCell;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -12,7 +13,7 @@ use twiceshy_core::rule::Scope;
 use twiceshy_core::text::tokens;
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_judge::World;
-use twiceshy_learn::extractor::{Extractor, LONGEST_REVIEW};
+use twiceshy_learn::extractor::{Extractor, LONGEST_REVIEW, out_of_calls};
 use twiceshy_learn::jobs::review::firing;
 use twiceshy_learn::reviewer::{self, Case, Finding, Outcome, Story};
 use twiceshy_rules::cache::{Check, Compiled};
@@ -20,7 +21,8 @@ use twiceshy_store::config::Config;
 use twiceshy_store::conversation::reviews::{self, Reviews};
 use twiceshy_store::conversation::{attention, edits};
 use twiceshy_store::log::for_storage;
-use twiceshy_store::{Disk, clock, faults};
+use twiceshy_store::secrets::Secrets;
+use twiceshy_store::{Disk, clock, faults, outbox};
 
 use super::turn::{Recorded, Turn};
 use super::wording::MARK;
@@ -34,12 +36,15 @@ const LONGEST_HOLD: Millis = 6000;
 const TIME_FOR_THE_OTHER_HOOK: Duration = Duration::from_secs(10);
 pub const LONGEST_WAIT_SECONDS: u32 = LONGEST_REVIEW.as_secs() as u32 + 30;
 const POLL: Duration = Duration::from_millis(40);
+const MEANWHILE: &str = "Meanwhile your agent reviews some turns itself, as far as the budget of pauses allows.";
 
 /// How the second model stands at the end of a turn.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Readiness {
-    /// It is not set up, is down, or has spent its budget.
+    /// It is not set up, or is down.
     Absent,
+    /// It has made its calls for the day.
+    Spent { daily_calls: u32 },
     /// Its last call failed. It is asked again, but the agent does not rely on it.
     Doubtful,
     /// `is_quick` unless its last call took longer than the hook can wait.
@@ -59,7 +64,8 @@ impl Turn<'_> {
         }
         let begin = |own: &mut Reviews| {
             let awaited = std::mem::take(&mut own.awaited);
-            std::mem::replace(own, Reviews { awaited, ..Reviews::default() }).has_ended
+            std::mem::replace(own, Reviews { awaited, knows_of_budget: own.knows_of_budget, ..Reviews::default() })
+                .has_ended
         };
         // The edits of a turn that was cut short are reviewed with this one.
         if reviews::update(&self.log, begin)? {
@@ -79,18 +85,32 @@ impl Turn<'_> {
         }
         let look = || {
             let history = self.app.stored_history()?;
-            let obstacle = self.app.reviewer(&config)?.obstacle_to_review(config.reviewer.daily_calls)?;
-            anyhow::Ok((obstacle, history.last_review_call()?.unwrap_or_default()))
+            let (reviewer, daily_calls) = (self.app.reviewer(&config)?, config.reviewer.daily_calls);
+            let last = history.last_review_call()?.unwrap_or_default();
+            anyhow::Ok(match reviewer.obstacle_to_review(daily_calls)? {
+                None if last.has_failed => Readiness::Doubtful,
+                None => Readiness::Ready { is_quick: last.took < LONGEST_HOLD },
+                Some(_) if reviewer.is_out_of_reviews(daily_calls)? => Readiness::Spent { daily_calls },
+                Some(_) => Readiness::Absent,
+            })
         };
         match look() {
-            Ok((None, last)) if last.has_failed => Readiness::Doubtful,
-            Ok((None, last)) => Readiness::Ready { is_quick: last.took < LONGEST_HOLD },
-            Ok((Some(_), _)) => Readiness::Absent,
+            Ok(readiness) => readiness,
             Err(error) => {
                 faults::log(&self.project.home, &format!("the reviewer cannot be asked: {error:#}"));
                 Readiness::Absent
             }
         }
+    }
+
+    /// Tells the user once in a conversation, and again if the calls run out again.
+    pub(super) fn tell_of_budget(&self, readiness: Readiness) -> Result<()> {
+        let is_spent = matches!(readiness, Readiness::Spent { .. });
+        let was_told = reviews::update(&self.log, |own| std::mem::replace(&mut own.knows_of_budget, is_spent))?;
+        if let (Readiness::Spent { daily_calls }, false) = (readiness, was_told) {
+            outbox::post(self.project, &format!("{}. {MEANWHILE}", out_of_calls(daily_calls)))?;
+        }
+        Ok(())
     }
 
     /// Asks for a review of the turn, unless it needs none. `due` is the advice that the judge found for review.
@@ -111,7 +131,10 @@ impl Turn<'_> {
         }
         let story = Story::of(disk.records(), reply, disk);
         let turn = reviewer::Turn { agent: self.agent, session: self.event.session.clone(), story };
-        let Some(case) = Case::of_turn(turn, &self.rules_to_tell(compiled)?, due, files, disk) else { return Ok(()) };
+        let secrets: &dyn Fn() -> Secrets =
+            &|| Secrets::gather(self.project, disk.root(), disk.turn_changes().map(|turn| &turn.changes));
+        let rules = self.rules_to_tell(compiled)?;
+        let Some(case) = Case::of_turn(turn, &rules, due, files, &LazyCell::new(secrets), disk) else { return Ok(()) };
         let changes = case.digest_of_changes();
         if earlier.of_this_turn.iter().any(|(_, known)| *known == changes) {
             return Ok(());
@@ -227,7 +250,7 @@ impl App {
         }
         let Some(cause) = Outcome::of(&self.project, job).and_then(|outcome| outcome.failure) else { return Ok(()) };
         faults::log(self.home(), &format!("a turn was not reviewed: {cause}"));
-        let news = format!("a turn was not reviewed: {cause}. Your agent reviews itself for now.");
+        let news = format!("a turn was not reviewed: {cause}. {MEANWHILE}");
         crate::background::tell_later(&self.project, (!had_failed).then_some(&news))
     }
 }

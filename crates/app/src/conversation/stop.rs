@@ -40,6 +40,9 @@ impl Turn<'_> {
         }
         let has_reviewer = compiled.notes.keeps_edits;
         let readiness = if has_reviewer { self.readiness() } else { Readiness::Absent };
+        if has_reviewer && let Err(error) = self.tell_of_budget(readiness) {
+            faults::log(&self.project.home, &format!("the reviewer's budget cannot be reported: {error:#}"));
+        }
         let is_for_review = |hit: &Hit| hit.first().timing == Timing::Review;
         let due = advice::ids_of(&verdict.hits.iter().filter(|hit| is_for_review(hit)).collect::<Vec<_>>());
         // The agent does not review what a second model will, or has, even if that was its last call for the day.
@@ -67,7 +70,7 @@ impl Turn<'_> {
         // A turn that is sent back is not over, and is reviewed when it is.
         if has_reviewer && reasons.is_empty() {
             let asked = reviews::update(&self.log, |own| own.has_ended = true).and_then(|()| match readiness {
-                Readiness::Absent => Ok(()),
+                Readiness::Absent | Readiness::Spent { .. } => Ok(()),
                 _ => self.ask_for_review(reply, &due, &mut compiled, &disk),
             });
             if let Err(error) = asked {

@@ -79,7 +79,7 @@ pub fn is_generated(path: &Path, world: &dyn World) -> bool {
     says_it_is_generated(&text)
 }
 
-pub(crate) fn says_it_is_generated(text: &str) -> bool {
+pub fn says_it_is_generated(text: &str) -> bool {
     let header = clip(text, HEADER_BYTES).to_lowercase();
     GENERATED_MARKS.iter().any(|mark| header.contains(mark))
 }

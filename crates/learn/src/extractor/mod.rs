@@ -18,7 +18,7 @@ use twiceshy_store::history::{History, Pause};
 use twiceshy_store::{Project, clock, redact};
 
 use self::failure::{Blame, Failure};
-pub use self::reviewing::LONGEST_REVIEW;
+pub use self::reviewing::{LONGEST_REVIEW, out_of_calls};
 use crate::jobs::{self, Answered, JobKind, Jobs, MAX_TRIES};
 
 /// Opens the prompt, so that a transcript of the call is never taken for the user's words.

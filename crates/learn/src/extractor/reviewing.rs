@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use twiceshy_core::DAY;
-use twiceshy_core::text::tokens;
+use twiceshy_core::text::{digest, tokens};
 use twiceshy_store::{Project, clock};
 
 use super::failure::{Blame, Failure};
@@ -22,16 +22,30 @@ impl Extractor<'_> {
         if clock::now() < if self.is_in_background { pause.until } else { pause.asked_until } {
             return Ok(Some(pause.cause));
         }
-        let is_spent = self.history.review_cost_since(clock::now() - DAY)?.calls >= daily_calls;
-        Ok(is_spent.then(|| out_of_calls(daily_calls)))
+        Ok(self.is_out_of_reviews(daily_calls)?.then(|| out_of_calls(daily_calls)))
     }
 
-    /// Asks once. Whatever the model does, the job is closed afterwards and has an outcome.
+    pub fn is_out_of_reviews(&self, daily_calls: u32) -> Result<bool> {
+        Ok(self.history.review_cost_since(clock::now() - DAY)?.calls >= daily_calls)
+    }
+
+    /// One model's results are not taken for another's.
+    pub(crate) fn model(&self) -> String {
+        digest(&format!("{:?} {:?} {:?}", self.config.provider, self.config.model, self.config.url))
+    }
+
+    /// Whatever the model does, the job is closed afterwards and has an outcome.
     pub fn review(&self, project: &Project, job: &str, daily_calls: u32) -> Result<()> {
-        let failure = self.try_review(project, job, daily_calls).unwrap_or_else(|error| Some(format!("{error:#}")));
-        if failure.is_some() && Outcome::of(project, job).is_none() {
+        let ask = || self.try_review(project, job, daily_calls).unwrap_or_else(|error| Some(format!("{error:#}")));
+        let mut failure = ask();
+        // A diff's job stays open after a misquote, and its question then says what was wrong.
+        if failure.is_none() && !jobs::is_closed(project, job) {
+            failure = ask();
+        }
+        let outcome = Outcome::of(project, job);
+        if outcome.is_none() || !jobs::is_closed(project, job) {
             jobs::withdraw(project, job)?;
-            Outcome { failure, ..Outcome::default() }.save(project, job)?;
+            Outcome { failure, ..outcome.unwrap_or_default() }.save(project, job)?;
         }
         Ok(())
     }
@@ -52,7 +66,7 @@ impl Extractor<'_> {
         let asked = tokens(&instructions) + tokens(&input) + tokens(&question.schema.to_string());
         let (spent, failure) = match answer {
             Ok(answer) => {
-                let flaw = jobs.answer(job, &answer)?.failures.pop();
+                let flaw = jobs.answer(job, &answer)?.failures.pop().filter(|_| Outcome::of(project, job).is_none());
                 (asked + tokens(&answer), flaw.map(|flaw| format!("the extractor's answer was of no use: {flaw}")))
             }
             Err(Failure { blame, cause, .. }) => (if blame == Blame::Answer { asked } else { 0 }, Some(cause)),
@@ -62,6 +76,6 @@ impl Extractor<'_> {
     }
 }
 
-fn out_of_calls(daily_calls: u32) -> String {
+pub fn out_of_calls(daily_calls: u32) -> String {
     format!("the reviewer has made its calls for the day (`reviewer.daily_calls` is {daily_calls})")
 }

@@ -31,7 +31,7 @@ pub use answer::Answered;
 pub use object::{MAX_ANSWER_BYTES, object_in};
 pub use queue::prune_marks;
 pub use queue::{Job, MAX_TRIES, Mention, open, reopen, take_unmentioned, withdraw};
-pub(crate) use queue::{id_of, note_stall};
+pub(crate) use queue::{all, id_of, is_closed, note_stall};
 pub use topic::{JobKind, Subject};
 
 /// At most this many jobs are open for corrections that no agent captured. The others become jobs as these close.

@@ -100,7 +100,7 @@ pub fn withdraw(project: &Project, id: &str) -> Result<()> {
     get(project, id)?.map_or(Ok(()), |job| job.close(project))
 }
 
-pub(super) fn is_closed(project: &Project, id: &str) -> bool {
+pub(crate) fn is_closed(project: &Project, id: &str) -> bool {
     path(project, InProject::ClosedJobs, id).exists()
 }
 
@@ -118,7 +118,7 @@ pub(super) fn get(project: &Project, id: &str) -> Result<Option<Job>> {
 }
 
 /// The open jobs. A damaged file is skipped.
-pub(super) fn all(project: &Project) -> Result<Vec<Job>> {
+pub(crate) fn all(project: &Project) -> Result<Vec<Job>> {
     let names = files::entries(&project.path(InProject::OpenJobs));
     let ids = names.iter().filter_map(|file| file.file_name()?.to_str()?.strip_suffix(".json"));
     ids.filter_map(|id| get(project, id).transpose()).collect()

@@ -14,11 +14,13 @@ use super::topic::{Context, Topic, Urgency};
 use crate::reviewer::{Case, Outcome, proved};
 
 const PROMPT: &str = include_str!("../../prompts/review.md");
+/// The failures go into the next question, which has to stay short.
+const MAX_FAILURES: usize = 5;
 
 impl Topic for Box<Case> {
     fn cause(&self) -> String {
         let turn = self.turn.as_ref().map(|turn| (&turn.session, &turn.story.request, &turn.story.reply));
-        json!([turn, self.digest_of_changes()]).to_string()
+        json!([turn, self.digest_of_changes()]).to_string() + self.model.as_deref().unwrap_or_default()
     }
 
     /// The files have moved on by then.
@@ -69,10 +71,18 @@ impl Topic for Box<Case> {
     }
 
     fn answer(&mut self, context: &Context, answer: &Value) -> Result<Answered> {
-        let (findings, dropped) = match proved(self, answer) {
+        // What an earlier try proved stands, even if this answer only mends the rest.
+        let earlier = Outcome::of(context.project, context.id).unwrap_or_default().findings;
+        let (findings, mut flaws) = match proved(self, answer, earlier) {
             Ok(proved) => proved,
             Err(error) => return Ok(Answered::invalid(&error)),
         };
+        let dropped = flaws.len();
+        if dropped > 0 && self.turn.is_none() {
+            Outcome { findings, dropped, failure: None }.save(context.project, context.id)?;
+            flaws.truncate(MAX_FAILURES);
+            return Ok(Answered { result: "The review is not complete.".into(), ..Answered::failed(flaws) });
+        }
         let mut result = format!("The review is done, with {}.", count(findings.len(), "finding"));
         if dropped > 0 {
             result += &format!(" {dropped} more named none of the rules, or quoted no added line and not the reply.");

@@ -1,15 +1,18 @@
 //! All that one review goes by. It is stored in the job, so later changes to the files do not alter the question.
 
+use std::cell::LazyCell;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use twiceshy_core::event::Agent;
 use twiceshy_core::text::{clip, count, digest};
 use twiceshy_core::verdict::ScopedRule;
-use twiceshy_judge::{World, is_generated, review};
+use twiceshy_judge::{World, is_generated, review, says_it_is_generated};
 use twiceshy_store::redact;
-use twiceshy_store::revised::Revised;
+use twiceshy_store::revised::{Means, Revised, Withheld};
+use twiceshy_store::secrets::Secrets;
 
-use super::diff::{FileDiff, Status, fair_share};
+use super::diff::{FileDiff, LONGEST_LINE, Status, fair_share};
 use super::story::Story;
 
 /// With these limits, a whole question stays under the 30,000 characters that an agent's shell can show.
@@ -19,6 +22,12 @@ const MAX_ADVICE_BYTES: usize = 4000;
 const MAX_NAMES_BYTES: usize = 1200;
 /// A large diff that is no turn's is put in at most this many questions.
 const MAX_PARTS: usize = 8;
+/// What scripts wrote keeps this much of the room, however long the agent's own edits are.
+const LEAST_SCRIPTED_BYTES: usize = MAX_DIFF_BYTES / 4;
+const COMMENT_OPENINGS: [&str; 10] = ["//", "/*", "*", "#", "<!--", "--", ";", "%", "{", "\"\"\""];
+
+/// They are looked for only if there is something to send.
+type LazySecrets<'a> = LazyCell<Secrets, &'a dyn Fn() -> Secrets>;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Case {
@@ -29,6 +38,12 @@ pub struct Case {
     /// The changed files that are only named.
     other_files: Vec<String>,
     pub left_out: Vec<LeftOut>,
+    /// For a diff: the model that is asked, unless the agent is.
+    #[serde(default)]
+    pub(crate) model: Option<String>,
+    /// For a diff: the checkout, and which of its changes. A later review of those replaces this one.
+    #[serde(default)]
+    pub(crate) scope: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -51,6 +66,9 @@ pub struct LeftOut {
     /// `None` if it is advice that was left out.
     pub path: Option<String>,
     pub cause: String,
+    /// It should have been reviewed, unlike a file of secrets or an image.
+    #[serde(default)]
+    pub is_gap: bool,
 }
 
 /// The changed files, sorted by what a reviewer is shown of them.
@@ -61,44 +79,43 @@ struct Sorted {
     /// Every one, with its status.
     names: Vec<(String, String)>,
     advice: Vec<Advice>,
+    /// How many of the files were moved, and not changed.
+    only_moved: usize,
 }
 
 impl Case {
     /// `None` if no advice concerns the turn. The advice whose id is in `due` does so whichever files have changed.
     pub fn of_turn(
-        turn: Turn,
+        mut turn: Turn,
         rules: &[ScopedRule],
         due: &[String],
         files: Vec<Revised>,
+        secrets: &LazySecrets,
         world: &dyn World,
     ) -> Option<Self> {
-        let mut sorted = Sorted::of(rules, files.into_iter(), MAX_FILES, world);
+        let mut sorted = Sorted::of(rules, files.into_iter(), MAX_FILES, secrets, world);
+        if sorted.only_moved > 0 && sorted.only_moved == sorted.names.len() {
+            return None;
+        }
         sorted.advice.retain(|own| !own.files.is_empty() || own.is_due_without_files(rules, due));
         let shown = std::mem::take(&mut sorted.shown);
         let case = sorted.case(shown, sorted.advice.clone());
-        (!case.advice.is_empty()).then_some(Self { turn: Some(turn), ..case })
+        if case.advice.is_empty() {
+            return None;
+        }
+        turn.story.mask(secrets);
+        Some(Self { turn: Some(turn), ..case })
     }
 
     /// One case for each part of the diff, and what none of them shows.
     pub fn of_diff(
         rules: &[ScopedRule],
         files: impl Iterator<Item = Revised>,
+        secrets: &LazySecrets,
         world: &dyn World,
     ) -> (Vec<Self>, Vec<LeftOut>) {
-        let mut sorted = Sorted::of(rules, files, MAX_FILES * MAX_PARTS, world);
-        let all = std::mem::take(&mut sorted.shown);
-        let most_bytes = fair_share(&all, MAX_DIFF_BYTES * MAX_PARTS).min(MAX_DIFF_BYTES);
-        let size = |file: &FileDiff| file.bytes().min(most_bytes);
-        let mut parts: Vec<Vec<FileDiff>> = Vec::new();
-        for file in all {
-            let load = |part: &Vec<FileDiff>| (part.len() >= MAX_FILES, part.iter().map(size).sum::<usize>());
-            let fits = |part: &Vec<FileDiff>| !load(part).0 && load(part).1 + size(&file) <= MAX_DIFF_BYTES;
-            let lightest = || (0..parts.len()).min_by_key(|&at| load(&parts[at])).filter(|_| parts.len() == MAX_PARTS);
-            match parts.iter().position(fits).or_else(lightest) {
-                Some(at) => parts[at].push(file),
-                None => parts.push(vec![file]),
-            }
-        }
+        let mut sorted = Sorted::of(rules, files, MAX_FILES * MAX_PARTS, secrets, world);
+        let parts = spread(std::mem::take(&mut sorted.shown), &mut sorted.left_out);
         let case = |part: Vec<FileDiff>| {
             let concerns_it = |own: &&Advice| part.iter().any(|file| own.files.contains(&file.name));
             let advice = sorted.advice.iter().filter(concerns_it).cloned().collect();
@@ -128,6 +145,9 @@ impl Case {
             if self.turn.is_some() && file.is_by_subagent {
                 shown["by"] = "a subagent".into();
             }
+            if file.is_part {
+                shown["part"] = "The rest of this file's diff is reviewed separately.".into();
+            }
             shown
         };
         let mut input = json!({ "advice": self.advice.iter().map(advice).collect::<Vec<_>>() });
@@ -152,6 +172,17 @@ impl Advice {
     }
 }
 
+impl LeftOut {
+    fn gap(path: Option<&String>, cause: String) -> Self {
+        Self { path: path.cloned(), cause, is_gap: true }
+    }
+
+    fn cut(name: &String, lines: usize) -> Option<Self> {
+        let cause = format!("the diff is too long, and was cut by {}", count(lines, "changed line"));
+        (lines > 0).then(|| Self::gap(Some(name), cause))
+    }
+}
+
 impl std::fmt::Display for LeftOut {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match &self.path {
@@ -162,7 +193,13 @@ impl std::fmt::Display for LeftOut {
 }
 
 impl Sorted {
-    fn of(rules: &[ScopedRule], files: impl Iterator<Item = Revised>, most_files: usize, world: &dyn World) -> Self {
+    fn of(
+        rules: &[ScopedRule],
+        files: impl Iterator<Item = Revised>,
+        most_files: usize,
+        secrets: &LazySecrets,
+        world: &dyn World,
+    ) -> Self {
         let mut seen = std::collections::HashSet::new();
         let mut rules: Vec<_> = rules.iter().map(|source| &source.rule).collect();
         rules.retain(|rule| review::is_for_review(rule, world) && seen.insert(&rule.id));
@@ -181,9 +218,15 @@ impl Sorted {
             let diff = match &file.texts {
                 Ok(texts) => match FileDiff::of(&file, texts) {
                     Some(diff) => Ok(diff),
-                    None => continue,
+                    None => {
+                        if let Some(old) = &file.moved_from {
+                            sorted.names.push((file.name.clone(), format!("{} (moved from {old})", file.name)));
+                            sorted.only_moved += 1;
+                        }
+                        continue;
+                    }
                 },
-                Err(cause) => Err(cause.as_str()),
+                Err(withheld) => Err(*withheld),
             };
             let status = match diff.as_ref().map(|diff| diff.status) {
                 Ok(Status::New) => " (new)",
@@ -198,29 +241,34 @@ impl Sorted {
                 own.files.push(file.name.clone());
                 is_concerned = true;
             }
-            let cause = match diff {
+            let withheld = match diff {
                 _ if !is_concerned => continue,
-                Err(cause) => cause,
-                Ok(_) if sorted.shown.len() >= most_files => "too many files have changed",
-                Ok(_) if is_generated(&file.path, world) => "it is generated",
-                Ok(diff) => {
-                    sorted.shown.push(diff);
+                Err(withheld) => withheld,
+                Ok(_) if is_work_of_a_generator(&file, world) => Withheld::Generated,
+                Ok(_) if sorted.shown.len() >= most_files => {
+                    sorted.left_out.push(LeftOut::gap(Some(&file.name), "too many files have changed".into()));
                     continue;
                 }
+                Ok(diff) => match diff.masked(secrets) {
+                    Some(diff) => {
+                        sorted.shown.push(diff);
+                        continue;
+                    }
+                    None => Withheld::Secret,
+                },
             };
-            sorted.left_out.push(LeftOut { path: Some(file.name.clone()), cause: cause.to_owned() });
+            sorted.left_out.push(LeftOut { path: Some(file.name), cause: withheld.cause(), is_gap: withheld.is_gap() });
         }
         sorted
     }
 
+    /// The `files` that tools edited come first.
     fn case(&self, mut files: Vec<FileDiff>, all_advice: Vec<Advice>) -> Case {
-        let (mut left_out, share) = (self.left_out.clone(), fair_share(&files, MAX_DIFF_BYTES));
-        for file in &mut files {
-            if let lines @ 1.. = file.cut_to(share) {
-                let cause = format!("the diff is too long, and was cut by {}", count(lines, "changed line"));
-                left_out.push(LeftOut { path: Some(file.name.clone()), cause });
-            }
-        }
+        let (mut left_out, by_tools) = (self.left_out.clone(), files.partition_point(|file| file.means == Means::Tool));
+        let bytes = |files: &[FileDiff]| files.iter().map(FileDiff::bytes).sum::<usize>();
+        let (edited, scripted) = files.split_at_mut(by_tools);
+        left_out.extend(cut(edited, MAX_DIFF_BYTES - bytes(scripted).min(LEAST_SCRIPTED_BYTES)));
+        left_out.extend(cut(scripted, MAX_DIFF_BYTES - bytes(edited)));
         let is_shown = |name: &String| files.iter().any(|file| file.name == *name);
         let (mut advice, mut room) = (Vec::new(), MAX_ADVICE_BYTES);
         for mut own in all_advice {
@@ -231,12 +279,53 @@ impl Sorted {
                     room = left;
                     advice.push(own);
                 }
-                None => left_out.push(LeftOut { path: None, cause: format!("there was no room for rule {}", own.id) }),
+                None => left_out.push(LeftOut::gap(None, format!("there was no room for rule {}", own.id))),
             }
         }
         let others = self.names.iter().filter(|(name, _)| !is_shown(name)).map(|(_, shown)| shown.clone());
-        Case { turn: None, advice, other_files: within(others.collect(), MAX_NAMES_BYTES), files, left_out }
+        Case { advice, other_files: within(others.collect(), MAX_NAMES_BYTES), files, left_out, ..Case::default() }
     }
+}
+
+/// What the agent wrote out itself is its own work. And a generator leaves its mark in a comment: in code or prose, the
+/// same words are only mentioned.
+fn is_work_of_a_generator(file: &Revised, world: &dyn World) -> bool {
+    let text = file.texts.as_ref().ok().and_then(|texts| texts.after.as_deref()).unwrap_or_default();
+    let is_comment = |line: &&str| COMMENT_OPENINGS.iter().any(|opening| line.trim_start().starts_with(opening));
+    let is_only_mentioned =
+        || says_it_is_generated(text) && !text.lines().take(40).filter(is_comment).any(says_it_is_generated);
+    file.means == Means::Unseen && is_generated(&file.path, world) && !is_only_mentioned()
+}
+
+/// Makes the files fit into `room`, and says what that took.
+fn cut(files: &mut [FileDiff], room: usize) -> Vec<LeftOut> {
+    let share = fair_share(files, room);
+    let cut_one = |file: &mut FileDiff| {
+        let lines = file.cut_to(share);
+        LeftOut::cut(&file.name, lines)
+    };
+    files.iter_mut().filter_map(cut_one).collect()
+}
+
+/// Deals the files out to the questions. A file is split only if no question has room for all of it.
+fn spread(mut files: Vec<FileDiff>, left_out: &mut Vec<LeftOut>) -> Vec<Vec<FileDiff>> {
+    // Lines are not split, so each question may have nearly a line's room to spare.
+    left_out.extend(cut(&mut files, (MAX_DIFF_BYTES - LONGEST_LINE) * MAX_PARTS));
+    files.sort_by_key(|file| file.bytes() > MAX_DIFF_BYTES);
+    let mut parts = vec![(MAX_DIFF_BYTES, Vec::new()); MAX_PARTS];
+    for mut file in files {
+        while !file.lines.is_empty() {
+            let free = || (0..MAX_PARTS).filter(|&at| parts[at].1.len() < MAX_FILES);
+            let bytes = file.bytes();
+            let roomiest = || free().rev().filter(|&at| parts[at].0 >= LONGEST_LINE).max_by_key(|&at| parts[at].0);
+            let Some(at) = free().find(|&at| parts[at].0 >= bytes).or_else(roomiest) else { break };
+            let part = file.take_part(parts[at].0);
+            parts[at].0 -= part.bytes();
+            parts[at].1.push(part);
+        }
+        left_out.extend(LeftOut::cut(&file.name, file.changed_lines()));
+    }
+    parts.into_iter().map(|(_, files)| files).filter(|files| !files.is_empty()).collect()
 }
 
 /// The first entries that fit, and a last one that counts the rest.

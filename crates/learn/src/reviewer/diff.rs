@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, ChangeTag};
 use twiceshy_core::text::clip;
-use twiceshy_store::revised::{Revised, Texts};
+use twiceshy_store::revised::{MASK, Means, Revised, Texts};
+use twiceshy_store::secrets::Secrets;
 
 const CONTEXT_LINES: usize = 2;
 pub(super) const MAX_LINE_BYTES: usize = 300;
@@ -14,6 +15,7 @@ pub(super) const MAX_LINE_BYTES: usize = 300;
 const TIME_FOR_A_FILE: Duration = Duration::from_millis(200);
 /// About what a line's mark and its line break take in JSON.
 const BYTES_AROUND_A_LINE: usize = 4;
+pub(super) const LONGEST_LINE: usize = MAX_LINE_BYTES + 1 + BYTES_AROUND_A_LINE;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct FileDiff {
@@ -21,6 +23,11 @@ pub(crate) struct FileDiff {
     pub path: PathBuf,
     pub status: Status,
     pub is_by_subagent: bool,
+    #[serde(default)]
+    pub means: Means,
+    /// Other jobs have the rest of its lines.
+    #[serde(default)]
+    pub is_part: bool,
     pub lines: Vec<Line>,
 }
 
@@ -82,8 +89,42 @@ impl FileDiff {
             path: file.path.clone(),
             status,
             is_by_subagent: file.is_by_subagent,
+            means: file.means,
+            is_part: false,
             lines,
         })
+    }
+
+    /// Masks secrets, and then clips long lines. `None` if the change is nothing but secrets.
+    pub(super) fn masked(mut self, secrets: &Secrets) -> Option<Self> {
+        let (mut has_secrets, mut has_more) = (false, false);
+        for line in &mut self.lines {
+            let is_change = line.is_change();
+            let (Line::Added(_, text) | Line::Removed(text) | Line::Kept(text)) = line else { continue };
+            let masked = secrets.mask(text);
+            has_secrets |= is_change && masked != *text;
+            has_more |= is_change && !["", MASK].contains(&masked.trim());
+            *text = clip(&masked, MAX_LINE_BYTES).to_owned();
+        }
+        (has_more || !has_secrets).then_some(self)
+    }
+
+    /// Takes away the first lines, as many as fit.
+    pub(super) fn take_part(&mut self, room: usize) -> Self {
+        let rest = self.lines.split_off(self.lines_within(room));
+        self.is_part |= !rest.is_empty();
+        let lines = std::mem::take(&mut self.lines);
+        let part = Self { lines, ..self.clone() };
+        self.lines = rest;
+        part
+    }
+
+    fn lines_within(&self, mut room: usize) -> usize {
+        self.lines.iter().take_while(|line| room.checked_sub(line.bytes()).map(|left| room = left).is_some()).count()
+    }
+
+    pub(super) fn changed_lines(&self) -> usize {
+        self.lines.iter().filter(|line| line.is_change()).count()
     }
 
     pub(super) fn shown(&self) -> String {
@@ -103,20 +144,17 @@ impl FileDiff {
 
     /// Keeps what fits, and returns how many changed lines have gone. Only an added line can be quoted, so a long
     /// run of removed ones goes first.
-    pub(super) fn cut_to(&mut self, mut room: usize) -> usize {
+    pub(super) fn cut_to(&mut self, room: usize) -> usize {
         if self.bytes() <= room {
             return 0;
         }
-        let changed = |lines: &[Line]| lines.iter().filter(|line| line.is_change()).count();
-        let (all, mut removed_in_a_row) = (changed(&self.lines), 0);
+        let (all, mut removed_in_a_row) = (self.changed_lines(), 0);
         self.lines.retain(|line| {
             removed_in_a_row = if matches!(line, Line::Removed(_)) { removed_in_a_row + 1 } else { 0 };
             removed_in_a_row <= CONTEXT_LINES
         });
-        let fits = |line: &&Line| room.checked_sub(line.bytes()).map(|left| room = left).is_some();
-        let kept = self.lines.iter().take_while(fits).count();
-        self.lines.truncate(kept);
-        all - changed(&self.lines)
+        self.lines.truncate(self.lines_within(room));
+        all - self.changed_lines()
     }
 }
 
@@ -127,7 +165,7 @@ fn own_lines(texts: &Texts) -> Vec<Line> {
     let deadline = Some(Instant::now() + TIME_FOR_A_FILE);
     let steps = similar::capture_diff_slices_deadline(Algorithm::Patience, &before, &after, deadline);
     let line = |change: similar::Change<&str>| {
-        let text = clip(change.value().trim_end(), MAX_LINE_BYTES).to_owned();
+        let text = change.value().trim_end().to_owned();
         match (change.tag(), change.old_index(), change.new_index()) {
             (ChangeTag::Insert, _, Some(at)) if !texts.foreign_after.contains(&at) => Some(Line::Added(at + 1, text)),
             (ChangeTag::Delete, Some(at), _) => (!texts.foreign_before.contains(&at)).then_some(Line::Removed(text)),

@@ -8,7 +8,7 @@ use serde_json::Value;
 use twiceshy_core::text::{clip, one_line};
 use twiceshy_judge::FileState;
 use twiceshy_store::files;
-use twiceshy_store::revised::redact_lines;
+use twiceshy_store::revised::{MASK, redact_lines};
 
 use super::case::Case;
 use super::diff::MAX_LINE_BYTES;
@@ -42,7 +42,14 @@ impl Finding {
         if let Some(place) = &mut self.place {
             let FileState::Text(text) = files::read_state(&place.path) else { return None };
             let text = redact_lines(&text);
-            let is_it = |line: &str| clip(line, MAX_LINE_BYTES).trim() == place.source.trim();
+            // The line may have had a value from a file of secrets, which only the reviewer's copy lacks.
+            let source = place.source.trim();
+            let is_it = |line: &str| match source.split_once(MASK) {
+                Some((start, rest)) => {
+                    line.trim().starts_with(start) && rest.split(MASK).all(|piece| line.contains(piece))
+                }
+                None => clip(line, MAX_LINE_BYTES).trim() == source,
+            };
             let numbers = (1..).zip(text.lines()).filter(|(_, line)| is_it(line)).map(|(number, _)| number);
             place.line = numbers.min_by_key(|number: &usize| number.abs_diff(place.line))?;
         }
@@ -50,21 +57,31 @@ impl Finding {
     }
 }
 
-/// The findings that hold, and how many do not.
-pub(crate) fn proved(case: &Case, answer: &Value) -> Result<(Vec<Finding>, usize)> {
+/// The findings that hold, after the `earlier` ones, and what is wrong with each of the others.
+pub(crate) fn proved(case: &Case, answer: &Value, earlier: Vec<Finding>) -> Result<(Vec<Finding>, Vec<String>)> {
     let claims = answer["findings"].as_array().context("`findings` has to be a list, which may be empty")?;
-    let (mut findings, mut dropped) = (Vec::<Finding>::new(), 0);
+    let (mut findings, mut dropped) = (earlier, Vec::new());
     let most = if case.turn.is_some() { 1 } else { MAX_FOR_A_RULE };
     for claim in claims {
         let Some(finding) = prove(case, claim) else {
-            dropped += 1;
+            dropped.push(flaw(case, claim));
             continue;
         };
-        if !findings.contains(&finding) && findings.iter().filter(|own| own.rule == finding.rule).count() < most {
+        let is_known = findings.iter().any(|own| own.rule == finding.rule && own.place == finding.place);
+        if !is_known && findings.iter().filter(|own| own.rule == finding.rule).count() < most {
             findings.push(finding);
         }
     }
     Ok((findings, dropped))
+}
+
+fn flaw(case: &Case, claim: &Value) -> String {
+    let [rule, quote] =
+        ["rule", "quote"].map(|key| Value::from(one_line(claim[key].as_str().unwrap_or_default(), 120)));
+    match case.advice.iter().any(|own| claim["rule"] == own.id) {
+        true => format!("the quote {quote} is in no added line of a file that {rule} concerns: copy the line exactly"),
+        false => format!("{rule} is not the id of any of the advice"),
+    }
 }
 
 fn prove(case: &Case, claim: &Value) -> Option<Finding> {

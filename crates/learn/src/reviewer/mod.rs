@@ -8,14 +8,17 @@ mod diff;
 mod finding;
 mod story;
 
+use std::cell::LazyCell;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use twiceshy_core::text::count;
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_core::{DAY, Millis};
 use twiceshy_store::git::Changes;
 use twiceshy_store::revised::Revised;
+use twiceshy_store::secrets::Secrets;
 use twiceshy_store::{Disk, InProject, Project, clock, files};
 
 pub use self::case::{Case, LeftOut, Turn};
@@ -59,6 +62,14 @@ fn path(project: &Project, job: &str) -> PathBuf {
     project.path(InProject::Reviews).join(format!("{}.json", files::safe_name(job)))
 }
 
+/// A diff's result with a dropped finding is not kept, so the next review asks afresh.
+fn forget_if_unproved(project: &Project, job: &str) {
+    if Outcome::of(project, job).is_some_and(|outcome| outcome.dropped > 0) {
+        // Another process may have been quicker.
+        let _ = std::fs::remove_file(path(project, job));
+    }
+}
+
 /// Returns the id of the case's job. A case that has been reviewed is not opened again, and one that failed is.
 pub fn open(project: &Project, case: Case) -> Result<String> {
     let subject = Subject::Review(Box::new(case));
@@ -85,27 +96,49 @@ pub struct Reviewed {
     pub failure: Option<String>,
 }
 
+impl Reviewed {
+    /// What a review that has ended still lacks.
+    pub fn shortfalls(&self) -> Vec<String> {
+        let unproved =
+            format!("the reviewer gave {} that named no rule, or quoted no added line", count(self.dropped, "finding"));
+        let left_out =
+            self.left_out.iter().any(|own| own.is_gap).then(|| "some of what the advice concerns was left out".into());
+        left_out.into_iter().chain((self.dropped > 0).then_some(unproved)).collect()
+    }
+}
+
 /// Whether a review of the `changes` would have anything to ask.
-pub fn concerns_diff(checkout: &Project, changes: &Changes, rules: &[ScopedRule]) -> bool {
-    !cases_of(checkout, changes, rules).0.is_empty()
+pub fn concerns_diff(project: &Project, checkout: &Project, changes: &Changes, rules: &[ScopedRule]) -> bool {
+    !cases_of(project, checkout, changes, rules).0.is_empty()
 }
 
-fn cases_of(checkout: &Project, changes: &Changes, rules: &[ScopedRule]) -> (Vec<Case>, Vec<LeftOut>) {
-    let disk = Disk::new(checkout, None, None).without_working_tree();
-    Case::of_diff(rules, Revised::all_in(&checkout.root, changes), &disk)
-}
-
-/// Holds the `changes` in `checkout` against `rules`. Without an extractor, the jobs are left for the agent.
-pub fn review_diff(
+fn cases_of(
     project: &Project,
     checkout: &Project,
     changes: &Changes,
     rules: &[ScopedRule],
+) -> (Vec<Case>, Vec<LeftOut>) {
+    let disk = Disk::new(checkout, None, None).without_working_tree();
+    let secrets: &dyn Fn() -> Secrets = &|| Secrets::gather(project, &checkout.root, Some(changes));
+    Case::of_diff(rules, Revised::all_in(&checkout.root, changes), &LazyCell::new(secrets), &disk)
+}
+
+/// Holds the `changes` in `checkout` against `rules`. Without an extractor, the jobs are left for the agent.
+/// `which` names the changes, so that the jobs about their earlier state can be closed.
+pub fn review_diff(
+    project: &Project,
+    checkout: &Project,
+    changes: &Changes,
+    which: &str,
+    rules: &[ScopedRule],
     extractor: Option<(&Extractor, u32)>,
 ) -> Result<Reviewed> {
-    let (cases, left_out) = cases_of(checkout, changes, rules);
+    let (cases, left_out) = cases_of(project, checkout, changes, rules);
     let mut reviewed = Reviewed { left_out, ..Reviewed::default() };
-    for case in cases {
+    let scope = Some(format!("{which} in {}", checkout.root.display()));
+    let model = extractor.map(|(extractor, _)| extractor.model());
+    for mut case in cases {
+        (case.model, case.scope) = (model.clone(), scope.clone());
         reviewed.advice.extend(case.advice.iter().map(|own| own.id.clone()));
         let id = open(project, case)?;
         if let Some((extractor, daily_calls)) = extractor.filter(|_| Outcome::of(project, &id).is_none()) {
@@ -115,14 +148,23 @@ pub fn review_diff(
                 Some(_) => jobs::withdraw(project, &id)?,
             }
         }
-        let Some(outcome) = Outcome::of(project, &id) else {
+        // The agent may be about to mend a quote.
+        let is_final = |outcome: &Outcome| outcome.dropped == 0 || extractor.is_some() || jobs::is_closed(project, &id);
+        let Some(outcome) = Outcome::of(project, &id).filter(is_final) else {
             reviewed.waiting.extend(extractor.is_none().then_some(id));
             continue;
         };
+        forget_if_unproved(project, &id);
         let with_rule = |own: Finding| Some((rules.iter().find(|source| source.rule.id == own.rule)?.clone(), own));
         reviewed.findings.extend(outcome.findings.into_iter().filter_map(with_rule));
         reviewed.dropped += outcome.dropped;
         reviewed.failure = reviewed.failure.or(outcome.failure);
+    }
+    for job in jobs::all(project)? {
+        if matches!(&job.subject, Subject::Review(case) if case.scope == scope) && !reviewed.waiting.contains(&job.id) {
+            jobs::withdraw(project, &job.id)?;
+            forget_if_unproved(project, &job.id);
+        }
     }
     reviewed.advice.sort();
     reviewed.advice.dedup();

@@ -10,6 +10,7 @@ use twiceshy_core::text::{clip, one_line, tail};
 use twiceshy_judge::World;
 use twiceshy_store::redact;
 use twiceshy_store::revised::is_secret_file;
+use twiceshy_store::secrets::Secrets;
 
 use super::case::within;
 
@@ -53,6 +54,14 @@ impl Story {
             steps: thinned(steps),
             reply: both_ends(&reply, MAX_REPLY_BYTES),
             earlier: Earlier::of(&records[..records.len() - turn.len()], world),
+        }
+    }
+
+    pub(super) fn mask(&mut self, secrets: &Secrets) {
+        let Earlier { requests, last_reply, skills_and_subagents, .. } = &mut self.earlier;
+        let lists = self.steps.iter_mut().chain(requests).chain(skills_and_subagents);
+        for text in lists.chain([&mut self.request, &mut self.reply, last_reply]) {
+            *text = secrets.mask(text);
         }
     }
 }

@@ -3,19 +3,21 @@
 //! Before a call whose new text is known, the file and the lines that the call changes are noted. What scripts changed
 //! is known from `turn_changes`.
 
-use std::collections::{BTreeMap, HashSet};
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use twiceshy_core::effect::{Change, Content};
+use twiceshy_core::text::digest;
 use twiceshy_judge::{Skip, World};
 
 use super::version::line_hash;
-use crate::git::{self, Changes};
+use crate::git::{self, ChangedFile, Changes};
 use crate::log::Log;
-use crate::revised::{Revised, Texts, is_secret_file, redact_lines};
+use crate::revised::{Means, Revised, Texts, Withheld, is_secret_file, redact_lines};
 use crate::{Disk, files};
 
 const EXTENSION: &str = "edits";
@@ -34,6 +36,11 @@ struct Note {
     added: HashSet<u64>,
     removed: HashSet<u64>,
     is_by_subagent: bool,
+    #[serde(default)]
+    means: Means,
+    /// A digest of the text that the file had when a call deleted or moved it.
+    #[serde(default)]
+    last_text: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -50,12 +57,16 @@ pub fn clear(log: &Log) {
 
 /// Notes the changes that a call is about to make in the project.
 pub fn before_call(log: &Log, changes: &[Change], is_by_subagent: bool, world: &dyn World) -> io::Result<()> {
-    for Change { path, content, .. } in changes {
+    for Change { path, content, span } in changes {
         let Some(name) = world.relative(path).filter(|_| !world.is_folder(path)) else { continue };
         let text = if is_secret_file(&name) { Err(Skip::Unreadable) } else { text_of(path) };
         let before = text.as_ref().ok().and_then(Option::as_deref).unwrap_or_default();
         let Some(after) = foreseen(before, content) else { continue };
         let mut note = Note { path: path.clone(), name, is_by_subagent, ..Note::default() };
+        match content {
+            Content::Deleted => note.last_text = (!before.is_empty()).then(|| digest(&redact_lines(before))),
+            _ => note.means = if span.is_some() { Means::Command } else { Means::Tool },
+        }
         if text.is_ok() {
             let (before, after) = (redact_lines(before), redact_lines(&after));
             (note.added, note.removed) = (surplus(&after, &before), surplus(&before, &after));
@@ -123,9 +134,7 @@ fn load(log: &Log) -> BTreeMap<PathBuf, Note> {
             merged.insert(note.path.clone(), note);
             continue;
         };
-        known.added.extend(note.added);
-        known.removed.extend(note.removed);
-        known.is_by_subagent &= note.is_by_subagent;
+        known.absorb(note);
     }
     merged
 }
@@ -133,15 +142,22 @@ fn load(log: &Log) -> BTreeMap<PathBuf, Note> {
 /// The files that the turn's calls have changed, as they are now, whether or not they have been committed.
 pub fn of_this_turn(log: &Log, disk: &Disk) -> Vec<Revised> {
     let (mut notes, mut revised) = (load(log), Vec::new());
-    if let Some(turn) = disk.turn_changes() {
+    let turn = disk.turn_changes();
+    let mut moves = follow_moves(&mut notes, turn.map_or(&[], |turn| &turn.changes.files), disk.root());
+    let sources: HashSet<String> = moves.values().cloned().collect();
+    if let Some(turn) = turn {
         for (number, name) in turn.files_of_the_agent().enumerate() {
             let path = disk.root().join(name);
+            if sources.contains(name) && !path.exists() {
+                continue;
+            }
             let note = notes.remove(&path).unwrap_or_default();
             let file = Revised::new(name, path, || {
-                let texts = if number < MAX_SCRIPTED_FILES { turn.texts(name) } else { Err(Skip::OutOfTime) };
+                let is_read = number < MAX_SCRIPTED_FILES || note.means != Means::Unseen;
+                let texts = if is_read { turn.texts(name) } else { Err(Skip::OutOfTime) };
                 Ok(note.claim(texts?.redacted()))
             });
-            revised.push(Revised { is_by_subagent: note.is_by_subagent, ..file });
+            revised.push(Revised { is_by_subagent: note.is_by_subagent, means: note.means, ..file });
         }
     }
     for (path, mut note) in notes {
@@ -156,13 +172,81 @@ pub fn of_this_turn(log: &Log, disk: &Disk) -> Vec<Revised> {
             let (foreign_before, foreign_after) = (every_line(&before), every_line(&after));
             Ok(note.claim(Texts { before, after, foreign_before, foreign_after }))
         });
-        revised.push(Revised { is_by_subagent: note.is_by_subagent, ..file });
+        revised.push(Revised { is_by_subagent: note.is_by_subagent, means: note.means, ..file });
+    }
+    follow_folders(&mut revised, &mut moves, disk.root());
+    revised.iter_mut().for_each(|file| file.moved_from = moves.remove(&file.name));
+    for (name, source) in moves {
+        let file = Revised::new(&name, disk.root().join(&name), || Ok(Texts::default()));
+        revised.push(Revised { moved_from: Some(source), ..file });
     }
     withhold_ignored(disk.root(), &mut revised);
+    revised.sort_by_key(|file| file.means);
     revised
 }
 
+/// Returns the old name of each file that was moved, by its new one. The notes move with it.
+fn follow_moves(notes: &mut BTreeMap<PathBuf, Note>, changed: &[ChangedFile], root: &Path) -> BTreeMap<String, String> {
+    let renamed = changed.iter().filter_map(|file| Some((file.name.clone(), file.renamed_from.clone()?)));
+    let mut moves: BTreeMap<String, String> = renamed.collect();
+    let gone = notes.values().filter(|note| !note.path.exists());
+    let mut gone: HashMap<&String, &String> =
+        gone.filter_map(|note| Some((note.last_text.as_ref()?, &note.name))).collect();
+    // Git cannot pair a file that it never had, and may not pair one that was edited too.
+    if !gone.is_empty() {
+        let noted = notes.values().filter(|note| note.path.exists()).filter_map(|note| match &note.start {
+            Some(Start::Text(text)) => Some((&note.name, digest(text))),
+            _ => None,
+        });
+        let new = changed.iter().filter(|file| file.before.is_none()).take(MAX_SCRIPTED_FILES);
+        let new =
+            new.filter_map(|file| Some((&file.name, digest(&redact_lines(&text_of(&root.join(&file.name)).ok()??)))));
+        moves.extend(noted.chain(new).filter_map(|(name, text)| Some((name.clone(), gone.remove(&text)?.clone()))));
+    }
+    for (name, source) in &moves {
+        let (path, old_path) = (root.join(name), root.join(source));
+        let Some(mut note) = (!old_path.exists()).then(|| notes.remove(&old_path)).flatten() else { continue };
+        if let Some(later) = notes.remove(&path) {
+            note.absorb(later);
+        }
+        // A file of secrets has no noted text, and stays as secret as it was.
+        let name = if is_secret_file(source) { source } else { name };
+        notes.insert(path.clone(), Note { path, name: name.clone(), ..note });
+    }
+    moves
+}
+
+/// A file whose folder was moved keeps its times, so only its old place is among the turn's changes.
+fn follow_folders(revised: &mut Vec<Revised>, moves: &mut BTreeMap<String, String>, root: &Path) {
+    let last_part = |name: &str| name.rsplit('/').next().unwrap_or(name).to_owned();
+    let namesakes = LazyCell::new(|| {
+        let mut namesakes = HashMap::<String, Vec<String>>::new();
+        git::files(root).into_iter().for_each(|name| namesakes.entry(last_part(&name)).or_default().push(name));
+        namesakes
+    });
+    revised.retain(|file| {
+        let Ok(Texts { before: Some(before), after: None, .. }) = &file.texts else { return true };
+        let has_its_text = |name: &&String| {
+            !moves.contains_key(*name)
+                && text_of(&root.join(name)).is_ok_and(|text| text.is_some_and(|text| redact_lines(&text) == *before))
+        };
+        let Some(name) = namesakes.get(&last_part(&file.name)).into_iter().flatten().find(has_its_text) else {
+            return true;
+        };
+        moves.insert(name.clone(), file.name.clone());
+        false
+    });
+}
+
 impl Note {
+    fn absorb(&mut self, later: Self) {
+        self.added.extend(later.added);
+        self.removed.extend(later.removed);
+        self.is_by_subagent &= later.is_by_subagent;
+        self.means = self.means.min(later.means);
+        self.last_text = later.last_text;
+    }
+
     /// The lines that were noted are the turn's own.
     fn claim(&self, mut texts: Texts) -> Texts {
         let sides = [
@@ -186,6 +270,6 @@ fn withhold_ignored(root: &Path, revised: &mut [Revised]) {
     let Some(Ok(ignored)) = (arguments.len() > 3).then(|| git::run(root, &arguments)) else { return };
     let ignored: HashSet<&str> = ignored.lines().collect();
     for file in revised.iter_mut().filter(|file| ignored.contains(file.name.as_str())) {
-        file.texts = Err("git ignores it".into());
+        file.texts = Err(Withheld::Ignored);
     }
 }

@@ -23,6 +23,8 @@ pub struct Reviews {
     pub has_sent_back: bool,
     /// The turn has come to its end at least once. The user did not cut it short.
     pub has_ended: bool,
+    /// The user has been told that the day's calls have run out.
+    pub knows_of_budget: bool,
 }
 
 impl Reviews {
