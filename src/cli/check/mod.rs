@@ -28,7 +28,7 @@ pub(super) struct Args {
     /// Also have a model hold the changes against your advice: the extractor, or else your agent through a job
     #[arg(long)]
     review: bool,
-    /// Fail on the review's findings too. Otherwise they are warnings
+    /// Fail on the review's findings too, and if it is not complete. Otherwise these are warnings
     #[arg(long, requires = "review")]
     strict: bool,
     /// How to print what is found

@@ -23,6 +23,13 @@ fn a_long_file_is_split_over_the_jobs() {
 }
 
 #[test]
+fn the_end_of_a_long_line_is_reviewed() {
+    let (scratch, _) = reviewed_by(vec![flags("cards", PINK)], "");
+    scratch.write("web/wide.js", format!("let first;\n{}{PINK}\n", "go(); ".repeat(100)));
+    assert_eq!(scratch.json(&["check", "--review"])["review"]["findings"][0]["line"], 2);
+}
+
+#[test]
 fn a_review_that_was_cut_is_not_complete_and_fails_if_strict() {
     let (scratch, _) = reviewed_by(vec![clean(); 8], "");
     scratch.write("web/big.js", long_file(6000));

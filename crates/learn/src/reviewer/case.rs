@@ -98,6 +98,7 @@ impl Case {
             return None;
         }
         sorted.advice.retain(|own| !own.files.is_empty() || own.is_due_without_files(rules, due));
+        sorted.shown.iter_mut().for_each(FileDiff::clip_lines);
         let shown = std::mem::take(&mut sorted.shown);
         let case = sorted.case(shown, sorted.advice.clone());
         if case.advice.is_empty() {
@@ -115,6 +116,7 @@ impl Case {
         world: &dyn World,
     ) -> (Vec<Self>, Vec<LeftOut>) {
         let mut sorted = Sorted::of(rules, files, MAX_FILES * MAX_PARTS, secrets, world);
+        sorted.shown.iter_mut().for_each(FileDiff::wrap_lines);
         let parts = spread(std::mem::take(&mut sorted.shown), &mut sorted.left_out);
         let case = |part: Vec<FileDiff>| {
             let concerns_it = |own: &&Advice| part.iter().any(|file| own.files.contains(&file.name));

@@ -95,7 +95,7 @@ impl FileDiff {
         })
     }
 
-    /// Masks secrets, and then clips long lines. `None` if the change is nothing but secrets.
+    /// `None` if the change is nothing but secrets.
     pub(super) fn masked(mut self, secrets: &Secrets) -> Option<Self> {
         let (mut has_secrets, mut has_more) = (false, false);
         for line in &mut self.lines {
@@ -104,9 +104,36 @@ impl FileDiff {
             let masked = secrets.mask(text);
             has_secrets |= is_change && masked != *text;
             has_more |= is_change && !["", MASK].contains(&masked.trim());
-            *text = clip(&masked, MAX_LINE_BYTES).to_owned();
+            *text = masked;
         }
         (has_more || !has_secrets).then_some(self)
+    }
+
+    pub(super) fn clip_lines(&mut self) {
+        for line in &mut self.lines {
+            if let Line::Added(_, text) | Line::Removed(text) | Line::Kept(text) = line {
+                text.truncate(clip(text, MAX_LINE_BYTES).len());
+            }
+        }
+    }
+
+    /// Like `clip_lines`, but a long added line goes on in further ones, which have its number.
+    pub(super) fn wrap_lines(&mut self) {
+        for line in std::mem::take(&mut self.lines) {
+            let Line::Added(number, text) = &line else {
+                self.lines.push(line);
+                continue;
+            };
+            let mut rest = text.as_str();
+            while rest.len() > MAX_LINE_BYTES {
+                let most = clip(rest, MAX_LINE_BYTES);
+                let (piece, later) = rest.split_at(most.rfind(' ').map_or(most.len(), |at| at + 1));
+                self.lines.push(Line::Added(*number, piece.to_owned()));
+                rest = later;
+            }
+            self.lines.push(Line::Added(*number, rest.to_owned()));
+        }
+        self.clip_lines();
     }
 
     /// Takes away the first lines, as many as fit.
