@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::Serialize;
 use twiceshy_core::Millis;
-use twiceshy_core::rule::{Rule, Scope, Source};
+use twiceshy_core::rule::{Matcher, Rule, Scope, Source};
 use twiceshy_core::terms::terms_of;
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_judge::matchers::head_words;
@@ -84,8 +84,13 @@ impl Taught {
 
     /// A lesson's early quotes may only be on its topic. It counts from the first of those that name its check best.
     fn first_said(&self, rule: &Rule) -> Option<Millis> {
-        let names: HashSet<String> =
-            rule.spec.matchers.iter().flat_map(head_words).flat_map(|word| terms_of(&word)).collect();
+        // An obligation is only stated once its moment is.
+        let moments = |matcher: &Matcher| match matcher {
+            Matcher::Require(need) => need.before.to_vec(),
+            _ => Vec::new(),
+        };
+        let words = rule.spec.matchers.iter().flat_map(|matcher| [head_words(matcher), moments(matcher)].concat());
+        let names: HashSet<String> = words.flat_map(|word| terms_of(&word)).collect();
         let times = self.said.get(&rule.id)?.iter().filter(|(at, _)| *at > 0);
         let best = times.min_by_key(|(at, words)| (Reverse(terms_of(words).intersection(&names).count()), *at));
         best.map(|(at, _)| *at)
