@@ -129,7 +129,7 @@ pub struct Firing {
 impl Firing {
     /// Whether the turn did not end. A second model's review, whose fingerprint is its job's id, holds nothing up.
     pub fn holds_the_turn(&self) -> bool {
-        self.response.holds_the_turn() && self.fingerprint.is_empty()
+        self.response == Response::SentBack || self.response == Response::Reviewed && self.fingerprint.is_empty()
     }
 }
 
@@ -160,11 +160,6 @@ impl Response {
     /// Whether the call did not run.
     pub fn holds_the_call(self) -> bool {
         matches!(self, Self::Denied | Self::Paused)
-    }
-
-    /// Whether the turn did not end.
-    pub fn holds_the_turn(self) -> bool {
-        matches!(self, Self::SentBack | Self::Reviewed)
     }
 }
 

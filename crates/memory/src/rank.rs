@@ -1,4 +1,6 @@
 //! How well each item fits a prompt: by its words (BM25), by its meaning, and by a weighted sum of the two.
+//!
+//! Fusing their ranks would not do: some item always comes first, so a rank cannot show that none fits.
 
 use twiceshy_core::blobs::{Blobs, Damaged};
 use twiceshy_core::terms::terms;

@@ -15,15 +15,12 @@ use crate::targets::Targets;
 
 const RULES: &str = include_str!("../../data/recall.txt");
 const NAMED: &str = include_str!("../../data/recall-named.txt");
-/// The usual constant of reciprocal rank fusion.
-const RRF_OFFSET: f32 = 60.0;
 
 #[derive(Clone, Deserialize)]
 struct Item {
     text: String,
     shown: bool,
     score: f32,
-    words: f32,
     meaning: Option<f32>,
 }
 
@@ -78,13 +75,7 @@ pub(super) fn run(data: &Path, targets: &mut Targets) -> Result<()> {
     sandbox.add_model()?;
     let fused: Vec<Vec<Item>> = cases.iter().map(explain).collect::<Result<_>>()?;
     let (recall, injected) = report("weighted sum", &cases, &fused);
-    report("embeddings", &cases, &rescored(&cases, &fused, injected, |item, _| item.meaning.unwrap_or_default()));
-    let reciprocal = |item: &Item, all: &[Item]| {
-        let by_meaning = all.iter().filter(|other| other.meaning > item.meaning).count();
-        let by_words = (item.words > 0.0).then(|| all.iter().filter(|other| other.words > item.words).count());
-        by_words.into_iter().chain([by_meaning]).map(|rank| 1.0 / (RRF_OFFSET + 1.0 + rank as f32)).sum()
-    };
-    report("rank fusion", &cases, &rescored(&cases, &fused, injected, reciprocal));
+    report("embeddings", &cases, &rescored(&cases, &fused, injected, |item| item.meaning.unwrap_or_default()));
     targets.check(recall >= 0.5, format!("recall at 3 is {recall:.2} (target 0.5)"));
     targets.check(
         injected < 0.1,
@@ -136,14 +127,9 @@ fn held_out_cases(data: &Path, rules: &[Vec<&'static str>]) -> Result<Vec<Case>>
 
 /// Ranks the same candidates by another score. For a fair comparison, the score needed to be shown is set so that
 /// at most the share `injected` of the ordinary prompts get a rule.
-fn rescored(
-    cases: &[Case],
-    answers: &[Vec<Item>],
-    injected: f64,
-    score: impl Fn(&Item, &[Item]) -> f32,
-) -> Vec<Vec<Item>> {
+fn rescored(cases: &[Case], answers: &[Vec<Item>], injected: f64, score: impl Fn(&Item) -> f32) -> Vec<Vec<Item>> {
     let rank = |all: &Vec<Item>| {
-        let mut items: Vec<Item> = all.iter().map(|item| Item { score: score(item, all), ..item.clone() }).collect();
+        let mut items: Vec<Item> = all.iter().map(|item| Item { score: score(item), ..item.clone() }).collect();
         items.sort_by(|a, b| b.score.total_cmp(&a.score));
         items
     };
