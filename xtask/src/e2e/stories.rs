@@ -86,7 +86,7 @@ fn turn(client: &'static Client) -> Result<()> {
         "the MCP server did not answer: {}",
         &run.requests[3][run.requests[3].len().saturating_sub(600)..]
     );
-    let advice = "advice for what you just did";
+    let advice = "advice for this work";
     // In OpenClaw, the advice and the reminder reach the model only with the next prompt.
     if client.agent == "openclaw" {
         let next = harness.follow_up("Next.", Vec::new())?;
