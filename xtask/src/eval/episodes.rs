@@ -11,6 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::answering::ANSWERS;
 use super::data::{PUBLIC_DATA, read_rows};
 use super::messages::Row;
 use super::steps::{Conversation, Files, Step, outcomes, project, stopped};
@@ -19,8 +20,6 @@ use crate::sandbox::Sandbox;
 use crate::targets::Targets;
 use crate::tools;
 
-/// The environment variable that names the folder of answers.
-const ANSWERS: &str = "TWICESHY_EVAL_ANSWERS";
 /// The model gets a first draft and two corrections of it.
 const MAX_DRAFTS: usize = 3;
 const DRAFTING_TOOLS: [&str; 3] = ["correction_capture", "correction_rule_add", "job_answer"];

@@ -10,12 +10,11 @@ use serde_json::Value;
 
 use super::answering::{self, ANSWERS, Replayed, Stage};
 use super::data::read_rows;
+use super::moments::HISTORIES;
 use crate::sandbox::{Sandbox, items, output};
 use crate::targets::Targets;
 use crate::tools;
 
-/// Names the folder that has `NAME/repo` and `NAME/chats` for each repository `OWNER/NAME`.
-const HISTORIES: &str = "TWICESHY_EVAL_HISTORIES";
 const MAX_TOKENS: usize = 150_000;
 /// That is about right for Chinese, and counts too many tokens for English.
 const BYTES_PER_TOKEN: usize = 3;

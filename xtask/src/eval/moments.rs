@@ -14,7 +14,7 @@ use crate::sandbox::Sandbox;
 use crate::targets::Targets;
 use crate::transcript::{Event, events};
 
-/// The environment variable that names a folder with `NAME/chats` for each history.
+/// The environment variable that names a folder with `NAME/repo` and `NAME/chats` for each history.
 pub(super) const HISTORIES: &str = "TWICESHY_EVAL_HISTORIES";
 /// With this environment variable set, the other budgets of the curve are played too.
 const CURVE: &str = "TWICESHY_EVAL_CURVE";
