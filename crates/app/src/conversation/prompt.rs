@@ -27,7 +27,9 @@ impl Turn<'_> {
         }
         Baseline::clear(&self.log);
         let is_from_guest = prompt.is_foreign() && self.adapter.abilities().serves_chats;
-        attention::start_turn(&self.log, is_from_guest)?;
+        if let Err(error) = attention::start_turn(&self.log, is_from_guest) {
+            self.fault(&format!("advice may not be given in this turn: {error}"));
+        }
         let mut compiled = Compiled::open(self.project, Check::EveryFile);
         let is_pass = self.grant_pass(&prompt.text, &mut compiled)?;
         if !is_pass && is_typed {
