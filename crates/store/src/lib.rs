@@ -32,4 +32,4 @@ pub mod timed_log;
 pub use disk::Disk;
 pub use layout::{InHome, InProject};
 pub use place::{Home, Project};
-pub use redact::{MASK, redact};
+pub use redact::{MASK, redact, secrets_in};

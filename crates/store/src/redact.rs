@@ -12,11 +12,21 @@ const TOKEN_PREFIXES: &str = include_str!("../data/token-prefixes.txt");
 /// The end of a name that announces a secret: `DB_PASSWORD`, `apiKey`, `--token`.
 const SECRET_NAMES: &str = include_str!("../data/secret-names.txt");
 
+/// `text` with `MASK` in place of each secret.
 pub fn redact(text: &str) -> String {
+    let (mut out, mut copied) = (String::with_capacity(text.len()), 0);
+    for secret in secrets_in(text) {
+        out.extend([&text[copied..secret.start], MASK]);
+        copied = secret.end;
+    }
+    out + &text[copied..]
+}
+
+/// Where the secrets are, sorted and disjoint.
+pub fn secrets_in(text: &str) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
     let in_word = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.');
-    let mut out = String::with_capacity(text.len());
-    let (mut at, mut copied) = (0, 0);
+    let (mut found, mut at) = (Vec::new(), 0);
     while at < bytes.len() {
         let length = bytes[at..].iter().position(|&byte| !in_word(byte)).unwrap_or(bytes.len() - at);
         let secret = match length {
@@ -27,11 +37,11 @@ pub fn redact(text: &str) -> String {
         };
         at += length.max(1);
         if let Some(secret) = secret.filter(|secret| !secret.is_empty()) {
-            out.extend([&text[copied..secret.start], MASK]);
-            (at, copied) = (secret.end, secret.end);
+            at = secret.end;
+            found.push(secret);
         }
     }
-    out + &text[copied..]
+    found
 }
 
 /// The secret that the word at `range` is, or that it announces.
