@@ -14,6 +14,7 @@ pub mod faults;
 pub mod files;
 pub mod git;
 pub mod history;
+mod home;
 mod layout;
 pub mod log;
 pub mod outbox;
@@ -30,6 +31,7 @@ pub mod team;
 pub mod timed_log;
 
 pub use disk::Disk;
+pub use home::Home;
 pub use layout::{InHome, InProject};
-pub use place::{Home, Project};
+pub use place::Project;
 pub use redact::{MASK, redact, secrets_in};

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use crate::files;
-use crate::place::{Home, Project};
+use crate::{Home, Project};
 
 /// The folder is deleted when it is dropped.
 pub(crate) fn project() -> (tempfile::TempDir, Project) {
