@@ -90,7 +90,7 @@ fn open(adapter: &'static dyn Adapter, payload: &[u8], is_plugin: bool) -> Resul
     let Some(mut event) = decoded else { return Ok(None) };
     let start = if event.cwd.is_absolute() { Default::default() } else { std::env::current_dir()? };
     event.cwd = twiceshy_judge::absolute(&start, &event.cwd);
-    let project = Project::find(&home, &event.cwd, adapter.launch_folder(&environment).as_deref());
+    let project = Project::find(&home, &event.cwd, adapter.launch_folder(&environment).as_deref()).settled();
     Ok(Some((App::new(project, event.cwd.clone(), HOST).without_catching_up(), event)))
 }
 

@@ -47,6 +47,11 @@ impl<'a> Checkout<'a> {
         }
     }
 
+    /// Where git keeps what all worktrees of the repository share.
+    pub(crate) fn shared_git_dir(&self) -> &Path {
+        self.main().and_then(|_| self.git_dir.parent()?.parent()).unwrap_or(&self.git_dir)
+    }
+
     /// `None` on a detached head.
     pub(crate) fn branch(&self) -> Option<String> {
         let head = fs::read_to_string(self.git_dir.join("HEAD")).ok()?;

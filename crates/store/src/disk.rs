@@ -81,7 +81,7 @@ impl World for Disk<'_> {
         // The path may be in another worktree of this repository, or reach this one through a symlink.
         let existing = path.ancestors().find(|folder| folder.is_dir())?;
         let real = fs::canonicalize(existing).ok()?.join(path.strip_prefix(existing).ok()?);
-        let owner = Project::find(&self.project.home, &real, None);
+        let owner = Project::touched(&self.project.home, &real);
         if owner.id == self.project.id
             && let Some(relative) = below(&owner.root, &real)
         {

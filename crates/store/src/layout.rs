@@ -21,6 +21,11 @@ named_paths! {
     InHome {
         ArchivedSkills = "archived-skills",
         Backups = "backups",
+        /// A cache of which project each checkout belongs to.
+        CheckoutLinks = "checkout-links",
+        /// Every checkout that has been seen.
+        Checkouts = "checkouts.json",
+        CheckoutsLock = "checkouts.lock",
         Config = "config.toml",
         Faults = "faults.log",
         /// `timed_log` moves a full log here.
@@ -65,6 +70,8 @@ named_paths! {
         Memory = InHome::Memory.name(),
         MemoryRemoved = InHome::MemoryRemoved.name(),
         MemoryUsage = InHome::MemoryUsage.name(),
+        /// What was moved from here into another project, so that it can be moved back.
+        Merged = "merged.json",
         /// The moments that repeats have added to the team's advice.
         Moments = "moments",
         Occasions = "occasions.json",

@@ -15,6 +15,7 @@ pub mod files;
 pub mod git;
 pub mod history;
 mod home;
+mod identity;
 mod layout;
 pub mod log;
 pub mod outbox;

@@ -7,26 +7,16 @@ use twiceshy_core::rule::Scope;
 use twiceshy_core::text::digest;
 
 use crate::checkout::Checkout;
+use crate::identity::{self, Effort, Link, Reading, Unrecorded};
 use crate::layout::{InHome, InProject};
 use crate::{Home, files};
 
 const TEAM_FOLDER: &str = ".twiceshy";
 
-impl Home {
-    /// Every project that has been seen, at its main checkout.
-    pub fn projects(&self) -> Vec<Project> {
-        let known = |folder: PathBuf| {
-            let root = PathBuf::from(fs::read_to_string(folder.join(InProject::Root.name())).ok()?);
-            Some(Project { id: folder.file_name()?.to_string_lossy().into_owned(), folder, ..Project::at(self, &root) })
-        };
-        files::entries(&self.path(InHome::Projects)).into_iter().filter_map(known).collect()
-    }
-}
-
 #[derive(Clone, Debug)]
 pub struct Project {
     pub home: Home,
-    /// The same for all worktrees of a repository.
+    /// The same for all clones and worktrees of a repository. It never changes.
     pub id: String,
     /// The top of this checkout.
     pub root: PathBuf,
@@ -34,26 +24,53 @@ pub struct Project {
     pub folder: PathBuf,
     main: PathBuf,
     git_dir: Option<PathBuf>,
+    pub(crate) unrecorded: Option<Box<Unrecorded>>,
 }
 
 impl Project {
     /// The checkout around `cwd`. Outside git it is the nearest folder that has rules or packs, or else `fallback`.
+    /// Nothing is written.
     pub fn find(home: &Home, cwd: &Path, fallback: Option<&Path>) -> Self {
+        Self::search(home, cwd, fallback, Effort::Full)
+    }
+
+    /// Like `find`, for a place that a call only touches.
+    pub(crate) fn touched(home: &Home, place: &Path) -> Self {
+        Self::search(home, place, None, Effort::Glance)
+    }
+
+    fn search(home: &Home, cwd: &Path, fallback: Option<&Path>, effort: Effort) -> Self {
         // A submodule is part of the project around it.
         if let Some(checkout) = Checkout::around(cwd).find(|checkout| !checkout.is_submodule()) {
-            return Self::new(home, checkout.root, Some(checkout));
+            return Self::of_checkout(home, checkout, effort);
         }
+        let last_resort = fallback.filter(|launch| cwd.starts_with(launch)).unwrap_or(cwd);
+        let mut without_rules = None;
         for folder in cwd.ancestors() {
             // The user's home folder and the root hold many projects, and are none themselves.
             if folder.parent().is_none() || Some(folder) == home.user.as_deref() {
                 break;
             }
-            let project = Self::new(home, folder, None);
+            let link = Link::of_folder(home, folder);
+            let reading = link.read();
+            // Most of the folders on the way up have never been a project, which is cheap to rule out.
+            let by_path = Self::new(home, identity::id_at(folder, 0), folder, folder.to_owned());
+            if matches!(reading, Reading::Missing) && folder != last_resort && !by_path.has_rules() {
+                continue;
+            }
+            let project = Self::linked(home, folder, folder, link, reading, effort);
             if project.has_rules() {
                 return project;
             }
+            if folder == last_resort {
+                without_rules = Some(project);
+            }
         }
-        Self::new(home, fallback.filter(|launch| cwd.starts_with(launch)).unwrap_or(cwd), None)
+        without_rules.unwrap_or_else(|| {
+            let link = Link::of_folder(home, last_resort);
+            let reading = link.read();
+            Self::linked(home, last_resort, last_resort, link, reading, effort)
+        })
     }
 
     pub fn has_rules(&self) -> bool {
@@ -62,22 +79,32 @@ impl Project {
             || self.rules_folder(Scope::Private).is_dir()
     }
 
-    fn at(home: &Home, root: &Path) -> Self {
-        Self::new(home, root, Checkout::at(root))
+    /// The project with this id, whatever is at `root` now.
+    pub(crate) fn known(home: &Home, id: &str, root: &Path) -> Self {
+        let git_dir = Checkout::at(root).map(|checkout| checkout.git_dir);
+        Self { git_dir, ..Self::new(home, id.to_owned(), root, root.to_owned()) }
     }
 
-    fn new(home: &Home, root: &Path, checkout: Option<Checkout>) -> Self {
-        let main = checkout.as_ref().and_then(Checkout::main).unwrap_or(root);
-        let main = fs::canonicalize(main).unwrap_or_else(|_| main.to_owned());
-        let id = project_id(&main);
-        Self {
-            home: home.clone(),
-            folder: home.path(InHome::Projects).join(&id),
-            id,
-            root: root.to_owned(),
-            main,
-            git_dir: checkout.map(|checkout| checkout.git_dir),
+    fn of_checkout(home: &Home, checkout: Checkout, effort: Effort) -> Self {
+        let main = checkout.main().unwrap_or(checkout.root);
+        let link = Link::of_repository(home, main, checkout.shared_git_dir());
+        let reading = link.read();
+        let project = Self::linked(home, checkout.root, main, link, reading, effort);
+        Self { git_dir: Some(checkout.git_dir), ..project }
+    }
+
+    fn linked(home: &Home, root: &Path, spelled: &Path, link: Link, reading: Reading, effort: Effort) -> Self {
+        if let Reading::Current { id, main } = reading {
+            return Self::new(home, id, root, main.unwrap_or_else(|| spelled.to_owned()));
         }
+        let main = fs::canonicalize(spelled).unwrap_or_else(|_| spelled.to_owned());
+        let unrecorded = Some(Box::new(Unrecorded { link, spelled: spelled.to_owned() }));
+        Self { unrecorded, ..Self::new(home, identity::recognise(home, &main, effort), root, main) }
+    }
+
+    fn new(home: &Home, id: String, root: &Path, main: PathBuf) -> Self {
+        let folder = home.path(InHome::Projects).join(&id);
+        Self { home: home.clone(), id, root: root.to_owned(), folder, main, git_dir: None, unrecorded: None }
     }
 
     pub fn path(&self, entry: InProject) -> PathBuf {
@@ -92,7 +119,8 @@ impl Project {
 
     /// The project as the history knows it, also when its checkout has since been deleted.
     pub fn with_id(&self, id: &str) -> Self {
-        Self { id: id.to_owned(), folder: self.home.path(InHome::Projects).join(id), ..self.clone() }
+        let unrecorded = self.unrecorded.clone().filter(|_| id == self.id);
+        Self { id: id.to_owned(), folder: self.home.path(InHome::Projects).join(id), unrecorded, ..self.clone() }
     }
 
     pub fn main_checkout(&self) -> &Path {
@@ -130,12 +158,12 @@ impl Project {
         for checkout in self.checkouts_around(place) {
             let is_submodule = checkout.is_submodule();
             if checkout.root != self.root {
-                others.push((Self::new(&self.home, checkout.root, Some(checkout)), is_innermost && !is_submodule));
+                others.push((Self::of_checkout(&self.home, checkout, Effort::Glance), is_innermost && !is_submodule));
             }
             is_innermost &= is_submodule;
         }
         if is_innermost && !place.starts_with(&self.root) {
-            others.extend(Some(Self::find(&self.home, place, None)).filter(Self::has_rules).map(|other| (other, true)));
+            others.extend(Some(Self::touched(&self.home, place)).filter(Self::has_rules).map(|other| (other, true)));
         }
         others.retain(|(other, _)| other.id != self.id);
         others
@@ -149,7 +177,8 @@ impl Project {
         }
         self.checkouts_around(folder).find_map(|checkout| {
             let is_submodule = checkout.is_submodule();
-            let is_own = checkout.root == self.root || Self::at(&self.home, checkout.root).id == self.id;
+            let is_own =
+                checkout.root == self.root || Self::of_checkout(&self.home, checkout, Effort::Glance).id == self.id;
             (is_own || !is_submodule).then_some(is_own)
         })
     }
@@ -195,6 +224,9 @@ impl Project {
             self.home.prepare()?;
             files::replace_cache(&self.path(InProject::Root), self.main.to_string_lossy().as_bytes())?;
         }
+        if self.unrecorded.is_some() {
+            self.record(Some(&self.id)).map_err(io::Error::other)?;
+        }
         Ok(())
     }
 
@@ -202,14 +234,6 @@ impl Project {
         self.create()?;
         self.home.create(&self.path(folder))
     }
-}
-
-/// The folder's name, for people, and a digest of its path, which tells two of one name apart.
-fn project_id(main_checkout: &Path) -> String {
-    let name = main_checkout.file_name().unwrap_or_default().to_string_lossy();
-    let name: String = name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(32).collect();
-    let name = if name.is_empty() { "project" } else { &name };
-    format!("{name}-{}", &digest(&main_checkout.to_string_lossy())[..10])
 }
 
 #[cfg(test)]

@@ -1,0 +1,110 @@
+//! What a folder's own files say about which checkout it is.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use serde::{Deserialize, Serialize};
+use twiceshy_core::text::digest;
+use twiceshy_judge::FileState;
+
+use super::address::{self, Address};
+use crate::checkout::Checkout;
+use crate::files;
+
+const MAX_REFLOG_LINE_BYTES: u64 = 4096;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Marks {
+    /// The main checkout, without symlinks.
+    pub path: PathBuf,
+    /// See [`serial`].
+    pub serial: Option<String>,
+    pub is_git: bool,
+    /// The repository's own remote comes first.
+    pub addresses: Vec<Address>,
+    /// A digest of the reflog's first line, which says when and how this clone began. Only a copy has the same one.
+    pub birth: Option<String>,
+    /// Changes with each commit.
+    pub reflog: Option<[u64; 3]>,
+}
+
+impl Marks {
+    pub(super) fn read(main: &Path) -> Self {
+        let git_dir = git_dir(main);
+        let addresses = match git_dir.as_ref().map(|git_dir| files::read_state(&git_dir.join("config"))) {
+            Some(FileState::Text(config)) => address::of_config(&config, main),
+            _ => Vec::new(),
+        };
+        Self {
+            path: super::storable(main),
+            serial: serial(main),
+            is_git: git_dir.is_some(),
+            addresses,
+            birth: git_dir.as_deref().and_then(first_of_reflog).map(|line| digest(&line)),
+            reflog: git_dir.and_then(|git_dir| files::stamp_at(&git_dir.join("logs/HEAD"))),
+        }
+    }
+
+    pub(super) fn origin(&self) -> Option<&Address> {
+        self.addresses.first()
+    }
+
+    pub(super) fn is_same_folder(&self, other: &Self) -> bool {
+        self.serial.is_some() && self.serial == other.serial
+    }
+
+    /// Whether both are one clone, or one is a copy of the other.
+    pub(super) fn is_same_clone(&self, other: &Self) -> bool {
+        self.birth.is_some() && self.birth == other.birth
+    }
+
+    /// The marks that this checkout has now. `None` if it has gone, or something else has taken its place.
+    pub(super) fn again(&self) -> Option<Self> {
+        let now = self.path.is_dir().then(|| Self::read(&self.path))?;
+        let is_it = match (self.is_git, now.is_git) {
+            (false, false) => true,
+            (true, true) if self.is_same_clone(&now) => true,
+            // A folder that was emptied may hold a clone of something else.
+            (true, true) if self.birth.is_some() && self.origin() != now.origin() => false,
+            _ => self.serial == now.serial,
+        };
+        is_it.then_some(now)
+    }
+}
+
+/// Tells a folder from every other, and stays the same when it is moved within its file system. It needs the time of
+/// the folder's creation, since a deleted folder's inode number is soon given to another.
+pub(super) fn serial(folder: &Path) -> Option<String> {
+    let metadata = fs::metadata(folder).ok()?;
+    let created = metadata.created().ok()?.duration_since(UNIX_EPOCH).ok().filter(|time| !time.is_zero())?;
+    #[cfg(unix)]
+    let inode = std::os::unix::fs::MetadataExt::ino(&metadata);
+    #[cfg(not(unix))]
+    let inode = 0;
+    Some(format!("{inode:x}-{:x}", created.as_nanos()))
+}
+
+/// Where git keeps the repository whose main checkout, or whose bare folder, is `main`.
+pub(super) fn git_dir(main: &Path) -> Option<PathBuf> {
+    let is_bare = || main.join("HEAD").is_file() && main.join("objects").is_dir();
+    Checkout::at(main).map(|checkout| checkout.git_dir).or_else(|| is_bare().then(|| main.to_owned()))
+}
+
+pub(super) fn is_shallow(git_dir: &Path) -> bool {
+    git_dir.join("shallow").exists()
+}
+
+/// The remote that `git clone` was given, whatever the config has come to say since.
+pub(super) fn cloned_from(git_dir: &Path) -> Option<Address> {
+    Address::parse(first_of_reflog(git_dir)?.split_once("\tclone: from ")?.1, git_dir)
+}
+
+fn first_of_reflog(git_dir: &Path) -> Option<String> {
+    // Opening a pipe could wait for ever.
+    let reflog = Some(git_dir.join("logs/HEAD")).filter(|reflog| reflog.is_file())?;
+    let line = BufReader::new(File::open(reflog).ok()?.take(MAX_REFLOG_LINE_BYTES)).split(b'\n').next()?.ok()?;
+    Some(String::from_utf8_lossy(&line).into_owned())
+}
