@@ -3,8 +3,8 @@
 use anyhow::Result;
 use serde_json::json;
 use twiceshy_app::App;
-use twiceshy_app::memory::{Added, LayerPart};
-use twiceshy_core::fact::Kind;
+use twiceshy_app::memory::{Added, Forgotten, LayerPart};
+use twiceshy_core::fact::{Fact, Kind};
 use twiceshy_core::rule::Scope;
 use twiceshy_core::text::{count, one_line, shell_word, tokens};
 use twiceshy_memory::describe::Description;
@@ -29,20 +29,17 @@ pub(super) enum Command {
     },
     /// Remember a fact
     Add(Add),
-    /// Forget a fact. It can be restored for 30 days
+    /// Delete a fact, also from the stored conversations, and print how to add it again
     Forget {
         /// As `memory list` shows it
         key: String,
         /// The one for every project, where this project has a fact with that key too
         #[arg(long)]
         global: bool,
-        /// Delete it at once, with its earlier values
-        #[arg(long)]
-        purge: bool,
         #[command(flatten)]
         changing: Changing,
     },
-    /// Bring back a fact that was replaced or forgotten
+    /// Bring back a fact that was replaced
     Restore {
         /// The key that it had
         key: String,
@@ -91,7 +88,7 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
         Command::Show(report) => show(app, report),
         Command::List { kind, report } => list(app, kind, report),
         Command::Add(args) => add(app, &args),
-        Command::Forget { key, global, purge, changing } => forget(app, &key, Reach { global }, purge, changing),
+        Command::Forget { key, global, changing } => forget(app, &key, Reach { global }, changing),
         Command::Restore { key, global, changing } => {
             let restored = app.restore_fact(&key, Reach { global }.scope(), changing.mode())?;
             changing.show(json::fact(&restored.fact), || say!("{}", ui::plain(announcement(&restored))))
@@ -169,11 +166,20 @@ fn add(app: &App, args: &Add) -> Result<()> {
     args.changing.show(fact, || say!("{}", ui::plain(words)))
 }
 
-fn forget(app: &App, key: &str, reach: Reach, purge: bool, changing: Changing) -> Result<()> {
-    let scope = app.forget_fact(key, reach.scope(), purge, changing.mode())?;
+fn forget(app: &App, key: &str, reach: Reach, changing: Changing) -> Result<()> {
+    let Forgotten { scope, facts } = app.forget_fact(key, reach.scope(), changing.mode())?;
     let flag = if scope == Scope::Global { " --global" } else { "" };
-    let undo = if purge { String::new() } else { format!(" Undo: twiceshy memory restore {}{flag}", shell_word(key)) };
-    changing.show(json!({ "forgotten": key }), || say!("{}", ui::plain(format_args!("Forgot {key}.{undo}"))))
+    changing.show(json!({ "forgotten": key, "facts": json::list(&facts, json::fact) }), || {
+        say!("Forgot {}, with its earlier values and the sentences of conversations that state it.", ui::plain(key));
+        for Fact { key, kind, text, at, .. } in &facts {
+            let undo = if at.is_some() {
+                format!("twiceshy memory add --key {} --type {kind}{flag} -- {}", shell_word(key), shell_word(text))
+            } else {
+                format!("put this back with `twiceshy memory edit{flag}`:\n# {key}\n{text}")
+            };
+            say!("Undo: {}", ui::plain(undo));
+        }
+    })
 }
 
 fn edit(app: &App, reach: Reach, changing: Changing) -> Result<()> {

@@ -201,6 +201,11 @@ pub(crate) fn run() -> Result<Next> {
     if !matches!(command, Command::Update(_)) {
         app.home().require_known_format()?;
     }
+    // A client waits only briefly for these.
+    if !matches!(command, Command::Update(_) | Command::Hook { .. } | Command::Mcp { .. } | Command::Completions { .. })
+    {
+        app.prepare_home();
+    }
     let rules_before = app.rules_stamp();
     let next = dispatch(app, command)?;
     if app.rules_stamp() != rules_before {

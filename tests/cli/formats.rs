@@ -72,7 +72,7 @@ fn each_newer_format_is_refused_by_name_and_left_as_it_is() {
     let journal = entries(&project.join("flow"))[0].join("journal.jsonl");
     let stated = |file: PathBuf| (newer(scratch.read(&file)), file);
     let cases: [((String, PathBuf), &[&str]); 9] = [
-        (("2\n".into(), home.join("format")), &["rule", "list"]),
+        (("3\n".into(), home.join("format")), &["rule", "list"]),
         (("version = 2\nnew_key = 1\n".into(), home.join("config.toml")), &["stats"]),
         (("version = 2\n".into(), scratch.project.join(".twiceshy/config.toml")), &["trust"]),
         (("---\nversion: 2\nnew_key: 1\n---\nNew.".into(), home.join("rules/new.md")), &["rule", "show", "new"]),

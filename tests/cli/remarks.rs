@@ -26,10 +26,8 @@ fn a_long_fact_is_restored_whole_by_a_short_command() {
     let news = scratch.ok(&["memory", "add", "The runbook is gone.", "--key", "runbook"]);
     assert!(news.trim_end().ends_with("Undo: twiceshy memory restore runbook"), "{news}");
     scratch.ok(&["memory", "restore", "runbook"]);
-    scratch.ok(&["memory", "forget", "runbook"]);
-    scratch.ok(&["memory", "restore", "runbook"]);
     assert_eq!(facts(&scratch), [long]);
 
-    scratch.ok(&["memory", "forget", "runbook", "--purge"]);
+    scratch.ok(&["memory", "forget", "runbook"]);
     assert!(scratch.fails(&["memory", "restore", "runbook"]).contains("runbook"));
 }

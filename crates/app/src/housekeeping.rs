@@ -1,4 +1,5 @@
 //! Pruning and updating. A conversation's start sets them going when they are due, in a process that nobody waits for.
+//! Like any command, that process first upgrades an older home.
 
 use twiceshy_learn::jobs;
 use twiceshy_memory::facts::Memory;
@@ -13,9 +14,11 @@ use crate::{App, Result};
 impl App {
     pub(crate) fn start_housekeeping(&self, config: &Config) -> Result<()> {
         self.home().require_known_format()?;
+        // `doctor` reports a home that stays open.
+        let _ = self.home().make_private();
         if retention::claim_daily_run(self.home()) {
             self.start_detached(&["housekeeping", "--prune"])?;
-        } else if self.is_update_due(config)? {
+        } else if self.home().needs_upgrade() || self.is_update_due(config)? {
             self.start_detached(&["housekeeping"])?;
         }
         Ok(())

@@ -36,6 +36,7 @@ mod stats;
 pub mod teach;
 pub mod team;
 mod update;
+mod upgrade;
 pub mod verify;
 pub mod walk;
 pub mod workflow;

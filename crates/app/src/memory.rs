@@ -7,11 +7,11 @@ use twiceshy_core::rule::Scope;
 use twiceshy_core::{Error, Mode};
 use twiceshy_learn::said::Said;
 use twiceshy_memory::describe::{self, Description};
-use twiceshy_memory::facts::{self, FactDraft, KEPT_DAYS, Memory, Occasion, Remembered, StoredFact};
+use twiceshy_memory::facts::{self, FactDraft, KEPT_DAYS, Memory, Occasion, Remembered, Statements, StoredFact};
 use twiceshy_memory::layers::{Layers, Loaded, Part};
-use twiceshy_memory::search::Query;
+use twiceshy_memory::search::{self, Query};
 use twiceshy_store::config::Provider;
-use twiceshy_store::{agent_call, clock};
+use twiceshy_store::{agent_call, clock, scrub};
 
 use crate::background::tell_later;
 use crate::{App, Result};
@@ -24,6 +24,12 @@ pub struct LayerPart {
     pub part: Part,
     /// The agents that read it by themselves, without the hook.
     pub loaded_by: Vec<Agent>,
+}
+
+pub struct Forgotten {
+    pub scope: Scope,
+    /// They are nowhere else now, so the user has to be shown them. Empty if only earlier values were left.
+    pub facts: Vec<Fact>,
 }
 
 pub enum Added {
@@ -112,14 +118,35 @@ impl App {
         Ok(news)
     }
 
-    /// Forgets the narrowest fact with this key in `scope` or a broader one, and returns where it was.
-    pub fn forget_fact(&self, key: &str, scope: Scope, purge: bool, mode: Mode) -> Result<Scope> {
-        for memory in self.memories_from(scope) {
-            if memory.forget(key, purge, mode.is_dry_run())? {
-                return Ok(memory.scope);
+    /// Forgets the narrowest fact with this key in `scope` or a broader one, and takes it off the disk.
+    pub fn forget_fact(&self, key: &str, scope: Scope, mode: Mode) -> Result<Forgotten> {
+        let values: Vec<_> =
+            self.memories_from(scope).map(|memory| Ok((memory.values_of(key)?, memory))).collect::<Result<_>>()?;
+        let in_force = values.iter().find(|((facts, _), _)| !facts.is_empty());
+        let Some(((facts, earlier), memory)) = in_force.or(values.iter().find(|((_, earlier), _)| !earlier.is_empty()))
+        else {
+            let error = Error::not_found(format!("no fact has the key `{key}`"));
+            return Err(error.hint("`twiceshy memory list` shows them all."));
+        };
+        if mode == Mode::Apply {
+            // The fact goes last, so that after a kill it can be forgotten again.
+            if let Err(error) = self.erase(&Statements::of(facts.iter().chain(earlier)), memory.scope) {
+                self.warn(format_args!("the stored conversations may still state the fact: {error}"));
             }
+            memory.forget(key)?;
         }
-        Err(Error::not_found(format!("no fact has the key `{key}`")).hint("`twiceshy memory list` shows them all."))
+        Ok(Forgotten { scope: memory.scope, facts: facts.clone() })
+    }
+
+    fn erase(&self, statements: &Statements, scope: Scope) -> Result<()> {
+        let only = (scope != Scope::Global).then_some(&self.project);
+        for damaged in scrub::conversations(self.home(), self.history()?, only, statements)? {
+            self.warn(format_args!(
+                "{} is damaged, and may still state the fact. You can delete it.",
+                damaged.display()
+            ));
+        }
+        Ok(search::scrub(self.home(), statements)?)
     }
 
     pub fn restore_fact(&self, key: &str, scope: Scope, mode: Mode) -> Result<Remembered> {
@@ -128,7 +155,7 @@ impl App {
                 return Ok(restored);
             }
         }
-        let cause = format!("no fact with the key `{key}` was replaced or forgotten in the last {KEPT_DAYS} days");
+        let cause = format!("no fact with the key `{key}` was replaced in the last {KEPT_DAYS} days");
         Err(Error::not_found(cause))
     }
 

@@ -30,6 +30,8 @@ impl App {
     /// Brings the stored data to this version's format, and checks it.
     pub fn migrate(&self) -> Result<()> {
         self.home().require_known_format()?;
-        Ok(self.stored_history()?.check()?)
+        // If this fails the earlier version comes back, and it has to find the home as it left it.
+        self.stored_history()?.check()?;
+        self.upgrade_home()
     }
 }

@@ -115,6 +115,17 @@ impl Journal {
         Ok(journal)
     }
 
+    /// The text of a journal that has these entries.
+    pub(crate) fn text_of(entries: &[Entry]) -> Result<String> {
+        let (mut text, mut previous) = (String::new(), String::new());
+        for entry in entries {
+            let line = serde_json::to_string(&Line { version: VERSION, previous, entry })?;
+            previous = net::sha256(line.as_bytes())?;
+            text.extend([&line, "\n"]);
+        }
+        Ok(text)
+    }
+
     pub(crate) fn append(&mut self, entry: Entry) -> Result<()> {
         let text = serde_json::to_vec(&Line { version: VERSION, previous: self.last_checksum.clone(), entry: &entry })?;
         let separator: &[u8] = if self.ends_mid_line { b"\n" } else { b"" };

@@ -27,6 +27,7 @@ pub mod status;
 #[cfg(test)]
 mod tests;
 mod text;
+pub mod upgrade;
 mod worktree;
 
 pub use answer::Severity;

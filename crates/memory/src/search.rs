@@ -14,8 +14,9 @@ use twiceshy_core::text::{clip, digest, is_cjk};
 use twiceshy_core::{Error, Millis};
 use twiceshy_embed::{Model, cosine};
 use twiceshy_rules::Rulebook;
-use twiceshy_store::Project;
 use twiceshy_store::history::{Filter, History, Session};
+use twiceshy_store::scrub::Scrub;
+use twiceshy_store::{Home, InHome, Project};
 
 use crate::facts::Memory;
 use crate::search_db::{SearchDb, hash, retry_if_damaged};
@@ -27,6 +28,7 @@ const MEMORY: &str = "memory";
 const CONVERSATION: &str = "conversation";
 /// The kinds of passage, as they are stored and as a query names them.
 pub const KINDS: [&str; 4] = [RULE, CORRECTION, MEMORY, CONVERSATION];
+const BUSY_TIMEOUT: Duration = Duration::from_secs(20);
 const MAX_QUERY_BYTES: usize = 1000;
 const MAX_NEIGHBOUR_BYTES: usize = 600;
 /// How many passages the words and the meaning each put forward for scoring.
@@ -96,7 +98,7 @@ impl<'a> SearchIndex<'a> {
     }
 
     fn open(project: &'a Project, history: &History, model: Option<&'a Model>) -> Result<Self> {
-        let index = Self { search_db: SearchDb::open(&project.home, Duration::from_secs(20))?, project, model };
+        let index = Self { search_db: SearchDb::open(&project.home, BUSY_TIMEOUT)?, project, model };
         index.refresh(history)?;
         Ok(index)
     }
@@ -125,26 +127,17 @@ impl<'a> SearchIndex<'a> {
             }
         }
         // The conversations that are left over have been deleted from the history.
-        for source in stamps.keys().filter(|source| source.starts_with(SESSION_SOURCE)) {
-            self.remove_source(source)?;
+        let pruned: Vec<&String> = stamps.keys().filter(|source| source.starts_with(SESSION_SOURCE)).collect();
+        for source in &pruned {
+            self.search_db.remove_vectors_of(source)?;
+            self.search_db.remove_source(source)?;
         }
-        Ok(transaction.commit()?)
-    }
-
-    fn remove_source(&self, source: &str) -> Result<()> {
-        let db = &self.search_db.db;
-        for sql in [
-            "DELETE FROM words WHERE rowid IN (SELECT id FROM passages WHERE source = ?)",
-            "DELETE FROM passages WHERE source = ?",
-            "DELETE FROM sources WHERE name = ?",
-        ] {
-            db.prepare_cached(sql)?.execute([source])?;
-        }
-        Ok(())
+        transaction.commit()?;
+        if pruned.is_empty() { Ok(()) } else { self.search_db.compact() }
     }
 
     fn replace_source(&self, source: &str, stamp: &str, passages: &[Passage]) -> Result<()> {
-        self.remove_source(source)?;
+        self.search_db.remove_source(source)?;
         let db = &self.search_db.db;
         let mut add = db.prepare_cached(&format!(
             "INSERT INTO passages (source, hash, {COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
@@ -263,6 +256,14 @@ impl<'a> SearchIndex<'a> {
     }
 }
 
+/// Takes out of the index, and out of its bytes, each source with a passage that `scrub` would change.
+pub fn scrub(home: &Home, scrub: &dyn Scrub) -> Result<()> {
+    if !home.path(InHome::Search).exists() {
+        return Ok(());
+    }
+    retry_if_damaged(home, || SearchDb::open(home, BUSY_TIMEOUT)?.scrub(scrub))
+}
+
 /// The terms of `text`, and its single Chinese characters too, since many Chinese words have only one.
 fn searchable(text: &str) -> Vec<String> {
     terms(text).into_iter().chain(text.chars().filter(|&c| is_cjk(c)).map(String::from)).collect()
@@ -334,7 +335,6 @@ mod tests {
 
     use twiceshy_core::event::Prompt;
     use twiceshy_core::rule::Scope;
-    use twiceshy_store::InHome;
     use twiceshy_store::history::{SessionName, encode};
 
     use super::*;
@@ -373,7 +373,7 @@ mod tests {
         assert_eq!(ids(&scratch, &query("invoice")), ["cents", "billing", "chat"]);
         assert_eq!(ids(&scratch, &Query { kind: Some(MEMORY), ..query("invoice") }), ["billing"]);
 
-        scratch.memory().forget("billing", false, false).unwrap();
+        scratch.memory().forget("billing").unwrap();
         assert_eq!(ids(&scratch, &query("invoice")), ["cents", "chat"]);
     }
 

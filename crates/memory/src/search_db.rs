@@ -1,12 +1,14 @@
 //! `search.db`: the full-text index and the vectors. All of it can be made again, so a damaged one is thrown away.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
 use twiceshy_core::Error;
 use twiceshy_embed::{Model, Vector};
-use twiceshy_store::{Home, InHome};
+use twiceshy_store::scrub::Scrub;
+use twiceshy_store::{Home, InHome, history};
 use xxhash_rust::xxh3::xxh3_64;
 
 const VERSION: u32 = 1;
@@ -30,6 +32,7 @@ impl SearchDb {
         home.create(&home.folder)?;
         let open = || {
             let mut db = Connection::open(&path)?;
+            let _ = home.make_private();
             db.busy_timeout(busy_timeout)?;
             db.set_transaction_behavior(rusqlite::TransactionBehavior::Immediate);
             let version: u32 = db.pragma_query_value(None, "user_version", |row| row.get(0))?;
@@ -44,6 +47,45 @@ impl SearchDb {
             bail!(Error::too_new(format!("{} is newer than this twiceshy", path.display())));
         }
         Ok(Self { db })
+    }
+
+    pub(crate) fn remove_source(&self, source: &str) -> Result<()> {
+        for sql in [
+            "DELETE FROM words WHERE rowid IN (SELECT id FROM passages WHERE source = ?)",
+            "DELETE FROM passages WHERE source = ?",
+            "DELETE FROM sources WHERE name = ?",
+        ] {
+            self.db.prepare_cached(sql)?.execute([source])?;
+        }
+        Ok(())
+    }
+
+    /// A vector gives away roughly what its text said.
+    pub(crate) fn remove_vectors_of(&self, source: &str) -> Result<()> {
+        let sql = "DELETE FROM vectors WHERE hash IN (SELECT hash FROM passages WHERE source = ?)";
+        Ok(self.db.prepare_cached(sql)?.execute([source]).map(drop)?)
+    }
+
+    pub(crate) fn scrub(&self, scrub: &dyn Scrub) -> Result<()> {
+        let transaction = self.db.unchecked_transaction()?;
+        let mut sources = HashSet::new();
+        let mut passages = self.db.prepare("SELECT source, text FROM passages")?;
+        for passage in passages.query_map([], |row| Ok((row.get::<_, String>(0)?, row.get::<_, String>(1)?)))? {
+            let (source, text) = passage?;
+            if scrub.text(&text) != text {
+                self.db.execute("DELETE FROM vectors WHERE hash = ?", [hash(&text)])?;
+                sources.insert(source);
+            }
+        }
+        sources.iter().try_for_each(|source| self.remove_source(source))?;
+        transaction.commit()?;
+        self.compact()
+    }
+
+    /// The full-text index keeps a deleted passage's words until its parts are merged.
+    pub(crate) fn compact(&self) -> Result<()> {
+        self.db.execute_batch("INSERT INTO words (words) VALUES ('optimize')")?;
+        history::compact(&self.db)
     }
 
     /// The vector of `text`, which is stored so that each text is embedded once. Embedding takes one from `budget`.

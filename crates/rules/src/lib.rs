@@ -24,6 +24,7 @@ mod secrets;
 pub mod share;
 mod transaction;
 pub mod undo;
+pub mod upgrade;
 
 pub use book::Rulebook;
 pub use journal::Journal;

@@ -34,6 +34,11 @@ pub(crate) fn is_draft(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(DRAFT_PREFIX))
 }
 
+/// Whether this is such a file, and too old for its writer to be still at work.
+pub fn is_abandoned_draft(path: &Path) -> bool {
+    is_draft(path) && modified(path).is_some_and(|at| clock::now() - at > 60_000)
+}
+
 fn write_beside(path: &Path, bytes: &[u8], durable: bool) -> io::Result<()> {
     let target = fs::canonicalize(path)
         .or_else(|_| fs::read_link(path).map(|link| path.with_file_name(link)))
@@ -65,6 +70,13 @@ pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
     match fs::read(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         other => other.map(Some).with_context(|| format!("cannot read {}", path.display())),
+    }
+}
+
+pub fn remove_if_present(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        other => other.with_context(|| format!("cannot delete {}", path.display())),
     }
 }
 
@@ -147,6 +159,16 @@ pub fn entries(folder: &Path) -> Vec<PathBuf> {
         fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     paths.sort();
     paths
+}
+
+/// The files in a folder and in those below it. Links are left out, since they may lead anywhere.
+pub fn under(folder: &Path) -> Vec<PathBuf> {
+    let within = |entry: PathBuf| match entry.is_dir() {
+        _ if entry.is_symlink() => Vec::new(),
+        true => under(&entry),
+        false => vec![entry],
+    };
+    entries(folder).into_iter().flat_map(within).collect()
 }
 
 /// Holds an exclusive lock until it is dropped, or the process dies.

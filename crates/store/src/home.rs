@@ -7,7 +7,8 @@ use crate::files;
 use crate::layout::InHome;
 
 /// The version of the home's layout, and of each small file in it that has no version of its own.
-const FORMAT: u32 = 1;
+/// Format 1 may hold secrets that today's redaction knows.
+const FORMAT: u32 = 2;
 
 #[derive(Clone, Debug)]
 pub struct Home {
@@ -32,12 +33,63 @@ impl Home {
         let mut builder = fs::DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(folder)
+        builder.recursive(true).create(folder)?;
+        if !self.path(InHome::Format).exists() && !self.holds_text() {
+            self.mark_as_upgraded()?;
+        }
+        // A folder that belongs to somebody else cannot be changed. Rules still have to hold there, and `doctor` tells.
+        let _ = self.make_private();
+        Ok(())
+    }
+
+    /// Takes every right to the home from other users, whoever made it.
+    #[cfg(unix)]
+    pub fn make_private(&self) -> io::Result<()> {
+        use std::os::unix::fs::PermissionsExt;
+        const OTHERS: u32 = 0o077;
+        const STICKY: u32 = 0o1000;
+        let close = |path: &Path, mode: u32| fs::set_permissions(path, fs::Permissions::from_mode(mode & !OTHERS));
+        let mode = match fs::metadata(&self.folder) {
+            Ok(metadata) if metadata.permissions().mode() & OTHERS != 0 => metadata.permissions().mode(),
+            _ => return Ok(()),
+        };
+        // Others need a folder such as /tmp or the user's own, so there only what is twiceshy's is closed.
+        if mode & STICKY == 0 && Some(&self.folder) != self.user.as_ref() {
+            return close(&self.folder, mode);
+        }
+        self.own_entries().iter().try_for_each(|entry| close(entry, fs::metadata(entry)?.permissions().mode()))
+    }
+
+    /// On Windows a new folder gets the rights of the user's profile, which is private.
+    #[cfg(not(unix))]
+    pub fn make_private(&self) -> io::Result<()> {
+        Ok(())
     }
 
     pub fn require_known_format(&self) -> anyhow::Result<()> {
-        let version = fs::read_to_string(self.path(InHome::Format)).ok().and_then(|text| text.trim().parse().ok());
-        files::require_known(&self.folder, version.unwrap_or(0), FORMAT)
+        files::require_known(&self.folder, self.format().into(), FORMAT)
+    }
+
+    pub fn needs_upgrade(&self) -> bool {
+        self.format() < FORMAT
+    }
+
+    pub fn mark_as_upgraded(&self) -> io::Result<()> {
+        files::replace_cache(&self.path(InHome::Format), format!("{FORMAT}\n").as_bytes())
+    }
+
+    fn format(&self) -> u32 {
+        match fs::read_to_string(self.path(InHome::Format)) {
+            // A file of that name with other words in it is another program's, and must not be written over.
+            Ok(text) if !text.trim().is_empty() => text.trim().parse().unwrap_or(FORMAT),
+            // Format 1 was noted only with the first project.
+            _ if self.holds_text() => 1,
+            _ => FORMAT,
+        }
+    }
+
+    fn holds_text(&self) -> bool {
+        [InHome::History, InHome::Journal, InHome::Memory].iter().any(|&entry| self.path(entry).exists())
     }
 
     /// The files and folders here that twiceshy made, without the worktrees, which may hold unmerged work.
@@ -46,13 +98,5 @@ impl Home {
         let databases = [InHome::History, InHome::Search].map(|database| self.database_files(database));
         let own: Vec<PathBuf> = named.chain(databases.into_iter().flatten()).collect();
         files::entries(&self.folder).into_iter().filter(|path| own.contains(path) || files::is_draft(path)).collect()
-    }
-
-    /// Makes the home, if there is none yet.
-    pub(crate) fn prepare(&self) -> io::Result<()> {
-        if !self.path(InHome::Format).exists() {
-            files::replace_cache(&self.path(InHome::Format), format!("{FORMAT}\n").as_bytes())?;
-        }
-        Ok(())
     }
 }

@@ -49,6 +49,7 @@ named_paths! {
         RulesLock = "rules.lock",
         Search = "search.db",
         Updates = "updates",
+        UpgradeLock = "upgrade.lock",
         Worktrees = twiceshy_judge::WORKTREES,
     }
 }

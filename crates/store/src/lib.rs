@@ -27,6 +27,7 @@ pub mod retention;
 pub mod revised;
 #[cfg(test)]
 mod scratch;
+pub mod scrub;
 pub mod secrets;
 pub mod team;
 pub mod timed_log;

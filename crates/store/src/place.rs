@@ -221,7 +221,6 @@ impl Project {
     pub fn create(&self) -> io::Result<()> {
         self.home.create(&self.folder)?;
         if !self.path(InProject::Root).exists() {
-            self.home.prepare()?;
             files::replace_cache(&self.path(InProject::Root), self.main.to_string_lossy().as_bytes())?;
         }
         if self.unrecorded.is_some() {

@@ -8,7 +8,7 @@ use twiceshy_core::{DAY, Millis};
 
 use crate::config::Retention;
 use crate::history::History;
-use crate::{Home, InHome, InProject, Project, clock, files};
+use crate::{Home, InHome, InProject, Project, clock, files, scrub};
 
 /// Logs are deleted after this many days. The history has their records, and so old a conversation is seldom resumed.
 const LOG_DAYS: Millis = 30;
@@ -43,17 +43,31 @@ pub fn prune(home: &Home, history: &History, retention: &Retention) -> Result<us
             fs::remove_file(file)?;
         }
     }
-    history.forget_before(clock::now() - days * DAY)
+    let cutoff = clock::now() - days * DAY;
+    let gone = history.forget_before(cutoff)?;
+    if gone > 0 || history.has_free_pages()? {
+        history.compact()?;
+    }
+    let prune_copy = |copy: &History| if copy.forget_sessions(cutoff)? > 0 { copy.compact() } else { Ok(()) };
+    for damaged in History::for_each_copy(home, prune_copy)? {
+        // Nothing in it is newer than the file.
+        if files::modified(&damaged).is_some_and(|at| at < cutoff) {
+            ["db-wal", "db-shm", "db"]
+                .iter()
+                .try_for_each(|own| files::remove_if_present(&damaged.with_extension(own)))?;
+        }
+    }
+    Ok(gone)
 }
 
-/// Temporary files that a kill left behind, and indexes, whose worktree may be gone. An index is rebuilt when needed.
+/// Temporary files that a kill left behind, indexes, whose worktree may be gone, and the files that quote a conversation.
 fn leftovers(project: &Project) -> Vec<PathBuf> {
     let mut drafts = [files::entries(&project.folder), files::entries(&project.path(InProject::Rules))].concat();
     drafts.retain(|file| files::is_draft(file));
-    let mut indexes = files::entries(&project.path(InProject::Index));
-    // A `.told` file notes which rules the user has heard of, and cannot be rebuilt.
-    indexes.retain(|file| file.extension().is_none_or(|extension| extension != "told"));
-    [drafts, indexes].concat()
+    let mut quoting = scrub::quoting_files(project);
+    // An open job waits for its answer however long that takes.
+    quoting.retain(|file| !file.starts_with(project.path(InProject::OpenJobs)));
+    [drafts, scrub::indexes(project), quoting].concat()
 }
 
 #[cfg(test)]

@@ -36,6 +36,10 @@ impl Updater<'_> {
         self.copy_of(version).with_file_name(InHome::History.name())
     }
 
+    fn format_of(&self, version: &Version) -> PathBuf {
+        self.copy_of(version).with_file_name(InHome::Format.name())
+    }
+
     /// Tests the new binary, swaps it in, and puts the old one back if the new one cannot open the user's data.
     pub(crate) fn upgrade(&self, binary: &[u8], version: &Version) -> Result<()> {
         let candidate = self.folder().join("candidate").with_extension(std::env::consts::EXE_EXTENSION);
@@ -69,6 +73,9 @@ impl Updater<'_> {
     /// If not, it moves to the backups, and the copy that was kept with that version takes its place.
     fn restore_kept(&self, version: &Version) -> Result<()> {
         self.swap(&fs::read(self.copy_of(version))?)?;
+        // What the older version stores from now on has to be upgraded in its turn. Format 1 kept no such note.
+        let format = files::read_if_present(&self.format_of(version))?.unwrap_or_else(|| b"1\n".into());
+        files::replace(&self.home.path(InHome::Format), &format)?;
         if self.migrate(&self.binary).is_err() {
             self.log(&format!("the newer history is in {}", History::set_aside(self.home)?.display()));
             if self.history_of(version).exists() {
@@ -80,6 +87,9 @@ impl Updater<'_> {
 
     fn keep_running_version(&self) -> Result<()> {
         self.write_program(&self.copy_of(&self.version), &fs::read(&self.binary)?)?;
+        if let Some(format) = files::read_if_present(&self.home.path(InHome::Format))? {
+            files::replace(&self.format_of(&self.version), &format)?;
+        }
         if self.home.path(InHome::History).exists() {
             History::copy_to(self.home, &self.history_of(&self.version))
         } else {

@@ -38,6 +38,10 @@ pub(super) fn examine<'a>(app: &'a App, findings: &mut Findings<'a>) {
         findings
             .problem("home", format!("{} cannot be written ({error}), so no rule is enforced.", home.folder.display()));
     }
+    if let Err(error) = home.make_private() {
+        let folder = home.folder.display();
+        findings.problem("home", format!("Other users can read {folder}, and that cannot be changed ({error})."));
+    }
     rules(app, findings);
     history(app, findings);
     recent_faults(app, findings);

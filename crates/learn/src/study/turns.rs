@@ -1,13 +1,11 @@
 //! Cuts a conversation at the messages that a person typed.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use twiceshy_core::Millis;
 use twiceshy_core::correction::Sighting;
-use twiceshy_core::event::{Author, Call};
+use twiceshy_core::event::Call;
 use twiceshy_core::record::{Entry, Record, Status};
-use twiceshy_core::text::digest;
 use twiceshy_store::history::Session;
 
 /// A result's call is looked for in this many records before it.
@@ -40,20 +38,12 @@ impl TypedMessage<'_> {
 
 pub(crate) fn typed_messages<'a>(session: &Session, records: &'a [Record]) -> Vec<TypedMessage<'a>> {
     let mut messages: Vec<TypedMessage> = Vec::new();
-    let mut times_typed = HashMap::<&str, u32>::new();
-    for (index, record) in records.iter().enumerate() {
-        let text = match &record.entry {
-            Entry::Prompt(prompt) if prompt.author == Author::Person => prompt.text.trim(),
-            _ => continue,
-        };
+    for (index, text, key) in session.typed_in(records) {
         if let Some(previous) = messages.last_mut() {
             previous.after = &records[previous.index + 1..index];
         }
-        let times = times_typed.entry(text).or_default();
-        let key = digest(&format!("{} {} {times} {text}", session.project, session.name));
-        *times += 1;
         let (before, after) = (&records[..index], &records[index + 1..]);
-        messages.push(TypedMessage { index, at: record.at, text, key, before, after });
+        messages.push(TypedMessage { index, at: records[index].at, text, key, before, after });
     }
     messages
 }

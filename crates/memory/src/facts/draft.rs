@@ -86,7 +86,7 @@ pub fn keep(project: &Project, fact: &Fact, occasion: Occasion) -> Result<Option
     Ok(Memory::new(project, usual_scope(fact)).remember(fact, occasion, false)?.as_ref().map(announcement))
 }
 
-/// Stores the fact like [`keep`], and then forgets the fact with the key `outdated`. Returns the lines that say so.
+/// Stores the fact like [`keep`], and then retires the fact with the key `outdated`. Returns the lines that say so.
 pub fn keep_in_place_of(
     project: &Project,
     fact: &Fact,
@@ -103,7 +103,8 @@ pub fn keep_in_place_of(
     let mut lines: Vec<String> = keep(project, fact, occasion)?.into_iter().collect();
     let memory = Memory::new(project, old.scope);
     let is_still_there = memory.facts()?.iter().any(|now| now.fact == old.fact) && old.fact.text != fact.text;
-    if is_still_there && memory.forget(key, false, false)? {
+    if is_still_there {
+        memory.retire(key)?;
         let (text, undo) = (one_line(&old.fact.text, 100), memory_command("restore", key, old.scope));
         lines.push(format!("Forgot \"{text}\", which is out of date. Undo: {undo}"));
     }

@@ -10,6 +10,7 @@ use twiceshy_core::rule::Scope;
 use twiceshy_core::terms::terms;
 use twiceshy_core::text::{self, one_line};
 use twiceshy_core::{DAY, Error, Millis};
+use twiceshy_store::scrub::name_without_secrets;
 use twiceshy_store::{InHome, InProject, Project, clock, files, redact};
 
 use super::format::{self, Section};
@@ -154,31 +155,57 @@ impl<'a> Memory<'a> {
         Ok(Some(Remembered { fact, scope: self.scope, replaced: replaced.map(|old| old.fact.clone()), beside }))
     }
 
-    /// Removes every section with this key, and returns whether there was one. Unless `purged`, it can be restored.
-    pub fn forget(&self, key: &str, purged: bool, dry_run: bool) -> Result<bool> {
-        let _lock = self.lock_unless(dry_run)?;
-        let mut was_there = false;
-        loop {
-            let text = self.text()?;
-            let Some(section) = self.section(&text, key) else { break };
-            if dry_run {
-                return Ok(true);
-            }
-            self.set_aside(&text, &section)?;
-            self.splice(&text, section.lines, "")?;
-            was_there = true;
-        }
-        let mut removed = Removed::load(&self.file)?;
-        if purged && removed.purge(key) {
-            was_there = true;
-            if !dry_run {
-                removed.save(&self.file)?;
-            }
-        }
-        Ok(was_there)
+    /// The facts with this key, and then the earlier values that could still be restored.
+    pub fn values_of(&self, key: &str) -> Result<(Vec<Fact>, Vec<Fact>)> {
+        let facts = |text: &str| self.sections(text).into_iter().filter(|own| own.has_key(key)).map(|own| own.fact);
+        let earlier = Removed::load(&self.file)?.texts().flat_map(facts).collect();
+        Ok((facts(&self.text()?).collect(), earlier))
     }
 
-    /// Brings back the fact that was last replaced or forgotten under this key.
+    /// Removes the facts with this key. They can be restored for a while.
+    pub fn retire(&self, key: &str) -> Result<()> {
+        let _lock = self.lock()?;
+        self.remove_sections(key, |text, section| self.set_aside(text, section))
+    }
+
+    /// Deletes the facts with this key, and their earlier values.
+    pub fn forget(&self, key: &str) -> Result<()> {
+        let _lock = self.lock()?;
+        let mut removed = Removed::load(&self.file)?;
+        removed.purge(key);
+        removed.save(&self.file)?;
+        self.remove_sections(key, |_, _| Ok(()))
+    }
+
+    fn remove_sections(&self, key: &str, before_each: impl Fn(&str, &Section) -> Result<()>) -> Result<()> {
+        loop {
+            let text = self.text()?;
+            let Some(section) = self.section(&text, key) else { return Ok(()) };
+            before_each(&text, &section)?;
+            self.splice(&text, section.lines, "")?;
+        }
+    }
+
+    /// Redacts the facts that twiceshy stored. What a person wrote in the file is theirs.
+    pub fn redact_again(&self) -> Result<()> {
+        let _lock = files::lock(&self.project.home.path(InHome::MemoryLock))?;
+        let mut usage = Usage::load(&self.file)?;
+        // From the end, so that the earlier sections keep their lines.
+        for Section { fact, lines } in self.sections(&self.text()?).into_iter().rev() {
+            let text = redact(&fact.text);
+            if text == fact.text || usage.is_by_hand(&fact) {
+                continue;
+            }
+            let key = name_without_secrets(&fact.key, &fact.text).unwrap_or_else(|| fact.key.clone());
+            let redacted = Fact { key, text, ..fact.clone() };
+            usage.carry_over(&fact.key, &redacted);
+            usage.save(&self.file)?;
+            self.splice(&self.text()?, lines, &format::render(&redacted))?;
+        }
+        Ok(())
+    }
+
+    /// Brings back the fact that was last replaced or outdated under this key.
     /// The fact that has the key now is set aside, and can be restored in turn.
     pub fn restore(&self, key: &str, dry_run: bool) -> Result<Option<Remembered>> {
         let _lock = self.lock_unless(dry_run)?;

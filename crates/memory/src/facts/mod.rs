@@ -4,6 +4,7 @@ mod draft;
 mod file;
 pub mod format;
 mod removed;
+mod statements;
 #[cfg(test)]
 mod tests;
 mod usage;
@@ -11,3 +12,4 @@ mod usage;
 pub use draft::{FactDraft, announcement, keep, keep_in_place_of, stated_in, usual_scope};
 pub use file::{Memory, Occasion, Remembered, StoredFact};
 pub use removed::KEPT_DAYS;
+pub use statements::Statements;

@@ -1,4 +1,4 @@
-//! Facts that were replaced or forgotten, kept for a while so that they can be restored.
+//! Facts that were replaced or outdated, kept for a while so that they can be restored.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -63,8 +63,12 @@ impl Removed {
         self.sections.remove(at);
     }
 
-    /// Drops every section with this key, and returns whether there was any.
-    pub(super) fn purge(&mut self, key: &str) -> bool {
-        self.sections.extract_if(.., |section| section.key == plain_key(key)).count() > 0
+    pub(super) fn texts(&self) -> impl Iterator<Item = &str> {
+        self.sections.iter().map(|section| section.text.as_str())
+    }
+
+    /// Drops every section with this key.
+    pub(super) fn purge(&mut self, key: &str) {
+        self.sections.retain(|section| section.key != plain_key(key));
     }
 }

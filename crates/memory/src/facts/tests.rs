@@ -53,11 +53,11 @@ fn saying_a_fact_again_is_counted_and_is_no_news() {
 }
 
 #[test]
-fn a_forgotten_fact_is_not_found_again_and_a_purged_one_cannot_be_restored() {
+fn a_forgotten_fact_is_not_found_again_and_cannot_be_restored() {
     let scratch = Scratch::new();
     scratch.remember(&fact("region", "We deploy to Paris.", 2));
     let memory = scratch.memory();
-    assert!(memory.forget("region", true, false).unwrap());
+    memory.forget("region").unwrap();
     assert!(memory.remember(&fact("region", "We deploy to Paris.", 1), Occasion::Found, false).unwrap().is_none());
     assert!(memory.restore("region", false).unwrap().is_none());
     assert!(texts(&scratch).is_empty());

@@ -23,7 +23,7 @@ pub(super) struct Usage {
     keys: BTreeMap<String, KeyUsage>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct KeyUsage {
     pub said: Millis,
     pub used: Millis,
@@ -42,8 +42,8 @@ impl Usage {
         Ok(files::read_versioned(&path(memory_file), VERSION)?.unwrap_or_default())
     }
 
-    pub(super) fn save(self, memory_file: &Path) -> Result<()> {
-        files::replace(&path(memory_file), &serde_json::to_vec(&Self { version: VERSION, ..self })?)
+    pub(super) fn save(&self, memory_file: &Path) -> Result<()> {
+        files::replace(&path(memory_file), &serde_json::to_vec(&Self { version: VERSION, keys: self.keys.clone() })?)
     }
 
     pub(super) fn of(&self, key: &str) -> Option<&KeyUsage> {
@@ -71,6 +71,13 @@ impl Usage {
         if is_new_text {
             usage.texts.push(digest(&fact.text));
         }
+    }
+
+    /// `fact` takes the place of the one that had `old_key`, and keeps its record.
+    pub(super) fn carry_over(&mut self, old_key: &str, fact: &Fact) {
+        let mut usage = self.of(old_key).cloned().unwrap_or_default();
+        usage.texts.push(digest(&fact.text));
+        self.keys.insert(key_digest(&fact.key), usage);
     }
 
     pub(super) fn note_used(&mut self, key: &str, at: Millis) {

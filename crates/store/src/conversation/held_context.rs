@@ -6,7 +6,7 @@ use std::io;
 use crate::files;
 use crate::log::Log;
 
-const EXTENSION: &str = "held";
+pub(crate) const EXTENSION: &str = "held";
 
 pub fn add(log: &Log, text: &str) -> io::Result<()> {
     files::append_line(&mut files::open_for_append(&log.companion(EXTENSION))?, text.as_bytes())

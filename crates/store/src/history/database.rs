@@ -27,7 +27,10 @@ impl History {
         let path = home.path(InHome::History);
         let open = || {
             home.create(&home.folder)?;
-            Self::prepare(Connection::open(&path)?)
+            let db = Connection::open(&path)?;
+            // In a home that others share, the new file is closed to them before anything is in it.
+            let _ = home.make_private();
+            Self::prepare(db)
         };
         open().with_context(|| format!("cannot open {}", path.display()))
     }

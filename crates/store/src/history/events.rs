@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use rusqlite::{OptionalExtension, Row, params};
 use twiceshy_core::Millis;
+use twiceshy_core::event::Author;
 use twiceshy_core::record::{Entry, Record};
+use twiceshy_core::text::digest;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::database::History;
@@ -38,6 +40,21 @@ pub struct Session {
 
 impl Session {
     pub(super) const COLUMNS: &str = "id, agent, name, project, root, transcript, started, ended, revision";
+
+    /// Each message that a person typed, with its place in `records` and the key under which it is filed.
+    pub fn typed_in<'r>(&self, records: &'r [Record]) -> impl Iterator<Item = (usize, &'r str, String)> {
+        let mut times_typed = HashMap::<&str, u32>::new();
+        records.iter().enumerate().filter_map(move |(index, record)| {
+            let text = match &record.entry {
+                Entry::Prompt(prompt) if prompt.author == Author::Person => prompt.text.trim(),
+                _ => return None,
+            };
+            let times = times_typed.entry(text).or_default();
+            let key = digest(&format!("{} {} {times} {text}", self.project, self.name));
+            *times += 1;
+            Some((index, text, key))
+        })
+    }
 
     pub(super) fn from_row(row: &Row) -> rusqlite::Result<Self> {
         Ok(Self {
@@ -131,12 +148,23 @@ impl History {
     /// A transcript's cursor stays, so that it is not read again.
     pub(crate) fn forget_before(&self, at: Millis) -> Result<usize> {
         self.atomically(|| {
-            let gone = self.db.execute("DELETE FROM sessions WHERE ended < ?", [at])?;
+            let gone = self.forget_sessions(at)?;
             self.db.execute("DELETE FROM turns WHERE source NOT IN (SELECT source FROM chunks)", [])?;
+            // A cursor's state is a fingerprint, and JSON with the calls that never got a result.
+            self.db.execute_batch(
+                r#"UPDATE cursors SET state = substr(state, 1, instr(state, ' '))
+                    || json_remove(substr(state, instr(state, ' ')), '$.waiting')
+                   WHERE instr(state, '"waiting":{"') AND path NOT IN (SELECT source FROM chunks)"#,
+            )?;
             self.db.execute("DELETE FROM model_calls WHERE at < ?", [at])?;
             self.db.execute("DELETE FROM review_calls WHERE at < ?", [at])?;
             Ok(gone)
         })
+    }
+
+    /// The part of `forget_before` that works in every format of the database.
+    pub(crate) fn forget_sessions(&self, ended_before: Millis) -> Result<usize> {
+        Ok(self.db.execute("DELETE FROM sessions WHERE ended < ?", [ended_before])?)
     }
 
     /// Notes that `source` has this prompt. False if another file had it first, as when a conversation was forked.

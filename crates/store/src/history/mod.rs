@@ -11,6 +11,7 @@ mod messages;
 mod proposals;
 mod results;
 mod reviewer;
+mod scrubbing;
 mod skills;
 #[cfg(test)]
 mod tests;
@@ -26,5 +27,6 @@ pub use messages::{Backlog, Coverage, Excerpt, ListedMessage, Turn};
 pub use proposals::{Fix, NewProposal, Proposal};
 pub use results::{Incident, Judged};
 pub use reviewer::{ReviewCall, ReviewCost};
+pub use scrubbing::compact;
 pub use skills::{Occurrence, Procedure, Skill, Step};
 pub use touches::Touch;
