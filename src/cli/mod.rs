@@ -152,7 +152,7 @@ enum Command {
     /// List, write and install skills made from work that succeeded
     #[command(subcommand)]
     Skill(skill::Command),
-    /// List the projects that `coach --global` compares
+    /// List, merge and separate projects
     #[command(subcommand)]
     Project(project::Command),
     /// Drive an agent through a staged workflow whose gates need evidence

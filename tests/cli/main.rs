@@ -38,6 +38,8 @@ mod outside;
 mod own_skill;
 mod probation;
 mod progress;
+mod project_merging;
+mod projects;
 mod properties;
 mod recall;
 mod reference;

@@ -41,6 +41,7 @@ impl App {
 
     fn prune(&self, config: &Config) -> Result<()> {
         let history = self.stored_history()?;
+        self.home().prune_merged_projects()?;
         for project in self.home().projects() {
             Memory::both(&project).iter().try_for_each(Memory::prune)?;
             jobs::prune_marks(history, &project)?;

@@ -122,11 +122,8 @@ impl App {
     fn open_history_jobs(&self, history: &History, mode: Mode) -> Result<Vec<Standing>> {
         let mut standings = Vec::new();
         for (id, root) in history.projects()? {
-            let project = if id == self.project.id {
-                self.project.clone()
-            } else {
-                Project::find(self.home(), &root, None).with_id(&id)
-            };
+            let project =
+                if id == self.project.id { self.project.clone() } else { Project::once_at(self.home(), &id, &root) };
             let cost = history_jobs::cost(history, &id)?;
             if cost.jobs > 0 && mode == Mode::Apply {
                 history_jobs::start(history, &project)?;

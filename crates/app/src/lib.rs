@@ -24,7 +24,7 @@ pub mod jobs;
 pub mod learn;
 pub mod memory;
 pub mod packs;
-mod projects;
+pub mod projects;
 pub mod proposals;
 pub mod rehearsal;
 pub mod rules;

@@ -127,8 +127,11 @@ impl Run {
             state = state.apply(&entry.read(&entry.input)?)?;
         }
         // The caller may be inside the run's worktree, whose config an agent can write. Use the user's checkout.
-        let project = Project::find(&project.home, &start.root, None).with_id(&project.id);
-        Ok(Self { id: id.to_owned(), folder, order, state, project, start, journal, lock: None })
+        let project = project.in_checkout_once_at(&start.root);
+        let start = Start { root: project.root.clone(), ..start };
+        let run = Self { id: id.to_owned(), folder, order, state, project, start, journal, lock: None };
+        run.worktree().follow(&run.start.root);
+        Ok(run)
     }
 
     /// Opens a run for changing it. No other process can do so until the returned value is dropped.

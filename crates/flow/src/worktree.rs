@@ -59,6 +59,15 @@ impl Worktree {
         git::with_index(&self.folder, &self.index(), &["write-tree"]).map(drop)
     }
 
+    /// A worktree names its repository by path, so git has lost it if the repository has been moved.
+    pub(crate) fn follow(&self, repository: &Path) {
+        let Ok(link) = fs::read_to_string(self.folder.join(".git")) else { return };
+        if link.strip_prefix("gitdir:").is_some_and(|git_dir| !self.folder.join(git_dir.trim()).exists()) {
+            // If this is another clone than the run's, git refuses, and whatever needs the worktree says so.
+            let _ = git::run(repository, &["worktree", "repair", &self.folder.to_string_lossy()]);
+        }
+    }
+
     fn index(&self) -> PathBuf {
         self.run_folder.join("index")
     }

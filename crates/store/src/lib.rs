@@ -34,6 +34,7 @@ pub mod timed_log;
 
 pub use disk::Disk;
 pub use home::Home;
+pub use identity::{KnownCheckout, Likeness, Merge, MergeState, MovedFact, Moves, Neighbours, UNDO_DAYS};
 pub use layout::{InHome, InProject};
 pub use place::Project;
 pub use redact::{MASK, redact, secrets_in};

@@ -4,6 +4,7 @@ mod advice;
 mod answer;
 mod call;
 mod lesson;
+mod neighbours;
 mod prompt;
 mod recall;
 mod review;
@@ -44,6 +45,10 @@ impl App {
             EventKind::Stop { reply, again } => turn.stop(reply, *again)?,
             EventKind::Compact => turn.compact(),
             EventKind::End => turn.end(),
+        }
+        if matches!(event.kind, EventKind::Start { .. } | EventKind::OpeningPrompt(_) | EventKind::Stop { .. }) {
+            // At worst, a move to another file system is offered and not followed.
+            let _ = self.project.note_commits();
         }
         Ok(turn.reply)
     }

@@ -37,6 +37,7 @@ impl Turn<'_> {
         let mut rules = compiled.rules()?;
         self.report(&compiled);
         self.report_rules_left_out();
+        self.offer_relatives();
         for source in adopt::outdated(self.project, rules.iter()).into_iter().take(3) {
             let file = source.rule.spec.source.as_ref().and_then(|origin| origin.file.as_deref()).unwrap_or_default();
             self.tell_once(&format!(

@@ -2,6 +2,7 @@
 
 mod agents;
 mod data;
+mod projects;
 
 use std::fmt::Display;
 
@@ -65,6 +66,7 @@ impl App {
         let mut findings = Findings::default();
         agents::examine(self, &mut findings)?;
         data::examine(self, &mut findings);
+        projects::examine(self, &mut findings);
         Ok(findings.0)
     }
 

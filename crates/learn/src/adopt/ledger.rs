@@ -49,7 +49,11 @@ pub(super) struct Entry {
 
 impl Ledger {
     pub(super) fn load(project: &Project) -> Result<Self> {
-        Ok(files::read_versioned(&project.path(InProject::Adopted), VERSION)?.unwrap_or_default())
+        let mut ledger: Self = files::read_versioned(&project.path(InProject::Adopted), VERSION)?.unwrap_or_default();
+        for record in ledger.retiring.iter_mut().filter(|record| !record.rule.exists()) {
+            record.rule = project.moves().follow(&record.rule);
+        }
+        Ok(ledger)
     }
 
     /// The caller holds the lock of the jobs.

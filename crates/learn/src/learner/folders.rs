@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use twiceshy_agents::transcript;
 use twiceshy_core::record::Entry;
-use twiceshy_store::Project;
+use twiceshy_core::{Millis, Mode};
+use twiceshy_store::{Home, Project, files};
 
 /// Most clients name the folder in one of the first lines.
 const START_BYTES: u64 = 256 << 10;
@@ -19,12 +20,24 @@ pub fn is_shared(path: &Path) -> bool {
 
 /// Those of `paths` whose conversation took place in `project`.
 pub fn transcripts_of(project: &Project, paths: &[PathBuf]) -> Vec<PathBuf> {
-    let mut known = HashMap::<PathBuf, bool>::new();
+    let mut known = HashMap::<PathBuf, [bool; 2]>::new();
     let is_here = |path: &&PathBuf| {
         let Some(folder) = folder_of(path) else { return path.starts_with(project.root.join(".specstory")) };
-        *known.entry(folder).or_insert_with_key(|folder| Project::find(&project.home, folder, None).id == project.id)
+        let was_here = |folder: &Path, at| Project::find_as_of(&project.home, folder, at).id == project.id;
+        // The time matters only for a folder that has held two projects.
+        match *known.entry(folder.clone()).or_insert_with(|| [Some(0), None].map(|at| was_here(&folder, at))) {
+            [at_first, today] if at_first == today => today,
+            _ => was_here(&folder, files::modified(path)),
+        }
     };
     paths.iter().filter(|path| !is_shared(path)).filter(is_here).cloned().collect()
+}
+
+/// The project of a conversation that took place in `cwd`. Its checkout is recorded, so that a second clone that the
+/// same pass comes upon is known for one.
+pub(super) fn project_of(home: &Home, cwd: &Path, at: Option<Millis>, mode: Mode) -> Project {
+    let project = Project::find_as_of(home, cwd, at);
+    if mode == Mode::Apply && project.is_git() { project.settled() } else { project }
 }
 
 fn folder_of(path: &Path) -> Option<PathBuf> {

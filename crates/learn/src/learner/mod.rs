@@ -121,7 +121,8 @@ impl Learner<'_> {
     /// Reads the files on other threads, and stores their parts in order on this one.
     fn read_all(&self, files: &[ChangedFile], pass: &mut Pass, progress: &dyn Fn(u64, u64)) -> Result<()> {
         let total = files.iter().map(|file| file.metadata.len().saturating_sub(file.cursor.offset)).sum();
-        let setting = Setting { here: self.here, learns_unattended: self.learns_unattended, depth: self.depth };
+        let setting =
+            Setting { here: self.here, learns_unattended: self.learns_unattended, depth: self.depth, mode: self.mode };
         std::thread::scope(|scope| {
             let parts = threads::read_in_order(scope, files, setting);
             let mut parts = parts.peekable();
@@ -208,7 +209,7 @@ impl Learner<'_> {
         for batch in sessions.rchunks(BATCH_CONVERSATIONS) {
             self.history.atomically(|| {
                 for session in batch.iter().rev() {
-                    let find = || Project::find(&self.here.home, &session.root, None).with_id(&session.project);
+                    let find = || Project::once_at(&self.here.home, &session.project, &session.root);
                     let project: Project = touched.get(&session.project).cloned().unwrap_or_else(find);
                     let study = match pass.studies.remove(&session.id) {
                         Some(study) if session.revision == 1 => study,

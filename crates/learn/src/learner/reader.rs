@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use twiceshy_agents::transcript::{self, Passage};
+use twiceshy_core::Mode;
 use twiceshy_core::event::Author;
 use twiceshy_core::record::{Entry, Record};
 use twiceshy_core::text::digest;
@@ -63,6 +64,7 @@ pub(super) struct Setting<'a> {
     pub here: &'a Project,
     pub learns_unattended: bool,
     pub depth: Depth,
+    pub mode: Mode,
 }
 
 pub(super) struct FilePart {
@@ -90,10 +92,11 @@ pub(super) struct PreparedPassage {
 }
 
 impl PreparedPassage {
-    fn new(passage: Passage, Setting { here, depth, .. }: Setting, starts_file: bool) -> Self {
+    fn new(passage: Passage, Setting { here, depth, mode, .. }: Setting, starts_file: bool) -> Self {
         let Passage { agent, session: session_name, cwd, records } = passage;
+        let began = records.iter().map(|(record, _)| record.at).find(|&at| at > 0);
         let project = match cwd {
-            Some(cwd) if cwd.is_absolute() => Project::find(&here.home, &cwd, None),
+            Some(cwd) if cwd.is_absolute() => super::folders::project_of(&here.home, &cwd, began, mode),
             _ => here.clone(),
         };
         let (records, turn_ids): (Vec<_>, Vec<_>) = records.into_iter().unzip();

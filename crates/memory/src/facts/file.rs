@@ -275,7 +275,7 @@ impl<'a> Memory<'a> {
         self.write(after)
     }
 
-    fn sections(&self, text: &str) -> Vec<Section> {
+    pub(super) fn sections(&self, text: &str) -> Vec<Section> {
         let usual = if self.scope == Scope::Global { Kind::User } else { Kind::Project };
         let titled = format::sections(text, usual);
         format::opening(text, &titled, usual).into_iter().chain(titled).collect()
@@ -294,7 +294,7 @@ impl<'a> Memory<'a> {
         self.write(&parts.join("\n"))
     }
 
-    fn write(&self, text: &str) -> Result<()> {
+    pub(super) fn write(&self, text: &str) -> Result<()> {
         ensure!(
             text.len() as u64 <= MAX_FILE_BYTES,
             Error::invalid(format!("{} would be larger than the limit of 1 MiB", self.file.display()))
@@ -302,7 +302,7 @@ impl<'a> Memory<'a> {
         files::replace_text(&self.file, text)
     }
 
-    fn lock(&self) -> Result<fs::File> {
+    pub(super) fn lock(&self) -> Result<fs::File> {
         self.project.create().with_context(|| format!("cannot create {}", self.project.folder.display()))?;
         files::lock(&self.project.home.path(InHome::MemoryLock))
     }

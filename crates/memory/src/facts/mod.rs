@@ -7,6 +7,7 @@ mod removed;
 mod statements;
 #[cfg(test)]
 mod tests;
+mod transfer;
 mod usage;
 
 pub use draft::{FactDraft, announcement, keep, keep_in_place_of, stated_in, usual_scope};

@@ -80,6 +80,11 @@ impl Usage {
         self.keys.insert(key_digest(&fact.key), usage);
     }
 
+    /// For a fact that comes from another memory, where it had `old_key`.
+    pub(super) fn copy(&mut self, other: &Self, old_key: &str, key: &str) {
+        self.keys.extend(other.of(old_key).map(|usage| (key_digest(key), usage.clone())));
+    }
+
     pub(super) fn note_used(&mut self, key: &str, at: Millis) {
         self.keys.entry(key_digest(key)).or_default().used = at;
     }

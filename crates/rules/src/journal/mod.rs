@@ -64,7 +64,11 @@ impl Journal {
         let mut lines: Vec<Line> = lines.filter_map(|line| serde_json::from_slice(line).ok()).collect();
         lines.sort_by_key(|line| line.at);
         let mut changes = Vec::with_capacity(lines.len());
-        for line in lines {
+        let moves = std::cell::LazyCell::new(|| project.moves());
+        for mut line in lines {
+            if !line.file.starts_with(&project.home.folder) && !line.file.starts_with(project.team_folder()) {
+                line.file = moves.follow(&line.file);
+            }
             let (reason, operation) = match line.operation.clone() {
                 Some(operation) => {
                     let unknown = |_| ChangeReason::Other { words: line.why.clone() };

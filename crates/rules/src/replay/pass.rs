@@ -92,7 +92,9 @@ impl Replayer {
     }
 
     pub fn conversation(&mut self, history: &History, session: &Session) -> Result<Replayed> {
-        self.archives.entry(session.root.clone()).or_insert_with(|| Archive::new(&session.root, self.earliest));
+        self.archives
+            .entry(session.root.clone())
+            .or_insert_with(|| Archive::new(&history.checkout_of(session), self.earliest));
         let (index, mut course) =
             (Index::open(&self.compiled)?, Course::of(history.records(session.id)?, &session.root));
         course.is_fork = history.is_fork(&session.name)?;

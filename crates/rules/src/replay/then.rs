@@ -116,7 +116,8 @@ impl<'a> Tree<'a> {
 
     /// Today's text of a file in the project, if it has not been written since.
     fn on_disk(&self, path: &Path, at: Millis) -> Option<String> {
-        if !path.starts_with(self.root) || files::modified(path)? >= at {
+        let path = &self.archive.root().join(path.strip_prefix(self.root).ok()?);
+        if files::modified(path)? >= at {
             return None;
         }
         let FileState::Text(text) = files::read_state(path) else { return None };

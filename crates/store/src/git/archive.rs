@@ -61,6 +61,11 @@ impl Archive {
         }
     }
 
+    /// Where the checkout is today.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
     pub fn is_git(&self) -> bool {
         self.is_git
     }

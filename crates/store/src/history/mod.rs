@@ -16,6 +16,7 @@ mod skills;
 #[cfg(test)]
 mod tests;
 mod touches;
+mod transfer;
 
 pub use advice::{AdviceRecord, Recurrence};
 pub use corrections::{Filter, Link};
@@ -30,3 +31,4 @@ pub use reviewer::{ReviewCall, ReviewCost};
 pub use scrubbing::compact;
 pub use skills::{Occurrence, Procedure, Skill, Step};
 pub use touches::Touch;
+pub use transfer::ProjectRows;

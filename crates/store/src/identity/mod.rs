@@ -5,10 +5,15 @@
 
 mod address;
 mod commits;
+mod entry;
 mod link;
 mod marks;
+mod membership;
+mod merge;
+mod moves;
 mod recognise;
 mod register;
+mod relatives;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -18,11 +23,15 @@ use anyhow::Result;
 use self::address::Address;
 pub(crate) use self::link::{Link, Reading};
 use self::marks::Marks;
+pub use self::merge::{Merge, MergeState, MovedFact, UNDO_DAYS};
+pub use self::moves::Moves;
 pub(crate) use self::recognise::Effort;
 use self::recognise::{Kinship, Newcomer};
 pub(crate) use self::register::id_at;
 use self::register::{Register, Seen};
-use crate::{Home, InHome, InProject, Project, clock, files};
+pub use self::relatives::{KnownCheckout, Likeness, Neighbours};
+use crate::history::History;
+use crate::{Home, InHome, InProject, Project, files};
 
 /// A checkout that has been recognised, and that the register has not been told of.
 #[derive(Clone, Debug)]
@@ -43,7 +52,7 @@ impl Home {
         let register = Register::load(self);
         let known = |folder: PathBuf| {
             let id = folder.file_name()?.to_str()?;
-            let stored = stored_root(&folder).filter(|_| !folder.join(InProject::Merged.name()).exists())?;
+            let stored = stored_root(&folder).filter(|_| !is_merged(&folder))?;
             // With only one checkout there is nothing to choose.
             let has_choice = register.of(id).any(|seen| seen.marks.path != stored);
             let present = has_choice.then(|| register.of(id).find_map(Seen::now)).flatten();
@@ -57,8 +66,23 @@ impl Home {
     pub fn identify_projects(&self) -> Result<()> {
         let register = Register::load(self);
         for project in self.projects() {
-            if register.of(&project.id).next().is_none() && project.root.is_dir() {
+            if register.of(&project.id).all(|seen| seen.until.is_none() && seen.commits.is_empty()) {
                 project.record(Some(&project.id))?;
+            }
+        }
+        if !History::exists(self) {
+            return Ok(());
+        }
+        // `learn` files conversations under a checkout without making a folder for it, and that may be a second clone.
+        let history = History::open(self)?;
+        for (id, root) in history.projects()? {
+            let is_by_path = register.of(&id).next().is_none() && !self.path(InHome::Projects).join(&id).exists();
+            let found = is_by_path.then(|| Project::find(self, &root, None));
+            if let Some(project) = found.filter(|found| found.is_git() && id_at(found.main_checkout(), 0) == id) {
+                let project = project.settled();
+                if project.id != id {
+                    history.atomically(|| history.move_rows(&history.rows_of(&id)?, &id, &project.id))?;
+                }
             }
         }
         Ok(())
@@ -119,7 +143,7 @@ impl Project {
             }
             let is_wanted = only_as.is_none_or(|wanted| wanted == id);
             if is_wanted {
-                enter(home, register, &newcomer, &id, kinship)?;
+                register.enter(home, &newcomer, &id, kinship)?;
             }
             Ok((id, is_wanted))
         })?;
@@ -128,50 +152,6 @@ impl Project {
         }
         Ok(id)
     }
-}
-
-fn enter(home: &Home, register: &mut Register, newcomer: &Newcomer, id: &str, kinship: Kinship) -> Result<()> {
-    let (marks, now) = (newcomer.marks.clone(), clock::now());
-    let mut entry = match kinship {
-        Kinship::Same(known) => register.checkouts[known].clone(),
-        Kinship::CloneOf(_) => Seen { project: id.to_owned(), joined: Some(now), ..Seen::default() },
-        Kinship::Stranger => Seen { project: id.to_owned(), ..Seen::default() },
-    };
-    if marks.reflog != entry.marks.reflog || marks.reflog.is_none() {
-        entry.commits = newcomer.commits().to_vec();
-    }
-    let is_replaced = |seen: &Seen| seen.marks.path == marks.path || newcomer.was_moved_from(seen);
-    let mut former = Vec::new();
-    for (position, seen) in register.checkouts.iter_mut().enumerate() {
-        if kinship == Kinship::Same(position) {
-            if seen.marks.path != marks.path {
-                let left = Marks { path: seen.marks.path.clone(), ..Marks::default() };
-                let (until, moved_to) = (seen.until.or(Some(now)), Some(marks.path.clone()));
-                former.push(Seen { marks: left, commits: Vec::new(), until, moved_to, ..seen.clone() });
-            }
-        } else if seen.until.is_none() && is_replaced(seen) {
-            seen.until = Some(now);
-            if seen.marks.is_same_folder(&marks) {
-                // The folder has become another project, and must not be taken for this one if it is moved.
-                seen.marks.serial = None;
-            }
-            link::distrust(home, &seen.project)?;
-        }
-    }
-    entry = Seen { marks, until: None, ..entry };
-    let path = entry.marks.path.clone();
-    match kinship {
-        Kinship::Same(known) => register.checkouts[known] = entry,
-        _ => register.checkouts.push(entry),
-    }
-    if !former.is_empty() {
-        // The link at the old path would be believed if the checkout came back.
-        link::distrust(home, id)?;
-    }
-    register.checkouts.extend(former);
-    // A checkout that is cloned anew for each job would otherwise leave an entry each time.
-    register.checkouts.retain(|seen| seen.until.is_none() || seen.project != id || seen.marks.path != path);
-    follow_root(home, register, id)
 }
 
 /// Keeps the path in the project's folder at its oldest checkout that is still there.
@@ -187,6 +167,10 @@ fn follow_root(home: &Home, register: &Register, id: &str) -> Result<()> {
 
 fn stored_root(project_folder: &Path) -> Option<PathBuf> {
     fs::read_to_string(project_folder.join(InProject::Root.name())).ok().map(PathBuf::from)
+}
+
+fn is_merged(project_folder: &Path) -> bool {
+    project_folder.join(InProject::Merged.name()).exists()
 }
 
 /// JSON cannot hold a path that is not Unicode.

@@ -79,7 +79,7 @@ impl Newcomer {
         }
         // A checkout that the user has set apart is the last to attract new clones.
         let mut others: Vec<usize> = (0..all.len()).filter(|&other| Some(other) != found).collect();
-        others.sort_by_key(|&other| all[other].is_chosen);
+        others.sort_by_key(|&other| (all[other].until.is_some(), all[other].is_apart));
         let source = others.into_iter().find(|&other| self.is_clone_of(&all[other], effort));
         source.map_or(Kinship::Stranger, Kinship::CloneOf)
     }
@@ -126,7 +126,7 @@ impl Newcomer {
             return false;
         }
         // A clone that is soon pointed elsewhere was made from a template. One that has been in use has been renamed.
-        let is_on_trial = !seen.is_chosen && seen.joined.is_some_and(|at| clock::now() - at < DAY);
+        let is_on_trial = seen.merged_from.is_empty() && seen.joined.is_some_and(|at| clock::now() - at < DAY);
         let keeps_its_name = old.map(Address::name) == new.map(Address::name);
         if !is_on_trial || (keeps_its_name && !has_new_history) {
             return true;
@@ -136,22 +136,22 @@ impl Newcomer {
         others.is_empty() || others.iter().any(|other| self.shares_a_remote(other))
     }
 
-    fn is_clone_of(&self, seen: &Seen, effort: Effort) -> bool {
+    pub(super) fn is_clone_of(&self, seen: &Seen, effort: Effort) -> bool {
         if !self.marks.is_git {
             return false;
         }
-        let names_it = |other: &Marks| {
-            let is_made_from = |clone: &Marks, source: &Marks| {
-                clone.origin().is_some_and(|origin| *origin == Address::Local(source.path.clone()))
-            };
-            self.shares_a_remote(other) || is_made_from(&self.marks, other) || is_made_from(other, &self.marks)
-        };
-        if effort == Effort::Glance && !names_it(&seen.marks) {
+        if effort == Effort::Glance && !self.names(&seen.marks) {
             return false;
         }
         // Its remote may have been added or changed since it was seen.
         let now = seen.now();
-        names_it(now.as_ref().unwrap_or(&seen.marks)) && self.shares_history(seen, now.as_ref())
+        self.names(now.as_ref().unwrap_or(&seen.marks)) && self.shares_history(seen, now.as_ref())
+    }
+
+    /// Whether the two have one remote, or one is the remote of the other.
+    pub(super) fn names(&self, other: &Marks) -> bool {
+        let is_made_from = |clone: &Marks, source: &Marks| clone.origin() == Some(&Address::Local(source.path.clone()));
+        self.shares_a_remote(other) || is_made_from(&self.marks, other) || is_made_from(other, &self.marks)
     }
 
     fn shares_a_remote(&self, other: &Marks) -> bool {
@@ -183,7 +183,7 @@ impl Newcomer {
         }
     }
 
-    fn has_any(&self, commits: &[String]) -> Option<bool> {
+    pub(super) fn has_any(&self, commits: &[String]) -> Option<bool> {
         commits::has_any(self.git_dir.as_deref()?, commits)
     }
 }

@@ -9,7 +9,7 @@ use twiceshy_core::Millis;
 use twiceshy_core::text::digest;
 
 use super::marks::Marks;
-use crate::{Home, InHome, InProject, files};
+use crate::{Home, InHome, files};
 
 const VERSION: u32 = 1;
 
@@ -31,8 +31,8 @@ pub(super) struct Seen {
     pub commits: Vec<String>,
     /// When it was taken for another clone of the project. `None` for the checkout that the project began in.
     pub joined: Option<Millis>,
-    /// The user has said which project it belongs to.
-    pub is_chosen: bool,
+    /// The user has separated it from another project.
+    pub is_apart: bool,
     /// When it turned out to have left this path, or this project. Old conversations and runs still name the path.
     pub until: Option<Millis>,
     /// Where it went from here.
@@ -46,31 +46,49 @@ impl Seen {
     pub(super) fn now(&self) -> Option<Marks> {
         if self.until.is_some() { None } else { self.marks.again() }
     }
+
+    pub(super) fn is_only_a_path(&self) -> bool {
+        self.until.is_some() && self.moved_to.is_none() && self.commits.is_empty() && self.marks.serial.is_none()
+    }
 }
 
 impl Register {
-    /// One that cannot be read counts as empty. Each project is then found at the path in its folder.
+    /// One that cannot be read counts as empty.
     pub(super) fn load(home: &Home) -> Self {
         Self::read(home).unwrap_or_default()
     }
 
     fn read(home: &Home) -> Result<Self> {
-        let mut register: Self = files::read_versioned(&home.path(InHome::Checkouts), VERSION)?.unwrap_or_default();
+        let stored = files::read_versioned(&home.path(InHome::Checkouts), VERSION)?;
+        let mut register = stored.unwrap_or_else(|| Self::of_folders(home));
         register.checkouts.retain(|seen| super::is_id(&seen.project));
         Ok(register)
     }
 
-    /// No other process changes the register while `work` runs.
+    /// Without a register, or with a damaged one, each project is taken to be at the path that its folder names.
+    fn of_folders(home: &Home) -> Self {
+        let seen = |folder: PathBuf| {
+            let root = super::stored_root(&folder).filter(|root| root.is_dir() && !super::is_merged(&folder))?;
+            // Without the reflog's stamp, its commits are noted the next time that it is seen.
+            let marks = Marks { reflog: None, ..Marks::read(&root) };
+            Some(Seen { project: folder.file_name()?.to_str()?.to_owned(), marks, ..Seen::default() })
+        };
+        Self {
+            version: 0,
+            checkouts: files::entries(&home.path(InHome::Projects)).into_iter().filter_map(seen).collect(),
+        }
+    }
+
+    /// No other process changes the register while `work` runs, or until the returned lock is dropped.
     pub(super) fn change<T>(home: &Home, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<(T, File)> {
         home.require_known_format()?;
         home.create(&home.folder)?;
-        home.prepare()?;
         let lock = files::lock(&home.path(InHome::CheckoutsLock))?;
         let mut register = Self::read(home)?;
         let before = register.clone();
         let result = work(&mut register)?;
+        register.version = VERSION;
         if register != before {
-            register.version = VERSION;
             files::replace(&home.path(InHome::Checkouts), &serde_json::to_vec(&register)?)?;
         }
         Ok((result, lock))
@@ -83,8 +101,8 @@ impl Register {
     /// The id that a project gets which begins at `main`. A project that began there earlier keeps its own.
     pub(super) fn free_id(&self, home: &Home, main: &Path) -> String {
         let is_free = |id: &String| {
-            let is_merged = home.path(InHome::Projects).join(id).join(InProject::Merged.name()).exists();
-            self.of(id).next().is_none() && !is_merged
+            let is_merged = super::is_merged(&home.path(InHome::Projects).join(id));
+            !is_merged && self.checkouts.iter().all(|seen| seen.project != *id && !seen.merged_from.contains(id))
         };
         (0..).map(|earlier| id_at(main, earlier)).find(is_free).unwrap_or_default()
     }

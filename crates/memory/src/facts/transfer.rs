@@ -1,0 +1,76 @@
+//! Moves facts from one project's memory to another's, and back. Either can be repeated after a kill.
+
+use anyhow::Result;
+use twiceshy_core::fact::Fact;
+use twiceshy_core::text::digest;
+use twiceshy_store::MovedFact;
+
+use super::file::Memory;
+use super::format::{self, Section};
+use super::usage::Usage;
+
+impl Memory<'_> {
+    /// How each fact here would go into `target`. One whose key a different fact has there gets a number.
+    pub fn plan_move(&self, target: &Memory) -> Result<Vec<MovedFact>> {
+        let (own, theirs) = (self.sections(&self.text()?), target.sections(&target.text()?));
+        let is_taken = |sections: &[Section], key: &str| sections.iter().any(|section| section.has_key(key));
+        let plan = |Section { fact, .. }: &Section| {
+            let is_duplicate = theirs.iter().any(|section| section.fact.text == fact.text);
+            let mut suffix = String::new();
+            if !is_duplicate && is_taken(&theirs, &fact.key) {
+                let is_free = |suffix: &String| {
+                    let key = format!("{}{suffix}", fact.key);
+                    !is_taken(&theirs, &key) && !is_taken(&own, &key)
+                };
+                suffix = (2..).map(|number| format!(" {number}")).find(is_free).unwrap_or_default();
+            }
+            MovedFact { digest: digest(&fact.text), suffix, is_duplicate }
+        };
+        Ok(own.iter().filter(|section| !section.fact.text.is_empty()).map(plan).collect())
+    }
+
+    pub fn move_facts(&self, plan: &[MovedFact], target: &Memory) -> Result<()> {
+        self.hand_over(plan, target, |key, moved| (format!("{key}{}", moved.suffix), false))
+    }
+
+    /// A fact that both had stays here too.
+    pub fn return_facts(&self, plan: &[MovedFact], source: &Memory) -> Result<()> {
+        let old_key = |key: &str, moved: &MovedFact| key.strip_suffix(&moved.suffix).unwrap_or(key).to_owned();
+        self.hand_over(plan, source, |key, moved| (old_key(key, moved), moved.is_duplicate))
+    }
+
+    /// `fate` gives a fact's key over there, and whether it also stays here.
+    fn hand_over(
+        &self,
+        plan: &[MovedFact],
+        other: &Memory,
+        fate: impl Fn(&str, &MovedFact) -> (String, bool),
+    ) -> Result<()> {
+        if plan.is_empty() {
+            return Ok(());
+        }
+        let _lock = self.lock()?;
+        let (own_text, mut other_text) = (self.text()?, other.text()?);
+        let (own_usage, mut other_usage) = (Usage::load(&self.file)?, Usage::load(&other.file)?);
+        let already_there = other.sections(&other_text);
+        let mut kept: Vec<Option<&str>> = own_text.lines().map(Some).collect();
+        for Section { fact, lines } in self.sections(&own_text) {
+            let digest = digest(&fact.text);
+            let Some(moved) = plan.iter().find(|moved| moved.digest == digest) else { continue };
+            let (key, stays) = fate(&fact.key, moved);
+            if already_there.iter().all(|section| section.fact.text != fact.text) {
+                other_usage.copy(&own_usage, &fact.key, &key);
+                let section = format::render(&Fact { key, ..fact });
+                other_text = format!("{}\n\n{section}", other_text.trim_end()).trim_start().to_owned();
+            }
+            if !stays {
+                kept[lines].fill(None);
+            }
+        }
+        // A fact is written there before it is taken out here.
+        other_usage.save(&other.file)?;
+        other.write(&other_text)?;
+        let kept: String = kept.into_iter().flatten().map(|line| format!("{line}\n")).collect();
+        self.write(&if kept.trim().is_empty() { String::new() } else { format!("{}\n", kept.trim_end()) })
+    }
+}
