@@ -43,6 +43,9 @@ pub(super) struct Merging {
     /// Move everything back to that project
     #[arg(long)]
     undo: bool,
+    /// Say that it is another project, so that it is not offered here again
+    #[arg(long, conflicts_with = "undo")]
+    decline: bool,
     #[command(flatten)]
     consent: Consent,
 }
@@ -108,7 +111,11 @@ fn set_listed(app: &App, Choice { path, changing }: Choice, is_listed: bool) -> 
     changing.show(to_json(&project), || say!("{} is {state} the list.", ui::plain(project.root.display())))
 }
 
-fn merge(app: &App, Merging { project, undo, consent }: Merging) -> Result<()> {
+fn merge(app: &App, Merging { project, undo, decline, consent }: Merging) -> Result<()> {
+    if decline {
+        let other = app.decline_merge(&project, consent.changing.mode())?;
+        return consent.changing.show(to_json(&other), || say!("{} is not offered here again.", other.id));
+    }
     let plan = if undo { app.plan_undoing_merge(&project)? } else { app.plan_merge(&project)? };
     let is_done = consent.is_given(&describe(&plan))?;
     if is_done {

@@ -77,7 +77,7 @@ impl ServerHandler for Server {
         // The hook has just logged this very call.
         let app = match self.follows.and_then(|agent| log::latest_activity(&self.project.home, agent)) {
             Some((project, _)) => App::new(project.clone(), project.root, HOST),
-            None => App::new(self.project.clone(), self.cwd.clone(), HOST),
+            None => App::new(self.project.as_it_is_now(), self.cwd.clone(), HOST),
         };
         let name = context.client_info().map(|client| client.name).unwrap_or_default();
         let named = ADAPTERS.iter().copied().find(|own| own.mcp_client_name() == Some(&name));

@@ -37,7 +37,8 @@ pub(super) struct View<'a> {
 impl<'a> View<'a> {
     pub(super) fn new(site: &'a Site, query: Fields, language: Language) -> Result<Self> {
         let is_chosen = |project: &&Project| query.get("project") == Some(&project.id) && project.id != site.project.id;
-        let app = site.app(site.snapshots.activity().projects.iter().find(is_chosen).unwrap_or(&site.project));
+        let chosen = site.snapshots.activity().projects.iter().find(is_chosen).cloned();
+        let app = site.app(&chosen.unwrap_or_else(|| site.project.as_it_is_now()));
         let (rules, activity) = (site.snapshots.rules(&app.project)?, site.snapshots.activity());
         Ok(Self { site, query, language, app, activity, rules, is_live: true, shows_quotes: true })
     }

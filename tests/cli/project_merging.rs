@@ -53,7 +53,7 @@ fn an_orphan_is_offered_once_and_attached() {
 
     let command = format!("twiceshy project merge {id}");
     let notice = scratch.start("startup").notice().to_owned();
-    assert!(notice.contains("1 rule and 1 fact are still filed under") && notice.contains(&command), "{notice}");
+    assert!(notice.contains("1 rule and 1 fact are filed under") && notice.contains(&command), "{notice}");
     assert_eq!(scratch.start("startup").notice(), "");
     assert!(scratch.run(&["doctor"]).stdout.contains(&command));
 
@@ -85,6 +85,8 @@ fn an_orphan_of_another_name_is_known_by_its_files_and_a_strangers_is_only_liste
     assert_eq!(scratch.enter("blog").start("startup").notice(), "");
     assert!(scratch.run(&["doctor"]).stdout.contains("which is gone. If it has moved"));
     assert!(scratch.enter("shop").start("startup").notice().contains("had files of this project"));
+    scratch.ok(&["project", "merge", "../app", "--decline"]);
+    assert!(!scratch.run(&["doctor"]).stdout.contains("had files of this project"));
 }
 
 #[test]
@@ -143,6 +145,9 @@ fn a_checkout_that_was_wrongly_joined_is_separated_and_joined_again() {
     let mut scratch = taught(Some(REMOTE));
     let id = first_id(&scratch);
     assert!(scratch.arrange("cp -R app two").stops_npm_in("two"));
+    for command in ["twiceshy project separate --yes", "twiceshy project merge other --undo --yes"] {
+        assert_ne!(scratch.shell(command).decision(), "pass", "only the user may run {command}");
+    }
     scratch.ok(&["project", "separate", "--yes"]);
     assert_eq!(scratch.start("startup").notice(), "");
     assert!(!scratch.arrange("mv two three; git -C three config core.abbrev 9").stops_npm_in("three"));

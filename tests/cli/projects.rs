@@ -103,6 +103,8 @@ fn a_repository_without_a_remote_is_followed() {
         ("git clone -q --bare app kept.git; rm -rf app; git clone -q kept.git app", "app"),
         ("git -C app worktree add -q ../fix", "fix"),
         ("ln -s app link", "link"),
+        ("mv app app2; ln -s app2 app", "app2"),
+        ("cp -R app app2; rm -rf app; ln -s app2 app", "app"),
         ("git -C app remote add origin host:acme/app", "app"),
         ("rm -rf app/.git; git init -q app", "app"),
         // No hook has seen the remote being added.
@@ -190,6 +192,7 @@ fn a_new_clone_that_is_pointed_elsewhere_leaves_and_a_renamed_remote_does_not() 
     scratch.arrange("cp -R app two; cp -R app three");
     assert!(scratch.stops_npm_in("two") && scratch.stops_npm_in("three"));
     assert!(!scratch.arrange("git -C two remote set-url origin host:acme/shop").stops_npm_in("two"));
+    assert!(scratch.start("startup").notice().contains("until its remote changed"));
 
     scratch.arrange("for clone in app three; do git -C $clone remote set-url origin host:acme/renamed; done");
     assert!(scratch.stops_npm_in("three") && scratch.stops_npm_in("app"));
@@ -231,6 +234,31 @@ fn a_passing_call_in_a_known_checkout_needs_neither_git_nor_the_register() {
     scratch.variables.push(("PATH", String::new()));
     assert!(scratch.stops_npm_in("two"));
     assert_eq!(scratch.read(register), "{");
+}
+
+#[test]
+fn a_call_that_reaches_into_a_new_clone_is_judged_by_its_project() {
+    let mut scratch = taught(Some(REMOTE));
+    scratch.arrange("cp -R app two; git init -q blog").enter("blog");
+    assert_eq!(scratch.shell("cd ../two && npm install").decision(), "deny");
+    scratch.variables.push(("PATH", String::new()));
+    assert_eq!(scratch.shell("cd ../two && npm ci").decision(), "deny");
+}
+
+#[test]
+fn a_replay_reads_the_branches_of_a_checkout_that_has_moved() {
+    let mut scratch = Scratch::new();
+    // The reflog has to say which branch it was well before the call.
+    scratch.variables.push(("GIT_COMMITTER_DATE", "2020-01-05T10:00:00Z".into()));
+    scratch.commit();
+    scratch.shell("yarn install");
+    scratch.team_rule("no-yarn", "action: block\nbranches: [main]\nmatch:\n  - command: yarn");
+    let broken = |scratch: &Scratch| {
+        let replay = scratch.json(&["rule", "replay", "no-yarn"]);
+        ["before", "after"].iter().map(|when| replay[when].as_array().unwrap().len()).sum::<usize>()
+    };
+    assert_eq!(broken(&scratch), 1);
+    assert_eq!(broken(scratch.arrange("mv app app2").enter("app2")), 1);
 }
 
 #[test]

@@ -123,7 +123,7 @@ impl App {
         let mut standings = Vec::new();
         for (id, root) in history.projects()? {
             let project =
-                if id == self.project.id { self.project.clone() } else { Project::once_at(self.home(), &id, &root) };
+                if id == self.project.id { self.project.clone() } else { self.project.other_once_at(&id, &root) };
             let cost = history_jobs::cost(history, &id)?;
             if cost.jobs > 0 && mode == Mode::Apply {
                 history_jobs::start(history, &project)?;

@@ -116,7 +116,7 @@ impl App {
 
     /// The history as it is on the disk.
     fn stored_history(&self) -> Result<&History> {
-        opened(&self.history, || History::open(self.home()))
+        opened(&self.history, || Ok(History::open(self.home())?.read_from(&self.project)))
     }
 
     /// A dry run reads the history if there is one, and creates none.

@@ -49,6 +49,24 @@ impl App {
             }
             return Ok(MergePlan { source, merge: merge.in_state(MergeState::Merging) });
         }
+        let source = self.other_project(name)?;
+        let history = self.history_to_read(Mode::DryRun)?;
+        let taken_ids: Vec<String> = self.rulebook().in_force().map(|source| source.rule.id.clone()).collect();
+        let mut merge = Merge::plan(&source, &self.project, history, &taken_ids)?;
+        merge.facts = private_memory(&source).plan_move(&private_memory(&self.project))?;
+        Ok(MergePlan { source, merge })
+    }
+
+    /// Has the project `name` no longer offered here.
+    pub fn decline_merge(&self, name: &str, mode: Mode) -> Result<Project> {
+        let other = self.other_project(name)?;
+        if mode == Mode::Apply {
+            self.project.decline(&other)?;
+        }
+        Ok(other)
+    }
+
+    fn other_project(&self, name: &str) -> Result<Project> {
         let mut others = self.home().projects();
         others.retain(|other| other.id != self.project.id);
         let folder = self.resolve(Path::new(name));
@@ -61,11 +79,7 @@ impl App {
                     "`twiceshy project list --json` shows their ids, and `twiceshy doctor` those without a checkout.",
                 )
             })?;
-        let history = self.history_to_read(Mode::DryRun)?;
-        let taken_ids: Vec<String> = self.rulebook().in_force().map(|source| source.rule.id.clone()).collect();
-        let mut merge = Merge::plan(source, &self.project, history, &taken_ids)?;
-        merge.facts = private_memory(source).plan_move(&private_memory(&self.project))?;
-        Ok(MergePlan { source: source.clone(), merge })
+        Ok(source.clone())
     }
 
     pub fn plan_undoing_merge(&self, name: &str) -> Result<MergePlan> {
@@ -91,10 +105,11 @@ impl App {
 
     /// Carries out a merge, or takes it back. Also one that a kill has cut short.
     pub fn apply_merge(&self, MergePlan { source, merge }: &MergePlan) -> Result<()> {
-        let target = Project::once_at(self.home(), &merge.into, &self.project.root);
-        if target.id == self.project.id {
-            self.project.create()?;
-        }
+        let target = match self.home().projects().into_iter().find(|known| known.id == merge.into) {
+            Some(elsewhere) if elsewhere.id != self.project.id => elsewhere,
+            _ => self.project.with_id(&merge.into),
+        };
+        target.create()?;
         let is_undoing = merge.state == MergeState::Undoing;
         require_no_run_is_driven(if is_undoing { &target } else { source })?;
         let _learner = files::lock(&self.home().path(InHome::LearnerLock))?;
@@ -130,12 +145,14 @@ pub(crate) fn offer(other: &Project, likeness: Likeness) -> String {
     let (path, id) = (other.root.display(), &other.id);
     let which = match likeness {
         Likeness::Repository => "another clone of this repository",
+        Likeness::Former => "whose clone this was until its remote changed",
         Likeness::Commits => "which is gone and had commits of this repository",
         Likeness::Files => "which is gone and had files of this project",
         Likeness::Name => "which is gone and had a name like this project's",
     };
     let holdings = holdings(other);
-    format!("{holdings} still filed under {path}, {which}. To use them here, run `twiceshy project merge {id}`.")
+    let choice = format!("If that is this project, run `twiceshy project merge {id}`; if not, add `--decline`.");
+    format!("{holdings} filed under {path}, {which}. {choice}")
 }
 
 /// As in "2 rules and 1 fact are".

@@ -25,6 +25,8 @@ pub struct Project {
     main: PathBuf,
     git_dir: Option<PathBuf>,
     pub(crate) unrecorded: Option<Box<Unrecorded>>,
+    /// Whether another clone that a call acts in is recorded, so that git is asked about it only once.
+    pub(crate) records: bool,
 }
 
 impl Project {
@@ -45,32 +47,27 @@ impl Project {
             return Self::of_checkout(home, checkout, effort);
         }
         let last_resort = fallback.filter(|launch| cwd.starts_with(launch)).unwrap_or(cwd);
-        let mut without_rules = None;
+        let mut known_link = None;
         for folder in cwd.ancestors() {
             // The user's home folder and the root hold many projects, and are none themselves.
             if folder.parent().is_none() || Some(folder) == home.user.as_deref() {
                 break;
             }
             let link = Link::of_folder(home, folder);
-            let reading = link.read();
             // Most of the folders on the way up have never been a project, which is cheap to rule out.
             let by_path = Self::new(home, identity::id_at(folder, 0), folder, folder.to_owned());
-            if matches!(reading, Reading::Missing) && folder != last_resort && !by_path.has_rules() {
-                continue;
-            }
-            let project = Self::linked(home, folder, folder, link, reading, effort);
-            if project.has_rules() {
-                return project;
+            if !link.is_missing() || by_path.has_rules() {
+                let project = Self::linked(home, folder, folder, link.clone(), effort);
+                if project.has_rules() {
+                    return project;
+                }
             }
             if folder == last_resort {
-                without_rules = Some(project);
+                known_link = Some(link);
             }
         }
-        without_rules.unwrap_or_else(|| {
-            let link = Link::of_folder(home, last_resort);
-            let reading = link.read();
-            Self::linked(home, last_resort, last_resort, link, reading, effort)
-        })
+        let link = known_link.unwrap_or_else(|| Link::of_folder(home, last_resort));
+        Self::linked(home, last_resort, last_resort, link, effort)
     }
 
     pub fn has_rules(&self) -> bool {
@@ -88,13 +85,12 @@ impl Project {
     fn of_checkout(home: &Home, checkout: Checkout, effort: Effort) -> Self {
         let main = checkout.main().unwrap_or(checkout.root);
         let link = Link::of_repository(home, main, checkout.shared_git_dir());
-        let reading = link.read();
-        let project = Self::linked(home, checkout.root, main, link, reading, effort);
+        let project = Self::linked(home, checkout.root, main, link, effort);
         Self { git_dir: Some(checkout.git_dir), ..project }
     }
 
-    fn linked(home: &Home, root: &Path, spelled: &Path, link: Link, reading: Reading, effort: Effort) -> Self {
-        if let Reading::Current { id, main } = reading {
+    fn linked(home: &Home, root: &Path, spelled: &Path, link: Link, effort: Effort) -> Self {
+        if let Reading::Current { id, main } = link.reading {
             return Self::new(home, id, root, main.unwrap_or_else(|| spelled.to_owned()));
         }
         let main = fs::canonicalize(spelled).unwrap_or_else(|_| spelled.to_owned());
@@ -104,7 +100,16 @@ impl Project {
 
     fn new(home: &Home, id: String, root: &Path, main: PathBuf) -> Self {
         let folder = home.path(InHome::Projects).join(&id);
-        Self { home: home.clone(), id, root: root.to_owned(), folder, main, git_dir: None, unrecorded: None }
+        Self {
+            home: home.clone(),
+            id,
+            root: root.to_owned(),
+            folder,
+            main,
+            git_dir: None,
+            unrecorded: None,
+            records: false,
+        }
     }
 
     pub fn path(&self, entry: InProject) -> PathBuf {
@@ -158,7 +163,7 @@ impl Project {
         for checkout in self.checkouts_around(place) {
             let is_submodule = checkout.is_submodule();
             if checkout.root != self.root {
-                others.push((Self::of_checkout(&self.home, checkout, Effort::Glance), is_innermost && !is_submodule));
+                others.push((self.visit(checkout), is_innermost && !is_submodule));
             }
             is_innermost &= is_submodule;
         }
@@ -177,16 +182,24 @@ impl Project {
         }
         self.checkouts_around(folder).find_map(|checkout| {
             let is_submodule = checkout.is_submodule();
-            let is_own =
-                checkout.root == self.root || Self::of_checkout(&self.home, checkout, Effort::Glance).id == self.id;
+            let is_own = checkout.root == self.root || self.visit(checkout).id == self.id;
             (is_own || !is_submodule).then_some(is_own)
         })
+    }
+
+    fn visit(&self, checkout: Checkout) -> Self {
+        let other = Self::of_checkout(&self.home, checkout, Effort::Glance);
+        if self.records && other.unrecorded.is_some() && other.folder.exists() { other.settled() } else { other }
     }
 
     /// A repository of dotfiles does not make everything in the user's home its own.
     fn checkouts_around<'p>(&'p self, place: &'p Path) -> impl Iterator<Item = Checkout<'p>> {
         let is_dotfiles = |root: &Path| Some(root) == self.home.user.as_deref() && root != self.root;
-        Checkout::around(place).filter(move |checkout| !is_dotfiles(checkout.root))
+        let checkout_at = |root: &'p Path| match root == self.root {
+            true => Some(Checkout { root, git_dir: self.git_dir.clone()? }),
+            false => Checkout::at(root),
+        };
+        place.ancestors().filter_map(checkout_at).filter(move |checkout| !is_dotfiles(checkout.root))
     }
 
     /// Whether a merge, rebase or cherry-pick is under way. The working tree then holds other people's changes too.

@@ -1,6 +1,6 @@
 //! Rules, memory and runs that are filed under a project in which nobody works.
 
-use twiceshy_store::MergeState;
+use twiceshy_store::{Likeness, MergeState};
 
 use super::Findings;
 use crate::App;
@@ -23,7 +23,11 @@ pub(super) fn examine<'a>(app: &'a App, findings: &mut Findings<'a>) {
     let neighbours = app.project.neighbours();
     let relatives = neighbours.relatives();
     for (other, likeness) in &relatives {
-        findings.problem(AREA, offer(other, *likeness));
+        match likeness {
+            // Most such clones were made from a template, and are rightly apart.
+            Likeness::Former => findings.note(AREA, offer(other, *likeness)),
+            _ => findings.problem(AREA, offer(other, *likeness)),
+        }
     }
     for orphan in neighbours.orphans.iter().filter(|orphan| relatives.iter().all(|(other, _)| other.id != orphan.id)) {
         let (holdings, path, id) = (holdings(orphan), orphan.root.display(), &orphan.id);

@@ -209,7 +209,7 @@ impl Learner<'_> {
         for batch in sessions.rchunks(BATCH_CONVERSATIONS) {
             self.history.atomically(|| {
                 for session in batch.iter().rev() {
-                    let find = || Project::once_at(&self.here.home, &session.project, &session.root);
+                    let find = || self.here.other_once_at(&session.project, &session.root);
                     let project: Project = touched.get(&session.project).cloned().unwrap_or_else(find);
                     let study = match pass.studies.remove(&session.id) {
                         Some(study) if session.revision == 1 => study,

@@ -20,8 +20,8 @@ const MIGRATIONS: &[&str] = &[
 
 pub struct History {
     pub(super) db: Connection,
-    /// `None` for one that is thrown away.
-    pub(super) home: Option<Home>,
+    /// The project that it is read from, which knows where checkouts have moved.
+    pub(super) here: Option<crate::Project>,
 }
 
 impl History {
@@ -32,7 +32,7 @@ impl History {
             let db = Connection::open(&path)?;
             // In a home that others share, the new file is closed to them before anything is in it.
             let _ = home.make_private();
-            anyhow::Ok(Self { home: Some(home.clone()), ..Self::prepare(db)? })
+            Self::prepare(db)
         };
         open().with_context(|| format!("cannot open {}", path.display()))
     }
@@ -70,7 +70,7 @@ impl History {
             migrate(&mut db)?;
         }
         db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON")?;
-        Ok(Self { db, home: None })
+        Ok(Self { db, here: None })
     }
 
     /// A value that changes whenever this connection or another has written.

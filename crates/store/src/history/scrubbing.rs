@@ -144,7 +144,7 @@ impl History {
         for file in folders.iter().map(|folder| folder.join(InHome::History.name())).filter(|file| file.is_file()) {
             let done = Connection::open(&file).map_err(Into::into).and_then(|db| {
                 db.execute_batch("PRAGMA foreign_keys = ON")?;
-                let copy = Self { db, home: None };
+                let copy = Self { db, here: None };
                 copy.check()?;
                 if copy.db.table_exists(None, "chunks")? { work(&copy) } else { Ok(()) }
             });

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::database::History;
 use super::events::Session;
-use crate::identity::Moves;
+use crate::Project;
 
 /// Names the rows that a project had at one moment, so that exactly those can be moved back.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -22,10 +22,14 @@ pub struct ProjectRows {
 }
 
 impl History {
+    pub fn read_from(self, here: &Project) -> Self {
+        Self { here: Some(here.clone()), ..self }
+    }
+
     /// Where the checkout of a conversation is today.
     pub fn checkout_of(&self, session: &Session) -> PathBuf {
-        match &self.home {
-            Some(home) => Moves::of(home, &session.project, None).follow(&session.root),
+        match &self.here {
+            Some(here) => here.moves_of(&session.project).follow(&session.root),
             None => session.root.clone(),
         }
     }

@@ -17,33 +17,39 @@ pub(crate) struct Link {
     file: PathBuf,
     /// A link is believed only while this stays as it was.
     proof: String,
+    pub reading: Reading,
 }
 
 impl Link {
     /// A new clone in the same place, and a change of remote, both write the repository's config.
     pub(crate) fn of_repository(home: &Home, main: &Path, git_dir: &Path) -> Self {
         let proof = format!("{:x?}", files::stamp_at(&git_dir.join("config")));
-        Self { file: file(home, &main.to_string_lossy()), proof }
+        Self::read(file(home, &main.to_string_lossy()), proof)
     }
 
     /// It is filed under the folder itself, so that a search upwards finds one that has been moved.
     pub(crate) fn of_folder(home: &Home, folder: &Path) -> Self {
         let path = folder.to_string_lossy();
-        Self { file: file(home, serial(folder).as_deref().unwrap_or(&path)), proof: digest(&path) }
+        Self::read(file(home, serial(folder).as_deref().unwrap_or(&path)), digest(&path))
     }
 
-    pub(crate) fn read(&self) -> Reading {
+    fn read(file: PathBuf, proof: String) -> Self {
         let mut buffer = [0; MAX_BYTES];
         // One read is enough, and `fs::read` would make two more system calls.
-        let Ok(length) = File::open(&self.file).and_then(|mut file| file.read(&mut buffer)) else {
-            return Reading::Missing;
+        let Ok(length) = File::open(&file).and_then(|mut file| file.read(&mut buffer)) else {
+            return Self { file, proof, reading: Reading::Missing };
         };
-        match str::from_utf8(&buffer[..length]).unwrap_or_default().split('\0').collect::<Vec<_>>()[..] {
-            [proof, id, main, ""] if proof == self.proof && super::is_id(id) => {
+        let reading = match str::from_utf8(&buffer[..length]).unwrap_or_default().split('\0').collect::<Vec<_>>()[..] {
+            [stored, id, main, ""] if stored == proof && super::is_id(id) => {
                 Reading::Current { id: id.to_owned(), main: (!main.is_empty()).then(|| main.into()) }
             }
             _ => Reading::Stale,
-        }
+        };
+        Self { file, proof, reading }
+    }
+
+    pub(crate) fn is_missing(&self) -> bool {
+        matches!(self.reading, Reading::Missing)
     }
 
     /// `main` is the path without symlinks, if that is another than the one that the link was made for.
@@ -57,6 +63,7 @@ impl Link {
     }
 }
 
+#[derive(Clone, Debug)]
 pub(crate) enum Reading {
     Current { id: String, main: Option<PathBuf> },
     Stale,

@@ -63,7 +63,7 @@ impl Marks {
 
     /// The marks that this checkout has now. `None` if it has gone, or something else has taken its place.
     pub(super) fn again(&self) -> Option<Self> {
-        let now = self.path.is_dir().then(|| Self::read(&self.path))?;
+        let now = Self::read(&fs::canonicalize(&self.path).ok().filter(|real| real.is_dir())?);
         let is_it = match (self.is_git, now.is_git) {
             (false, false) => true,
             (true, true) if self.is_same_clone(&now) => true,

@@ -26,12 +26,25 @@ impl Project {
             let Seen { marks, commits, .. } = register.checkouts[position].clone();
             register.retire(home, position, &marks)?;
             register.checkouts.push(Seen { project: id.clone(), marks, commits, is_apart: true, ..Seen::default() });
+            register.declined.push([id.clone(), self.id.clone()]);
             Ok(id)
         })?;
         drop(lock);
         let own = self.with_id(&id);
         own.create()?;
         Ok(own)
+    }
+
+    /// Notes that `other` is not this project, so that neither is offered to the other again.
+    pub fn decline(&self, other: &Project) -> Result<()> {
+        self.create()?;
+        let change = |register: &mut Register| {
+            if !register.has_declined(&self.id, &other.id) {
+                register.declined.push([self.id.clone(), other.id.clone()]);
+            }
+            Ok(())
+        };
+        Register::change(&self.home, change).map(drop)
     }
 
     /// Has the checkouts of `source`, and the paths that it had, belong to this project.

@@ -151,6 +151,8 @@ impl Merge {
                 shift(&target.home, &from, &to)?;
             }
         }
+        // These caches hold the text of what has moved.
+        files::entries(&source.path(InProject::Index)).iter().try_for_each(|cache| files::remove_if_present(cache))?;
         forget_search_index(&target.home)
     }
 

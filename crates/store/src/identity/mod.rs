@@ -108,6 +108,7 @@ impl Project {
     /// Records this checkout if it is new or has changed. The id may change, if another process was quicker to record
     /// another clone. If the home cannot be written, each call recognises the checkout again, which is slow but right.
     pub fn settled(mut self) -> Self {
+        self.records = true;
         if self.unrecorded.is_some()
             && let Ok(id) = self.record(None)
         {
@@ -115,6 +116,14 @@ impl Project {
             return self.with_id(&id);
         }
         self
+    }
+
+    /// For a process that stays open: the checkout may have been merged into another project, or separated.
+    pub fn as_it_is_now(&self) -> Self {
+        let now = Self::find(&self.home, &self.root, None);
+        let was_here = || Register::load(&self.home).of(&self.id).any(|seen| seen.marks.path == now.main_checkout());
+        let has_changed = now.id != self.id && now.root == self.root && self.root.is_dir();
+        if has_changed && (!self.folder.exists() || is_merged(&self.folder) || was_here()) { now } else { self.clone() }
     }
 
     /// Notes the checkout's latest commits, by which it is known after a move to another file system.

@@ -17,7 +17,7 @@ pub struct Moves {
 
 impl Moves {
     /// A checkout that was deleted is stood in for by `heir`, or else by the oldest one that is left.
-    pub(crate) fn of(home: &Home, id: &str, heir: Option<&Path>) -> Self {
+    fn of(home: &Home, id: &str, heir: Option<&Path>) -> Self {
         let register = Register::load(home);
         let present: Vec<PathBuf> = register.of(id).filter_map(Seen::now).map(|marks| marks.path).collect();
         let heir = heir.or(present.first().map(PathBuf::as_path));
@@ -52,12 +52,23 @@ pub(super) fn without_symlinks(path: &Path) -> Option<PathBuf> {
 
 impl Project {
     pub fn moves(&self) -> Moves {
-        Moves::of(&self.home, &self.id, Some(self.main_checkout()).filter(|main| main.is_dir()))
+        let mut moves = Moves::of(&self.home, &self.id, Some(self.main_checkout()).filter(|main| main.is_dir()));
+        // Paths are compared as text, so those that lead here have to be spelled as this checkout's own are.
+        let real_root = fs::canonicalize(&self.root).ok();
+        for (_, new) in moves.places.iter_mut().filter(|(old, new)| old != new && Some(new) == real_root.as_ref()) {
+            new.clone_from(&self.root);
+        }
+        moves
     }
 
-    /// The project with this id, at the checkout that was once at `root`.
-    pub fn once_at(home: &Home, id: &str, root: &Path) -> Self {
-        Self::find(home, &Moves::of(home, id, None).follow(root), None).with_id(id)
+    /// Of any project. This one's own latest move may not be in the register yet.
+    pub(crate) fn moves_of(&self, id: &str) -> Moves {
+        if id == self.id { self.moves() } else { Moves::of(&self.home, id, None) }
+    }
+
+    /// The project with that id, at the checkout that was once at `root`.
+    pub fn other_once_at(&self, id: &str, root: &Path) -> Self {
+        Self::find(&self.home, &self.moves_of(id).follow(root), None).with_id(id)
     }
 
     /// This project at the checkout that was once at `root`. If that is gone, this checkout stands in.
@@ -70,14 +81,16 @@ impl Project {
     /// The project that `cwd` was in at that time. Its `root` is the one of that time too.
     pub fn find_as_of(home: &Home, cwd: &Path, at: Option<Millis>) -> Self {
         let today = Self::find(home, cwd, None);
+        let created = |folder: &Path| fs::metadata(folder).and_then(|folder| folder.created()).ok().map(clock::millis);
+        if cwd.is_dir() && at.is_none_or(|at| created(&today.root).is_some_and(|created| created <= at)) {
+            return today;
+        }
         let real = without_symlinks(cwd).unwrap_or_else(|| cwd.to_owned());
-        let was_there = |seen: &&Seen| match fs::metadata(&seen.marks.path) {
-            Err(_) => true,
-            // Something else has taken its place, and the conversation is older than that.
-            Ok(metadata) => {
-                let since = metadata.created().ok().map(clock::millis).or(seen.until);
-                seen.project != today.id && at.zip(since).is_some_and(|(at, since)| at < since) && seen.now().is_none()
-            }
+        let was_there = |seen: &&Seen| {
+            let since = || created(&seen.marks.path).or(seen.until);
+            let is_older = || at.zip(since()).is_some_and(|(at, since)| at < since);
+            // Either the path is gone, or something else has taken it since.
+            !seen.marks.path.exists() || (seen.project != today.id && is_older() && seen.now().is_none())
         };
         let register = Register::load(home);
         let holds_it = |seen: &&Seen| {

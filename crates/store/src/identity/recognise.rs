@@ -94,7 +94,13 @@ impl Newcomer {
     pub(super) fn was_moved_from(&self, seen: &Seen) -> bool {
         let (old, new) = (&seen.marks, &self.marks);
         // On Windows, two folders that were made in one instant have one serial.
-        old.path != new.path && old.is_same_folder(new) && marks::serial(&old.path) != old.serial
+        let has_left = || marks::serial(&old.path) != old.serial || self.is_reached_by(&old.path);
+        old.path != new.path && old.is_same_folder(new) && has_left()
+    }
+
+    /// A symlink may have been left at an old path, or only the case of its letters has changed.
+    fn is_reached_by(&self, path: &Path) -> bool {
+        std::fs::canonicalize(path).is_ok_and(|real| real == self.main)
     }
 
     /// A move to another file system, or a restore from a backup, makes a copy. The original has to be gone.
@@ -108,7 +114,7 @@ impl Newcomer {
         // A repository without a remote may also be cloned back from a copy that was kept elsewhere.
         let is_restored = is_here && old.origin().is_none() && seen.commits.len() > 1;
         (is_copy || is_restored)
-            && (is_here || seen.now().is_none())
+            && (is_here || seen.now().is_none() || self.is_reached_by(&old.path))
             && self.has_any(seen.commits.get(..1).unwrap_or_default()) == Some(true)
     }
 
@@ -118,7 +124,7 @@ impl Newcomer {
         if old.is_some() && old == new {
             return true;
         }
-        let has_new_history = !seen.commits.is_empty()
+        let has_new_history = (seen.marks.birth.is_some() || !seen.commits.is_empty())
             && !seen.marks.is_same_clone(&self.marks)
             && (!self.marks.is_git || self.has_any(&seen.commits) == Some(false));
         let is_another_clone = || self.git_dir.as_deref().and_then(marks::cloned_from).is_some();
@@ -137,15 +143,28 @@ impl Newcomer {
     }
 
     pub(super) fn is_clone_of(&self, seen: &Seen, effort: Effort) -> bool {
+        // One folder may be mounted in two places.
+        if cfg!(unix)
+            && seen.until.is_none()
+            && seen.marks.path != self.marks.path
+            && seen.marks.is_same_folder(&self.marks)
+        {
+            return true;
+        }
         if !self.marks.is_git {
             return false;
         }
-        if effort == Effort::Glance && !self.names(&seen.marks) {
+        if (effort == Effort::Glance || self.marks.addresses.is_empty()) && !self.names(&seen.marks) {
             return false;
         }
         // Its remote may have been added or changed since it was seen.
         let now = seen.now();
         self.names(now.as_ref().unwrap_or(&seen.marks)) && self.shares_history(seen, now.as_ref())
+    }
+
+    /// Whether `seen` is this very clone, as it was in a project that it is no longer part of.
+    pub(super) fn has_left(&self, seen: &Seen) -> bool {
+        seen.until.is_some() && seen.marks.path == self.marks.path && seen.marks.is_same_clone(&self.marks)
     }
 
     /// Whether the two have one remote, or one is the remote of the other.

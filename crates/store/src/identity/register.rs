@@ -18,6 +18,9 @@ pub(super) struct Register {
     version: u32,
     /// Oldest first.
     pub checkouts: Vec<Seen>,
+    /// Pairs of projects that the user has said are not one.
+    #[serde(default)]
+    pub declined: Vec<[String; 2]>,
 }
 
 /// A checkout as it was when it was last seen.
@@ -76,6 +79,7 @@ impl Register {
         Self {
             version: 0,
             checkouts: files::entries(&home.path(InHome::Projects)).into_iter().filter_map(seen).collect(),
+            declined: Vec::new(),
         }
     }
 
@@ -96,6 +100,10 @@ impl Register {
 
     pub(super) fn of<'a>(&'a self, project: &'a str) -> impl DoubleEndedIterator<Item = &'a Seen> {
         self.checkouts.iter().filter(move |seen| seen.project == project)
+    }
+
+    pub(super) fn has_declined(&self, one: &str, other: &str) -> bool {
+        self.declined.iter().any(|pair| *pair == [one, other] || *pair == [other, one])
     }
 
     /// The id that a project gets which begins at `main`. A project that began there earlier keeps its own.

@@ -24,6 +24,8 @@ const SHORTEST_TELLING_NAME: usize = 3;
 #[serde(rename_all = "snake_case")]
 pub enum Likeness {
     Repository,
+    /// This checkout was one of its clones, and has been given another remote.
+    Former,
     Commits,
     Files,
     Name,
@@ -41,7 +43,7 @@ pub struct Neighbours<'a> {
     register: Register,
     /// Those without a checkout.
     pub orphans: Vec<Project>,
-    /// Those with a checkout that has this one's remote.
+    /// Those with a checkout that has this one's remote, and those that this checkout has left.
     pub namesakes: Vec<Project>,
 }
 
@@ -61,13 +63,12 @@ impl Project {
     /// This starts no process, and reads no log.
     pub fn neighbours(&self) -> Neighbours<'_> {
         let (register, here) = (Register::load(&self.home), Newcomer::at(self.main_checkout()));
-        let is_set_apart = register.of(&self.id).any(|seen| seen.is_apart && seen.marks.path == here.marks.path);
         let (mut orphans, mut namesakes) = (Vec::new(), Vec::new());
         for other in self.home.projects().into_iter().filter(|other| other.id != self.id && other.holds_something()) {
-            let names_it = |seen: &Seen| !seen.is_apart && seen.until.is_none() && here.names(&seen.marks);
+            let names_it = |seen: &Seen| here.has_left(seen) || (seen.until.is_none() && here.names(&seen.marks));
             if checkouts(&other, &register).iter().all(|checkout| !checkout.is_present) {
                 orphans.push(other);
-            } else if !is_set_apart && register.of(&other.id).any(names_it) {
+            } else if register.of(&other.id).any(names_it) {
                 namesakes.push(other);
             }
         }
@@ -81,7 +82,9 @@ fn checkouts(project: &Project, register: &Register) -> Vec<KnownCheckout> {
     if !current.is_empty() {
         return current;
     }
-    let (path, is_known_by_path) = (project.main_checkout().to_owned(), register.of(&project.id).next().is_none());
+    let path = project.main_checkout().to_owned();
+    let is_taken = |seen: &Seen| seen.project == project.id || (seen.until.is_none() && seen.marks.path == path);
+    let is_known_by_path = !register.checkouts.iter().any(is_taken);
     vec![KnownCheckout { is_present: is_known_by_path && path.is_dir(), path }]
 }
 
@@ -89,10 +92,20 @@ impl Neighbours<'_> {
     /// Those that are probably this project.
     pub fn relatives(&self) -> Vec<(&Project, Likeness)> {
         let here = Newcomer::at(self.project.main_checkout());
-        let is_clone =
-            |other: &&Project| self.register.of(&other.id).any(|seen| here.is_clone_of(seen, Effort::Glance));
-        let clones = self.namesakes.iter().filter(is_clone).map(|other| (other, Likeness::Repository));
-        clones.chain(self.orphans.iter().filter_map(|other| Some((other, self.likeness(&here, other)?)))).collect()
+        let namesakes = self.namesakes.iter().map(|other| (other, self.kinship(&here, other)));
+        let orphans = self.orphans.iter().map(|other| (other, self.likeness(&here, other)));
+        let relatives = namesakes.chain(orphans).filter_map(|(other, likeness)| Some((other, likeness?)));
+        relatives.filter(|(other, _)| !self.register.has_declined(&self.project.id, &other.id)).collect()
+    }
+
+    fn kinship(&self, here: &Newcomer, other: &Project) -> Option<Likeness> {
+        let checkouts = || self.register.of(&other.id);
+        if checkouts().any(|seen| seen.until.is_none() && here.is_clone_of(seen, Effort::Glance)) {
+            return Some(Likeness::Repository);
+        }
+        checkouts()
+            .any(|seen| here.has_left(seen) && here.has_any(&seen.commits) == Some(true))
+            .then_some(Likeness::Former)
     }
 
     fn likeness(&self, here: &Newcomer, orphan: &Project) -> Option<Likeness> {

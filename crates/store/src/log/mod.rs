@@ -28,6 +28,7 @@ const MAX_EXCERPT_BYTES: usize = 600;
 const MAX_FIELD_BYTES: usize = 300;
 /// How much of the log's end `latest` and `last_turns` read.
 const LATEST_BYTES: u64 = 128 << 10;
+const HEADER_BYTES: u64 = 8 << 10;
 
 pub struct Log {
     project: Project,
@@ -130,10 +131,17 @@ pub fn latest_activity(home: &Home, agent: Agent) -> Option<(Project, Millis)> {
     let latest_in = |project: Project| {
         let logs = std::fs::read_dir(project.path(InProject::Logs)).ok()?.flatten();
         let own = logs.filter(|entry| entry.file_name().to_string_lossy().starts_with(&format!("{agent}.")));
-        let at = own.filter_map(|entry| entry.metadata().ok()?.modified().ok()).max()?;
-        Some((project, clock::millis(at)))
+        let (at, file) = own.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()))).max()?;
+        Some((project, clock::millis(at), file.with_extension("jsonl")))
     };
-    home.projects().into_iter().filter_map(latest_in).max_by_key(|(_, at)| *at)
+    let (project, at, log) = home.projects().into_iter().filter_map(latest_in).max_by_key(|(_, at, _)| *at)?;
+    // The project may have several clones, and the log's header names the one that the agent is in.
+    let mut start = Vec::new();
+    let _ = File::open(log).and_then(|file| file.take(HEADER_BYTES).read_to_end(&mut start));
+    match parse(&start).into_iter().next().map(|record| record.entry) {
+        Some(Entry::Header { root, .. }) => Some((project.in_checkout_once_at(&root), at)),
+        _ => Some((project, at)),
+    }
 }
 
 pub(crate) fn parse(bytes: &[u8]) -> Vec<Record> {
