@@ -9,7 +9,7 @@ use twiceshy_core::record::{Record, this_turn};
 use twiceshy_core::rule::{Example, Rule, Spec};
 use twiceshy_judge::examples::Trial;
 use twiceshy_judge::{Imagined, effects, matchers};
-use twiceshy_language::grammar::{self, Duration, Order, Setting, Surroundings};
+use twiceshy_language::grammar::{self, Duration, Order, Setting, Surroundings, lesson};
 use twiceshy_language::{Cue, Utterance};
 use twiceshy_rules::action::{self, Grounds};
 use twiceshy_rules::naming::{advice, slug};
@@ -91,14 +91,20 @@ pub(crate) fn rule_of(order: &Order) -> Rule {
     }
 }
 
+/// The order as a rule whose text is the lesson alone. The words as they were said stay in the history.
+fn lesson_of(order: &Order, surroundings: &dyn Surroundings) -> Rule {
+    let rule = rule_of(order);
+    if rule.is_advice() { rule } else { Rule { text: lesson::without_remarks(&rule.text, surroundings), ..rule } }
+}
+
 /// The rules in a text that was given as an instruction, as to `teach`: a check for each order that the grammar
 /// understands, and advice for the rest. There is always at least one.
 pub fn instruction(text: &str, root: &Path) -> Vec<ParsedRule> {
     let text = redact(text.trim());
     let whole = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let utterance = Utterance::new(&text);
-    let grammar::ParsedOrders { orders, unread } =
-        grammar::read(&utterance, Setting::Instruction, &LazySurroundings::new(root, Vec::new));
+    let surroundings = LazySurroundings::new(root, Vec::new);
+    let grammar::ParsedOrders { orders, mut unread } = grammar::read(&utterance, Setting::Instruction, &surroundings);
     let as_advice = |text: &str| ParsedRule {
         rule: advice(text),
         everywhere: Utterance::new(text).has(Cue::Everywhere),
@@ -112,17 +118,20 @@ pub fn instruction(text: &str, root: &Path) -> Vec<ParsedRule> {
         return vec![as_advice(&whole)];
     }
     let as_rule = |order: &Order| ParsedRule {
-        rule: action::settle(rule_of(order), Grounds::Taught(order)),
+        rule: action::settle(lesson_of(order, &surroundings), Grounds::Taught(order)),
         everywhere: order.everywhere,
         mistake: None,
         wants_draft: order.check.is_none(),
     };
     let mut rules: Vec<ParsedRule> = orders.iter().map(as_rule).collect();
+    unread.retain(|sentence| !lesson::is_remark(sentence));
     let rest = unread.join(" ");
     match rules.as_mut_slice() {
         _ if rest.is_empty() => {}
         [only] => {
-            only.rule.text = whole;
+            let leads = whole.starts_with(&unread[0]);
+            let [first, second] = if leads { [&rest, &only.rule.text] } else { [&only.rule.text, &rest] };
+            only.rule.text = format!("{first} {second}");
             only.wants_draft = Utterance::new(&rest).directs();
         }
         _ => rules.push(as_advice(&rest)),
@@ -153,7 +162,7 @@ pub(crate) fn message_at(
     let grammar::ParsedOrders { orders, unread } = grammar::read(utterance, Setting::Conversation, &surroundings);
     let mut parsed = ParsedMessage::default();
     for order in &orders {
-        let rule = rule_of(order);
+        let rule = lesson_of(order, &surroundings);
         if rule.is_advice() {
             parsed.standing.push(ParsedRule { rule, everywhere: order.everywhere, mistake: None, wants_draft: true });
             continue;

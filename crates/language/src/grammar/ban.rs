@@ -24,6 +24,7 @@ pub(super) fn order(parts: &Parts, surroundings: &dyn Surroundings) -> Option<Or
         asks_first: parts.opened_with(Cue::AskBefore),
         has_alternative: parts.choice.is_some() || parts.opened_with(Cue::IWill),
         is_terse: parts.opened_with(Cue::No) && parts.choice.is_none() && !parts.limits.has_place(),
+        has_unknown_choice: parts.choice.is_some_and(|choice| !names_a_tool(choice)),
     })
 }
 

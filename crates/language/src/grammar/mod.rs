@@ -12,6 +12,7 @@ mod command;
 mod demand;
 mod form;
 mod idioms;
+pub mod lesson;
 mod limits;
 mod naming;
 mod obligation;
@@ -84,6 +85,8 @@ pub struct Order {
     pub has_alternative: bool,
     /// It is a bare "no X", which in a conversation may also be an answer or a report.
     pub is_terse: bool,
+    /// It says to use something that the grammar cannot identify, so those words could be anything.
+    pub has_unknown_choice: bool,
 }
 
 /// The part of a rule that says what to stop. Its examples hold, and the caller chooses its action.
