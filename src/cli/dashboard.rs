@@ -11,7 +11,7 @@ use super::Next;
 pub(super) struct Args {
     #[command(flatten)]
     serving: Serving,
-    /// Write one self-contained, read-only page instead
+    /// Write one self-contained, read-only page about this project instead
     #[arg(long, value_name = "FILE", conflicts_with = "port")]
     export: Option<PathBuf>,
     /// Put your own words into the export: corrections, prompts, requests and memory

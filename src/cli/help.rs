@@ -9,7 +9,7 @@ const GROUPS: &[(&str, &[&str])] = &[
     ("Commands that find rules", &["adopt", "learn", "coach", "ingest", "import", "pack", "correction", "job"]),
     ("Commands for memory and progress", &["memory", "search", "warmup", "stats", "skill", "project"]),
     ("Commands for teams and workflows", &["check", "compile", "trust", "plugins", "flow"]),
-    ("Commands for upkeep", &["doctor", "update", "completions", "uninstall"]),
+    ("Commands for upkeep", &["doctor", "export", "update", "completions", "uninstall"]),
     ("Commands that agents call", &["hook", "mcp"]),
 ];
 

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde_json::json;
 use twiceshy_app::App;
 use twiceshy_app::import::{self, Imported};
+use twiceshy_core::Error;
 use twiceshy_core::text::count;
 use twiceshy_memory::facts::announcement;
 
@@ -16,7 +17,14 @@ use crate::{json, ui};
 pub(super) struct Args {
     tool: Tool,
     /// The tool's database, folder or file; its usual place when left out
+    #[arg(required_if_eq("tool", "twiceshy"))]
     path: Option<PathBuf>,
+    /// For an export: take its project, or the one with this name, to be this one
+    #[arg(long, value_name = "NAME", num_args = 0..=1, require_equals = true, default_missing_value = "")]
+    here: Option<String>,
+    /// Ask nothing
+    #[arg(long, short)]
+    yes: bool,
     #[command(flatten)]
     changing: Changing,
 }
@@ -28,10 +36,16 @@ enum Tool {
     Hookify,
     XCode,
     ClaudeMemory,
+    Twiceshy,
 }
 
 pub(super) fn run(app: &App, args: &Args) -> Result<()> {
     let tool = match args.tool {
+        Tool::Twiceshy => {
+            let file = args.path.clone().unwrap_or_default();
+            return super::export::import(app, &file, args.here.as_deref(), args.yes, args.changing);
+        }
+        _ if args.here.is_some() => bail!(Error::invalid("--here is only for `import twiceshy`")),
         Tool::Teambrain => import::Tool::TeamBrain,
         Tool::Mybad => import::Tool::MyBad,
         Tool::Hookify => import::Tool::Hookify,

@@ -12,12 +12,12 @@ use twiceshy_memory::facts::{FactDraft, StoredFact, announcement};
 use twiceshy_store::{clock, files};
 
 use super::options::{Changing, Reach, Report};
-use super::{editor, prompt};
+use super::{editor, prompt, share};
 use crate::{json, ui};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
-    /// Print the five layers as an agent gets them, with each part's source and cost
+    /// Print the layers as an agent gets them, with each part's source and cost
     Show(Report),
     /// List the automatic memory by type
     List {
@@ -46,6 +46,23 @@ pub(super) enum Command {
         /// The one for every project, where this project has one with that key too
         #[arg(long)]
         global: bool,
+        #[command(flatten)]
+        changing: Changing,
+    },
+    /// Move a fact into the repository, for the whole team
+    Share {
+        /// As `memory list` shows it
+        key: String,
+        /// The one for every project, where this project has a fact with that key too
+        #[arg(long)]
+        global: bool,
+        #[command(flatten)]
+        options: share::Options,
+    },
+    /// Take a fact out of the repository, and keep it as your own
+    Unshare {
+        /// As `memory list` shows it
+        key: String,
         #[command(flatten)]
         changing: Changing,
     },
@@ -93,6 +110,8 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
             let restored = app.restore_fact(&key, Reach { global }.scope(), changing.mode())?;
             changing.show(json::fact(&restored.fact), || say!("{}", ui::plain(announcement(&restored))))
         }
+        Command::Share { key, global, options } => share::fact(app, &key, Reach { global }.scope(), &options),
+        Command::Unshare { key, changing } => share::unshare_fact(app, &key, changing),
         Command::Edit { reach, changing } => edit(app, reach, changing),
         Command::Init { yes, changing } => init(app, yes, changing),
     }
@@ -147,7 +166,8 @@ fn list(app: &App, kind: Option<Kind>, report: Report) -> Result<()> {
 }
 
 fn show_fact(held: &StoredFact) {
-    let mut notes = held.fact.at.map_or("by hand".into(), |at| clock::local_date(at).to_string());
+    let undated = if held.scope == Scope::Team { "the team's" } else { "by hand" };
+    let mut notes = held.fact.at.map_or(undated.into(), |at| clock::local_date(at).to_string());
     if held.scope == Scope::Global {
         notes += ", every project";
     }

@@ -12,6 +12,7 @@ mod demo;
 mod doctor;
 mod editor;
 mod explain;
+mod export;
 mod first_run;
 mod flow;
 mod help;
@@ -30,6 +31,7 @@ mod render;
 mod review;
 mod rule;
 mod search;
+mod share;
 mod skill;
 mod stats;
 mod teach;
@@ -112,8 +114,10 @@ enum Command {
     Review(review::Args),
     /// Propose rules from git history, reviews, audits, CI and logs
     Ingest(ingest::Args),
-    /// Bring in another tool's rules, corrections or memory
+    /// Bring in another tool's rules, corrections or memory, or your own export
     Import(import::Args),
+    /// Write your own rules and memory into a file, for another machine
+    Export(export::Args),
     /// Show and answer the questions that twiceshy has for a model
     #[command(subcommand)]
     Job(job::Command),
@@ -223,6 +227,7 @@ fn dispatch(app: &App, command: Command) -> Result<Next> {
         Command::Allow(args) => allow::run(app, &args)?,
         Command::Coach(args) => coach::run(app, &args)?,
         Command::Explain(args) => explain::run(app, &args)?,
+        Command::Export(args) => export::run(app, &args)?,
         Command::Import(args) => import::run(app, &args)?,
         Command::Ingest(args) => ingest::run(app, &args)?,
         Command::Init(args) => init::run(app, &args)?,

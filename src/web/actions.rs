@@ -46,11 +46,7 @@ pub(super) fn rule(view: &View, form: &Form) -> Result<Done> {
         }
         "disable" => app.set_rule(name, Setting::SwitchOff, Mode::Apply).map(|_| text!(view, "done-rule-disabled"))?,
         "enable" => app.set_rule(name, Setting::SwitchOn, Mode::Apply).map(|_| text!(view, "done-rule-enabled"))?,
-        "share" => {
-            let sharing = app.plan_sharing(name)?;
-            app.share(&sharing)?;
-            return Ok(Done { message: text!(view, "done-rule-shared"), next: rule_page(&sharing.source.rule.id) });
-        }
+        "share" => return pages::share::submit(view, name, form.0.contains_key("text").then(|| form.text())),
         "revert" => {
             let Reversal { reason, effects, name, .. } = app.undo(name, Mode::Apply)?;
             let rules: Vec<&str> = effects.iter().map(|(key, _)| key.id.as_str()).collect();

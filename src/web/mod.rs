@@ -45,11 +45,15 @@ pub(crate) fn serve(app: App, first_page: &str, port: Option<u16>, opens_browser
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, wanted))
         .with_context(|| format!("cannot listen on port {wanted}; leave out --port to take a free one"))?;
     listener.set_nonblocking(true)?;
-    let (site, gate) = (Arc::new(Site::new(app)?), guard::Gate::new(listener.local_addr()?.port())?);
+    let announce = |address: &str| {
+        ui::note("A browser has come in. For another one, this address is good once:");
+        say!("{address}");
+    };
+    let (site, gate) = (Arc::new(Site::new(app)?), Arc::new(guard::Gate::new(listener.local_addr()?, announce)?));
     site.keep_current();
-    let address = format!("http://{}{}{first_page}", listener.local_addr()?, gate.prefix);
+    let address = gate.address() + first_page;
     say!("{address}");
-    ui::note("Whoever has this address on this machine can change your rules. Ctrl-C ends it.");
+    ui::note("This address is good once, and whoever opens it can change your rules. Ctrl-C ends the dashboard.");
     if opens_browser && twiceshy_system::terminal::open_in_browser(&address).is_err() {
         ui::note("No browser could be started, so open it yourself.");
     }

@@ -12,6 +12,7 @@ use twiceshy_store::Project;
 use twiceshy_store::history::Skill;
 
 use super::Fields;
+use super::export::PublicWords;
 use super::messages::{Language, text};
 use super::site::Site;
 
@@ -32,6 +33,8 @@ pub(super) struct View<'a> {
     pub is_live: bool,
     /// False in an export that leaves out the user's own words.
     pub shows_quotes: bool,
+    /// In such an export, what stands for each rule's id and text.
+    pub public_words: Option<&'a PublicWords<'a>>,
 }
 
 impl<'a> View<'a> {
@@ -40,7 +43,7 @@ impl<'a> View<'a> {
         let chosen = site.snapshots.activity().projects.iter().find(is_chosen).cloned();
         let app = site.app(&chosen.unwrap_or_else(|| site.project.as_it_is_now()));
         let (rules, activity) = (site.snapshots.rules(&app.project)?, site.snapshots.activity());
-        Ok(Self { site, query, language, app, activity, rules, is_live: true, shows_quotes: true })
+        Ok(Self { site, query, language, app, activity, rules, is_live: true, shows_quotes: true, public_words: None })
     }
 
     /// The name by which a link finds this very rule.
@@ -94,7 +97,12 @@ impl<'a> View<'a> {
 
     /// The user's own words, or a note that they are left out.
     pub(super) fn quote(&self, words: &str) -> String {
-        if self.shows_quotes { words.to_owned() } else { text!(self, "text-left-out") }
+        match (self.shows_quotes, self.is_live) {
+            (false, _) => text!(self, "text-left-out"),
+            (true, true) => words.to_owned(),
+            // A file that a person wrote, such as AGENTS.md, has not been redacted.
+            (true, false) => twiceshy_store::redact(words).to_string(),
+        }
     }
 
     pub(super) fn proposed_skills(&self) -> Result<Vec<Skill>> {

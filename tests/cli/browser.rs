@@ -1,22 +1,27 @@
 //! Headless Chromium, driven through WebDriver.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 
 use serde_json::{Value, json};
 
 use crate::scratch::{Scratch, eventually};
 
 /// A program that is ended with the test.
-pub(crate) struct Running(Child);
+pub(crate) struct Running(Child, BufReader<ChildStdout>);
 
 impl Running {
     /// Also returns the first line of its output that holds `sign`.
     pub(crate) fn until(command: &mut Command, sign: &str) -> (Self, String) {
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("it is on PATH");
-        let mut lines = BufReader::new(child.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
-        let line = lines.find(|line| line.contains(sign)).expect("it starts");
-        (Self(child), line)
+        let output = BufReader::new(child.stdout.take().unwrap());
+        let mut running = Self(child, output);
+        let line = running.next_line_with(sign);
+        (running, line)
+    }
+
+    pub(crate) fn next_line_with(&mut self, sign: &str) -> String {
+        (&mut self.1).lines().map(Result::unwrap).find(|line| line.contains(sign)).expect("it prints that")
     }
 }
 
@@ -71,6 +76,12 @@ impl Browser {
 
     pub(crate) fn value(&self, expression: &str) -> Value {
         self.send("execute/sync", json!({ "script": format!("return {expression}"), "args": [] }))
+    }
+
+    /// The cookies that go with a request for the page that is open.
+    pub(crate) fn cookies(&self) -> Value {
+        let text = client().get(format!("{}/cookie", self.session)).call().unwrap().body_mut().read_to_string();
+        serde_json::from_str::<Value>(&text.unwrap()).unwrap()["value"].take()
     }
 
     pub(crate) fn click(&self, selector: &str) {

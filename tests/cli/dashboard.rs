@@ -7,15 +7,31 @@ const MARKUP: &str =
     "Never write <script>window.ran = 1</script><img src=x onerror='window.ran = 1'></textarea><b id=injected>.";
 
 struct Dashboard {
+    /// Where the pages are, for whoever has the cookie.
     address: String,
-    _server: Running,
+    cookie: String,
+    /// The address that it printed last, which nobody has used.
+    unused: String,
+    server: Running,
 }
 
 impl Dashboard {
     fn start(scratch: &Scratch, arguments: &[&str]) -> Self {
-        let (server, address) =
+        let (server, unused) =
             Running::until(scratch.command(env!("CARGO_BIN_EXE_twiceshy")).args(arguments).arg("--no-open"), "http");
-        Self { address, _server: server }
+        let mut site = Self { address: unused.clone(), cookie: String::new(), unused, server };
+        site.enter();
+        site
+    }
+
+    /// Uses the address up, as a new browser does. Returns the cookie with its attributes.
+    fn enter(&mut self) -> String {
+        let response = client().get(&self.unused).call().unwrap();
+        let [path, cookie] = ["location", "set-cookie"].map(|name| response.headers()[name].to_str().unwrap());
+        self.address = format!("{}{path}", self.origin());
+        self.cookie = cookie.split(';').next().unwrap().to_owned();
+        self.unused = self.server.next_line_with("http");
+        cookie.to_owned()
     }
 
     fn origin(&self) -> &str {
@@ -24,7 +40,8 @@ impl Dashboard {
 
     #[track_caller]
     fn page(&self, path: &str) -> String {
-        let mut response = client().get(format!("{}{path}", self.address)).call().unwrap();
+        let mut response =
+            client().get(format!("{}{path}", self.address)).header("cookie", &self.cookie).call().unwrap();
         let text = response.body_mut().read_to_string().unwrap();
         assert!(
             response.status() == 200 && response.headers().contains_key("content-security-policy"),
@@ -37,6 +54,7 @@ impl Dashboard {
         let mut response = client()
             .post(format!("{}{path}", self.address))
             .header("origin", origin)
+            .header("cookie", &self.cookie)
             .send_form(form.iter().copied())
             .unwrap();
         (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
@@ -65,7 +83,9 @@ fn edition(page: &str) -> String {
 fn only_its_own_address_host_and_origin_are_served() {
     let scratch = Scratch::teaching(&["Use pnpm, not npm."]);
     let site = Dashboard::start(&scratch, &["dashboard"]);
-    let status = |url: &str, host: &str| client().get(url).header("host", host).call().unwrap().status().as_u16();
+    let status = |url: &str, host: &str| {
+        client().get(url).header("host", host).header("cookie", &site.cookie).call().unwrap().status().as_u16()
+    };
     let (host, wrong) = (&site.origin()["http://".len()..], format!("{}/{:032}/", site.origin(), 0));
     assert_eq!(
         [
@@ -78,9 +98,115 @@ fn only_its_own_address_host_and_origin_are_served() {
     );
     let form = [("do", "disable"), ("edition", &edition(&site.page("rule?id=no-npm")))];
     assert_eq!(["http://other.example", "null"].map(|origin| site.post("rule?id=no-npm", origin, &form).0), [403, 403]);
-    assert_eq!(client().post(format!("{}rule?id=no-npm", site.address)).send_form(form).unwrap().status(), 403);
+    assert_eq!(
+        client()
+            .post(format!("{}rule?id=no-npm", site.address))
+            .header("cookie", &site.cookie)
+            .send_form(form)
+            .unwrap()
+            .status(),
+        403
+    );
     site.page("rule?id=no-npm&do=disable");
     assert_eq!(scratch.rules(), ["no-npm block"]);
+}
+
+#[test]
+fn an_address_is_good_once_and_the_cookie_is_for_no_other_path_or_dashboard() {
+    let scratch = Scratch::new();
+    let [mut site, other] = [(); 2].map(|()| Dashboard::start(&scratch, &["dashboard"]));
+    let status = |url: &str, name: &str, value: &str| client().get(url).header(name, value).call().unwrap().status();
+    let (printed, first_cookie) = (site.unused.clone(), site.cookie.clone());
+    assert_eq!(status(&printed, "sec-purpose", "prefetch;prerender"), 503);
+    assert_eq!(client().head(&printed).call().unwrap().status(), 503);
+    assert_eq!(status(&printed, "host", "rebound.example"), 403);
+
+    let cookie = site.enter();
+    let path = &site.address[site.origin().len()..];
+    assert!(cookie.ends_with(&format!("; Path={path}; HttpOnly; SameSite=Lax")) && !printed.contains(path), "{cookie}");
+    assert_eq!([&printed, &format!("{printed}rules"), &site.address].map(|url| status(url, "cookie", "a=b")), [403; 3]);
+    assert_eq!(status(&site.address, "cookie", &other.cookie), 403);
+    assert_ne!(site.cookie.split('=').next(), other.cookie.split('=').next());
+    assert_eq!(status(&site.address, "cookie", &format!("theme=dark; {first_cookie}; {}", other.cookie)), 200);
+}
+
+#[test]
+#[ignore = "needs chromium and chromedriver"]
+fn in_a_browser_two_dashboards_stay_open_and_no_other_address_gets_their_cookies() {
+    let scratch = Scratch::teaching(&["Use pnpm, not npm."]);
+    let (sites, browser) = ([(); 2].map(|()| Dashboard::start(&scratch, &["dashboard"])), Browser::start(&scratch));
+    sites.iter().for_each(|site| browser.open(&site.unused));
+    for site in &sites {
+        browser.open(&format!("{}rules", site.address));
+        browser.wait_for("Use pnpm, not npm.");
+    }
+    browser.open(&sites[0].unused);
+    browser.wait_for("is good once");
+    assert_eq!(browser.cookies(), json!([]));
+
+    browser.open(&format!("{}share?id=no-npm", sites[0].address));
+    browser.click("textarea");
+    browser.press("Ask in the chat.");
+    let shown = browser.value("document.querySelector('textarea').value");
+    browser.click("button.primary");
+    browser.wait_for("It is in the repository");
+    assert_eq!(json!(scratch.read(".twiceshy/rules/no-npm.md")), shown);
+}
+
+#[test]
+fn the_share_page_writes_what_is_in_its_box_if_that_is_a_sound_rule() {
+    let scratch = Scratch::teaching(&["Never use yarn, my boss hates it.", "Always write the damn test first."]);
+    let site = Dashboard::start(&scratch, &["dashboard"]);
+    let share = |id: &str, text: Option<&str>| {
+        let seen = edition(&site.page(&format!("share?id={id}")));
+        let form: Vec<_> =
+            [("do", "share"), ("edition", &seen)].into_iter().chain(text.map(|text| ("text", text))).collect();
+        site.post(&format!("rule?id={id}"), site.origin(), &form).0
+    };
+    let page = site.page("share?id=never-use-yarn-my-boss");
+    assert!(page.contains("Never use yarn.\n</textarea>") && page.contains("<blockquote>my boss hates it"), "{page}");
+    assert!(site.page("share?id=write-damn-test-first").contains("Read the text first"));
+    for unsound in [None, Some("---\naction: blok\n---\nText."), Some("See /home/kim/notes.")] {
+        assert_eq!(share("write-damn-test-first", unsound), 409);
+    }
+    assert!(!scratch.project.join(".twiceshy").exists());
+    assert_eq!(share("write-damn-test-first", Some("Write the test first.\r\n\r\nIt finds bugs.")), 303);
+    assert_eq!(scratch.read(".twiceshy/rules/write-test-first.md"), "Write the test first.\n\nIt finds bugs.");
+}
+
+#[test]
+fn the_export_has_no_other_project_no_home_path_and_no_sentence_that_was_only_typed() {
+    let mut scratch = Scratch::new();
+    scratch.ok(&["teach", "--global", "Never use yarn."]);
+    let other = scratch.write("../moonshot/README.md", "").with_file_name("");
+    for (folder, session) in [(other, "there"), (scratch.project.clone(), "here")] {
+        (scratch.cwd, scratch.session) = (folder, session.into());
+        scratch.git(&["init", "--quiet"]);
+        scratch.prompt(&format!("Set up quokka {session}."));
+        (0..if session == "there" { 3 } else { 1 }).for_each(|_| drop(scratch.shell("yarn add quokka")));
+        scratch.stop("Done.");
+    }
+    scratch.prompt("Never push to main, it cost me my last job.");
+    scratch.prompt("Always ask Gwendolyn before you touch the ledger.");
+    scratch.prompt("以后先写测试，上次害我被老板骂了。");
+    scratch.advice("notes", &format!("Read {}/notes and /Users/kim/notes.", scratch.home.display()));
+    scratch.ok(&["learn"]);
+    assert_eq!(scratch.rules().len(), 5);
+    let export = |flags: &[&str]| {
+        scratch.ok(&[&["dashboard", "--export", "../out.html"], flags].concat());
+        scratch.read("../out.html").to_lowercase()
+    };
+    let top = scratch.home.parent().unwrap().display().to_string().to_lowercase();
+    let (plain, quoted) = (export(&[]), export(&["--with-quotes"]));
+    for private in ["moonshot", "quokka there", "kim", &top] {
+        assert!(!plain.contains(private) && !quoted.contains(private), "{private}");
+    }
+    for typed in ["last job", "gwendolyn", "老板", "quokka here"] {
+        assert!(!plain.contains(typed) && quoted.contains(typed), "{typed}");
+    }
+    assert!(plain.contains("never push to main.") && plain.contains("~/notes"));
+    assert_eq!(plain.matches("class=\"score ").count(), 1);
+    assert!(scratch.fails(&["dashboard", "--export", ".twiceshy/rules/notes.md"]).contains("twiceshy's own files"));
 }
 
 #[test]
@@ -171,7 +297,7 @@ fn in_a_browser_a_key_accepts_a_proposal_and_the_hook_then_denies() {
     scratch.ok(&["ingest", "pr", notes.to_str().unwrap()]);
     assert_eq!(scratch.shell("yarn add zod").decision(), "pass");
     let (site, browser) = (Dashboard::start(&scratch, &["dashboard"]), Browser::start(&scratch));
-    browser.open(&format!("{}review", site.address));
+    browser.open(&format!("{}review", site.unused));
     browser.press("a");
     browser.wait_for("Nothing waits for you");
     assert_eq!(scratch.shell("yarn add zod").decision(), "deny");
@@ -183,7 +309,7 @@ fn in_a_browser_a_workflow_is_sent_back_approved_and_followed_to_its_end() {
     let scratch = crate::flow::repository(r#""true""#);
     scratch.ok(&["flow", "start", MARKUP, "--executor", "dry-run", "--auto"]);
     let (site, browser) = (Dashboard::start(&scratch, &["dashboard"]), Browser::start(&scratch));
-    browser.open(&format!("{}workflow", site.address));
+    browser.open(&format!("{}workflow", site.unused));
     browser.click(".what a");
     browser.click("#rework summary");
     browser.click("textarea");
@@ -212,6 +338,7 @@ fn in_a_browser_markup_in_a_rule_stays_text() {
     scratch.advice("markup", &format!("---\naction: block\nmatch:\n  - command: npm\n---\n{MARKUP}"));
     scratch.ok(&["dashboard", "--export", "out.html"]);
     let (site, browser) = (Dashboard::start(&scratch, &["dashboard"]), Browser::start(&scratch));
+    browser.open(&site.unused);
     let export = format!("file://{}/out.html", scratch.project.display());
     for url in ["rules?command=npm+%22%3E%3Cb+id=injected%3E", "rule?id=markup"]
         .map(|path| format!("{}{path}", site.address))

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::scratch::{Scratch, fields};
 
 /// Two people, each with a home of their own, and a bare repository between them.
-fn teammates() -> [Scratch; 2] {
+pub(crate) fn teammates() -> [Scratch; 2] {
     let pair = [Scratch::new(), Scratch::new()];
     let remote = pair[0].project.with_file_name("remote.git").display().to_string();
     pair[0].commit();
@@ -19,11 +19,11 @@ fn teammates() -> [Scratch; 2] {
     pair
 }
 
-fn pull(member: &Scratch) {
+pub(crate) fn pull(member: &Scratch) {
     member.git(&["pull", "--quiet", "--no-rebase", "--no-edit", "origin", "main"]);
 }
 
-fn push(member: &Scratch) {
+pub(crate) fn push(member: &Scratch) {
     member.git(&["push", "--quiet", "origin", "main"]);
 }
 

@@ -123,6 +123,10 @@ impl App {
         let values: Vec<_> =
             self.memories_from(scope).map(|memory| Ok((memory.values_of(key)?, memory))).collect::<Result<_>>()?;
         let in_force = values.iter().find(|((facts, _), _)| !facts.is_empty());
+        if in_force.is_none() && facts::team::TeamMemory::load(&self.project).has_key(key) {
+            let hint = format!("To take it out of the repository: twiceshy memory unshare {}", plain_key(key));
+            return Err(Error::refused(format!("`{key}` is the team's fact")).hint(hint));
+        }
         let Some(((facts, earlier), memory)) = in_force.or(values.iter().find(|((_, earlier), _)| !earlier.is_empty()))
         else {
             let error = Error::not_found(format!("no fact has the key `{key}`"));
@@ -164,7 +168,7 @@ impl App {
         Memory::new(&self.project, scope)
     }
 
-    fn memories_from(&self, scope: Scope) -> impl Iterator<Item = Memory<'_>> {
+    pub(crate) fn memories_from(&self, scope: Scope) -> impl Iterator<Item = Memory<'_>> {
         Memory::both(&self.project).into_iter().rev().filter(move |memory| memory.scope <= scope)
     }
 

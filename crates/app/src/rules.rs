@@ -11,7 +11,6 @@ use twiceshy_judge::examples::failures;
 use twiceshy_reports::story::{Story, StoryEvent, stories};
 use twiceshy_rules::book::{self, Listed, Problem, RuleName, Winner};
 use twiceshy_rules::replay::{self, Hit, Replay};
-use twiceshy_rules::share::{self, Sharing};
 use twiceshy_rules::undo::{self, Reversal};
 use twiceshy_rules::{Rulebook, Transaction};
 use twiceshy_store::files;
@@ -199,13 +198,5 @@ impl App {
 
     pub fn redo(&self, name: &str, mode: Mode) -> Result<Reversal> {
         Ok(undo::redo(&self.project, name, mode)?)
-    }
-
-    pub fn plan_sharing(&self, name: &str) -> Result<Sharing> {
-        Ok(share::plan(&self.project, name)?)
-    }
-
-    pub fn share(&self, sharing: &Sharing) -> Result<()> {
-        Ok(sharing.apply(&self.project)?)
     }
 }

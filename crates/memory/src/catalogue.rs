@@ -21,6 +21,7 @@ use twiceshy_rules::cache::Compiled;
 use twiceshy_store::history::{Filter, History};
 use twiceshy_store::{InProject, Project, clock, files};
 
+use crate::facts::team::TeamMemory;
 use crate::facts::{Memory, StoredFact};
 use crate::layers::line_of;
 use crate::postings::{self, ItemTexts};
@@ -95,6 +96,9 @@ impl Catalogue {
                 Err(error) => header.problems.push(format!("{error:#}")),
             }
         }
+        let team = TeamMemory::load(project);
+        let facts = team.joined_with(facts);
+        header.problems.extend(team.problems);
         header.until = facts.iter().filter_map(|stored| stored.expires).min();
         // A history that cannot be read is reported by the learner.
         let quotes = quotes_by_rule(project).unwrap_or_default();
@@ -249,7 +253,7 @@ fn quotes_by_rule(project: &Project) -> Result<HashMap<String, String>> {
 }
 
 fn sources(project: &Project, rules: &Compiled, model: Option<&Model>) -> String {
-    let memories = Memory::both(project).map(|memory| memory.stamp());
+    let memories = (Memory::both(project).map(|memory| memory.stamp()), TeamMemory::stamp(project));
     let occasions = files::stamp_at(&project.path(InProject::Occasions));
     digest(&format!(
         "{} {} {memories:?} {occasions:?} {:?}",

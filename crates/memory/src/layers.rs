@@ -1,7 +1,7 @@
-//! The five layers of memory, and how much of them a hook tells the agent.
+//! The layers of memory, and how much of them a hook tells the agent.
 //!
 //! From the broadest to the one that wins, they are the user's instruction file, the user's facts, the repository's
-//! instruction files, the project's facts, and local instruction files.
+//! instruction files, the team's facts, the project's facts, and local instruction files.
 
 use std::path::{Path, PathBuf};
 
@@ -9,12 +9,15 @@ use anyhow::{Result, ensure};
 use twiceshy_core::Error;
 use twiceshy_core::fact::Kind;
 use twiceshy_core::markdown::{RULES_BLOCK, find_block, without_blocks};
+use twiceshy_core::rule::Scope;
 use twiceshy_core::terms::terms_of;
 use twiceshy_core::text::one_line;
 use twiceshy_store::{Project, clock, files};
 
+use crate::facts::team::TeamMemory;
 use crate::facts::{Memory, StoredFact};
 
+const TEAM_LAYER: &str = "team memory";
 const MAX_FILE_BYTES: u64 = 1 << 20;
 /// Imports of imports are followed this far.
 const MAX_IMPORT_DEPTH: usize = 4;
@@ -42,15 +45,18 @@ impl Layers {
         folders.reverse();
         let files_in = |folder: &Path, names: &[&str]| names.iter().map(|name| folder.join(name)).collect::<Vec<_>>();
         let [user_memory, project_memory] = Memory::both(project);
+        let team = TeamMemory::load(project);
         let mut user_files = files_in(&project.home.folder, &["AGENTS.md", "CLAUDE.md"]);
         user_files.extend_from_slice(agents_files);
 
         layers.add_first("user", &user_files);
-        layers.add_memory("user memory", &user_memory);
+        layers.add_memory("user memory", &user_memory, &team);
         for folder in &folders {
             layers.add_first("repository", &files_in(folder, &["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"]));
         }
-        layers.add_memory("project memory", &project_memory);
+        layers.add_facts(TEAM_LAYER, TeamMemory::folder(project), team.facts());
+        layers.problems.extend_from_slice(&team.problems);
+        layers.add_memory("project memory", &project_memory, &team);
         for folder in &folders {
             layers.add_first("local", &files_in(folder, &["AGENTS.local.md", "CLAUDE.local.md"]));
         }
@@ -78,28 +84,28 @@ impl Layers {
         }
     }
 
-    fn add_memory(&mut self, layer: &'static str, memory: &Memory) {
-        let mut facts = match memory.facts() {
-            Ok(facts) => facts,
-            Err(error) => {
-                self.problems.push(format!("{error:#}"));
-                return;
-            }
-        };
+    fn add_memory(&mut self, layer: &'static str, memory: &Memory, team: &TeamMemory) {
+        match memory.facts() {
+            Ok(facts) => self.add_facts(layer, memory.file.clone(), team.not_among(facts)),
+            Err(error) => self.problems.push(format!("{error:#}")),
+        }
+    }
+
+    fn add_facts(&mut self, layer: &'static str, source: PathBuf, mut facts: Vec<StoredFact>) {
         facts.retain(|stored| !stored.is_expired());
         // Facts written by hand come first and then the newest, so that they stay when not all fit.
         facts.sort_by_key(|stored| std::cmp::Reverse(stored.fact.at.unwrap_or(i64::MAX)));
         if !facts.is_empty() {
             let lines: Vec<String> = facts.iter().map(|stored| format!("- {}", line_of(stored))).collect();
-            self.parts.push(Part { layer, source: memory.file.clone(), text: lines.join("\n"), facts });
+            self.parts.push(Part { layer, source, text: lines.join("\n"), facts });
         }
     }
 }
 
 /// A fact in the words that the agent is given.
-pub fn line_of(StoredFact { fact, .. }: &StoredFact) -> String {
+pub fn line_of(StoredFact { fact, scope, .. }: &StoredFact) -> String {
     let text = one_line(&fact.text, 4000);
-    let text_has_key = fact.at.is_some() && terms_of(&fact.key).is_subset(&terms_of(&text));
+    let text_has_key = (fact.at.is_some() || *scope == Scope::Team) && terms_of(&fact.key).is_subset(&terms_of(&text));
     let line = if text_has_key { text } else { format!("{}: {text}", fact.key) };
     match fact.at {
         Some(at) if fact.kind == Kind::Project => format!("{line} (said {})", clock::local_date(at)),
@@ -199,6 +205,8 @@ pub fn brief(parts: &[Part], loaded: &Loaded, mut room: usize) -> Briefing {
 fn section_of(part: &Part, prose: &str, room: usize) -> Option<(String, usize)> {
     let heading = if part.facts.is_empty() {
         format!("\n\nFrom {}:\n", part.source.display())
+    } else if part.layer == TEAM_LAYER {
+        "\n\nWhat the team has noted in the repository:\n".to_owned()
     } else {
         format!("\n\nWhat the user has told you before ({}):\n", part.layer)
     };

@@ -321,11 +321,8 @@ fn rules_and_facts(project: &Project) -> Result<Vec<Passage>> {
     let book = Rulebook::load(project);
     let mut passages: Vec<Passage> =
         book.in_force().map(|source| passage(RULE, &source.rule.id, &source.rule.text, None)).collect();
-    for memory in Memory::both(project) {
-        passages.extend(
-            memory.facts()?.iter().map(|stored| passage(MEMORY, &stored.fact.key, &stored.fact.text, stored.fact.at)),
-        );
-    }
+    let facts = Memory::all_facts(project)?;
+    passages.extend(facts.iter().map(|stored| passage(MEMORY, &stored.fact.key, &stored.fact.text, stored.fact.at)));
     Ok(passages)
 }
 

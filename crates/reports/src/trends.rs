@@ -242,16 +242,15 @@ impl Trends {
     fn repeated_lessons(&self, selection: Selection, grid: &Grid) -> Vec<(&Remark, Vec<usize>)> {
         let mut lessons = Vec::new();
         for remarks in &self.lessons {
-            let mut times = vec![0; grid.spans as usize];
+            let (mut times, mut first) = (vec![0; grid.spans as usize], None);
             for remark in remarks {
                 let age = self.age(remark.at);
                 if selection.includes(&remark.project, &remark.agent, age) {
                     times[grid.span_of(age)] += 1;
+                    first = first.or(Some(remark));
                 }
             }
-            if times.iter().any(|&times| times > 0) {
-                lessons.push((&remarks[0], times));
-            }
+            lessons.extend(first.map(|first| (first, times)));
         }
         lessons.sort_by_cached_key(|(_, times)| std::cmp::Reverse(times.iter().sum::<usize>()));
         lessons.truncate(LESSONS_SHOWN);

@@ -12,6 +12,7 @@ pub mod format;
 pub mod grounding;
 pub mod journal;
 pub mod keep;
+pub mod merge;
 pub mod naming;
 pub mod news;
 pub mod occasions;

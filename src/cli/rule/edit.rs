@@ -8,8 +8,8 @@ use twiceshy_core::rule::Scope;
 use twiceshy_rules::undo::{Effect, Reversal};
 use twiceshy_store::clock;
 
+use crate::cli::editor;
 use crate::cli::options::Changing;
-use crate::cli::{editor, prompt};
 use crate::{json, ui};
 
 pub(super) fn set(app: &App, name: &str, setting: Setting, changing: Changing) -> Result<()> {
@@ -76,26 +76,4 @@ fn show_reversal(verb: &str, reversal: &Reversal, way_back: &str) {
         say!("  The {} rule {} {what}.", key.scope, ui::plain(&key.id));
     }
     say!("{way_back} {}", ui::plain(&reversal.name));
-}
-
-pub(super) fn share(app: &App, name: &str, yes: bool, changing: Changing) -> Result<()> {
-    let sharing = app.plan_sharing(name)?;
-    if !changing.json {
-        say!("{}\n", ui::plain(sharing.text.trim_end()));
-    }
-    if !changing.dry_run {
-        if !yes && prompt::is_interactive() && !prompt::confirm("Put this into the repository?", true)? {
-            return Ok(());
-        }
-        app.share(&sharing)?;
-    }
-    let (id, file) = (&sharing.source.rule.id, ui::plain(app.name_in_project(&sharing.file)));
-    changing.show(json!({ "id": id, "file": sharing.file.to_string_lossy(), "text": sharing.text }), || {
-        if changing.dry_run {
-            say!("Would become {file}.");
-        } else {
-            let undo = format!("Undo: twiceshy rule revert {}", ui::plain(id));
-            say!("It is now {file}. Commit it, and it holds for everyone who pulls. {undo}");
-        }
-    })
 }

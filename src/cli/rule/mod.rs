@@ -56,11 +56,11 @@ pub(super) enum Command {
     Share {
         /// As `rule list` shows it, or as SCOPE:ID where two scopes have that id
         id: String,
-        /// Ask nothing
-        #[arg(long, short)]
-        yes: bool,
+        /// Its id for the team
+        #[arg(long = "id", value_name = "NEW_ID")]
+        new_id: Option<String>,
         #[command(flatten)]
-        changing: Changing,
+        options: super::share::Options,
     },
     /// Switch a rule off, and keep its file
     Disable(Change),
@@ -94,7 +94,7 @@ pub(super) fn run(app: &App, command: Command) -> Result<Next> {
         Command::Test { id, report } => return show::test(app, id.as_deref(), report),
         Command::Replay { id, report } => show::replay(app, &id, report)?,
         Command::History { id, report } => show::history(app, &id, report)?,
-        Command::Share { id, yes, changing } => edit::share(app, &id, yes, changing)?,
+        Command::Share { id, new_id, options } => super::share::rule(app, &id, new_id.as_deref(), &options)?,
         Command::Edit { id, action: None, changing } => edit::in_editor(app, &id, changing)?,
         Command::Edit { id, action: Some(action), changing } => edit::set(app, &id, Setting::Action(action), changing)?,
         Command::Disable(Change { id, changing }) => edit::set(app, &id, Setting::SwitchOff, changing)?,

@@ -18,7 +18,7 @@ const LANGUAGES: [Language; 2] = [Language::En, Language::Zh];
 /// Keywords that reach the pages as strings, or from an enum that does not list its variants.
 const UNLISTED_KEYWORDS: &[&[&str]] = &[
     // Layers of memory, and a fact's expiry.
-    &["user memory", "repository", "project memory", "local", "expired"],
+    &["user memory", "repository", "team memory", "project memory", "local", "expired"],
     // States of a run, a stage and a check.
     &["running", "waiting", "blocked", "done", "stopped", "passed", "failed", "skipped", "pending"],
     &["fresh", "stale", "placeholder"],

@@ -108,7 +108,7 @@ fn repeat_entry(view: &View, repeat: &Repeat) -> Markup {
                     (view.time(quote.at)) " · "
                 }
                 @match (&repeat.rule, repeat.proposal) {
-                    (Some(rule), _) => (view.anchor("rule", &[("id", rule)], rule)),
+                    (Some(rule), _) => (view.anchor("rule", &[("id", rule)], view.rule_named(rule))),
                     (None, Some(_)) => (view.anchor("review", &[], text!(view, "audit-proposed"))),
                     (None, None) => (text!(view, "audit-no-rule")),
                 }
@@ -208,5 +208,6 @@ fn score(view: &View, record: &RuleRecord) -> String {
 }
 
 fn rule_link(view: &View, record: &RuleRecord) -> Markup {
-    view.anchor("rule", &[("id", &record.key.to_string())], with_code_spans(&one_line(&record.text, TEXT_CHARS)))
+    let text = one_line(&view.rule_text(&record.key, &record.text), TEXT_CHARS);
+    view.anchor("rule", &[("id", &record.key.to_string())], with_code_spans(&text))
 }

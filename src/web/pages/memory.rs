@@ -8,6 +8,7 @@ use twiceshy_core::fact::Kind;
 use twiceshy_core::rule::Scope;
 use twiceshy_core::text::tokens;
 use twiceshy_memory::facts::StoredFact;
+use twiceshy_memory::facts::team::TeamMemory;
 use twiceshy_memory::layers::Layers;
 
 use crate::web::charts::meter;
@@ -21,7 +22,7 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
     let total_tokens: usize = layers.parts.iter().map(|part| tokens(&part.text)).sum();
     // A file that cannot be read is among the problems of the layers.
     let facts_in = |scope| view.app.memory(scope).facts().unwrap_or_default();
-    let facts = [Scope::Global, Scope::Private].map(facts_in).concat();
+    let facts = TeamMemory::load(&view.app.project).joined_with([Scope::Global, Scope::Private].map(facts_in).concat());
     let body = html! {
         (view.project_heading(text!(view, "section-memory"), text!(view, "memory-lead", count = total_tokens)))
         @if view.is_live {

@@ -31,7 +31,10 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
         .columns.wide-left {
             (card(text!(view, "repeated-title"), heat_map(view, &overview)))
             (card(text!(view, "needs-title"), waiting_for_user(view)?))
-            (card(text!(view, "hooks-title"), hooks(view)))
+            // The hooks and the calls to a model are counted over all projects.
+            @if view.is_live {
+                (card(text!(view, "hooks-title"), hooks(view)))
+            }
             (card(text!(view, "cost-title"), cost(view, &overview)?))
         }
     };
@@ -139,7 +142,7 @@ fn lesson_label(view: &View, remark: &Remark) -> Markup {
     let Some(rule) = &remark.rule else {
         return html! { (one_line(&view.quote(&remark.quote), 120)) };
     };
-    let label = if view.shows_quotes { &remark.quote } else { rule };
+    let label = &if view.shows_quotes { remark.quote.clone() } else { view.rule_named(rule) };
     view.anchor("rule", &[("id", rule), ("project", &remark.project)], one_line(label, 120))
 }
 
@@ -199,7 +202,9 @@ fn cost(view: &View, overview: &Overview) -> Result<Markup> {
         ul.rows {
             (figure_row(text!(view, "cost-tokens"), total.tokens))
             (figure_row(text!(view, "cost-per-conversation"), total.tokens / total.conversations.max(1) as u64))
-            (figure_row(text!(view, "cost-model-calls"), view.app.model_calls_since(since)?))
+            @if view.is_live {
+                (figure_row(text!(view, "cost-model-calls"), view.app.model_calls_since(since)?))
+            }
         }
     })
 }

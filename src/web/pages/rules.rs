@@ -103,7 +103,15 @@ fn row(view: &View, listed: &Listed) -> Markup {
     let story = &view.rules.stories[&listed.source.key()];
     let name = if listed.in_force() { rule.id.clone() } else { listed.source.key().to_string() };
     let (_, reminders) = story.times[Outcome::Missed as usize];
-    let stops = story.incidents.len().saturating_sub(reminders);
+    let (stops, reminders) = if view.is_live {
+        (story.incidents.len().saturating_sub(reminders), reminders)
+    } else {
+        // A global rule has fired in other projects too.
+        let here = story.incidents.iter().filter(|incident| incident.project == view.app.project.id);
+        let (reminders, stops): (Vec<_>, Vec<_>) = here.partition(|incident| incident.outcome == Outcome::Missed);
+        (stops.len(), reminders.len())
+    };
+    let text = view.rule_text(&listed.source.key(), &rule.text);
     // An export has no page for each rule, so its rows show more of the text, and the correction behind it.
     let max_length = if view.is_live { 200 } else { 2000 };
     let correction = if view.shows_quotes && !view.is_live { story.said.as_ref() } else { None };
@@ -111,8 +119,8 @@ fn row(view: &View, listed: &Listed) -> Markup {
         li.off[!listed.in_force()] {
             span.first { (view.badge(rule.action)) }
             .what {
-                (view.anchor("rule", &[("id", &name)], with_code_spans(&one_line(&rule.text, max_length))))
-                small { (rule.id) " · " (view.keyword(listed.source.scope)) }
+                (view.anchor("rule", &[("id", &name)], with_code_spans(&one_line(&text, max_length))))
+                small { (view.rule_id(&listed.source.key())) " · " (view.keyword(listed.source.scope)) }
                 @if let Some(correction) = correction {
                     blockquote { (correction.quote) }
                 }

@@ -19,6 +19,7 @@ struct Served {
     server: Child,
     host: String,
     prefix: String,
+    cookie: String,
     _sandbox: Sandbox,
 }
 
@@ -38,17 +39,28 @@ impl Served {
             .spawn()?;
         BufReader::new(server.stdout.as_mut().context("no output")?).read_line(&mut address)?;
         println!("With {rule_count} rules, the dashboard starts in {:.2} s", since.elapsed().as_secs_f64());
-        let (host, prefix) = address.trim().trim_start_matches("http://").split_once('/').context("no address")?;
-        Ok(Self { server, host: host.into(), prefix: prefix.into(), _sandbox: sandbox })
+        let (host, ticket) = address.trim().trim_start_matches("http://").split_once('/').context("no address")?;
+        let mut served =
+            Self { server, host: host.into(), prefix: format!("/{ticket}"), cookie: String::new(), _sandbox: sandbox };
+        let answer = served.request("")?;
+        let header = |name: &str| answer.lines().find_map(|line| line.strip_prefix(name)?.split(';').next());
+        served.prefix = header("location: ").context("the address was refused")?.into();
+        served.cookie = header("set-cookie: ").context("no cookie")?.into();
+        Ok(served)
+    }
+
+    fn request(&self, page: &str) -> Result<String> {
+        let Self { host, prefix, cookie, .. } = self;
+        let (mut stream, mut answer) = (TcpStream::connect(host)?, String::new());
+        let head = format!("GET {prefix}{page} HTTP/1.1\r\nhost: {host}\r\ncookie: {cookie}\r\nconnection: close");
+        stream.write_all(format!("{head}\r\n\r\n").as_bytes())?;
+        stream.read_to_string(&mut answer)?;
+        Ok(answer)
     }
 
     fn get(&self, page: &str) -> Result<Cost> {
-        let (since, mut stream, mut answer) = (Instant::now(), TcpStream::connect(&self.host)?, String::new());
-        stream.write_all(
-            format!("GET /{}{page} HTTP/1.1\r\nhost: {}\r\nconnection: close\r\n\r\n", self.prefix, self.host)
-                .as_bytes(),
-        )?;
-        stream.read_to_string(&mut answer)?;
+        let since = Instant::now();
+        let answer = self.request(page)?;
         ensure!(answer.starts_with("HTTP/1.1 200"), "{page}: {answer}");
         Ok(Cost { millis: since.elapsed().as_secs_f64() * 1e3, megabytes: 0.0 })
     }

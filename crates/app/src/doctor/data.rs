@@ -49,6 +49,8 @@ pub(super) fn examine<'a>(app: &'a App, findings: &mut Findings<'a>) {
         .iter()
         .filter_map(|memory| memory.facts().err())
         .for_each(|error| findings.problem("memory", error));
+    let team = twiceshy_memory::facts::team::TeamMemory::load(project);
+    team.problems.iter().for_each(|problem| findings.problem("memory", problem));
     match model::open(home, &config) {
         Ok(Some(model)) if model.is_whole() => findings.ok("model", &config.recall.model),
         Ok(None) => findings.note(

@@ -99,6 +99,7 @@ pub fn keep_in_place_of(
         let cause = format!("no fact has the key `{}`", one_line(key, 80));
         bail!(Error::not_found(cause).hint("memory_recall lists them."));
     };
+    ensure!(old.scope != Scope::Team, Error::refused("that fact is the team's, so only the user can change it"));
     ensure!(old.fact.at.is_some(), Error::refused("the user wrote that fact by hand, so only they can change it"));
     let mut lines: Vec<String> = keep(project, fact, occasion)?.into_iter().collect();
     let memory = Memory::new(project, old.scope);

@@ -15,9 +15,10 @@ use twiceshy_store::{InHome, InProject, Project, clock, files, redact};
 
 use super::format::{self, Section};
 use super::removed::Removed;
+use super::team::TeamMemory;
 use super::usage::{self, Usage};
 
-const MAX_FILE_BYTES: u64 = 1 << 20;
+pub(super) const MAX_FILE_BYTES: u64 = 1 << 20;
 const MAX_FACT_BYTES: usize = 2000;
 const DETERMINERS: &str = include_str!("../../data/determiners.txt");
 
@@ -73,10 +74,10 @@ impl<'a> Memory<'a> {
         [Scope::Global, Scope::Private].map(|scope| Self::new(project, scope))
     }
 
-    /// The facts of both memories, the user's first.
+    /// The facts of both memories and the team's, the broadest first.
     pub fn all_facts(project: &Project) -> Result<Vec<StoredFact>> {
         let [everywhere, here] = Memory::both(project);
-        Ok([everywhere.facts()?, here.facts()?].concat())
+        Ok(TeamMemory::load(project).joined_with([everywhere.facts()?, here.facts()?].concat()))
     }
 
     /// Changes whenever what `facts` returns may have.
@@ -246,6 +247,10 @@ impl<'a> Memory<'a> {
 
     /// Puts off the fact's expiry. It writes at most once a day.
     pub fn mark_used(&self, key: &str) -> Result<()> {
+        if self.scope == Scope::Team {
+            // The team's facts do not expire.
+            return Ok(());
+        }
         if Usage::load(&self.file)?.of(key).is_some_and(|usage| clock::now() - usage.used.max(usage.said) < DAY) {
             return Ok(());
         }
@@ -282,7 +287,7 @@ impl<'a> Memory<'a> {
     }
 
     /// Writes `text` with `section` in place of the lines in `range`, and an empty line on each side of it.
-    fn splice(&self, text: &str, range: std::ops::Range<usize>, section: &str) -> Result<()> {
+    pub(super) fn splice(&self, text: &str, range: std::ops::Range<usize>, section: &str) -> Result<()> {
         let lines: Vec<&str> = text.lines().collect();
         let (before, after) = (lines[..range.start].join("\n"), lines[range.end..].join("\n"));
         let mut parts = Vec::new();
@@ -307,7 +312,7 @@ impl<'a> Memory<'a> {
         files::lock(&self.project.home.path(InHome::MemoryLock))
     }
 
-    fn lock_unless(&self, dry_run: bool) -> Result<Option<fs::File>> {
+    pub(super) fn lock_unless(&self, dry_run: bool) -> Result<Option<fs::File>> {
         if dry_run { Ok(None) } else { self.lock().map(Some) }
     }
 }
@@ -324,12 +329,15 @@ fn for_storage(fact: &Fact) -> Result<Fact> {
     Ok(Fact { key, text: text::printable(redact(&fact.text).trim()), at: fact.at.or(Some(clock::now())), ..*fact })
 }
 
-/// Whether two texts have the same words in the same order, but for determiners, endings and punctuation.
 fn says_the_same(a: &str, b: &str) -> bool {
-    let words = |text| terms(text).into_iter().filter(|term| !text::listed(DETERMINERS, term)).collect::<Vec<_>>();
+    gist(a) == gist(b)
+}
+
+/// What two texts have in common if their words and order are the same, but for determiners, endings and punctuation.
+pub(super) fn gist(text: &str) -> (Vec<String>, String) {
+    let words = terms(text).into_iter().filter(|term| !text::listed(DETERMINERS, term)).collect();
     // These symbols tell C++ from C#, and `< 3` from `> 3`.
-    let symbols = |text: &str| text.matches(['+', '#', '<', '>', '=']).collect::<String>();
-    words(a) == words(b) && symbols(a) == symbols(b)
+    (words, text.matches(['+', '#', '<', '>', '=']).collect())
 }
 
 /// A key for `fact`, whose own is taken by `other`. It ends in a word that tells the two apart, or else in a number.

@@ -3,8 +3,10 @@
 mod draft;
 mod file;
 pub mod format;
+mod merge;
 mod removed;
 mod statements;
+pub mod team;
 #[cfg(test)]
 mod tests;
 mod transfer;
@@ -12,5 +14,6 @@ mod usage;
 
 pub use draft::{FactDraft, announcement, keep, keep_in_place_of, stated_in, usual_scope};
 pub use file::{Memory, Occasion, Remembered, StoredFact};
+pub use merge::{ArrivingFact, FactOutcome};
 pub use removed::KEPT_DAYS;
 pub use statements::Statements;

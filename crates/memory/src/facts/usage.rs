@@ -3,7 +3,7 @@
 //! It outlives a section that is deleted, so reading the same conversation again does not bring the fact back.
 //! It holds digests, and no text.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -54,6 +54,19 @@ impl Usage {
     pub(super) fn has_stored(&self, text: &str) -> bool {
         let wanted = digest(text);
         self.keys.values().any(|usage| usage.texts.contains(&wanted))
+    }
+
+    /// `has_stored` as it is now, for many texts.
+    pub(super) fn stored_texts(&self) -> impl Fn(&str) -> bool + use<> {
+        let digests: HashSet<String> = self.keys.values().flat_map(|usage| usage.texts.iter().cloned()).collect();
+        move |text| digests.contains(&digest(text))
+    }
+
+    /// A fact has come from elsewhere, where it was last needed at `used`.
+    pub(super) fn note_arrived(&mut self, fact: &Fact, used: Millis) {
+        let usage = self.keys.entry(key_digest(&fact.key)).or_default();
+        (usage.said, usage.used) = (usage.said.max(fact.at.unwrap_or(0)), usage.used.max(used));
+        usage.texts.push(digest(&fact.text));
     }
 
     /// Whether a person wrote this fact in the file, or has changed its text there.
