@@ -88,6 +88,15 @@ fn rules_and_facts_arrive_as_they_were_and_a_second_import_changes_nothing() {
 }
 
 #[test]
+fn a_remark_in_advice_is_a_quote_and_its_rule_still_knows_itself() {
+    let scratch = Scratch::teaching(&["Always write the test first, my boss yelled at me."]);
+    let file = export(&scratch, &[]);
+    assert!(scratch.read(&file).contains("\"Always write the test first.\""));
+    assert_eq!(scratch.json(&["import", "twiceshy", &file])["known"], 1);
+    assert!(scratch.read(export(&scratch, &["--with-quotes"])).contains("my boss"));
+}
+
+#[test]
 fn both_sides_of_a_clash_stay_and_what_was_here_still_holds() {
     let (old, new) = (machine("app", "shop"), machine("app", "shop"));
     for (scratch, choice, database) in [(&old, "Use npm, not pnpm.", "orion"), (&new, "Use pnpm, not npm.", "lyra")] {

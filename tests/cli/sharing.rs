@@ -81,6 +81,13 @@ fn only_the_lesson_of_a_stored_sentence_is_shared() {
         (ADVICE, "Always write the test first, my boss yelled at me.", "Always write the test first."),
         (ADVICE, "Keep functions short because Dave cannot read.", "Keep functions short."),
         (ADVICE, "以后先写测试，上次害我被骂了。", "以后先写测试。"),
+        (ADVICE, "When a test fails, fix the code and not the test.", "="),
+        (ADVICE, "Prefer composition over inheritance.", "="),
+        (ADVICE, "Log times as UTC.", "="),
+        (ADVICE, "Keep files under 300 lines (Bob's pet peeve).", "Keep files under 300 lines."),
+        (ADVICE, "提交前先跑测试，不然老王又要骂人。", "提交前先跑测试。"),
+        (ADVICE, "Always write the test first, ask dave.", "?"),
+        (ADVICE, "Always write the test first dammit.", "?"),
         (ADVICE, "Always write the damn test first.", "?"),
         (ADVICE, "Always ask Mark first.", "?"),
         (ADVICE, "Always write the test first or I get fired.", "?"),
@@ -99,6 +106,34 @@ fn only_the_lesson_of_a_stored_sentence_is_shared() {
         }
     }
     assert_eq!(wrong, [""; 0]);
+}
+
+#[test]
+fn a_models_draft_and_an_adopted_line_are_shared_without_what_is_private() {
+    const SAID: &str = "stop reaching for terraform destroy, Priya nearly quit over it";
+    let scratch = Scratch::new();
+    scratch.prompt(SAID);
+    let draft = json!({
+        "quote": SAID,
+        "lesson": "Stop reaching for terraform destroy, Priya nearly quit over it.",
+        "id": "priya-nearly-quit",
+        "match": [{ "command": "terraform destroy" }],
+        "examples": { "stop": ["terraform destroy -var owner=Priya"], "pass": ["terraform plan"] },
+    });
+    scratch.tool("correction_capture", draft).unwrap();
+    scratch.write(".gitignore", "notes.md");
+    scratch.write("notes.md", "- Never use yarn, it is Priya's fault.\n");
+    scratch.write("AGENTS.md", "- Never use bun, it is too new.\n");
+    scratch.ok(&["adopt", "notes.md", "AGENTS.md", "--yes"]);
+    let ids = fields(&scratch.json(&["rule", "list"]), &["id"]);
+    assert_eq!(ids.len(), 3);
+    ids.iter().for_each(|id| drop(scratch.ok(&["rule", "share", id, "--yes"])));
+    let published = published(&scratch);
+    assert!(!published.contains("priya") && !published.contains("notes.md"), "{published}");
+    assert!(
+        published.contains("terraform destroy") && published.contains("never use bun, it is too new."),
+        "{published}"
+    );
 }
 
 #[test]

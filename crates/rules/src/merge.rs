@@ -105,12 +105,21 @@ impl Transaction<'_> {
             ids.stored.extend(stored.iter().map(|file| (scope, id_of(file).to_lowercase())));
         }
 
+        let publisher = Publisher::new(self.project());
+        let by_key: HashMap<RuleKey, &ScopedRule> =
+            book.rules.iter().map(|own| (own.source.key(), &own.source)).collect();
         let mut all = Vec::new();
         for Arriving { scope, rule, text } in arriving.iter().copied() {
             let in_scope = |scope| by_lesson.get(&(scope, lesson_key(rule))).into_iter().flatten();
-            let twins = in_scope(*scope).chain(in_scope(Scope::Team).filter(|_| *scope == Scope::Private));
+            // An export leaves out remarks, so a rule may meet itself in other words.
+            let says_the_same =
+                |old: &Rule| old.text == rule.text || publisher.lesson_in(&old.text) == publisher.lesson_in(&rule.text);
+            let namesake = by_key.get(&RuleKey { scope: *scope, id: rule.id.clone() });
+            let namesake = namesake.filter(|old| old.rule.spec == rule.spec && says_the_same(&old.rule));
+            let twins =
+                in_scope(*scope).chain(in_scope(Scope::Team).filter(|_| *scope == Scope::Private)).chain(namesake);
             let is_same =
-                |old: &Rule| (old.action, old.is_enabled(), &old.text) == (rule.action, rule.is_enabled(), &rule.text);
+                |old: &Rule| (old.action, old.is_enabled()) == (rule.action, rule.is_enabled()) && says_the_same(old);
             if let Some(&twin) = twins.max_by_key(|twin| is_same(&twin.rule)) {
                 let outcome = if is_same(&twin.rule) { Outcome::Known } else { Outcome::KeptOurs };
                 all.push(Merged { id: rule.id.clone(), source: twin.clone(), outcome });

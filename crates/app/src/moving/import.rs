@@ -81,10 +81,12 @@ impl App {
         let place = |part: &ProjectPart| match &part.repository {
             _ if is_chosen(part) => Some(self.project.clone()),
             Some(_) => known.iter().find(|(own, _)| *own == part.repository).map(|(_, project)| project.clone()),
-            // Without a remote or a commit, a project has only its name to go by.
+            // Without a remote or a commit, a project has only its name to go by, or that nothing speaks against it.
             None => {
                 let is_alone = parts.iter().filter(|other| other.name == part.name).count() == 1;
-                (here.is_none() && is_alone && part.name == self.project.name()).then(|| self.project.clone())
+                let could_be_any = parts.len() == 1 && self.project.is_git() && known[0].0.is_none();
+                (here.is_none() && (could_be_any || is_alone && part.name == self.project.name()))
+                    .then(|| self.project.clone())
             }
         };
         Ok(Arrivals { places: parts.iter().map(place).collect(), bundle })

@@ -63,7 +63,9 @@ fn sharing_and_each_setting_are_undone() {
         assert_reversible(&scratch, "no-npm", || drop(scratch.app().set_rule("no-npm", setting, Apply).unwrap()));
     }
     let app = scratch.app();
-    assert_reversible(&scratch, "no-npm", || app.share(&app.plan_sharing("no-npm").unwrap()).unwrap());
+    assert_reversible(&scratch, "no-npm", || {
+        app.share(&app.plan_sharing("no-npm", Default::default(), None).unwrap()).unwrap()
+    });
     assert_eq!(scratch.in_force(), ["team:no-npm"]);
     let past: Vec<String> = app.rule_history("no-npm").unwrap().iter().map(|(_, event)| event.to_string()).collect();
     assert_eq!((past[0].as_str(), past.last().unwrap().as_str()), ("switched off", "redid: shared with the team"));
@@ -174,7 +176,7 @@ fn a_write_that_fails_takes_the_others_back() {
     let scratch = Scratch::new();
     let app = scratch.app();
     teach(&scratch, Scope::Private, "Never use npm.");
-    let (sharing, before) = (app.plan_sharing("no-npm").unwrap(), app.rules_stamp());
+    let (sharing, before) = (app.plan_sharing("no-npm", Default::default(), None).unwrap(), app.rules_stamp());
     // A link that leads nowhere stands where the team's folder would be made.
     std::os::unix::fs::symlink("nowhere", scratch.project.team_folder()).unwrap();
     assert_eq!(app.share(&sharing).unwrap_err().kind, ErrorKind::System);

@@ -50,6 +50,8 @@ pub struct Sifted {
     pub left_out: Vec<String>,
     /// Something that was left out may have been a part of the lesson, or a limit on it.
     pub may_lack_something: bool,
+    /// All that was left out is a reason, an opening word, or about a person.
+    pub lacks_only_remarks: bool,
     /// The grammar read a check in the lesson.
     pub has_check: bool,
 }
@@ -68,23 +70,37 @@ pub fn sift(text: &str, is_named: &dyn Fn(&str) -> bool, surroundings: &dyn Surr
     let utterance = Utterance::new(text);
     let parts = parts_of(&utterance);
     let needed = needed_for_checks(&parts, surroundings);
-    let (mut kept, mut sifted) = (Vec::new(), Sifted { has_check: !needed.is_empty(), ..Sifted::default() });
+    let (mut kept, mut sifted) =
+        (Vec::new(), Sifted { has_check: !needed.is_empty(), lacks_only_remarks: true, ..Sifted::default() });
     for (at, part) in parts.iter().enumerate() {
         let is_opening = part.words.skip(Cue::Filler).is_empty() || part.words.is(Cue::ObjectionWord);
-        if needed.contains(&at) || !is_opening && is_plain_order(part.words.skip(Cue::Filler), is_named) {
+        // Only the main order may be about a thing that nobody knows. In a further one that could be a person.
+        let is_main = needed.is_empty() && !kept.iter().any(|own: &Part| is_order(own.words.skip(Cue::Filler)));
+        let said = part.words.skip(Cue::Filler);
+        let is_plain =
+            || (is_order(said) || is_condition(said)) && !runs_on(said) && has_plain_words(said, is_main, is_named);
+        if needed.contains(&at) || !is_opening && is_plain() {
             kept.push(*part);
         } else {
-            sifted.may_lack_something |= !is_opening && !part.is_remark();
+            // Beside an order that the grammar reads, a statement is taken for a remark.
+            let is_statement =
+                || !needed.is_empty() && said.len() > 2 && !part.may_limit() && !is_order(said) && !is_condition(said);
+            let is_remark = is_opening || part.is_remark();
+            sifted.lacks_only_remarks &= is_remark;
+            sifted.may_lack_something |= !is_remark && !is_statement();
             sifted.left_out.push(part.text().to_owned());
         }
     }
-    if parts.is_empty() {
-        return Sifted { left_out: vec![text.to_owned()], may_lack_something: true, ..sifted };
+    if !sifted.has_check && !kept.iter().any(|part| is_order(part.words.skip(Cue::Filler))) {
+        return Sifted { left_out: vec![text.to_owned()], may_lack_something: true, ..Sifted::default() };
     }
     // The utterance skips what looks pasted, so the text is rebuilt from its parts unless they are all of it.
     let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).count();
     let rebuilt = joined(&kept);
     let is_whole = sifted.left_out.is_empty() && letters(&rebuilt) == letters(text);
+    if parts.iter().map(|part| letters(part.text())).sum::<usize>() < letters(text) {
+        (sifted.may_lack_something, sifted.lacks_only_remarks) = (true, false);
+    }
     Sifted { lesson: if is_whole { text.to_owned() } else { rebuilt }, ..sifted }
 }
 
@@ -140,7 +156,7 @@ pub fn without_personal_remarks(text: &str) -> (String, Vec<String>) {
 /// Whether a text has only everyday words and names, and nothing about a person.
 pub fn is_in_plain_words(text: &str, is_named: &dyn Fn(&str) -> bool) -> bool {
     let utterance = Utterance::new(text);
-    !utterance.sentences.is_empty() && utterance.clauses().all(|clause| has_plain_words(clause, is_named))
+    !utterance.sentences.is_empty() && utterance.clauses().all(|clause| has_plain_words(clause, true, is_named))
 }
 
 /// Whether a word is the name of a well-known program, package, folder or the like.
@@ -254,14 +270,19 @@ fn is_order(words: Words) -> bool {
     ORDER_OPENINGS.into_iter().any(|cue| words.starts_with(cue))
 }
 
-fn is_plain_order(words: Words, is_named: &dyn Fn(&str) -> bool) -> bool {
-    // An order that runs on into a remark, with no comma between them, has a second subject.
-    let runs_on = (1..words.len().saturating_sub(1))
-        .any(|at| words.from(at).starts_with(Cue::Remark) && !words.up_to(at).ends_like_a_verb());
-    is_order(words) && !runs_on && has_plain_words(words, is_named)
+fn is_condition(words: Words) -> bool {
+    [Cue::Condition, Cue::In, Cue::Before, Cue::ExceptIn].into_iter().any(|cue| words.starts_with(cue))
 }
 
-fn has_plain_words(words: Words, is_named: &dyn Fn(&str) -> bool) -> bool {
+/// An order that runs on into a remark, with no comma between them, has a second subject.
+fn runs_on(words: Words) -> bool {
+    let takes_an_object =
+        |before: Words| [Cue::Imperative, Cue::Verb, Cue::Glue].into_iter().any(|cue| before.ending_in(cue).is_some());
+    (1..words.len().saturating_sub(1))
+        .any(|at| words.from(at).starts_with(Cue::Remark) && !takes_an_object(words.up_to(at)))
+}
+
+fn has_plain_words(words: Words, allows_any_object: bool, is_named: &dyn Fn(&str) -> bool) -> bool {
     let mut at = 0;
     while let Some(token) = words.0.get(at) {
         let rest = words.from(at);
@@ -271,7 +292,7 @@ fn has_plain_words(words: Words, is_named: &dyn Fn(&str) -> bool) -> bool {
             return false;
         } else if let Some(left) = phrase().filter(|_| token.is_han() || at == 0) {
             at = words.len() - left;
-        } else if is_plain(token, at == 0, is_named) || is_object(words, at) {
+        } else if is_plain(token, at == 0, is_named) || allows_any_object && is_object(words, at) {
             at += 1;
         } else {
             return false;
@@ -300,18 +321,9 @@ fn is_plain(token: &Token, opens: bool, is_named: &dyn Fn(&str) -> bool) -> bool
 /// word, or is tacked on, could be an oath.
 fn is_object(words: Words, at: usize) -> bool {
     let (before, token, after) = (words.up_to(at), &words.0[at], words.from(at + 1));
-    let is_lower_case = token.kind == Kind::Word && token.text.chars().all(|c| c.is_ascii_lowercase());
-    let links = [Cue::Nameless, Cue::In, Cue::With, Cue::Or, Cue::Before, Cue::Contrast];
-    let follows = |cue| before.ending_in(cue).is_some_and(|rest| !rest.is_empty());
-    let is_led_in = before.ending_in(Cue::Imperative).is_some() || links.into_iter().any(follows);
-    let is_head =
-        after.is_empty() || !after.starts_with(Cue::Article) && links.iter().any(|&cue| after.starts_with(cue));
-    is_lower_case && is_led_in && is_head
-}
-
-impl Words<'_> {
-    /// Whether an "it" after these words is their object.
-    fn ends_like_a_verb(self) -> bool {
-        [Cue::Imperative, Cue::Verb, Cue::Glue].into_iter().any(|cue| self.ending_in(cue).is_some())
-    }
+    let is_in_one_case =
+        [u8::is_ascii_lowercase, u8::is_ascii_uppercase].iter().any(|is| token.text.as_bytes().iter().all(is));
+    let is_led_in = [Cue::Imperative, Cue::Article, Cue::Link].into_iter().any(|cue| before.ending_in(cue).is_some());
+    let is_head = after.is_empty() || after.starts_with(Cue::Link) || after.starts_with(Cue::Article);
+    token.kind == Kind::Word && is_in_one_case && is_led_in && is_head
 }

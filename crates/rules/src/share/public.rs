@@ -2,8 +2,8 @@
 //!
 //! What a person wrote into the file stays. What twiceshy wrote stays only as far as it is accounted for.
 
-use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path};
 
 use serde_json::{Value, json};
@@ -26,6 +26,8 @@ pub struct Publisher<'p> {
     generated: Generated,
     no_effects: Effects,
     files: OnceCell<Vec<String>>,
+    /// The words of each instruction file that was asked about. `None` for one that a teammate does not have.
+    instructions: RefCell<HashMap<String, Option<HashSet<String>>>>,
 }
 
 pub struct PublicRule {
@@ -50,15 +52,23 @@ impl Surroundings for Publisher<'_> {
 impl<'p> Publisher<'p> {
     pub fn new(project: &'p Project) -> Self {
         let generated = Generated::of(&Journal::load(project));
-        Self { project, generated, no_effects: Effects::default(), files: OnceCell::new() }
+        Self {
+            project,
+            generated,
+            no_effects: Effects::default(),
+            files: OnceCell::new(),
+            instructions: RefCell::default(),
+        }
     }
 
     pub fn public(&self, own: &Rule) -> PublicRule {
         let mut public =
             PublicRule { rule: own.clone(), left_out: Vec::new(), needs_reading: false, may_hold_an_aside: false };
-        public.rule.spec.source.take_if(|source| !self.is_public(source));
-        let is_in_the_repository = public.rule.spec.source.as_ref().is_some_and(|source| self.has_line_of(source, own));
-        if !is_in_the_repository {
+        let file = own.spec.source.as_ref().and_then(|source| source.file.as_deref());
+        let is_in_the_repository = file.and_then(|file| self.holds(file, &own.text));
+        let is_a_pack = |source: &Source| source.pack.is_some() && source.file.is_none() && source.line.is_none();
+        public.rule.spec.source.take_if(|source| is_in_the_repository.is_none() && !is_a_pack(source));
+        if is_in_the_repository != Some(true) {
             self.sift_settings(&mut public);
             self.sift_text(&mut public);
             self.sift_details(&mut public);
@@ -67,18 +77,15 @@ impl<'p> Publisher<'p> {
         public
     }
 
-    /// The text without the reasons that were said with it. All that may tell the agent what to do is kept.
+    /// The text without the remarks that were said with it. All that may tell the agent what to do is kept.
     pub fn without_remarks(&self, rule: &Rule) -> String {
-        match self.generated.words_in(&rule.id, &rule.text) {
-            Some(typed) if typed == rule.text && !rule.is_advice() && !rule.is_adopted() => {
-                let utterance = Utterance::new(typed);
-                let sentences = utterance.sentences.iter().map(|sentence| sentence.text);
-                let (remarks, orders): (Vec<&str>, Vec<&str>) = sentences.partition(|own| lesson::is_remark(own));
-                let is_unchanged = remarks.is_empty() || orders.is_empty();
-                lesson::without_remarks(&if is_unchanged { typed.to_owned() } else { orders.join(" ") }, self)
-            }
-            _ => rule.text.clone(),
-        }
+        let is_typed = self.generated.words_in(&rule.id, &rule.text) == Some(&rule.text) && !rule.is_adopted();
+        if is_typed { self.lesson_in(&rule.text) } else { rule.text.clone() }
+    }
+
+    pub(crate) fn lesson_in(&self, text: &str) -> String {
+        let sifted = lesson::sift(text, &|_| false, self);
+        if sifted.lacks_only_remarks { sifted.lesson } else { lesson::without_remarks(text, self) }
     }
 
     /// The rule's file without its title, if that is not a person's own. Reading a rule skips the title.
@@ -114,17 +121,18 @@ impl<'p> Publisher<'p> {
         grammar::read(&Utterance::new(text), Setting::Instruction, self).orders.into_iter().find_map(|own| own.check)
     }
 
-    /// Whether a teammate has the file or the pack too.
-    fn is_public(&self, source: &Source) -> bool {
-        let Some(file) = &source.file else { return source.pack.is_some() && source.line.is_none() };
-        let is_inside = Path::new(file).components().all(|part| matches!(part, Component::Normal(name) if name != "~"));
-        let is_ignored = || git::run(&self.project.root, &["check-ignore", "--quiet", "--", file]).is_ok();
-        is_inside && !file.contains(".local.") && self.project.root.join(file).is_file() && !is_ignored()
-    }
-
-    fn has_line_of(&self, source: &Source, rule: &Rule) -> bool {
-        let text = source.file.as_ref().and_then(|file| files::read_text(&self.project.root.join(file)).ok());
-        text.is_some_and(|text| terms_of(&rule.text).is_subset(&terms_of(&text)))
+    /// Whether an instruction file has all the words of `text`. `None` if a teammate does not have the file.
+    fn holds(&self, file: &str, text: &str) -> Option<bool> {
+        let read = || {
+            let is_inside =
+                Path::new(file).components().all(|part| matches!(part, Component::Normal(name) if name != "~"));
+            let is_ignored = || git::run(&self.project.root, &["check-ignore", "--quiet", "--", file]).is_ok();
+            let path = self.project.root.join(file);
+            let is_shared = is_inside && !file.contains(".local.") && path.is_file() && !is_ignored();
+            is_shared.then(|| terms_of(&files::read_text(&path).unwrap_or_default()))
+        };
+        let mut known = self.instructions.borrow_mut();
+        known.entry(file.to_owned()).or_insert_with(read).as_ref().map(|words| terms_of(text).is_subset(words))
     }
 
     fn sift_text(&self, public: &mut PublicRule) {
@@ -173,7 +181,8 @@ impl<'p> Publisher<'p> {
         let PublicRule { rule: Rule { id, text, spec, .. }, left_out, .. } = public;
         let changes = self.generated.settings(id);
         let is_generated = |has: &dyn Fn(&Spec) -> bool| changes.iter().any(|[old, new]| has(new) && !has(old));
-        let built_in = self.check_in(text).map(|check| check.spec).unwrap_or_default();
+        let check = self.check_in(text).or_else(|| self.check_in(&lesson::sift(text, &|_| false, self).lesson));
+        let built_in = check.map(|check| check.spec).unwrap_or_default();
 
         let mut names = terms_of(&words_of_check(&Spec { instead: None, ..spec.clone() }));
         let is_a_command = |instead: &String| {
