@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 use twiceshy_app::App;
-use twiceshy_app::compile::Targets;
+use twiceshy_app::compile::{Targets, note_on_copy};
 use twiceshy_core::event::Agent;
 use twiceshy_core::text::count;
 use twiceshy_memory::Edit;
@@ -57,7 +57,12 @@ pub(super) fn run(app: &App, args: &Args) -> Result<Next> {
             "private": plan.is_private,
         })
     });
-    args.changing.show(data, || plans.iter().for_each(|plan| show(app, args, plan, is_stale(plan))))?;
+    args.changing.show(data, || {
+        plans.iter().for_each(|plan| show(app, args, plan, is_stale(plan)));
+        if !args.check && !args.changing.dry_run && plans.iter().any(is_stale) {
+            ui::note("To take the blocks out again: twiceshy compile --remove");
+        }
+    })?;
     if plans.iter().all(|plan| plan.rules == 0) && !args.check {
         ui::note(
             "Only the team's rules go into a file that is committed. To make one of yours the team's: \
@@ -73,7 +78,16 @@ fn remove(app: &App, args: &Args) -> Result<()> {
         return Ok(());
     }
     let data = json::list(&edits, |edit| json!({ "file": app.name_in_project(&edit.path), "changed": true }));
-    args.changing.show(data, || say!("Removed {}.", count(edits.len(), "block")))
+    args.changing.show(data, || {
+        say!("Removed {}.", count(edits.len(), "block"));
+        if !edits.is_empty() {
+            let names: Vec<String> = edits.iter().map(|edit| ui::plain(app.name_in_project(&edit.path))).collect();
+            ui::note(&format!(
+                "That changes {}. No rule is changed, and `twiceshy compile` writes them again.",
+                names.join(" and ")
+            ));
+        }
+    })
 }
 
 /// Returns false if the user says no.
@@ -86,7 +100,10 @@ fn apply<'e>(app: &App, args: &Args, edits: impl Iterator<Item = &'e Edit>) -> R
     if !args.yes && !prompt::confirm(&format!("Change {}?", names.join(" and ")), true)? {
         return Ok(false);
     }
-    edits.into_iter().try_for_each(Edit::apply)?;
+    for edit in edits {
+        edit.apply()?;
+        note_on_copy(edit).iter().for_each(|note| ui::note(&ui::plain(note)));
+    }
     Ok(true)
 }
 

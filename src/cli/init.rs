@@ -38,7 +38,8 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
         }
         app.install(&plan)?;
     }
-    let remaining = app.remaining_steps(&plan);
+    let (switched_off, consents) = (app.switched_off(&plan), app.remaining_steps(&plan));
+    let remaining = [switched_off.as_slice(), &consents].concat();
     let agents: Vec<Agent> = plan.adapters.iter().map(|adapter| adapter.agent()).collect();
     args.changing.show(json!({ "agents": agents, "changed": paths, "remaining": remaining }), || {
         if paths.is_empty() {
@@ -55,9 +56,13 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
         for file in &plan.users_own_skills {
             say!("{} is your own, or edited, so it stays in place of twiceshy's skill.", ui::plain(file.display()));
         }
-        if !remaining.is_empty() {
+        if !switched_off.is_empty() {
+            say!("{}", ui::bold("The hooks will not run here:"));
+            say!("  {}", ui::plain(switched_off.join("\n  ")));
+        }
+        if !consents.is_empty() {
             say!("{}", ui::bold("Only you can give a client's consent, so this remains to be done:"));
-            say!("  {}", ui::plain(remaining.join("\n  ")));
+            say!("  {}", ui::plain(consents.join("\n  ")));
         }
     })?;
     if args.changing.dry_run || args.changing.json {

@@ -205,9 +205,9 @@ pub(crate) fn run() -> Result<Next> {
     if !matches!(command, Command::Update(_)) {
         app.home().require_known_format()?;
     }
-    // A client waits only briefly for these.
-    if !matches!(command, Command::Update(_) | Command::Hook { .. } | Command::Mcp { .. } | Command::Completions { .. })
-    {
+    // A client waits only briefly for these. Somebody who is leaving wants nothing more written.
+    let is_awaited = matches!(command, Command::Hook { .. } | Command::Mcp { .. } | Command::Completions { .. });
+    if !is_awaited && !matches!(command, Command::Update(_) | Command::Uninstall(_)) {
         app.prepare_home();
     }
     let rules_before = app.rules_stamp();

@@ -25,7 +25,7 @@ pub(super) struct Args {
     /// Accept this proposal, also a rejected one, or this rule on probation, without asking
     #[arg(long, value_name = "NUMBER_OR_ID")]
     accept: Vec<String>,
-    /// Reject this proposal, so that it does not come up again, or switch off this rule
+    /// Reject this proposal, so that it does not come up again, or switch off this rule and restore what it replaced
     #[arg(long, value_name = "NUMBER_OR_ID")]
     reject: Vec<String>,
     #[command(flatten)]
@@ -55,7 +55,7 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
         let decided = match prompt::key("[a]ccept, [e]dit, [r]eject, [s]kip or [q]uit?", "aersq")? {
             Some('a') => accept(app, item, None),
             Some('e') => edited(item).and_then(|text| accept(app, item, Some(&text))),
-            Some('r') => app.reject(item).map_err(Into::into),
+            Some('r') => reject(app, item),
             Some('s') => continue,
             _ => break,
         };
@@ -126,5 +126,10 @@ fn accept(app: &App, item: &Item, edited: Option<&str>) -> Result<()> {
     if let Some(announcement) = app.accept(item, edited)? {
         say!("{}", ui::plain(announcement));
     }
+    Ok(())
+}
+
+fn reject(app: &App, item: &Item) -> Result<()> {
+    say!("{}", ui::plain(app.reject(item)?));
     Ok(())
 }

@@ -75,12 +75,20 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
             let folders: Vec<String> = app.skills_folders().iter().map(|folder| folder.display().to_string()).collect();
             let words = match skill.merges_into.as_ref().unwrap_or(&skill.name) {
                 twin if *twin != name => format!("{name} is added to the skill {twin}."),
-                _ => format!("{name} is installed in {}.", folders.join(" and ")),
+                _ => format!("{name} is installed in {}. Undo: twiceshy skill remove {name}", folders.join(" and ")),
             };
             changing.show(skill, || say!("{}", ui::plain(words)))
         }
         Command::Remove(Choice { name, changing }) => {
-            let words = format!("{name} is archived. Undo: twiceshy skill accept {name}");
+            let Skill { state, files, .. } = app.skill(&name)?;
+            let mut words = match state {
+                SkillState::Archived => {
+                    format!("{name} is archived already. To install it: twiceshy skill accept {name}")
+                }
+                _ => format!("{name} is archived. Undo: twiceshy skill accept {name}"),
+            };
+            let copies = files.iter().filter(|file| file.exists());
+            words.extend(copies.map(|file| format!("\n  Taken out, with its text kept: {}", file.display())));
             changing.show(app.archive_skill(&name, changing.mode())?, || say!("{}", ui::plain(words)))
         }
     }

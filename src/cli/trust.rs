@@ -38,6 +38,9 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
             say!("Trusted, until any of these changes.");
         } else {
             say!("Not trusted.");
+            if args.revoke {
+                ui::note("To trust it again: twiceshy trust");
+            }
         }
     })
 }

@@ -72,7 +72,7 @@ const TOOLS: &[(&str, bool, &str, &[&[Parameter]])] = &[
     (
         "correction_update",
         false,
-        "Change a correction's state or category. No rule changes.",
+        "Change a correction's state or category. No rule changes. `graduated` is final, and erases its details.",
         &[&[("id!", "integer", ""), ("state", "string", ""), ("category", "string", "")]],
     ),
     (

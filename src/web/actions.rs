@@ -1,9 +1,13 @@
 //! What the pages' forms do: each is one call that a command also makes.
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use anyhow::{Result, bail, ensure};
-use twiceshy_app::rules::Setting;
+use twiceshy_app::rules::{Amended, Setting};
+use twiceshy_core::rule::Scope;
 use twiceshy_core::{Error, Mode};
 use twiceshy_flow::machine::Decision;
+use twiceshy_learn::review::Rejection;
 use twiceshy_rules::undo::{Effect, Reversal};
 
 use super::messages::{Language, text};
@@ -34,27 +38,56 @@ fn require_current(view: &View, is_current: bool) -> Result<()> {
     Ok(())
 }
 
+/// Two clicks must not both find the page current.
+fn wait_for_other_forms() -> MutexGuard<'static, ()> {
+    static BUSY: Mutex<()> = Mutex::new(());
+    BUSY.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn with_way_back(view: &View, message: String, command: String) -> String {
+    format!("{} {}", message.trim_end(), text!(view, "done-way-back", command = command))
+}
+
 pub(super) fn rule(view: &View, form: &Form) -> Result<Done> {
+    let _alone = wait_for_other_forms();
     let (app, name) = (&view.app, view.parameter("id").unwrap_or_default());
     let opened = app.open_rule(name)?;
     require_current(view, opened.edition == form.get("edition"))?;
     let rule_page = |name: &str| view.link("rule", &[("id", name)]);
+    let revertible = |message| with_way_back(view, message, format!("twiceshy rule revert {name}"));
+    let set = |setting, message| {
+        let Amended { source, is_changed, left_off, .. } = app.set_rule(name, setting, Mode::Apply)?;
+        let mut parts: Vec<String> = vec![message];
+        parts.extend((source.scope == Scope::Team).then(|| text!(view, "done-rule-of-team")));
+        parts.extend((!left_off.is_empty()).then(|| text!(view, "done-rule-left-off", rules = left_off.join(", "))));
+        anyhow::Ok(if is_changed { revertible(parts.join(" ")) } else { parts.join(" ") })
+    };
     let message = match form.get("do") {
         "save" => {
             let saved = app.save_rule(&opened, &form.text(), Mode::Apply)?;
-            format!("{} {}", text!(view, "done-rule-saved"), saved.failures.join("; "))
+            let message = format!("{} {}", text!(view, "done-rule-saved"), saved.failures.join("; "));
+            if form.text() == opened.text { message } else { revertible(message) }
         }
-        "disable" => app.set_rule(name, Setting::SwitchOff, Mode::Apply).map(|_| text!(view, "done-rule-disabled"))?,
-        "enable" => app.set_rule(name, Setting::SwitchOn, Mode::Apply).map(|_| text!(view, "done-rule-enabled"))?,
+        "disable" => set(Setting::SwitchOff, text!(view, "done-rule-disabled"))?,
+        "enable" => set(Setting::SwitchOn, text!(view, "done-rule-enabled"))?,
         "share" => return pages::share::submit(view, name, form.0.contains_key("text").then(|| form.text())),
         "revert" => {
-            let Reversal { reason, effects, name, .. } = app.undo(name, Mode::Apply)?;
+            let Reversal { reason, effects, name, .. } = match form.get("operation") {
+                "" => app.undo(name, Mode::Apply)?,
+                shown => app.undo_as_shown(name, shown)?,
+            };
             let rules: Vec<&str> = effects.iter().map(|(key, _)| key.id.as_str()).collect();
             let (change, rules, command) =
                 (view.reason(&reason), rules.join(", "), format!("twiceshy rule redo {name}"));
             let message = text!(view, "done-rule-reverted", change = change, rules = rules, command = command);
-            let next = if effects[0].1 == Effect::Removed { view.link("rules", &[]) } else { rule_page(&name) };
-            return Ok(Done { message, next });
+            return Ok(if effects[0].1 == Effect::Removed {
+                Done {
+                    message: format!("{} {message}", text!(view, "done-rule-removed")),
+                    next: view.link("rules", &[]),
+                }
+            } else {
+                Done { message, next: rule_page(&name) }
+            });
         }
         other => bail!("`{other}` is nothing that can be done to a rule"),
     };
@@ -76,11 +109,20 @@ pub(super) fn review(view: &View, form: &Form) -> Result<Done> {
     let message = match form.get("do") {
         "accept" => accept(None)?,
         "save" => accept(Some(&form.text()))?,
-        "reject" => view.app.reject(item()?).map(|()| text!(view, "done-rejected"))?,
+        "reject" => rejected(view, &view.app.reject(item()?)?),
         "coach" => text!(view, "done-coached", count = view.app.coach(None, Mode::Apply)?.new.len()),
         _ => return skill(view, form),
     };
     Ok(Done { message, next: view.link_here(&[]) })
+}
+
+fn rejected(view: &View, rejection: &Rejection) -> String {
+    let mut parts = vec![text!(view, "done-rejected")];
+    if let Rejection::Rule { withdrawn, .. } = rejection {
+        parts.extend(withdrawn.restored.iter().map(|id| text!(view, "done-rule-restored", rule = id.as_str())));
+        parts.extend((withdrawn.elsewhere > 0).then(|| text!(view, "done-rule-left-off-elsewhere")));
+    }
+    with_way_back(view, parts.join(" "), rejection.way_back())
 }
 
 pub(super) fn skill(view: &View, form: &Form) -> Result<Done> {
@@ -89,7 +131,10 @@ pub(super) fn skill(view: &View, form: &Form) -> Result<Done> {
     let message = match form.get("do") {
         "install" => install(None)?,
         "install-edited" => install(Some(form.text()))?,
-        "archive" => app.archive_skill(name, Mode::Apply).map(|_| text!(view, "done-skill-archived"))?,
+        "archive" => {
+            app.archive_skill(name, Mode::Apply)?;
+            with_way_back(view, text!(view, "done-skill-archived"), format!("twiceshy skill accept {name}"))
+        }
         other => bail!("`{other}` is nothing that can be done to a skill"),
     };
     Ok(Done { message, next: view.link_here(&[]) })

@@ -327,3 +327,32 @@ fn a_file_in_utf_16_gives_the_same_job() {
     scratch.ok(&["adopt", "--yes"]);
     assert_eq!(job(&scratch), job(&adopted(&text.replace('\r', ""))));
 }
+
+#[test]
+fn an_instruction_file_under_docs_holds_everywhere_if_it_is_the_projects_own() {
+    let about_the_project = "- Never use npm.\n\nThe code is in `src/`, and its scripts are in package.json.\n";
+    let about_the_docs =
+        "- Never use npm.\n\nPages are in guide/ and index.md, and describe `src/` and package.json.\n";
+    for (top, text, decision) in [
+        (Some("# Agents\n\nSee [the guide](docs/AGENTS.md).\n"), about_the_docs, "deny"),
+        (Some("link"), about_the_docs, "deny"),
+        (None, about_the_project, "deny"),
+        (None, about_the_docs, "pass"),
+        (Some("To edit the documentation, read docs/AGENTS.md.\n"), about_the_project, "pass"),
+        (Some("A shop.\nIt sells hats.\nAnd caps.\nSee also docs/AGENTS.md.\n"), about_the_project, "pass"),
+    ] {
+        let scratch = Scratch::new();
+        for file in ["src/main.ts", "package.json", "docs/index.md", "docs/guide/start.md"] {
+            scratch.write(file, "{}");
+        }
+        scratch.write("docs/AGENTS.md", text);
+        match top {
+            Some("link") => std::os::unix::fs::symlink("docs/AGENTS.md", scratch.project.join("AGENTS.md")).unwrap(),
+            Some(top) => drop(scratch.write("AGENTS.md", top)),
+            None => {}
+        }
+        scratch.commit();
+        scratch.ok(&["adopt", "--yes"]);
+        assert_eq!(scratch.shell("npm ci").decision(), decision, "{top:?}: {text}");
+    }
+}

@@ -371,3 +371,38 @@ fn the_audit_is_worked_out_beside_the_page_and_follows_the_history() {
     let exported = scratch.read("page.html");
     assert!(exported.contains("2 of 2") && !exported.contains("injected"));
 }
+
+fn undo_form(page: &str) -> [(&'static str, String); 3] {
+    let operation = page.split("name=\"operation\" value=\"").nth(1).unwrap().split('"').next().unwrap();
+    [("do", "revert".into()), ("edition", edition(page)), ("operation", operation.into())]
+}
+
+#[test]
+fn a_double_click_on_undo_removes_one_rule_and_says_how_to_have_it_back() {
+    let scratch = crate::undo::with_namesakes();
+    let site = Dashboard::start(&scratch, &["dashboard"]);
+    let page = site.page("rule?id=no-npm");
+    assert!(page.contains("Undo: remove this rule"));
+    let form = undo_form(&page);
+    let click = || site.post("rule?id=no-npm", site.origin(), &form.each_ref().map(|(key, value)| (*key, &**value)));
+    let mut answers =
+        std::thread::scope(|scope| [scope.spawn(click), scope.spawn(click)].map(|own| own.join().unwrap()));
+    answers.sort();
+    assert_eq!([answers[0].0, answers[1].0, click().0], [303, 409, 409]);
+    assert_eq!(crate::scratch::fields(&scratch.json(&["rule", "list", "--all"]), &["scope"]), ["global"]);
+    let shown = site.page("rules") + &answers[1].1;
+    assert!(shown.contains("The rule is removed.") && shown.contains("twiceshy rule redo private:no-npm"));
+    scratch.ok(&["rule", "redo", "private:no-npm"]);
+}
+
+#[test]
+fn rejecting_a_learned_rule_names_the_one_that_holds_again() {
+    let scratch = crate::undo::with_a_replaced_rule();
+    let site = Dashboard::start(&scratch, &["dashboard"]);
+    let page = site.page("review");
+    let item = page.split("name=\"item\" value=\"").nth(1).unwrap().split('"').next().unwrap();
+    assert_eq!(site.post("review", site.origin(), &[("do", "reject"), ("item", item)]).0, 303);
+    let page = site.page("review");
+    assert!(page.contains("holds again") && page.contains("twiceshy rule revert no-pnpm"));
+    assert_eq!(scratch.rules(), ["no-npm block"]);
+}

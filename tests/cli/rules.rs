@@ -68,3 +68,16 @@ fn a_later_language_replaces_an_earlier_one() {
     assert_eq!(scratch.stop("已修复购物车金额的取整问题。").decision(), "pass");
     assert_eq!(scratch.shell("git commit -m 修复购物车金额的取整问题").decision(), "deny");
 }
+
+#[test]
+fn a_moment_beside_a_check_is_refused_and_a_stored_one_still_holds() {
+    let mut scratch = Scratch::teaching(&["Never use yarn."]);
+    let file = scratch.team_rule("no-npm", "action: block\nmatch: [{ command: npm }]\nbefore: commit");
+    assert_eq!(scratch.shell("npm ci").decision(), "deny");
+    let cause = "has no effect beside `match`";
+    assert!(scratch.run(&["rule", "test"]).stdout.contains(cause) && scratch.run(&["doctor"]).stdout.contains(cause));
+    scratch.variables.push(("EDITOR", format!("cp {}", file.display())));
+    assert!(scratch.fails(&["rule", "edit", "no-yarn"]).contains(cause));
+    let check = "{match: [{command: bun}], after: push, examples: {stop: [bun install], pass: [ls]}}";
+    assert!(scratch.fails(&["correction", "add", "Never use bun.", "--check", check]).contains(cause));
+}

@@ -110,6 +110,7 @@ impl Scratch {
             .current_dir(&self.cwd)
             .env_clear()
             .env("HOME", &self.home)
+            .env("TWICESHY_SYSTEM_ROOT", self.home.with_file_name("system"))
             .env("PATH", "/usr/local/bin:/usr/bin:/bin")
             .envs(self.variables.iter().cloned());
         command

@@ -222,3 +222,28 @@ fn a_stored_draft_with_a_poor_name_gets_a_job_even_when_its_conversations_are_go
     assert_eq!(answer(&scratch, &release())["failures"], json!([]));
     assert_eq!(skills(&scratch), ["ship-package proposed"]);
 }
+
+#[test]
+fn archiving_loses_no_agents_edit_and_says_only_what_is_so() {
+    let scratch = with_releases();
+    let agents = [".claude", ".codex", ".gemini"];
+    agents.iter().for_each(|agent| std::fs::create_dir_all(scratch.home.join(agent)).unwrap());
+    let name = "run-npm-publish";
+    scratch.ok(&["skill", "accept", name]);
+    let copies = agents.map(|agent| scratch.home.join(format!("{agent}/skills/{name}/SKILL.md")));
+    let original = scratch.read(&copies[0]);
+    for edits in [["", "Mine.\n", ""], ["One.\n", "Two.\n", ""], ["", "", ""]] {
+        let texts = edits.map(|edit| format!("{original}{edit}"));
+        copies.iter().zip(&texts).for_each(|(copy, text)| drop(scratch.write(copy, text)));
+        let said = scratch.ok(&["skill", "remove", name]);
+        assert!(copies.iter().all(|copy| !copy.exists() && said.contains(copy.to_str().unwrap())), "{said}");
+        assert!(scratch.ok(&["skill", "remove", name]).contains("archived already"));
+        scratch.ok(&["skill", "accept", name]);
+        assert_eq!(copies.each_ref().map(|copy| scratch.read(copy)), texts);
+    }
+    scratch.write(&copies[1], original.replace("<!-- Written by twiceshy from work that succeeded. -->\n", ""));
+    for flags in [&[][..], &["--dry-run"]] {
+        assert!(scratch.fails(&[&["skill", "remove", name], flags].concat()).contains("nothing was changed"));
+    }
+    assert!(copies.iter().all(|copy| copy.exists()) && skills(&scratch) == [format!("{name} installed")]);
+}

@@ -49,6 +49,7 @@ impl Sandbox {
             .current_dir(&self.project)
             .env_clear()
             .env("HOME", &self.home)
+            .env("TWICESHY_SYSTEM_ROOT", self.path("system"))
             .env("TMPDIR", self.path("tmp"))
             .env("PATH", "/usr/local/bin:/usr/bin:/bin");
         command

@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::Result;
 use twiceshy_core::event::{Agent, Event, EventKind, Reply};
 
-use crate::environment::Environment;
+use crate::environment::{Environment, Workplace};
 use crate::headless::Headless;
 use crate::recording::TranscriptFormat;
 use crate::settings::{Purpose, Settings, hook_command, plugin_file};
@@ -54,6 +54,9 @@ pub trait Adapter: Sync {
     /// What the user still has to do before the hooks run, such as trusting them.
     fn remaining_steps(&self, environment: &Environment, cwd: &Path) -> Vec<String>;
 
+    /// The settings that keep the client from running twiceshy's hooks in that place, each with its file and key.
+    fn switched_off(&self, environment: &Environment, place: &Workplace) -> Vec<String>;
+
     /// The command line that `init` has the client run for each event.
     fn hook_command(&self, binary: &Path) -> String {
         hook_command::plain(self.agent(), binary)
@@ -68,7 +71,7 @@ pub trait Adapter: Sync {
     }
 
     /// The hook's command line, if the hooks come from a plugin of the client's marketplace and not from `init`.
-    fn marketplace_hook_command(&self, _environment: &Environment) -> Option<&'static str> {
+    fn marketplace_hook_command(&self, _environment: &Environment, _place: &Workplace) -> Option<&'static str> {
         None
     }
 

@@ -27,5 +27,8 @@ pub fn adapter(agent: Agent) -> &'static dyn Adapter {
 pub fn read_environment(user_home: PathBuf, variable: impl Fn(&str) -> Option<String>) -> Environment {
     let names = ADAPTERS.iter().flat_map(|adapter| adapter.variables());
     let variables = names.filter_map(|&name| Some((name, variable(name)?))).collect();
-    Environment { user_home, variables, senders: Vec::new() }
+    let usual_root = if cfg!(windows) { "C:\\" } else { "/" };
+    let system_root = variable("TWICESHY_SYSTEM_ROOT").filter(|root| !root.is_empty());
+    let system_root = Some(system_root.map_or_else(|| usual_root.into(), PathBuf::from));
+    Environment { user_home, system_root, variables, senders: Vec::new() }
 }

@@ -21,6 +21,12 @@ pub struct Targets<'a> {
     pub private: bool,
 }
 
+/// Tells the user where the lines are that an edit has dropped from a block.
+pub fn note_on_copy(edit: &Edit) -> Option<String> {
+    let copy = edit.copy()?;
+    Some(format!("The block had lines that are no rule's. The file as it was is kept in {}.", copy.display()))
+}
+
 impl App {
     pub fn plan_compile(&self, targets: &Targets) -> Result<Vec<BlockPlan>> {
         // A rule that does not load would be missing from the block in silence, so the user is warned of it.
@@ -30,7 +36,10 @@ impl App {
 
     pub fn plan_block_removal(&self) -> Result<Vec<Edit>> {
         let files = compile::compiled_files(&self.project);
-        Ok(files.iter().filter_map(|file| compile::removal(file).transpose()).collect::<anyhow::Result<_>>()?)
+        Ok(files
+            .iter()
+            .filter_map(|file| compile::removal(&self.project, file).transpose())
+            .collect::<anyhow::Result<_>>()?)
     }
 
     /// Differs after any change that twiceshy makes to the rules that hold here.
@@ -40,8 +49,11 @@ impl App {
 
     /// Rewrites the blocks that no longer say what the rules do. Returns a line for the user about each.
     pub fn refresh_instructions(&self) -> Result<Vec<String>> {
-        let files = compile::refresh(&self.project)?;
-        Ok(files.iter().map(|file| format!("the rules in {} were brought up to date.", file.display())).collect())
+        let line = |edit: &Edit| {
+            let kept = note_on_copy(edit).map(|note| format!(" {note}")).unwrap_or_default();
+            format!("the rules in {} were brought up to date.{kept}", edit.path.display())
+        };
+        Ok(compile::refresh(&self.project)?.iter().map(line).collect())
     }
 
     fn files_to_compile(&self, targets: &Targets) -> Result<Vec<PathBuf>> {

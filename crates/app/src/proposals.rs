@@ -5,9 +5,10 @@ use twiceshy_core::fact::Fact;
 use twiceshy_core::rule::{Rule, Scope};
 use twiceshy_core::{Error, Mode};
 use twiceshy_learn::proposals::{self, Idea, ProposalOrigin};
-use twiceshy_learn::review::{self, Item};
+use twiceshy_learn::review::{self, Item, Rejection};
 use twiceshy_learn::{capture, coach, import};
 use twiceshy_memory::facts::{Memory, StoredFact};
+use twiceshy_rules::Rulebook;
 use twiceshy_rules::draft::Draft;
 use twiceshy_rules::replay::Replay;
 use twiceshy_store::history::{History, Proposal, Repeat};
@@ -93,8 +94,8 @@ impl App {
         Ok(item.accept(self.history()?, &self.project, edited)?)
     }
 
-    pub fn reject(&self, item: &Item) -> Result<()> {
-        Ok(item.reject(self.history()?, &self.project)?)
+    pub fn reject(&self, item: &Item) -> Result<Rejection> {
+        Ok(item.reject(self.history()?, &self.project, Mode::Apply)?)
     }
 
     /// Decides on a proposal by its number. Returns the line that says what happened, unless it is a dry run.
@@ -102,6 +103,7 @@ impl App {
         let history = self.history()?;
         let proposal = history.proposal(number)?;
         proposals::ensure_open(&proposal, agrees)?;
+        proposals::ensure_in_project(&self.project, &proposal)?;
         if mode.is_dry_run() {
             return Ok(None);
         }
@@ -110,17 +112,17 @@ impl App {
 
     /// The same for a rule that waits for review.
     pub fn decide_rule(&self, name: &str, agrees: bool, mode: Mode) -> Result<Option<String>> {
-        let (waiting, file) = (self.waiting_for_review()?, self.find_rule(name)?.file);
+        let waiting = self.waiting_for_review()?;
+        let file = Rulebook::load(&self.project).find_to_change(&self.project, name)?.source.file.clone();
         let item = waiting.iter().find(|item| matches!(item, Item::Rule { source, .. } if source.file == file));
         let item = item.ok_or_else(|| Error::not_found(format!("rule {name} does not wait for review")))?;
+        if !agrees {
+            return Ok(Some(item.reject(self.history()?, &self.project, mode)?.to_string()));
+        }
         if mode.is_dry_run() {
             return Ok(None);
         }
-        if agrees {
-            return Ok(Some(self.accept(item, None)?.unwrap_or_else(|| format!("Rule {name} stays as it is."))));
-        }
-        self.reject(item)?;
-        Ok(Some(format!("Rule {name} is switched off.")))
+        Ok(Some(self.accept(item, None)?.unwrap_or_else(|| format!("Rule {name} stays as it is."))))
     }
 
     /// An agent passes on the user's yes or no. `quote` must be their latest message, and must say the same.

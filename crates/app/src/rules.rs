@@ -12,8 +12,8 @@ use twiceshy_reports::story::{Story, StoryEvent, stories};
 use twiceshy_rules::book::{self, Listed, Problem, RuleName, Winner};
 use twiceshy_rules::replay::{self, Hit, Replay};
 use twiceshy_rules::undo::{self, Reversal};
-use twiceshy_rules::{Rulebook, Transaction};
-use twiceshy_store::files;
+use twiceshy_rules::{Journal, Rulebook, Transaction};
+use twiceshy_store::{backup, files};
 
 use crate::{App, Result};
 
@@ -29,6 +29,12 @@ pub struct Amended {
     pub reason: ChangeReason,
     /// The rule that wins over this one, so that the change has no effect for now.
     pub replaced_by: Option<Winner>,
+    /// The name by which a command finds it.
+    pub name: String,
+    /// False if it was like that already, and there is nothing to undo.
+    pub is_changed: bool,
+    /// The names of the rules that it had replaced, and that are off like itself.
+    pub left_off: Vec<String>,
 }
 
 /// A rule's file as it was when a person began to edit it.
@@ -42,6 +48,8 @@ pub struct Saved {
     pub rule: Rule,
     /// What is wrong with its examples. It is saved all the same.
     pub failures: Vec<String>,
+    /// Where the old file is kept, if it was not text that twiceshy could read.
+    pub copy: Option<PathBuf>,
 }
 
 pub struct RuleDetails {
@@ -160,20 +168,28 @@ impl App {
             Setting::Action(action) => ChangeReason::ActionSet { action },
         };
         let mut transaction = Transaction::begin(&self.project, reason.clone(), mode)?;
-        let listed = transaction.book().find(name)?.clone();
+        let book = transaction.book();
+        let listed = book.find_to_change(&self.project, name)?.clone();
         let source = transaction.amend(&listed.source, |spec| match setting {
-            Setting::SwitchOn => spec.enabled = None,
+            Setting::SwitchOn => spec.enabled = spec.enabled.filter(|is_on| *is_on),
             Setting::SwitchOff => spec.enabled = Some(false),
             Setting::Action(action) => spec.action = Some(action),
         })?;
         transaction.finish()?;
-        Ok(Amended { source, reason, replaced_by: listed.replaced_by })
+        let mut left_off = Vec::new();
+        if !source.rule.is_enabled() {
+            let (replaced, _) = undo::replaced_by(&source, &Journal::load(&self.project), &book);
+            left_off.extend(replaced.iter().map(|old| book.name_of(&old.key())));
+        }
+        let name = if source.is_in_a_pack() { book.name_in_pack(&source.rule.id) } else { book.name_of(&source.key()) };
+        let is_changed = source.rule.spec != listed.source.rule.spec;
+        Ok(Amended { source, reason, replaced_by: listed.replaced_by, name, is_changed, left_off })
     }
 
     /// A file that does not load can be opened too, so that it can be mended.
     pub fn open_rule(&self, name: &str) -> Result<OpenRule> {
         let book = Rulebook::load(&self.project);
-        let file = match book.problem_with(name) {
+        let file = match book.unreadable(&self.project, name) {
             Some(problem) => problem.file.clone(),
             None => book.find(name)?.source.file.clone(),
         };
@@ -187,13 +203,22 @@ impl App {
 
     /// Fails if `text` does not load, or if the file has changed since it was opened.
     pub fn save_rule(&self, opened: &OpenRule, text: &str, mode: Mode) -> Result<Saved> {
-        let edit = |change: &mut Transaction| change.edit(&opened.file, &opened.edition, text);
-        let rule = Transaction::run(&self.project, ChangeReason::Edited, mode, edit)?;
-        Ok(Saved { failures: failures(&rule), rule })
+        let (rule, copy) = Transaction::run(&self.project, ChangeReason::Edited, mode, |change| {
+            let rule = change.edit(&opened.file, &opened.edition, text)?;
+            // The journal holds text, so it cannot give back a file that is in an unknown encoding.
+            let needs_a_copy = mode == Mode::Apply && files::read_text(&opened.file).is_err();
+            Ok((rule, needs_a_copy.then(|| backup::keep_copy(self.home(), &opened.file)).transpose()?))
+        })?;
+        Ok(Saved { failures: failures(&rule), rule, copy })
     }
 
     pub fn undo(&self, name: &str, mode: Mode) -> Result<Reversal> {
-        Ok(undo::undo(&self.project, name, mode)?)
+        Ok(undo::undo(&self.project, name, None, mode)?)
+    }
+
+    /// Fails unless `operation` is still the one that `undo` would reverse.
+    pub fn undo_as_shown(&self, name: &str, operation: &str) -> Result<Reversal> {
+        Ok(undo::undo(&self.project, name, Some(operation), Mode::Apply)?)
     }
 
     pub fn redo(&self, name: &str, mode: Mode) -> Result<Reversal> {

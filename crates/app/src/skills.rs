@@ -44,13 +44,11 @@ impl App {
         if mode.is_dry_run() {
             return Ok(skill);
         }
-        Ok(skills::install(self.history()?, skill, &self.skills_folders())?)
+        Ok(skills::install(self.history()?, self.home(), skill, &self.skills_folders())?)
     }
 
     pub fn archive_skill(&self, name: &str, mode: Mode) -> Result<Skill> {
-        if mode == Mode::Apply {
-            skills::archive(self.history()?, self.home(), self.skill(name)?)?;
-        }
+        skills::archive(self.history()?, self.home(), self.skill(name)?, mode)?;
         self.skill(name)
     }
 }

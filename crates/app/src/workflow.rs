@@ -1,6 +1,6 @@
 //! Starting and steering the runs of the staged workflow.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use twiceshy_core::{Error, Mode};
 use twiceshy_flow::driver::Driver;
@@ -16,7 +16,7 @@ use twiceshy_flow::stage::Stage;
 use twiceshy_flow::status::{self, Summary};
 use twiceshy_learn::capture::Captured;
 use twiceshy_store::team::{self, TeamConfig};
-use twiceshy_store::{files, git};
+use twiceshy_store::{InProject, backup, files, git};
 
 use crate::{App, Result};
 
@@ -84,7 +84,11 @@ impl App {
         }
         let layers = LayerMap::classify(project, &executor)?;
         if mode == Mode::Apply {
-            files::replace(&file, layers.render().as_bytes())?;
+            let text = layers.render();
+            if files::read_if_present(&file)?.is_some_and(|old| old != text.as_bytes()) {
+                self.back_up(&file)?;
+            }
+            files::replace(&file, text.as_bytes())?;
         }
         Ok((layers, file))
     }
@@ -209,7 +213,17 @@ impl App {
     }
 
     pub fn reset_skill_preferences(&self, mode: Mode) -> Result<Preferences> {
+        if mode == Mode::Apply && !self.skill_preferences()?.usual().is_empty() {
+            self.back_up(&self.project.path(InProject::FlowSkills))?;
+        }
         self.change_skill_preferences(mode, Preferences::forget)
+    }
+
+    /// Keeps a copy of a file that is about to be replaced, and tells the user where.
+    fn back_up(&self, file: &Path) -> Result<()> {
+        let copy = backup::keep_copy(self.home(), file)?;
+        self.warn(format!("this replaces {}. To undo it, copy {} over it.", file.display(), copy.display()));
+        Ok(())
     }
 
     /// With no `names`, the stage gets no skill unless one is named for a run.

@@ -33,7 +33,9 @@ impl State {
             Self::Corrected => &[Self::Recurring, Self::Verified, Self::Abandoned, Self::False],
             Self::Recurring => &[Self::Corrected, Self::Verified, Self::Abandoned, Self::False],
             Self::Verified => &[Self::Recurring, Self::Graduated, Self::Abandoned],
-            Self::Graduated | Self::Abandoned | Self::False => &[],
+            // A correction that was dismissed can be taken up again.
+            Self::Abandoned | Self::False => &[Self::Pending, Self::Corrected, Self::Recurring],
+            Self::Graduated => &[],
         }
     }
 }

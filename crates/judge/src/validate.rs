@@ -24,7 +24,18 @@ pub(crate) fn why_it_never_fires(spec: &Spec) -> Option<Flaw> {
     let in_limit = |key, patterns| Some(flaw(key, None, glob::selects_nothing(patterns)?));
     let in_entry = |(entry, matcher)| Some(flaw("match", Some(entry), matchers::never_fires(matcher, spec)?));
     let in_limits = in_limit("paths", &spec.paths).or_else(|| in_limit("branches", &spec.branches));
-    in_limits.or_else(|| spec.matchers.iter().enumerate().find_map(in_entry))
+    in_limits.or_else(|| spec.matchers.iter().enumerate().find_map(in_entry)).or_else(|| idle_moment(spec))
+}
+
+/// A check is tried at every call, so a moment beside it would promise a limit that it does not have.
+fn idle_moment(spec: &Spec) -> Option<Flaw> {
+    let moments = [("before", &spec.before), ("after", &spec.after)];
+    let (key, _) = moments.into_iter().find(|(_, moments)| !moments.is_empty() && !spec.matchers.is_empty())?;
+    let message = format!(
+        "`{key}` says when advice is given, and has no effect beside `match`. Take one of them out. To demand a step \
+         before a command, write `require: {{ command: …, before: … }}` under `match`"
+    );
+    Some(Flaw { key, entry: None, message })
 }
 
 /// For any rule, also one that is stored.

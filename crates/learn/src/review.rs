@@ -1,6 +1,7 @@
 //! What waits for the user's decision: proposals, and rules that were learned lately.
 
 use std::collections::{HashMap, HashSet};
+use std::fmt;
 
 use anyhow::Result;
 use twiceshy_core::change::{ChangeReason, ProbationEnd};
@@ -8,6 +9,7 @@ use twiceshy_core::correction::Ruling;
 use twiceshy_core::rule::{Rule, Scope};
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_core::{DAY, Millis, Mode};
+use twiceshy_rules::keep::Withdrawn;
 use twiceshy_rules::{Journal, Rulebook, Transaction, book, format, probation, undo};
 use twiceshy_store::history::{Filter, History, Proposal};
 use twiceshy_store::{Project, clock, files};
@@ -114,14 +116,53 @@ impl Item {
         }
     }
 
-    pub fn reject(&self, history: &History, project: &Project) -> Result<()> {
+    pub fn reject(&self, history: &History, project: &Project, mode: Mode) -> Result<Rejection> {
+        let source = match self {
+            Self::Proposal(proposal) => return proposals::reject(history, &history.proposal(proposal.id)?, mode),
+            Self::Rule { source, .. } => source,
+        };
+        let withdrawn =
+            Transaction::run(project, ChangeReason::RejectedInReview, mode, |change| change.withdraw(source))?;
+        if mode == Mode::Apply {
+            history.mark_reviewed(&source.file)?;
+        }
+        Ok(Rejection::Rule { name: Rulebook::load(project).name_of(&source.key()), withdrawn })
+    }
+}
+
+/// What came of the user's no.
+pub enum Rejection {
+    Proposal(i64),
+    Rule { name: String, withdrawn: Withdrawn },
+}
+
+impl Rejection {
+    /// The command that takes it back.
+    pub fn way_back(&self) -> String {
         match self {
-            Self::Proposal(proposal) => proposals::reject(history, &history.proposal(proposal.id)?),
-            Self::Rule { source, .. } => {
-                let switch_off = |change: &mut Transaction| change.amend(source, |spec| spec.enabled = Some(false));
-                Transaction::run(project, ChangeReason::RejectedInReview, Mode::Apply, switch_off)?;
-                history.mark_reviewed(&source.file)
+            Self::Proposal(number) => format!("twiceshy review --accept {number}"),
+            Self::Rule { name, .. } => format!("twiceshy rule revert {name}"),
+        }
+    }
+}
+
+impl fmt::Display for Rejection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Proposal(number) => {
+                write!(f, "Proposal {number} is rejected, and will not come up again. To have it after all: ")?;
+            }
+            Self::Rule { name, withdrawn } => {
+                write!(f, "Rule {name} is switched off. ")?;
+                for id in &withdrawn.restored {
+                    write!(f, "Rule {id}, which it had replaced, holds again. ")?;
+                }
+                if withdrawn.elsewhere > 0 {
+                    write!(f, "What it replaced in another project stays off: see `twiceshy rule list --all` there. ")?;
+                }
+                write!(f, "Undo: ")?;
             }
         }
+        f.write_str(&self.way_back())
     }
 }

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use twiceshy_core::Error;
 use twiceshy_core::markdown::{BrokenMarkers, find_block, marker};
 use twiceshy_core::text::{Decoded, decode_as_saved};
-use twiceshy_store::files;
+use twiceshy_store::{Home, backup, files};
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 
@@ -30,6 +30,8 @@ pub struct Edit {
     before: Option<Vec<u8>>,
     /// `None` deletes the file.
     after: Option<Vec<u8>>,
+    /// The home that gets a copy of the file first.
+    backed_up_in: Option<Home>,
 }
 
 impl Document {
@@ -101,7 +103,7 @@ impl Document {
         let start_of = |line: usize| self.line_starts.get(line).copied().unwrap_or(bytes.len());
         let encoded = decode_as_saved(bytes).encode(text);
         let after = [&bytes[..start_of(lines.start)], &encoded, &bytes[start_of(lines.end)..]].concat();
-        Edit { path: self.path.clone(), before: self.bytes.clone(), after: Some(after) }
+        Edit { path: self.path.clone(), before: self.bytes.clone(), after: Some(after), backed_up_in: None }
     }
 }
 
@@ -120,6 +122,16 @@ fn line_starts(bytes: &[u8], decoded: &Decoded, separator: &str) -> Vec<usize> {
 }
 
 impl Edit {
+    /// For an edit that drops lines which a person may have written.
+    pub(crate) fn keeping_a_copy(self, home: &Home) -> Self {
+        Self { backed_up_in: Some(home.clone()), ..self }
+    }
+
+    /// Where `apply` keeps the file as it was, if it does.
+    pub fn copy(&self) -> Option<PathBuf> {
+        Some(backup::place_of_copy(self.backed_up_in.as_ref()?, &self.path, self.before.as_ref()?))
+    }
+
     pub fn changes(&self) -> bool {
         self.before != self.after
     }
@@ -131,6 +143,9 @@ impl Edit {
         );
         if !self.changes() {
             return Ok(());
+        }
+        if let Some(home) = &self.backed_up_in {
+            backup::keep_copy(home, &self.path)?;
         }
         match &self.after {
             Some(bytes) => files::replace(&self.path, bytes),

@@ -10,7 +10,7 @@ use twiceshy_core::terms::{is_negative, jaccard, terms_of};
 use twiceshy_core::text::tokens;
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_rules::journal::standing_of;
-use twiceshy_rules::{Journal, Rulebook};
+use twiceshy_rules::{Journal, Rulebook, format};
 use twiceshy_store::history::History;
 use twiceshy_store::{Project, git};
 
@@ -97,14 +97,33 @@ pub fn plan(project: &Project, file: &Path) -> Result<BlockPlan> {
     });
     let body = body_of(&chosen, is_supplement);
     let (rules, left_out) = (chosen.len(), lines.len() - chosen.len());
+    let edit = document.with_block(REMARK, &body);
     Ok(BlockPlan {
-        edit: document.with_block(REMARK, &body),
+        edit: if is_current { edit } else { guarding_hand_edits(edit, &document, project) },
         rules,
         left_out,
         tokens: tokens(&body.join("\n")),
         is_private,
         is_current,
     })
+}
+
+/// Has the edit keep a copy of the file if its block has a line that comes from no rule, past or present.
+fn guarding_hand_edits(edit: Edit, document: &Document, project: &Project) -> Edit {
+    let Some(block) = document.block() else { return edit };
+    let mut known: HashSet<String> = body_of(&[], false).into_iter().collect();
+    known.extend(Rulebook::load(project).rules.iter().map(|listed| line_of(&listed.source.rule)));
+    let mut unknown: HashSet<&String> =
+        block[1..block.len() - 1].iter().filter(|line| !known.contains(*line)).collect();
+    for change in Journal::load(project).changes.iter().rev() {
+        if unknown.is_empty() {
+            break;
+        }
+        if let Some(rule) = change.before.as_deref().and_then(|text| format::parse("earlier", text).ok()) {
+            unknown.remove(&line_of(&rule));
+        }
+    }
+    if unknown.is_empty() { edit } else { edit.keeping_a_copy(&project.home) }
 }
 
 fn is_adopted_from(rule: &Rule, file: &Path) -> bool {
@@ -122,12 +141,13 @@ fn body_of(rule_lines: &[String], is_supplement: bool) -> Vec<String> {
 }
 
 /// The edit that takes the block out of `file`, if it has one.
-pub fn removal(file: &Path) -> Result<Option<Edit>> {
-    Ok(Document::read(file, RULES_BLOCK)?.without_block())
+pub fn removal(project: &Project, file: &Path) -> Result<Option<Edit>> {
+    let document = Document::read(file, RULES_BLOCK)?;
+    Ok(document.without_block().map(|edit| guarding_hand_edits(edit, &document, project)))
 }
 
-/// Rewrites the blocks that no longer say what the rules do, and returns their files.
-pub fn refresh(project: &Project) -> Result<Vec<PathBuf>> {
+/// Rewrites the blocks that no longer say what the rules do, and returns those edits.
+pub fn refresh(project: &Project) -> Result<Vec<Edit>> {
     let files = compiled_files(project);
     // In a merge the files are not settled, and in a workflow's worktree the change would be put down to the agent.
     if files.is_empty() || project.is_mid_merge() || project.is_workflow_worktree() {
@@ -139,7 +159,7 @@ pub fn refresh(project: &Project) -> Result<Vec<PathBuf>> {
         // A rule that does not load for the moment is not a rule that was removed.
         if !compiled.is_current && Rulebook::of_team(project).problems.is_empty() {
             compiled.edit.apply()?;
-            changed.push(file);
+            changed.push(compiled.edit);
         }
     }
     Ok(changed)

@@ -9,7 +9,7 @@ use twiceshy_core::text::one_line;
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_judge::examples::{Trial, contradicts, failures};
 
-use crate::{Journal, Rulebook, Transaction, action, probation};
+use crate::{Journal, Rulebook, Transaction, action, probation, undo};
 
 /// Advice with this share of its words in common is one lesson.
 const TWIN_LIKENESS: f64 = 0.7;
@@ -60,15 +60,28 @@ pub struct Kept {
     pub source: ScopedRule,
     pub fate: Fate,
     pub replaced: Vec<String>,
+    /// Its id alone would mean a rule of another scope.
+    pub is_hidden: bool,
+}
+
+pub struct Withdrawn {
+    /// The ids of the rules that hold again.
+    pub restored: Vec<String>,
+    /// How many rules it had replaced in other projects. Those stay off.
+    pub elsewhere: usize,
 }
 
 impl Transaction<'_> {
     pub fn keep(&mut self, mut rule: Rule, terms: &Terms) -> Result<Kept> {
         let book = self.book();
+        let kept = |source: ScopedRule, fate, replaced| {
+            let is_hidden = book.name_of(&source.key()) != source.rule.id;
+            Ok(Kept { source, fate, replaced, is_hidden })
+        };
         let is_rival = |old: &&ScopedRule| rule.spec.agents == old.rule.spec.agents && contradicts(&rule, &old.rule);
         let rivals: Vec<&ScopedRule> = book.in_force().filter(is_rival).collect();
         if let Some(&old) = rivals.iter().find(|old| !terms.may_replace(old)) {
-            return Ok(Kept { source: old.clone(), fate: Fate::Overruled, replaced: Vec::new() });
+            return kept(old.clone(), Fate::Overruled, Vec::new());
         }
         let replaced: Vec<String> = rivals.iter().map(|old| old.rule.id.clone()).collect();
         rivals.iter().for_each(|old| inherit(&mut rule, &old.rule));
@@ -80,12 +93,12 @@ impl Transaction<'_> {
             let is_unchanged = twin.rule.is_enabled() && action == twin.rule.action && replaced.is_empty();
             let needs_the_user = !twin.rule.is_enabled() || twin.scope != terms.scope;
             if is_unchanged || needs_the_user && terms.authority != Authority::User {
-                return Ok(Kept { source: twin.clone(), fate: Fate::Known, replaced });
+                return kept(twin.clone(), Fate::Known, replaced);
             }
             if twin.scope == terms.scope {
                 let source = self.amend(twin, |spec| strengthen(spec, action, &rule, &replaced))?;
                 self.retire(&rivals, &source)?;
-                return Ok(Kept { source, fate: Fate::Strengthened, replaced });
+                return kept(source, Fate::Strengthened, replaced);
             }
             rule.action = action;
         }
@@ -95,7 +108,27 @@ impl Transaction<'_> {
         rule.id = book.free_id(&rule.id);
         let source = self.create(terms.scope, &rule)?;
         self.retire(&rivals, &source)?;
-        Ok(Kept { source, fate: Fate::New, replaced })
+        kept(source, Fate::New, replaced)
+    }
+
+    /// Switches a rule off, and those that it had replaced on again.
+    pub fn withdraw(&mut self, source: &ScopedRule) -> Result<Withdrawn> {
+        let (replaced, elsewhere) = undo::replaced_by(source, &Journal::load(self.project()), &self.book());
+        self.amend(source, |spec| spec.enabled = Some(false))?;
+        let mut restored = Vec::new();
+        for old in replaced {
+            // The user may have said something later that speaks against it too.
+            let is_outdated = |other: &ScopedRule| {
+                other.scope == old.scope
+                    && other.rule.spec.agents == old.rule.spec.agents
+                    && contradicts(&other.rule, &old.rule)
+            };
+            if !self.book().in_force().any(is_outdated) {
+                self.because(ChangeReason::SwitchedOn, |change| change.amend(&old, |spec| spec.enabled = None))?;
+                restored.push(old.rule.id);
+            }
+        }
+        Ok(Withdrawn { restored, elsewhere })
     }
 
     /// A rival of a broader scope is only superseded here, and goes on holding in other projects.
@@ -192,6 +225,11 @@ fn inherit(new: &mut Rule, old: &Rule) {
 }
 
 impl Kept {
+    /// A new rule that has nothing to do with any other.
+    pub fn alone(source: ScopedRule) -> Self {
+        Self { source, fate: Fate::New, replaced: Vec::new(), is_hidden: false }
+    }
+
     /// One line that says what happened, and how to undo it.
     pub fn announcement(&self) -> String {
         self.announcement_with("")
@@ -201,6 +239,7 @@ impl Kept {
     pub fn announcement_with(&self, remark: &str) -> String {
         let ScopedRule { scope, rule, .. } = &self.source;
         let (id, text, kind) = (&rule.id, one_line(&rule.text, 100), self.kind());
+        let name = if self.is_hidden { self.source.key().to_string() } else { id.clone() };
         let replaces = match self.replaced.as_slice() {
             [] => String::new(),
             ids => format!(" It replaces {}.", ids.join(" and ")),
@@ -209,18 +248,20 @@ impl Kept {
             Fate::New => {
                 // Switching it off would leave the rules that it replaced switched off too.
                 let undo = if self.replaced.is_empty() { "disable" } else { "revert" };
-                format!("Learned {id} ({kind}): \"{text}\"{replaces}{remark} Undo: twiceshy rule {undo} {id}")
+                format!("Learned {id} ({kind}): \"{text}\"{replaces}{remark} Undo: twiceshy rule {undo} {name}")
             }
             Fate::Strengthened => {
-                format!("Strengthened {id} (now {kind}): \"{text}\"{replaces}{remark} Undo: twiceshy rule revert {id}")
+                format!(
+                    "Strengthened {id} (now {kind}): \"{text}\"{replaces}{remark} Undo: twiceshy rule revert {name}"
+                )
             }
             Fate::Known if rule.is_enabled() => format!("Already known as {id} ({kind}): \"{text}\""),
             Fate::Known => {
-                format!("Already known as {id}, which is switched off. To switch it on: twiceshy rule enable {id}")
+                format!("Already known as {id}, which is switched off. To switch it on: twiceshy rule enable {name}")
             }
             Fate::Overruled => format!(
                 "Not learned: it contradicts the {scope} rule {id} (\"{text}\"). To switch that off: \
-                 twiceshy rule disable {id}"
+                 twiceshy rule disable {name}"
             ),
         }
     }

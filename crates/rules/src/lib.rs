@@ -23,6 +23,7 @@ pub mod replay;
 pub mod requested;
 mod secrets;
 pub mod share;
+mod target;
 mod transaction;
 pub mod undo;
 pub mod upgrade;

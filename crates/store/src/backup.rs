@@ -1,4 +1,5 @@
-//! Copies of other programs' settings from before `init`, so that `uninstall` can give back the very bytes.
+//! Copies of other programs' settings from before `init`, so that `uninstall` can give back the very bytes, and
+//! of other files that twiceshy replaces.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,6 +8,21 @@ use anyhow::{Context, Result};
 use twiceshy_core::text::digest;
 
 use crate::{Home, InHome, files};
+
+/// Copies a file into the backups before something that a person wrote in it is replaced. Returns the copy.
+pub fn keep_copy(home: &Home, file: &Path) -> Result<PathBuf> {
+    let bytes = fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+    let copy = place_of_copy(home, file, &bytes);
+    home.create(&home.path(InHome::Backups)).with_context(|| format!("cannot create {}", home.folder.display()))?;
+    files::replace(&copy, &bytes)?;
+    Ok(copy)
+}
+
+/// The name depends on the content, so that a later copy never replaces an earlier one.
+pub fn place_of_copy(home: &Home, file: &Path, bytes: &[u8]) -> PathBuf {
+    let mark = digest(&format!("{}\n{}", file.display(), bytes.escape_ascii()));
+    home.path(InHome::Backups).join(format!("{mark}-{}", file.file_name().unwrap_or_default().display()))
+}
 
 pub struct Backup {
     copy: PathBuf,
@@ -45,6 +61,11 @@ impl Backup {
         let count =
             fs::read_to_string(self.copy.with_added_extension("folders")).ok().and_then(|count| count.parse().ok());
         self.settings.ancestors().skip(1).take(count.unwrap_or(0)).map(Path::to_owned).collect()
+    }
+
+    /// Whether somebody is known to have changed the file since twiceshy wrote it.
+    pub fn is_edited(&self, current: &str) -> bool {
+        fs::read_to_string(&self.receipt).is_ok_and(|receipt| receipt != digest(current))
     }
 
     /// What the file held before `init`, which is `Some(None)` if there was no file.

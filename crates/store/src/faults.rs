@@ -7,7 +7,7 @@ use std::path::Path;
 use twiceshy_core::Millis;
 use twiceshy_core::text::digest;
 
-use crate::{Home, InHome, timed_log};
+use crate::{Home, InHome, files, timed_log};
 
 /// Opens the line of a harmless fault in the log.
 const HARMLESS: &str = "note: ";
@@ -39,6 +39,13 @@ pub fn is_news(home: &Home, spare: &Path, topic: &str) -> bool {
     false
 }
 
+/// Whether `is_news` made this file. The home may be a folder that holds other things too.
+pub fn is_mark(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().as_encoded_bytes();
+    let is_empty = file.symlink_metadata().is_ok_and(|own| own.is_file() && own.len() == 0);
+    is_empty && name.len() == 16 && name.iter().all(u8::is_ascii_hexdigit)
+}
+
 pub struct Fault {
     pub at: Millis,
     pub message: String,
@@ -56,6 +63,7 @@ pub fn since(home: &Home, at: Millis) -> Vec<Fault> {
 
 /// Moves the faults to the old log, and forgets which were shown, so that one that comes back is shown again.
 pub fn acknowledge(home: &Home) -> std::io::Result<()> {
-    let _ = fs::remove_dir_all(home.path(InHome::Notices));
+    let marks = files::entries(&home.path(InHome::Notices)).into_iter().filter(|file| is_mark(file));
+    marks.for_each(|mark| drop(fs::remove_file(mark)));
     fs::rename(home.path(InHome::Faults), home.path(InHome::OldFaults))
 }

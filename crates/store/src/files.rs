@@ -30,8 +30,9 @@ pub fn replace_cache(path: &Path, bytes: &[u8]) -> io::Result<()> {
 const DRAFT_PREFIX: &str = ".twiceshy-";
 
 /// Whether this is the temporary file of a write, which a kill may have left behind.
-pub(crate) fn is_draft(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(DRAFT_PREFIX))
+pub fn is_draft(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with(DRAFT_PREFIX) && name.ends_with(".tmp")
 }
 
 /// Whether this is such a file, and too old for its writer to be still at work.

@@ -57,7 +57,9 @@ impl Home {
         if mode & STICKY == 0 && Some(&self.folder) != self.user.as_ref() {
             return close(&self.folder, mode);
         }
-        self.own_entries().iter().try_for_each(|entry| close(entry, fs::metadata(entry)?.permissions().mode()))
+        self.entries_with_own_names()
+            .iter()
+            .try_for_each(|entry| close(entry, fs::metadata(entry)?.permissions().mode()))
     }
 
     /// On Windows a new folder gets the rights of the user's profile, which is private.
@@ -92,8 +94,9 @@ impl Home {
         [InHome::History, InHome::Journal, InHome::Memory].iter().any(|&entry| self.path(entry).exists())
     }
 
-    /// The files and folders here that twiceshy made, without the worktrees, which may hold unmerged work.
-    pub fn own_entries(&self) -> Vec<PathBuf> {
+    /// What is here under one of twiceshy's names, without the worktrees.
+    #[cfg(unix)]
+    fn entries_with_own_names(&self) -> Vec<PathBuf> {
         let named = InHome::ALL.iter().filter(|&&entry| entry != InHome::Worktrees).map(|&entry| self.path(entry));
         let databases = [InHome::History, InHome::Search].map(|database| self.database_files(database));
         let own: Vec<PathBuf> = named.chain(databases.into_iter().flatten()).collect();

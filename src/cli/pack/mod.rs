@@ -6,10 +6,10 @@ use anyhow::{Result, bail};
 use serde_json::{Value, json};
 use twiceshy_app::App;
 use twiceshy_app::packs::Packs;
-use twiceshy_core::Error;
 use twiceshy_core::rule::Scope;
 use twiceshy_core::text::count;
 use twiceshy_core::verdict::ScopedRule;
+use twiceshy_core::{Error, Mode};
 use twiceshy_rules::packs::remote::is_address;
 
 use super::options::{Changing, Reach, Report};
@@ -74,7 +74,7 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
         Command::Update { name, yes, changing } => {
             remote::offer(app, &app.fetch_pack_updates(name.as_deref(), changing.mode())?, yes, changing)
         }
-        Command::Remove(Choice { name, changing, .. }) if app.has_pinned_pack(&name)? => {
+        Command::Remove(Choice { name, changing, reach }) if !reach.global && app.has_pinned_pack(&name)? => {
             let rules = app.remove_pinned_pack(&name, changing.mode())?;
             changing.show(json!({ "rules": rules }), || {
                 say!("Removed {}.", count(rules.len(), "rule"));
@@ -83,7 +83,14 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
         }
         Command::Remove(Choice { name, reach, changing }) => {
             let rules = app.remove_starter_pack(&name, reach.scope(), changing.mode())?;
-            show_changed(app, ["Removed", "none of your own came from that pack"], &rules, changing)
+            let has_global =
+                rules.is_empty() && !app.remove_starter_pack(&name, Scope::Global, Mode::DryRun)?.is_empty();
+            let why_none = if has_global {
+                "this project has none left. For the copies that hold in all your projects, add --global"
+            } else {
+                "none of your own came from that pack"
+            };
+            show_changed(app, ["Removed", why_none], &rules, changing)
         }
     }
 }

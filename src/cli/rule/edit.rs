@@ -13,9 +13,18 @@ use crate::cli::options::Changing;
 use crate::{json, ui};
 
 pub(super) fn set(app: &App, name: &str, setting: Setting, changing: Changing) -> Result<()> {
-    let Amended { source, reason, replaced_by } = app.set_rule(name, setting, changing.mode())?;
+    let Amended { source, reason, replaced_by, name, is_changed, left_off } =
+        app.set_rule(name, setting, changing.mode())?;
     changing.show(json::rule(&source), || {
         say!("{} is {reason}.", ui::plain(&source.rule.id));
+        if is_changed {
+            show_undo(&name, changing);
+        } else {
+            ui::note("It was so already, and nothing was changed.");
+        }
+        for old in left_off.iter().map(ui::plain) {
+            ui::note(&format!("It had replaced {old}, which stays off. To switch it on: twiceshy rule enable {old}"));
+        }
         if source.is_in_a_pack() {
             ui::note(
                 "It is a pack's rule, so `pack update` will undo this. A team rule with the same id overrides it for \
@@ -44,7 +53,20 @@ pub(super) fn in_editor(app: &App, name: &str, changing: Changing) -> Result<()>
     saved.failures.iter().for_each(|failure| ui::warn(failure));
     let is_changed = text != opened.text;
     let data = json!({ "id": saved.rule.id, "changed": is_changed });
-    changing.show(data, || say!("{}", if is_changed { "Saved." } else { "Nothing changed." }))
+    changing.show(data, || {
+        say!("{}", if is_changed { "Saved." } else { "Nothing changed." });
+        if let Some(copy) = &saved.copy {
+            ui::note(&format!("The file was not UTF-8. Its bytes are kept in {}.", ui::plain(copy.display())));
+        } else if is_changed {
+            show_undo(name, changing);
+        }
+    })
+}
+
+fn show_undo(name: &str, changing: Changing) {
+    if !changing.dry_run {
+        ui::note(&format!("Undo: twiceshy rule revert {}", ui::plain(name)));
+    }
 }
 
 pub(super) fn revert(app: &App, name: &str, changing: Changing) -> Result<()> {

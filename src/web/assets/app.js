@@ -25,6 +25,16 @@ function onChange({ target }) {
   if (target instanceof HTMLSelectElement && target.form?.hasAttribute("data-submits")) target.form.submit();
 }
 
+/** Whether this page has sent a change. A second click would only be refused, and would hide the first one's answer. */
+let hasPosted = false;
+
+/** @param {SubmitEvent} event */
+function onSubmit(event) {
+  if (!(event.target instanceof HTMLFormElement) || event.target.method !== "post") return;
+  if (hasPosted) event.preventDefault();
+  hasPosted = true;
+}
+
 /** @param {Element} live */
 async function follow(live) {
   let shown = live.innerHTML;
@@ -46,4 +56,8 @@ async function follow(live) {
 
 document.addEventListener("keydown", onKey);
 document.addEventListener("change", onChange);
+document.addEventListener("submit", onSubmit);
+window.addEventListener("pageshow", () => {
+  hasPosted = false;
+});
 document.querySelectorAll("[data-live]").forEach(follow);

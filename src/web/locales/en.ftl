@@ -192,6 +192,18 @@ rule-share = Share…
 rule-disable = Switch off
 rule-enable = Switch on
 rule-revert = Undo the last change
+rule-revert-removes =
+    { $others ->
+        [0] Undo: remove this rule
+        [one] Undo: remove this rule, and take back the change that came with it
+       *[other] Undo: remove this rule, and take back the { $others } changes that came with it
+    }
+rule-revert-several =
+    { $others ->
+        [one] Undo the last change, here and in one more file
+       *[other] Undo the last change, here and in { $others } more files
+    }
+rule-revert-sharing = Undo the sharing
 rule-origin = Where it came from
 # Signs a quotation. The time follows.
 rule-origin-you = You,
@@ -375,6 +387,12 @@ done-rule-disabled = It is switched off.
 done-rule-enabled = It is switched on.
 done-rule-shared = It is in the repository. Commit it, and it holds for everyone.
 done-rule-reverted = Undone: { $change } ({ $rules }). To do it again: { $command }
+done-rule-removed = The rule is removed.
+done-rule-of-team = This has changed the team's file. Once you commit it, it holds for everyone.
+done-rule-left-off = What it had replaced stays off: { $rules }.
+done-rule-left-off-elsewhere = What it had replaced in another project stays off.
+done-rule-restored = { $rule }, which it had replaced, holds again.
+done-way-back = Undo: { $command }
 done-accepted = Kept.
 done-rejected = Rejected. It will not come up again.
 done-coached =

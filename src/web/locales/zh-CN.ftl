@@ -129,6 +129,13 @@ rule-share = 分享给团队…
 rule-disable = 停用
 rule-enable = 启用
 rule-revert = 撤销上次改动
+rule-revert-removes =
+    { $others ->
+        [0] 撤销：删除这条规则
+       *[other] 撤销：删除这条规则，并还原同时发生的 { $others } 处改动
+    }
+rule-revert-several = 撤销上次改动（还涉及另外 { $others } 个文件）
+rule-revert-sharing = 撤销共享
 rule-origin = 它的来历
 rule-origin-you = 你说于
 rule-origin-mistake = 错误做法
@@ -283,6 +290,12 @@ done-rule-disabled = 已停用。
 done-rule-enabled = 已启用。
 done-rule-shared = 已放入仓库。提交后即对所有人生效。
 done-rule-reverted = 已撤销：{ $change }（{ $rules }）。如需重做：{ $command }
+done-rule-removed = 规则已删除。
+done-rule-of-team = 这改动了团队的规则文件，提交后即对所有人生效。
+done-rule-left-off = 被它取代的规则仍处于停用状态：{ $rules }。
+done-rule-left-off-elsewhere = 它在其他项目中取代的规则仍处于停用状态。
+done-rule-restored = 之前被它取代的 { $rule } 已恢复生效。
+done-way-back = 如需撤销：{ $command }
 done-accepted = 已接受，即刻生效。
 done-rejected = 已拒绝，不会再提。
 done-coached = 有 { $count } 条新提案。

@@ -5,15 +5,16 @@ use std::cmp::Reverse;
 use anyhow::Result;
 use maud::{Markup, html};
 use twiceshy_core::Millis;
+use twiceshy_core::change::ChangeReason;
 use twiceshy_core::record::Response;
 use twiceshy_core::rule::Scope;
 use twiceshy_core::score::AdviceOutcome;
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_reports::story::{Story, StoryEvent};
 use twiceshy_rules::book::{self, Listed};
-use twiceshy_rules::journal;
-use twiceshy_store::files;
+use twiceshy_rules::journal::{self, Change};
 use twiceshy_store::history::AdviceRecord;
+use twiceshy_store::{InProject, files};
 
 use crate::web::charts::meter;
 use crate::web::layout::Page;
@@ -100,9 +101,24 @@ fn buttons(view: &View, listed: &Listed, story: &Story, edition: &str) -> Markup
                 button name="do" value="enable" { (text!(view, "rule-enable")) }
             }
             @if let Some(last) = journal::latest_in_effect(&story.changes, &listed.source) {
-                button name="do" value="revert" title=(view.reason(&last.reason)) { (text!(view, "rule-revert")) }
+                (hidden_fields(&[("operation", &last.operation.id)]))
+                button name="do" value="revert" title=(view.reason(&last.reason)) { (undo_label(view, last)) }
             }
         }
+    }
+}
+
+/// Says so if the undo would do more than change this one rule.
+fn undo_label(view: &View, last: &Change) -> String {
+    let others = last.operation.changes.saturating_sub(1);
+    if last.reason == ChangeReason::Shared {
+        text!(view, "rule-revert-sharing")
+    } else if last.before.is_none() && last.file.parent() != Some(&view.app.project.path(InProject::Moments)) {
+        text!(view, "rule-revert-removes", others = others)
+    } else if others > 0 {
+        text!(view, "rule-revert-several", others = others)
+    } else {
+        text!(view, "rule-revert")
     }
 }
 

@@ -6,6 +6,7 @@ mod improve_command;
 mod instructions;
 mod memory;
 mod settings;
+mod switches;
 mod tools;
 mod transcript;
 mod transcript_line;
@@ -19,7 +20,7 @@ use twiceshy_core::event::{Agent, Event, EventKind, Reply};
 
 use crate::adapter::{Abilities, Adapter, Instructions};
 use crate::encoding::hook_output;
-use crate::environment::Environment;
+use crate::environment::{Environment, Workplace};
 use crate::headless::Headless;
 use crate::recording::TranscriptFormat;
 use crate::settings::{Purpose, Settings, hooks_file};
@@ -45,7 +46,7 @@ impl Adapter for ClaudeCode {
     }
 
     fn variables(&self) -> &'static [&'static str] {
-        &[settings::FOLDER_VARIABLE, PROJECT_VARIABLE, ATTENDED_VARIABLE]
+        &[settings::FOLDER_VARIABLE, PROJECT_VARIABLE, ATTENDED_VARIABLE, switches::BARE_MODE, switches::SAFE_MODE]
     }
 
     fn folder(&self, environment: &Environment) -> PathBuf {
@@ -76,12 +77,16 @@ impl Adapter for ClaudeCode {
         settings::files(environment)
     }
 
-    fn remaining_steps(&self, environment: &Environment, _: &Path) -> Vec<String> {
-        settings::remaining_steps(environment)
+    fn remaining_steps(&self, _: &Environment, _: &Path) -> Vec<String> {
+        Vec::new()
     }
 
-    fn marketplace_hook_command(&self, environment: &Environment) -> Option<&'static str> {
-        (settings::has_plugin(environment) && !settings::has_own(Purpose::Hooks, environment))
+    fn switched_off(&self, environment: &Environment, place: &Workplace) -> Vec<String> {
+        place.here_or_at_the_top(|start| switches::switched_off(environment, place, start))
+    }
+
+    fn marketplace_hook_command(&self, environment: &Environment, place: &Workplace) -> Option<&'static str> {
+        (switches::names_plugin(environment, place) && !settings::has_own(Purpose::Hooks, environment))
             .then_some(settings::PLUGIN_COMMAND)
     }
 

@@ -21,7 +21,7 @@ pub(super) fn folder(environment: &Environment) -> PathBuf {
 }
 
 /// These are the user's settings, because the client ignores a repository's when it starts in a subdirectory.
-fn settings_file(environment: &Environment) -> PathBuf {
+pub(super) fn settings_file(environment: &Environment) -> PathBuf {
     folder(environment).join("settings.json")
 }
 
@@ -54,14 +54,6 @@ pub(super) fn files(environment: &Environment) -> Vec<Settings> {
     ]
 }
 
-pub(super) fn remaining_steps(environment: &Environment) -> Vec<String> {
-    let file = settings_file(environment);
-    if json_file::read(&file)["disableAllHooks"] == true {
-        return vec![format!("Remove `disableAllHooks` from {}.", file.display())];
-    }
-    Vec::new()
-}
-
 /// Whether `init` has installed the hooks or the MCP server, so that the plugin's would be a second set.
 pub(super) fn has_own(purpose: Purpose, environment: &Environment) -> bool {
     match purpose {
@@ -72,7 +64,7 @@ pub(super) fn has_own(purpose: Purpose, environment: &Environment) -> bool {
 }
 
 /// Whether the user has enabled twiceshy's plugin, from whichever marketplace.
-pub(super) fn has_plugin(environment: &Environment) -> bool {
+fn has_plugin(environment: &Environment) -> bool {
     let settings = json_file::read(&settings_file(environment));
     let mut plugins = settings["enabledPlugins"].as_object().into_iter().flatten();
     plugins.any(|(name, is_enabled)| name.starts_with("twiceshy@") && *is_enabled == true)

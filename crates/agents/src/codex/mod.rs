@@ -4,6 +4,7 @@ mod headless;
 mod hooks;
 mod instructions;
 mod settings;
+mod switches;
 mod transcript;
 
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ use anyhow::Result;
 use twiceshy_core::event::{Agent, Event, EventKind, Reply};
 
 use crate::adapter::{Abilities, Adapter, Instructions};
-use crate::environment::Environment;
+use crate::environment::{Environment, Workplace};
 use crate::headless::Headless;
 use crate::recording::TranscriptFormat;
 use crate::settings::{Settings, hooks_file};
@@ -61,7 +62,11 @@ impl Adapter for Codex {
     }
 
     fn remaining_steps(&self, environment: &Environment, _: &Path) -> Vec<String> {
-        settings::remaining_steps(&self.folder(environment))
+        switches::remaining_steps(&self.folder(environment))
+    }
+
+    fn switched_off(&self, environment: &Environment, place: &Workplace) -> Vec<String> {
+        switches::switched_off(environment, &self.folder(environment), place)
     }
 
     fn instructions(&self, environment: &Environment, root: &Path, cwd: &Path) -> Instructions {

@@ -1,23 +1,18 @@
-//! Codex's settings. `hooks.json` has the hooks. `config.toml` has the MCP server, and the user's trust in each hook,
-//! which twiceshy only reads.
+//! Codex's settings. `hooks.json` has the hooks. `config.toml` has the MCP server.
 
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
-use serde_json::Value;
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 use twiceshy_core::event::Agent;
 
 use super::hooks;
 use crate::byte_order_mark;
-use crate::decoding::loose_json::items_of;
 use crate::settings::hooks_file::HooksFile;
-use crate::settings::json_file::{self, Dialect};
-use crate::settings::{OWN_KEY, Purpose, Settings, hook_command, read_text};
+use crate::settings::json_file::Dialect;
+use crate::settings::{OWN_KEY, Purpose, Settings, hook_command};
 
 const HOOKS_FILE: HooksFile = HooksFile { events: hooks::EVENTS, timeout: 10, dialect: Dialect::Strict };
-const TRUST_STEP: &str = "Start `codex`, and trust twiceshy's hooks when it says \"Hooks need review\". \
-    Until then it skips them without a word.";
 
 pub(super) fn files(folder: &Path) -> Vec<Settings> {
     vec![
@@ -81,46 +76,4 @@ fn edit_toml(text: &str, change: impl FnOnce(&mut DocumentMut) -> Result<()>) ->
             after
         })
     })
-}
-
-pub(super) fn remaining_steps(folder: &Path) -> Vec<String> {
-    let config: DocumentMut = read_text(&folder.join("config.toml")).parse().unwrap_or_default();
-    let mut steps = Vec::new();
-    if !trusts_all_hooks(&config, &folder.join("hooks.json")) {
-        steps.push(TRUST_STEP.to_owned());
-    }
-    if config.get("features").and_then(|features| features.get("hooks")?.as_bool()) == Some(false) {
-        steps.push("Remove `features.hooks = false` from Codex's config.toml.".to_owned());
-    }
-    steps
-}
-
-/// The client records its trust under a key that names the hook's file, event, group and place in the group.
-fn trusts_all_hooks(config: &DocumentMut, hooks_file: &Path) -> bool {
-    let Some(states) = config.get("hooks").and_then(|hooks| hooks.get("state")) else { return false };
-    let installed = json_file::read(hooks_file);
-    hooks::EVENTS.iter().all(|event| {
-        let Some((group, place)) = position_of_own_hook(&installed["hooks"][event]) else { return false };
-        let key = format!("{}:{}:{group}:{place}", hooks_file.display(), snake_case(event));
-        states.get(key).is_some_and(|state| {
-            state.get("trusted_hash").is_some() && state.get("enabled").and_then(Item::as_bool) != Some(false)
-        })
-    })
-}
-
-fn position_of_own_hook(groups: &Value) -> Option<(usize, usize)> {
-    items_of(groups).iter().enumerate().find_map(|(number, group)| {
-        Some((number, items_of(&group["hooks"]).iter().position(hook_command::is_own_entry)?))
-    })
-}
-
-fn snake_case(camel_case: &str) -> String {
-    let mut name = String::new();
-    for letter in camel_case.chars() {
-        if letter.is_ascii_uppercase() && !name.is_empty() {
-            name.push('_');
-        }
-        name.push(letter.to_ascii_lowercase());
-    }
-    name
 }

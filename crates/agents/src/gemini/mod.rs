@@ -3,6 +3,7 @@
 mod hooks;
 mod messages;
 mod settings;
+mod switches;
 mod transcript;
 
 use std::path::{Path, PathBuf};
@@ -12,7 +13,7 @@ use anyhow::Result;
 use twiceshy_core::event::{Agent, Event, EventKind, Reply};
 
 use crate::adapter::{Abilities, Adapter, Instructions};
-use crate::environment::Environment;
+use crate::environment::{Environment, Workplace};
 use crate::recording::TranscriptFormat;
 use crate::settings::{Settings, hooks_file};
 use crate::skill::STARTED_BY_INIT;
@@ -37,7 +38,15 @@ impl Adapter for Gemini {
     }
 
     fn variables(&self) -> &'static [&'static str] {
-        &[HOME_VARIABLE, PROJECT_VARIABLE]
+        &[
+            HOME_VARIABLE,
+            PROJECT_VARIABLE,
+            switches::SYSTEM_FILE,
+            switches::DEFAULTS_FILE,
+            switches::TRUST_FILE,
+            switches::TRUST,
+            switches::RESTRICTED,
+        ]
     }
 
     fn folder(&self, environment: &Environment) -> PathBuf {
@@ -65,7 +74,11 @@ impl Adapter for Gemini {
     }
 
     fn remaining_steps(&self, environment: &Environment, cwd: &Path) -> Vec<String> {
-        settings::remaining_steps(&self.folder(environment), cwd)
+        switches::remaining_steps(environment, &self.folder(environment), cwd)
+    }
+
+    fn switched_off(&self, environment: &Environment, place: &Workplace) -> Vec<String> {
+        place.here_or_at_the_top(|start| switches::switched_off(environment, &self.folder(environment), start))
     }
 
     fn hook_command(&self, binary: &Path) -> String {

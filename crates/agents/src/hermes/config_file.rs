@@ -7,16 +7,14 @@ use anyhow::{Result, anyhow, ensure};
 use serde_json::{Value, json};
 
 use crate::byte_order_mark;
-use crate::decoding::loose_json::items_of;
 use crate::settings::{OWN_KEY, json_file, read_text};
 
 const SERVERS: &str = "mcp_servers";
 const USUAL_INDENT: usize = 2;
 
-pub(super) fn enables_plugin(file: &Path) -> bool {
-    let config = parse(&read_text(file)).unwrap_or_default();
-    let is_in = |list: &str| items_of(&config["plugins"][list]).iter().any(|name| name == OWN_KEY);
-    is_in("enabled") && !is_in("disabled")
+/// Returns `null` if the file cannot be understood.
+pub(super) fn read(file: &Path) -> Value {
+    parse(&read_text(file)).unwrap_or_default()
 }
 
 pub(super) fn add_server(text: Option<&str>, binary: &Path) -> Result<String> {

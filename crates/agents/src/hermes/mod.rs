@@ -11,11 +11,16 @@ use anyhow::Result;
 use twiceshy_core::event::{Agent, Event, EventKind, Reply};
 
 use crate::adapter::{Abilities, Adapter, Instructions};
-use crate::environment::Environment;
+use crate::environment::{Environment, Workplace};
 use crate::recording::TranscriptFormat;
-use crate::settings::{Purpose, Settings, hooks_file, plugin_file};
+use crate::settings::layers::{Layers, is_on, switched_off_by, switched_off_by_variable};
+use crate::settings::{OWN_KEY, Purpose, Settings, hooks_file, plugin_file};
 
 const FOLDER_VARIABLE: &str = "HERMES_HOME";
+const MANAGED_VARIABLE: &str = "HERMES_MANAGED_DIR";
+const SAFE_MODE_VARIABLE: &str = "HERMES_SAFE_MODE";
+const ENABLED: &str = "plugins.enabled";
+const DISABLED: &str = "plugins.disabled";
 const PLUGIN: &str = include_str!("plugin.py");
 const MANIFEST: &str = "name: twiceshy\ndescription: Stops the mistakes that you have corrected before.\n";
 /// The client reads only the first of these that it finds.
@@ -27,6 +32,16 @@ impl Hermes {
     fn config_path(&self, environment: &Environment) -> PathBuf {
         self.folder(environment).join("config.yaml")
     }
+
+    fn layers(&self, environment: &Environment) -> Layers {
+        Layers::read([self.config_path(environment)].into_iter().chain(managed_file(environment)), config_file::read)
+    }
+}
+
+/// Each key in it overrides the user's.
+fn managed_file(environment: &Environment) -> Option<PathBuf> {
+    let usual = || environment.system_path("etc/hermes", "etc/hermes", "etc\\hermes");
+    Some(environment.path(MANAGED_VARIABLE).or_else(usual)?.join("config.yaml"))
 }
 
 impl Adapter for Hermes {
@@ -43,7 +58,7 @@ impl Adapter for Hermes {
     }
 
     fn variables(&self) -> &'static [&'static str] {
-        &[FOLDER_VARIABLE]
+        &[FOLDER_VARIABLE, MANAGED_VARIABLE, SAFE_MODE_VARIABLE]
     }
 
     fn folder(&self, environment: &Environment) -> PathBuf {
@@ -77,10 +92,30 @@ impl Adapter for Hermes {
     }
 
     fn remaining_steps(&self, environment: &Environment, _: &Path) -> Vec<String> {
-        if config_file::enables_plugin(&self.config_path(environment)) {
+        let (layers, own_file) = (self.layers(environment), self.config_path(environment));
+        let is_up_to_the_user = layers.get(ENABLED).is_none_or(|(file, _)| file == own_file);
+        if !is_up_to_the_user || layers.listing(ENABLED, OWN_KEY).is_some() {
             return Vec::new();
         }
         vec!["Run `hermes plugins enable twiceshy`. It needs no right to override tools.".to_owned()]
+    }
+
+    fn switched_off(&self, environment: &Environment, _: &Workplace) -> Vec<String> {
+        let (layers, managed) = (self.layers(environment), managed_file(environment));
+        let by = |key, file| switched_off_by(key, file, managed.as_slice());
+        let mut found = Vec::from_iter(layers.listing(DISABLED, OWN_KEY).map(|file| by(DISABLED, file)));
+        if let Some((file, _)) = layers.get(ENABLED).filter(|(file, _)| Some(*file) == managed.as_deref())
+            && layers.listing(ENABLED, OWN_KEY).is_none()
+        {
+            found.push(by(ENABLED, file));
+        }
+        found.extend(
+            environment
+                .get(SAFE_MODE_VARIABLE)
+                .is_some_and(is_on)
+                .then(|| switched_off_by_variable(SAFE_MODE_VARIABLE)),
+        );
+        found
     }
 
     fn instructions(&self, _: &Environment, _: &Path, cwd: &Path) -> Instructions {

@@ -12,7 +12,7 @@ use serde_json::json;
 use twiceshy_core::event::{Agent, Event, EventKind, Reply};
 
 use crate::adapter::{Abilities, Adapter, Instructions};
-use crate::environment::Environment;
+use crate::environment::{Environment, Workplace};
 use crate::recording::TranscriptFormat;
 use crate::settings::Settings;
 
@@ -71,6 +71,10 @@ impl Adapter for OpenClaw {
 
     fn remaining_steps(&self, environment: &Environment, _: &Path) -> Vec<String> {
         settings::remaining_steps(&self.config_path(environment))
+    }
+
+    fn switched_off(&self, environment: &Environment, _: &Workplace) -> Vec<String> {
+        settings::switched_off(&self.config_path(environment))
     }
 
     fn instructions(&self, _: &Environment, _: &Path, cwd: &Path) -> Instructions {

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use crate::decoding::loose_json::items_of;
 use crate::settings::json_file::{self, Dialect};
+use crate::settings::layers::switched_off_by;
 use crate::settings::{OWN_KEY, Purpose, Settings, plugin_file};
 
 const PLUGIN: &str = include_str!("plugin.js");
@@ -47,15 +48,24 @@ fn remove_entries(text: &str) -> Result<String> {
 pub(super) fn remaining_steps(config_path: &Path) -> Vec<String> {
     let plugins = &json_file::read(config_path)["plugins"];
     let entry = &plugins["entries"][OWN_KEY];
-    let allowed = items_of(&plugins["allow"]);
-    let is_allowed = allowed.is_empty() || allowed.iter().any(|name| name == OWN_KEY);
-
     let mut steps = Vec::new();
-    if entry["enabled"] != true || !is_allowed {
+    if entry["enabled"].is_null() {
         steps.push("Run `openclaw plugins enable twiceshy`, and restart the gateway.".to_owned());
     }
     if entry["hooks"]["allowConversationAccess"] != true {
         steps.push(ACCESS_STEP.to_owned());
     }
     steps
+}
+
+pub(super) fn switched_off(config_path: &Path) -> Vec<String> {
+    let plugins = &json_file::read(config_path)["plugins"];
+    let is_in = |list: &str| items_of(&plugins[list]).iter().any(|name| name == OWN_KEY);
+    let switches = [
+        ("plugins.enabled: false", plugins["enabled"] == false),
+        ("plugins.deny", is_in("deny")),
+        ("plugins.allow", !items_of(&plugins["allow"]).is_empty() && !is_in("allow")),
+        ("plugins.entries.twiceshy.enabled: false", plugins["entries"][OWN_KEY]["enabled"] == false),
+    ];
+    switches.into_iter().filter(|(_, is_off)| *is_off).map(|(key, _)| switched_off_by(key, config_path, &[])).collect()
 }

@@ -3,6 +3,7 @@
 pub(crate) mod hook_command;
 pub(crate) mod hooks_file;
 pub(crate) mod json_file;
+pub(crate) mod layers;
 pub(crate) mod plugin_file;
 
 use std::path::{Path, PathBuf};
@@ -32,5 +33,7 @@ pub enum Purpose {
 
 /// Reads a file that is only looked at, not edited. A file that cannot be read counts as empty.
 pub(crate) fn read_text(path: &Path) -> String {
-    twiceshy_core::text::decode(&std::fs::read(path).unwrap_or_default()).unwrap_or_default()
+    // A repository may hold a link to a device under the name of a settings file, and reading that would never end.
+    let bytes = if path.is_file() { std::fs::read(path).unwrap_or_default() } else { Vec::new() };
+    twiceshy_core::text::decode(&bytes).unwrap_or_default()
 }

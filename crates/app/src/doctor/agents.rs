@@ -34,9 +34,12 @@ fn agent<'a>(
     for settings in adapter.settings(environment) {
         plans.extend(InstallEdit::plan(settings, &binary).inspect_err(|error| findings.problem(area, error)));
     }
-    if let Some(command) = adapter.marketplace_hook_command(environment) {
+    // The hook still works when it is tried here, but the client never starts it.
+    let switched_off = adapter.switched_off(environment, &app.workplace());
+    if let Some(command) = adapter.marketplace_hook_command(environment, &app.workplace()) {
         plans.clear();
         match try_hook(adapter, command) {
+            Ok(()) if !switched_off.is_empty() => {}
             Ok(()) => findings.ok(area, "The plugin's hook runs, and stops a call."),
             Err(error) => findings.problem(area, format!("{error}. The plugin needs twiceshy on PATH.")),
         }
@@ -44,6 +47,7 @@ fn agent<'a>(
         findings.note(area, format!("Found, and not set up. To do that: twiceshy init --agent {area}"));
         return Ok(false);
     }
+    switched_off.iter().for_each(|line| findings.problem(area, line));
     let hooks = plans.iter().filter(|plan| plan.settings.purpose == Purpose::Hooks);
     if let Some(command) = hooks.filter_map(|plan| adapter.installed_command(plan.before.as_deref()?)).next() {
         let whose = if command == adapter.hook_command(&binary) {
@@ -52,6 +56,7 @@ fn agent<'a>(
             "The hook, which is another copy of twiceshy,"
         };
         match try_hook(adapter, &command) {
+            Ok(()) if !switched_off.is_empty() => {}
             Ok(()) => findings.ok(area, format!("{whose} runs, and stops a call.")),
             Err(error) => match binary_of(&command).filter(|path| path.is_absolute() && !path.exists()) {
                 Some(gone) => findings.problem(
@@ -70,7 +75,7 @@ fn agent<'a>(
             Purpose::Skill => "The skill in",
         };
         let message = format!("{what} {}: missing, or not as this twiceshy installs it.", plan.settings.path.display());
-        findings.mendable(area, message, move || plan.apply(app.home()));
+        findings.mendable(area, message, move || plan.apply(app));
     }
     skill(app, adapter, environment, findings);
     adapter.remaining_steps(environment, &app.cwd).iter().for_each(|step| findings.problem(area, step));
@@ -105,7 +110,7 @@ fn skill<'a>(app: &'a App, adapter: &dyn Adapter, environment: &Environment, fin
             SkillState::Due(edit) => {
                 let state = if edit.before.is_some() { "out of date" } else { "missing" };
                 let message = format!("The skill {} is {state}.", edit.settings.path.display());
-                findings.add(area, Health::Note, message, Some(Box::new(move || edit.apply(app.home()))));
+                findings.add(area, Health::Note, message, Some(Box::new(move || edit.apply(app))));
             }
         }
     }

@@ -8,8 +8,10 @@ use std::process::Stdio;
 use anyhow::{Context, Result, bail, ensure};
 use twiceshy_agents::{Adapter, Settings};
 use twiceshy_core::Error;
-use twiceshy_store::backup::Backup;
+use twiceshy_store::backup::{Backup, keep_copy};
 use twiceshy_store::{Home, files};
+
+use crate::App;
 
 pub(crate) struct InstallEdit {
     pub settings: Settings,
@@ -38,8 +40,15 @@ impl InstallEdit {
         self.before.as_ref().is_some_and(|text| text.contains("twiceshy"))
     }
 
-    pub(crate) fn apply(&self, home: &Home) -> Result<()> {
+    pub(crate) fn apply(&self, app: &App) -> Result<()> {
+        let home = app.home();
         let backup = Backup::of(home, &self.settings.path);
+        let is_edited_and_all_ours =
+            |text: &str| backup.is_edited(text) && matches!((self.settings.uninstall)(text), Ok(None));
+        if self.before.as_deref().is_some_and(is_edited_and_all_ours) {
+            let (file, copy) = (self.settings.path.display(), keep_copy(home, &self.settings.path)?);
+            app.warn(format!("you had edited {file}, so it is kept as {}", copy.display()));
+        }
         let original = match self.before.as_deref() {
             Some(text) if self.has_twiceshy() => {
                 backup.original(text).map_or_else(|| (self.settings.uninstall)(text), Ok)?
@@ -54,6 +63,8 @@ impl InstallEdit {
 pub(crate) struct UninstallEdit {
     pub path: PathBuf,
     restored: Option<String>,
+    /// It goes whole, although the user has edited it.
+    loses_an_edit: bool,
 }
 
 impl UninstallEdit {
@@ -63,7 +74,8 @@ impl UninstallEdit {
         let Some(current) = read(&settings.path).ok().flatten().filter(|text| text.contains("twiceshy")) else {
             return Ok(None);
         };
-        let restored = match Backup::of(home, &settings.path).original(&current) {
+        let backup = Backup::of(home, &settings.path);
+        let restored = match backup.original(&current) {
             Some(original) => original,
             None => (settings.uninstall)(&current).with_context(|| {
                 format!(
@@ -72,11 +84,20 @@ impl UninstallEdit {
                 )
             })?,
         };
-        Ok((restored != Some(current)).then_some(Self { path: settings.path, restored }))
+        let loses_an_edit = restored.is_none() && backup.is_edited(&current);
+        Ok((restored != Some(current)).then_some(Self { path: settings.path, restored, loses_an_edit }))
     }
 
-    pub(crate) fn apply_all(all: &[Self], home: &Home) -> Result<()> {
-        for Self { path, restored } in all {
+    pub(crate) fn apply_all(all: &[Self], app: &App) -> Result<()> {
+        let home = app.home();
+        for Self { path, restored, loses_an_edit } in all {
+            if *loses_an_edit {
+                // Beside the file, since the home may be deleted next. No client loads a file with this ending.
+                let mut names = (1..).map(|number| path.with_added_extension(format!("edited-{number}")));
+                let copy = names.find(|copy| copy.symlink_metadata().is_err()).unwrap_or_default();
+                fs::copy(path, &copy).with_context(|| format!("cannot write {}", copy.display()))?;
+                app.warn(format!("you had edited {}, so it is kept as {}", path.display(), copy.display()));
+            }
             match restored {
                 Some(text) => files::replace(path, text.as_bytes())?,
                 // A link was the user's, and only what it leads to was made.

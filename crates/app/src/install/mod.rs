@@ -1,15 +1,16 @@
 //! Setting up the agents, and taking twiceshy out of them again.
 
 mod files;
+mod own_data;
+mod shapes;
 mod skill;
 mod survey;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use files::UninstallEdit;
-use twiceshy_agents::{ADAPTERS, Adapter};
+use twiceshy_agents::{ADAPTERS, Adapter, Workplace};
 use twiceshy_core::Error;
 use twiceshy_core::event::Agent;
 use twiceshy_store::{InHome, InProject};
@@ -17,6 +18,7 @@ use twiceshy_store::{InHome, InProject};
 use crate::{App, Result};
 
 pub(crate) use files::{InstallEdit, try_hook};
+pub use own_data::OwnData;
 pub(crate) use skill::{SkillState, skill_states};
 pub use survey::Survey;
 
@@ -37,7 +39,7 @@ impl Installation {
 pub struct Removal {
     edits: Vec<UninstallEdit>,
     /// What would be deleted from twiceshy's home. `None` if the data is to stay.
-    pub data: Option<Vec<PathBuf>>,
+    pub data: Option<OwnData>,
 }
 
 impl Removal {
@@ -77,7 +79,7 @@ impl App {
 
     /// Changes the files, and tries each hook as its client will run it.
     pub fn install(&self, plan: &Installation) -> Result<()> {
-        plan.edits.iter().try_for_each(|edit| edit.apply(self.home()))?;
+        plan.edits.iter().try_for_each(|edit| edit.apply(self))?;
         for &adapter in &plan.adapters {
             let broken = Error::system("the hooks are installed and do not work")
                 .hint("Move the binary to a plainer path, and run `twiceshy init` again.");
@@ -94,6 +96,20 @@ impl App {
             steps.extend(own.iter().map(|step| format!("{}: {step}", adapter.title())));
         }
         steps
+    }
+
+    /// The settings that keep these clients from running the hooks here, each with its client's name in front.
+    pub fn switched_off(&self, plan: &Installation) -> Vec<String> {
+        let (environment, mut lines) = (self.environment(), Vec::new());
+        for adapter in &plan.adapters {
+            let own = adapter.switched_off(&environment, &self.workplace());
+            lines.extend(own.iter().map(|line| format!("{}: {line}", adapter.title())));
+        }
+        lines
+    }
+
+    pub(crate) fn workplace(&self) -> Workplace<'_> {
+        Workplace { cwd: &self.cwd, root: &self.project.root, main_checkout: self.project.main_checkout() }
     }
 
     /// For the `named` agents, or else for all.
@@ -115,18 +131,15 @@ impl App {
                 edits.extend(UninstallEdit::plan(self.home(), settings)?);
             }
         }
-        Ok(Removal { edits, data: with_data.then(|| self.home().own_entries()) })
+        Ok(Removal { edits, data: with_data.then(|| OwnData::find(&self.project)) })
     }
 
     pub fn uninstall(&self, plan: &Removal) -> Result<()> {
-        UninstallEdit::apply_all(&plan.edits, self.home())?;
-        let Some(data) = &plan.data else { return Ok(()) };
-        for path in data {
-            let deleted = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
-            deleted.with_context(|| format!("cannot delete {}", path.display()))?;
+        UninstallEdit::apply_all(&plan.edits, self)?;
+        if plan.data.is_some() {
+            // A hook may have written more while the user read the list.
+            OwnData::find(&self.project).delete(self.home())?;
         }
-        // The home goes only if it is empty.
-        let _ = fs::remove_dir(&self.home().folder);
         Ok(())
     }
 }

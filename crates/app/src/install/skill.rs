@@ -70,7 +70,7 @@ impl App {
             if let SkillState::Due(edit) = state
                 && edit.before.is_some()
             {
-                edit.apply(self.home())?;
+                edit.apply(self)?;
             }
         }
         Ok(())

@@ -10,10 +10,11 @@ use twiceshy_store::{files, git};
 
 use super::directives::Form;
 use super::document::Document;
+use super::stand_in::stands_in_for_the_top;
 
-const FILES: &str = include_str!("instruction-files.txt");
+pub(super) const FILES: &str = include_str!("instruction-files.txt");
 /// Each holds Markdown files, at any depth.
-const FOLDERS: [&str; 3] = [".claude/rules", ".cursor/rules", ".github/instructions"];
+pub(super) const FOLDERS: [&str; 3] = [".claude/rules", ".cursor/rules", ".github/instructions"];
 /// Instruction files in these belong to another project, or are test data.
 const FOREIGN_FOLDERS: &str = include_str!("words/foreign-folders.txt");
 /// An import of any other kind of file, such as `package.json`, holds no instructions.
@@ -36,7 +37,8 @@ impl File {
     pub(super) fn at(root: &Path, path: &Path, is_named: bool) -> Self {
         let relative = path.strip_prefix(root).ok();
         let name = relative.unwrap_or(path).to_string_lossy().replace('\\', "/");
-        let folder = relative.and_then(|_| home_folder(&name)).filter(|folder| !folder.is_empty());
+        let folder = relative.and_then(|_| home_folder(&name));
+        let folder = folder.filter(|folder| !folder.is_empty() && !stands_in_for_the_top(root, folder, &name));
         Self { scope: folder.map(|folder| format!("/{folder}/")).into_iter().collect(), name, is_named }
     }
 

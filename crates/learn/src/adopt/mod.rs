@@ -18,6 +18,7 @@ mod plan;
 mod samples;
 mod scope;
 mod settling;
+mod stand_in;
 mod succession;
 mod upkeep;
 

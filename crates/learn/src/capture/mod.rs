@@ -310,7 +310,7 @@ impl Capture<'_> {
         let source = Transaction::run(self.project, reason, self.mode, |change| change.create(earlier.scope, &rule))?;
         let mut captured = self.describe_in_force(&source, captured)?;
         if source.rule != earlier.rule {
-            let kept = Kept { source, fate: Fate::New, replaced: Vec::new() };
+            let kept = Kept::alone(source);
             captured.announcement = Some(kept.announcement_with(&captured.replay_remark()));
         }
         Ok(captured)

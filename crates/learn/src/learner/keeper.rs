@@ -8,7 +8,7 @@ use twiceshy_core::change::ChangeReason;
 use twiceshy_core::rule::Rule;
 use twiceshy_core::terms::{jaccard, terms_of};
 use twiceshy_judge::examples::{contradicts, makes_a_demand};
-use twiceshy_rules::keep::{Fate, Kept, Terms, is_twin};
+use twiceshy_rules::keep::{Kept, Terms, is_twin};
 use twiceshy_rules::{Journal, Rulebook, Transaction};
 use twiceshy_store::Project;
 
@@ -44,7 +44,7 @@ impl Keeper {
         change.finish()?;
         known.stamp = Journal::stamp(project);
         known.rules.push((source.rule.clone(), words));
-        Ok(Kept { source, fate: Fate::New, replaced: Vec::new() })
+        Ok(Kept::alone(source))
     }
 }
 

@@ -14,6 +14,7 @@ use twiceshy_store::history::{History, Proposal};
 
 use super::idea::{ProposalKind, check_digest};
 use super::origin::ProposalOrigin;
+use crate::review::Rejection;
 use crate::{repeated, skills};
 
 pub fn rule_of(proposal: &Proposal) -> Result<Rule> {
@@ -26,11 +27,7 @@ pub fn decide(history: &History, project: &Project, proposal: &Proposal, agrees:
         return accept(history, project, proposal, rule_of(proposal)?);
     }
     ensure_in_project(project, proposal)?;
-    reject(history, proposal)?;
-    let id = proposal.id;
-    Ok(format!(
-        "Proposal {id} is rejected, and will not come up again. To have it after all: twiceshy review --accept {id}"
-    ))
+    Ok(reject(history, proposal, Mode::Apply)?.to_string())
 }
 
 /// `rule` is the proposed rule, or the user's edit of it. Returns the line that announces it.
@@ -50,9 +47,12 @@ pub fn accept(history: &History, project: &Project, proposal: &Proposal, rule: R
     }
 }
 
-pub fn reject(history: &History, proposal: &Proposal) -> Result<()> {
+pub fn reject(history: &History, proposal: &Proposal, mode: Mode) -> Result<Rejection> {
     ensure_open(proposal, false)?;
-    history.rule_on(proposal.id, Ruling::Rejected)
+    if mode == Mode::Apply {
+        history.rule_on(proposal.id, Ruling::Rejected)?;
+    }
+    Ok(Rejection::Proposal(proposal.id))
 }
 
 fn add_rule(history: &History, project: &Project, proposal: &Proposal, rule: Rule) -> Result<String> {
@@ -78,7 +78,7 @@ fn change_rule(
     let reason = ChangeReason::ProposalApplied { number: proposal.id, origin: proposal.origin.clone() };
     let mut transaction = Transaction::begin(project, reason, Mode::Apply)?;
     let book = transaction.book();
-    let source = &book.find(&proposal.name)?.source;
+    let source = &book.find(&format!("{}:{}", proposal.scope, proposal.name))?.source;
     if check_digest(&source.rule) != old_check || source.scope == Scope::Team {
         let Proposal { name, id, .. } = proposal;
         let error =
@@ -99,7 +99,8 @@ fn change_rule(
     history.rule_on(proposal.id, Ruling::Accepted)?;
     history.mark_reviewed(&reworded.file)?;
     let Rule { id, action, text, .. } = &reworded.rule;
-    Ok(format!("Rule {id} is changed ({action}): \"{}\" Undo: twiceshy rule revert {id}", one_line(text, 200)))
+    let name = book.name_of(&reworded.key());
+    Ok(format!("Rule {id} is changed ({action}): \"{}\" Undo: twiceshy rule revert {name}", one_line(text, 200)))
 }
 
 /// Whether the user can still say this. They may change their mind about a proposal that they rejected.
@@ -114,7 +115,7 @@ pub fn ensure_open(proposal: &Proposal, agrees: bool) -> Result<()> {
     Ok(())
 }
 
-fn ensure_in_project(project: &Project, proposal: &Proposal) -> Result<()> {
+pub fn ensure_in_project(project: &Project, proposal: &Proposal) -> Result<()> {
     let is_in_project = proposal.scope == Scope::Global || proposal.project == project.id;
     ensure!(is_in_project, Error::refused(format!("proposal {} belongs to another project", proposal.id)));
     Ok(())

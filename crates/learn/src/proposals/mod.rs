@@ -7,7 +7,7 @@ mod origin;
 mod spoken;
 
 pub use consent::{choices, consent};
-pub use decision::{accept, decide, ensure_open, reject, rule_of};
+pub use decision::{accept, decide, ensure_in_project, ensure_open, reject, rule_of};
 pub use idea::{Idea, propose};
 pub(crate) use idea::{check_digest, propose_change, propose_one, was_proposed};
 pub use origin::ProposalOrigin;

@@ -10,7 +10,7 @@ use super::naming;
 use crate::study::procedures::words;
 
 /// Tells a skill that twiceshy wrote from one that the user did.
-pub(super) const MARK: &str = "<!-- Written by twiceshy from work that succeeded. -->";
+pub const MARK: &str = "<!-- Written by twiceshy from work that succeeded. -->";
 pub(super) const BEFORE_REQUEST: &str = "when asked something like: ";
 pub(super) const STEPS_HEADING: &str = "\n## Steps\n\n";
 /// A command with one of these among its first words can verify the work.

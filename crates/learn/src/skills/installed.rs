@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use twiceshy_core::Error;
 use twiceshy_core::correction::SkillState;
 use twiceshy_core::text::digest;
+use twiceshy_core::{Error, Mode};
 use twiceshy_store::history::{History, Skill};
 use twiceshy_store::{Home, InHome, clock, files};
 
@@ -14,7 +14,7 @@ use super::{find, naming};
 
 /// `folders` are where the agents look for skills. A draft that merges into another skill is added to that one, which
 /// is then what is returned.
-pub fn install(history: &History, mut skill: Skill, folders: &[PathBuf]) -> Result<Skill> {
+pub fn install(history: &History, home: &Home, mut skill: Skill, folders: &[PathBuf]) -> Result<Skill> {
     if let Some(twin) = &skill.merges_into {
         let twin = find(history, twin)?;
         return history.atomically(|| merge(history, skill, twin));
@@ -29,7 +29,8 @@ pub fn install(history: &History, mut skill: Skill, folders: &[PathBuf]) -> Resu
         bail!(error.hint("Use `twiceshy skill create NAME` for another name."));
     }
     for file in skill.files.iter().filter(|file| !file.exists()) {
-        files::replace(file, skill.body.as_bytes())?;
+        let own_text = files::read_if_present(&archived_copy(home, &skill, file))?;
+        files::replace(file, own_text.as_deref().unwrap_or(skill.body.as_bytes()))?;
     }
     skill.state = SkillState::Installed;
     skill.active_at = clock::now();
@@ -68,20 +69,33 @@ fn amend(history: &History, mut skill: Skill, change: impl Fn(&str) -> String) -
     Ok(skill)
 }
 
-/// Removes a skill from the agents' folders. The text of each copy is kept in the archive, and an edited one is what
-/// the next `install` brings back.
-pub fn archive(history: &History, home: &Home, mut skill: Skill) -> Result<()> {
+/// Removes a skill from the agents' folders. The text of each copy is kept in the archive, and the next `install` puts
+/// each back where it was.
+pub fn archive(history: &History, home: &Home, mut skill: Skill, mode: Mode) -> Result<()> {
     require_own(&skill)?;
+    if mode.is_dry_run() {
+        return Ok(());
+    }
     skill.body = text_in_use(&skill);
     for file in std::mem::take(&mut skill.files).iter().filter(|file| file.exists()) {
-        let text = files::read_text(file)?;
-        let ending = if text == skill.body { String::new() } else { format!(".{}", &digest(&text)[..8]) };
-        files::replace(&home.path(InHome::ArchivedSkills).join(format!("{}{ending}.md", skill.name)), text.as_bytes())?;
+        let (text, own_copy) = (files::read_text(file)?, archived_copy(home, &skill, file));
+        if text == skill.body {
+            files::replace(&home.path(InHome::ArchivedSkills).join(format!("{}.md", skill.name)), text.as_bytes())?;
+            // This one is from an earlier time, when the copies differed.
+            let _ = std::fs::remove_file(own_copy);
+        } else {
+            files::replace(&own_copy, text.as_bytes())?;
+        }
         std::fs::remove_file(file)?;
         // The skill's folder stays if the user has put other files there.
         let _ = file.parent().map(std::fs::remove_dir);
     }
     history.save_skill(&Skill { state: SkillState::Archived, ..skill })
+}
+
+/// Where the archive keeps an agent's copy that differs from the skill's text.
+fn archived_copy(home: &Home, skill: &Skill, file: &Path) -> PathBuf {
+    home.path(InHome::ArchivedSkills).join(format!("{}.{}.md", skill.name, &digest(&file.to_string_lossy())[..8]))
 }
 
 /// The first copy that the user has edited, or else the text as it was installed.

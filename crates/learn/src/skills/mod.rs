@@ -14,14 +14,14 @@ use std::collections::HashSet;
 use anyhow::{Result, bail};
 use twiceshy_core::correction::SkillState;
 use twiceshy_core::terms::jaccard;
-use twiceshy_core::{DAY, Error, Millis};
+use twiceshy_core::{DAY, Error, Millis, Mode};
 use twiceshy_store::Project;
 use twiceshy_store::history::{History, Procedure, Skill};
 
 use self::recurring::RECURS_AT;
 use crate::jobs;
 
-pub use drafting::draft;
+pub use drafting::{MARK, draft};
 pub(crate) use installed::add_lesson;
 pub use installed::{archive, install, text_in_use};
 
@@ -55,7 +55,7 @@ pub(crate) fn curate(history: &History, project: &Project, now: Millis) -> Resul
                 "Skill {0} was unused for 90 days, and is archived. Undo: twiceshy skill accept {0}",
                 skill.name
             ));
-            archive(history, &project.home, skill)?;
+            archive(history, &project.home, skill, Mode::Apply)?;
         }
     }
     Ok(announcements)

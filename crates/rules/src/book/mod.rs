@@ -216,9 +216,10 @@ pub fn id_of(file: &Path) -> String {
     stem.rsplit_once('@').filter(|(_, mark)| is_mark(mark)).map_or(stem.as_ref(), |(id, _)| id).to_owned()
 }
 
-/// Tells one state of a file from another.
+/// Tells one state of a file from another, and from a copy of it in another scope.
 pub fn edition(file: &Path) -> Result<String> {
-    Ok(text::digest(&String::from_utf8_lossy(&files::read_if_present(file)?.unwrap_or_default())))
+    let bytes = files::read_if_present(file)?.unwrap_or_default();
+    Ok(text::digest(&format!("{}\n{}", file.display(), String::from_utf8_lossy(&bytes))))
 }
 
 pub fn is_rule_file(path: &Path) -> bool {

@@ -3,11 +3,11 @@
 use anyhow::{Context, Result};
 use twiceshy_core::change::ChangeReason;
 use twiceshy_core::rule::{Rule, Scope, Source};
-use twiceshy_core::verdict::ScopedRule;
+use twiceshy_core::verdict::{RuleKey, ScopedRule};
 use twiceshy_core::{Error, Mode};
 use twiceshy_store::Project;
 
-use crate::{Rulebook, Transaction, format};
+use crate::{Journal, Rulebook, Transaction, format};
 
 pub struct Pack {
     pub name: &'static str,
@@ -64,15 +64,23 @@ impl Pack {
         })
     }
 
-    /// Removes the user's copies as one operation, and returns them. Global ones go only if `scope` has none.
+    /// Removes the user's copies as one operation, and returns them. Global ones go only if `scope` has none, and had
+    /// none: a command that is run twice must not reach all projects the second time.
     pub fn remove(&self, project: &Project, scope: Scope, mode: Mode) -> Result<Vec<ScopedRule>> {
         Transaction::run(project, ChangeReason::PackRemoved, mode, |transaction| {
             let book = transaction.book();
             let has_some = self.added(&book).any(|source| source.scope == scope);
-            let scope = if has_some { scope } else { Scope::Global };
+            let scope = if has_some || self.was_removed_from(project, scope)? { scope } else { Scope::Global };
             let own = self.added(&book).filter(|source| source.scope == scope);
             own.map(|source| transaction.remove(source).map(|()| source.clone())).collect()
         })
+    }
+
+    fn was_removed_from(&self, project: &Project, scope: Scope) -> Result<bool> {
+        let keys: Vec<RuleKey> = self.rules()?.into_iter().map(|rule| RuleKey { scope, id: rule.id }).collect();
+        let mut removals =
+            Journal::load(project).changes.into_iter().filter(|own| own.reason == ChangeReason::PackRemoved);
+        Ok(removals.any(|change| change.rule.is_some_and(|key| keys.contains(&key))))
     }
 }
 
