@@ -388,9 +388,9 @@ fn a_double_click_on_undo_removes_one_rule_and_says_how_to_have_it_back() {
     let mut answers =
         std::thread::scope(|scope| [scope.spawn(click), scope.spawn(click)].map(|own| own.join().unwrap()));
     answers.sort();
+    let shown = site.page("rules") + &answers[1].1;
     assert_eq!([answers[0].0, answers[1].0, click().0], [303, 409, 409]);
     assert_eq!(crate::scratch::fields(&scratch.json(&["rule", "list", "--all"]), &["scope"]), ["global"]);
-    let shown = site.page("rules") + &answers[1].1;
     assert!(shown.contains("The rule is removed.") && shown.contains("twiceshy rule redo private:no-npm"));
     scratch.ok(&["rule", "redo", "private:no-npm"]);
 }

@@ -100,6 +100,17 @@ fn an_edit_by_hand_outlives_every_undo() {
 }
 
 #[test]
+fn an_undo_does_not_reach_into_another_worktree() {
+    let mut scratch = Scratch::new();
+    scratch.commit();
+    scratch.git(&["worktree", "add", "--quiet", "../fix"]);
+    scratch.ok(&["teach", "Never use npm."]);
+    let shared = scratch.json(&["rule", "share", "no-npm", "--yes"])["file"].as_str().map(PathBuf::from).unwrap();
+    scratch.cwd = scratch.project.with_file_name("fix");
+    assert!(scratch.fails(&["rule", "revert", "no-npm"]).contains("another checkout") && shared.exists());
+}
+
+#[test]
 fn a_file_in_an_unknown_encoding_is_kept_when_it_is_edited() {
     let mut scratch = Scratch::new();
     let gbk = b"\xb2\xbb\xd2\xaa npm";

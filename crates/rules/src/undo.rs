@@ -168,6 +168,14 @@ fn reverse(transaction: &mut Transaction, journal: &Journal, named: &Change, dir
         let error = Error::conflict("that operation also changed rules of another project, so nothing was done");
         bail!(error.hint("Run this in the project where it was made."));
     }
+    // Worktrees and clones share one journal, but each has its own copy of the team's files.
+    let project = transaction.project();
+    let is_here = |file: &Path| file.starts_with(&project.home.folder) || file.starts_with(project.team_folder());
+    if let Some(change) = changes.iter().find(|change| !is_here(&change.file)) {
+        let cause =
+            format!("that operation changed {}, in another checkout, so nothing was done", change.file.display());
+        bail!(Error::conflict(cause).hint("Run this in the checkout where it was made."));
+    }
     changes.sort_by_key(|change| change.file != named.file);
     let mut effects = Vec::new();
     for change in changes {
