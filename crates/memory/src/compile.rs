@@ -227,12 +227,12 @@ mod tests {
         assert!(refresh(&scratch.project).unwrap().is_empty());
 
         scratch.add_advice(Scope::Team, "utc", "Log times as UTC.");
-        assert_eq!(refresh(&scratch.project).unwrap(), [file.as_path()]);
+        assert_eq!(refresh(&scratch.project).unwrap().iter().map(|edit| &edit.path).collect::<Vec<_>>(), [&file]);
         let text = std::fs::read_to_string(&file).unwrap();
         let bullets: Vec<&str> = text.lines().filter(|line| line.starts_with("- ")).collect();
         assert_eq!(bullets, ["- Store amounts in cents.", "- Log times as UTC."]);
 
-        removal(&file).unwrap().unwrap().apply().unwrap();
+        removal(&scratch.project, &file).unwrap().unwrap().apply().unwrap();
         assert_eq!(std::fs::read_to_string(&file).unwrap(), "# Ours\n");
     }
 

@@ -106,11 +106,12 @@ fn the_marketplace_plugin_gives_way_to_what_init_installed() {
         || [Purpose::Hooks, Purpose::Mcp].map(|purpose| claude.marketplace_plugin_is_redundant(purpose, &environment));
     fs::create_dir(claude.folder(&environment)).unwrap();
     fs::write(home.path().join(CLAUDE_SETTINGS), r#"{"enabledPlugins": {"twiceshy@market": true}}"#).unwrap();
-    assert_eq!(claude.marketplace_hook_command(&environment), Some("twiceshy hook claude-code --plugin"));
+    let place = twiceshy_agents::Workplace { cwd: home.path(), root: home.path(), main_checkout: home.path() };
+    assert_eq!(claude.marketplace_hook_command(&environment, &place), Some("twiceshy hook claude-code --plugin"));
     assert_eq!(redundant(), [false, false]);
 
     install_on_disk(claude, &environment);
-    assert_eq!(claude.marketplace_hook_command(&environment), None);
+    assert_eq!(claude.marketplace_hook_command(&environment, &place), None);
     assert_eq!(redundant(), [true, true]);
 }
 

@@ -81,6 +81,8 @@ mod tests {
     use twiceshy_rules::keep::Authority;
     use twiceshy_store::Home;
 
+    use twiceshy_rules::keep::Fate;
+
     use super::*;
 
     #[test]
