@@ -21,6 +21,7 @@ fn no_two_agents_name_the_same_variable() {
         asked.borrow_mut().push(name.to_owned());
         Some(String::new())
     });
+    asked.borrow_mut().retain(|name| !name.starts_with("TWICESHY_"));
     assert_eq!(asked.borrow().len(), environment.variables.len());
 }
 

@@ -78,10 +78,8 @@ impl Known {
 #[cfg(test)]
 mod tests {
     use twiceshy_core::rule::{Action, Matcher, Scope, Spec};
-    use twiceshy_rules::keep::Authority;
+    use twiceshy_rules::keep::{Authority, Fate};
     use twiceshy_store::Home;
-
-    use twiceshy_rules::keep::Fate;
 
     use super::*;
 
