@@ -141,6 +141,20 @@ fn a_merge_that_is_cut_short_is_finished_or_taken_back() {
 }
 
 #[test]
+fn conversations_that_were_learnt_in_a_second_clone_join_its_project() {
+    let mut scratch = taught(Some(REMOTE));
+    scratch.arrange("git clone -q app two; git -C two remote remove origin").enter("two");
+    scratch.prompt("No, never use sudo.");
+    let quotes = |scratch: &Scratch| fields(&scratch.json(&["correction", "list", "--here"]), &["quote"]);
+    assert_eq!(quotes(&scratch), ["No, never use sudo."]);
+    // The clone is left with rows in the history, and no folder.
+    scratch
+        .arrange(&format!("{FORGET_CHECKOUTS} home/.twiceshy/projects/two-*; git -C two remote add origin {REMOTE}"));
+    twiceshy_store::Home { folder: scratch.home.join(".twiceshy"), user: None }.identify_projects().unwrap();
+    assert!(quotes(scratch.enter("app")).contains(&"No, never use sudo.".to_owned()));
+}
+
+#[test]
 fn a_checkout_that_was_wrongly_joined_is_separated_and_joined_again() {
     let mut scratch = taught(Some(REMOTE));
     let id = first_id(&scratch);

@@ -187,6 +187,15 @@ fn a_project_is_still_found_after_a_stranger_has_taken_its_path() {
 }
 
 #[test]
+fn a_copy_that_is_seen_first_does_not_take_a_moved_checkouts_project_away() {
+    let mut scratch = taught(None);
+    assert!(!scratch.arrange("cp -R app copy; mv app app2").stops_npm_in("copy"));
+    assert!(scratch.stops_npm_in("app2"));
+    scratch.arrange("cp -R app2 other; mkdir far; mv app2 far").stops_npm_in("other");
+    assert!(scratch.stops_npm_in("far/app2"));
+}
+
+#[test]
 fn a_new_clone_that_is_pointed_elsewhere_leaves_and_a_renamed_remote_does_not() {
     let mut scratch = taught(Some(REMOTE));
     scratch.arrange("cp -R app two; cp -R app three");

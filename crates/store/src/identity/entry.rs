@@ -30,7 +30,9 @@ impl Register {
         let commits = if has_same_commits { old.commits.clone() } else { newcomer.commits().to_vec() };
         self.checkouts[position] = Seen { marks: marks.clone(), commits, until: None, moved_to: None, ..old.clone() };
         if kinship == Kinship::Same(position) && old.marks.path != marks.path {
-            let left = Marks { path: old.marks.path, is_git: old.marks.is_git, ..Marks::default() };
+            // If this is a copy, the original may yet turn up somewhere else.
+            let serial = old.marks.serial.filter(|serial| Some(serial) != marks.serial.as_ref());
+            let left = Marks { path: old.marks.path, serial, is_git: old.marks.is_git, ..Marks::default() };
             let (until, moved_to) = (old.until.or(Some(clock::now())), Some(marks.path.clone()));
             self.checkouts.push(Seen { marks: left, commits: Vec::new(), until, moved_to, ..old });
             // The link at the old path would be believed if the checkout came back.

@@ -61,6 +61,13 @@ impl Marks {
         self.birth.is_some() && self.birth == other.birth
     }
 
+    /// Whether the folder is now beside its old path, under another name.
+    pub(super) fn was_renamed(&self) -> bool {
+        let siblings = || self.path.parent().map(files::entries).unwrap_or_default();
+        self.serial.is_some()
+            && siblings().iter().any(|sibling| *sibling != self.path && serial(sibling) == self.serial)
+    }
+
     /// The marks that this checkout has now. `None` if it has gone, or something else has taken its place.
     pub(super) fn again(&self) -> Option<Self> {
         let now = Self::read(&fs::canonicalize(&self.path).ok().filter(|real| real.is_dir())?);

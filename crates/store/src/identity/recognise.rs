@@ -67,7 +67,7 @@ impl Newcomer {
         }
         let current = |seen: &Seen| seen.until.is_none();
         let found = (all.iter().rposition(|seen| current(seen) && is_here(seen) && self.is_folder_of(seen)))
-            .or_else(|| all.iter().rposition(|seen| seen.moved_to.is_none() && self.was_moved_from(seen)))
+            .or_else(|| all.iter().rposition(|seen| self.was_moved_from(seen)))
             .or_else(|| all.iter().rposition(|seen| current(seen) && self.is_copy_in_place_of(seen)));
         if let Some(known) = found.filter(|&known| self.stays(&all[known], register)) {
             return Kinship::Same(known);
@@ -114,7 +114,7 @@ impl Newcomer {
         // A repository without a remote may also be cloned back from a copy that was kept elsewhere.
         let is_restored = is_here && old.origin().is_none() && seen.commits.len() > 1;
         (is_copy || is_restored)
-            && (is_here || seen.now().is_none() || self.is_reached_by(&old.path))
+            && (is_here || (seen.now().is_none() && !old.was_renamed()) || self.is_reached_by(&old.path))
             && self.has_any(seen.commits.get(..1).unwrap_or_default()) == Some(true)
     }
 
