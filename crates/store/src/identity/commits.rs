@@ -1,18 +1,50 @@
-//! What only git can say about a repository. It is asked when a checkout is new or has changed.
+//! Which commits a repository has.
 
-use std::io::Write;
+use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use super::marks;
+use crate::files;
+
 /// Walking a long history to its start takes seconds, which a hook does not have.
 const DEPTH: &str = "--max-count=2000";
+const REFLOG_BYTES: u64 = 64 << 10;
 
-/// A few commits, newest first and ever further apart, so that an older clone has some of them too.
+/// A few commits that `HEAD` has been at, the latest first. git is asked only if there is no reflog to read.
+pub(super) fn visited(git_dir: &Path) -> Vec<String> {
+    let (first, last) = (marks::first_of_reflog(git_dir), end_of_reflog(git_dir).unwrap_or_default());
+    // A line names the commit that `HEAD` left, and then the one that it went to.
+    let lines = last.lines().rev().chain(first.as_deref());
+    let is_commit = |id: &&str| matches!(id.len(), 40 | 64) && id.bytes().any(|digit| digit != b'0');
+    let mut ids: Vec<&str> = lines.filter_map(|line| line.split(' ').nth(1)).filter(is_commit).collect();
+    ids.dedup();
+    ids.retain(|id| id.bytes().all(|digit| digit.is_ascii_hexdigit()));
+    let has_branches = || {
+        let is_packed = ["packed-refs", "reftable"].iter().any(|name| git_dir.join(name).exists());
+        is_packed || !files::entries(&git_dir.join("refs/heads")).is_empty()
+    };
+    if ids.is_empty() && has_branches() { sample(git_dir) } else { thinned_out(&ids) }
+}
+
+fn end_of_reflog(git_dir: &Path) -> Option<String> {
+    let mut reflog = marks::open_reflog(git_dir)?;
+    reflog.seek(SeekFrom::Start(reflog.metadata().ok()?.len().saturating_sub(REFLOG_BYTES))).ok()?;
+    let mut bytes = Vec::new();
+    reflog.read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// A few commits of the history, the newest first.
 pub(super) fn sample(git_dir: &Path) -> Vec<String> {
     let listing = ask(git_dir, &["rev-list", "--first-parent", DEPTH, "HEAD", "--"], "").unwrap_or_default();
-    let count = listing.lines().count();
-    let is_kept = |position: usize| position == 0 || position.is_power_of_two() || position + 1 == count;
-    listing.lines().enumerate().filter(|(position, _)| is_kept(*position)).map(|(_, id)| id.to_owned()).collect()
+    thinned_out(&listing.lines().collect::<Vec<_>>())
+}
+
+/// Keeps the first and the last, and between them ones that are ever further apart, so that an older clone has some.
+fn thinned_out(ids: &[&str]) -> Vec<String> {
+    let is_kept = |position: usize| position == 0 || position.is_power_of_two() || position + 1 == ids.len();
+    (0..ids.len()).filter(|&position| is_kept(position)).map(|position| ids[position].to_owned()).collect()
 }
 
 /// `None` if git cannot tell.

@@ -109,9 +109,12 @@ pub(super) fn cloned_from(git_dir: &Path) -> Option<Address> {
     Address::parse(first_of_reflog(git_dir)?.split_once("\tclone: from ")?.1, git_dir)
 }
 
-fn first_of_reflog(git_dir: &Path) -> Option<String> {
-    // Opening a pipe could wait for ever.
-    let reflog = Some(git_dir.join("logs/HEAD")).filter(|reflog| reflog.is_file())?;
-    let line = BufReader::new(File::open(reflog).ok()?.take(MAX_REFLOG_LINE_BYTES)).split(b'\n').next()?.ok()?;
+pub(super) fn first_of_reflog(git_dir: &Path) -> Option<String> {
+    let line = BufReader::new(open_reflog(git_dir)?.take(MAX_REFLOG_LINE_BYTES)).split(b'\n').next()?.ok()?;
     Some(String::from_utf8_lossy(&line).into_owned())
+}
+
+pub(super) fn open_reflog(git_dir: &Path) -> Option<File> {
+    // Opening a pipe could wait for ever.
+    File::open(Some(git_dir.join("logs/HEAD")).filter(|reflog| reflog.is_file())?).ok()
 }

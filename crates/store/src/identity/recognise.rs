@@ -46,7 +46,7 @@ impl Newcomer {
     }
 
     pub(super) fn commits(&self) -> &[String] {
-        self.commits.get_or_init(|| self.git_dir.as_deref().map(commits::sample).unwrap_or_default())
+        self.commits.get_or_init(|| self.git_dir.as_deref().map(commits::visited).unwrap_or_default())
     }
 
     /// The id of its project, and why.
