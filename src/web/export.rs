@@ -9,7 +9,7 @@ use twiceshy_app::App;
 use twiceshy_core::rule::Scope;
 use twiceshy_core::verdict::{RuleKey, ScopedRule};
 use twiceshy_rules::share::{Publisher, without_homes};
-use twiceshy_store::{files, redact};
+use twiceshy_store::{backup, files, redact};
 
 use super::messages::text;
 use super::view::View;
@@ -24,8 +24,12 @@ pub(super) struct PublicWords<'p> {
 }
 
 pub(crate) fn export(app: App, file: &Path, language: &str, shows_quotes: bool) -> Result<()> {
-    let target = app.place_for_an_export(file)?;
+    let (target, home) = (app.place_for_an_export(file)?, app.home().clone());
     let page = render(&Site::new(app)?, Language::requested(language), shows_quotes)?;
+    if target.is_file() && !is_an_export(&target) {
+        let copy = backup::keep_copy(&home, &target)?;
+        ui::note(&ui::plain(format!("This replaces {}, which is kept as {}.", file.display(), copy.display())));
+    }
     files::replace(&target, page.as_bytes())?;
     let quotes = if shows_quotes {
         "It holds your own words."
@@ -34,6 +38,10 @@ pub(crate) fn export(app: App, file: &Path, language: &str, shows_quotes: bool) 
     };
     ui::note(&format!("Wrote {}. {quotes}", file.display()));
     Ok(())
+}
+
+fn is_an_export(file: &Path) -> bool {
+    files::read_text(file).is_ok_and(|text| text.starts_with("<!DOCTYPE html>") && text.contains(" · twiceshy</title>"))
 }
 
 fn render(site: &Site, language: Language, shows_quotes: bool) -> Result<String> {

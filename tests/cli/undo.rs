@@ -209,3 +209,12 @@ fn replaced_layers_and_preferences_can_be_put_back() {
     let kept = kept_text(&scratch.run(&["flow", "skills", "preferences", "--reset"]).stderr, "copy ");
     assert!(String::from_utf8(kept).unwrap().contains("plan"));
 }
+
+#[test]
+fn a_file_that_the_dashboards_export_replaces_is_kept() {
+    let scratch = Scratch::new();
+    scratch.write("notes.html", "<!DOCTYPE html>Mine.");
+    let export = || scratch.run(&["dashboard", "--export", "notes.html"]).stderr;
+    assert_eq!(kept_text(&export(), "kept as "), b"<!DOCTYPE html>Mine.");
+    assert!(!export().contains("kept as"));
+}

@@ -73,7 +73,7 @@ pub(super) enum Command {
         #[command(flatten)]
         report: Report,
     },
-    /// Undo the latest operation that changed a rule, with all else that it changed
+    /// Undo the latest operation that changed a rule, with all else that it changed; a new rule is removed
     Revert(Change),
     /// Do again what `rule revert` has undone
     Redo(Change),
