@@ -17,7 +17,7 @@ pub(super) struct Args {
     /// Only from this agent
     #[arg(long, conflicts_with = "delete_data")]
     agent: Vec<Agent>,
-    /// Also delete your private and global rules, your memory, settings and history, for good. A repository's rules stay
+    /// Also delete your own rules, your memory, settings and history, for good. A repository's rules stay
     #[arg(long)]
     delete_data: bool,
     /// Ask nothing

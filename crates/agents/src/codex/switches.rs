@@ -58,7 +58,8 @@ pub(super) fn switched_off(environment: &Environment, folder: &Path, place: &Wor
     for OwnHook { key, .. } in own_hooks(folder).into_iter().flatten() {
         if user["hooks"]["state"][&key]["enabled"] == false {
             found.push(format!(
-                "`enabled = false` under `hooks.state.\"{key}\"` in {} switches one of twiceshy's hooks off. Change that.",
+                "`enabled = false` under `hooks.state.\"{key}\"` in {} switches one of twiceshy's hooks off. \
+                 Change that.",
                 user_file.display()
             ));
         }
