@@ -37,4 +37,4 @@ pub use home::Home;
 pub use identity::{KnownCheckout, Likeness, Merge, MergeState, MovedFact, Moves, Neighbours, UNDO_DAYS};
 pub use layout::{InHome, InProject};
 pub use place::Project;
-pub use redact::{MASK, redact, secrets_in};
+pub use redact::{MASK, redact, redact_json, secrets_in};
