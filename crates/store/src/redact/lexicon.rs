@@ -83,8 +83,10 @@ pub(super) fn is_ordinary(word: &str) -> bool {
 /// Whether a name may end with these bytes, or a Chinese one start with them. Most words are ruled out here.
 #[inline]
 pub(super) fn may_announce(bytes: &[u8]) -> bool {
-    let last =
-        bytes[bytes.len().saturating_sub(SIGN_BYTES)..].iter().fold(0, |last, byte| last << 8 | u64::from(*byte));
+    let last = match bytes.last_chunk() {
+        Some(last) => u64::from_be_bytes(*last),
+        None => bytes.iter().fold(0, |last, byte| last << 8 | u64::from(*byte)),
+    };
     let is_set = |length: usize| {
         let sign = sign(last, length);
         TABLES.signs[sign >> 5] >> (sign & 31) & 1

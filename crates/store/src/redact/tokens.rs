@@ -27,13 +27,15 @@ static STARTS: [u128; 128] = {
     starts
 };
 
-impl<'t> Scan<'t> {
+impl Scan<'_> {
     /// Returns whether the word is a service's token.
-    pub(super) fn known_token(&mut self, word: &'t str) -> bool {
+    pub(super) fn known_token(&mut self, range: Range<usize>) -> bool {
+        let word = &self.text[range];
         let (first, second) = (word.as_bytes()[0], word.as_bytes()[1]);
         if STARTS[usize::from(first)] >> second & 1 == 0 {
             return false;
         }
+        let word = word.trim_end_matches('.');
         let prefixes = TOKEN_PREFIXES.lines().filter(|prefix| word.starts_with(prefix));
         let Some(prefix) = prefixes.max_by_key(|prefix| prefix.len()) else { return false };
         let body = &word[prefix.len()..word.len().min(JUDGED_BYTES)];
