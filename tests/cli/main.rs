@@ -28,6 +28,7 @@ mod install;
 mod jobs;
 mod landing;
 mod last_resort;
+mod leaks;
 mod learn;
 mod mcp_client;
 mod memory;

@@ -111,6 +111,12 @@ impl App {
             skills: all_skills,
         };
         let run = Run::start(project, order)?;
+        if run.order.request != request {
+            self.warn(
+                "the request held a secret, which is not stored: the agent reads [redacted] in its place. If the work \
+                 needs it, export it in your shell and name the variable in the request.",
+            );
+        }
         if let Some(mut preferences) = preferences
             && !run.order.skills.is_empty()
         {

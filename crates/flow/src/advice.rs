@@ -80,7 +80,7 @@ pub(crate) fn review(run: &Run, executor: &Executor, variable: Variables) -> Res
         reviewed.waiting.iter().try_for_each(|job| jobs::withdraw(project, job))?;
     }
     let findings = reviewed.findings.iter().filter_map(|(ScopedRule { rule, .. }, finding)| {
-        let (place, text) = (finding.place.as_ref()?, rule.instruction());
+        let (place, text) = (finding.place.as_ref()?, twiceshy_store::redact(&rule.instruction()));
         Some(format!("{}:{} may go against the advice {}: {text}", place.name, place.line, rule.id))
     });
     let gaps = reviewed

@@ -1,9 +1,12 @@
 //! What an executor reports about its stage. The report can fail a gate, but cannot pass one that needs evidence.
 
+use std::ops::Range;
+
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use twiceshy_store::{redact, redact_json};
 
 use crate::layer::Layer;
 use crate::stage::Stage;
@@ -92,6 +95,15 @@ impl Answer {
     }
 }
 
+/// An executor's words with their secrets masked. Inside JSON, each string is read as the text that it is.
+pub(crate) fn redacted(text: &str) -> String {
+    let Some((mut object, place)) = place_of_last_object(text) else { return redact(text) };
+    let whole = object.clone();
+    redact_json(&mut object);
+    let object = if object == whole { text[place.clone()].to_owned() } else { object.to_string() };
+    [redact(&text[..place.start]), object, redact(&text[place.end..])].concat()
+}
+
 /// The schema of an object with exactly these properties, all required. Codex accepts no other kind of schema.
 pub(crate) fn strict_object(properties: Value) -> Value {
     let required: Vec<&String> = properties.as_object().into_iter().flat_map(|object| object.keys()).collect();
@@ -100,17 +112,21 @@ pub(crate) fn strict_object(properties: Value) -> Value {
 
 /// Reads the last JSON object in `text`. Models often put words or a code fence around their answer.
 pub(crate) fn last_object<T: DeserializeOwned>(text: &str) -> Result<T> {
+    let (object, _) = place_of_last_object(text).context("it holds no whole JSON object")?;
+    Ok(serde_json::from_value(object)?)
+}
+
+fn place_of_last_object(text: &str) -> Option<(Value, Range<usize>)> {
     let mut starts: Vec<usize> = text.rmatch_indices("\n{").take(MAX_OBJECTS_TRIED).map(|(at, _)| at + 1).collect();
     starts.extend(text.find('{'));
     // Objects are compared by where they end, so that an outer object wins over those nested in it.
     let objects = starts.into_iter().filter_map(|start| object_at(text, start));
-    let (object, _) = objects.max_by_key(|(_, end)| *end).context("it holds no whole JSON object")?;
-    Ok(serde_json::from_value(object)?)
+    objects.max_by_key(|(_, place)| place.end)
 }
 
-/// The JSON value that begins at `start`, and the offset at which it ends.
-fn object_at(text: &str, start: usize) -> Option<(Value, usize)> {
+/// The JSON value that begins at `start`, and its place.
+fn object_at(text: &str, start: usize) -> Option<(Value, Range<usize>)> {
     let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter::<Value>();
     let value = values.next()?.ok()?;
-    Some((value, start + values.byte_offset()))
+    Some((value, start..start + values.byte_offset()))
 }

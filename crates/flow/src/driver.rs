@@ -13,7 +13,7 @@ use twiceshy_store::files;
 use twiceshy_system::net;
 
 use crate::advice::{self, Variables};
-use crate::answer::Answer;
+use crate::answer::{self, Answer};
 use crate::attempt::Attempt;
 use crate::evidence::{CheckRun, Checks};
 use crate::executor::{Executor, Task};
@@ -129,7 +129,7 @@ impl<'a> Driver<'a> {
     /// Runs the team's checks, if this stage needs them and they may be run.
     fn run_checks(&self, checks: &Checks) -> Result<Vec<CheckRun>> {
         if self.run.state.stage.needs(EvidenceKind::Checks) && checks.obstacle().is_none() {
-            checks.run(&self.run.id, &self.run.worktree(), self.executor.timeout)
+            checks.run(self.run, self.executor.timeout)
         } else {
             Ok(Vec::new())
         }
@@ -161,6 +161,7 @@ impl<'a> Driver<'a> {
         let (stage, repair) = (self.run.state.stage, self.current().repairs());
         let checks: Checks = self.recorded(Step::ContractBuilt, "checks")?;
         let (prompt_file, skills_folder) = (self.file(PROMPT_FILE, repair), self.file(SKILLS_FOLDER, 0));
+        let allowed = if checks.are_trusted { checks.to_run(&self.run.project)? } else { Vec::new() };
         let task = Task {
             run: &self.run.id,
             stage: &stage.to_string(),
@@ -168,7 +169,7 @@ impl<'a> Driver<'a> {
             schema: Answer::schema(),
             folder: &self.run.worktree().folder,
             may_edit: repair == 0 && stage.may_edit(),
-            checks: if checks.are_trusted { &checks.commands } else { &[] },
+            checks: &allowed,
             skills: if skills_folder.exists() { Some(&skills_folder) } else { None },
         };
         // Without its checks the gate blocks whatever the executor says, so the executor is spared the work.
@@ -179,7 +180,7 @@ impl<'a> Driver<'a> {
         };
         let input = json!({ "prompt": prompt_file.strip_prefix(&self.run.folder)? });
         let (mut output, result) = match answer {
-            Ok(answer) => (json!({ "file": self.save(ANSWER_FILE, repair, &answer)? }), "ok"),
+            Ok(answer) => (json!({ "file": self.save(ANSWER_FILE, repair, &answer::redacted(&answer))? }), "ok"),
             Err(failure) => (json!({ "error": failure }), "failed"),
         };
         // The review comes before the gate looks at the files, so an executor cannot edit during it unseen.

@@ -15,6 +15,7 @@ use twiceshy_system::net;
 use twiceshy_system::process::{self, Ending, Flood};
 
 use crate::executor::INSIDE_RUN;
+use crate::run::Run;
 use crate::worktree::{Undone, Worktree};
 
 const KEPT_OUTPUT_BYTES: usize = 16 << 10;
@@ -49,6 +50,7 @@ impl CheckRun {
 /// The team's check commands. They come from the user's own checkout, because an agent can edit the run's worktree.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Checks {
+    /// With their secrets masked, since they are stored and shown. [`Self::to_run`] has the real ones.
     pub commands: Vec<String>,
     pub are_trusted: bool,
 }
@@ -56,8 +58,22 @@ pub(crate) struct Checks {
 impl Checks {
     pub(crate) fn load(project: &Project) -> Result<Self> {
         let config = TeamConfig::load(project)?;
-        let commands = config.flow.checks.iter().filter(|command| !command.trim().is_empty()).cloned().collect();
-        Ok(Self { commands, are_trusted: config.is_trusted(project) })
+        let commands = config.flow.checks.iter().filter(|command| !command.trim().is_empty());
+        Ok(Self {
+            commands: commands.map(|command| redact(command)).collect(),
+            are_trusted: config.is_trusted(project),
+        })
+    }
+
+    /// The commands as the user wrote them. One that is no longer among the trusted checks keeps its mask.
+    pub(crate) fn to_run(&self, project: &Project) -> Result<Vec<String>> {
+        let config = TeamConfig::load(project)?;
+        let mut written = if config.is_trusted(project) { config.flow.checks } else { Vec::new() };
+        let real = |masked: &String| {
+            let place = written.iter().position(|own| redact(own) == *masked);
+            place.map_or_else(|| masked.clone(), |place| written.remove(place))
+        };
+        Ok(self.commands.iter().map(real).collect())
     }
 
     /// Why Verification cannot start, and what to do about it.
@@ -80,9 +96,13 @@ impl Checks {
     }
 
     /// Runs every check on the same files: whatever one check changes is undone before the next starts.
-    pub(crate) fn run(&self, run_id: &str, worktree: &Worktree, timeout: Duration) -> Result<Vec<CheckRun>> {
+    pub(crate) fn run(&self, run: &Run, timeout: Duration) -> Result<Vec<CheckRun>> {
+        let worktree = run.worktree();
         let tree = worktree.tree()?;
-        self.commands.iter().map(|command| run_check(command, run_id, worktree, &tree, timeout)).collect()
+        self.to_run(&run.project)?
+            .iter()
+            .map(|command| run_check(command, &run.id, &worktree, &tree, timeout))
+            .collect()
     }
 }
 
@@ -105,7 +125,7 @@ fn run_check(command: &str, run_id: &str, worktree: &Worktree, tree: &str, timeo
         output += "\n[it changed files that git does not ignore; that was undone before anything else ran]";
     }
     let milliseconds = clock::now() - started;
-    Ok(CheckRun { command: command.to_owned(), exit_code, output, tree: tree.to_owned(), milliseconds })
+    Ok(CheckRun { command: redact(command), exit_code, output, tree: tree.to_owned(), milliseconds })
 }
 
 /// A line for each place where the worktree's changes since the commit `base` break a rule of `project`.
@@ -115,7 +135,7 @@ pub(crate) fn violations(project: &Project, worktree: &Worktree, base: &str) -> 
     let checked = check(project, &checkout, &changes, Some(base))?;
     let describe = |violation: &Violation| {
         let (path, line, rule) = (violation.path(), violation.line(), &violation.rule);
-        format!("{path}:{line} breaks the rule {}: {}", rule.id, rule.instruction().trim_end_matches('.'))
+        format!("{path}:{line} breaks the rule {}: {}", rule.id, redact(rule.instruction().trim_end_matches('.')))
     };
     Ok(checked.violations.iter().take(MAX_VIOLATIONS).map(describe).collect())
 }

@@ -160,5 +160,6 @@ fn placeholder_answer(stage: &str) -> String {
 
 /// The end of an error's text, on one line and without secrets, because it is stored and shown.
 fn excerpt(text: &str) -> String {
-    one_line(&redact(tail(text.trim(), MAX_EXCERPT_LENGTH)), MAX_EXCERPT_LENGTH)
+    let redacted = redact(tail(text.trim(), 8 * MAX_EXCERPT_LENGTH));
+    one_line(tail(&redacted, MAX_EXCERPT_LENGTH), MAX_EXCERPT_LENGTH)
 }

@@ -14,7 +14,7 @@ use twiceshy_learn::said::Said;
 use twiceshy_rules::draft::Draft;
 use twiceshy_rules::keep::Authority;
 use twiceshy_store::history::History;
-use twiceshy_store::{clock, redact};
+use twiceshy_store::{clock, redact, redact_json};
 
 use crate::answer::Severity;
 use crate::journal::Step;
@@ -53,7 +53,7 @@ impl Feedback {
         }
         let captured = self.learn(run, history)?;
         let mut input = json!(self);
-        input["issue"] = redact(&self.issue).into();
+        redact_json(&mut input);
         let output = json!({ "correction": captured.correction, "rule": captured.rule });
         run.record(Step::FeedbackGiven, input, output, "ok")?;
         if with_rework {
@@ -77,7 +77,7 @@ impl Feedback {
             agent: "flow".into(),
             session: run.id.clone(),
             at: clock::now(),
-            quote: self.issue.clone(),
+            quote: redact(&self.issue),
             ..Sighting::default()
         };
         if self.lesson.is_some() || self.is_lesson(run) {

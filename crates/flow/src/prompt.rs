@@ -5,7 +5,8 @@ use serde_json::json;
 use twiceshy_core::terms::terms_of;
 use twiceshy_core::text::{clip, tail, tokens};
 use twiceshy_rules::cache::{Check, Compiled};
-use twiceshy_store::files;
+use twiceshy_store::secret_files::diff_without_them;
+use twiceshy_store::{MASK, files, redact};
 
 use crate::answer::FORMAT;
 use crate::evidence::{CheckRun, Checks};
@@ -19,6 +20,7 @@ use crate::text::comma_separated;
 
 /// The `[twiceshy]` tells the hook and the learner that no person typed this prompt.
 const OPENING: &str = "[twiceshy] You are doing one stage of a workflow:";
+const ABOUT_MASKS: &str = include_str!("../prompts/secrets.md");
 const MAX_RULE_TOKENS: usize = 3000;
 const MAX_PART_BYTES: usize = 60 << 10;
 const MAX_OUTPUT_BYTES: usize = 4000;
@@ -45,7 +47,8 @@ pub(crate) fn build(
     let mut text = format!("{OPENING} {stage}.\n\n{}\n", instructions.trim());
     let mut section = |title: &str, body: &str| {
         if !body.trim().is_empty() {
-            text += &format!("\n## {title}\n\n{}\n", body.trim_end());
+            let body = redact(body.trim_end());
+            text += &format!("\n## {title}\n\n{body}\n");
         }
     };
     section("The request", &fenced(&run.order.request));
@@ -60,12 +63,15 @@ pub(crate) fn build(
         section(name, &fenced(&files::read_text(&run.folder.join(name))?));
     }
     if stage >= Stage::Verification {
-        section("The diff", &fenced(&run.diff()?));
+        section("The diff", &fenced(&redact(&diff_without_them(&run.diff()?))));
     }
     section("The checks, as the runtime last ran them", &check_reports(run, check_runs)?);
     section("Why the work came back", run.state.reason.as_deref().unwrap_or_default());
     section("A person's feedback", &feedback(run));
-    section("Your answer", FORMAT);
+    if text.contains(MASK) {
+        text += &format!("\n## Secrets\n\n{ABOUT_MASKS}");
+    }
+    text += &format!("\n## Your answer\n\n{FORMAT}\n");
     Ok(Prompt { text, template, inputs, rules })
 }
 

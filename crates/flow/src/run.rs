@@ -9,8 +9,8 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use twiceshy_core::Error;
-use twiceshy_core::text::{clip, digest};
-use twiceshy_store::{InHome, InProject, Project, clock, files, git};
+use twiceshy_core::text::{clip, digest, one_line};
+use twiceshy_store::{InHome, InProject, MASK, Project, clock, files, git, redact};
 
 use crate::evidence::{self, CheckRun, Checks};
 use crate::executor::Executor;
@@ -19,7 +19,7 @@ use crate::layer::Layer;
 use crate::machine::{Decision, Input, Phase, State};
 use crate::stage::Stage;
 use crate::text::comma_separated;
-use crate::worktree::Worktree;
+use crate::worktree::{self, Worktree};
 
 const MAX_REQUEST_BYTES: usize = 64 << 10;
 const LOCK_FILE: &str = "lock";
@@ -59,8 +59,11 @@ pub struct Run {
 }
 
 impl Run {
+    /// The run only ever has the request with its secrets masked.
     pub fn start(project: &Project, order: Order) -> Result<Self> {
         validate_request(&order.request)?;
+        validate_command(order.command.as_deref())?;
+        let order = Order { request: redact(&order.request), ..order };
         if !project.is_git() {
             let cause = format!("{} is not in a git repository, and a run needs a worktree", project.root.display());
             return Err(Error::invalid(cause).into());
@@ -171,13 +174,14 @@ impl Run {
         let input = Input::Decide { decision, to, fingerprint };
         if self.state.apply(&input)?.phase == Phase::Done {
             let worktree = self.worktree();
-            files::replace(&self.approved_patch(), &worktree.patch(&self.start.base, &worktree.tree()?)?)?;
+            worktree.keep_change(&self.approved_patch(), &self.start.base, &worktree.tree()?)?;
         }
         self.transition(Step::Decided, &input)
     }
 
     /// Changes the executor, its command or the time limit for the rest of the run. `None` keeps a setting.
     pub fn amend(&mut self, executor: Option<&str>, command: Option<&str>, timeout_seconds: Option<u32>) -> Result<()> {
+        validate_command(command)?;
         let old = self.order.clone();
         let order = Order {
             executor: executor.map_or(old.executor, str::to_owned),
@@ -284,9 +288,14 @@ impl Run {
         Worktree { folder: self.project.home.path(InHome::Worktrees).join(&self.id), run_folder: self.folder.clone() }
     }
 
-    /// The file that holds the change once a person has accepted it.
+    /// The file that holds the change once a person has accepted it, unless the change has a secret in it.
     pub(crate) fn approved_patch(&self) -> PathBuf {
         self.folder.join("change.patch")
+    }
+
+    /// The two sides of the accepted change, if only the repository has it.
+    pub(crate) fn approved_in_git(&self) -> Result<Option<(String, String)>> {
+        if self.state.phase == Phase::Done { worktree::sides_kept_for(&self.approved_patch()) } else { Ok(None) }
     }
 
     /// Everything that the run has changed. For a run that is done, this is the change as it was accepted.
@@ -295,6 +304,9 @@ impl Run {
             && let Some(approved) = files::read_if_present(&self.approved_patch())?
         {
             return Ok(String::from_utf8_lossy(&approved).into_owned());
+        }
+        if let Some((from, to)) = self.approved_in_git()? {
+            return git::run(&self.start.root, &["diff-tree", "-r", "--binary", &from, &to]);
         }
         let worktree = self.worktree();
         worktree.diff(&self.start.base, &worktree.tree()?)
@@ -311,8 +323,16 @@ fn validate_request(request: &str) -> Result<(), Error> {
     Ok(())
 }
 
+/// The command is stored, so that the run can be resumed. With a mask in it, it would be another command.
+fn validate_command(command: Option<&str>) -> Result<(), Error> {
+    let Some(masked) = command.map(redact).filter(|masked| Some(masked.as_str()) != command) else { return Ok(()) };
+    let cause = format!("the command would be stored with the run, and holds a secret: {}", one_line(&masked, 200));
+    Err(Error::invalid(cause).hint("Export the secret in your shell, whose environment the command gets."))
+}
+
 /// The first three words of the request and a unique suffix, such as `add-a-version-3fa9c1`.
 fn new_id(request: &str) -> String {
+    let request = request.replace(MASK, " ");
     let words = request.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let mut parts: Vec<&str> = words.take(3).map(|word| clip(word, 12)).collect();
     let unique = digest(&format!("{} {} {request}", clock::now(), std::process::id()));

@@ -220,6 +220,9 @@ fn as_blocker(error: anyhow::Error) -> String {
 /// Edits that an interruption set aside, and the cautions of each gate so far.
 fn cautions(run: &Run) -> Result<Vec<String>> {
     let mut cautions = Vec::new();
+    if run.approved_in_git()?.is_some() {
+        cautions.push("the change seems to hold a secret, so look at it before you commit".into());
+    }
     for patch in run.worktree().undone_patches(Undone::Interrupted) {
         cautions.push(format!("a stage was interrupted, and began again without the edits in {}", patch.display()));
     }
@@ -285,5 +288,8 @@ fn apply_command(run: &Run) -> Option<String> {
     }
     // `-C` is needed because in a subfolder, `git apply` silently skips the files outside it.
     let [root, patch] = [&run.start.root, &patch].map(|path| single_quoted(&path.to_string_lossy()));
-    Some(format!("git -C {root} apply {patch}"))
+    Some(match run.approved_in_git().ok()? {
+        Some((from, to)) => format!("git -C {root} diff-tree -r --binary {from} {to} | git -C {root} apply"),
+        None => format!("git -C {root} apply {patch}"),
+    })
 }

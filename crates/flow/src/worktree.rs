@@ -9,10 +9,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 use twiceshy_core::Error;
-use twiceshy_store::{files, git};
+use twiceshy_store::secret_files::is_private_file;
+use twiceshy_store::{files, git, secrets_in};
 
 /// The size of an index of about 500 files.
 const LARGE_INDEX_BYTES: u64 = 50_000;
+/// The extension of the note that stands for a patch with a secret in it.
+const NOTE_EXTENSION: &str = "txt";
+const PRINT_CHANGE: &str = "git diff-tree -r --binary";
 
 /// Why edits were undone. The patch that keeps them is named after the reason.
 #[derive(Clone, Copy)]
@@ -85,7 +89,7 @@ impl Worktree {
             return Ok(false);
         }
         let name = format!("{}-{}.patch", why.file_prefix(), &current[..12]);
-        files::replace(&self.undone_folder().join(name), &self.patch(tree, &current)?)?;
+        self.keep_change(&self.undone_folder().join(name), tree, &current)?;
         self.with_current_index(|index| git::with_index(&self.folder, index, &["read-tree", "--reset", "-u", tree]))?;
         Ok(true)
     }
@@ -133,13 +137,39 @@ impl Worktree {
         Ok(names.split_terminator('\0').map(str::to_owned).collect())
     }
 
-    /// The difference in a form that `git apply` takes, binary files included.
-    pub(crate) fn patch(&self, from: &str, to: &str) -> Result<Vec<u8>> {
-        git::bytes(&self.folder, &["diff-tree", "-r", "--binary", from, to])
+    /// Writes the difference to `patch` in a form that `git apply` takes, binary files included.
+    ///
+    /// With a mask, a patch would be another change. So one with a secret in it is left to the repository, which has both
+    /// sides already, and a note in its place has the command that prints it.
+    pub(crate) fn keep_change(&self, patch: &Path, from: &str, to: &str) -> Result<()> {
+        let has_secret_file = self.changed(from, to)?.iter().any(|name| is_private_file(name));
+        if !has_secret_file && secrets_in(&self.diff(from, to)?).is_empty() {
+            return files::replace(patch, &git::bytes(&self.folder, &["diff-tree", "-r", "--binary", from, to])?);
+        }
+        // Git deletes what no reference leads to.
+        for side in [from, to] {
+            git::run(
+                &self.folder,
+                &["-c", "core.hooksPath=/dev/null", "update-ref", &format!("refs/twiceshy/{side}"), side],
+            )?;
+        }
+        let note = format!(
+            "This change holds a secret, so it is kept in the repository. To print it:\n{PRINT_CHANGE} {from} {to}\n"
+        );
+        files::replace(&patch.with_extension(NOTE_EXTENSION), note.as_bytes())
     }
 
     /// The difference in a form for people and models to read.
     pub(crate) fn diff(&self, from: &str, to: &str) -> Result<String> {
         git::run(&self.folder, &["diff-tree", "-r", "--patch", "--find-renames", from, to])
     }
+}
+
+/// The two sides that [`Worktree::keep_change`] has noted in the place of `patch`.
+pub(crate) fn sides_kept_for(patch: &Path) -> Result<Option<(String, String)>> {
+    let note = files::read_if_present(&patch.with_extension(NOTE_EXTENSION))?.unwrap_or_default();
+    let note = String::from_utf8_lossy(&note);
+    let sides = note.split_once(PRINT_CHANGE).and_then(|(_, sides)| sides.trim().split_once(' '));
+    let is_id = |side: &str| side.bytes().all(|byte| byte.is_ascii_hexdigit());
+    Ok(sides.filter(|(from, to)| is_id(from) && is_id(to)).map(|(from, to)| (from.to_owned(), to.to_owned())))
 }

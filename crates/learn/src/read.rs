@@ -14,6 +14,7 @@ use twiceshy_language::{Cue, Utterance};
 use twiceshy_rules::action::{self, Grounds};
 use twiceshy_rules::naming::{advice, slug};
 use twiceshy_rules::proof;
+use twiceshy_rules::secrets::without_secrets;
 use twiceshy_store::{git, redact};
 
 use crate::detect;
@@ -84,9 +85,14 @@ impl Surroundings for LazySurroundings<'_> {
 
 /// The order as a rule, which has no action yet.
 pub(crate) fn rule_of(order: &Order) -> Rule {
-    let plain = advice(&redact(&order.text));
+    let plain = advice(&order.text);
     match &order.check {
-        Some(check) => Rule { id: slug(&redact(&check.name)), spec: check.spec.clone(), ..plain },
+        Some(check) => without_secrets(Rule {
+            id: slug(&check.name),
+            spec: check.spec.clone(),
+            text: order.text.to_string(),
+            ..plain
+        }),
         None => plain,
     }
 }

@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 use twiceshy_core::rule::{Action, Matcher, Spec};
 use twiceshy_core::text::one_line;
 use twiceshy_store::redact;
+use twiceshy_store::scrub::name_without_secrets;
 
 /// One example of each kind of check, for any model.
 pub const GUIDE: &str = include_str!("../data/guide.md");
@@ -49,7 +50,7 @@ impl Draft {
                 "id" => draft.id = Some(text()?),
                 "repeats" => draft.repeats = Some(text()?).filter(|id| !id.trim().is_empty()),
                 "lesson" => draft.lesson = text()?,
-                "category" => draft.category = Some(one_line(&text()?, 40)),
+                "category" => draft.category = Some(one_line(&redact(&text()?), 40)),
                 "action" => draft.action = text()?.parse().ok(),
                 key if SET_BY_TWICESHY.contains(&key) => {}
                 _ => {
@@ -65,6 +66,12 @@ impl Draft {
         draft.keys = front_matter.keys().cloned().collect();
         draft.spec = serde_json::from_value(front_matter.into())?;
         check_entries_and_examples(&draft.spec)?;
+        if let Some(key) = crate::secrets::key_with_a_secret(&draft.spec, &draft.lesson) {
+            bail!("`{key}` holds a secret, or the mask of one. Match its form with a regex, or give no check");
+        }
+        draft.id = draft.id.filter(|id| redact(id) == *id && name_without_secrets(id, &draft.lesson).is_none());
+        draft.lesson = redact(&draft.lesson);
+        draft.spec.instead = draft.spec.instead.as_deref().map(redact);
         let situations = draft.spec.situations.iter().take(MAX_SITUATIONS);
         draft.spec.situations = situations.map(|own| one_line(&redact(own), MAX_SITUATION_CHARS)).collect();
         crate::secrets::take_out_of_examples(&mut draft.spec);

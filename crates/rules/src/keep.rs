@@ -72,7 +72,8 @@ pub struct Withdrawn {
 }
 
 impl Transaction<'_> {
-    pub fn keep(&mut self, mut rule: Rule, terms: &Terms) -> Result<Kept> {
+    pub fn keep(&mut self, rule: Rule, terms: &Terms) -> Result<Kept> {
+        let mut rule = crate::secrets::without_secrets(rule);
         let book = self.book();
         let kept = |source: ScopedRule, fate, replaced| {
             let is_hidden = book.name_of(&source.key()) != source.rule.id;

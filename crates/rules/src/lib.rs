@@ -21,7 +21,7 @@ pub mod probation;
 pub mod proof;
 pub mod replay;
 pub mod requested;
-mod secrets;
+pub mod secrets;
 pub mod share;
 mod target;
 mod transaction;

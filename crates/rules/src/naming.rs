@@ -3,6 +3,7 @@
 use twiceshy_core::rule::{Action, Rule};
 use twiceshy_core::text::{clip, digest, is_cjk};
 use twiceshy_language::{Cue, Kind, Token, Utterance, Words};
+use twiceshy_store::{MASK, redact};
 
 const MAX_WORDS: usize = 6;
 const MAX_BYTES: usize = 48;
@@ -10,9 +11,10 @@ const MAX_BYTES: usize = 48;
 const LESSON_WORDS: usize = 5;
 const LESSON_CHARACTERS: usize = 12;
 
-/// A rule with no check, named after its text.
+/// A rule with no check, named after its text. Neither has a secret in it.
 pub fn advice(text: &str) -> Rule {
-    Rule { id: from_lesson(text), action: Action::Suggest, text: text.to_owned(), ..Rule::default() }
+    let text = redact(text);
+    Rule { id: from_lesson(&text.replace(MASK, "")), action: Action::Suggest, text, ..Rule::default() }
 }
 
 fn from_lesson(text: &str) -> String {
@@ -35,8 +37,9 @@ fn from_lesson(text: &str) -> String {
     id.unwrap_or_else(|| format!("note-{}", &digest(text)[..6]))
 }
 
-/// Letters and digits of any script, with hyphens between the words.
+/// Letters and digits of any script, with hyphens between the words. A secret is left out.
 pub fn slug(words: &str) -> String {
+    let words = redact(words).replace(MASK, " ");
     let parts = words.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty());
     let joined = parts.take(MAX_WORDS).map(str::to_lowercase).collect::<Vec<_>>().join("-");
     let id = clip(&joined, MAX_BYTES).trim_end_matches('-');
@@ -57,6 +60,7 @@ mod tests {
         for (lesson, id) in [
             ("Always write the test first, please.", "write-test-first"),
             ("Don't edit `src/a.ts` or the docs in a hurry", "dont-edit-src-a-ts-or"),
+            ("Always use the API key Zk8qLw2Xv9Rt4Bn7Yc1M for staging.", "use-api-key-staging"),
             ("> 禁止直接返回错误", "禁止直接返回错误"),
             ("函数不要写太长。", "函数不要写太长"),
             ("装依赖用 pnpm，别用 npm", "装依赖用-pnpm-别用-npm"),

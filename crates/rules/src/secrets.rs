@@ -1,8 +1,12 @@
-//! A model may copy a secret from a call into an example, and a rule file may be shared.
+//! Keeps secrets out of rules. One may be in the user's words, or in a call that a model copies from.
 
-use twiceshy_core::rule::{Example, Spec};
+use serde_json::{Value, json};
+use twiceshy_core::rule::{Example, Rule, Spec};
 use twiceshy_judge::examples::Trial;
-use twiceshy_store::{MASK, redact};
+use twiceshy_store::scrub::name_without_secrets;
+use twiceshy_store::{MASK, redact, secrets_in};
+
+use crate::naming::advice;
 
 /// The `sk_live_` or `AKIA` of a key says whose it is, and is no secret.
 const MAX_PREFIX_BYTES: usize = 8;
@@ -11,6 +15,40 @@ const BARE_PREFIXES: [&str; 3] = ["AKIA", "AIza", "eyJ"];
 const LEAST_KEY_BYTES: usize = 20;
 /// The check is tried for each character, so a longer example only gets the plain mask.
 const MAX_FITTED_BYTES: usize = 600;
+
+/// The rule with no secret in it. A check that spells one out cannot be kept, so the rule is then advice.
+pub fn without_secrets(mut rule: Rule) -> Rule {
+    if key_with_a_secret(&rule.spec, &rule.text).is_some() {
+        let plain = advice(&rule.text);
+        let Spec { agents, origin, source, .. } = rule.spec;
+        return Rule { spec: Spec { agents, origin, source, ..plain.spec }, ..plain };
+    }
+    take_out_of_examples(&mut rule.spec);
+    rule.spec.instead = rule.spec.instead.as_deref().map(redact);
+    let id = name_without_secrets(&rule.id, &rule.text).unwrap_or(rule.id);
+    Rule { id, text: redact(&rule.text), ..rule }
+}
+
+/// The key of the front matter whose check holds a secret, or one of `lesson`. A mask counts too, since a check for
+/// that text would never fire, and as a pattern it would match any of its letters.
+pub(crate) fn key_with_a_secret(spec: &Spec, lesson: &str) -> Option<&'static str> {
+    let known: Vec<String> = secrets_in(lesson).into_iter().map(|secret| lesson[secret].to_lowercase()).collect();
+    let is_secret = |text: &str| {
+        let plain = text.replace('\\', "").to_lowercase();
+        plain.contains(MASK) || !secrets_in(text).is_empty() || known.iter().any(|secret| plain.contains(secret))
+    };
+    let checks = [("match", json!(spec.matchers)), ("remind", json!(spec.remind)), ("paths", json!(spec.paths))];
+    checks.into_iter().find(|(_, check)| has_string(check, &is_secret)).map(|(key, _)| key)
+}
+
+fn has_string(value: &Value, is_wanted: &dyn Fn(&str) -> bool) -> bool {
+    match value {
+        Value::String(text) => is_wanted(text),
+        Value::Array(items) => items.iter().any(|item| has_string(item, is_wanted)),
+        Value::Object(fields) => fields.values().any(|field| has_string(field, is_wanted)),
+        _ => false,
+    }
+}
 
 /// A check that is about secrets needs something of their shape to stop, so there they are masked and not cut out.
 pub(crate) fn take_out_of_examples(spec: &mut Spec) {
@@ -96,6 +134,23 @@ mod tests {
         };
         assert_eq!(kept("api_key"), "api_key = '[redacted]'");
         assert_eq!(kept(r"sk_live_\w{10}"), "api_key = 'sk_live_0xX00XxXxxXXxxxxX0xxx0xx'");
+    }
+
+    #[test]
+    fn a_draft_cannot_spell_out_a_secret() {
+        let read = |lesson: &str, check| Draft::read(&json!({ "lesson": lesson, "match": [check] }), &[]);
+        for (lesson, check) in [
+            ("Read it from the vault.", json!({ "text": "Zk8qLw2Xv9Rt4Bn7Yc1MfEWnVzKB1Kkg" })),
+            ("Never write the password kettle9drum.", json!({ "not": { "text": "kettle9drum" } })),
+            ("Read it from the vault.", json!({ "text": { "regex": "key = \\[redacted\\]" } })),
+        ] {
+            assert!(read(lesson, check).unwrap_err().to_string().contains("`match` holds a secret"));
+        }
+        for harmless in [r#"credentials: "omit""#, r#"password\s*=\s*"[^"]+""#, "AKIA[0-9A-Z]{16}", "--password"] {
+            read("Do not.", json!({ "text": { "regex": harmless } })).unwrap();
+        }
+        let named = json!({ "id": "use-kettle9drum-here", "lesson": "The password is kettle9drum." });
+        assert_eq!(Draft::read(&named, &[]).unwrap().id, None);
     }
 
     #[test]

@@ -28,6 +28,7 @@ pub mod revised;
 #[cfg(test)]
 mod scratch;
 pub mod scrub;
+pub mod secret_files;
 pub mod secrets;
 pub mod team;
 pub mod timed_log;

@@ -3,13 +3,13 @@
 use std::fs::OpenOptions;
 use std::io::{self, Read};
 
-use crate::{InProject, Project, files};
+use crate::{InProject, Project, files, redact};
 
 pub fn post(project: &Project, line: &str) -> io::Result<()> {
     project.create()?;
     let mut file = files::open_for_append(&project.path(InProject::Outbox))?;
     file.lock()?;
-    files::append_line(&mut file, line.replace('\n', " ").as_bytes())
+    files::append_line(&mut file, redact(line).replace('\n', " ").as_bytes())
 }
 
 /// Returns the lines and empties the outbox. While another process holds the file, they stay for the next hook.

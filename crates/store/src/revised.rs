@@ -4,14 +4,13 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use twiceshy_judge::{Skip, glob};
+use twiceshy_judge::Skip;
 
 use crate::git::{self, After, Changes};
 pub use crate::redact::MASK;
 use crate::redact::redact;
+use crate::secret_files::is_secret_file;
 use crate::secrets::reads_like_env;
-
-const SECRET_FILES: &str = include_str!("../data/secret-files.txt");
 
 pub struct Revised {
     /// Its path in the project.
@@ -110,11 +109,6 @@ impl Texts {
     }
 }
 
-pub fn is_secret_file(name: &str) -> bool {
-    let name = name.to_lowercase();
-    SECRET_FILES.lines().filter(|line| !line.starts_with('#')).any(|pattern| glob::covers(pattern, &name))
-}
-
 /// Like `redact`, but a private key keeps its number of lines, so that the lines after it keep theirs.
 pub fn redact_lines(text: &str) -> String {
     let (mut masked, mut is_in_key) = (String::with_capacity(text.len()), false);
@@ -129,16 +123,6 @@ pub fn redact_lines(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn files_of_secrets_are_known_at_any_depth() {
-        for name in [".env", "api/.env.local", "prod.env", "certs/Server.PEM", "home/.ssh/config", "id_rsa"] {
-            assert!(is_secret_file(name), "{name}");
-        }
-        for name in ["src/env.ts", "src/secrets.rs", "keyboard.ts", "src/credentials/form.tsx"] {
-            assert!(!is_secret_file(name), "{name}");
-        }
-    }
 
     #[test]
     fn a_key_is_masked_line_by_line() {

@@ -11,8 +11,9 @@ use twiceshy_judge::{MAX_FILE_BYTES, World};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::git::{self, Changes};
-use crate::redact::MASK;
-use crate::revised::{is_secret_file, redact_lines};
+use crate::redact::{MASK, base64_text};
+use crate::revised::redact_lines;
+use crate::secret_files::is_secret_file;
 use crate::{InProject, Project, clock, files};
 
 /// Values that are in everybody's settings, and in much code.
@@ -60,7 +61,18 @@ impl Secrets {
     }
 
     pub fn mask(&self, text: &str) -> String {
-        text.split('\n').map(|line| self.mask_line(line)).collect::<Vec<_>>().join("\n")
+        text.split('\n').map(|line| self.mask_line(&self.mask_encoded(line))).collect::<Vec<_>>().join("\n")
+    }
+
+    /// Masks each word that is a secret in base64.
+    fn mask_encoded(&self, line: &str) -> String {
+        let is_outside = |c: char| !c.is_ascii_alphanumeric() && !matches!(c, '+' | '/');
+        let masked = line.split_inclusive(is_outside).flat_map(|piece| {
+            let word = piece.trim_end_matches(is_outside);
+            let plain = (word.len() > LEAST_BYTES).then(|| base64_text(word)).flatten();
+            [if plain.is_some_and(|plain| self.mask(&plain) != plain) { MASK } else { word }, &piece[word.len()..]]
+        });
+        masked.collect()
     }
 
     fn mask_line(&self, line: &str) -> String {
@@ -189,6 +201,7 @@ mod tests {
             ("pay(\"sword fish\", 1)", "pay(\"[redacted]\", 1)"),
             ("DB=pg://app:[redacted]@inner/x", "[redacted]"),
             ("login hunter22\nnext", "login [redacted]\nnext"),
+            ("a: c3dvcmQgZmlzaA==, b: c3dvcmQ=", "a: [redacted]==, b: c3dvcmQ="),
             ("x abcdefghijklmnopqrstuvwxy", "x [redacted]"),
             ("if production { abc } metadata: sword fishes", "if production { abc } metadata: sword fishes"),
         ] {

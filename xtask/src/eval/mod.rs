@@ -14,6 +14,7 @@ mod moments;
 mod prompts;
 mod recall;
 mod reviews;
+mod secrets;
 mod steps;
 mod tally;
 mod written;
@@ -46,6 +47,7 @@ const PARTS: &[Part] = &[
     ("recall", recall::run),
     ("moments", moments::run),
     ("reviews", reviews::run),
+    ("secrets", secrets::run),
 ];
 
 /// Each argument is the name of a part, or the folder of the public data.

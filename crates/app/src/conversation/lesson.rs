@@ -15,7 +15,7 @@ use twiceshy_rules::Transaction;
 use twiceshy_rules::cache::Compiled;
 use twiceshy_rules::keep::{Authority, Fate, Terms, is_twin};
 use twiceshy_store::conversation::holds;
-use twiceshy_store::{clock, repeats};
+use twiceshy_store::{clock, log, repeats};
 
 use super::turn::Turn;
 use super::wording::{self, MARK, NUDGE, instruction};
@@ -31,6 +31,7 @@ impl Turn<'_> {
     ) -> Result<()> {
         let from_transcript = || {
             let mut records = self.event.transcript.as_deref().map(transcript::tail).unwrap_or_default();
+            records.iter_mut().for_each(|record| record.entry = log::for_storage(record.entry.clone()));
             // The transcript usually lags behind the hook, but may already end with the prompt.
             records.pop_if(|last| matches!(&last.entry, Entry::Prompt(prompt) if prompt.text == text));
             Deed::recent(&records)

@@ -34,7 +34,8 @@ impl Turn<'_> {
         let is_pass = self.grant_pass(&prompt.text, &mut compiled)?;
         if !is_pass && is_typed {
             let rules_before = self.app.rules_stamp();
-            self.hear(&prompt.text, &earlier, &mut compiled)?;
+            // Whatever is made of the words is stored, and a sentence alone may not show that it holds a secret.
+            self.hear(&twiceshy_store::redact(&prompt.text), &earlier, &mut compiled)?;
             if self.app.rules_stamp() != rules_before {
                 compiled = Compiled::open(self.project, Check::EveryFile);
             }

@@ -15,7 +15,7 @@ use twiceshy_core::text::{count, digest};
 use twiceshy_core::{DAY, Error, Millis};
 use twiceshy_store::config::{self, Provider};
 use twiceshy_store::history::{History, Pause};
-use twiceshy_store::{Project, clock, redact};
+use twiceshy_store::{Project, clock, redact_json};
 
 use self::failure::{Blame, Failure};
 pub use self::reviewing::{LONGEST_REVIEW, out_of_calls};
@@ -94,7 +94,9 @@ impl Extractor<'_> {
         if !self.history.spend_model_call(limit)? {
             bail!(Error::refused(format!("the extractor has made its {limit} calls for the day")));
         }
-        let answer = self.put(instructions, &redact(&input.to_string()), schema, Duration::MAX);
+        let mut input = input.clone();
+        redact_json(&mut input);
+        let answer = self.put(instructions, &input.to_string(), schema, Duration::MAX);
         // A call that no model answered costs none of the budget.
         if answer.as_ref().is_err_and(|failure| failure.blame != Blame::Answer) {
             self.history.refund_model_call()?;

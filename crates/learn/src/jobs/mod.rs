@@ -169,7 +169,7 @@ impl Jobs<'_> {
             job.close(self.project)?;
             return Ok(answered);
         }
-        job.failures = answered.failures.clone();
+        job.failures = answered.failures.iter().map(|failure| twiceshy_store::redact(failure)).collect();
         answered.tries_left = Some(MAX_TRIES.saturating_sub(job.tries));
         if answered.result.is_empty() {
             answered.result = "Nothing changed.".into();

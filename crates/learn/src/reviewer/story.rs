@@ -9,7 +9,7 @@ use twiceshy_core::record::{Entry, Record, last_reply, this_turn};
 use twiceshy_core::text::{clip, one_line, tail};
 use twiceshy_judge::World;
 use twiceshy_store::redact;
-use twiceshy_store::revised::is_secret_file;
+use twiceshy_store::secret_files::is_secret_file;
 use twiceshy_store::secrets::Secrets;
 
 use super::case::within;

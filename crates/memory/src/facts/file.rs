@@ -324,7 +324,7 @@ fn for_storage(fact: &Fact) -> Result<Fact> {
         fact.text.len() <= MAX_FACT_BYTES,
         Error::invalid(format!("a fact may have at most {MAX_FACT_BYTES} bytes"))
     );
-    let key = one_line(&redact(&fact.key), 80);
+    let key = one_line(&redact(&name_without_secrets(&fact.key, &fact.text).unwrap_or_else(|| fact.key.clone())), 80);
     ensure!(!key.is_empty(), Error::invalid("the key is empty"));
     Ok(Fact { key, text: text::printable(redact(&fact.text).trim()), at: fact.at.or(Some(clock::now())), ..*fact })
 }

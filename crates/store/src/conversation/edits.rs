@@ -17,7 +17,9 @@ use twiceshy_judge::{Skip, World};
 use super::version::line_hash;
 use crate::git::{self, ChangedFile, Changes};
 use crate::log::Log;
-use crate::revised::{Means, Revised, Texts, Withheld, is_secret_file, redact_lines};
+use crate::revised::{Means, Revised, Texts, Withheld, redact_lines};
+use crate::secret_files::is_secret_file;
+use crate::secrets::reads_like_env;
 use crate::{Disk, files};
 
 const EXTENSION: &str = "edits";
@@ -47,6 +49,8 @@ struct Note {
 enum Start {
     Missing,
     Text(String),
+    /// It reads like a file of secrets, whatever its name.
+    Secret,
     NotKept,
 }
 
@@ -76,6 +80,7 @@ pub fn before_call(log: &Log, changes: &[Change], is_by_subagent: bool, world: &
         if memchr::memmem::find(&notes, opening.as_bytes()).is_none() {
             note.start = Some(match text {
                 Ok(None) => Start::Missing,
+                Ok(Some(text)) if reads_like_env(&text) => Start::Secret,
                 Ok(Some(text)) if notes.len() < MAX_NOTES_BYTES => Start::Text(redact_lines(&text)),
                 _ => Start::NotKept,
             });
@@ -161,10 +166,11 @@ pub fn of_this_turn(log: &Log, disk: &Disk) -> Vec<Revised> {
         }
     }
     for (path, mut note) in notes {
+        let is_secret = matches!(note.start, Some(Start::Secret));
         let before = match note.start.take() {
             Some(Start::Missing) => Ok(None),
             Some(Start::Text(text)) => Ok(Some(text)),
-            Some(Start::NotKept) | None => Err(Skip::TooLarge),
+            Some(Start::NotKept | Start::Secret) | None => Err(Skip::TooLarge),
         };
         let file = Revised::new(&note.name, path.clone(), || {
             let (after, before) = (text_of(&path)?.as_deref().map(redact_lines), before?);
@@ -172,7 +178,8 @@ pub fn of_this_turn(log: &Log, disk: &Disk) -> Vec<Revised> {
             let (foreign_before, foreign_after) = (every_line(&before), every_line(&after));
             Ok(note.claim(Texts { before, after, foreign_before, foreign_after }))
         });
-        revised.push(Revised { is_by_subagent: note.is_by_subagent, means: note.means, ..file });
+        let texts = if is_secret { Err(Withheld::Secret) } else { file.texts };
+        revised.push(Revised { is_by_subagent: note.is_by_subagent, means: note.means, texts, ..file });
     }
     follow_folders(&mut revised, &mut moves, disk.root());
     revised.iter_mut().for_each(|file| file.moved_from = moves.remove(&file.name));

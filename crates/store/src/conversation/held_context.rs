@@ -3,13 +3,13 @@
 use std::fs;
 use std::io;
 
-use crate::files;
 use crate::log::Log;
+use crate::{files, redact};
 
 pub(crate) const EXTENSION: &str = "held";
 
 pub fn add(log: &Log, text: &str) -> io::Result<()> {
-    files::append_line(&mut files::open_for_append(&log.companion(EXTENSION))?, text.as_bytes())
+    files::append_line(&mut files::open_for_append(&log.companion(EXTENSION))?, redact(text).as_bytes())
 }
 
 /// Returns the text and deletes it. Of two hooks that ask at once, only one gets it.

@@ -15,7 +15,8 @@ use crate::Project;
 use crate::files::CLOCK_TICK;
 use crate::git::{self, After, ChangedFile, Changes, Checkout};
 use crate::log::Log;
-use crate::revised::{Texts, is_secret_file};
+use crate::revised::Texts;
+use crate::secret_files::is_secret_file;
 
 /// Who made a change, from the least blame to the most.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -3,29 +3,24 @@
 //! The hook reads warnings given, tests run and the user's last words back from it when a rule needs them. The history
 //! database is filled from it later. A conversation's other state is in the files of `crate::conversation`.
 
+mod kept;
 mod outline;
+mod written;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
+pub use kept::{for_storage, is_clipped, is_clipped_reply, may_have_lost_input, stored_call};
 use memchr::memmem;
-use serde_json::Value;
-use serde_json::value::RawValue;
 use twiceshy_core::Millis;
-use twiceshy_core::event::{Agent, Call, Op, Prompt};
-use twiceshy_core::record::{Entry, Firing, Lesson, Record};
-use twiceshy_core::text::{clip, tail};
+use twiceshy_core::event::Agent;
+use twiceshy_core::record::{Entry, Record};
 
-use crate::{Home, InProject, Project, clock, files, redact};
+use crate::{Home, InProject, Project, clock, files};
 
 pub const VERSION: u32 = 1;
-const MAX_TEXT_BYTES: usize = 8 << 10;
-const MAX_REPLY_BYTES: usize = 2000;
-const MAX_EXCERPT_BYTES: usize = 600;
-/// A field of a tool's input up to this size, such as a name or a path, is kept whole.
-const MAX_FIELD_BYTES: usize = 300;
 /// How much of the log's end `latest` and `last_turns` read.
 const LATEST_BYTES: u64 = 128 << 10;
 const HEADER_BYTES: u64 = 8 << 10;
@@ -67,8 +62,8 @@ impl Log {
         };
         let at = clock::now();
         let mut lines = Vec::new();
-        for entry in header.into_iter().chain(entries) {
-            lines.push(serde_json::to_vec(&Record { at, entry: for_storage(entry) })?);
+        for entry in kept::all_for_storage(header.into_iter().chain(entries)) {
+            lines.push(serde_json::to_vec(&Record { at, entry })?);
         }
         files::append_line(&mut file, &lines.join(&b'\n'))
     }
@@ -152,94 +147,9 @@ pub(crate) fn parse(bytes: &[u8]) -> Vec<Record> {
         .collect()
 }
 
-/// Redacts and shortens. Every record passes through here before it is stored.
-pub fn for_storage(entry: Entry) -> Entry {
-    match entry {
-        Entry::Prompt(prompt) => Entry::Prompt(Prompt { text: stored(&prompt.text), ..prompt }),
-        // Only a tool's name and the start of its input are of use later, and such calls are the commonest.
-        Entry::Call { id, cwd, call } if matches!(call.op, Op::Other { .. }) => {
-            Entry::Call { id, cwd, call: call.map_texts(|input| stored_input(input, MAX_EXCERPT_BYTES)) }
-        }
-        Entry::Call { id, cwd, call } => Entry::Call { id, cwd, call: call.map_texts(stored) },
-        Entry::Result { id, cwd, call, status, excerpt } => {
-            let call = match call.op {
-                Op::Shell { .. } => call.map_texts(stored),
-                Op::Other { .. } => call.map_texts(|input| stored_input(input, 0)),
-                _ => call.map_texts(|_| String::new()),
-            };
-            let excerpt = if status.is_success() {
-                String::new()
-            } else {
-                clip(&stored(clip(&excerpt, 2 * MAX_EXCERPT_BYTES)), MAX_EXCERPT_BYTES).to_owned()
-            };
-            Entry::Result { id, cwd, call, status, excerpt }
-        }
-        Entry::Fired(firing) => Entry::Fired(Firing { what: stored(&firing.what), ..firing }),
-        Entry::Stop { reply, transcript } => {
-            Entry::Stop { reply: tail(&redact(tail(&reply, MAX_TEXT_BYTES)), MAX_REPLY_BYTES).to_owned(), transcript }
-        }
-        Entry::Lesson(lesson) => Entry::Lesson(Lesson {
-            quote: stored(&lesson.quote),
-            mistake: lesson.mistake.as_ref().map(stored_call),
-            ..lesson
-        }),
-        other => other,
-    }
-}
-
-/// Whether a stored text may have lost its end. Redaction can shorten a text after it was cut.
-pub fn is_clipped(text: &str) -> bool {
-    text.len() > MAX_TEXT_BYTES - if text.contains(redact::MASK) { MAX_TEXT_BYTES / 4 } else { char::MAX.len_utf8() }
-}
-
-/// Whether a stored reply may have lost its start.
-pub fn is_clipped_reply(reply: &str) -> bool {
-    reply.len() > MAX_REPLY_BYTES - char::MAX.len_utf8()
-}
-
-/// Whether the stored input of a tool other than the shell and the editors may have been shortened.
-pub fn may_have_lost_input(call: &Call) -> bool {
-    matches!(&call.op, Op::Other { input } if input.len() >= MAX_EXCERPT_BYTES)
-}
-
-pub fn stored_call(call: &Call) -> Call {
-    call.map_texts(stored)
-}
-
-/// Shortens a tool's input. Its short fields stay, wherever they stand, since they name the file, skill or subagent.
-/// The long ones share `room`.
-fn stored_input(input: &str, mut room: usize) -> String {
-    if input.len() <= room.max(MAX_FIELD_BYTES) {
-        return stored(input);
-    }
-    let Ok(fields) = serde_json::from_str::<BTreeMap<String, &RawValue>>(input) else {
-        return stored(clip(input, room));
-    };
-    let mut kept = Vec::new();
-    for (name, value) in fields {
-        let (name, value) = (Value::from(name), value.get());
-        if value.len() <= MAX_FIELD_BYTES {
-            kept.push(format!("{name}:{value}"));
-        } else if room > 0 {
-            let text = serde_json::from_str::<String>(value).unwrap_or_else(|_| value.to_owned());
-            let start = redact(clip(&text, room));
-            room = room.saturating_sub(text.len());
-            kept.push(format!("{name}:{}", Value::from(start)));
-        }
-    }
-    stored(&format!("{{{}}}", kept.join(",")))
-}
-
-/// Redacts and shortens. Redaction looks a little past the cut, since half a secret would not be recognised.
-fn stored(text: &str) -> String {
-    let mut redacted = redact(clip(text, MAX_TEXT_BYTES + 256));
-    redacted.truncate(redacted.floor_char_boundary(MAX_TEXT_BYTES));
-    redacted
-}
-
 #[cfg(test)]
 mod tests {
-    use twiceshy_core::event::Author;
+    use twiceshy_core::event::{Author, Prompt};
 
     use super::*;
     use crate::scratch;
@@ -257,16 +167,6 @@ mod tests {
         log.append([prompt("TOKEN=hunter22")]).unwrap();
         let entries: Vec<Entry> = log.last_turns().into_iter().map(|record| record.entry).collect();
         assert_eq!(entries, [prompt("two"), prompt("TOKEN=[redacted]")]);
-    }
-
-    #[test]
-    fn a_long_input_keeps_its_names() {
-        let input = format!(r#"{{"prompt":"{}","subagent_type":"reviewer"}}"#, "Look. ".repeat(500));
-        for (room, prompt_bytes) in [(MAX_EXCERPT_BYTES, Some(MAX_EXCERPT_BYTES)), (0, None)] {
-            let kept: Value = serde_json::from_str(&stored_input(&input, room)).unwrap();
-            assert_eq!(kept["subagent_type"], "reviewer");
-            assert_eq!(kept["prompt"].as_str().map(str::len), prompt_bytes);
-        }
     }
 
     #[test]
