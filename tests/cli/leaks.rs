@@ -58,7 +58,7 @@ fn a_lesson_with_a_secret_leaves_it_in_no_rule_export_or_repository() {
                 scratch.ok(&["teach", &lesson]);
             }
         }
-        let rules = scratch.json(&["rule", "list", "--json"]);
+        let rules = scratch.json(&["rule", "list"]);
         assert!(is_typed_to_the_agent || rules.as_array().unwrap().len() == 2, "{rules}");
         for rule in rules.as_array().unwrap() {
             scratch.ok(&["rule", "share", "--yes", rule["id"].as_str().unwrap()]);

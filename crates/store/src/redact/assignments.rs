@@ -1,7 +1,7 @@
 //! A value that a name is given in code, in settings, in a header or on a command line.
 
 use super::lexicon::{List, is_in};
-use super::look::{Look, is_random, look_of};
+use super::look::{Look, is_jumble, is_random, look_of};
 use super::names::{Kind, Name, Tie};
 use super::scan::{Scan, Syntax, Value, is_line_end, skip_lines, skip_spaces, split_word};
 
@@ -20,6 +20,10 @@ impl<'t> Scan<'t> {
         let after = self.after(name.range.end, REACH);
         if name.lists.has(List::Call) && self.arguments(name, after) || name.kind == Kind::Call {
             return true;
+        }
+        // A folder's name is given no value.
+        if after.starts_with('/') {
+            return false;
         }
         let closed = after.trim_start_matches(['"', '\'', '\\', '`', ']', '[', '*', '?']);
         let is_enclosed = closed.len() < after.len();
@@ -40,7 +44,7 @@ impl<'t> Scan<'t> {
         if let Some(given) = ASSIGNMENTS.iter().find_map(|operator| rest.strip_prefix(operator)) {
             return rest.starts_with("::") || self.assigned(name, rest, given);
         }
-        if !closed.starts_with([' ', '\t']) {
+        if !closed.starts_with([' ', '\t']) || name.kind == Kind::Login && !name.takes_a_value() {
             return false;
         }
         // A type may stand between the two, as in Go.
@@ -54,6 +58,11 @@ impl<'t> Scan<'t> {
     /// Adds the value if it is a secret. Returns whether it is one, or the mask of one.
     pub(super) fn offer(&mut self, name: &Name, value: &Value, tie: Tie) -> bool {
         let text = self.of(value);
+        // Most of what follows a common word such as "log" or "key" is ruled out at once.
+        let needs_digit = tie < Tie::Literal && matches!(name.kind, Kind::Login | Kind::Key | Kind::Ticket);
+        if needs_digit && text.len() < 16 && !text.bytes().any(|byte| byte.is_ascii_digit()) {
+            return text.starts_with(super::MASK);
+        }
         let has_scheme = |scheme: &&&str| text.get(..scheme.len()).is_some_and(|own| own.eq_ignore_ascii_case(scheme));
         let value = value.skipping(SCHEMES.iter().find(has_scheme).map_or(0, |scheme| scheme.len()));
         let text = self.of(&value);
@@ -93,8 +102,15 @@ impl<'t> Scan<'t> {
             return true;
         }
         let value = self.value(rest, if is_tight { Syntax::Shell } else { Syntax::Text });
+        // The quote closed a text that ended with the name.
+        if value.is_quoted && self.of(&value).starts_with([';', ',', ')']) && self.of(&value).contains(' ') {
+            return false;
+        }
         let next = self.after(value.end, REACH);
-        let is_argument = next.starts_with([',', ')']) && !name.is_in_capitals() && !name.is_flag();
+        let is_argument = (next.starts_with(')')
+            || next.strip_prefix(',').is_some_and(|rest| !rest.starts_with(char::is_alphabetic)))
+            && !name.is_in_capitals()
+            && !name.is_flag();
         let is_call = !value.is_quoted && is_call(self.of(&value));
         let tie = match () {
             () if is_call => return true,
@@ -171,7 +187,7 @@ impl<'t> Scan<'t> {
             return is_whole && self.offer(name, &value, Tie::Literal) || is_whole;
         }
         let after_tag = closed.strip_prefix("</").and_then(|tag| tag.split_once('>')).map(|(_, rest)| rest);
-        let gap = skip_lines(after_tag.unwrap_or(closed).trim_start_matches(','));
+        let gap = skip_lines(after_tag.or(closed.strip_prefix(" {")).unwrap_or(closed).trim_start_matches([',', '{']));
         let field = gap.trim_start_matches(['"', '\'', '\\', '<', '-']);
         let (word, rest) = split_word(field.strip_prefix("android:").unwrap_or(field));
         if gap.len() == closed.len() || !is_in(List::Value, word) {
@@ -218,7 +234,8 @@ impl<'t> Scan<'t> {
         let is_secret = |value: &&Value| match self.look(value) {
             Look::Fancy | Look::Random => true,
             Look::Odd => takes_a_password || value.range.len() >= 8,
-            Look::Word | Look::Numbered | Look::Phrase | Look::Hex => takes_a_password,
+            Look::Hex => takes_a_password || name.word.ends_with("Client"),
+            Look::Word | Look::Numbered | Look::Phrase => takes_a_password,
             _ => false,
         };
         let secrets: Vec<&Value> = quoted.iter().filter(is_secret).collect();
@@ -290,6 +307,9 @@ fn inside_wrapper(text: &str) -> Option<&str> {
 
 /// Whether a value without quotes is a call or an index.
 pub(super) fn is_call(value: &str) -> bool {
+    if is_jumble(value) {
+        return false;
+    }
     let Some((callee, rest)) = value.split_once(['(', '[']) else { return value.contains("::") };
     let is_name = |byte: u8| byte.is_ascii_alphanumeric() || b"_.:$&*?".contains(&byte);
     callee.trim_start_matches(['!', '#']).trim_end_matches('!').bytes().all(is_name)

@@ -112,11 +112,20 @@ impl<'t> Scan<'t> {
         let value = if let Some(given) = skip_spaces(after).strip_prefix("<<<") {
             self.value(skip_spaces(given), Syntax::Shell)
         } else {
-            let (source, between) = self.before(self.start_of(program), REACH / 2).rsplit_once('|')?;
+            let start = self.start_of(program);
+            let (source, between) =
+                self.text[self.text.ceil_char_boundary(start.saturating_sub(REACH / 2))..start].rsplit_once('|')?;
             let printer = source.rfind("echo ").map(|at| at + 4).max(source.rfind("printf ").map(|at| at + 6))?;
-            let printed = self.words_from(self.start_of(source) + printer).pop()?;
-            let reaches_pipe = self.text.get(printed.end..self.range_of(source).end)?.trim().is_empty();
-            (reaches_pipe && !between.contains([';', '&'])).then_some(printed)?
+            let printed = source[printer..].trim();
+            let value = match printed.strip_suffix(['"', '\'']).and_then(|open| open.rsplit_once(['"', '\''])) {
+                // It may be the same password on two lines.
+                Some((_, text)) if text.contains("\\n") => {
+                    self.span(text.trim_end_matches("\\n").trim_end_matches('\\'))
+                }
+                _ => self.words_from(self.start_of(source) + printer).pop()?,
+            };
+            let reaches_pipe = self.text.get(value.end..self.range_of(source).end)?.trim().len() < 5;
+            (reaches_pipe && !between.contains([';', '&', '\n'])).then_some(value)?
         };
         // `chpasswd` reads a user's name first.
         Some(value.skipping(self.of(&value).find(':').filter(|at| *at < 20).map_or(0, |at| at + 1)))
@@ -128,7 +137,7 @@ impl<'t> Scan<'t> {
         let is_list = line.trim_start_matches('\\').starts_with(['"', '\'']);
         let mut rest = if is_list { line.trim_start_matches(['\\', '"', '\'']) } else { line };
         let mut words = Vec::new();
-        while words.len() < MAX_WORDS {
+        while words.len() < MAX_WORDS && !rest.is_empty() {
             let next = skip_spaces(rest.trim_start_matches(','));
             let next = next.strip_prefix("\\\n").map_or(next, skip_spaces);
             let is_joined = next.len() == rest.len() && !is_list;
@@ -137,7 +146,7 @@ impl<'t> Scan<'t> {
                 break;
             }
             // A value leaves out the signs that may end a sentence.
-            rest = line.get(word.end - start..).unwrap_or_default().trim_start_matches(['.', ':', '?', ',']);
+            rest = line[line.len().min(word.end - start)..].trim_start_matches(['.', ':', '?', ',']);
             if !is_joined {
                 words.push(word);
             }

@@ -27,6 +27,8 @@ lists! {
     Label = "[label]", IdPrefix = "[id-prefix]", Naming = "[naming]", Placeholder = "[placeholder]",
     Link = "[link]", Value = "[value]", Function = "[function]", Technical = "[technical]",
     Extension = "[extension]", Ordinary = "[ordinary]",
+    Compound = "[compound]", GoesOn = "[goes-on]", LooseLink = "[loose-link]", Place = "[place]", Unit = "[unit]",
+    LinkBack = "[link-back]",
 }
 
 /// The lists that a word is in.
@@ -65,19 +67,20 @@ pub(super) fn is_in(list: List, word: &str) -> bool {
     lists_of(word).has(list)
 }
 
-/// Whether the word is an everyday one, with or without a regular ending.
-pub(super) fn is_ordinary(word: &str) -> bool {
+/// Whether the word is a listed everyday one, with or without a regular ending.
+pub(super) fn is_everyday(word: &str) -> bool {
     let is_listed = |word: &str| {
         let lists = lists_of(word);
         [List::Ordinary, List::Function, List::Technical, List::Naming].into_iter().any(|list| lists.has(list))
     };
     let has_stem = |ending: &&str| word.strip_suffix(ending).is_some_and(|stem| stem.len() > 2 && is_listed(stem));
-    is_listed(word)
-        || ["s", "es", "er", "r", "y"].iter().any(has_stem)
-        || word.len() <= 14
-            && ["ed", "ing", "ly", "able", "ible", "ion", "ive", "ous", "ment", "ity", "ical", "less", "ness"]
-                .iter()
-                .any(|ending| word.ends_with(ending))
+    is_listed(word) || ["s", "es", "er", "r", "y", "d", "ed", "ing", "ly", "able", "ion"].iter().any(has_stem)
+}
+
+/// The same, or it ends as a word that describes something does.
+pub(super) fn is_ordinary(word: &str) -> bool {
+    let endings = ["ed", "ing", "ly", "able", "ible", "ion", "ive", "ous", "ment", "ity", "ical", "ess", "erish"];
+    is_everyday(word) || word.len() <= 14 && endings.iter().any(|ending| word.ends_with(ending))
 }
 
 /// Whether a name may end with these bytes, or a Chinese one start with them. Most words are ruled out here.

@@ -1,7 +1,7 @@
 //! What a value looks like, whatever stands around it.
 
 use super::MASK;
-use super::lexicon::{List, is_in, is_ordinary, is_usual_pair, lists_of};
+use super::lexicon::{List, is_everyday, is_in, is_ordinary, is_usual_pair, lists_of};
 
 /// Signs that people put in passwords, and not in names.
 const SYMBOLS: [char; 10] = ['!', '@', '#', '$', '%', '^', '&', '*', '?', '+'];
@@ -33,6 +33,9 @@ pub(super) enum Look {
 }
 
 pub(super) fn look_of(value: &str) -> Look {
+    if is_jumble(value) {
+        return Look::Fancy;
+    }
     if value.len() < 3 || !value.contains(|c: char| c.is_ascii_alphanumeric()) || is_reference(value) {
         return Look::Harmless;
     }
@@ -71,7 +74,8 @@ fn look_of_name(value: &str) -> Look {
         return Look::Harmless;
     }
     let is_technical = words().all(|word| is_in(List::Technical, word)) || is_technical_name(value);
-    if is_technical && (!has_symbol || value.contains('#') && words().count() == 1) {
+    let is_spelled_out = words().count() > 1 && words().all(|word| word.len() == 1);
+    if is_technical && !is_spelled_out && (!has_symbol || value.contains('#') && words().count() == 1) {
         return Look::Ordinary;
     }
     if has_symbol {
@@ -79,8 +83,18 @@ fn look_of_name(value: &str) -> Look {
     }
     if !has_digit {
         return match words().count() {
-            1 if is_ordinary(&value.to_ascii_lowercase()) => Look::Ordinary,
+            1 if is_everyday(&value.to_ascii_lowercase()) => Look::Ordinary,
+            // A label in another language.
+            _ if !value.is_ascii() => Look::Ordinary,
             1 if value.bytes().all(|byte| byte.is_ascii_alphabetic()) => Look::Word,
+            count
+                if count > 4
+                    && value.len() < 4 * count
+                    && !value.contains(['-', '_', '.'])
+                    && breaks(value) > count =>
+            {
+                Look::Odd
+            }
             // The name of a variable of the environment.
             _ if value.contains('_') && !value.contains(char::is_lowercase) => Look::Harmless,
             _ => Look::Joined,
@@ -121,6 +135,10 @@ fn is_technical_name(value: &str) -> bool {
 
 /// A text with spaces is a message, unless few of its words are everyday ones.
 fn look_of_words(text: &str) -> Look {
+    let symbols = SYMBOLS.iter().filter(|symbol| text.contains(**symbol)).count();
+    if symbols >= 3 && 8 * text.matches(' ').count() < text.len() && is_random(text) {
+        return Look::Random;
+    }
     let (mut all, mut known) = (0, 0);
     for word in parts(text) {
         if is_in(List::Naming, word) || is_in(List::Placeholder, word) {
@@ -147,7 +165,7 @@ fn is_reference(value: &str) -> bool {
     };
     let starts_as_one = match value.as_bytes() {
         [b'$', b'0'..=b'9', rest @ ..] => rest.len() < 2 || rest.contains(&b'$'),
-        [b'$', ..] => !value.contains(['!', '#', '^', '*']),
+        [b'$', ..] => !value.contains(['!', '#', '^', '*']) && !has_digit_for_a_letter(value),
         [b'{' | b'<' | b'[' | b'(', ..] => !is_random(value) || value.ends_with(['}', '>', ']', ')']),
         [b'%', b'(' | b'{', ..] | [b'#', b'{', ..] | [b'-', b'-', ..] => true,
         [b'%' | b':' | b'@' | b'!' | b'*' | b'&' | b'-' | b'.', ..] => is_name(&value[1..]),
@@ -158,6 +176,12 @@ fn is_reference(value: &str) -> bool {
         || value.contains("$(") && value.contains(')') && !is_random(value)
         || value.contains('{') && value.ends_with('}')
         || ["env:", "file:", "fd:", "arn:", "ENC[", "ENC(", "vault:"].iter().any(|start| value.starts_with(start))
+}
+
+/// As in `$ecr3t`.
+fn has_digit_for_a_letter(value: &str) -> bool {
+    !value.contains(['/', '{', '(', '_', '.', '-'])
+        && value.as_bytes().windows(3).any(|own| matches!(own, [b'a'..=b'z', b'0' | b'1' | b'3' | b'4', b'a'..=b'z']))
 }
 
 fn is_pattern(value: &str) -> bool {
@@ -230,6 +254,22 @@ pub(super) fn is_random(value: &str) -> bool {
     let percent = if has_both_cases { 42 } else { 33 };
     let counts_up = value.as_bytes().windows(2).filter(|pair| pair[0].wrapping_add(1) == pair[1]).count();
     longest >= 10 && 100 * breaks >= percent * value.len() && 5 * counts_up < 4 * value.len()
+}
+
+/// Whether a password manager may have made the value. Brackets and slashes in one mean nothing.
+pub(super) fn is_jumble(value: &str) -> bool {
+    let has = |is_wanted: fn(&u8) -> bool| value.as_bytes().iter().any(is_wanted);
+    let is_template = value.starts_with(['$', '{', '%', '<', '#']) && value.ends_with(['}', ')', '%', '>']);
+    (10..100).contains(&value.len())
+        && has(|byte| b"!@#$%^&*?[]{}()".contains(byte))
+        && has(u8::is_ascii_lowercase)
+        && has(u8::is_ascii_uppercase)
+        && !has(|byte| !byte.is_ascii_graphic() || *byte == b'\\')
+        && 100 * breaks(value) >= 55 * value.len()
+        && !is_template
+        && !["a-z", "A-Z", "0-9", "${", "$2"].iter().any(|sign| value.contains(sign))
+        && !parts(value).any(|word| word.len() > 2 && is_everyday(word))
+        && !(value.starts_with('$') && value[1..].bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'))
 }
 
 /// How many neighbouring bytes would not stand together inside a word or a number.

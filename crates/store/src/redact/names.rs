@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::lexicon::{List, Lists, is_in, is_ordinary, lists_of};
-use super::look::{Look, parts, split_last_part};
+use super::lexicon::{List, Lists, is_in, is_ordinary, lists_of, may_announce};
+use super::look::{Look, is_random, look_of, parts, split_last_part};
 use super::scan::Scan;
 
 /// What a name announces. The data has a list for each, and says what it is.
@@ -62,6 +62,9 @@ impl<'t> Name<'t> {
         let mut lists = lists_of(last);
         if lists.has(List::Suffix) {
             (head, last) = split_last_part(head);
+            if !may_announce(last.as_bytes()) {
+                return None;
+            }
             lists = lists_of(last);
         }
         if lists.is_empty() || last.len() == 2 && kind_in(lists).is_none() {
@@ -78,7 +81,7 @@ impl<'t> Name<'t> {
             _ if word.starts_with("--no-") || is_compound && is_in(List::Label, word) => return None,
             Kind::Key | Kind::Secret | Kind::Login if said.has(List::Public) => return None,
             Kind::Key if is("key") && said.has(List::Private) => Kind::Secret,
-            Kind::Ticket if is("code") && said.has(List::OneTime) => Kind::Code,
+            Kind::Ticket if (is("code") || is("codes")) && said.has(List::OneTime) => Kind::Code,
             Kind::Login if is("pass") && (is_compound || word.starts_with('-') || word == "PASS") => Kind::Password,
             Kind::Password if is("phrase") && !said.has(List::Key) && !said.has(List::OneTime) => return None,
             kind => kind,
@@ -122,21 +125,33 @@ impl<'t> Name<'t> {
             (Look::Harmless | Look::Ordinary, _) => false,
             (Look::Random, Password | Secret | Key) => true,
             (Look::Random, Ticket | Cookie | Code) => tie >= Tie::Given,
+            // This is how GnuPG names a key.
+            (Look::Hex, _)
+                if self.word == "key" && [16, 40].contains(&length) && !value.contains(char::is_lowercase) =>
+            {
+                tie == Tie::Literal
+            }
             (Look::Hex | Look::Uuid, Password | Secret) => true,
-            (Look::Hex, Key) => tie >= Tie::Beside,
+            (Look::Hex, Key) => tie >= Tie::Beside && !value.contains(':'),
+            (Look::Hex | Look::Random, Login) if self.word.ends_with("login") => tie >= Tie::Beside && length >= 32,
             (Look::Uuid, Key) | (Look::Hex, Cookie) => tie >= Tie::Given,
             (Look::Hex, Ticket) => tie == Tie::Literal && length >= 24,
             (Look::Fancy, Password | Secret | Login) => length >= 6 || tie == Tie::Literal,
             (Look::Fancy, Key) => tie >= Tie::Given && length >= 8,
-            (Look::Odd, Password) => length >= 6 || tie >= Tie::Given,
+            (Look::Odd, Password) => length >= 6 || length >= 4 && tie >= Tie::Given,
             (Look::Odd, Secret) => {
-                tie >= Tie::Given || length >= 8 && is_one_piece() && (tie > Tie::Near || length > 11)
+                tie >= Tie::Given && length >= 6 || length >= 8 && is_one_piece() && (tie > Tie::Near || length > 11)
             }
-            (Look::Odd, Key) => tie >= Tie::Given && (is_setting && length >= 8 || length >= 12 && is_one_piece()),
+            (Look::Odd, Key) if tie == Tie::Beside => length >= 10 && is_one_piece() && !self.word.ends_with("key"),
+            (Look::Odd, Key) => tie >= Tie::Given && (is_setting && length >= 8 || length >= 10 && is_one_piece()),
+            (Look::Joined | Look::Numbered, Key) => {
+                tie == Tie::Literal && has_part(self.word, "auth") && is_login(value)
+            }
             (Look::Odd, Cookie | Ticket) => tie >= Tie::Given && length >= 16 && is_one_piece(),
             (Look::Odd | Look::Random, Login) => tie >= Tie::Beside && self.is_short_for_password(),
             (Look::Word, Login) => tie == Tie::Literal && self.is_short_for_password(),
-            (Look::Odd | Look::Numbered, Code) => tie >= Tie::Given && 2 * count_digits(value) >= length,
+            // A pin may be one of a chip.
+            (Look::Odd | Look::Numbered, Code) => tie >= Tie::Given && length >= 4 && !has_part(self.word, "pin"),
             (Look::Numbered, Password) => {
                 tie >= Tie::Given && !is_code(value, tie)
                     || tie == Tie::Beside && is_one_piece() && count_digits(value) > 1
@@ -148,12 +163,21 @@ impl<'t> Name<'t> {
             }
             (Look::Digits, Password | Code) => length >= 4 && tie >= Tie::Given || length >= 6 && tie == Tie::Beside,
             (Look::Digits, Secret) => tie >= Tie::Given && length >= 8 || is_setting && length >= 6,
+            (Look::Word, _) if tie < Tie::Literal && is_ordinary(value) => false,
             (Look::Word, Password) => tie == Tie::Literal || tie == Tie::Given && length >= 6,
-            (Look::Word, Secret) => tie == Tie::Literal && length >= 6 || tie == Tie::Given && length >= 12,
+            // A token may be one of a grammar.
+            (Look::Word, Secret) => {
+                tie == Tie::Literal && length >= 6 && self.word != "token" || tie >= Tie::Given && length >= 12
+            }
             (Look::Phrase, Password | Secret) => tie >= Tie::Given,
             (Look::Joined, Password | Secret) => self.admits_words(value, tie, is_setting),
             _ => false,
         }
+    }
+
+    /// For a name of the kind `Login`: whether the next word may be the secret.
+    pub(super) fn takes_a_value(&self) -> bool {
+        self.is_short_for_password() || self.word.ends_with("login")
     }
 
     fn is_short_for_password(&self) -> bool {
@@ -176,15 +200,23 @@ impl<'t> Name<'t> {
                 parts(value).count() > 2 && !value.starts_with("X-") && !is_own_name
                     || !is_in(List::Naming, last) && unknown > 0
             }
+            Tie::Literal if parts(value).next().is_some_and(|first| ["my", "super", "Super"].contains(&first)) => {
+                self.kind == Kind::Password || parts(value).count() > 2 && !self.is_flag()
+            }
             Tie::Literal => !names_a_secret && (is_mostly_unknown || self.kind == Kind::Password && unknown > 0),
             Tie::Given => value.contains(['-', '@', '!', '#']) && !names_a_secret && is_mostly_unknown && unknown > 1,
-            _ => false,
+            _ => self.kind == Kind::Password && unknown >= 3 && value.split('-').count() == unknown,
         }
     }
 }
 
 fn has_part(name: &str, part: &str) -> bool {
     parts(name).any(|own| own.eq_ignore_ascii_case(part))
+}
+
+/// Whether the value is a user's name, a colon and a password.
+fn is_login(value: &str) -> bool {
+    value.split_once(':').is_some_and(|(_, password)| matches!(look_of(password), Look::Word | Look::Odd))
 }
 
 fn count_digits(value: &str) -> usize {
@@ -205,6 +237,9 @@ fn word_before(text: &str, at: usize) -> &str {
 /// Whether the last words of `before` say that an id or a checksum follows.
 pub(super) fn ends_with_label(before: &str, words: usize) -> bool {
     let mut rest = before.trim_end_matches(|c: char| !c.is_alphabetic());
+    if rest.rsplit(|c: char| !c.is_ascii_alphanumeric()).next().is_some_and(is_random) {
+        return false;
+    }
     let mut chinese = rest.char_indices().rev().take(5).take_while(|(_, c)| !c.is_ascii());
     if chinese.any(|(at, _)| rest.get(at..at + 6).is_some_and(|word| is_in(List::Label, word))) {
         return true;

@@ -25,18 +25,27 @@ impl<'t> Scan<'t> {
         }
         // These names are common, and what they may be near always has a digit.
         let has_digit = |text: &str| text.bytes().take_while(|byte| *byte != b'\n').any(|byte| byte.is_ascii_digit());
-        if name.kind == Kind::Login && !has_digit(self.after(name.range.end, REACH / 3)) {
+        let is_login = name.kind == Kind::Login;
+        if is_login && self.is_in_compound(name) {
             return;
         }
-        if !self.value_ahead(name, after) && matches!(name.kind, Kind::Password | Kind::Secret | Kind::Key) {
+        let may_be_ahead = !is_login || has_digit(self.after(name.range.end, REACH / 3));
+        let may_be_behind = !is_login || !name.word.is_ascii() || self.text[..name.range.start].ends_with(" to ");
+        if !(may_be_ahead && self.value_ahead(name, after)) && may_be_behind {
             self.value_behind(name);
         }
+    }
+
+    fn is_in_compound(&self, name: &Name) -> bool {
+        let next = self.after(name.range.end, 16).trim_start_matches(' ');
+        is_in(List::Compound, split_word(next).0)
+            || next.get(..6).is_some_and(|word| !word.is_ascii() && is_in(List::Compound, word))
     }
 
     /// Returns whether it found a secret, or the mask of one.
     fn value_ahead(&mut self, name: &Name, after: &'t str) -> bool {
         let mut rest = after.trim_start_matches(['`', '"', '*']);
-        let (mut words, mut previous) = (0, "");
+        let (mut words, mut characters, mut previous) = (0, 0, "");
         // In "the password for the database is x", the verb is still the password's.
         let mut is_subject = true;
         while words < MAX_WORDS && !rest.is_empty() {
@@ -46,7 +55,7 @@ impl<'t> Scan<'t> {
                     return false;
                 }
                 rest = skip_lines(skip_lines(rest).trim_start_matches("```"));
-                previous = "是";
+                previous = ":";
             }
             if rest.starts_with("&&") || rest.starts_with(['|', '{']) {
                 return false;
@@ -60,8 +69,9 @@ impl<'t> Scan<'t> {
                 let (sign, more) = rest.split_at(first.len_utf8());
                 if first.is_alphabetic() || matches!(first, ':' | '：') {
                     // Two Chinese characters count as a word.
-                    words += usize::from(self.start_of(rest) % 2 == 0 && !is_link(sign));
-                    is_subject &= is_link(sign) || "就改换设置".contains(first);
+                    characters += usize::from(!is_link(sign));
+                    words += usize::from(!is_link(sign) && characters % 2 == 1);
+                    is_subject &= is_link(sign) || is_in(List::GoesOn, sign);
                     previous = sign;
                 }
                 rest = more;
@@ -78,9 +88,7 @@ impl<'t> Scan<'t> {
             if self.candidate(name, &value, tie, words) {
                 return true;
             }
-            let goes_with_name =
-                ["for", "of", "on", "to", "from", "in", "at", "it", "which", "should", "will", "has", "i"];
-            is_subject &= words > 0 || is_link(word) || goes_with_name.contains(&word);
+            is_subject &= words > 0 || is_link(word) || is_in(List::GoesOn, word);
             // Once the verb has had its value, the sentence is about something else.
             is_subject &= tie != Tie::Given
                 || is_link(word)
@@ -101,7 +109,7 @@ impl<'t> Scan<'t> {
                     .contains(verb)
             })
         };
-        !["as", "use", "using", "with", "用"].contains(&link) && (link != "to" || sets())
+        !is_in(List::LooseLink, link) && (link != "to" || sets())
     }
 
     fn candidate(&mut self, name: &Name, value: &Value, tie: Tie, words: usize) -> bool {
@@ -126,13 +134,14 @@ impl<'t> Scan<'t> {
         if text.trim_end_matches('=').contains('=') && tie < Tie::Given {
             return false;
         }
-        if tie < Tie::Given && text.len() < 16 && !text.contains(|c: char| c.is_ascii_digit() || "!@#$%&*".contains(c))
+        if tie < Tie::Given && text.len() < 14 && !text.contains(|c: char| c.is_ascii_digit() || "!@#$%&*".contains(c))
         {
             return false;
         }
         let look = look_of(text);
         let gap = &self.text[name.range.end..value.range.start];
         let is_doubtful = match look {
+            Look::Odd | Look::Numbered | Look::Joined | Look::Hex | Look::Uuid if self.is_in_compound(name) => true,
             Look::Word | Look::Joined => !value.is_quoted && !ends_clause(self.after(value.end, 12)),
             Look::Digits => has_unit(self.after(value.end, 12)),
             Look::Hex | Look::Uuid => {
@@ -207,15 +216,11 @@ impl<'t> Scan<'t> {
                 continue;
             }
             let gap = self.text[value.end..name.range.start].trim_start_matches([' ', ',', '，', '”']);
-            let links = [
-                "is the ", "is my ", "is our ", "is your ", "as ", "for the ", "that's ", "是", "就是", "这是", "这个",
-                "作为", "当", "做",
-            ];
-            let is_stated = links.iter().any(|link| gap.starts_with(link))
+            let is_stated = links_back(gap)
                 && !ends_with_label(self.before(value.range.start, 24), 1)
                 && ends_name(self.after(name.range.end, 12));
             let is_secret = match look_of(text) {
-                Look::Fancy => name.kind == Kind::Password,
+                Look::Fancy => matches!(name.kind, Kind::Password | Kind::Login),
                 Look::Odd | Look::Hex | Look::Uuid | Look::Random => is_stated,
                 _ => false,
             };
@@ -259,19 +264,33 @@ fn is_link(word: &str) -> bool {
 /// Whether the number before `next` is an amount.
 fn has_unit(next: &str) -> bool {
     let next = skip_spaces(next);
-    is_in(List::Technical, split_word(next).0) || next.starts_with(['位', '个', '次', '秒', '毫', '天', '分'])
+    let unit = first_word(next);
+    is_in(List::Technical, unit) || is_in(List::Unit, unit)
 }
 
 /// Whether the text ends with a word after which a host, a branch or an account is named.
 fn follows_a_place(gap: &str) -> bool {
     let last = gap.trim_end_matches([' ', '`', '\'', '"']).rsplit(' ').next().unwrap_or_default();
-    ["on", "in", "for", "of", "at", "from", "the", "user", "username", "host", "server", "table", "called", "named"]
-        .contains(&last)
-        || ends_with_label(gap, 1)
+    is_in(List::Place, last) || ends_with_label(gap, 1)
 }
 
 /// In "the password reset commit", the password is not what is meant.
 fn ends_name(next: &str) -> bool {
     let word = split_word(skip_spaces(next)).0;
     word.is_empty() || is_in(List::Function, word)
+}
+
+/// Whether the text starts as "is the" and "as my" do.
+fn links_back(gap: &str) -> bool {
+    let link = first_word(gap);
+    let next = split_word(gap[link.len()..].trim_start_matches([' ', '\'', '’'])).0;
+    is_in(List::LinkBack, link) && (!link.is_ascii() || is_in(List::Function, next))
+}
+
+/// In Chinese, that is the first character.
+fn first_word(text: &str) -> &str {
+    match text.chars().next() {
+        Some(first) if !first.is_ascii() => &text[..first.len_utf8()],
+        _ => split_word(text).0,
+    }
 }

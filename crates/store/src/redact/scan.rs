@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use super::MASK;
-use super::look::{Look, look_of};
+use super::look::{Look, is_jumble, look_of};
 
 /// A longer value is judged by its start.
 const MAX_VALUE_BYTES: usize = 256;
@@ -103,6 +103,11 @@ impl<'t> Scan<'t> {
         look_of(self.of(value))
     }
 
+    /// All of `part` as a value.
+    pub(super) fn span(&self, part: &str) -> Value {
+        Value { range: self.range_of(part), end: self.range_of(part).end, is_quoted: true, syntax: Syntax::Shell }
+    }
+
     /// The value at the start of `rest`, which is a slice of the text. It may be empty.
     pub(super) fn value(&self, rest: &str, syntax: Syntax) -> Value {
         let at = self.start_of(rest);
@@ -171,6 +176,13 @@ fn bare_length(text: &str, syntax: Syntax) -> usize {
         byte => !byte.is_ascii_graphic(),
     };
     let length = (0..bytes.len()).find(ends).unwrap_or(bytes.len());
+    if syntax == Syntax::Text && bytes.get(length).is_some_and(|byte| b",;&|)]}<".contains(byte)) {
+        let word = text.split(|c: char| !c.is_ascii_graphic() || "\"'`\\".contains(c)).next().unwrap_or(text);
+        let word = word.trim_end_matches([',', ';', '.', ')', ']', '}']);
+        if word.len() > length && !word.contains("</") && is_jumble(word) {
+            return word.len();
+        }
+    }
     let value = &text[..length];
     // A full stop after a value ends the sentence.
     if value.ends_with("..") { length } else { value.trim_end_matches(['.', ':', '?']).len() }

@@ -18,7 +18,8 @@ pub(super) fn search(text: &str) -> Vec<Range<usize>> {
     for_each_word(bytes, |Range { start, end }| {
         let next = bytes.get(end).copied().unwrap_or_default();
         // One branch for all the reasons to look closer, since a processor cannot foresee any of them.
-        let is_unusual = (end - start >= LONG_WORD_BYTES) | !bytes[end - 1].is_ascii_lowercase();
+        let length = end - start;
+        let is_unusual = (length >= LONG_WORD_BYTES) | (length > 2) & !bytes[end - 1].is_ascii_lowercase();
         if is_unusual | may_announce(&bytes[..end]) | (next == b':') | (next == b'@') {
             scan.word(start..end, &mut run_end);
         }
@@ -72,13 +73,21 @@ impl Scan<'_> {
             return;
         }
         let word = &bytes[start..end];
-        if word.len() >= LONG_WORD_BYTES && word.iter().any(|byte| byte.is_ascii_digit() | byte.is_ascii_uppercase()) {
+        // Random text often goes from a small letter to a capital or a digit, or from a digit to a letter.
+        let is_turn = |pair: &[u8]| {
+            pair[0].is_ascii_lowercase() & pair[1].is_ascii_uppercase()
+                | pair[0].is_ascii_digit() ^ pair[1].is_ascii_digit()
+        };
+        if word.len() >= LONG_WORD_BYTES {
             if word.len() >= LEAST_TOKEN_BYTES && self.known_token(start..end) {
                 return;
             }
-            if start >= *run_end {
+            if start >= *run_end && word.windows(2).filter(|pair| is_turn(pair)).count() > word.len().min(200) / 10 {
                 *run_end = self.run_around(start..end);
             }
+        }
+        if word.len() >= LONG_WORD_BYTES && bytes[end - 1].is_ascii_lowercase() && !may_announce(word) {
+            return;
         }
         let stem = word.iter().rposition(|byte| !matches!(byte, b'0'..=b'9' | b'_' | b'.')).map_or(0, |last| last + 1);
         let is_constant = matches!(bytes[end..], [b'=' | b':', ..] | [b' ', b'=', ..])

@@ -126,7 +126,7 @@ pub(super) fn is_id(text: &str) -> bool {
     // Names of pods, branches and builds end in something random.
     let is_name =
         !(has_lower && has_upper) && text.split(['-', '_', '.', '/']).all(|piece| piece.len() < 20 || is_hex(piece));
-    prefix.is_some_and(|prefix| is_in(List::IdPrefix, prefix))
+    prefix.is_some_and(|prefix| is_in(List::IdPrefix, prefix) && !text.contains("_secret_"))
         || is_ulid
         || is_cuid
         || is_content_id
