@@ -155,6 +155,18 @@ fn conversations_that_were_learnt_in_a_second_clone_join_its_project() {
 }
 
 #[test]
+fn a_merged_conversation_that_goes_on_repeats_nothing() {
+    let (scratch, id) = twins();
+    scratch.ok(&["project", "merge", &id, "--yes"]);
+    let db = rusqlite::Connection::open(scratch.home.join(".twiceshy/history.db")).unwrap();
+    let sightings = || db.query_row("SELECT count(*) FROM sightings", [], |row| row.get::<_, u32>(0)).unwrap();
+    let before = sightings();
+    db.execute("UPDATE sessions SET revision = revision + 1", []).unwrap();
+    scratch.ok(&["stats"]);
+    assert_eq!(sightings(), before);
+}
+
+#[test]
 fn a_checkout_that_was_wrongly_joined_is_separated_and_joined_again() {
     let mut scratch = taught(Some(REMOTE));
     let id = first_id(&scratch);

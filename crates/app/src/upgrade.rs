@@ -1,4 +1,5 @@
 //! Brings a home of format 1 up to date, by redacting what it holds as if it were stored today.
+//! Its projects, which it knew by their paths, also learn their repositories.
 //!
 //! Nothing here changes a file's format, so rules hold all the while. The home is marked only at the end, and an
 //! upgrade that was killed is done again by the next command.
@@ -62,6 +63,7 @@ impl App {
         let upgrade = || {
             let _lock = files::lock(&home.path(InHome::UpgradeLock))?;
             if home.needs_upgrade() {
+                home.identify_projects()?;
                 self.redact_stored()?;
                 home.mark_as_upgraded()?;
             }

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::Result;
 use twiceshy_core::{DAY, Millis};
@@ -20,7 +21,9 @@ pub fn claim_daily_run(home: &Home) -> bool {
     if last_run.is_some_and(|at| (clock::now() - at).abs() < DAY) {
         return false;
     }
-    let is_claimed = fs::write(mark, clock::now().to_string()).is_ok();
+    // The file's time is all that counts, so one of that name which is another program's keeps its content.
+    let file = fs::File::options().write(true).create(true).truncate(false).open(mark);
+    let is_claimed = file.and_then(|file| file.set_modified(SystemTime::now())).is_ok();
     is_claimed && last_run.is_some()
 }
 

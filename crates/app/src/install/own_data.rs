@@ -160,7 +160,7 @@ impl OwnData {
                 && is_folder(&path)
                 && is_file(&path.join(&program)) =>
             {
-                let names = [program.as_str(), InHome::History.name()];
+                let names = [program.as_str(), InHome::History.name(), InHome::Format.name()];
                 return self.sort_by(&path, |file| is_file(file) && names.contains(&name_of(file)));
             }
             _ => false,

@@ -7,6 +7,7 @@ mod events;
 mod extractor;
 mod fold;
 mod lessons;
+mod message_keys;
 mod messages;
 mod proposals;
 mod results;

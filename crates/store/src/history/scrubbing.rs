@@ -1,11 +1,9 @@
 //! Takes words out of the history and of its copies, so that they are in none of the database's bytes either.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, params};
-use twiceshy_core::Millis;
 
 use super::database::History;
 use super::events::Session;
@@ -34,8 +32,6 @@ const COLUMNS: &[(&str, &str, &[&str])] = &[
     ("exposures", SESSIONS, &["rule"]),
     ("advice_repeats", ANY, &["rule"]),
 ];
-
-const KEYED_BY_MESSAGE: [&str; 3] = ["sightings", "messages", "advice_repeats"];
 
 impl History {
     /// `None` is every project.
@@ -76,31 +72,10 @@ impl History {
         if changed.is_empty() {
             return Ok(());
         }
-        let old_keys = self.keys_by_time(session)?;
-        for (id, body) in changed {
-            self.db.execute("UPDATE chunks SET body = ? WHERE id = ?", params![body, id])?;
-        }
-        // A message's key is made of its words. Under the old key it would be counted again, as a repeat.
-        let new_keys = self.keys_by_time(session)?;
-        for (time, old) in &old_keys {
-            let Some(new) = new_keys.get(time).filter(|new| *new != old) else { continue };
-            for table in KEYED_BY_MESSAGE {
-                if self.db.table_exists(None, table)? {
-                    self.db.execute(&format!("UPDATE OR REPLACE {table} SET key = ? WHERE key = ?"), [new, old])?;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Messages with one time are told apart by their order.
-    fn keys_by_time(&self, session: &Session) -> Result<BTreeMap<(Millis, usize), String>> {
-        let (records, mut keys) = (self.records(session.id)?, BTreeMap::new());
-        for (index, _, key) in session.typed_in(&records) {
-            let at = records[index].at;
-            keys.insert((at, keys.range((at, 0)..(at + 1, 0)).count()), key);
-        }
-        Ok(keys)
+        self.rekeying(&[session.id], || {
+            let mut update = self.db.prepare_cached("UPDATE chunks SET body = ? WHERE id = ?")?;
+            Ok(changed.iter().try_for_each(|(id, body)| update.execute(params![body, id]).map(drop))?)
+        })
     }
 
     fn scrub_column(&self, place: Place, scrub: &dyn Fn(&str) -> String) -> Result<()> {

@@ -52,6 +52,10 @@ impl History {
     /// A conversation or a lesson whose name is taken gets `~` and its old project's id after it, until it moves back.
     /// A proposal or an outcome that both projects have stays behind.
     pub(crate) fn move_rows(&self, rows: &ProjectRows, from: &str, to: &str) -> Result<()> {
+        self.rekeying(&rows.sessions, || self.set_project(rows, from, to))
+    }
+
+    fn set_project(&self, rows: &ProjectRows, from: &str, to: &str) -> Result<()> {
         let tables = [
             ("sessions", "id", serde_json::to_string(&rows.sessions)?),
             ("corrections", "id", serde_json::to_string(&rows.corrections)?),

@@ -51,7 +51,8 @@ impl Home {
     pub fn projects(&self) -> Vec<Project> {
         let register = Register::load(self);
         let known = |folder: PathBuf| {
-            let id = folder.file_name()?.to_str()?;
+            // The home may be a folder in which another program has projects too.
+            let id = folder.file_name()?.to_str().filter(|name| register::is_id(name))?;
             let stored = stored_root(&folder).filter(|_| !is_merged(&folder))?;
             // With only one checkout there is nothing to choose.
             let has_choice = register.of(id).any(|seen| seen.marks.path != stored);

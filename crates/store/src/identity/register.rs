@@ -123,3 +123,7 @@ pub(crate) fn id_at(main: &Path, earlier: usize) -> String {
     let name = if name.is_empty() { "project" } else { &name };
     format!("{name}-{}", &digest(&(main.to_string_lossy().into_owned() + &"\0".repeat(earlier)))[..10])
 }
+
+pub(crate) fn is_id(name: &str) -> bool {
+    name.rsplit_once('-').is_some_and(|(_, mark)| mark.len() == 10 && mark.bytes().all(|own| own.is_ascii_hexdigit()))
+}
