@@ -14,6 +14,8 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use twiceshy_system::net::sha256;
 
+use super::messages::Language;
+
 const HEADERS: [(&str, &str); 5] = [
     (
         "content-security-policy",
@@ -28,8 +30,6 @@ const HEADERS: [(&str, &str); 5] = [
 ];
 /// A browser sends one of these when it loads an address that the user may never go to.
 const PREFETCH_HEADERS: [&str; 4] = ["sec-purpose", "purpose", "x-purpose", "x-moz"];
-const NOT_ADMITTED: &str = "Each address of the dashboard is good once. Open the newest one that `twiceshy dashboard` \
-    has printed in its terminal.\n仪表盘的每个地址只能使用一次。请打开 `twiceshy dashboard` 在终端里最新显示的地址。";
 
 pub(super) struct Gate {
     /// A secret between slashes, with which the path of every page starts.
@@ -67,7 +67,7 @@ impl Gate {
 
     /// The answer to a request that gets no page.
     fn intercept(&self, request: &Request) -> Option<Response> {
-        let refusal = |cause: &'static str| Some((StatusCode::FORBIDDEN, cause).into_response());
+        let refusal = |cause: &str| Some((StatusCode::FORBIDDEN, cause.to_owned()).into_response());
         let value = |name| request.headers().get(name).map(|value: &HeaderValue| value.to_str().unwrap_or_default());
         let port = if self.socket.port() == 80 { String::new() } else { format!(":{}", self.socket.port()) };
         let is_own = |host: &&str| matches!(host.strip_suffix(&port), Some("127.0.0.1" | "localhost"));
@@ -84,7 +84,8 @@ impl Gate {
         if is_same(path, &self.prefix) && cookies.any(|cookie| is_same(cookie.trim(), &self.cookie)) {
             return None;
         }
-        self.exchange(request).or_else(|| refusal(NOT_ADMITTED))
+        let language = Language::requested(value(header::ACCEPT_LANGUAGE).unwrap_or_default());
+        self.exchange(request).or_else(|| refusal(&language.message("refusal-address-used", &[]).unwrap_or_default()))
     }
 
     /// Takes the ticket, if the request has it, and sends the browser on to its page with the cookie.

@@ -51,6 +51,20 @@ fn a_remark_is_not_the_rules_text_and_is_not_shared() {
 }
 
 #[test]
+fn teach_keeps_whatever_may_tell_the_agent_what_to_do() {
+    for (said, text) in [
+        ("Never use sudo. It cost me my last job.", "Never use sudo."),
+        ("Ugh never use sudo because it wiped my disk", "Never use sudo."),
+        ("不要修改 dist/，它是生成的", "不要修改 dist/。"),
+        ("Never run git add -A, stage files by name.", "Never run git add -A, stage files by name."),
+        ("Never use sudo. I want to type those commands.", "Never use sudo. I want to type those commands."),
+        ("不要用 sudo。其他命令随意。", "不要用 sudo。其他命令随意。"),
+    ] {
+        assert_eq!(fields(&Scratch::teaching(&[said]).json(&["rule", "list"]), &["text"]), [text]);
+    }
+}
+
+#[test]
 fn only_the_lesson_of_a_stored_sentence_is_shared() {
     const PUSH: &str = "action: block\nmatch:\n  - command: git push origin main\n";
     const NPM: &str = "action: block\nmatch:\n  - command: npm\ninstead: pnpm\n";
@@ -89,6 +103,8 @@ fn only_the_lesson_of_a_stored_sentence_is_shared() {
         (ADVICE, "Always write the test first, ask dave.", "?"),
         (ADVICE, "Always write the test first dammit.", "?"),
         (ADVICE, "Always write the damn test first.", "?"),
+        (ADVICE, "Never drop a feature just because Dave is slow.", "?"),
+        (ADVICE, "日志用 slf4j，禁止 System.out.println", "?"),
         (ADVICE, "Always ask Mark first.", "?"),
         (ADVICE, "Always write the test first or I get fired.", "?"),
         (ADVICE, "Always add a test, unless Dave says so.", "?"),

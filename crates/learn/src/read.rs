@@ -137,7 +137,7 @@ pub fn instruction(text: &str, root: &Path) -> Vec<ParsedRule> {
         [only] => {
             let leads = whole.starts_with(&unread[0]);
             let [first, second] = if leads { [&rest, &only.rule.text] } else { [&only.rule.text, &rest] };
-            only.rule.text = format!("{first} {second}");
+            only.rule.text = format!("{first}{}{second}", if first.ends_with(['。', '！']) { "" } else { " " });
             only.wants_draft = Utterance::new(&rest).directs();
         }
         _ => rules.push(as_advice(&rest)),

@@ -407,6 +407,7 @@ done-run-decided = Your decision is recorded.
 
 ## A page that cannot be shown, or a form that was refused
 
+refusal-address-used = Each address of the dashboard is good once. Open the newest one that `twiceshy dashboard` has printed in its terminal.
 refusal-not-shown = This cannot be shown
 refusal-not-changed = Nothing was changed
 refusal-stale-page = This has changed since the page was loaded, so nothing was done.

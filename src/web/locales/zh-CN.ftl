@@ -306,6 +306,7 @@ done-run-decided = 已记录你的决定。
 
 ## A page that cannot be shown, or a form that was refused
 
+refusal-address-used = 每个地址只能使用一次。请打开 `twiceshy dashboard` 在终端里最新显示的地址。
 refusal-not-shown = 无法显示
 refusal-not-changed = 未做任何改动
 refusal-stale-page = 页面加载后内容已有变化，因此未做任何改动。

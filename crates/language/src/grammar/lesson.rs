@@ -70,28 +70,31 @@ pub fn sift(text: &str, is_named: &dyn Fn(&str) -> bool, surroundings: &dyn Surr
     let utterance = Utterance::new(text);
     let parts = parts_of(&utterance);
     let needed = needed_for_checks(&parts, surroundings);
-    let (mut kept, mut sifted) =
-        (Vec::new(), Sifted { has_check: !needed.is_empty(), lacks_only_remarks: true, ..Sifted::default() });
+    let mut sifted = Sifted { has_check: !needed.is_empty(), lacks_only_remarks: true, ..Sifted::default() };
+    // `torn` is the last sentence that has lost something. What follows in it may make no sense alone.
+    let (mut kept, mut has_order, mut torn, mut is_ragged) = (Vec::new(), sifted.has_check, None, false);
     for (at, part) in parts.iter().enumerate() {
-        let is_opening = part.words.skip(Cue::Filler).is_empty() || part.words.is(Cue::ObjectionWord);
-        // Only the main order may be about a thing that nobody knows. In a further one that could be a person.
-        let is_main = needed.is_empty() && !kept.iter().any(|own: &Part| is_order(own.words.skip(Cue::Filler)));
         let said = part.words.skip(Cue::Filler);
-        let is_plain =
-            || (is_order(said) || is_condition(said)) && !runs_on(said) && has_plain_words(said, is_main, is_named);
+        let is_opening = said.is_empty() || part.words.is(Cue::ObjectionWord);
+        let is_directive = is_order(said) || is_condition(said);
+        // Only the main order may be about a thing that nobody knows. In a further one that could be a person.
+        let is_plain = || is_directive && !runs_on(said) && has_plain_words(said, !has_order, is_named);
         if needed.contains(&at) || !is_opening && is_plain() {
             kept.push(*part);
-        } else {
-            // Beside an order that the grammar reads, a statement is taken for a remark.
-            let is_statement =
-                || !needed.is_empty() && said.len() > 2 && !part.may_limit() && !is_order(said) && !is_condition(said);
-            let is_remark = is_opening || part.is_remark();
-            sifted.lacks_only_remarks &= is_remark;
-            sifted.may_lack_something |= !is_remark && !is_statement();
-            sifted.left_out.push(part.text().to_owned());
+            has_order |= is_order(said);
+            is_ragged |= torn == Some(part.number);
+            continue;
+        }
+        sifted.left_out.push(part.text().to_owned());
+        if !is_opening && !part.is_remark() {
+            // After an order that the grammar reads, a statement is taken for a remark.
+            let is_statement = needed.last().is_some_and(|&last| last < at) && said.len() > 2 && !is_directive;
+            let may_direct = [Cue::Use, Cue::Insisting, Cue::Never, Cue::Dont].into_iter().any(|cue| said.has(cue));
+            sifted.may_lack_something |= !is_statement || part.may_limit() || may_direct;
+            (sifted.lacks_only_remarks, torn) = (false, Some(part.number));
         }
     }
-    if !sifted.has_check && !kept.iter().any(|part| is_order(part.words.skip(Cue::Filler))) {
+    if !has_order || is_ragged && !sifted.has_check {
         return Sifted { left_out: vec![text.to_owned()], may_lack_something: true, ..Sifted::default() };
     }
     // The utterance skips what looks pasted, so the text is rebuilt from its parts unless they are all of it.
@@ -127,14 +130,16 @@ pub fn without_remarks(text: &str, surroundings: &dyn Surroundings) -> String {
 pub fn is_remark(text: &str) -> bool {
     let utterance = Utterance::new(text);
     let parts = parts_of(&utterance);
-    !parts.is_empty() && parts.iter().all(|part| part.words.skip(Cue::Filler).is_empty() || part.is_remark())
+    !parts.is_empty()
+        && !utterance.directs()
+        && parts.iter().all(|part| part.words.skip(Cue::Filler).is_empty() || part.is_remark())
 }
 
 /// A statement without the later parts in which the user speaks of themselves, and those parts.
 pub fn without_personal_remarks(text: &str) -> (String, Vec<String>) {
     let utterance = Utterance::new(text);
     let parts = parts_of(&utterance);
-    let is_personal = |(at, part): &(usize, Part)| *at > 0 && part.words.has(Cue::Personal);
+    let is_personal = |(at, part): &(usize, Part)| *at > 0 && is_about_a_person(part.words);
     let (personal, kept): (Vec<_>, Vec<_>) = parts.into_iter().enumerate().partition(is_personal);
     if personal.is_empty() {
         return (text.to_owned(), Vec::new());
@@ -179,7 +184,14 @@ fn parts_of<'t>(utterance: &'t Utterance<'t>) -> Vec<Part<'t>> {
     let mut parts = Vec::new();
     for (number, sentence) in utterance.sentences.iter().enumerate() {
         for clause in sentence.words().clauses() {
-            let reason = clause.around(Cue::Reason).map_or(clause.len(), |(before, _)| before.len());
+            // "Never drop it just because it is hard" gives no reason for the order.
+            let stands_alone =
+                |before: &Words| [Cue::Merely, Cue::Only].into_iter().all(|cue| before.ending_in(cue).is_none());
+            let reason = clause
+                .around(Cue::Reason)
+                .map(|(before, _)| before)
+                .filter(stands_alone)
+                .map_or(clause.len(), Words::len);
             let halves = [clause.up_to(reason), clause.from(reason)].into_iter().filter(|words| !words.is_empty());
             parts.extend(halves.map(|words| Part { words, sentence: sentence.text, number }));
         }
@@ -203,7 +215,8 @@ impl<'t> Part<'t> {
     }
 
     fn is_remark(&self) -> bool {
-        let is_personal = self.words.has(Cue::Personal) && !is_order(self.words.skip(Cue::Filler));
+        let is_personal =
+            is_about_a_person(self.words) && !is_order(self.words.skip(Cue::Filler)) && !self.words.has(Cue::Directive);
         let directs = self.words.has(Cue::Must) || self.words.has(Cue::Preference);
         self.words.starts_with(Cue::Reason) && !self.may_limit()
             || (self.gives_a_reason() || is_personal && !self.may_limit()) && !directs
@@ -288,9 +301,7 @@ fn has_plain_words(words: Words, allows_any_object: bool, is_named: &dyn Fn(&str
         let rest = words.from(at);
         let phrase =
             || ORDER_OPENINGS.iter().chain(&PLAIN_CUES).filter_map(|&cue| rest.after(cue)).map(Words::len).min();
-        if rest.starts_with(Cue::Personal) {
-            return false;
-        } else if let Some(left) = phrase().filter(|_| token.is_han() || at == 0) {
+        if let Some(left) = phrase().filter(|_| token.is_han() || at == 0) {
             at = words.len() - left;
         } else if is_plain(token, at == 0, is_named) || allows_any_object && is_object(words, at) {
             at += 1;
@@ -298,7 +309,11 @@ fn has_plain_words(words: Words, allows_any_object: bool, is_named: &dyn Fn(&str
             return false;
         }
     }
-    true
+    !is_about_a_person(words)
+}
+
+fn is_about_a_person(words: Words) -> bool {
+    Words(&words.without(&[Cue::NotPersonal])).has(Cue::Personal)
 }
 
 fn is_plain(token: &Token, opens: bool, is_named: &dyn Fn(&str) -> bool) -> bool {
