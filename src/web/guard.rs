@@ -14,7 +14,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use twiceshy_system::net::sha256;
 
-use super::messages::Language;
+use super::messages::{Language, text};
 
 const HEADERS: [(&str, &str); 5] = [
     (
@@ -41,6 +41,11 @@ pub(super) struct Gate {
     ticket: Mutex<String>,
     /// Is given the next address whenever one has been used.
     announce: fn(&str),
+}
+
+/// All that is known of a browser that has not been let in.
+struct Stranger {
+    language: Language,
 }
 
 fn secret() -> Result<String> {
@@ -84,8 +89,8 @@ impl Gate {
         if is_same(path, &self.prefix) && cookies.any(|cookie| is_same(cookie.trim(), &self.cookie)) {
             return None;
         }
-        let language = Language::requested(value(header::ACCEPT_LANGUAGE).unwrap_or_default());
-        self.exchange(request).or_else(|| refusal(&language.message("refusal-address-used", &[]).unwrap_or_default()))
+        let view = Stranger { language: Language::requested(value(header::ACCEPT_LANGUAGE).unwrap_or_default()) };
+        self.exchange(request).or_else(|| refusal(&text!(view, "refusal-address-used")))
     }
 
     /// Takes the ticket, if the request has it, and sends the browser on to its page with the cookie.

@@ -15,7 +15,7 @@ use twiceshy_store::{files, redact};
 
 use crate::book::{MAX_RULE_BYTES, id_of, is_rule_file};
 use crate::share::{Publisher, rewritten};
-use crate::{Journal, Transaction, format, secrets};
+use crate::{Journal, Rulebook, Transaction, format, secrets};
 
 const MAX_ID_BYTES: usize = 200;
 
@@ -82,9 +82,9 @@ fn lesson_key(Rule { spec, text, .. }: &Rule) -> String {
 }
 
 impl Transaction<'_> {
-    /// Adds the rules that are not here yet. Global ones have to come first.
+    /// Adds the rules that are not here yet. Global ones have to come first, and nothing may be staged yet.
     pub fn merge(&mut self, arriving: &[&Arriving]) -> Result<Vec<Merged>> {
-        let (book, journal) = (self.book(), Journal::load(self.project()));
+        let (book, journal) = (Rulebook::load(self.project()), Journal::load(self.project()));
         let mut by_lesson = HashMap::<_, Vec<&ScopedRule>>::new();
         for source in book.rules.iter().map(|listed| &listed.source) {
             by_lesson.entry((source.scope, lesson_key(&source.rule))).or_default().push(source);

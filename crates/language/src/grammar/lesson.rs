@@ -264,7 +264,12 @@ fn needed_for_checks(parts: &[Part], surroundings: &dyn Surroundings) -> Vec<usi
         |places: &[usize]| checks_in(&joined(&places.iter().map(|&at| parts[at]).collect::<Vec<_>>()), surroundings);
     let longest = if parts.len() <= MAX_PARTS_IN_RUNS { parts.len() } else { 1 };
     let runs = (1..=longest).rev().flat_map(|length| (0..=parts.len() - length).map(move |at| at..at + length));
-    for mut places in runs.map(Vec::from_iter) {
+    let mut tries: Vec<Vec<usize>> = runs.map(Vec::from_iter).collect();
+    // A parenthesis may stand in the middle of an order.
+    let gaps = 1..longest.saturating_sub(1);
+    tries.extend(gaps.map(|gap| (0..parts.len()).filter(|&at| at != gap).collect()));
+    tries.sort_by_key(|places| std::cmp::Reverse(places.len()));
+    for mut places in tries {
         let Some((checks, mut knows_all)) = read(&places) else { continue };
         for at in (0..places.len()).rev() {
             let fewer = [&places[..at], &places[at + 1..]].concat();
