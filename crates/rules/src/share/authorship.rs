@@ -18,8 +18,8 @@ pub(super) struct Generated {
 }
 
 #[derive(Default)]
-pub(super) struct GeneratedParts {
-    pub has_id: bool,
+struct GeneratedParts {
+    has_id: bool,
     paragraphs: Vec<String>,
     /// The front matter before and after each change.
     settings: Vec<[String; 2]>,
@@ -43,20 +43,26 @@ impl Generated {
         all
     }
 
+    /// A rule gets a number after its id when two projects that both have that id are merged.
+    fn parts(&self, id: &str) -> Option<&GeneratedParts> {
+        let unnumbered = || id.rsplit_once('-').filter(|(_, number)| number.parse::<u32>().is_ok());
+        self.by_id.get(id).or_else(|| self.by_id.get(unnumbered()?.0))
+    }
+
     pub(super) fn has_id(&self, id: &str) -> bool {
-        self.by_id.get(id).is_some_and(|parts| parts.has_id)
+        self.parts(id).is_some_and(|parts| parts.has_id)
     }
 
     /// The longest part of `paragraph` that twiceshy wrote. A person may have added words around it.
     pub(super) fn words_in<'a>(&'a self, id: &str, paragraph: &str) -> Option<&'a str> {
-        let own = self.by_id.get(id).into_iter().flat_map(|parts| &parts.paragraphs);
+        let own = self.parts(id).into_iter().flat_map(|parts| &parts.paragraphs);
         let within = own.map(|own| own.trim_end_matches(['.', '。'])).filter(|own| paragraph.contains(own));
         self.paragraphs.get(paragraph).map(String::as_str).or(within.max_by_key(|own| own.len()))
     }
 
     /// The rule's settings before and after each change that twiceshy made to them.
     pub(super) fn settings(&self, id: &str) -> Vec<[Spec; 2]> {
-        let all = self.by_id.get(id).into_iter().flat_map(|parts| &parts.settings);
+        let all = self.parts(id).into_iter().flat_map(|parts| &parts.settings);
         all.map(|pair| pair.each_ref().map(|yaml| format::from_yaml(yaml).unwrap_or_default())).collect()
     }
 }
