@@ -52,7 +52,8 @@ fn rules_and_facts_arrive_as_they_were_and_a_second_import_changes_nothing() {
         &old,
         "go",
         &format!(
-            "---\naction: warn\nmatch: [command: go get]\n{probation}\n---\nNo go get.\n\ntoken=ghp_1234567890abcdefghij\n"
+            "---\naction: warn\nmatch: [command: go get]\n{probation}\n---\nNo go get.\n\n\
+            token=ghp_1234567890abcdefghij\n"
         ),
     );
     old.team_rule("teams", "action: block\nmatch: [command: bun]");

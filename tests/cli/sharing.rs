@@ -155,7 +155,8 @@ fn a_models_draft_and_an_adopted_line_are_shared_without_what_is_private() {
 #[test]
 fn an_aside_in_the_id_or_in_a_setting_stays_too() {
     let file = "---\naction: block\nmatch:\n  - command: git commit --no-verify\ninstead: whatever Dave wants\n\
-        source: { file: CLAUDE.local.md, line: Dave skips hooks }\nexamples:\n  stop:\n    - git commit --no-verify\n    \
+        source: { file: CLAUDE.local.md, line: Dave skips hooks }\n\
+        examples:\n  stop:\n    - git commit --no-verify\n    \
         - git commit --no-verify -m 'appease Dave'\n---\n# Dave again\n\nNever use `git commit --no-verify`.\n";
     let scratch = stored("dave-broke-prod", file);
     let shared = scratch.json(&["rule", "share", "dave-broke-prod"]);

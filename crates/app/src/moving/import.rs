@@ -105,7 +105,7 @@ impl App {
             match place {
                 Some(project) => placed.push((project, Some(&part.own))),
                 None => arrival.skipped.push(format!(
-                    "the project {}, which is not known here. Import the file again in its folder, if need be with --here",
+                    "the project {}, which is not known here. Import again in its folder, if need be with --here",
                     label(part)
                 )),
             }

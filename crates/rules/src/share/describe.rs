@@ -146,3 +146,34 @@ fn requiring(need: &Requirement) -> Option<Words> {
 fn any_of(list: &List) -> String {
     list.iter().map(|item| format!("`{item}`")).collect::<Vec<_>>().join(" / ")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_check_is_put_into_words_or_else_quoted() {
+        for (settings, english, chinese) in [
+            ("match: [command: git push --force]", "Never run `git push --force`.", "不要运行 `git push --force`。"),
+            ("match: [path: dist/]", "Never change `dist/`.", "不要修改 `dist/`。"),
+            (
+                "match: [text: TODO]\npaths: src/",
+                "Keep `TODO` out of files. This holds in `src/`.",
+                "文件中不要出现 `TODO`。适用文件：`src/`。",
+            ),
+            (
+                "match: [require: { command: make lint, before: git push }]",
+                "Run `make lint` before `git push`.",
+                "执行 `git push` 之前先运行 `make lint`。",
+            ),
+            (
+                "match: [command: { program: npm, except: npm ci }]",
+                "Do nothing that this check matches: `{ command: { program: npm, except: \"npm ci\" } }`.",
+                "不要做这项检查会匹配到的事：`{ command: { program: npm, except: \"npm ci\" } }`。",
+            ),
+        ] {
+            let rule = format::parse("rule", &format!("---\naction: block\n{settings}\n---\nText.")).unwrap();
+            assert_eq!([false, true].map(|in_chinese| text_of(&rule, in_chinese)), [english, chinese]);
+        }
+    }
+}

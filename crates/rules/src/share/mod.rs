@@ -29,7 +29,7 @@ pub struct Sharing {
     pub text: String,
     /// What the user's rule has and the team's will not.
     pub left_out: Vec<String>,
-    /// twiceshy cannot tell whether the text is the lesson, and only that. It is not written until a person has said so.
+    /// twiceshy cannot tell whether the text is the lesson and only that, so a person has to confirm it.
     pub needs_reading: bool,
     /// The edition of the rule's file that `text` was made from.
     pub edition: String,
@@ -174,7 +174,7 @@ impl Sharing {
                 "twiceshy cannot tell the lesson of {} from a remark, so it was not shared",
                 self.source.rule.id
             );
-            let hint = "Give the words for the team with --text \"…\", or pass --as-written if the rule's own are fit to share.";
+            let hint = "Give the team's words with --text, or pass --as-written if the rule's own are fit to share.";
             bail!(Error::refused(cause).hint(hint));
         }
         Transaction::run(project, ChangeReason::Shared, Mode::Apply, |transaction| {
