@@ -160,6 +160,7 @@ fn a_merged_conversation_that_goes_on_repeats_nothing() {
     scratch.ok(&["project", "merge", &id, "--yes"]);
     let db = rusqlite::Connection::open(scratch.home.join(".twiceshy/history.db")).unwrap();
     let sightings = || db.query_row("SELECT count(*) FROM sightings", [], |row| row.get::<_, u32>(0)).unwrap();
+    scratch.ok(&["stats"]);
     let before = sightings();
     db.execute("UPDATE sessions SET revision = revision + 1", []).unwrap();
     scratch.ok(&["stats"]);
