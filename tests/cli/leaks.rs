@@ -61,7 +61,7 @@ fn a_lesson_with_a_secret_leaves_it_in_no_rule_export_or_repository() {
         let rules = scratch.json(&["rule", "list"]);
         assert!(is_typed_to_the_agent || rules.as_array().unwrap().len() == 2, "{rules}");
         for rule in rules.as_array().unwrap() {
-            scratch.ok(&["rule", "share", "--yes", rule["id"].as_str().unwrap()]);
+            scratch.ok(&["rule", "share", "--yes", "--as-written", rule["id"].as_str().unwrap()]);
         }
         scratch.ok(&["dashboard", "--with-quotes", "--export", "page.html"]);
         assert_nowhere(&scratch, KEY);
@@ -120,20 +120,13 @@ fn a_change_with_a_secret_is_applied_as_it_is_but_not_stored() {
     let (start, end) = KEY.split_at(5);
     let status =
         scratch.start_run(&format!("Implementation) printf 'api_key = %s%s\\n' {start} {end} > settings.py;;"));
-    assert_ne!(status["state"], "blocked", "{status}");
-    let mut status = status;
-    for _ in 0..10 {
-        if status["apply_command"].is_string() {
-            break;
-        }
-        scratch.run(&["flow", "decide", "go"]);
-        scratch.run(&["flow", "resume", "--auto"]);
-        status = scratch.json(&["flow", "status"]);
-    }
+    assert_eq!(status["state"], "waiting", "{status}");
+    let status = scratch.json(&["flow", "decide", "go"]);
     assert_nowhere(&scratch, KEY);
     assert!(!all_in(&scratch.home).contains("kettle9drum"));
     scratch.ok(&["flow", "replay"]);
+    let (_, apply) = status["next"].as_str().unwrap().split_once("To take the change: ").unwrap();
     scratch.git(&["gc", "--quiet", "--prune=now"]);
-    assert!(scratch.command("sh").args(["-c", status["apply_command"].as_str().unwrap()]).status().unwrap().success());
+    assert!(scratch.command("sh").args(["-c", apply]).status().unwrap().success());
     assert_eq!(scratch.read("settings.py"), format!("api_key = {KEY}\n"));
 }

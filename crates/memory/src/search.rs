@@ -312,7 +312,8 @@ fn corrections(history: &History) -> Result<Vec<Passage>> {
 fn rules_and_facts(project: &Project) -> Result<Vec<Passage>> {
     let passage = |kind: &str, id: &str, text: &str, at| Passage {
         kind: kind.into(),
-        text: text.into(),
+        // A person may have written a secret into the file.
+        text: twiceshy_store::redact(text),
         id: id.into(),
         project: project.id.clone(),
         speaker: None,

@@ -1,9 +1,12 @@
 //! Keeps secrets out of rules. One may be in the user's words, or in a call that a model copies from.
 
 use serde_json::{Value, json};
+use twiceshy_core::event::Call;
 use twiceshy_core::rule::{Example, Rule, Spec};
 use twiceshy_judge::examples::Trial;
+use twiceshy_store::log::stored_call;
 use twiceshy_store::scrub::name_without_secrets;
+use twiceshy_store::secret_files::is_private_file;
 use twiceshy_store::{MASK, redact, secrets_in};
 
 use crate::naming::advice;
@@ -54,13 +57,27 @@ fn has_string(value: &Value, is_wanted: &dyn Fn(&str) -> bool) -> bool {
 pub(crate) fn take_out_of_examples(spec: &mut Spec) {
     let whole = spec.clone();
     for example in &mut spec.examples.stop {
-        let redacted = rewritten(example, &redact);
+        let redacted = for_storage(example);
         let needs_its_shape = redacted != *example
             && whole.matchers.iter().all(|matcher| crate::proof::flaw_in(matcher).is_none())
             && Trial::of(&whole).on_example(&redacted).is_none();
         *example = if needs_its_shape { in_shape(example, &Trial::of(&whole)) } else { redacted };
     }
-    spec.examples.pass.iter_mut().for_each(|example| *example = rewritten(example, &redact));
+    spec.examples.pass.iter_mut().for_each(|example| *example = for_storage(example));
+}
+
+/// The example with no more in it than would be kept of such a call.
+fn for_storage(example: &Example) -> Example {
+    let mut kept = rewritten(example, &redact);
+    if example.path.as_deref().is_some_and(is_private_file) {
+        [&mut kept.was, &mut kept.content]
+            .into_iter()
+            .flatten()
+            .filter(|text| !text.is_empty())
+            .for_each(|text| *text = MASK.into());
+    }
+    kept.command = kept.command.and_then(|line| Some(stored_call(&Call::shell(line)).command()?.to_owned()));
+    kept
 }
 
 /// The example masked so that the check still stops it. Only the characters that the check itself spells out stay.

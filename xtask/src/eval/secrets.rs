@@ -127,7 +127,8 @@ fn converse(sandbox: &Sandbox, session: &str, row: &Row) -> Result<bool> {
 
 /// The prompts and calls in a conversation's log.
 fn stored_texts(sandbox: &Sandbox, session: &str) -> Result<Vec<String>> {
-    let records: Vec<Value> = read_rows(&sandbox.logs()?.join(format!("claude-code.{session}.jsonl")))?;
+    let log = fs::read_to_string(sandbox.logs()?.join(format!("claude-code.{session}.jsonl")))?;
+    let records: Vec<Value> = log.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
     let text_of = |record: &Value| {
         let texts = [&record["text"], &record["call"]["command"], &record["call"]["content"]];
         texts.into_iter().find_map(|text| Some(text.as_str()?.to_owned()))
@@ -204,7 +205,7 @@ fn export(sandbox: &Sandbox) -> Result<()> {
     let mut shared = 0;
     for id in items(&rules).iter().filter_map(|rule| rule["id"].as_str()) {
         // Sharing may refuse a rule.
-        shared += usize::from(sandbox.twiceshy(&["rule", "share", "--yes", "--", id]).is_ok());
+        shared += usize::from(sandbox.twiceshy(&["rule", "share", "--yes", "--as-written", "--", id]).is_ok());
     }
     println!("{shared} of {} rules shared", items(&rules).len());
     sandbox.twiceshy(&["dashboard", "--with-quotes", "--export", &out("dashboard.html")]).map(drop)

@@ -74,7 +74,8 @@ impl Things<'_> {
                 .or_else(|| tool(thing))
                 .or_else(|| self.command(thing, verb))
                 .or_else(|| self.package(thing, false))
-                .or_else(|| code::check(thing, &limits.languages)),
+                .or_else(|| code::check(thing, &limits.languages))
+                .or_else(|| literal(thing.only().filter(|only| is_setting(only))?, false)),
         }
     }
 
@@ -126,6 +127,13 @@ fn on_another_branch(first: Words, item: Words) -> Option<Check> {
     let branch = item.only().filter(is_branch)?;
     let (_, act) = first.0.split_last().filter(|(last, _)| is_branch(last))?;
     idioms::find(Words(&[act, std::slice::from_ref(branch)].concat()))
+}
+
+/// Code such as `mode: "cors"`, which can only mean that very text.
+fn is_setting(token: &Token) -> bool {
+    let Some((name, value)) = token.text.split_once([':', '=']) else { return false };
+    let is_name = name.trim_end().chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '.'));
+    token.kind == Kind::Code && is_name && value.trim_start().starts_with(['"', '\'']) && value.ends_with(['"', '\''])
 }
 
 pub(super) fn is_plain_name(word: &str) -> bool {

@@ -112,6 +112,7 @@ impl Jobs<'_> {
         if !job.failures.is_empty() {
             input["failures"] = job.failures.clone().into();
         }
+        twiceshy_store::redact_json(&mut input);
         Ok(Question {
             id: job.id.clone(),
             kind: job.subject.kind(),

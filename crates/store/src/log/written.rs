@@ -65,7 +65,9 @@ fn embedded(text: &str, depth: usize) -> String {
         return text.to_owned();
     }
     let text = masked(&diff_without_them(text), depth - 1);
-    if !["write", "append"].iter().any(|verb| text.contains(verb)) {
+    // Without quotes, `event.key` is no file.
+    let names_file = text.split(['"', '\'']).any(is_private);
+    if !names_file || !["write", "append"].iter().any(|verb| text.contains(verb)) {
         return text;
     }
     let mut pieces = text.split('=');
@@ -83,7 +85,7 @@ fn program_in(word: &str) -> String {
 }
 
 fn is_private(word: &str) -> bool {
-    !word.contains([' ', '\n']) && is_private_file(word.trim_start_matches("of=").trim_matches(['"', '\'', '\\']))
+    !word.contains([' ', '\n', '(']) && is_private_file(word.trim_start_matches("of=").trim_matches(['"', '\'', '\\']))
 }
 
 fn writes_private_file(words: &[&str]) -> bool {
@@ -208,6 +210,7 @@ mod tests {
             "Add-Content -Path .env -Value '«SHOP=inner»'",
             "echo PORT=3000 >> .env.example",
             "echo .env >> .gitignore",
+            "cat > a.js <<EOF\nconst MAX=3; write(event.key);\nEOF",
             "cp .env.example .env && echo copied; grep SHOP .env | sed 's/=.*//' 2>&1",
             "git commit -m \"Read .env at start\"",
         ] {

@@ -204,18 +204,19 @@ impl<'t> Scan<'t> {
     /// "x is the password", and "try x, I mistyped the password".
     fn value_behind(&mut self, name: &Name) {
         let before = self.before(name.range.start, REACH / 2);
-        let words = before.rsplit(|c: char| !c.is_ascii_graphic()).filter(|word| !word.is_empty());
+        let words = before.rsplit(|c: char| !c.is_ascii_graphic() || c == '"').filter(|word| !word.is_empty());
         for word in
             words.take(CLOSE_WORDS).filter(|word| word.len() >= 6 && word.bytes().any(|byte| byte.is_ascii_digit()))
         {
             let value = self.value(word.trim_start_matches('('), Syntax::Text);
             let text = self.of(&value);
             // The reach may have cut the first word.
-            let is_whole = !self.text[..self.start_of(word)].ends_with(|c: char| c.is_ascii_graphic() && c != 'n');
+            let is_whole =
+                !self.text[..self.start_of(word)].ends_with(|c: char| c.is_ascii_graphic() && c != 'n' && c != '"');
             if !is_whole || value.end > name.range.start || text.trim_end_matches('=').contains(['=', '(', '[']) {
                 continue;
             }
-            let gap = self.text[value.end..name.range.start].trim_start_matches([' ', ',', '，', '”']);
+            let gap = self.text[value.end..name.range.start].trim_start_matches([' ', ',', '，', '”', '"', '\\']);
             let is_stated = links_back(gap)
                 && !ends_with_label(self.before(value.range.start, 24), 1)
                 && ends_name(self.after(name.range.end, 12));

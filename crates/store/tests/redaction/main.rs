@@ -42,6 +42,7 @@ fn json_stays_json() {
         let mut value = json!({ "a": text, "b": ["it's", 1] });
         let redacted = redact(&value.to_string());
         assert_eq!(serde_json::from_str::<Value>(&redacted).expect(&redacted)["b"], value["b"]);
+        assert!(secrets.is_empty() || text.contains(['\n', '"']) || redacted.contains(MASK), "{redacted}");
         redact_json(&mut value);
         assert_eq!(value["a"].as_str().unwrap().matches(MASK).count(), secrets.len(), "{text}");
     }
