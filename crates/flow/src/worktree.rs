@@ -139,8 +139,8 @@ impl Worktree {
 
     /// Writes the difference to `patch` in a form that `git apply` takes, binary files included.
     ///
-    /// With a mask, a patch would be another change. So one with a secret in it is left to the repository, which has both
-    /// sides already, and a note in its place has the command that prints it.
+    /// With a mask, a patch would be another change. So one with a secret in it is left to the repository, which has
+    /// both sides already, and a note in its place has the command that prints it.
     pub(crate) fn keep_change(&self, patch: &Path, from: &str, to: &str) -> Result<()> {
         let has_secret_file = self.changed(from, to)?.iter().any(|name| is_private_file(name));
         if !has_secret_file && secrets_in(&self.diff(from, to)?).is_empty() {

@@ -60,7 +60,8 @@ fn score(rows: &[Row], targets: &mut Targets) -> Result<()> {
     let mut damaged = Vec::new();
     for (number, row) in rows.iter().enumerate() {
         let is_whole = converse(&sandbox, &format!("row-{number}"), row)?;
-        if !(teach(&sandbox, row)? && is_whole) && !row.secret {
+        let is_whole = teach(&sandbox, row)? && is_whole;
+        if !row.secret && !is_whole {
             damaged.push(row);
         }
     }

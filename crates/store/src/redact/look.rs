@@ -111,8 +111,11 @@ fn look_of_name(value: &str) -> Look {
 }
 
 fn look_with_symbol(value: &str, has_digit: bool) -> Look {
-    let is_colour = value.strip_prefix('#').is_some_and(is_hex);
-    if is_colour || value.contains(['(', '[']) && value.len() < 12 || value.contains(".#") || value.contains("**") {
+    // A colour, a character's number or a format.
+    if value.strip_prefix('#').or(value.strip_prefix("U+")).is_some_and(is_hex) || value.starts_with("%s") {
+        return Look::Harmless;
+    }
+    if value.contains(['(', '[']) && value.len() < 12 || value.contains(".#") || value.contains("**") {
         Look::Joined
     } else if parts(value).map(str::len).sum::<usize>() < 3 {
         Look::Numbered
