@@ -26,7 +26,8 @@ impl<'t> Scan<'t> {
             return false;
         }
         let closed = after.trim_start_matches(['"', '\'', '\\', '`', ']', '[', '*', '?']);
-        let is_enclosed = closed.len() < after.len();
+        // A sentence in quotes may end with the name.
+        let is_enclosed = closed.len() < after.len() && !self.text[..name.range.start].ends_with(' ');
         if self.pair(name, closed) || self.call(name, closed) {
             return true;
         }
@@ -80,7 +81,8 @@ impl<'t> Scan<'t> {
         let mut rest = skip_spaces(given.strip_prefix("** ").unwrap_or(given));
         if is_equals && self.start_of(operator) == name.range.end && !is_tight && name.is_in_capitals() {
             // `PASSWORD= command` gives an empty value.
-            return self.offer(name, &self.value(rest, Syntax::Shell), Tie::Beside) || true;
+            self.offer(name, &self.value(rest, Syntax::Shell), Tie::Beside);
+            return true;
         }
         if name.kind == Kind::Cookie && self.cookies(rest) {
             return true;
@@ -93,7 +95,10 @@ impl<'t> Scan<'t> {
             let value = self.value(skip_lines(below), Syntax::Text);
             let is_key = self.text[value.end..].starts_with([':', '=']) || self.of(&value).contains('=');
             let tie = if below.len() < rest.len() || value.is_quoted { Tie::Given } else { Tie::Beside };
-            return is_key && !self.of(&value).ends_with('=') || self.offer(name, &value, tie) || true;
+            if !is_key || self.of(&value).ends_with('=') {
+                self.offer(name, &value, tie);
+            }
+            return true;
         }
         if let Some(inner) = inside_wrapper(rest) {
             let value = self.value(inner, Syntax::Text);
@@ -164,9 +169,11 @@ impl<'t> Scan<'t> {
         }
         let value = self.value(rest, Syntax::Text);
         let before = self.before(name.range.start, 40).trim();
-        let is_last = is_line_end(self.after(value.end, 4).trim_start_matches([';', ' ']));
+        let next = self.after(value.end, 4);
+        let is_last = is_line_end(next.trim_start_matches([';', ' '])) || next.starts_with('"');
         let is_compound = name.word.contains(['_', '.']) || !is_in(List::Naming, name.word) && name.word.is_ascii();
-        let is_directive = is_last && (before.is_empty() || is_compound) || before.contains("login ");
+        let is_directive =
+            is_last && (before.is_empty() && !next.starts_with('"') || is_compound) || before.contains("login ");
         let tie = match value.is_quoted {
             true if !rest.starts_with('`') && name.kind == Kind::Password || is_compound && is_last => Tie::Literal,
             false if is_directive && name.kind == Kind::Password => Tie::Given,
@@ -184,7 +191,10 @@ impl<'t> Scan<'t> {
             let value = self.value(content.strip_prefix("<![CDATA[").unwrap_or(content), Syntax::Text);
             let next = skip_lines(self.after(value.end, 20));
             let is_whole = next.starts_with("</") || next.starts_with("]]");
-            return is_whole && self.offer(name, &value, Tie::Literal) || is_whole;
+            if is_whole {
+                self.offer(name, &value, Tie::Literal);
+            }
+            return is_whole;
         }
         let after_tag = closed.strip_prefix("</").and_then(|tag| tag.split_once('>')).map(|(_, rest)| rest);
         let gap = skip_lines(after_tag.or(closed.strip_prefix(" {")).unwrap_or(closed).trim_start_matches([',', '{']));
@@ -208,7 +218,10 @@ impl<'t> Scan<'t> {
         let Some(argument) = rest.strip_prefix('(') else { return false };
         let value = self.value(skip_lines(argument), Syntax::Text);
         let sets = method.is_some() || name.word.contains("set") || name.word.contains("with");
-        value.is_quoted && (self.offer(name, &value, if sets { Tie::Given } else { Tie::Beside }) || true)
+        if value.is_quoted {
+            self.offer(name, &value, if sets { Tie::Given } else { Tie::Beside });
+        }
+        value.is_quoted
     }
 
     /// `login("me", "x")` and `auth=("me", "x")`. The first argument is a host or a user.

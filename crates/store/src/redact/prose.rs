@@ -29,7 +29,7 @@ impl<'t> Scan<'t> {
         if is_login && self.is_in_compound(name) {
             return;
         }
-        let may_be_ahead = !is_login || has_digit(self.after(name.range.end, REACH / 3));
+        let may_be_ahead = !after.starts_with("\",") && (!is_login || has_digit(self.after(name.range.end, REACH / 3)));
         let may_be_behind = !is_login || !name.word.is_ascii() || self.text[..name.range.start].ends_with(" to ");
         if !(may_be_ahead && self.value_ahead(name, after)) && may_be_behind {
             self.value_behind(name);
