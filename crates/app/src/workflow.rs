@@ -187,6 +187,13 @@ impl App {
         Ok(None)
     }
 
+    /// Says yes to the run's changes to checks and tests, without which [`Self::decide_run`] refuses the last go.
+    /// `shown` is `consent::seal(&status.consent)` of the list that the user saw. `None` means the list as it is.
+    pub fn accept_changed_checks(&self, run: &mut Run, shown: Option<&str>) -> Result<()> {
+        self.host.require_person()?;
+        Ok(run.give_consent(shown)?)
+    }
+
     pub fn give_feedback(&self, run: &mut Run, feedback: &Feedback, with_rework: bool) -> Result<Captured> {
         Ok(feedback.give(run, self.stored_history()?, with_rework)?)
     }

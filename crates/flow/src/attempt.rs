@@ -20,7 +20,8 @@ impl<'a> Attempt<'a> {
         let first = entries.iter().rposition(|entry| entry.step.is_transition()).unwrap_or(0) + 1;
         let mut steps: Vec<&Entry> = entries[first..].iter().filter(|entry| entry.attempt == run.attempt()).collect();
         // A person may give feedback or amend the run while an attempt lies interrupted.
-        steps.retain(|entry| !matches!(entry.step, Step::FeedbackGiven | Step::Amended));
+        steps
+            .retain(|entry| !matches!(entry.step, Step::FeedbackGiven | Step::Amended | Step::Consented | Step::SetUp));
         Self { steps }
     }
 

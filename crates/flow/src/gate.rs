@@ -201,7 +201,7 @@ fn cautions(seen: &Observed, outcome: &Outcome) -> Vec<String> {
 
 /// Whether a check names the file, or runs a tool that the file configures.
 /// Ordinary work changes such files too, so this leads to a caution and not to a failure.
-fn is_read_by_a_check(checks: &Checks, path: &str) -> bool {
+pub(crate) fn is_read_by_a_check(checks: &Checks, path: &str) -> bool {
     let mut words = checks.commands.iter().flat_map(|command| command.split_whitespace());
     words.any(|word| names_file(word, path) || recipe_of(word).is_some_and(|recipe| names_file(recipe, path)))
 }

@@ -28,12 +28,16 @@ pub enum Step {
     ResultSubmitted,
     GateEvaluated,
     StateAdvanced,
+    /// The set-up command ran. This is not a step of every attempt.
+    SetUp,
     // A person's acts.
     Decided,
     Resumed,
     /// A person changed the run's order. The entry's input is the new order.
     Amended,
     FeedbackGiven,
+    /// A person said yes to the changes to checks and tests that are the entry's input.
+    Consented,
 }
 
 impl Step {

@@ -7,6 +7,7 @@
 mod advice;
 mod answer;
 mod attempt;
+pub mod consent;
 pub mod driver;
 mod evidence;
 pub mod executor;

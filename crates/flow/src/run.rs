@@ -174,6 +174,7 @@ impl Run {
         let input = Input::Decide { decision, to, fingerprint };
         if self.state.apply(&input)?.phase == Phase::Done {
             let worktree = self.worktree();
+            self.require_consent(&worktree.tree()?)?;
             worktree.keep_change(&self.approved_patch(), &self.start.base, &worktree.tree()?)?;
         }
         self.transition(Step::Decided, &input)

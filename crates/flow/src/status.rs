@@ -46,6 +46,8 @@ pub struct Status {
     pub stages: Vec<StageStatus>,
     pub evidence: Vec<Evidence>,
     pub cautions: Vec<String>,
+    /// The changes to checks and tests, to which the last go needs an explicit yes.
+    pub consent: Vec<crate::consent::Change>,
     pub folder: PathBuf,
     pub worktree: PathBuf,
     pub branch: String,
@@ -194,6 +196,7 @@ impl Status {
             stages: Stage::all().map(|stage| StageStatus::of(run, stage)).collect(),
             evidence: check_runs.into_iter().map(evidence).collect(),
             cautions: cautions(run)?,
+            consent: run.consent_at(&tree)?,
             folder: run.folder.clone(),
             worktree: worktree.folder,
             branch: run.start.branch.clone(),

@@ -32,6 +32,9 @@ pub(in crate::cli) struct Decide {
     /// What should be different after the rework
     #[arg(long, value_name = "TEXT")]
     note: Option<String>,
+    /// With the last go, say yes to the changes to checks and tests that `flow status` lists
+    #[arg(long)]
+    accept_changed_checks: bool,
     #[command(flatten)]
     report: Report,
 }
@@ -74,6 +77,9 @@ pub(in crate::cli) struct Verify {
 
 pub(super) fn decide(app: &App, args: &Decide) -> Result<()> {
     let mut run = app.take_run(args.id.as_deref())?;
+    if args.decision == Decision::Go && args.accept_changed_checks {
+        app.accept_changed_checks(&mut run, None)?;
+    }
     if let Some(announcement) = app.decide_run(&mut run, args.decision, args.to, args.note.as_deref())? {
         ui::note(&announcement);
     }
