@@ -73,16 +73,11 @@ impl Scan<'_> {
             return;
         }
         let word = &bytes[start..end];
-        // Random text often goes from a small letter to a capital or a digit, or from a digit to a letter.
-        let is_turn = |pair: &[u8]| {
-            pair[0].is_ascii_lowercase() & pair[1].is_ascii_uppercase()
-                | pair[0].is_ascii_digit() ^ pair[1].is_ascii_digit()
-        };
-        if word.len() >= LONG_WORD_BYTES {
+        if word.len() >= LONG_WORD_BYTES && word.iter().any(|byte| byte.is_ascii_digit() | byte.is_ascii_uppercase()) {
             if word.len() >= LEAST_TOKEN_BYTES && self.known_token(start..end) {
                 return;
             }
-            if start >= *run_end && word.windows(2).filter(|pair| is_turn(pair)).count() > word.len().min(200) / 10 {
+            if start >= *run_end {
                 *run_end = self.run_around(start..end);
             }
         }
