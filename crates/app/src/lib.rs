@@ -21,6 +21,7 @@ pub mod import;
 pub mod ingest;
 pub mod install;
 pub mod jobs;
+mod landing;
 pub mod learn;
 pub mod memory;
 pub mod moving;

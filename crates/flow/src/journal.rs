@@ -31,6 +31,7 @@ pub enum Step {
     /// The set-up command ran. This is not a step of every attempt.
     SetUp,
     // A person's acts.
+    Answered,
     Decided,
     Resumed,
     /// A person changed the run's order. The entry's input is the new order.
@@ -38,12 +39,23 @@ pub enum Step {
     FeedbackGiven,
     /// A person said yes to the changes to checks and tests that are the entry's input.
     Consented,
+    /// The last go was withdrawn.
+    Reopened,
+    Cleaned,
+    // A landing, which ends with one of the last three.
+    LandingBegan,
+    WorktreeMoved,
+    LandingVerified,
+    Committed,
+    Landed,
+    LandingStopped,
+    SentBack,
 }
 
 impl Step {
     /// Whether the entry records an input of the state machine, with the next state as its output.
     pub(crate) fn is_transition(self) -> bool {
-        matches!(self, Self::StateAdvanced | Self::Decided | Self::Resumed)
+        matches!(self, Self::StateAdvanced | Self::Decided | Self::Resumed | Self::Reopened | Self::SentBack)
     }
 }
 

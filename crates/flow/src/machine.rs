@@ -91,6 +91,20 @@ pub enum Input {
         #[serde(rename = "seal")]
         fingerprint: String,
     },
+    /// Withdraws the last go from a change that has not landed.
+    Reopen,
+    SendBack(Setback),
+}
+
+/// A landing found that the approved change does not fit the branch as it is now.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Setback {
+    pub reason: String,
+    /// The commit that the run builds on from now on.
+    pub base: String,
+    pub conflicts: Vec<String>,
+    /// The two commits that the conflict markers name.
+    pub sides: Vec<String>,
 }
 
 impl Default for State {
@@ -119,6 +133,14 @@ impl State {
             }
             Input::Resume { .. } if self.phase == Phase::Blocked => next.phase = Phase::Running,
             Input::Resume { .. } => {}
+            Input::Reopen | Input::SendBack(_) if self.phase != Phase::Done => {
+                return Err(Error::conflict("the run has not had its last go"));
+            }
+            Input::Reopen => next.phase = Phase::LastDecision,
+            Input::SendBack(setback) => {
+                next.enter(Stage::Implementation);
+                (next.rounds, next.reason) = (0, Some(setback.reason.clone()));
+            }
         }
         Ok(next)
     }

@@ -67,6 +67,7 @@ pub(crate) fn build(
     }
     section("The checks, as the runtime last ran them", &check_reports(run, check_runs)?);
     section("Why the work came back", run.state.reason.as_deref().unwrap_or_default());
+    section("Questions that a person has answered", &run.questions_and_answers());
     section("A person's feedback", &feedback(run));
     if text.contains(MASK) {
         text += &format!("\n## Secrets\n\n{ABOUT_MASKS}");

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -15,6 +15,7 @@ use twiceshy_store::{InHome, InProject, MASK, Project, clock, files, git, redact
 use crate::evidence::{self, CheckRun, Checks};
 use crate::executor::Executor;
 use crate::journal::{self, Entry, Journal, Step};
+use crate::landing;
 use crate::layer::Layer;
 use crate::machine::{Decision, Input, Phase, State};
 use crate::stage::Stage;
@@ -41,9 +42,12 @@ pub struct Order {
 pub(crate) struct Start {
     /// The user's checkout, whose checks and rules apply to the run.
     pub root: PathBuf,
-    /// The commit that the worktree was made from.
+    /// The commit that the run builds on. A landing that sends the run back replaces it with a newer one.
     pub base: String,
     pub branch: String,
+    /// The user's branch at the time.
+    #[serde(default)]
+    pub began_on: Option<String>,
 }
 
 pub struct Run {
@@ -77,7 +81,8 @@ impl Run {
         let folder = project.path(InProject::Runs).join(&id);
         project.create()?;
         project.home.create(&folder)?;
-        let start = Start { root: project.root.clone(), base, branch: format!("twiceshy/{id}") };
+        let (branch, began_on) = (format!("twiceshy/{id}"), current_branch(&project.root));
+        let start = Start { root: project.root.clone(), base, branch, began_on };
         let (journal, lock) = (Journal::open(&folder)?, Some(files::lock(&folder.join(LOCK_FILE))?));
         let mut run =
             Self { id, folder, order, state: State::default(), project: project.clone(), start, journal, lock };
@@ -132,7 +137,10 @@ impl Run {
         // The caller may be inside the run's worktree, whose config an agent can write. Use the user's checkout.
         let project = project.in_checkout_once_at(&start.root);
         let start = Start { root: project.root.clone(), ..start };
-        let run = Self { id: id.to_owned(), folder, order, state, project, start, journal, lock: None };
+        let mut run = Self { id: id.to_owned(), folder, order, state, project, start, journal, lock: None };
+        if let Some(setback) = run.setbacks()?.pop() {
+            run.start.base = setback.base;
+        }
         run.worktree().follow(&run.start.root);
         Ok(run)
     }
@@ -200,11 +208,27 @@ impl Run {
 
     /// Lifts a block, and goes back to Verification if the evidence is stale.
     pub fn resume(&mut self) -> Result<()> {
+        if self.state.phase == Phase::Done && !self.edits_after_go()?.is_empty() {
+            self.reopen()?;
+        }
         if self.state.has_ended() {
             return Ok(());
         }
         let input = Input::Resume { fingerprint: self.fingerprint()? };
         if self.state.apply(&input)? == self.state { Ok(()) } else { self.transition(Step::Resumed, &input) }
+    }
+
+    /// Whether the run has had its last go, and has not landed.
+    pub fn awaits_landing(&self) -> bool {
+        self.state.phase == Phase::Done && self.last(Step::Landed).is_none()
+    }
+
+    /// Withdraws the last go.
+    pub fn reopen(&mut self) -> Result<()> {
+        if self.is_mid_landing() || self.is_closed() || !self.worktree().exists() {
+            self.return_to_approved()?;
+        }
+        self.transition(Step::Reopened, &Input::Reopen)
     }
 
     fn fingerprint(&self) -> Result<String> {
@@ -218,12 +242,17 @@ impl Run {
     }
 
     pub(crate) fn violations(&self) -> Result<Vec<String>> {
-        evidence::violations(&self.project, &self.worktree(), &self.start.base)
+        let broken_rules = evidence::violations(&self.project, &self.worktree(), &self.start.base)?;
+        Ok([landing::left_in(self)?, broken_rules].concat())
     }
 
-    /// The checks that were run for the last Verification.
+    /// The checks that were run last, for Verification or for a landing.
     pub(crate) fn last_check_runs(&self) -> Result<Vec<CheckRun>> {
-        match self.latest(Step::ContextBuilt, Stage::Verification) {
+        let ran_checks = |entry: &&Entry| {
+            entry.step == Step::LandingVerified
+                || (entry.step, entry.stage) == (Step::ContextBuilt, Stage::Verification)
+        };
+        match self.entries().iter().rfind(ran_checks) {
             Some(entry) => entry.read(&entry.output["check_runs"]),
             None => Ok(Vec::new()),
         }
@@ -281,6 +310,17 @@ impl Run {
         self.entries().iter().rfind(|entry| entry.step == step && entry.stage == stage)
     }
 
+    pub(crate) fn last(&self, step: Step) -> Option<&Entry> {
+        self.entries().iter().rfind(|entry| entry.step == step)
+    }
+
+    /// The document that the stage wrote last.
+    pub fn artefact(&self, stage: Stage) -> Result<String> {
+        let file = self.folder.join(stage.contract().artefact);
+        ensure!(file.exists(), Error::not_found(format!("{stage} has written nothing in the run {}", self.id)));
+        files::read_text(&file)
+    }
+
     pub(crate) fn attempt_folder(&self, attempt: u32, stage: Stage) -> PathBuf {
         self.folder.join("attempts").join(format!("{attempt:02}-{stage}"))
     }
@@ -298,20 +338,12 @@ impl Run {
     pub(crate) fn approved_in_git(&self) -> Result<Option<(String, String)>> {
         if self.state.phase == Phase::Done { worktree::sides_kept_for(&self.approved_patch()) } else { Ok(None) }
     }
+}
 
-    /// Everything that the run has changed. For a run that is done, this is the change as it was accepted.
-    pub fn diff(&self) -> Result<String> {
-        if self.state.phase == Phase::Done
-            && let Some(approved) = files::read_if_present(&self.approved_patch())?
-        {
-            return Ok(String::from_utf8_lossy(&approved).into_owned());
-        }
-        if let Some((from, to)) = self.approved_in_git()? {
-            return git::run(&self.start.root, &["diff-tree", "-r", "--binary", &from, &to]);
-        }
-        let worktree = self.worktree();
-        worktree.diff(&self.start.base, &worktree.tree()?)
-    }
+/// `None` on a detached head.
+pub(crate) fn current_branch(root: &Path) -> Option<String> {
+    let head = git::run(root, &["symbolic-ref", "--quiet", "HEAD"]).ok()?;
+    head.trim().strip_prefix("refs/heads/").map(str::to_owned)
 }
 
 fn validate_request(request: &str) -> Result<(), Error> {

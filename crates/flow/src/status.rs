@@ -6,13 +6,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
-use twiceshy_core::text::single_quoted;
 use twiceshy_core::{Error, Millis};
 use twiceshy_store::Project;
 
 use crate::evidence::{CheckRun, Checks};
 use crate::journal::Step;
-use crate::machine::{Decision, Phase, RunState, State};
+use crate::landing::Landed;
+use crate::machine::{Decision, Phase, RunState, Setback, State};
 use crate::run::Run;
 use crate::stage::Stage;
 use crate::worktree::Undone;
@@ -37,9 +37,18 @@ pub struct Status {
     pub next: String,
     #[serde(skip)]
     pub need: Need,
-    /// The command that applies the accepted change. `None` until the run is done, or if it changed no file.
+    /// What the agent has asked, if the run waits for an answer.
+    pub question: Option<String>,
+    pub landed: Option<Landed>,
+    /// Another process is landing the run.
+    pub is_landing: bool,
+    /// Why the last landing gave up.
+    pub landing_failure: Option<String>,
+    /// Why a landing sent the run back, until Implementation has dealt with it.
     #[serde(skip)]
-    pub apply_command: Option<String>,
+    pub sent_back: Option<Setback>,
+    /// The git reference under which `flow clean` has kept the run's work.
+    pub kept_as: Option<String>,
     /// Why the run cannot go on.
     pub blocker: Option<String>,
     pub decisions: Vec<Decision>,
@@ -71,8 +80,9 @@ pub enum Need {
     Reverifying,
     /// The run is blocked, or its worktree cannot be read.
     Unblocking,
-    /// The run is done, and its change has not been merged.
+    /// The run is done, and its change has not landed.
     Applying,
+    /// The run has landed, or was given up.
     Nothing,
 }
 
@@ -171,8 +181,8 @@ impl Status {
         let has_fingerprint = state.verified.is_some() && !state.has_ended() && !tree.is_empty();
         let fingerprint = if has_fingerprint { run.fingerprint_at(&tree).unwrap_or_default() } else { String::new() };
         let need = match state.phase {
-            Phase::Done => Need::Applying,
-            Phase::Stopped => Need::Nothing,
+            Phase::Done if run.awaits_landing() => Need::Applying,
+            Phase::Done | Phase::Stopped => Need::Nothing,
             _ if is_at_work => Need::Waiting,
             _ if worktree_error.is_some() => Need::Unblocking,
             _ if state.is_stale(&fingerprint) => Need::Reverifying,
@@ -190,7 +200,12 @@ impl Status {
             summary: Summary::of(run),
             next: next_step(run, need),
             need,
-            apply_command: apply_command(run),
+            question: run.question(),
+            landed: run.landed()?,
+            is_landing: run.awaits_landing() && run.is_driven_elsewhere(),
+            landing_failure: run.landing_failure(),
+            sent_back: run.setbacks()?.pop().filter(|setback| state.reason.as_ref() == Some(&setback.reason)),
+            kept_as: run.kept_work(),
             blocker: worktree_error.or(blocked_by),
             decisions: if need == Need::Waiting { Vec::new() } else { state.legal(&fingerprint) },
             stages: Stage::all().map(|stage| StageStatus::of(run, stage)).collect(),
@@ -260,39 +275,27 @@ fn next_step(run: &Run, need: Need) -> String {
         Need::Waiting => format!("Wait: {stage} is at work. Watch it with: twiceshy flow status {id}"),
         Need::Resuming => format!("Go on with {stage}: {resume}"),
         Need::Approval => {
-            format!(
-                "Read {}, then: twiceshy flow decide {id} go|no-go|rework",
-                run.folder.join(stage.contract().artefact).display()
-            )
+            format!("Read it with `twiceshy flow show {id}`, then: twiceshy flow decide {id} go|no-go|rework")
         }
-        Need::LastDecision => format!(
-            "Look at the change in {}, then: twiceshy flow decide {id} go|no-go|rework --to STAGE",
-            run.worktree().folder.display()
-        ),
+        Need::LastDecision => {
+            format!("Look at `twiceshy flow diff {id}`, then: twiceshy flow decide {id} go|no-go|rework --to STAGE")
+        }
+        Need::Unblocking if run.question().is_some() => format!("Answer the agent: twiceshy flow answer {id} \"TEXT\""),
         Need::Reverifying => {
             format!("The files, the checks or the rules have changed, so the evidence is stale. Verify again: {resume}")
         }
         Need::Unblocking => {
             format!("Mend the cause, then: {resume}. Or send it back: twiceshy flow decide {id} rework --to STAGE")
         }
-        Need::Applying => match apply_command(run) {
-            Some(command) => format!("Nothing has been merged. To take the change: {command}"),
-            None => "Nothing: the run changed no file.".into(),
-        },
-        Need::Nothing if !run.worktree().folder.exists() => "Nothing.".into(),
-        Need::Nothing => format!("Nothing. Its work is still in {}", run.worktree().folder.display()),
+        Need::Applying => {
+            format!("Commit it on your branch: twiceshy flow land {id} (or with --pr, open a pull request)")
+        }
+        Need::Nothing if !run.is_closed() && run.worktree().exists() => {
+            format!(
+                "Nothing. Its work is still in {}. To tidy up: twiceshy flow clean {id}",
+                run.worktree().folder.display()
+            )
+        }
+        Need::Nothing => "Nothing.".into(),
     }
-}
-
-fn apply_command(run: &Run) -> Option<String> {
-    let patch = run.approved_patch();
-    if run.state.phase != Phase::Done || patch.metadata().is_ok_and(|patch| patch.len() == 0) {
-        return None;
-    }
-    // `-C` is needed because in a subfolder, `git apply` silently skips the files outside it.
-    let [root, patch] = [&run.start.root, &patch].map(|path| single_quoted(&path.to_string_lossy()));
-    Some(match run.approved_in_git().ok()? {
-        Some((from, to)) => format!("git -C {root} diff-tree -r --binary {from} {to} | git -C {root} apply"),
-        None => format!("git -C {root} apply {patch}"),
-    })
 }

@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use twiceshy_core::Error;
 use twiceshy_store::secret_files::is_private_file;
 use twiceshy_store::{files, git, secrets_in};
@@ -50,7 +50,7 @@ impl Worktree {
         let folder = self.folder.to_string_lossy();
         git::run(
             repository,
-            &["-c", "core.hooksPath=/dev/null", "worktree", "add", "--quiet", "-b", branch, &folder, base],
+            &["-c", "core.hooksPath=/dev/null", "worktree", "add", "--quiet", "-B", branch, &folder, base],
         )?;
         git::with_index(&self.folder, &self.index(), &["read-tree", base])?;
         // git hashes a file anew on every call if it was written in the same second as the index. In a large
@@ -61,6 +61,47 @@ impl Worktree {
         git::with_index(&self.folder, &self.index(), &["add", "--all"])?;
         // This notes each folder's id in the index, so that only changed folders are hashed later.
         git::with_index(&self.folder, &self.index(), &["write-tree"]).map(drop)
+    }
+
+    pub(crate) fn exists(&self) -> bool {
+        self.folder.join(".git").exists()
+    }
+
+    /// Makes the files those of `tree`, as an uncommitted change on top of `commit`.
+    pub(crate) fn move_to(&self, branch: &str, commit: &str, tree: &str) -> Result<()> {
+        let git =
+            |arguments: &[&str]| git::run(&self.folder, &[&["-c", "core.hooksPath=/dev/null"], arguments].concat());
+        let branch = format!("refs/heads/{branch}");
+        // Only the holder of the run's lock works here, so these were left by a git that was killed.
+        for lock in ["index", "HEAD", &branch] {
+            let file = git(&["rev-parse", "--path-format=absolute", "--git-path", &format!("{lock}.lock")])?;
+            files::remove_if_present(Path::new(file.trim_end()))?;
+        }
+        // An agent may have switched to a branch that is the user's.
+        git(&["symbolic-ref", "HEAD", &branch])?;
+        git(&["update-ref", &branch, commit])?;
+        self.with_current_index(|index| {
+            git::with_index(&self.folder, index, &["read-tree", "--reset", "-u", tree])?;
+            // The index has to know the new files, since git does not add one that is both tracked and ignored.
+            files::replace(&self.index(), &fs::read(index)?)?;
+            Ok(File::options().write(true).open(self.index())?.set_modified(index.metadata()?.modified()?)?)
+        })?;
+        // Files that only the old .gitignore hid have come to light.
+        self.restore(tree, Undone::ByCheck)?;
+        git(&["reset", "--quiet", commit, "--"]).map(drop)
+    }
+
+    /// Removes the worktree and its branch, or whatever is left of them.
+    pub(crate) fn remove(&self, repository: &Path, branch: &str) -> Result<()> {
+        if self.folder.exists() {
+            fs::remove_dir_all(&self.folder).with_context(|| format!("cannot remove {}", self.folder.display()))?;
+        }
+        // This fails if git has forgotten the worktree already. `worktree prune` would also forget the user's own.
+        let _ = git::run(repository, &["worktree", "remove", "--force", "--force", &self.folder.to_string_lossy()]);
+        if git::commit(repository, &format!("refs/heads/{branch}")).is_some() {
+            git::run(repository, &["branch", "--quiet", "-D", branch])?;
+        }
+        files::remove_if_present(&self.index())
     }
 
     /// A worktree names its repository by path, so git has lost it if the repository has been moved.
@@ -107,7 +148,7 @@ impl Worktree {
 
     /// Calls `work` with a copy of the index that holds every file as it is now.
     fn with_current_index<T>(&self, work: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
-        if !self.folder.join(".git").exists() {
+        if !self.exists() {
             let gone = Error::not_found(format!("the run's worktree {} is gone", self.folder.display()));
             return Err(gone.hint("Put it back, or end the run with `twiceshy flow decide no-go`.").into());
         }

@@ -64,6 +64,7 @@ named_paths! {
         FlowSkills = "flow-skills.json",
         Index = "index",
         Jobs = "jobs",
+        LandingLock = "landing.lock",
         JobsLock = "jobs/lock",
         Journal = InHome::Journal.name(),
         LatestDenial = "latest-denial.json",

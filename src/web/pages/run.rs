@@ -106,8 +106,8 @@ fn next_step(view: &View, status: &Status) -> Markup {
         @for caution in &status.cautions {
             p.caution { (with_code_spans(caution)) }
         }
-        @if let Some(command) = &status.apply_command {
-            code.command { (command) }
+        @if status.need == Need::Applying {
+            code.command { "twiceshy flow land " (status.summary.id) }
         }
         @if status.decisions.contains(&Decision::Rework) {
             (decision_form(view, status))

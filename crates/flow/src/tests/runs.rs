@@ -43,7 +43,7 @@ fn an_edit_after_verification_has_to_be_verified_before_go() {
     let scratch = Scratch::new();
     let mut run = run_with(&scratch, "Implementation) echo 1 > sum;;");
     let status = Status::of(&run).unwrap();
-    assert_eq!((status.need, status.apply_command, status.evidence[0].is_fresh), (Need::LastDecision, None, true));
+    assert_eq!((status.need, status.evidence[0].is_fresh), (Need::LastDecision, true));
 
     std::fs::write(status.worktree.join("sum"), "2\n").unwrap();
     let status = Status::of(&run).unwrap();
@@ -55,7 +55,7 @@ fn an_edit_after_verification_has_to_be_verified_before_go() {
     drive(&mut run);
     run.decide(Decision::Go, None).unwrap();
     let status = Status::of(&run).unwrap();
-    assert!(status.next.ends_with(&status.apply_command.unwrap()));
+    assert!(status.next.contains("twiceshy flow land"));
     assert!(run.diff().unwrap().ends_with("+2\n"));
     assert_eq!(replay(&run).unwrap().differences, [""; 0]);
 
