@@ -35,6 +35,7 @@ pub(super) fn document(view: &View, page: &Page) -> String {
             p.flash role="status" { (message) }
         }
         (page.body)
+        (super::live::notices(view))
     };
     let title = sections(view).into_iter().find(|(path, _)| *path == page.section).map(|(_, title)| title);
     frame(view, &title.unwrap_or_default(), &head, &bar, &main)

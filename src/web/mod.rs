@@ -5,9 +5,12 @@
 
 mod actions;
 mod charts;
+mod diff;
 mod export;
 mod guard;
 mod layout;
+mod live;
+mod markdown;
 mod messages;
 mod pages;
 mod parts;

@@ -20,6 +20,11 @@ impl Running {
         (running, line)
     }
 
+    pub(crate) fn signal(&self, signal: i32) {
+        // SAFETY: the child has not been waited for, so the id is still its own.
+        assert_eq!(unsafe { libc::kill(self.0.id() as i32, signal) }, 0);
+    }
+
     pub(crate) fn next_line_with(&mut self, sign: &str) -> String {
         (&mut self.1).lines().map(Result::unwrap).find(|line| line.contains(sign)).expect("it prints that")
     }
@@ -84,13 +89,21 @@ impl Browser {
         serde_json::from_str::<Value>(&text.unwrap()).unwrap()["value"].take()
     }
 
+    /// A page ignores its forms for a moment after they have appeared, which no person notices.
+    fn wait_until_settled(&self) {
+        let is_settled = "document.readyState == 'complete' && !document.documentElement.matches('[data-settling]')";
+        eventually(|| self.value(is_settled) == true);
+    }
+
     pub(crate) fn click(&self, selector: &str) {
+        self.wait_until_settled();
         let found = self.send("element", json!({ "using": "css selector", "value": selector }));
         let id = found.as_object().and_then(|found| found.values().next()?.as_str()).unwrap();
         assert_eq!(self.send(&format!("element/{id}/click"), json!({})), Value::Null, "{selector}");
     }
 
     pub(crate) fn press(&self, keys: &str) {
+        self.wait_until_settled();
         let actions: Vec<Value> = keys
             .chars()
             .flat_map(|key| ["keyDown", "keyUp"].map(|kind| json!({ "type": kind, "value": key })))

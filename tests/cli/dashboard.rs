@@ -6,17 +6,17 @@ use crate::scratch::Scratch;
 const MARKUP: &str =
     "Never write <script>window.ran = 1</script><img src=x onerror='window.ran = 1'></textarea><b id=injected>.";
 
-struct Dashboard {
+pub(crate) struct Dashboard {
     /// Where the pages are, for whoever has the cookie.
-    address: String,
+    pub address: String,
     cookie: String,
     /// The address that it printed last, which nobody has used.
-    unused: String,
-    server: Running,
+    pub unused: String,
+    pub server: Running,
 }
 
 impl Dashboard {
-    fn start(scratch: &Scratch, arguments: &[&str]) -> Self {
+    pub(crate) fn start(scratch: &Scratch, arguments: &[&str]) -> Self {
         let (server, unused) =
             Running::until(scratch.command(env!("CARGO_BIN_EXE_twiceshy")).args(arguments).arg("--no-open"), "http");
         let mut site = Self { address: unused.clone(), cookie: String::new(), unused, server };
@@ -34,12 +34,12 @@ impl Dashboard {
         cookie.to_owned()
     }
 
-    fn origin(&self) -> &str {
+    pub(crate) fn origin(&self) -> &str {
         self.address.trim_end_matches('/').rsplit_once('/').unwrap().0
     }
 
     #[track_caller]
-    fn page(&self, path: &str) -> String {
+    pub(crate) fn page(&self, path: &str) -> String {
         let mut response =
             client().get(format!("{}{path}", self.address)).header("cookie", &self.cookie).call().unwrap();
         let text = response.body_mut().read_to_string().unwrap();
@@ -50,7 +50,7 @@ impl Dashboard {
         text
     }
 
-    fn post(&self, path: &str, origin: &str, form: &[(&str, &str)]) -> (u16, String) {
+    pub(crate) fn post(&self, path: &str, origin: &str, form: &[(&str, &str)]) -> (u16, String) {
         let mut response = client()
             .post(format!("{}{path}", self.address))
             .header("origin", origin)

@@ -39,6 +39,14 @@ pager-next = Next
 text-clipped = Only the first { $size } KiB are shown.
 text-left-out = (words left out)
 
+## Pages that update by themselves
+
+live-lost = The dashboard does not answer, so this page is out of date. If it was ended, start it again and open its new address.
+live-failing = This page can no longer be updated. Reload it to see why.
+live-back = The dashboard is back, and this page is current again.
+live-unseen = This has changed while the page was open. Read it again before you decide.
+live-seen = I have read it
+
 ## Times
 
 # A strftime pattern for a day without its year.
@@ -379,6 +387,43 @@ run-change-empty = No file has changed.
 run-artefacts = Artefacts
 run-request = The request
 run-journal = Every step
+
+## Documents and diffs
+
+markdown-image = image
+markdown-cut = This document is too long to be shown whole.
+diff-files =
+    { $count ->
+        [one] { $count } file
+       *[other] { $count } files
+    }
+diff-added = new
+diff-deleted = deleted
+diff-renamed = renamed
+diff-copied = copied
+diff-link = symbolic link
+diff-submodule = submodule
+diff-executable = now executable
+diff-not-executable = no longer executable
+diff-binary = A binary file, which is not shown.
+diff-empty = An empty file.
+diff-same-content = Its content is the same.
+diff-no-newline = No newline at the end of the file
+diff-line-cut =
+    { $count ->
+        [one] { $count } more byte
+       *[other] { $count } more bytes
+    }
+diff-lines-cut =
+    { $count ->
+        [one] { $count } more line is not shown. `{ $command }` prints all.
+       *[other] { $count } more lines are not shown. `{ $command }` prints all.
+    }
+diff-files-cut =
+    { $count ->
+        [one] { $count } more file is not shown. `{ $command }` prints all.
+       *[other] { $count } more files are not shown. `{ $command }` prints all.
+    }
 
 ## What is said after a form has been sent
 

@@ -31,6 +31,14 @@ pager-next = 下一页
 text-clipped = 只显示前 { $size } KiB。
 text-left-out = （原话已略去）
 
+## Pages that update by themselves
+
+live-lost = 仪表盘没有响应，本页内容可能已过时。如果它已退出，请重新启动并打开新地址。
+live-failing = 本页无法继续更新，刷新即可查看原因。
+live-back = 已重新连上仪表盘，本页已是最新内容。
+live-unseen = 页面打开期间，这里的情况有了变化。请重新看一遍再做决定。
+live-seen = 我已看过
+
 ## Times
 
 time-day-pattern = %-m月%-d日
@@ -282,6 +290,27 @@ run-change-empty = 还没有文件改动。
 run-artefacts = 产出物
 run-request = 需求
 run-journal = 全部步骤
+
+## Documents and diffs
+
+markdown-image = 图片
+markdown-cut = 文档太长，只显示了前面一部分。
+diff-files = { $count } 个文件
+diff-added = 新增
+diff-deleted = 删除
+diff-renamed = 重命名
+diff-copied = 复制
+diff-link = 符号链接
+diff-submodule = 子模块
+diff-executable = 设为可执行
+diff-not-executable = 不再可执行
+diff-binary = 二进制文件，不显示内容。
+diff-empty = 空文件。
+diff-same-content = 内容没有变化。
+diff-no-newline = 文件末尾没有换行符
+diff-line-cut = 还有 { $count } 字节
+diff-lines-cut = 还有 { $count } 行未显示，可用 `{ $command }` 查看全部。
+diff-files-cut = 还有 { $count } 个文件未显示，可用 `{ $command }` 查看全部。
 
 ## What is said after a form has been sent
 

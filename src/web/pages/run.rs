@@ -182,28 +182,7 @@ fn diff(view: &View, patch: &str) -> Markup {
     if patch.is_empty() {
         return html! { p.muted { (text!(view, "run-change-empty")) } };
     }
-    let (shown, note) = view.clipped(patch);
-    html! {
-        pre.diff tabindex="0" {
-            @for line in shown.lines() {
-                span class=(diff_line_class(line)) { (line) }
-            }
-        }
-        (note)
-    }
-}
-
-/// The class `place` is for the headers, which say where in which file a change is.
-fn diff_line_class(line: &str) -> &'static str {
-    if line.starts_with("+++ ") || line.starts_with("--- ") {
-        return "place";
-    }
-    match line.as_bytes() {
-        [b'+', ..] => "added",
-        [b'-', ..] => "removed",
-        [b' ', ..] => "same",
-        _ => "place",
-    }
+    view.diff(patch, "twiceshy flow diff")
 }
 
 /// The request, each stage's document and the journal. Each has an id, by which the script keeps it unfolded.
@@ -226,7 +205,7 @@ fn artefacts(view: &View, run: &Run, status: &Status) -> Markup {
                             " " (view.badge("placeholder"))
                         }
                     }
-                    (view.text_block(&files::read_text(file).unwrap_or_else(|error| format!("{error:#}"))))
+                    (view.markdown(&files::read_text(file).unwrap_or_else(|error| format!("{error:#}"))))
                 }
             }
         }
