@@ -169,7 +169,7 @@ impl App {
         Ok(goes_on)
     }
 
-    /// A `note` says what should be different after a rework. Returns the announcement of a rule that it made.
+    /// The `note` is kept and passed on. Returns the announcement of a rule that a rework's note made.
     pub fn decide_run(
         &self,
         run: &mut Run,
@@ -180,10 +180,7 @@ impl App {
         if decision == Decision::Rework {
             return Ok(feedback::rework(run, self.stored_history()?, to, note.unwrap_or_default())?);
         }
-        if note.is_some() {
-            return Err(Error::invalid("only `rework` takes a note"));
-        }
-        run.decide(decision, to)?;
+        run.decide_with_note(decision, to, note.unwrap_or_default())?;
         Ok(None)
     }
 

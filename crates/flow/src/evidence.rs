@@ -14,6 +14,7 @@ use twiceshy_store::{Project, clock, redact};
 use twiceshy_system::net;
 use twiceshy_system::process::{self, Ending, Flood};
 
+use crate::cause::Cause;
 use crate::executor::INSIDE_RUN;
 use crate::run::Run;
 use crate::worktree::{Undone, Worktree};
@@ -77,14 +78,11 @@ impl Checks {
     }
 
     /// Why Verification cannot start, and what to do about it.
-    pub(crate) fn obstacle(&self) -> Option<&'static str> {
+    pub(crate) fn obstacle(&self) -> Option<Cause> {
         if self.commands.is_empty() {
-            Some(
-                "no checks are configured, so nothing can be verified. Add `checks = [\"YOUR TEST COMMAND\"]` \
-                 under `[flow]` in .twiceshy/config.toml, and run `twiceshy trust`",
-            )
+            Some(Cause::NoChecks)
         } else if !self.are_trusted {
-            Some("the checks in .twiceshy/config.toml are not trusted. Look at them with `twiceshy trust`")
+            Some(Cause::UntrustedChecks)
         } else {
             None
         }

@@ -22,7 +22,7 @@ use crate::machine::{Decision, Input};
 use crate::run::Run;
 use crate::stage::Stage;
 
-const MAX_ISSUE_BYTES: usize = 8 << 10;
+pub(crate) const MAX_ISSUE_BYTES: usize = 8 << 10;
 /// A longer issue is taken for a report about this run, and not for a standing instruction.
 const MAX_LESSON_BYTES: usize = 500;
 

@@ -7,6 +7,7 @@ use twiceshy_core::text::{listed, one_line};
 
 use crate::advice::AdviceReview;
 use crate::answer::{Answer, Claim, Severity};
+use crate::cause::Cause;
 use crate::evidence::{CheckRun, Checks};
 use crate::machine::Outcome;
 use crate::stage::{EvidenceKind, Stage};
@@ -61,78 +62,79 @@ pub(crate) struct GateResult {
 
 pub(crate) fn evaluate(seen: &Observed) -> GateResult {
     let outcome = outcome(seen);
-    GateResult { cautions: cautions(seen, &outcome), outcome }
+    GateResult { cautions: cautions(seen, &outcome).iter().map(Cause::to_string).collect(), outcome }
+}
+
+/// Why the work does not pass. There are none if it does.
+pub(crate) fn causes(seen: &Observed) -> Vec<Cause> {
+    match (obstacle(seen), &seen.answer) {
+        (Some(cause), _) => vec![cause],
+        (None, Err(failure)) => vec![Cause::Stored(format!("the executor {failure}"))],
+        (None, Ok(answer)) => defects(seen, answer).into_iter().take(MAX_NAMED).collect(),
+    }
 }
 
 fn outcome(seen: &Observed) -> Outcome {
-    if let Some(reason) = obstacle(seen) {
-        return Outcome::Blocked { reason };
-    }
-    let answer = match &seen.answer {
-        Ok(answer) => answer,
-        Err(failure) => return Outcome::Blocked { reason: format!("the executor {failure}") },
+    let causes = causes(seen);
+    let (None, Ok(answer)) = (obstacle(seen), &seen.answer) else {
+        return Outcome::Blocked { reason: Cause::joined(&causes) };
     };
-    let mut defects = defects(seen, answer);
-    if !defects.is_empty() {
-        defects.truncate(MAX_NAMED);
-        return Outcome::Failed { reason: defects.join("; ") };
+    if !causes.is_empty() {
+        return Outcome::Failed { reason: Cause::joined(&causes) };
     }
     let fingerprint = if seen.stage.needs(EvidenceKind::Checks) { Some(seen.fingerprint.clone()) } else { None };
     Outcome::Passed { stages: stages_needed(seen, answer), fingerprint }
 }
 
 /// Why the work cannot be judged at all.
-fn obstacle(seen: &Observed) -> Option<String> {
+fn obstacle(seen: &Observed) -> Option<Cause> {
     if seen.were_checks_changed {
-        return Some(
-            "the checks in .twiceshy/config.toml changed while the agent was at work. Look at them before you go on"
-                .into(),
-        );
+        return Some(Cause::ChecksChangedMeanwhile);
     }
     if !seen.stage.may_edit() && !seen.changed.is_empty() {
         let files = comma_separated(seen.changed.iter().take(MAX_NAMED));
-        return Some(format!("{} may not edit, and changed {files}. That has been undone", seen.stage));
+        return Some(Cause::ForbiddenEdit { stage: seen.stage, files });
     }
     if seen.stage.needs(EvidenceKind::Checks) {
         if let Some(obstacle) = seen.checks.obstacle() {
-            return Some(obstacle.into());
+            return Some(obstacle);
         }
         let ran_on_this_tree =
             |command: &String| seen.check_runs.iter().any(|run| run.command == *command && run.tree == seen.tree);
         if !seen.checks.commands.iter().all(ran_on_this_tree) {
-            return Some("the files changed after the checks had run".into());
+            return Some(Cause::FilesChangedAfterChecks);
         }
     }
     match &seen.answer {
         Ok(answer) if answer.status == Claim::Blocked => {
-            Some(format!("the agent cannot go on: {}", one_line(&answer.summary, MAX_QUOTE_CHARS)))
+            Some(Cause::AgentCannotGoOn(one_line(&answer.summary, MAX_QUOTE_CHARS)))
         }
         _ => None,
     }
 }
 
 /// What is wrong with the work.
-fn defects(seen: &Observed, answer: &Answer) -> Vec<String> {
+fn defects(seen: &Observed, answer: &Answer) -> Vec<Cause> {
     let mut found = Vec::new();
     for run in seen.check_runs.iter().filter(|run| !run.passed()) {
-        found.push(format!("`{}` {}", run.command, run.ending()));
+        found.push(Cause::CheckFailed { command: run.command.clone(), exit_code: run.exit_code });
     }
-    found.extend_from_slice(&seen.violations);
+    found.extend(seen.violations.iter().cloned().map(Cause::Stored));
     if seen.stage.needs(EvidenceKind::Checks) {
         for path in seen.changed_by_agents.iter().filter(|path| is_a_check(&seen.checks, path)) {
-            found.push(format!("{path} was changed, and only a person may change the checks or the rules"));
+            found.push(Cause::CheckEdited(path.clone()));
         }
     }
     if seen.stage.needs(EvidenceKind::Layers) {
-        found.extend(seen.outside_layers.iter().flatten().cloned());
+        found.extend(seen.outside_layers.iter().flatten().cloned().map(Cause::Stored));
     }
     // Before Verification a finding is about work that is still to be done.
     if seen.stage >= Stage::Verification {
         let serious = answer.findings.iter().filter(|finding| finding.severity != Severity::Low);
-        found.extend(serious.map(|finding| one_line(&finding.issue, MAX_QUOTE_CHARS)));
+        found.extend(serious.map(|finding| Cause::Finding(one_line(&finding.issue, MAX_QUOTE_CHARS))));
     }
     if found.is_empty() && answer.status == Claim::Failed {
-        found.push(format!("the agent reports failure: {}", one_line(&answer.summary, MAX_QUOTE_CHARS)));
+        found.push(Cause::AgentFailed(one_line(&answer.summary, MAX_QUOTE_CHARS)));
     }
     found
 }
@@ -170,30 +172,27 @@ fn stages_needed(seen: &Observed, answer: &Answer) -> Vec<Stage> {
     }
 }
 
-fn cautions(seen: &Observed, outcome: &Outcome) -> Vec<String> {
+pub(crate) fn cautions(seen: &Observed, outcome: &Outcome) -> Vec<Cause> {
     let Ok(answer) = &seen.answer else { return Vec::new() };
-    let mut cautions: Vec<String> =
-        answer.drift.iter().map(|drift| format!("drift: {}", one_line(drift, MAX_QUOTE_CHARS))).collect();
+    let mut cautions: Vec<Cause> =
+        answer.drift.iter().map(|drift| Cause::Drift(one_line(drift, MAX_QUOTE_CHARS))).collect();
     match outcome {
-        Outcome::Passed { .. } => {
-            cautions.extend(answer.findings.iter().map(|finding| one_line(&finding.issue, MAX_QUOTE_CHARS)))
-        }
-        Outcome::Failed { reason } if seen.stage == Stage::Acceptance => {
-            cautions.push(format!("advises against: {reason}"))
-        }
+        Outcome::Passed { .. } => cautions
+            .extend(answer.findings.iter().map(|finding| Cause::Finding(one_line(&finding.issue, MAX_QUOTE_CHARS)))),
+        Outcome::Failed { .. } if seen.stage == Stage::Acceptance => cautions.push(Cause::AdvisesAgainst(causes(seen))),
         _ => {}
     }
-    cautions.extend_from_slice(&seen.advice.findings);
-    cautions.extend(seen.advice.gaps.iter().take(MAX_NAMED).map(|gap| format!("not held against advice: {gap}")));
+    cautions.extend(seen.advice.findings.iter().cloned().map(Cause::Stored));
+    cautions.extend(seen.advice.gaps.iter().take(MAX_NAMED).cloned().map(Cause::NotHeldAgainstAdvice));
     if seen.stage == Stage::Implementation && seen.changed_by_agents.is_empty() {
-        cautions.push("no file was changed".into());
+        cautions.push(Cause::NoFileChanged);
     }
     if seen.stage.needs(EvidenceKind::Layers) && seen.outside_layers.is_none() {
-        cautions.push("the diff was not held against layers; `twiceshy flow init` finds them".into());
+        cautions.push(Cause::NoLayers);
     }
     if seen.stage.needs(EvidenceKind::Checks) {
         for path in seen.changed_by_agents.iter().filter(|path| is_read_by_a_check(&seen.checks, path)) {
-            cautions.push(format!("{path} was changed, and a check depends on it"));
+            cautions.push(Cause::CheckDependsOn(path.clone()));
         }
     }
     cautions

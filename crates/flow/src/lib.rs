@@ -4,9 +4,11 @@
 //! stage. A *gate* then judges that work by what twiceshy observed itself, and the state machine picks the next stage.
 //! The gates and the machine are pure functions. A run's only state is its journal, so a killed run can be resumed.
 
+pub mod account;
 mod advice;
 mod answer;
 mod attempt;
+pub mod cause;
 pub mod change;
 pub mod cleaning;
 pub mod consent;
@@ -20,6 +22,7 @@ pub mod landing;
 pub mod layer;
 pub mod layer_map;
 pub mod machine;
+pub mod notes;
 mod observe;
 pub mod preferences;
 mod prompt;

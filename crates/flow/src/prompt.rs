@@ -69,6 +69,7 @@ pub(crate) fn build(
     section("Why the work came back", run.state.reason.as_deref().unwrap_or_default());
     section("Questions that a person has answered", &run.questions_and_answers());
     section("A person's feedback", &feedback(run));
+    section("What a person said when approving earlier stages", &approval_notes(run));
     if text.contains(MASK) {
         text += &format!("\n## Secrets\n\n{ABOUT_MASKS}");
     }
@@ -127,6 +128,11 @@ fn feedback(run: &Run) -> String {
         }
     }
     text
+}
+
+fn approval_notes(run: &Run) -> String {
+    let notes = run.notes().into_iter().filter(|note| note.decision.is_some());
+    notes.map(|note| format!("On {}:\n{}", note.stage, fenced(&note.text))).collect()
 }
 
 fn contract_terms(run: &Run, layers: &[Layer], checks: &Checks) -> Result<String> {

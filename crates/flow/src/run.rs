@@ -172,7 +172,7 @@ impl Run {
     }
 
     /// Why Verification could not start now.
-    pub fn obstacle(&self) -> Result<Option<&'static str>> {
+    pub fn obstacle(&self) -> Result<Option<crate::cause::Cause>> {
         Ok(Checks::load(&self.project)?.obstacle())
     }
 

@@ -9,13 +9,13 @@ use serde::Serialize;
 use twiceshy_core::{Error, Millis};
 use twiceshy_store::Project;
 
+use crate::cause::Cause;
 use crate::evidence::{CheckRun, Checks};
 use crate::journal::Step;
 use crate::landing::Landed;
 use crate::machine::{Decision, Phase, RunState, Setback, State};
 use crate::run::Run;
 use crate::stage::Stage;
-use crate::worktree::Undone;
 
 #[derive(Serialize)]
 pub struct Summary {
@@ -27,6 +27,9 @@ pub struct Summary {
     /// When the journal was last written.
     #[serde(skip)]
     pub at: Millis,
+    /// Whether a process is driving the run. One that is `running` without it was interrupted.
+    #[serde(skip)]
+    pub is_driven: bool,
 }
 
 #[derive(Serialize)]
@@ -55,6 +58,7 @@ pub struct Status {
     pub stages: Vec<StageStatus>,
     pub evidence: Vec<Evidence>,
     pub cautions: Vec<String>,
+    pub notes: Vec<crate::notes::Note>,
     /// The changes to checks and tests, to which the last go needs an explicit yes.
     pub consent: Vec<crate::consent::Change>,
     pub folder: PathBuf,
@@ -101,6 +105,8 @@ pub struct StageStatus {
 #[serde(rename_all = "lowercase")]
 pub enum StageState {
     Passed,
+    /// The stage failed its gate, and the run went on.
+    Failed,
     /// The stage is not on this run's route.
     Skipped,
     Pending,
@@ -110,13 +116,14 @@ pub enum StageState {
 }
 
 impl StageState {
-    fn of(stage: Stage, run: &State) -> Self {
+    fn of(stage: Stage, run: &State, has_failed: bool) -> Self {
+        let finished = if has_failed { Self::Failed } else { Self::Passed };
         if !run.route.contains(&stage) {
             return Self::Skipped;
         }
         match stage.cmp(&run.stage) {
-            Ordering::Less => Self::Passed,
-            Ordering::Equal if matches!(run.phase, Phase::LastDecision | Phase::Done) => Self::Passed,
+            Ordering::Less => finished,
+            Ordering::Equal if matches!(run.phase, Phase::LastDecision | Phase::Done) => finished,
             Ordering::Equal => Self::Current(run.phase.run_state()),
             Ordering::Greater => Self::Pending,
         }
@@ -127,6 +134,7 @@ impl fmt::Display for StageState {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Passed => f.pad("passed"),
+            Self::Failed => f.pad("failed"),
             Self::Skipped => f.pad("skipped"),
             Self::Pending => f.pad("pending"),
             Self::Current(state) => state.fmt(f),
@@ -156,6 +164,7 @@ impl Summary {
             request: run.order.request.clone(),
             executor: run.order.executor.clone(),
             at: run.entries().last().map_or(0, |entry| entry.at),
+            is_driven: run.is_driven_elsewhere(),
         }
     }
 }
@@ -211,6 +220,7 @@ impl Status {
             stages: Stage::all().map(|stage| StageStatus::of(run, stage)).collect(),
             evidence: check_runs.into_iter().map(evidence).collect(),
             cautions: cautions(run)?,
+            notes: run.notes(),
             consent: run.consent_at(&tree)?,
             folder: run.folder.clone(),
             worktree: worktree.folder,
@@ -237,19 +247,11 @@ fn as_blocker(error: anyhow::Error) -> String {
 
 /// Edits that an interruption set aside, and the cautions of each gate so far.
 fn cautions(run: &Run) -> Result<Vec<String>> {
-    let mut cautions = Vec::new();
-    if run.approved_in_git()?.is_some() {
-        cautions.push("the change seems to hold a secret, so look at it before you commit".into());
-    }
-    for patch in run.worktree().undone_patches(Undone::Interrupted) {
-        cautions.push(format!("a stage was interrupted, and began again without the edits in {}", patch.display()));
-    }
-    let reached = run.state.route.iter().filter(|stage| **stage <= run.state.stage);
-    for entry in reached.filter_map(|stage| run.latest(Step::GateEvaluated, *stage)) {
-        let of_gate: Vec<String> = entry.read(&entry.output["cautions"])?;
-        cautions.extend(of_gate.iter().map(|caution| format!("{}: {caution}", entry.stage)));
-    }
-    Ok(cautions)
+    let in_words = |(stage, cause): (Option<Stage>, Cause)| match stage {
+        Some(stage) => format!("{stage}: {cause}"),
+        None => cause.to_string(),
+    };
+    Ok(run.cautions()?.into_iter().map(in_words).collect())
 }
 
 impl StageStatus {
@@ -259,7 +261,7 @@ impl StageStatus {
         let artefact = run.folder.join(stage.contract().artefact);
         Self {
             stage,
-            status: StageState::of(stage, &run.state),
+            status: StageState::of(stage, &run.state, run.has_failed(stage)),
             attempts: attempts.count(),
             summary: result.and_then(|output| output["answer"]["summary"].as_str()).map(str::to_owned),
             artefact: if artefact.exists() { Some(artefact) } else { None },

@@ -29,7 +29,7 @@ pub(in crate::cli) struct Decide {
     /// The stage that rework goes back to; at an approval, that stage when left out
     #[arg(long, value_name = "STAGE")]
     to: Option<Stage>,
-    /// What should be different after the rework
+    /// What should be different after a rework, or what the stages after a go should know
     #[arg(long, value_name = "TEXT")]
     note: Option<String>,
     /// With the last go, say yes to the changes to checks and tests that `flow status` lists

@@ -65,6 +65,9 @@ fn show_status(run: &Run, status: &Status) {
     say!("\n{} is {}: {}", ui::bold(&run.id), status.summary.state, one_line(&run.order.request, 100));
     ui::table(status.stages.iter().map(stage_row));
     status.evidence.iter().for_each(show_evidence);
+    for note in &status.notes {
+        say!("Your note on {}: {}", note.stage, one_line(&note.text, 200));
+    }
     for caution in &status.cautions {
         say!("Caution: {}", ui::plain(caution));
     }
@@ -79,7 +82,7 @@ fn stage_row(stage: &StageStatus) -> [String; 3] {
     let word = match stage.status {
         StageState::Passed => word.green(),
         StageState::Pending | StageState::Skipped => word.dim(),
-        StageState::Current(RunState::Blocked | RunState::Stopped) => word.red(),
+        StageState::Failed | StageState::Current(RunState::Blocked | RunState::Stopped) => word.red(),
         StageState::Current(_) => word.yellow(),
     };
     let attempts = if stage.attempts > 1 { format!("({}) ", count(stage.attempts, "attempt")) } else { String::new() };

@@ -81,7 +81,7 @@ fn stage_tone(state: StageState) -> &'static str {
         StageState::Passed | StageState::Current(RunState::Done) => "good",
         StageState::Current(RunState::Running) => "calm",
         StageState::Current(RunState::Waiting) => "warn",
-        StageState::Current(RunState::Blocked) => "bad",
+        StageState::Failed | StageState::Current(RunState::Blocked) => "bad",
         StageState::Current(RunState::Stopped) | StageState::Skipped | StageState::Pending => "plain",
     }
 }
