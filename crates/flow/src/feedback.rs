@@ -114,5 +114,5 @@ pub fn rework(run: &mut Run, history: &History, to: Option<Stage>, note: &str) -
 fn stage_after_rework(run: &Run, to: Option<Stage>) -> Result<Stage> {
     // Rework does not depend on the evidence, so it needs no fingerprint.
     let input = Input::Decide { decision: Decision::Rework, to, fingerprint: String::new() };
-    Ok(run.state.apply(&input)?.stage)
+    Ok(run.state_for_rework()?.apply(&input)?.stage)
 }

@@ -177,12 +177,20 @@ impl Run {
     }
 
     pub fn decide(&mut self, decision: Decision, to: Option<Stage>) -> Result<()> {
+        if decision == Decision::Rework && self.awaits_landing() {
+            // An illegal rework must not cost the go.
+            self.state_for_rework()?.apply(&Input::Decide { decision, to, fingerprint: String::new() })?;
+            self.reopen()?;
+        }
         // No-go needs no fingerprint, so that a run whose worktree is gone can still be given up.
         let fingerprint = if decision == Decision::NoGo { String::new() } else { self.fingerprint()? };
         let input = Input::Decide { decision, to, fingerprint };
         if self.state.apply(&input)?.phase == Phase::Done {
             let worktree = self.worktree();
             self.require_consent(&worktree.tree()?)?;
+            // An earlier go may have left its patch, or the note that stands for one.
+            files::remove_if_present(&self.approved_patch())?;
+            files::remove_if_present(&self.approved_patch().with_extension(worktree::NOTE_EXTENSION))?;
             worktree.keep_change(&self.approved_patch(), &self.start.base, &worktree.tree()?)?;
         }
         self.transition(Step::Decided, &input)
@@ -223,8 +231,14 @@ impl Run {
         self.state.phase == Phase::Done && self.last(Step::Landed).is_none()
     }
 
+    /// Until a change has landed, rework is still possible, and withdraws the go.
+    pub(crate) fn state_for_rework(&self) -> Result<State> {
+        Ok(if self.awaits_landing() { self.state.apply(&Input::Reopen)? } else { self.state.clone() })
+    }
+
     /// Withdraws the last go.
-    pub fn reopen(&mut self) -> Result<()> {
+    fn reopen(&mut self) -> Result<()> {
+        ensure!(self.landed_unrecorded()?.is_none(), Error::conflict(format!("the run {} has landed", self.id)));
         if self.is_mid_landing() || self.is_closed() || !self.worktree().exists() {
             self.return_to_approved()?;
         }

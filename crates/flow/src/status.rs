@@ -289,6 +289,12 @@ fn next_step(run: &Run, need: Need) -> String {
         Need::Unblocking => {
             format!("Mend the cause, then: {resume}. Or send it back: twiceshy flow decide {id} rework --to STAGE")
         }
+        Need::Applying if run.is_driven_elsewhere() => {
+            format!("Wait: it is landing. Watch it with: twiceshy flow status {id}")
+        }
+        Need::Applying if run.is_mid_landing() => {
+            format!("Its landing was interrupted. Finish it: twiceshy flow land {id}")
+        }
         Need::Applying => {
             format!("Commit it on your branch: twiceshy flow land {id} (or with --pr, open a pull request)")
         }
@@ -298,6 +304,9 @@ fn next_step(run: &Run, need: Need) -> String {
                 run.worktree().folder.display()
             )
         }
-        Need::Nothing => "Nothing.".into(),
+        Need::Nothing => match run.kept_work().filter(|_| run.state.phase == Phase::Stopped) {
+            Some(reference) => format!("Nothing. To have its work back: git branch NAME {reference}"),
+            None => "Nothing.".into(),
+        },
     }
 }

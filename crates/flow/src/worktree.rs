@@ -15,7 +15,7 @@ use twiceshy_store::{files, git, secrets_in};
 /// The size of an index of about 500 files.
 const LARGE_INDEX_BYTES: u64 = 50_000;
 /// The extension of the note that stands for a patch with a secret in it.
-const NOTE_EXTENSION: &str = "txt";
+pub(crate) const NOTE_EXTENSION: &str = "txt";
 const PRINT_CHANGE: &str = "git diff-tree -r --binary";
 
 /// Why edits were undone. The patch that keeps them is named after the reason.

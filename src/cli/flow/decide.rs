@@ -1,22 +1,22 @@
-//! `flow decide`, `flow feedback` and `flow verify`, which only a person may use.
+//! `flow decide`, `flow answer`, `flow feedback` and `flow verify`, which only a person may use.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::json;
 use twiceshy_app::App;
-use twiceshy_core::Mode;
+use twiceshy_core::{Error, Mode};
 use twiceshy_flow::Severity;
 use twiceshy_flow::feedback::Feedback;
-use twiceshy_flow::machine::{Decision, Outcome};
+use twiceshy_flow::machine::{Decision, Outcome, RunState};
 use twiceshy_flow::stage::Stage;
 use twiceshy_flow::status::Status;
 use twiceshy_store::files;
 
 use super::options::RunOptions;
-use super::show;
-use crate::cli::Next;
+use super::{approve, show};
 use crate::cli::options::Report;
+use crate::cli::{Next, prompt};
 use crate::{json, ui};
 
 #[derive(clap::Args)]
@@ -35,6 +35,17 @@ pub(in crate::cli) struct Decide {
     /// With the last go, say yes to the changes to checks and tests that `flow status` lists
     #[arg(long)]
     accept_changed_checks: bool,
+    #[command(flatten)]
+    report: Report,
+}
+
+#[derive(clap::Args)]
+#[command(allow_missing_positional = true)]
+pub(in crate::cli) struct Answer {
+    /// The run, or the beginning of its id; the latest when left out
+    id: Option<String>,
+    /// Your answer; `-` reads stdin
+    text: String,
     #[command(flatten)]
     report: Report,
 }
@@ -77,12 +88,26 @@ pub(in crate::cli) struct Verify {
 
 pub(super) fn decide(app: &App, args: &Decide) -> Result<()> {
     let mut run = app.take_run(args.id.as_deref())?;
+    let is_waiting = run.state.phase.run_state() == RunState::Waiting;
+    if args.decision == Decision::Go && is_waiting && prompt::is_interactive() && !args.report.json {
+        approve::show_subject(&run)?;
+    }
     if args.decision == Decision::Go && args.accept_changed_checks {
         app.accept_changed_checks(&mut run, None)?;
     }
     if let Some(announcement) = app.decide_run(&mut run, args.decision, args.to, args.note.as_deref())? {
         ui::note(&announcement);
     }
+    show::run(&run, args.report)
+}
+
+pub(super) fn answer(app: &App, args: &Answer) -> Result<()> {
+    let text = if args.text == "-" { std::io::read_to_string(std::io::stdin())? } else { args.text.clone() };
+    // With the text forgotten, the run's id would be taken for it.
+    let is_an_id = args.id.is_none() && app.open_run(Some(&text)).is_ok_and(|run| run.id == text);
+    anyhow::ensure!(!is_an_id, Error::invalid("the answer is missing").hint("Give it after the run's id."));
+    let mut run = app.take_run(args.id.as_deref())?;
+    app.answer_run(&mut run, &text)?;
     show::run(&run, args.report)
 }
 

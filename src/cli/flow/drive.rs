@@ -6,15 +6,13 @@ use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 use twiceshy_app::App;
 use twiceshy_app::workflow::SkillChoice;
-use twiceshy_core::Error;
 use twiceshy_flow::journal::{Entry, Step};
-use twiceshy_flow::machine::{Decision, Phase};
+use twiceshy_flow::machine::Phase;
 use twiceshy_flow::run::Run;
 use twiceshy_flow::stage::Stage;
-use twiceshy_store::files;
 
 use super::options::{ExecutorOptions, RunOptions};
-use super::show;
+use super::{approve, show};
 use crate::cli::options::Report;
 use crate::cli::prompt;
 use crate::ui;
@@ -87,8 +85,9 @@ fn drive(app: &App, run: &mut Run, is_auto: bool, report: Report) -> Result<()> 
                 attempt(app, run)?;
                 is_auto || (is_interactive && confirm_next_stage(run)?)
             }
-            Phase::Approval | Phase::LastDecision => is_interactive && ask_for_decision(app, run)?,
-            Phase::Blocked | Phase::Done | Phase::Stopped => false,
+            Phase::Approval | Phase::LastDecision => is_interactive && approve::ask(app, run)?,
+            Phase::Blocked => is_interactive && approve::ask_for_answer(app, run)?,
+            Phase::Done | Phase::Stopped => false,
         };
         if !goes_on {
             return show::run(run, report);
@@ -128,46 +127,6 @@ fn ask_for_a_check(app: &App) -> Result<()> {
     let check = prompt::ask("No checks are configured. Which command runs this project's tests?")?.unwrap_or_default();
     if !check.is_empty() {
         ui::note(&format!("It is saved in {}.", app.set_check(&check)?.display()));
-    }
-    Ok(())
-}
-
-/// Returns false if the person leaves the decision for later.
-fn ask_for_decision(app: &App, run: &mut Run) -> Result<bool> {
-    if run.state.phase == Phase::Approval {
-        let artefact = files::read_text(&run.folder.join(run.state.stage.contract().artefact))?;
-        say!("\n{}\n", ui::plain(artefact.trim_end()));
-    } else {
-        show::run(run, Report::default())?;
-    }
-    // What was typed while the stage ran was not meant as an answer.
-    twiceshy_system::terminal::discard_typed_ahead();
-    let answer = prompt::ask("Type go, no-go, rework or diff, or press Enter to decide later")?.unwrap_or_default();
-    let done = match answer.as_str() {
-        "" => return Ok(false),
-        "diff" => run.diff().map(|diff| say!("{}", ui::plain(diff))),
-        word => decide(app, run, word),
-    };
-    done.unwrap_or_else(ui::error);
-    Ok(true)
-}
-
-fn decide(app: &App, run: &mut Run, word: &str) -> Result<()> {
-    let decision = word.parse().map_err(Error::invalid)?;
-    let (mut to, mut note) = (None, None);
-    match decision {
-        // Resuming first sends a run with stale evidence back to Verification.
-        Decision::Go => app.resume_run(run, &Default::default())?,
-        Decision::NoGo => {}
-        Decision::Rework => {
-            let usual = run.state.stage.min(Stage::Implementation);
-            let named = prompt::ask(&format!("Back to which stage? [{usual}]"))?.unwrap_or_default();
-            to = Some(if named.is_empty() { usual } else { named.parse().map_err(Error::invalid)? });
-            note = prompt::ask("What should be different?")?;
-        }
-    }
-    if let Some(announcement) = app.decide_run(run, decision, to, note.as_deref())? {
-        ui::note(&announcement);
     }
     Ok(())
 }

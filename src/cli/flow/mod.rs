@@ -1,9 +1,13 @@
 //! `twiceshy flow`.
 
+mod approve;
+mod clean;
 mod decide;
 mod drive;
 mod init;
+mod land;
 mod options;
+mod read;
 mod show;
 mod skills;
 
@@ -25,8 +29,18 @@ pub(super) enum Command {
     Status(show::Args),
     /// List this project's runs
     List(Report),
+    /// Print a run's change
+    Diff(read::Diff),
+    /// Print the document that a stage wrote
+    Show(read::Show),
+    /// Answer the question of a run's agent
+    Answer(decide::Answer),
     /// Say go, no-go or rework
     Decide(decide::Decide),
+    /// Verify an approved run on top of your branch, and commit it; exits with 1 if it goes back to Implementation
+    Land(land::Args),
+    /// Remove the worktrees and branches of runs that have ended, and keep work that has not landed
+    Clean(clean::Args),
     /// Tell a stage what was wrong, and keep that as a correction
     Feedback(decide::FeedbackArgs),
     /// Put a stage's result from a file through its gate; exits with 1 unless it passes
@@ -44,10 +58,15 @@ pub(super) fn run(app: &App, command: Command) -> Result<Next> {
         Command::Start(args) => drive::start(app, &args)?,
         Command::Resume(args) => drive::resume(app, &args)?,
         Command::List(report) => show::list(app, report)?,
+        Command::Diff(args) => read::diff(app, &args)?,
+        Command::Show(args) => read::show(app, &args)?,
+        Command::Answer(args) => decide::answer(app, &args)?,
         Command::Decide(args) => decide::decide(app, &args)?,
         Command::Feedback(args) => decide::feedback(app, &args)?,
         Command::Skills(command) => skills::run(app, command)?,
         Command::Status(args) => return show::status(app, &args),
+        Command::Land(args) => return land::run(app, &args),
+        Command::Clean(args) => return clean::run(app, &args),
         Command::Verify(args) => return decide::verify(app, &args),
         Command::Replay(args) => return show::replay(app, &args),
     }

@@ -11,6 +11,7 @@ use twiceshy_flow::run::Run;
 use twiceshy_flow::status::{Evidence, StageState, StageStatus, Status, Summary};
 use twiceshy_store::clock;
 
+use super::land;
 use super::options::RunOptions;
 use crate::cli::Next;
 use crate::cli::dashboard::Serving;
@@ -64,6 +65,26 @@ fn show_journal(run: &Run) {
 fn show_status(run: &Run, status: &Status) {
     say!("\n{} is {}: {}", ui::bold(&run.id), status.summary.state, one_line(&run.order.request, 100));
     ui::table(status.stages.iter().map(stage_row));
+    findings(status);
+    if let Some(landed) = &status.landed {
+        say!("{}", ui::plain(land::result(landed)));
+    }
+    if let Some(failure) = &status.landing_failure {
+        say!("The last landing gave up: {}", ui::plain(failure));
+    }
+    if let Some(setback) = &status.sent_back {
+        say!("Sent back by its landing: {}", ui::plain(setback.reason.lines().next().unwrap_or_default()));
+    }
+    if let Some(question) = &status.question {
+        say!("{} {}", style("Question:").yellow().bold(), ui::plain(question));
+    } else if let Some(blocker) = &status.blocker {
+        say!("{} {}.", style("Blocked:").red().bold(), ui::plain(blocker));
+    }
+    say!("{} {}", ui::bold("Next:"), ui::plain(&status.next));
+}
+
+/// The evidence, and whatever a person should know before they decide.
+pub(super) fn findings(status: &Status) {
     status.evidence.iter().for_each(show_evidence);
     for note in &status.notes {
         say!("Your note on {}: {}", note.stage, one_line(&note.text, 200));
@@ -71,10 +92,9 @@ fn show_status(run: &Run, status: &Status) {
     for caution in &status.cautions {
         say!("Caution: {}", ui::plain(caution));
     }
-    if let Some(blocker) = &status.blocker {
-        say!("{} {}.", style("Blocked:").red().bold(), ui::plain(blocker));
+    for change in &status.consent {
+        say!("{} {}", if change.is_accepted { "You accepted:" } else { "Needs your yes:" }, ui::plain(change));
     }
-    say!("{} {}", ui::bold("Next:"), ui::plain(&status.next));
 }
 
 fn stage_row(stage: &StageStatus) -> [String; 3] {

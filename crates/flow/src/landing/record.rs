@@ -49,7 +49,7 @@ impl Run {
     }
 
     /// The commit of a landing that was killed after it had moved the branch.
-    pub(super) fn landed_unrecorded(&self) -> Result<Option<Landed>> {
+    pub(crate) fn landed_unrecorded(&self) -> Result<Option<Landed>> {
         let is_on_its_branch = |made: &Committed| {
             let branch = format!("refs/heads/{}", made.branch);
             git::run(&self.start.root, &["merge-base", "--is-ancestor", &made.commit, &branch]).is_ok()
