@@ -6,7 +6,8 @@ use twiceshy_app::App;
 use twiceshy_core::score::Section;
 use twiceshy_core::text::{count, one_line};
 use twiceshy_reports::patterns::Pattern;
-use twiceshy_reports::stats::{AdviceGiven, Cost, Repeats, RuleEffect, Scored, Stats};
+use twiceshy_reports::repeats::Repeats;
+use twiceshy_reports::stats::{AdviceGiven, Cost, RuleEffect, Scored, Stats};
 use twiceshy_store::clock;
 use twiceshy_store::history::Skill;
 
@@ -71,7 +72,10 @@ fn score(scored: &Scored) -> String {
     let bar = if scored.score < LOW_SCORE { bar.red() } else { bar.green() };
     let (when, average) = (ui::dim(clock::local_time(scored.ended)), ui::dim(format!("average {:>3}", scored.average)));
     let project = scored.project.rsplit_once('-').map_or("", |(name, _)| name);
-    format!("{when}  {bar} {:>3}  {average}  {}", scored.score, one_line(project, 24))
+    let losses = scored.lost.iter().filter(|(_, lost)| **lost > 0).map(|(part, lost)| format!("{part} -{lost}"));
+    let losses = losses.collect::<Vec<_>>().join(", ");
+    let losses = if losses.is_empty() { losses } else { format!("  {}", ui::dim(losses)) };
+    format!("{when}  {bar} {:>3}  {average}  {}{losses}", scored.score, one_line(project, 24))
 }
 
 fn repeats(repeats: &Repeats) -> Vec<String> {
@@ -81,7 +85,7 @@ fn repeats(repeats: &Repeats) -> Vec<String> {
     vec![
         format!("Repeats stopped  {}", repeats.stopped),
         format!("Repeat rate      {} (you had to say {missed} again)", percent(repeats.repeat_rate)),
-        format!("Rule precision   {}", percent(repeats.precision)),
+        format!("Rule precision   {}", percent(repeats.settled_precision())),
     ]
 }
 

@@ -157,6 +157,10 @@ impl View<'_> {
             [("7", days(7)), ("", days(DEFAULT_DAYS)), ("90", days(90)), ("all", text!(self, "filter-all-time"))];
         let filters = html! {
             (self.kept_fields(&["project", "agent", "days"]))
+            // A list keeps its search and its order.
+            @for name in ["q", "sort"] {
+                (hidden_fields(self.parameter(name).map(|value| (name, value)).as_slice()))
+            }
             (self.select("project", text!(self, "filter-project"), projects))
             (self.select("agent", text!(self, "filter-agent"), agents))
             (self.select("days", text!(self, "filter-period"), periods))

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use twiceshy_app::audit::Audits;
+use twiceshy_app::replays::Replays;
 use twiceshy_app::snapshot::Snapshots;
 use twiceshy_app::{App, Host};
 use twiceshy_store::Project;
@@ -21,14 +22,15 @@ pub(super) struct Site {
     host: Host,
     pub snapshots: Snapshots,
     pub audits: Audits,
+    pub replays: Replays,
     message: Mutex<Option<String>>,
 }
 
 impl Site {
     pub(super) fn new(app: App) -> Result<Self> {
         let (project, cwd, host) = (app.project.clone(), app.cwd.clone(), app.host);
-        let (audits, message) = Default::default();
-        Ok(Self { project, cwd, host, snapshots: Snapshots::new(app)?, audits, message })
+        let (audits, replays, message) = Default::default();
+        Ok(Self { project, cwd, host, snapshots: Snapshots::new(app)?, audits, replays, message })
     }
 
     /// For one request about `project`. The pages show problems themselves, so no warning goes to the terminal.

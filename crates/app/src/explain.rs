@@ -6,10 +6,9 @@ use twiceshy_core::event::{Agent, Call};
 use twiceshy_core::record::Response;
 use twiceshy_core::rule::Action;
 use twiceshy_core::verdict::{Decision, ScopedRule, Verdict};
-use twiceshy_judge::examples::Trial;
 use twiceshy_judge::pacing::Listener;
 use twiceshy_judge::policy::{self, Circumstances};
-use twiceshy_judge::{Subject, effects};
+use twiceshy_judge::{Index, Subject, compile, effects, judge};
 use twiceshy_memory::catalogue::{Catalogue, Item};
 use twiceshy_memory::rank::{Fit, MAX_ITEMS, rank};
 use twiceshy_rules::Rulebook;
@@ -17,6 +16,7 @@ use twiceshy_rules::book::Listed;
 use twiceshy_rules::cache::{Check, Compiled};
 use twiceshy_store::{Disk, allowance, repeats};
 
+use crate::snapshot::ProjectRules;
 use crate::{App, Result};
 
 #[derive(Clone, Copy)]
@@ -63,16 +63,58 @@ pub struct Recalled {
     pub is_shown: bool,
 }
 
+/// An index of the rules that do not hold, or not for every agent. The id of each is its place in the book.
+pub struct SetAsideIndex(Vec<u8>);
+
+impl SetAsideIndex {
+    pub(crate) fn of(book: &Rulebook) -> Self {
+        let is_set_aside = |listed: &Listed| Agent::ALL.iter().any(|&agent| why_set_aside(listed, agent).is_some());
+        let for_all_agents = |(place, listed): (usize, &Listed)| {
+            let mut source = listed.source.clone();
+            (source.rule.spec.agents, source.rule.yields_in) = Default::default();
+            source.rule.id = place.to_string();
+            source
+        };
+        let set_aside = book.rules.iter().enumerate().filter(|(_, listed)| is_set_aside(listed));
+        Self(compile(&set_aside.map(for_all_agents).collect::<Vec<_>>(), &[]))
+    }
+
+    /// The places in the book of those that match.
+    fn matching(&self, subject: Subject, disk: &Disk) -> Result<Vec<usize>> {
+        let hits = judge(&Index::open(&self.0)?, subject, disk)?.hits;
+        let mut places: Vec<usize> = hits.iter().filter_map(|hit| hit.rule().id.parse().ok()).collect();
+        places.sort_unstable();
+        Ok(places)
+    }
+}
+
 impl App {
     /// What would happen if `agent` did this first thing in a new conversation. `book` is the project's rulebook.
     pub fn explain(&self, act: Act, agent: Agent, book: &Rulebook) -> Result<Explanation> {
+        // The index is checked as the hook checks it, so that both see the same rules.
+        self.explain_with(Compiled::open(&self.project, Check::Folders), act, agent, book, &SetAsideIndex::of(book))
+    }
+
+    /// The same, in a time that does not grow with the rules. Whoever keeps `rules` current looks at the rule files.
+    pub fn explain_at_once(&self, act: Act, agent: Agent, rules: &ProjectRules) -> Result<Explanation> {
+        let compiled = Compiled::open(&self.project, Check::Folders).taken_as_current();
+        self.explain_with(compiled, act, agent, &rules.book, &rules.set_aside)
+    }
+
+    fn explain_with(
+        &self,
+        mut compiled: Compiled,
+        act: Act,
+        agent: Agent,
+        book: &Rulebook,
+        set_aside: &SetAsideIndex,
+    ) -> Result<Explanation> {
         let disk = Disk::new(&self.project, Some(agent), None);
         let subject = || match act {
             Act::Call(call) => Subject::Call { call, cwd: &self.cwd },
             Act::Reply(reply) => Subject::Finish { reply },
         };
-        // The index is checked as the hook checks it, so that both see the same rules.
-        let verdict = Compiled::open(&self.project, Check::Folders).judge_everywhere(subject, &disk)?;
+        let verdict = compiled.judge_everywhere(subject, &disk)?;
         let abilities = twiceshy_agents::adapter(agent).abilities();
         let circumstances = Circumstances {
             client_asks: abilities.asks,
@@ -93,13 +135,8 @@ impl App {
         let is_said = |response| matches!(response, Response::Advised | Response::Paused | Response::Reviewed);
         let said = ruling.responses.iter().filter(|(_, response)| is_said(*response));
         let (decision, said_now) = (ruling.decision, said.map(|(hit, _)| hit.rule().id.clone()).collect());
-        let matches_all_the_same = |listed: &Listed| {
-            let why = why_set_aside(listed, agent)?;
-            let mut anywhere = listed.source.rule.clone();
-            (anywhere.spec.agents, anywhere.yields_in) = Default::default();
-            Trial::new(&anywhere).on(subject(), &disk).map(|_| (listed.source.clone(), why))
-        };
-        let set_aside = book.rules.iter().filter_map(matches_all_the_same).collect();
+        let matching = set_aside.matching(subject(), &disk)?.into_iter().map(|place| &book.rules[place]);
+        let set_aside = matching.filter_map(|own| Some((own.source.clone(), why_set_aside(own, agent)?))).collect();
         Ok(Explanation { verdict, decision, said_now, set_aside, effects })
     }
 

@@ -29,6 +29,7 @@ pub mod packs;
 pub mod projects;
 pub mod proposals;
 pub mod rehearsal;
+pub mod replays;
 pub mod rules;
 mod search;
 mod settings;

@@ -1,6 +1,6 @@
 //! Sums over the rules and the history that are worked out when those change, so that a reader need not wait for them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use twiceshy_core::Millis;
@@ -13,6 +13,7 @@ use twiceshy_rules::Rulebook;
 use twiceshy_rules::cache::{self, Check, Compiled};
 use twiceshy_store::{Project, clock, log};
 
+use crate::explain::SetAsideIndex;
 use crate::{App, Result};
 
 /// The history's stamp and today's date. Figures are outdated when either changes.
@@ -29,6 +30,9 @@ pub struct Activity {
 
 pub struct ProjectRules {
     pub book: Arc<Rulebook>,
+    pub set_aside: Arc<SetAsideIndex>,
+    /// The ids that the book has, in any scope.
+    pub ids: HashSet<String>,
     pub stories: HashMap<RuleKey, Story>,
     /// Each rule's index in the book and its searchable text. The rules that fire most come first.
     pub ranked: Vec<(usize, String)>,
@@ -93,10 +97,13 @@ impl Snapshots {
         let has_same_files =
             |known: &Arc<ProjectRules>| (known.folders_stamp, known.files_stamp) == (folders_stamp, files_stamp);
         let known = lock(&self.rules).get(&project.id).cloned().filter(has_same_files);
-        let book = match known {
+        let (book, set_aside) = match known {
             Some(known) if known.edition == edition => return Ok(known),
-            Some(known) => Arc::clone(&known.book),
-            None => Arc::new(Rulebook::load(project)),
+            Some(known) => (Arc::clone(&known.book), Arc::clone(&known.set_aside)),
+            None => {
+                let book = Arc::new(Rulebook::load(project));
+                (Arc::clone(&book), Arc::new(SetAsideIndex::of(&book)))
+            }
         };
         let history = app.stored_history()?;
         let stories = stories(history, project, &book)?;
@@ -105,6 +112,8 @@ impl Snapshots {
             in_force: book.in_force().count(),
             waiting: review::waiting(history, project, &book)?,
             project: project.clone(),
+            ids: book.rules.iter().map(|listed| listed.source.rule.id.clone()).collect(),
+            set_aside,
             book,
             stories,
             edition,
@@ -122,9 +131,13 @@ impl App {
         self.catch_up()?;
         let history = self.stored_history()?;
         let edition = (history.stamp()?, clock::local_date(clock::now()));
+        let earlier = known.map(|known| &*known.trends);
+        // While the settings have a mistake, the weights stay as they were.
+        let weights =
+            self.config().map(|config| config.score).or_else(|error| earlier.map(|own| own.weights).ok_or(error))?;
         let trends = match known {
-            Some(known) if known.edition == edition => Arc::clone(&known.trends),
-            _ => Arc::new(Trends::load(history, self.config()?.score)?),
+            Some(known) if known.edition == edition && known.trends.weights == weights => Arc::clone(&known.trends),
+            _ => Arc::new(Trends::load(history, weights, earlier)?),
         };
         let last_call = |&agent: &Agent| (agent, log::latest_activity(self.home(), agent).map(|(_, at)| at));
         let last_calls = Agent::ALL.iter().map(last_call).collect();

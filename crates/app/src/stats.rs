@@ -1,13 +1,13 @@
 //! Figures on whether it all works, for `stats` and for the dashboard.
 
 use twiceshy_core::record::Response;
+use twiceshy_core::score::Weights;
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_core::{DAY, Millis};
 use twiceshy_reports::stats::{self, Stats};
-use twiceshy_reports::timeline::{self, Moment};
-use twiceshy_reports::trends::Conversation;
+use twiceshy_reports::timeline::{self, Timeline};
 use twiceshy_store::clock;
-use twiceshy_store::history::Touch;
+use twiceshy_store::history::{Session, Touch};
 
 use crate::{App, Result};
 
@@ -31,8 +31,8 @@ impl App {
         Ok(self.history()?.opening(session)?)
     }
 
-    pub fn timeline<'c>(&self, conversation: &'c Conversation) -> Result<Vec<(Millis, Moment<'c>)>> {
-        Ok(timeline::timeline(self.history()?, conversation.session.id, &conversation.remarks)?)
+    pub fn timeline(&self, session: &Session, weights: Weights) -> Result<Timeline> {
+        Ok(timeline::timeline(self.history()?, session, weights)?)
     }
 
     /// What a rule fired on at that time of a conversation.

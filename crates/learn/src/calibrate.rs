@@ -14,6 +14,7 @@ use twiceshy_core::standing::{Outcome, Tier};
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_core::{Millis, Mode};
 use twiceshy_judge::examples::Trial;
+use twiceshy_reports::marks::subject_of;
 use twiceshy_reports::{effectiveness, patterns};
 use twiceshy_rules::journal::standing_of;
 use twiceshy_rules::probation::{self, HEEDED_TO_BLOCK};
@@ -23,7 +24,6 @@ use twiceshy_store::history::{Filter, History};
 use twiceshy_store::{Project, clock};
 
 use crate::proposals::{self, ProposalOrigin};
-use crate::study::tally::subject_of;
 use crate::{coach, repeated, skills};
 
 /// Patterns are looked for in this many of the latest conversations.

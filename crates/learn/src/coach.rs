@@ -1,5 +1,6 @@
 //! Finds ideas for rules in what keeps happening: repeated lessons, remembered feedback and recurring failures.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::Path;
 
@@ -10,7 +11,9 @@ use twiceshy_core::rule::{CommandMatcher, Matcher, Rule, Scope, Source, Spec};
 use twiceshy_core::terms::likeness;
 use twiceshy_core::text::{count, one_line};
 use twiceshy_judge::examples::failures;
+use twiceshy_language::is_ordinary;
 use twiceshy_memory::facts::StoredFact;
+use twiceshy_reports::marks::subject_of;
 use twiceshy_reports::patterns::{Pattern, PatternKind};
 use twiceshy_rules::Rulebook;
 use twiceshy_rules::action::{self, Grounds};
@@ -21,7 +24,6 @@ use twiceshy_store::history::{Fix, History, Quote, Skill};
 
 use crate::proposals::Idea;
 use crate::read;
-use crate::study::tally::subject_of;
 
 pub const MIN_RECURRENCE: u32 = 2;
 const QUOTES_IN_EVIDENCE: usize = 3;
@@ -81,8 +83,9 @@ pub fn across_projects(history: &History, projects: &[Project]) -> Result<Vec<Id
     }
     let mut ideas = Vec::new();
     for (_, rule) in &lessons {
-        let mut taught_in: Vec<&Project> =
-            lessons.iter().filter(|(_, other)| is_twin(rule, other)).map(|(project, _)| *project).collect();
+        let twins = lessons.iter().filter(|(_, other)| is_twin(rule, other));
+        let (alike, unlike): (Vec<_>, Vec<_>) = twins.partition(|(_, other)| asks_for_the_same(rule, other));
+        let mut taught_in: Vec<&Project> = alike.iter().map(|(project, _)| *project).collect();
         taught_in.dedup_by_key(|project| &project.id);
         if taught_in.len() < 2 {
             continue;
@@ -90,11 +93,37 @@ pub fn across_projects(history: &History, projects: &[Project]) -> Result<Vec<Id
         let mut rule = rule.clone();
         // These two refer to files and rules of one project.
         (rule.spec.source, rule.spec.supersedes) = Default::default();
-        let names: Vec<_> = taught_in.iter().map(|project| project.name()).collect();
-        let why = format!("You have taught this in {}.", names.join(" and "));
-        ideas.push(Idea { rule, why, scope: Scope::Global, correction: None });
+        let names: Vec<_> = taught_in.iter().map(|project| name_among(project, projects)).collect();
+        let mut why = format!("You have taught this in {}.", names.join(" and "));
+        for (project, other) in unlike.iter().take(QUOTES_IN_EVIDENCE) {
+            why += &format!(" In {} you taught: \"{}\"", name_among(project, projects), one_line(&other.text, 90));
+        }
+        ideas.push((taught_in.len(), Idea { rule, why, scope: Scope::Global, correction: None }));
     }
-    Ok(ideas)
+    // Of the ideas with one check only the first is proposed, and that should be the one that most projects have.
+    ideas.sort_by_key(|(projects, _)| Reverse(*projects));
+    Ok(ideas.into_iter().map(|(_, idea)| idea).collect())
+}
+
+/// Twins ban the same thing, but may differ in what to do instead: "pnpm, not npm" is not "bun, not npm".
+fn asks_for_the_same(rule: &Rule, twin: &Rule) -> bool {
+    if !rule.is_advice() {
+        return rule.spec.instead.is_none() || rule.spec.instead == twin.spec.instead;
+    }
+    let words_of = |rule: &Rule| -> HashSet<String> {
+        let words = rule.text.split(|letter: char| !letter.is_ascii_alphanumeric());
+        words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+    };
+    let (own, other) = (words_of(rule), words_of(twin));
+    // The two are alike in most of their words. If each has a name that the other lacks, that is where they differ.
+    let has_own_name = |a: &HashSet<String>, b: &HashSet<String>| a.difference(b).any(|term| !is_ordinary(term));
+    !(has_own_name(&own, &other) && has_own_name(&other, &own))
+}
+
+/// The project's name, or its folder if another has the same name.
+fn name_among(project: &Project, all: &[Project]) -> String {
+    let has_namesake = all.iter().any(|other| other.id != project.id && other.name() == project.name());
+    if has_namesake { project.root.display().to_string() } else { project.name() }
 }
 
 fn as_advice(lesson: &Correction) -> Rule {

@@ -7,6 +7,7 @@ use twiceshy_core::standing::Outcome;
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_core::{Error, Mode};
 use twiceshy_judge::examples::failures;
+use twiceshy_reports::marks::main_words;
 use twiceshy_rules::Transaction;
 use twiceshy_store::Project;
 use twiceshy_store::allowance::Denial;
@@ -14,7 +15,6 @@ use twiceshy_store::history::History;
 
 use crate::jobs::narrow;
 use crate::proposals::{self, Idea, ProposalOrigin};
-use crate::study::fixes::main_words;
 
 /// An exception is made of at most this many of the command's first words.
 const MAX_EXCEPTION_WORDS: usize = 6;

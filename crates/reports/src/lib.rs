@@ -5,7 +5,10 @@
 mod advice;
 pub mod audit;
 pub mod effectiveness;
+pub mod listing;
+pub mod marks;
 pub mod patterns;
+pub mod repeats;
 #[cfg(test)]
 mod scratch;
 pub mod stats;

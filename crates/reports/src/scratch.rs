@@ -33,11 +33,16 @@ impl Scratch {
             entries.push(Entry::Call { id: id.clone(), cwd: cwd.clone(), call: call.clone() });
             entries.push(Entry::Result { id, cwd, call, status, excerpt: String::new() });
         }
+        let session = self.add_entries(days_ago, entries);
+        self.history.save_results(&session, tally, &[]).unwrap();
+        session
+    }
+
+    /// Adds a conversation that has not been studied.
+    pub(crate) fn add_entries(&self, days_ago: Millis, entries: Vec<Entry>) -> Session {
         let at = clock::now() - days_ago * DAY;
         let records: Vec<Record> = entries.into_iter().map(|entry| Record { at, entry }).collect();
         let name = SessionName { agent: "claude", name: &days_ago.to_string(), project: &self.project };
-        let session = self.history.add_chunk(&name, Path::new("log"), &records, &encode(&records)).unwrap();
-        self.history.save_results(&session, tally, &[]).unwrap();
-        session
+        self.history.add_chunk(&name, Path::new("log"), &records, &encode(&records)).unwrap()
     }
 }

@@ -1,9 +1,10 @@
 //! The figures of `twiceshy stats`. They come from what the learner has already stored in the history.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use serde::Serialize;
-use twiceshy_core::score::{AdviceOutcome, Effectiveness, Tally};
-use twiceshy_core::standing::Outcome;
+use twiceshy_core::score::{AdviceOutcome, Effectiveness, Part, Tally};
 use twiceshy_core::{DAY, Millis};
 use twiceshy_rules::cache::{Check, Compiled};
 use twiceshy_store::config::Config;
@@ -11,6 +12,7 @@ use twiceshy_store::history::{AdviceRecord, History, ReviewCost, Skill};
 use twiceshy_store::{Project, clock};
 
 use crate::patterns::{self, Pattern};
+use crate::repeats::{self, Outcomes, Repeats};
 
 /// Patterns are looked for in at least this many of the latest conversations.
 const CONVERSATIONS: usize = 200;
@@ -42,33 +44,8 @@ pub struct Scored {
     /// The mean score of this conversation and the four before it.
     pub average: u8,
     pub terms: Tally,
-}
-
-#[derive(Serialize)]
-pub struct Repeats {
-    /// Stops that the user did not lift and the agent did not override.
-    pub stopped: usize,
-    pub heeded: usize,
-    /// Times that the user had to say a lesson again.
-    pub missed: usize,
-    /// The share of repeats that reached the user.
-    pub repeat_rate: Option<f64>,
-    /// Of the stops with a known outcome, the share that were heeded.
-    pub precision: Option<f64>,
-}
-
-/// How often each outcome came about, in the order of `Outcome::ALL`.
-pub(crate) type Outcomes = [usize; Outcome::ALL.len()];
-
-impl Repeats {
-    pub(crate) fn of(outcomes: &Outcomes) -> Self {
-        let times = |wanted: &[Outcome]| wanted.iter().map(|outcome| outcomes[*outcome as usize]).sum();
-        let (stopped, heeded, missed) =
-            (times(&[Outcome::Heeded, Outcome::Unknown]), times(&[Outcome::Heeded]), times(&[Outcome::Missed]));
-        let share = |part: usize, rest: usize| (part + rest > 0).then(|| part as f64 / (part + rest) as f64);
-        let precision = share(heeded, times(&[Outcome::Allowed, Outcome::Wrong, Outcome::Overridden]));
-        Self { stopped, heeded, missed, repeat_rate: share(missed, stopped), precision }
-    }
+    /// The points lost to each part. They add up to 100 less the score.
+    pub lost: BTreeMap<Part, u8>,
 }
 
 #[derive(Serialize)]
@@ -111,12 +88,13 @@ pub fn gather(history: &History, project: &Project, only_here: bool, config: &Co
             ended: session.ended,
             score: scores[at],
             average,
+            lost: Part::EACH.into_iter().zip(terms.losses(config.score)).collect(),
             terms,
         }
     });
 
     let mut outcomes = Outcomes::default();
-    for incident in history.incidents(scope)? {
+    for incident in repeats::once_each(history.incidents(scope)?) {
         outcomes[incident.outcome as usize] += 1;
     }
 
@@ -150,6 +128,8 @@ pub fn gather(history: &History, project: &Project, only_here: bool, config: &Co
 
 #[cfg(test)]
 mod tests {
+    use twiceshy_core::standing::Outcome;
+
     use super::*;
     use crate::scratch::Scratch;
 
@@ -162,7 +142,7 @@ mod tests {
         scratch.add_conversation(2, &Tally { calls: 1, corrections: 3, ..Tally::default() }, &[]);
         scratch.add_conversation(1, &Tally { calls: 1, ..Tally::default() }, &[]);
         let outcomes = [Outcome::Heeded, Outcome::Unknown, Outcome::Unknown, Outcome::Wrong, Outcome::Missed];
-        for (at, outcome) in (0..).zip(outcomes) {
+        for (at, outcome) in (0..).step_by(5000).zip(outcomes) {
             scratch.history.add_outcome(None, &scratch.project.id, &("no-npm".into(), at, outcome)).unwrap();
         }
         let Stats { sessions, repeats, .. } = gather();

@@ -1,20 +1,24 @@
 //! The history summed by day, so that a question about any project, agent or period is quick however long it is.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use anyhow::Result;
-use twiceshy_core::score::{Tally, Weights};
-use twiceshy_core::standing::Outcome;
+use twiceshy_core::score::{Order, Part, Tally, Weights};
+use twiceshy_core::text::clip;
 use twiceshy_core::{DAY, Millis};
 use twiceshy_store::clock;
 use twiceshy_store::history::{Filter, History, Session};
 
-use crate::stats::{Outcomes, Repeats};
+use crate::listing;
+use crate::repeats::{self, Outcomes, Repeats};
 
 /// A period is divided into at most this many spans, each a whole number of days.
 const MAX_SPANS: i64 = 30;
 /// One span has too few stops for a rate, so a rate covers this many spans, ending with its own.
 const SMOOTHED: usize = 5;
+/// A search looks at this much of a message.
+const SEARCHED_BYTES: usize = 1000;
 const LESSONS_KEPT: usize = 500;
 const LESSONS_SHOWN: usize = 8;
 /// A trend needs this many conversations in each half of the period.
@@ -26,6 +30,8 @@ pub struct Trends {
     /// The latest first.
     pub conversations: Vec<Conversation>,
     pub weights: Weights,
+    /// For each `Order`, the indexes of `conversations` in that order.
+    pub(crate) orders: Vec<Vec<usize>>,
     /// For a conversation's id, its index in `conversations`.
     index_by_id: HashMap<i64, usize>,
     /// By project, agent and days before today.
@@ -39,8 +45,12 @@ pub struct Conversation {
     pub session: Session,
     pub tally: Tally,
     pub score: u8,
+    /// The calls and turns that a rule stopped, and that stayed stopped.
     pub stops: usize,
-    pub remarks: Vec<Remark>,
+    /// Its first prompt, in lower case.
+    pub(crate) opening: Arc<str>,
+    /// What else a search finds it by, in lower case: its id, its lessons, and the commands and files behind its marks.
+    pub(crate) details: String,
 }
 
 /// One time that a correction was said.
@@ -67,6 +77,9 @@ pub struct Sums {
     pub tokens: u64,
     /// The sum of the conversations' scores.
     points: u64,
+    /// For each part of the score, how many entries are marked, and the points that they cost.
+    pub marks: [u64; 4],
+    pub lost: [u64; 4],
     outcomes: Outcomes,
 }
 
@@ -109,6 +122,10 @@ impl Sums {
         self.conversations += other.conversations;
         self.tokens += other.tokens;
         self.points += other.points;
+        for part in 0..Part::EACH.len() {
+            self.marks[part] += other.marks[part];
+            self.lost[part] += other.lost[part];
+        }
         for (own, more) in self.outcomes.iter_mut().zip(other.outcomes) {
             *own += more;
         }
@@ -124,42 +141,59 @@ impl Sums {
 }
 
 impl Trends {
-    pub fn load(history: &History, weights: Weights) -> Result<Self> {
+    /// `earlier` saves reading the start of each conversation again.
+    pub fn load(history: &History, weights: Weights, earlier: Option<&Self>) -> Result<Self> {
         let end_of_today = clock::start_of_day(clock::local_date(clock::now()))? + DAY;
         let mut all = Self {
             conversations: Vec::new(),
             weights,
+            orders: Vec::new(),
             index_by_id: HashMap::new(),
             days: HashMap::new(),
             lessons: Vec::new(),
             end_of_today,
         };
-        all.add_conversations(history)?;
+        all.add_conversations(history, earlier)?;
         all.add_incidents(history)?;
         all.add_corrections(history)?;
+        all.orders = Order::ALL.iter().map(|&order| listing::arrange(order, &all.conversations)).collect();
         Ok(all)
     }
 
-    fn add_conversations(&mut self, history: &History) -> Result<()> {
+    fn add_conversations(&mut self, history: &History, earlier: Option<&Self>) -> Result<()> {
         for (session, tally) in history.tallies(None, 1 << 40)? {
             let score = tally.score(self.weights);
-            let sums = Sums { conversations: 1, tokens: tally.tokens.into(), points: score.into(), ..Sums::default() };
+            let sums = Sums {
+                conversations: 1,
+                tokens: tally.tokens.into(),
+                points: score.into(),
+                marks: Part::EACH.map(|part| tally.count(part).into()),
+                lost: tally.losses(self.weights).map(u64::from),
+                ..Sums::default()
+            };
             self.day(&session.project, &session.agent, session.ended).add(&sums);
             self.index_by_id.insert(session.id, self.conversations.len());
-            self.conversations.push(Conversation { session, tally, score, stops: 0, remarks: Vec::new() });
+            let is_unchanged = |known: &&Conversation| {
+                (&known.session.name, known.session.revision) == (&session.name, session.revision)
+            };
+            let opening = match earlier.and_then(|earlier| earlier.conversation(session.id)).filter(is_unchanged) {
+                Some(known) => Arc::clone(&known.opening),
+                None => searchable(&history.opening(session.id)?.unwrap_or_default()).into(),
+            };
+            let subjects = tally.failed.iter().chain(&tally.retried).chain(&tally.corrected);
+            let details = subjects.chain([&session.name]).map(|text| searchable(text)).collect();
+            self.conversations.push(Conversation { session, tally, score, stops: 0, opening, details });
         }
         Ok(())
     }
 
     fn add_incidents(&mut self, history: &History) -> Result<()> {
-        for incident in history.incidents(None)? {
+        for incident in repeats::once_each(history.incidents(None)?) {
             let mut agent = String::new();
             if let Some(&index) = incident.session.and_then(|id| self.index_by_id.get(&id)) {
                 let conversation = &mut self.conversations[index];
                 agent.clone_from(&conversation.session.agent);
-                if incident.outcome != Outcome::Missed {
-                    conversation.stops += 1;
-                }
+                conversation.stops += usize::from(repeats::held(incident.outcome));
             }
             self.day(&incident.project, &agent, incident.at).outcomes[incident.outcome as usize] += 1;
         }
@@ -178,7 +212,7 @@ impl Trends {
                 let quote = if sighting.quote.is_empty() { correction.quote.clone() } else { sighting.quote };
                 let remark = Remark { at: sighting.at, quote, rule, project, agent: sighting.agent };
                 if let Some(&index) = index_by_name.get(&(correction.project.clone(), sighting.session)) {
-                    self.conversations[index].remarks.push(remark.clone());
+                    self.conversations[index].details += &searchable(&remark.quote);
                 }
                 remarks.push(remark);
             }
@@ -190,7 +224,7 @@ impl Trends {
     }
 
     /// How many days before today `at` is.
-    fn age(&self, at: Millis) -> i64 {
+    pub(crate) fn age(&self, at: Millis) -> i64 {
         (self.end_of_today - 1).saturating_sub(at).max(0) / DAY
     }
 
@@ -202,19 +236,15 @@ impl Trends {
         self.index_by_id.get(&id).map(|&index| &self.conversations[index])
     }
 
-    pub fn within(&self, selection: Selection) -> impl Iterator<Item = &Conversation> {
-        self.conversations.iter().filter(move |one| {
-            selection.includes(&one.session.project, &one.session.agent, self.age(one.session.ended))
-        })
+    /// The sums of each project, agent and day in the selection, with the day's age.
+    pub(crate) fn days_within(&self, selection: Selection) -> impl Iterator<Item = (i64, &Sums)> {
+        let within =
+            self.days.iter().filter(move |((project, agent, age), _)| selection.includes(project, agent, *age));
+        within.map(|((.., age), sums)| (*age, sums))
     }
 
     pub fn overview(&self, selection: Selection) -> Overview<'_> {
-        let mut days = Vec::new();
-        for ((project, agent, age), sums) in &self.days {
-            if selection.includes(project, agent, *age) {
-                days.push((*age, sums));
-            }
-        }
+        let days: Vec<_> = self.days_within(selection).collect();
         let days_on_record = days.iter().map(|(age, _)| age + 1).max().unwrap_or(0);
         let grid = Grid::over(selection.days.unwrap_or(days_on_record.max(7)));
         let mut sums = vec![Sums::default(); grid.spans as usize];
@@ -258,8 +288,12 @@ impl Trends {
     }
 }
 
+fn searchable(text: &str) -> String {
+    clip(text, SEARCHED_BYTES).to_lowercase() + "\n"
+}
+
 impl Selection<'_> {
-    fn includes(&self, project: &str, agent: &str, age: i64) -> bool {
+    pub(crate) fn includes(&self, project: &str, agent: &str, age: i64) -> bool {
         self.project.is_none_or(|own| own == project)
             && self.agent.is_none_or(|own| own == agent)
             && self.days.is_none_or(|days| age < days)
@@ -309,7 +343,7 @@ mod tests {
         for (days_ago, corrections) in [(24, 3), (22, 3), (20, 3), (6, 0), (4, 0), (2, 0)] {
             scratch.add_conversation(days_ago, &Tally { calls: 1, corrections, ..Tally::default() }, &[]);
         }
-        let trends = Trends::load(&scratch.history, Weights::default()).unwrap();
+        let trends = Trends::load(&scratch.history, Weights::default(), None).unwrap();
         let all = trends.overview(Selection::default());
         assert_eq!(all.halves.each_ref().map(Sums::score), [Some(70.0), Some(100.0)]);
         assert!(all.direction == Direction::Better);
@@ -317,7 +351,6 @@ mod tests {
         let recent = trends.overview(Selection { days: Some(10), ..Selection::default() });
         assert_eq!((recent.total.conversations, recent.spans.len()), (3, 10));
         assert!(recent.direction == Direction::TooEarly);
-        assert_eq!(trends.within(Selection { agent: Some("codex"), ..Selection::default() }).count(), 0);
     }
 
     #[test]

@@ -116,6 +116,11 @@ impl<'a> Compiled<'a> {
         }
     }
 
+    /// For a caller that looks at the rule files by itself. `judge` then does not.
+    pub fn taken_as_current(self) -> Self {
+        Self { checked: Check::EveryFile, ..self }
+    }
+
     /// Before anything is stopped, every rule file is looked at: a rule that was just loosened must not block.
     pub fn judge<'s>(&mut self, subject: impl Fn() -> Subject<'s>, world: &dyn World) -> Result<Verdict, Damaged> {
         let verdict = self.read(|index| judge(index, subject(), world))?;

@@ -91,6 +91,17 @@ count-reminders =
         [one] { $count } reminder
        *[other] { $count } reminders
     }
+count-errors = { $count } failed
+count-misuse =
+    { $count ->
+        [one] { $count } misuse
+       *[other] { $count } misuses
+    }
+count-retries =
+    { $count ->
+        [one] { $count } retry
+       *[other] { $count } retries
+    }
 count-stops =
     { $count ->
         [one] { $count } stop
@@ -143,6 +154,7 @@ chart-repeat-rate = Repeat rate
 # Follows a percentage.
 chart-repeat-rate-note = of repeats reached you
 chart-score = Average score
+losses-title = Points lost in an average conversation
 repeated-title = Lessons that you had to repeat
 repeated-empty = You have not had to say anything twice.
 needs-title = What needs you
@@ -239,6 +251,7 @@ rule-effect-note = rarer
 rule-effect-mistakes = Conversations in which the mistake got through:
 rule-effect-before = Before the rule
 rule-effect-after = Since
+rule-replay-working = Trying the rule on your latest calls…
 rule-replay = Replay
 rule-history = History
 rule-standing-became = standing became { $tier }
@@ -273,7 +286,30 @@ review-save = Save and accept
 ## Conversations
 
 conversations-lead = Each starts at 100, and loses points for errors, retries, corrections and misused tools.
-conversations-empty = None in this period. To read your past conversations:
+conversations-empty = No conversations yet. To read your past ones:
+conversations-found =
+    { $count ->
+        [one] { $count } conversation in this period.
+       *[other] { $count } conversations in this period.
+    }
+conversations-older =
+    { $count ->
+        [one] { $count } is older.
+       *[other] { $count } are older.
+    }
+conversations-show-older = Show all time
+conversations-search = Search first prompts, lessons and failed commands
+conversations-order = Order
+conversations-by-latest = Latest first
+conversations-by-oldest = Oldest first
+conversations-by-worst = Lowest score
+conversations-by-best = Highest score
+conversations-by-calls = Most calls
+conversations-by-errors = Most failed calls
+conversations-by-retries = Most retries
+conversations-by-corrections = Most corrections
+conversations-by-misuse = Most misused tools
+conversations-by-stops = Most stops
 conversation-not-found = There is no such conversation.
 conversation-untitled = Conversation { $id }
 score-title = Score
@@ -282,10 +318,30 @@ score-retries = Retries
 score-corrections = Corrections
 score-misuse = Misused tools
 score-tokens = Tokens that twiceshy added
+score-at-limit = at its limit
+score-how = The entries of a part share its points evenly. Choose a part to see them.
 timeline-title = Timeline
 timeline-asked = You asked
-timeline-corrected = You corrected it
-timeline-failed = A call failed
+timeline-empty = Nothing was asked or done in it.
+timeline-only = Showing only: { $part }.
+timeline-all = Show every entry
+timeline-in-context = See it in context
+timeline-rule-gone = (no longer a rule)
+mark-failed = A call failed
+mark-retried = Sent again with nothing changed
+mark-corrected = You corrected it
+mark-refused = The tool refused the input
+mark-rejected = You rejected a call
+mark-overridden = It went past a warning
+mark-free = costs nothing
+mark-red-test = Tests failed ahead of a fix
+mark-answered = It checked, and the answer was no
+mark-blocked = A hook or a permission stopped it
+mark-cancelled = Cancelled with its batch
+mark-declined = You said no to a plan or a question
+mark-rejected-to-correct = You rejected a call, and the correction after it is charged
+mark-taught = You gave a lesson up front
+mark-dismissed = You marked this as no correction
 timeline-interrupted = You stopped it
 timeline-worked =
     { $count ->

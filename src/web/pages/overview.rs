@@ -2,9 +2,11 @@
 
 use anyhow::Result;
 use maud::{Markup, html};
+use twiceshy_core::score::{Order, Part};
 use twiceshy_core::text::one_line;
 use twiceshy_reports::trends::{Direction, Overview, Remark, Span};
 
+use super::conversations::{minus, older_note, part_name, rule_link};
 use crate::web::charts::{Chart, Point};
 use crate::web::layout::Page;
 use crate::web::messages::text;
@@ -17,16 +19,24 @@ const DARKEST_LEVEL: usize = 3;
 
 pub(in crate::web) fn page(view: &View) -> Result<Page> {
     let overview = view.activity.trends.overview(view.scope());
+    let found = view.activity.trends.found(view.scope(), "");
     let body = html! {
         (view.filtered_heading(title(view, &overview), lead(view, &overview)))
         @if view.activity.trends.conversations.is_empty() {
             (card(text!(view, "start-title"), first_steps(view)))
         } @else {
+            p.muted.found {
+                (view.anchor("conversations", &[], text!(view, "conversations-found", count = found.in_period))) " "
+                (older_note(view, found))
+            }
             .columns.three {
                 (stopped_chart(view, &overview))
                 (repeat_rate_chart(view, &overview))
                 (score_chart(view, &overview))
             }
+        }
+        @if overview.total.conversations > 0 {
+            (card(text!(view, "losses-title"), losses(view, &overview)))
         }
         .columns.wide-left {
             (card(text!(view, "repeated-title"), heat_map(view, &overview)))
@@ -92,6 +102,25 @@ fn score_chart(view: &View, overview: &Overview) -> Markup {
     chart_card(&chart, overview.total.score(), &text!(view, "score-out-of-100"), chart.line(bottom))
 }
 
+/// What each part of the score cost on average, with a link to the conversations that have the most of it.
+fn losses(view: &View, overview: &Overview) -> Markup {
+    let total = &overview.total;
+    html! {
+        ul.tiles {
+            @for part in Part::EACH {
+                @let average = total.lost[part as usize] as f64 / total.conversations as f64;
+                li class={ "part " (part) } {
+                    span {
+                        (view.anchor("conversations", &[("sort", Order::by(part).as_str())], part_name(view, part)))
+                        " " small { (total.marks[part as usize]) "×" }
+                    }
+                    b { (minus((10.0 * average).round() / 10.0)) }
+                }
+            }
+        }
+    }
+}
+
 fn points(view: &View, overview: &Overview, value: fn(&Span) -> Option<f64>) -> Vec<Point> {
     overview.spans.iter().map(|span| Point { label: view.day(span.start), value: value(span) }).collect()
 }
@@ -143,7 +172,8 @@ fn lesson_label(view: &View, remark: &Remark) -> Markup {
         return html! { (one_line(&view.quote(&remark.quote), 120)) };
     };
     let label = &if view.shows_quotes { remark.quote.clone() } else { view.rule_named(rule) };
-    view.anchor("rule", &[("id", rule), ("project", &remark.project)], one_line(label, 120))
+    let label = one_line(label, 120);
+    rule_link(view, &remark.project, rule, &label).unwrap_or_else(|| html! { (label) })
 }
 
 fn waiting_for_user(view: &View) -> Result<Markup> {

@@ -53,8 +53,7 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
                 }
                 (card(text!(view, "rule-effect"), effectiveness(view, story)))
                 @if !rule.is_advice() {
-                    @let replayed = view.app.replay_stored(&listed.source)?;
-                    (card(text!(view, "rule-replay"), view.replay(&replayed)))
+                    (card(text!(view, "rule-replay"), replay(view, &listed.source)))
                 }
                 @if !events.is_empty() {
                     (card(text!(view, "rule-history"), history(view, &events)))
@@ -207,6 +206,19 @@ fn conversation_link(view: &View, session: i64, at: Millis) -> Result<Markup> {
         None => html! { (text!(view, "rule-see-conversation")) },
     };
     Ok(view.anchor("conversation", &[("id", &session.to_string())], label))
+}
+
+/// The replay is worked out beside the page, which shows it when it is there.
+fn replay(view: &View, source: &ScopedRule) -> Markup {
+    html! {
+        .stack data-live {
+            @match view.site.replays.latest(&view.app, &view.rules, source) {
+                Some(Ok(replayed)) => (view.replay(&replayed)),
+                Some(Err(problem)) => p.problem { (problem) },
+                None => p.muted role="status" { (text!(view, "rule-replay-working")) },
+            }
+        }
+    }
 }
 
 /// `touches` counts the times that the rule fired without stopping a call.

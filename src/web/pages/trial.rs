@@ -68,7 +68,7 @@ fn result(view: &View, call: &Call) -> Result<Markup> {
     let mut at_the_root = view.app.for_a_new_request();
     at_the_root.cwd.clone_from(&view.app.project.root);
     let Explanation { verdict, decision, set_aside, .. } =
-        at_the_root.explain(Act::Call(call), agent, &view.rules.book)?;
+        at_the_root.explain_at_once(Act::Call(call), agent, &view.rules)?;
     Ok(html! {
         .verdict role="status" {
             p { (view.badge(decision.word())) " " (with_code_spans(&consequence(view, decision))) }

@@ -15,6 +15,7 @@ use twiceshy_core::record::Record;
 use twiceshy_core::rule::Scope;
 use twiceshy_core::{DAY, Millis, Mode};
 use twiceshy_memory::facts::{self, Occasion};
+use twiceshy_reports::marks;
 use twiceshy_rules::Rulebook;
 use twiceshy_rules::keep::{Authority, Fate, Kept, Terms};
 use twiceshy_store::history::{Excerpt, History, Session, SessionName, encode};
@@ -224,6 +225,10 @@ impl Learner<'_> {
                 Ok(())
             })?;
         }
+        // A dry run shows no scores, and works on a copy.
+        if self.mode == Mode::Apply {
+            marks::recount(self.history)?;
+        }
         for project in touched.values() {
             let ideas = coach::from_fixes(self.history, project)?;
             pass.report.proposals +=
@@ -295,7 +300,7 @@ impl Learner<'_> {
         }
         self.history.save_procedures(session.id, &study.procedures, &study.skills_used)?;
         self.history.save_touches(session.id, &crate::study::touches::settle(project, study.touches))?;
-        self.history.save_results(session, &study.tally, &study.outcomes)
+        self.history.save_results(session, &study.marks.settle(self.history)?.tally, &study.outcomes)
     }
 
     /// Stores the rules that the grammar reads in a new message, or opens a job if a model has to read it.

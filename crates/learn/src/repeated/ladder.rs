@@ -9,10 +9,10 @@ use twiceshy_core::rule::{Action, List, Moment, Rule, Spec};
 use twiceshy_core::text::listed;
 use twiceshy_core::verdict::Timing;
 use twiceshy_judge::examples::Trial;
+use twiceshy_reports::marks::subject_of;
 use twiceshy_rules::occasions::add_moments;
 
 use crate::study::outcomes::BROWSING_PROGRAMS;
-use crate::study::tally::subject_of;
 
 /// The latest first, because a line that commits and pushes is remembered as a push.
 const SHIPPING: [&str; 3] = ["pull-request", "push", "commit"];

@@ -2,6 +2,7 @@
 
 use twiceshy_core::record::{Record, Status};
 use twiceshy_core::text::{listed, one_line};
+use twiceshy_reports::marks::main_words;
 use twiceshy_store::history::Fix;
 
 use super::turns::{CallResult, call_results};
@@ -67,17 +68,6 @@ fn wrong_command_line(error: &str) -> Option<&str> {
     let first_lines = error.lines().zip(lower.lines()).take(ERROR_LINES);
     let (line, _) = first_lines.filter(|(_, lower)| has_phrase(lower)).last()?;
     Some(line)
-}
-
-/// The words of the only command in a line, without a `cd` before it or a pipe or a redirection after it.
-pub(crate) fn main_words(line: &str) -> Option<Vec<&str>> {
-    let mut commands = line.split("&&").filter(|part| !part.trim_start().starts_with("cd "));
-    let only = commands.next()?;
-    if commands.next().is_some() || line.contains(['\n', ';']) {
-        return None;
-    }
-    let words: Vec<&str> = only.split('|').next()?.split_whitespace().take_while(|word| !word.contains('>')).collect();
-    (!words.is_empty()).then_some(words)
 }
 
 /// Whether `worked` is another way to do what `failed` tried: it shares at least half of its words.

@@ -7,8 +7,7 @@ use twiceshy_core::effect::{Change, Content};
 use twiceshy_core::event::Call;
 use twiceshy_core::record::{Entry, Record};
 use twiceshy_judge::{Imagined, effects};
-
-use super::tally::subject_of;
+use twiceshy_reports::marks::subject_of;
 
 /// A change that comes more calls away than this has other reasons.
 const CALLS_WATCHED: usize = 40;

@@ -5,7 +5,6 @@ pub(crate) mod fixes;
 mod mending;
 pub(crate) mod outcomes;
 pub(crate) mod procedures;
-pub(crate) mod tally;
 pub(crate) mod touches;
 pub(crate) mod turns;
 
@@ -14,9 +13,9 @@ use twiceshy_core::correction::Sighting;
 use twiceshy_core::deed::Deed;
 use twiceshy_core::fact::Fact;
 use twiceshy_core::record::{Entry, Lesson, Record, Status};
-use twiceshy_core::score::Tally;
 use twiceshy_language::{Cue, Utterance};
 use twiceshy_memory::facts;
+use twiceshy_reports::marks::Reading;
 use twiceshy_store::history::{Excerpt, Fix, Judged, Procedure, Session};
 
 use self::turns::{TypedMessage, is_action, successful_actions, typed_messages};
@@ -60,7 +59,7 @@ pub(crate) struct Study {
     pub excerpts: Vec<Excerpt>,
     pub fixes: Vec<Fix>,
     pub facts: Vec<Fact>,
-    pub tally: Tally,
+    pub marks: Reading,
     pub outcomes: Vec<Judged>,
     pub touches: Vec<touches::Found>,
     pub procedures: Vec<Procedure>,
@@ -72,22 +71,17 @@ pub(crate) fn study(session: &Session, records: &[Record], depth: Depth) -> Stud
     let utterances: Vec<Utterance> = messages.iter().map(|typed| Utterance::opening(typed.text)).collect();
     let mut study = Study {
         excerpts: excerpts::of(session, &messages),
+        marks: Reading::of(session, records, &utterances),
         fixes: fixes::find(records),
         outcomes: outcomes::find(records),
         touches: touches::find(session, records),
         skills_used: procedures::skills_used(records),
         ..Study::default()
     };
-    let mut corrections = Vec::new();
     for (number, typed) in messages.iter().enumerate() {
         let (words, next) = (&utterances[number], utterances.get(number + 1));
         let lessons = lessons_from_hook(typed, records);
         let message = assess(session, typed, words, next, &lessons, depth);
-        let names_mistake = lessons.iter().any(|lesson| lesson.mistake.is_some())
-            || message.parsed_rules.iter().any(|parsed| parsed.mistake.is_some());
-        if agent_has_acted(typed.before) && (names_mistake || words.objects()) {
-            corrections.push(typed.index);
-        }
         if next.is_none_or(|next| !next.objects()) {
             study.procedures.extend(procedures::of(typed.text, typed.after, &session.root));
         }
@@ -96,10 +90,6 @@ pub(crate) fn study(session: &Session, records: &[Record], depth: Depth) -> Stud
         }
         study.messages.push(message);
     }
-    study.tally = Tally {
-        praise: utterances.iter().filter(|words| words.praises()).count() as u32,
-        ..tally::count(records, &corrections, &session.root)
-    };
     study
 }
 
@@ -167,10 +157,6 @@ fn lessons_from_hook<'a>(typed: &TypedMessage, records: &'a [Record]) -> Vec<&'a
         }
     }
     lessons
-}
-
-fn agent_has_acted(records: &[Record]) -> bool {
-    records.iter().any(|record| matches!(record.entry, Entry::Call { .. } | Entry::Result { .. } | Entry::Stop { .. }))
 }
 
 fn is_in_dialog(typed: &TypedMessage) -> bool {

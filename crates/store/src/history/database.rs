@@ -16,6 +16,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("skills.sql"),
     include_str!("reviewer.sql"),
     include_str!("advice.sql"),
+    include_str!("counting.sql"),
 ];
 
 pub struct History {

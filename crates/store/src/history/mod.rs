@@ -2,6 +2,7 @@
 
 mod advice;
 mod corrections;
+mod counting;
 mod database;
 mod events;
 mod extractor;
@@ -21,6 +22,7 @@ mod transfer;
 
 pub use advice::{AdviceRecord, Recurrence};
 pub use corrections::{Filter, Link};
+pub use counting::Filed;
 pub use database::History;
 pub use events::{Cursor, Session, SessionName, encode};
 pub use extractor::Pause;

@@ -28,12 +28,9 @@ impl History {
     pub fn save_results(&self, session: &Session, tally: &Tally, outcomes: &[Judged]) -> Result<()> {
         self.db.prepare_cached("DELETE FROM outcomes WHERE session = ?")?.execute([session.id])?;
         outcomes.iter().try_for_each(|outcome| self.add_outcome(Some(session.id), &session.project, outcome))?;
-        let mut save = self
-            .db
-            .prepare_cached("UPDATE sessions SET studied = ?, tokens = ?, tally = ?, exposed = '' WHERE id = ?")?;
-        Ok(save
-            .execute(params![session.revision, tally.tokens, serde_json::to_string(tally)?, session.id])
-            .map(drop)?)
+        let mut save = self.db.prepare_cached("UPDATE sessions SET studied = ?, exposed = '' WHERE id = ?")?;
+        save.execute([session.revision, session.id])?;
+        self.save_tally(session.id, tally)
     }
 
     /// An outcome without a session is one that the user gave. Studying a conversation again does not replace it.
