@@ -99,7 +99,10 @@ fn rename_in_git(run: &Run, id: &str) -> Result<()> {
     // Git keeps a worktree's data under the name that the worktree had when it was made.
     let data = Path::new(git_folder.trim()).join("worktrees");
     if new.exists() && (data.join(&run.id).exists() || data.join(id).exists()) {
-        files::replace(&new.join(".git"), format!("gitdir: {}\n", data.join(id).display()).as_bytes())?;
+        // A draft inside the worktree would, after a kill, become part of the run's change.
+        let link = run.folder.join("git-link");
+        fs::write(&link, format!("gitdir: {}\n", data.join(id).display()))?;
+        fs::rename(link, new.join(".git"))?;
         if data.join(&run.id).exists() {
             fs::rename(data.join(&run.id), data.join(id))?;
         }
