@@ -25,7 +25,7 @@ pub(super) struct Args {
     all: bool,
     /// The pass that a hook starts after each turn
     #[arg(long, hide = true, exclusive = true)]
-    background: bool,
+    pub background: bool,
     #[command(flatten)]
     changing: Changing,
 }

@@ -207,11 +207,22 @@ pub(crate) fn run() -> Result<Next> {
     }
     // A client waits only briefly for these. Somebody who is leaving wants nothing more written.
     let is_awaited = matches!(command, Command::Hook { .. } | Command::Mcp { .. } | Command::Completions { .. });
-    if !is_awaited && !matches!(command, Command::Update(_) | Command::Uninstall(_)) {
-        app.prepare_home();
-    }
+    let prepares_home = !is_awaited && !matches!(command, Command::Update(_) | Command::Uninstall(_));
+    let is_watched = match &command {
+        Command::Housekeeping { .. } => false,
+        Command::Learn(args) => !args.background,
+        _ => true,
+    };
+    let prepare_home = || {
+        let notices = if prepares_home { app.prepare_home() } else { Vec::new() };
+        notices.iter().for_each(|line| ui::note(&format!("Note: {line}")));
+        if is_watched { Ok(()) } else { app.tell_at_next_hook(&notices) }
+    };
+    prepare_home()?;
     let rules_before = app.rules_stamp();
     let next = dispatch(app, command)?;
+    // The command may have replaced the hooks of an earlier version.
+    prepare_home()?;
     if app.rules_stamp() != rules_before {
         match app.refresh_instructions() {
             Ok(lines) => lines.iter().for_each(|line| ui::note(&format!("Note: {line}"))),

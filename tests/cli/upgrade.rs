@@ -90,6 +90,21 @@ fn an_upgrade_that_is_killed_is_finished_by_the_next_command() {
 }
 
 #[test]
+fn what_the_hooks_of_an_earlier_version_went_on_storing_is_redacted_once_they_are_replaced() {
+    let (scratch, project) = restored(HOME);
+    let said = scratch.run(&["rule", "list"]).stderr;
+    assert!(said.contains("is now redacted") && said.contains("is now use-api-key-"), "{said}");
+    let call = json!({ "tool": "Bash", "op": "shell", "command": "echo A=plainhorse >> .env && npm start" });
+    scratch
+        .write(project.join("latest-denial.json"), json!({ "at": 1, "rules": ["no-npm"], "call": call }).to_string());
+    let hook = json!({ "type": "command", "command": "/opt/old/twiceshy hook claude-code" });
+    let settings = json!({ "hooks": { "PreToolUse": [{ "hooks": [hook] }] } });
+    scratch.write(scratch.home.join(".claude/settings.json"), settings.to_string());
+    scratch.ok(&["init", "--agent", "claude-code", "--yes"]);
+    assert_eq!(secrets_in(&scratch), [""; 0]);
+}
+
+#[test]
 fn a_home_that_others_could_read_is_made_private() {
     let uses: [fn(&Scratch); 3] = [
         |scratch| drop(scratch.shell("ls")),

@@ -32,6 +32,6 @@ impl App {
         self.home().require_known_format()?;
         // If this fails the earlier version comes back, and it has to find the home as it left it.
         self.stored_history()?.check()?;
-        self.upgrade_home()
+        self.tell_at_next_hook(&self.upgrade_home()?)
     }
 }

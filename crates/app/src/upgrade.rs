@@ -7,13 +7,16 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
+use twiceshy_core::event::Call;
 use twiceshy_core::record::Record;
 use twiceshy_memory::facts::Memory;
 use twiceshy_rules::upgrade::{self as rules, Written};
+use twiceshy_store::allowance::Denial;
 use twiceshy_store::history::History;
 use twiceshy_store::scrub::{self, Scrub};
-use twiceshy_store::{InHome, InProject, files, log, outbox, redact};
+use twiceshy_store::{InHome, InProject, Project, files, log, redact};
 
+use crate::background::tell_later;
 use crate::{App, Result};
 
 struct Redaction {
@@ -39,40 +42,63 @@ impl Scrub for Redaction {
         if stored == entry { line } else { serde_json::to_string(&Record { at, entry: stored }).unwrap_or_default() }
     }
 
+    /// What a call wrote into a file of secrets is known only from the call as a whole.
+    fn stored(&self, text: &str) -> String {
+        let whole = if let Ok(call) = serde_json::from_str::<Call>(text) {
+            serde_json::to_string(&log::stored_call(&call)).ok()
+        } else if let Ok(denial) = serde_json::from_str::<Denial>(text) {
+            serde_json::to_string(&Denial { call: log::stored_call(&denial.call), ..denial }).ok()
+        } else {
+            None
+        };
+        self.json_or_text(whole.as_deref().unwrap_or(text))
+    }
+
     fn rule_file(&self, text: &str) -> String {
         rules::redacted(&self.renamed(text))
     }
 }
 
 impl App {
-    /// Makes the home private, and upgrades it if it is older. Whatever fails here, the command can still do its work.
-    pub fn prepare_home(&self) {
+    /// Makes the home private, and upgrades it if it is older. Returns what the user should know of that.
+    /// Whatever fails here, the command can still do its work.
+    pub fn prepare_home(&self) -> Vec<String> {
         // `doctor` reports a home that stays open.
         let _ = self.home().make_private();
-        if let Err(error) = self.upgrade_home() {
-            self.warn(format_args!("{error}. The next command tries again."));
-        }
+        self.upgrade_home()
+            .inspect_err(|error| self.warn(format!("{error}. The next command tries again.")))
+            .unwrap_or_default()
     }
 
-    pub(crate) fn upgrade_home(&self) -> Result<()> {
+    /// For an upgrade that ran where nobody reads its output. The project that was last worked in gets the lines.
+    pub fn tell_at_next_hook(&self, lines: &[String]) -> Result<()> {
+        if lines.is_empty() {
+            return Ok(());
+        }
+        let last_used = |project: &Project| files::modified(&project.path(InProject::Logs));
+        self.home().projects().into_iter().max_by_key(last_used).map_or(Ok(()), |project| tell_later(&project, lines))
+    }
+
+    pub(crate) fn upgrade_home(&self) -> Result<Vec<String>> {
         let home = self.home();
         // The version that drives a run would go on writing to its journal.
         if !home.needs_upgrade() || home.projects().iter().any(twiceshy_flow::upgrade::is_any_driven) {
-            return Ok(());
+            return Ok(Vec::new());
         }
         let upgrade = || {
             let _lock = files::lock(&home.path(InHome::UpgradeLock))?;
-            if home.needs_upgrade() {
-                home.identify_projects()?;
-                self.redact_stored()?;
-                home.mark_as_upgraded()?;
+            if !home.needs_upgrade() {
+                return Ok(Vec::new());
             }
-            anyhow::Ok(())
+            home.identify_projects()?;
+            let notices = self.redact_stored()?;
+            home.mark_as_upgraded()?;
+            anyhow::Ok(notices)
         };
         Ok(upgrade().context("what an earlier version stored could not be redacted")?)
     }
 
-    fn redact_stored(&self) -> anyhow::Result<()> {
+    fn redact_stored(&self) -> anyhow::Result<Vec<String>> {
         let (home, projects) = (self.home(), self.home().projects());
         let written = Written::find(home)?;
         let mut renames = written.renames();
@@ -81,7 +107,9 @@ impl App {
         renames.sort_by_key(|(old, _)| std::cmp::Reverse(old.len()));
         let redaction = Redaction { renames };
 
-        let mut notices = Vec::new();
+        let mut notices = vec!["What an earlier version stored is now redacted, in today's format.".to_owned()];
+        notices
+            .extend(redaction.renames.iter().map(|(_, id)| format!("An id had a part of a secret, and is now {id}.")));
         for damaged in scrub::conversations(home, &History::open(home)?, None, &redaction)? {
             notices.push(format!("{} is damaged, so it was not redacted. You can delete it.", damaged.display()));
         }
@@ -109,12 +137,6 @@ impl App {
             drafts.retain(|file| files::is_abandoned_draft(file));
             drafts.iter().try_for_each(|file| files::remove_if_present(file))?;
         }
-        // The upgrade may run where nobody reads a warning.
-        for notice in &notices {
-            self.warn(notice);
-            let here = projects.iter().find(|project| project.id == self.project.id);
-            here.map_or(Ok(()), |project| outbox::post(project, notice))?;
-        }
-        Ok(())
+        Ok(notices)
     }
 }

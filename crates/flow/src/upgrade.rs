@@ -81,7 +81,7 @@ fn expect_scrubbed(saved: &mut Value, folder: &Path, scrub: &dyn Scrub) -> Resul
     if let Some(text) = saved["path"].as_str().and_then(|path| fs::read_to_string(folder.join(path)).ok())
         && saved["sha256"] == net::sha256(text.as_bytes())?
     {
-        saved["sha256"] = net::sha256(scrub.json_or_text(&text).as_bytes())?.into();
+        saved["sha256"] = net::sha256(scrub.stored(&text).as_bytes())?.into();
     }
     Ok(())
 }

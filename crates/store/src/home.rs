@@ -80,6 +80,13 @@ impl Home {
         files::replace_cache(&self.path(InHome::Format), format!("{FORMAT}\n").as_bytes())
     }
 
+    pub fn mark_for_upgrade(&self) -> io::Result<()> {
+        if fs::read_to_string(self.path(InHome::Format)).is_ok_and(|text| text.trim().parse() == Ok(FORMAT)) {
+            files::replace_cache(&self.path(InHome::Format), b"1\n")?;
+        }
+        Ok(())
+    }
+
     fn format(&self) -> u32 {
         match fs::read_to_string(self.path(InHome::Format)) {
             // A file of that name with other words in it is another program's, and must not be written over.

@@ -12,7 +12,7 @@ use twiceshy_core::text::digest;
 
 use crate::conversation::held_context;
 use crate::history::History;
-use crate::{Home, InHome, InProject, MASK, Project, files, redact, secrets_in};
+use crate::{Home, InHome, InProject, MASK, Project, files, redact};
 
 /// Stands in the place of a sentence that was forgotten.
 pub const FORGOTTEN: &str = "[forgotten]";
@@ -27,6 +27,11 @@ pub trait Scrub {
     /// One line of a conversation's log.
     fn record(&self, line: &str) -> String {
         self.json_or_text(line)
+    }
+
+    /// A small file, or a value in the history.
+    fn stored(&self, text: &str) -> String {
+        self.json_or_text(text)
     }
 
     fn rule_file(&self, text: &str) -> String {
@@ -90,9 +95,9 @@ pub fn conversations(
 
 /// A name that was made of the words of `source`, less those that are part of a secret. `None` if it has none.
 pub fn name_without_secrets(name: &str, source: &str) -> Option<String> {
-    let secrets: Vec<String> = secrets_in(source).into_iter().map(|place| source[place].to_lowercase()).collect();
-    let harmless = redact(source).to_lowercase();
-    let is_secret = |word: &str| !harmless.contains(word) && secrets.iter().any(|secret| secret.contains(word));
+    let (whole, harmless) = (source.to_lowercase(), redact(source).to_lowercase());
+    // A word may be cut short, or have a flag in front of the secret, as in `mysql -pS`.
+    let is_secret = |word: &str| whole.contains(word) && !harmless.contains(word);
     let (secret, mut kept): (Vec<&str>, Vec<&str>) = name.split('-').partition(|word| is_secret(&word.to_lowercase()));
     // Two names that differed only in the secret stay apart.
     let mark = digest(name);
@@ -122,7 +127,7 @@ pub fn drop_indexes(project: &Project) -> Result<()> {
 }
 
 pub fn text_file(file: &Path, scrub: &dyn Scrub) -> Result<()> {
-    rewrite(file, |text| Ok(scrub.json_or_text(text)))
+    rewrite(file, |text| Ok(scrub.stored(text)))
 }
 
 /// Keeps the file's time, by which things expire and are sorted. A file that is missing or is no text is left.
@@ -187,6 +192,15 @@ mod tests {
 
     fn prompt(text: &str) -> Entry {
         Entry::Prompt(Prompt { text: text.into(), author: Author::Person })
+    }
+
+    #[test]
+    fn a_name_loses_each_word_that_has_a_part_of_a_secret() {
+        let source = "Never run mysql -pwalrus4tin against prod.";
+        let renamed = |name| name_without_secrets(name, source).map(|new| new.rsplit_once('-').unwrap().0.to_owned());
+        assert_eq!(renamed("never-run-mysql-pwalrus4tin-against").as_deref(), Some("never-run-mysql-against"));
+        assert_eq!(renamed("mysql-pwalrus").as_deref(), Some("mysql"));
+        assert_eq!(renamed("no-mysql-4"), None);
     }
 
     #[test]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use anyhow::{Context, Result, bail, ensure};
-use twiceshy_agents::{Adapter, Settings};
+use twiceshy_agents::{Adapter, Purpose, Settings};
 use twiceshy_core::Error;
 use twiceshy_store::backup::{Backup, keep_copy};
 use twiceshy_store::{Home, files};
@@ -56,7 +56,12 @@ impl InstallEdit {
             _ => self.before.clone(),
         };
         backup.save(home, original.as_deref(), &self.after)?;
-        files::replace(&self.settings.path, self.after.as_bytes())
+        files::replace(&self.settings.path, self.after.as_bytes())?;
+        // Another copy of twiceshy has been storing conversations until now, and it may be an earlier version.
+        if self.settings.purpose == Purpose::Hooks && self.has_twiceshy() && !home.projects().is_empty() {
+            home.mark_for_upgrade()?;
+        }
+        Ok(())
     }
 }
 

@@ -43,9 +43,7 @@ impl History {
         self.atomically(|| {
             for (table, owner, columns) in COLUMNS {
                 let place = |column| Place { table, column, owner, project };
-                columns
-                    .iter()
-                    .try_for_each(|column| self.scrub_column(place(column), &|own| scrub.json_or_text(own)))?;
+                columns.iter().try_for_each(|column| self.scrub_column(place(column), &|own| scrub.stored(own)))?;
             }
             let states = Place { table: "cursors", column: "state", owner: ANY, project };
             self.scrub_column(states, &|state| with_waiting_calls_scrubbed(state, scrub).unwrap_or(state.into()))?;
