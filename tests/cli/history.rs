@@ -77,6 +77,28 @@ fn with_repeat(scratch: &Scratch) -> Value {
     next(scratch)
 }
 
+#[test]
+fn a_correction_that_a_model_finds_costs_points_until_the_user_dismisses_it() {
+    let scratch = Scratch::new();
+    chat(&scratch, "a", 1, &["add lodash", "$ npm install lodash", "aquí usamos pnpm", "$ pnpm add lodash"]);
+    learn(&scratch);
+    let is_scored = |score: u8| {
+        assert_eq!(scratch.json(&["stats"])["sessions"][0]["score"], score);
+        let site = crate::dashboard::Dashboard::start(&scratch, &["dashboard"]);
+        let [page, list, overview] =
+            ["conversation?id=1", "conversations?days=all", "?days=all"].map(|at| site.page(at));
+        assert!([&page, &overview].iter().all(|page| page.contains(&format!("<b>{score}</b>"))), "{page}");
+        assert_eq!([page.contains("You corrected it"), list.contains(">1 correction<")], [score < 100; 2]);
+    };
+    is_scored(100);
+    let job = next(&scratch);
+    answer(&scratch, &job, json!({ "lessons": [lesson(&job, "use-pnpm", "Usa pnpm.", &["usamos pnpm"])] }));
+    is_scored(90);
+    let id = scratch.json(&["correction", "list"])[0]["id"].take();
+    scratch.tool("correction_update", json!({ "id": id, "state": "false" })).unwrap();
+    is_scored(100);
+}
+
 fn no_npm() -> Value {
     let examples = json!({ "stop": ["npm install a"], "pass": ["pnpm add a"] });
     json!({ "name": "use-pnpm", "match": [{ "command": "npm" }], "instead": "pnpm", "examples": examples })

@@ -49,6 +49,7 @@ mod reference;
 mod remarks;
 mod reviewer;
 mod rules;
+mod scores;
 mod scratch;
 mod server;
 mod sharing;

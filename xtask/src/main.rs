@@ -14,6 +14,8 @@ mod eval;
 #[cfg(unix)]
 mod sandbox;
 #[cfg(unix)]
+mod served;
+#[cfg(unix)]
 mod stress;
 mod targets;
 mod tools;

@@ -341,6 +341,7 @@ mark-cancelled = Cancelled with its batch
 mark-declined = You said no to a plan or a question
 mark-rejected-to-correct = You rejected a call, and the correction after it is charged
 mark-taught = You gave a lesson up front
+mark-resent = You sent the correction again
 mark-dismissed = You marked this as no correction
 timeline-interrupted = You stopped it
 timeline-worked =

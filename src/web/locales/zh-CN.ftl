@@ -252,6 +252,7 @@ mark-cancelled = 随同批调用一起取消
 mark-declined = 你否决了计划，或没有回答提问
 mark-rejected-to-correct = 你拒绝了一次调用，已计入随后的纠正
 mark-taught = 你事先提了要求
+mark-resent = 你重发了同一条纠正
 mark-dismissed = 你已标明这不是纠正
 timeline-interrupted = 你打断了它
 timeline-worked = { $count } 次调用顺利完成

@@ -33,8 +33,8 @@ struct Message {
     text: String,
 }
 
-struct History {
-    repository: String,
+pub(super) struct History {
+    pub repository: String,
     folder: PathBuf,
     lessons: Vec<Lesson>,
 }
@@ -82,7 +82,7 @@ pub(super) fn run(data: &Path, targets: &mut Targets) -> Result<()> {
 
 /// A model that also answered `adopt`'s jobs may have called a lesson covered by a rule that is not in force here. Its
 /// job is left to run out of tries, since the later ones wait behind it.
-fn replay(repository: &str, sandbox: &Sandbox) -> Result<Replayed> {
+pub(super) fn replay(repository: &str, sandbox: &Sandbox) -> Result<Replayed> {
     let mut all = Replayed::default();
     loop {
         let Replayed { answered, open, printed_bytes, .. } = answering::replay("histories", repository, sandbox)?;
@@ -100,7 +100,7 @@ fn replay(repository: &str, sandbox: &Sandbox) -> Result<Replayed> {
 }
 
 /// Those that are there. `None` if their folder is not named.
-fn histories(data: &Path) -> Result<Option<Vec<History>>> {
+pub(super) fn histories(data: &Path) -> Result<Option<Vec<History>>> {
     let Some(root) = std::env::var_os(HISTORIES) else { return Ok(None) };
     let mut by_repository = BTreeMap::<String, Vec<Lesson>>::new();
     for lesson in read_rows::<Lesson>(&data.join("repeated-lessons.jsonl"))? {
@@ -150,7 +150,7 @@ fn reduced(text: &str) -> String {
 
 impl History {
     /// The transcripts name the repository's own folder, so the sandbox's project becomes a link to it.
-    fn learn_in(&self, sandbox: &Sandbox) -> Result<Value> {
+    pub(super) fn learn_in(&self, sandbox: &Sandbox) -> Result<Value> {
         fs::remove_dir_all(&sandbox.project)?;
         std::os::unix::fs::symlink(self.folder.join("repo"), &sandbox.project)?;
         sandbox.json(&["learn", &self.folder.join("chats").to_string_lossy(), "--json"])

@@ -11,6 +11,7 @@ mod histories;
 mod lines;
 mod messages;
 mod moments;
+mod pages;
 mod prompts;
 mod recall;
 mod reviews;
@@ -44,6 +45,7 @@ const PARTS: &[Part] = &[
     ("episodes", episodes::run),
     ("transcripts", messages::transcripts),
     ("histories", histories::run),
+    ("pages", pages::run),
     ("recall", recall::run),
     ("moments", moments::run),
     ("reviews", reviews::run),

@@ -11,8 +11,9 @@ use twiceshy_judge::{is_document, is_test_file};
 use super::failure::{self, Failure};
 use super::{Reason, subject_of};
 
-/// Tools that put something to the user. Saying no to one is an answer.
-const ASKING_TOOLS: &str = include_str!("words/asking-tools.txt");
+/// Tools that put a question or a plan to the user. Saying no to one is an answer.
+pub(super) const QUESTION_TOOLS: &str = include_str!("words/question-tools.txt");
+const PLAN_TOOLS: &str = include_str!("words/plan-tools.txt");
 /// In Rust, tests stand in the same file as the code.
 const INLINE_TEST_ENDINGS: [&str; 2] = ["[test]", "::test]"];
 
@@ -75,7 +76,7 @@ impl<'r> Calls<'r> {
     }
 
     fn rejected(&mut self, call: &Call) -> Reason {
-        if listed(ASKING_TOOLS, &call.tool) {
+        if listed(QUESTION_TOOLS, &call.tool) || listed(PLAN_TOOLS, &call.tool) {
             Reason::Declined
         } else if std::mem::replace(&mut self.was_just_rejected, true) {
             Reason::Cancelled

@@ -5,6 +5,7 @@
 
 mod calls;
 mod failure;
+mod message;
 mod subject;
 #[cfg(test)]
 mod tests;
@@ -15,9 +16,10 @@ use anyhow::Result;
 use twiceshy_core::record::{Entry, Record, Response, Status};
 use twiceshy_core::score::{Part, Points, Tally, Weights};
 use twiceshy_language::Utterance;
-use twiceshy_store::history::{Filed, History, Session};
+use twiceshy_store::history::{History, Session};
 
 use self::calls::{Assessed, Calls};
+use self::message::Message;
 pub use self::subject::{main_words, subject_of};
 
 /// A tally names this many of the commands and files behind each count.
@@ -51,6 +53,8 @@ pub enum Reason {
     RejectedToCorrect,
     /// The user gave a lesson before the agent had done anything.
     Taught,
+    /// The user sent a correction again before the agent had answered it. The first is charged.
+    Resent,
     /// It reads like a correction, and the user said that it is none.
     Dismissed,
 }
@@ -70,6 +74,7 @@ impl Reason {
             | Self::Declined
             | Self::RejectedToCorrect
             | Self::Taught
+            | Self::Resent
             | Self::Dismissed => None,
         }
     }
@@ -93,18 +98,6 @@ pub struct Reading {
     messages: Vec<Message>,
     /// The counts that no mark bears on.
     base: Tally,
-}
-
-/// A message that a person typed.
-struct Message {
-    record: usize,
-    key: String,
-    objects: bool,
-    follows_work: bool,
-    /// What the agent did last.
-    subject: Option<String>,
-    /// The place in `marks` of the rejection that it follows.
-    rejection: Option<usize>,
 }
 
 pub struct Marks {
@@ -139,6 +132,7 @@ impl Reading {
         let mut typed = session.typed_in(records).zip(words).peekable();
         let (mut calls, mut overridden) = (Calls::new(&session.root), HashSet::new());
         let (mut last_call, mut has_worked, mut rejection) = (None, false, None);
+        let mut unanswered: Option<&str> = None;
         for (index, record) in records.iter().enumerate() {
             if let Some(Assessed { reasons, subject }) = calls.next(record) {
                 let was_tried = !matches!(reasons[..], [Reason::Blocked | Reason::Cancelled]);
@@ -154,16 +148,18 @@ impl Reading {
                 Entry::Fired(firing) if firing.response == Response::Overridden && overridden.insert(record.at) => {
                     reading.marks.push(Mark::new(index, Reason::Overridden, None));
                 }
+                Entry::Stop { .. } => unanswered = None,
                 Entry::Result { call, status, .. } if *status != Status::Denied => last_call = Some(call),
                 _ => {}
             }
             has_worked |= matches!(record.entry, Entry::Call { .. } | Entry::Result { .. } | Entry::Stop { .. });
-            if let Some(((_, _, key), words)) = typed.next_if(|((own, ..), _)| *own == index) {
+            if let Some(((_, text, key), words)) = typed.next_if(|((own, ..), _)| *own == index) {
                 reading.base.praise += u32::from(words.praises());
                 reading.messages.push(Message {
                     record: index,
                     key,
-                    objects: words.objects(),
+                    objects: message::objects(text, words, &records[..index]),
+                    is_resent: unanswered.replace(text).is_some_and(|last| !last.is_empty() && text.starts_with(last)),
                     follows_work: has_worked,
                     subject: last_call.and_then(|call| subject_of(call, &session.root)),
                     rejection: rejection.take(),
@@ -176,10 +172,13 @@ impl Reading {
     /// Adds the corrections. Which messages those are depends on what a model and the user have said of them since.
     pub fn settle(self, history: &History) -> Result<Marks> {
         let Self { mut marks, messages, base } = self;
+        let mut follows_correction = false;
         for message in messages {
             let filed = history.filed(&message.key)?;
-            let Some(reason) = message.reason(&filed) else { continue };
-            if let Some(rejection) = message.rejection.filter(|_| reason == Reason::Corrected) {
+            let reason = message.reason(&filed, follows_correction);
+            follows_correction = matches!(reason, Some(Reason::Corrected | Reason::Resent));
+            let Some(reason) = reason else { continue };
+            if let Some(rejection) = message.rejection.filter(|_| follows_correction) {
                 marks[rejection].reason = Reason::RejectedToCorrect;
             }
             let rules = filed.into_iter().filter(|own| !own.is_dismissed).filter_map(|own| own.rule).collect();
@@ -187,19 +186,6 @@ impl Reading {
         }
         marks.sort_by_key(|mark| mark.record);
         Ok(Marks { tally: sum(base, &marks), all: marks })
-    }
-}
-
-impl Message {
-    fn reason(&self, filed: &[Filed]) -> Option<Reason> {
-        let is_lesson = filed.iter().any(|own| own.is_lesson && !own.is_dismissed);
-        if !filed.is_empty() && filed.iter().all(|own| own.is_dismissed) {
-            Some(Reason::Dismissed)
-        } else if self.follows_work && (is_lesson || self.objects) {
-            Some(Reason::Corrected)
-        } else {
-            is_lesson.then_some(Reason::Taught)
-        }
     }
 }
 

@@ -116,6 +116,19 @@ fn one_act_of_the_user_or_the_agent_is_charged_once() {
 }
 
 #[test]
+fn an_answer_is_no_correction_and_one_that_is_sent_twice_counts_once() {
+    let replies = |reply: &str| vec![Entry::Stop { reply: reply.into(), transcript: None }];
+    assert_eq!(reasons(&[ok(tool("AskUserQuestion")), says("No, skip it")]), []);
+    assert_eq!(reasons(&[replies("Shall I push it?"), says("No, leave it for now.")]), []);
+    assert_eq!(reasons(&[replies("Shall I push it?"), says("No, this is not what I wanted.")]), [Corrected]);
+    assert_eq!(reasons(&[replies("I pushed it."), says("No, leave it for now.")]), [Corrected]);
+
+    let wrong = || says("No, that is wrong.");
+    assert_eq!(reasons(&[replies("Done."), wrong(), vec![Entry::Interrupt], wrong()]), [Corrected, Resent]);
+    assert_eq!(reasons(&[replies("Done."), wrong(), replies("Done again."), wrong()]), [Corrected, Corrected]);
+}
+
+#[test]
 fn a_pause_for_advice_is_neither_a_call_nor_an_error() {
     let (id, cwd, call) = ("1".to_owned(), std::path::PathBuf::from("/app"), Call::shell("git push"));
     let marks = marked(&[vec![

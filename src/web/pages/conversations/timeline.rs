@@ -151,6 +151,7 @@ fn label(view: &View, reason: Reason) -> String {
         Reason::Declined => text!(view, "mark-declined"),
         Reason::RejectedToCorrect => text!(view, "mark-rejected-to-correct"),
         Reason::Taught => text!(view, "mark-taught"),
+        Reason::Resent => text!(view, "mark-resent"),
         Reason::Dismissed => text!(view, "mark-dismissed"),
     }
 }

@@ -1,0 +1,58 @@
+//! Whether a message that a person typed corrects the agent.
+
+use twiceshy_core::record::{Entry, Record};
+use twiceshy_core::text::listed;
+use twiceshy_language::Utterance;
+use twiceshy_store::history::Filed;
+
+use super::Reason;
+use super::calls::QUESTION_TOOLS;
+
+/// The words with which an answer says no.
+const NOES: &str = include_str!("words/noes.txt");
+
+pub(super) struct Message {
+    pub record: usize,
+    pub key: String,
+    pub objects: bool,
+    pub follows_work: bool,
+    /// It repeats the last message, or adds to it, and the agent had not finished with that one.
+    pub is_resent: bool,
+    /// What the agent did last.
+    pub subject: Option<String>,
+    /// The place among the marks of the rejection that it follows.
+    pub rejection: Option<usize>,
+}
+
+impl Message {
+    pub(super) fn reason(&self, filed: &[Filed], follows_correction: bool) -> Option<Reason> {
+        let is_lesson = filed.iter().any(|own| own.is_lesson && !own.is_dismissed);
+        if !filed.is_empty() && filed.iter().all(|own| own.is_dismissed) {
+            Some(Reason::Dismissed)
+        } else if !self.follows_work {
+            is_lesson.then_some(Reason::Taught)
+        } else if is_lesson || self.objects {
+            Some(if self.is_resent && follows_correction { Reason::Resent } else { Reason::Corrected })
+        } else {
+            None
+        }
+    }
+}
+
+/// Whether the words object to the agent's work. A no to a question that the agent asked does not.
+pub(super) fn objects(text: &str, words: &Utterance, before: &[Record]) -> bool {
+    if !words.objects() {
+        return false;
+    }
+    let latest = before.iter().rev().map(|record| &record.entry).find(|entry| {
+        matches!(entry, Entry::Call { .. } | Entry::Result { .. } | Entry::Stop { .. } | Entry::Prompt(_))
+    });
+    match latest {
+        Some(Entry::Result { call, status, .. }) => !(status.is_success() && listed(QUESTION_TOOLS, &call.tool)),
+        Some(Entry::Stop { reply, .. }) if reply.trim_end_matches([' ', '\n', '*']).ends_with(['?', '？']) => {
+            let (first, rest) = text.split_once(|letter: char| !letter.is_alphabetic()).unwrap_or((text, ""));
+            !listed(NOES, &first.to_lowercase()) || Utterance::opening(rest).objects()
+        }
+        _ => true,
+    }
+}
