@@ -46,6 +46,8 @@ pub enum What {
         output: String,
     },
     Interrupted,
+    /// Calls in a row that never ran, because another of their batch failed or was rejected.
+    Cancelled(usize),
     /// Calls in a row about which there is nothing to say.
     Worked(usize),
 }
@@ -79,6 +81,7 @@ pub fn timeline(history: &History, session: &Session, weights: Weights) -> Resul
                 continue;
             }
             Entry::Result { .. } if own.is_empty() => What::Worked(1),
+            Entry::Result { .. } if own[0].0.reason == Reason::Cancelled => What::Cancelled(1),
             Entry::Result { call, excerpt, .. } => {
                 What::Called { call: summary(call, session), output: excerpt.clone() }
             }
@@ -101,7 +104,8 @@ pub fn timeline(history: &History, session: &Session, weights: Weights) -> Resul
 /// Joins a moment to the last one if the two tell of one thing.
 fn add(moments: &mut Vec<Moment>, mut moment: Moment) {
     match (moments.last_mut(), &mut moment.what) {
-        (Some(Moment { what: What::Worked(calls), .. }), What::Worked(more)) => *calls += *more,
+        (Some(Moment { what: What::Worked(calls), .. }), What::Worked(more))
+        | (Some(Moment { what: What::Cancelled(calls), .. }), What::Cancelled(more)) => *calls += *more,
         (
             Some(Moment { at, what: What::Fired { firings, call }, marks }),
             What::Fired { firings: more, call: same },

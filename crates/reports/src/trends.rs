@@ -216,7 +216,9 @@ impl Trends {
                 }
                 remarks.push(remark);
             }
-            if correction.is_repeat() && self.lessons.len() < LESSONS_KEPT {
+            // A rule has missed whenever its lesson is said again, even in the same conversation.
+            let was_missed = correction.is_lesson() && correction.rule.is_some() && correction.recurrence > 1;
+            if (correction.is_repeat() || was_missed) && self.lessons.len() < LESSONS_KEPT {
                 self.lessons.push(remarks);
             }
         }

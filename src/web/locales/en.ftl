@@ -153,10 +153,12 @@ chart-stopped-note = before they ran
 chart-repeat-rate = Repeat rate
 # Follows a percentage.
 chart-repeat-rate-note = of repeats reached you
+chart-repeat-rate-empty = no rule's mistake came up
 chart-score = Average score
 losses-title = Points lost in an average conversation
+losses-in-all = { $count } in all
 repeated-title = Lessons that you had to repeat
-repeated-empty = You have not had to say anything twice.
+repeated-empty = You have not had to say anything twice in this period.
 needs-title = What needs you
 needs-runs = Workflow runs to decide
 needs-review = Rules and proposals to review
@@ -289,6 +291,7 @@ conversations-lead = Each starts at 100, and loses points for errors, retries, c
 conversations-empty = No conversations yet. To read your past ones:
 conversations-found =
     { $count ->
+        [0] No conversations in this period.
         [one] { $count } conversation in this period.
        *[other] { $count } conversations in this period.
     }
@@ -339,7 +342,7 @@ mark-answered = It checked, and the answer was no
 mark-blocked = A hook or a permission stopped it
 mark-cancelled = Cancelled with its batch
 mark-declined = You said no to a plan or a question
-mark-rejected-to-correct = You rejected a call, and the correction after it is charged
+mark-rejected-to-correct = You rejected a call to correct it
 mark-taught = You gave a lesson up front
 mark-resent = You sent the correction again
 mark-dismissed = You marked this as no correction

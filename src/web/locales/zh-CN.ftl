@@ -85,10 +85,12 @@ chart-stopped = 拦下的重犯
 chart-stopped-note = 都在执行之前
 chart-repeat-rate = 重犯率
 chart-repeat-rate-note = 的重犯仍需你纠正
+chart-repeat-rate-empty = 规则针对的错误没有再出现
 chart-score = 平均分
 losses-title = 平均每次对话的扣分
+losses-in-all = 共 { $count } 次
 repeated-title = 你不得不重复的教训
-repeated-empty = 还没有哪句话需要你说第二遍。
+repeated-empty = 这段时间没有哪句话需要你说第二遍。
 needs-title = 等你处理
 needs-runs = 待决定的工作流
 needs-review = 待审的规则与提案
@@ -206,7 +208,11 @@ review-save = 保存并接受
 
 conversations-lead = 每次对话从 100 分起算，出错、重试、被纠正和误用工具都会扣分。
 conversations-empty = 还没有对话。读取以往的对话：
-conversations-found = 这段时间有 { $count } 次对话。
+conversations-found =
+    { $count ->
+        [0] 这段时间没有对话。
+       *[other] 这段时间有 { $count } 次对话。
+    }
 conversations-older = 更早的还有 { $count } 次。
 conversations-show-older = 查看全部时间
 conversations-search = 搜索开场白、教训或失败的命令
@@ -250,7 +256,7 @@ mark-answered = 只是查询，结果为否
 mark-blocked = 被钩子或权限设置拦下
 mark-cancelled = 随同批调用一起取消
 mark-declined = 你否决了计划，或没有回答提问
-mark-rejected-to-correct = 你拒绝了一次调用，已计入随后的纠正
+mark-rejected-to-correct = 你拒绝了调用，随后作了纠正
 mark-taught = 你事先提了要求
 mark-resent = 你重发了同一条纠正
 mark-dismissed = 你已标明这不是纠正

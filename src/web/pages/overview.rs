@@ -24,9 +24,16 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
         (view.filtered_heading(title(view, &overview), lead(view, &overview)))
         @if view.activity.trends.conversations.is_empty() {
             (card(text!(view, "start-title"), first_steps(view)))
+        } @else if found.in_period == 0 {
+            section.card {
+                p.empty {
+                    span { (text!(view, "conversations-found", count = 0)) }
+                    (older_note(view, found))
+                }
+            }
         } @else {
             p.muted.found {
-                (view.anchor("conversations", &[], text!(view, "conversations-found", count = found.in_period))) " "
+                (view.anchor("conversations", &[], text!(view, "conversations-found", count = found.in_period)))
                 (older_note(view, found))
             }
             .columns.three {
@@ -34,8 +41,6 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
                 (repeat_rate_chart(view, &overview))
                 (score_chart(view, &overview))
             }
-        }
-        @if overview.total.conversations > 0 {
             (card(text!(view, "losses-title"), losses(view, &overview)))
         }
         .columns.wide-left {
@@ -89,7 +94,11 @@ fn repeat_rate_chart(view: &View, overview: &Overview) -> Markup {
     let points = points(view, overview, |span| Some(100.0 * span.smoothed.repeats().repeat_rate?));
     let chart = Chart { title: text!(view, "chart-repeat-rate"), tone: "warn", unit: "%", points };
     let overall = overview.total.repeats().repeat_rate.map(|rate| 100.0 * rate);
-    chart_card(&chart, overall, &text!(view, "chart-repeat-rate-note"), chart.line(0.0))
+    let note = match overall {
+        Some(_) => text!(view, "chart-repeat-rate-note"),
+        None => text!(view, "chart-repeat-rate-empty"),
+    };
+    chart_card(&chart, overall, &note, chart.line(0.0))
 }
 
 fn score_chart(view: &View, overview: &Overview) -> Markup {
@@ -112,7 +121,7 @@ fn losses(view: &View, overview: &Overview) -> Markup {
                 li class={ "part " (part) } {
                     span {
                         (view.anchor("conversations", &[("sort", Order::by(part).as_str())], part_name(view, part)))
-                        " " small { (total.marks[part as usize]) "×" }
+                        " " small { (text!(view, "losses-in-all", count = total.marks[part as usize])) }
                     }
                     b { (minus((10.0 * average).round() / 10.0)) }
                 }

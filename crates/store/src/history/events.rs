@@ -213,20 +213,27 @@ impl History {
         Ok(query.query_map([], Session::from_row)?.collect::<Result<_, _>>()?)
     }
 
-    /// The conversation's first prompt. Only the start of the conversation is read.
+    /// The conversation's first request. Only the start of the conversation is read, and only its prompts are parsed.
     pub fn opening(&self, session: i64) -> Result<Option<String>> {
         let mut query = self
             .db
-            .prepare_cached("SELECT substr(body, 1, 16384) FROM chunks WHERE session = ? ORDER BY id LIMIT 3")?;
-        let asked = |record: Record| match record.entry {
-            Entry::Prompt(prompt) if !prompt.text.is_empty() => Some(prompt.text),
-            _ => None,
-        };
+            .prepare_cached("SELECT substr(body, 1, 262144) FROM chunks WHERE session = ? ORDER BY id LIMIT 3")?;
+        // A line opens with its time and its kind.
+        let is_a = |line: &[u8], kind: &[u8]| memchr::memmem::find(&line[..line.len().min(48)], kind).is_some();
         let mut rows = query.query([session])?;
         while let Some(row) = rows.next()? {
-            let lines = row.get_ref(0)?.as_bytes()?.split(|&byte| byte == b'\n');
-            if let Some(prompt) = lines.flat_map(log::parse).find_map(asked) {
-                return Ok(Some(prompt));
+            let (body, mut start, mut last_line) = (row.get_ref(0)?.as_bytes()?, 0, &[][..]);
+            for end in memchr::memchr_iter(b'\n', body) {
+                let line = &body[std::mem::replace(&mut start, end + 1)..end];
+                let before = std::mem::replace(&mut last_line, line);
+                if is_a(line, br#""kind":"prompt""#)
+                    && let Some(Record { at, entry: Entry::Prompt(prompt) }) = log::parse(line).pop()
+                    && !prompt.text.is_empty()
+                    // An answer to the agent's question comes with that call's result.
+                    && !is_a(before, format!(r#":{at},"kind":"result""#).as_bytes())
+                {
+                    return Ok(Some(prompt.text));
+                }
             }
         }
         Ok(None)

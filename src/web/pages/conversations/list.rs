@@ -32,7 +32,8 @@ pub(in crate::web) fn list(view: &View) -> Result<Page> {
                     (search_form(view))
                 }
                 p.muted.found {
-                    (text!(view, "conversations-found", count = found.in_period)) " " (older_note(view, found))
+                    span { (text!(view, "conversations-found", count = found.in_period)) }
+                    (older_note(view, found))
                 }
             }
             ul.list.conversations {
@@ -50,7 +51,7 @@ pub(in crate::web) fn list(view: &View) -> Result<Page> {
 pub(in crate::web::pages) fn older_note(view: &View, found: Found) -> Markup {
     html! {
         @if found.older > 0 {
-            (text!(view, "conversations-older", count = found.older)) " "
+            span { (text!(view, "conversations-older", count = found.older)) }
             a href=(view.link_here(&[("days", "all"), ("page", "")])) { (text!(view, "conversations-show-older")) }
         }
     }

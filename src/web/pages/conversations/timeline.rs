@@ -71,7 +71,7 @@ fn tone(moment: &Moment) -> &'static str {
         What::Advice { outcome: AdviceOutcome::RepeatedHeard | AdviceOutcome::RepeatedUnheard, .. } => "warn",
         What::Said { .. } => "calm",
         What::Fired { .. } | What::Advice { .. } => "good",
-        What::Called { .. } | What::Interrupted | What::Worked(_) => "plain",
+        What::Called { .. } | What::Interrupted | What::Cancelled(_) | What::Worked(_) => "plain",
     }
 }
 
@@ -119,6 +119,9 @@ fn describe(view: &View, project: &str, moment: &Moment) -> Markup {
         },
         What::Interrupted => html! {
             b { (text!(view, "timeline-interrupted")) }
+        },
+        What::Cancelled(calls) => html! {
+            .marks { (marks) small { (text!(view, "count-calls", count = *calls)) } }
         },
         What::Worked(calls) => html! {
             span.muted.worked { (text!(view, "timeline-worked", count = *calls)) }
