@@ -101,7 +101,7 @@ fn decide_by_name(app: &App, args: &Args) -> Result<()> {
     args.changing.show(json!({ "accepted": listed(&args.accept), "rejected": listed(&args.reject) }), || {})
 }
 
-fn show(item: &Item, Evidence { rule, why, replay }: &Evidence) {
+fn show(item: &Item, Evidence { rule, why, replay, .. }: &Evidence) {
     let heading = match item {
         Item::Proposal(proposal) => format!("Proposal {} ({})", proposal.id, proposal.origin),
         Item::Rule { is_doubtful: true, .. } => format!("Rule {} (an earlier version may have misread you)", rule.id),

@@ -2,7 +2,8 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::messages::text;
+use super::messages::{Language, text};
+use super::notices;
 use super::view::View;
 
 pub(super) const STYLE: &str = include_str!("assets/style.css");
@@ -20,6 +21,19 @@ pub(super) struct Page {
     pub body: Markup,
 }
 
+/// What the frame needs to know of a request.
+pub(super) struct Look<'a> {
+    pub language: Language,
+    pub theme: Option<&'a str>,
+    pub is_live: bool,
+}
+
+impl<'a> Look<'a> {
+    fn of(view: &'a View) -> Self {
+        Self { language: view.language, theme: view.parameter("theme"), is_live: view.is_live }
+    }
+}
+
 /// A page as the server sends it.
 pub(super) fn document(view: &View, page: &Page) -> String {
     let head = html! {
@@ -31,14 +45,17 @@ pub(super) fn document(view: &View, page: &Page) -> String {
         (switches(view))
     };
     let main = html! {
-        @if let Some(message) = view.site.take_message() {
-            p.flash role="status" { (message) }
-        }
+        (notices::shown(view).unwrap_or_default())
         (page.body)
         (super::live::notices(view))
     };
     let title = sections(view).into_iter().find(|(path, _)| *path == page.section).map(|(_, title)| title);
-    frame(view, &title.unwrap_or_default(), &head, &bar, &main)
+    frame(&Look::of(view), &title.unwrap_or_else(|| text!(view, "refusal-not-shown")), &head, &bar, &main)
+}
+
+/// A page without the navigation, for when nothing can be read.
+pub(super) fn bare(look: &Look, title: &str, main: &Markup) -> String {
+    frame(look, title, &html! { link rel="stylesheet" href="style.css"; }, &html! {}, main)
 }
 
 /// All sections on one page that loads nothing and runs nothing.
@@ -59,7 +76,7 @@ pub(super) fn standalone(view: &View, pages: &[Page]) -> String {
             section.exported id={ "at-" (page.section) } { (page.body) }
         }
     };
-    frame(view, &twiceshy_store::clock::local_time(twiceshy_store::clock::now()), &head, &bar, &main)
+    frame(&Look::of(view), &twiceshy_store::clock::local_time(twiceshy_store::clock::now()), &head, &bar, &main)
 }
 
 /// The path and the title of each section.
@@ -77,7 +94,10 @@ fn sections(view: &View) -> [(&'static str, String); 8] {
 }
 
 fn navigation(view: &View, current: &str) -> Markup {
-    let waiting = view.rules.waiting.len() + view.proposed_skills().map_or(0, |skills| skills.len());
+    let mut waiting = view.rules.waiting.len() + view.proposed_skills().map_or(0, |skills| skills.len());
+    if view.parameter("project").is_none() {
+        waiting += view.waiting_elsewhere(|own| own.reviews).iter().map(|(_, count)| count).sum::<usize>();
+    }
     html! {
         nav aria-label=(text!(view, "layout-sections")) {
             @for (path, title) in sections(view) {
@@ -106,10 +126,10 @@ fn switches(view: &View) -> Markup {
     }
 }
 
-fn frame(view: &View, title: &str, head: &Markup, bar: &Markup, main: &Markup) -> String {
+fn frame(view: &Look, title: &str, head: &Markup, bar: &Markup, main: &Markup) -> String {
     let document = html! {
         (DOCTYPE)
-        html lang=(view.language.tag()) data-theme=[view.parameter("theme")] {
+        html lang=(view.language.tag()) data-theme=[view.theme] {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";

@@ -6,17 +6,20 @@
 mod actions;
 mod charts;
 mod diff;
+mod check;
 mod export;
 mod guard;
 mod layout;
 mod live;
 mod markdown;
 mod messages;
+mod notices;
 mod pages;
 mod parts;
 mod reasons;
 mod site;
 mod view;
+mod waiting;
 mod words;
 
 use std::collections::HashMap;
@@ -31,9 +34,8 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{MethodRouter, get, post};
 use layout::Page;
 use messages::Language;
-use site::Site;
+use site::{Server, Site};
 use twiceshy_app::App;
-use twiceshy_core::{Error, ErrorKind};
 use view::View;
 
 use crate::ui;
@@ -52,89 +54,98 @@ pub(crate) fn serve(app: App, first_page: &str, port: Option<u16>, opens_browser
         ui::note("A browser has come in. For another one, this address is good once:");
         say!("{address}");
     };
-    let (site, gate) = (Arc::new(Site::new(app)?), Arc::new(guard::Gate::new(listener.local_addr()?, announce)?));
-    site.keep_current();
+    let settings = app.config();
+    let (server, gate) = (Arc::new(Server::new(app)), Arc::new(guard::Gate::new(listener.local_addr()?, announce)?));
+    match settings {
+        Ok(_) => drop(server.site()?),
+        Err(error) => ui::warn(&error.to_string()),
+    }
     let address = gate.address() + first_page;
     say!("{address}");
     ui::note("This address is good once, and whoever opens it can change your rules. Ctrl-C ends the dashboard.");
     if opens_browser && twiceshy_system::terminal::open_in_browser(&address).is_err() {
         ui::note("No browser could be started, so open it yourself.");
     }
-    let router = routes(&gate.prefix).with_state(site).layer(axum::middleware::from_fn_with_state(gate, guard::check));
+    let router =
+        routes(&gate.prefix).with_state(server).layer(axum::middleware::from_fn_with_state(gate, guard::check));
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         tokio::spawn(axum::serve(tokio::net::TcpListener::from_std(listener)?, router).into_future());
         Ok(tokio::signal::ctrl_c().await?)
     })
 }
 
-fn routes(prefix: &str) -> Router<Arc<Site>> {
+fn routes(prefix: &str) -> Router<Arc<Server>> {
     let asset =
         |kind: &'static str, text: &'static str| get(move || async move { ([(header::CONTENT_TYPE, kind)], text) });
     let routes = [
         ("", page(pages::overview::page)),
         ("audit", page(pages::audit::page)),
-        ("rules", page(pages::rules::page)),
+        ("rules", page(pages::rules::page).merge(action(actions::rule))),
         ("rule", page(pages::rule::page).merge(action(actions::rule))),
-        ("share", page(pages::share::page)),
+        ("share", page(pages::share::page).merge(action(actions::rule))),
         ("review", page(pages::review::page).merge(action(actions::review))),
         ("conversations", page(pages::conversations::list)),
         ("conversation", page(pages::conversations::detail)),
-        ("memory", page(pages::memory::page)),
+        ("rejected", page(pages::rejected::page).merge(action(actions::review))),
+        ("jobs", page(pages::jobs::page)),
+        ("findings", page(pages::findings::page)),
+        ("memory", page(pages::memory::page).merge(action(actions::memory))),
+        ("share-fact", page(pages::share::fact).merge(action(actions::memory))),
         ("skills", page(pages::skills::page).merge(action(actions::skill))),
         ("workflow", page(pages::workflow::page)),
         ("run", page(pages::run::page).merge(action(actions::run))),
         ("style.css", asset("text/css; charset=utf-8", layout::STYLE)),
         ("app.js", asset("text/javascript; charset=utf-8", include_str!("assets/app.js"))),
     ];
-    routes.into_iter().fold(Router::new(), |router, (name, route)| router.route(&format!("{prefix}{name}"), route))
+    let router = Router::new().route(&format!("{prefix}{{unknown}}"), page(pages::refusal::no_such_page));
+    routes.into_iter().fold(router, |router, (name, route)| router.route(&format!("{prefix}{name}"), route))
 }
 
 /// Answers a GET with the rendered page.
-fn page(render: fn(&View) -> Result<Page>) -> MethodRouter<Arc<Site>> {
-    get(move |State(site): State<Arc<Site>>, headers: HeaderMap, Query(query): Query<Fields>| {
-        respond(site, headers, query, move |view| match render(view) {
-            Ok(page) => Html(layout::document(view, &page)).into_response(),
-            Err(error) => refusal(view, StatusCode::NOT_FOUND, error.into(), &Fields::new()),
+fn page(render: fn(&View) -> Result<Page>) -> MethodRouter<Arc<Server>> {
+    get(move |State(server): State<Arc<Server>>, headers: HeaderMap, Query(query): Query<Fields>| {
+        respond(server, headers, query, Fields::new(), move |view, _| {
+            Ok(Html(layout::document(view, &render(view)?)).into_response())
         })
     })
 }
 
 /// Answers a POST with a redirect, so that reloading the page does not repeat the action.
-fn action(act: fn(&View, &actions::Form) -> Result<actions::Done>) -> MethodRouter<Arc<Site>> {
+fn action(act: actions::Action) -> MethodRouter<Arc<Server>> {
     post(
-        move |State(site): State<Arc<Site>>,
+        move |State(server): State<Arc<Server>>,
               headers: HeaderMap,
               Query(query): Query<Fields>,
               Form(form): Form<Fields>| {
-            respond(site, headers, query, move |view| match act(view, &actions::Form(&form)) {
-                Ok(done) => {
-                    view.site.changed(&view.app, done.message);
-                    Redirect::to(&done.next).into_response()
-                }
-                Err(error) => refusal(view, StatusCode::CONFLICT, error.into(), &form),
+            respond(server, headers, query, form, move |view, form| {
+                Ok(Redirect::to(&actions::perform(view, &actions::Form(form), act)?).into_response())
             })
         },
     )
 }
 
-/// Runs `answer` on another thread, because it reads files and the database.
+/// Runs `answer` on another thread, because it reads files and the database. `form` is empty for a GET.
 async fn respond(
-    site: Arc<Site>,
+    server: Arc<Server>,
     headers: HeaderMap,
     query: Fields,
-    answer: impl FnOnce(&View) -> Response + Send + 'static,
+    form: Fields,
+    answer: impl FnOnce(&View, &Fields) -> Result<Response> + Send + 'static,
 ) -> Response {
     let work = move || {
         let accepted = headers.get(header::ACCEPT_LANGUAGE).and_then(|value| value.to_str().ok()).unwrap_or_default();
         let language = Language::requested(query.get("lang").map_or(accepted, String::as_str));
-        View::new(&site, query, language).map(|view| answer(&view))
+        let theme = query.get("theme").cloned();
+        let answered = server.site().and_then(|site| {
+            let view = View::new(&site, query, language)?;
+            let answered = view.require_known_project().and_then(|()| answer(&view, &form));
+            Ok(answered.unwrap_or_else(|error| pages::refusal::respond(&view, error, &form)))
+        });
+        answered.unwrap_or_else(|error| {
+            let page = pages::breakdown::document(&server.home, language, theme.as_deref(), &error, &form);
+            (StatusCode::INTERNAL_SERVER_ERROR, Html(page)).into_response()
+        })
     };
-    let answered = tokio::task::spawn_blocking(work).await.map_err(anyhow::Error::from).flatten();
-    answered.unwrap_or_else(|error| (StatusCode::INTERNAL_SERVER_ERROR, format!("{error:#}")).into_response())
-}
-
-/// `status` is for a request that cannot be met. A failure of the disk or of another program is the server's fault.
-fn refusal(view: &View, status: StatusCode, error: Error, form: &Fields) -> Response {
-    let status = if error.kind == ErrorKind::System { StatusCode::INTERNAL_SERVER_ERROR } else { status };
-    (status, Html(layout::document(view, &pages::refusal::page(view, &error, form)))).into_response()
+    let answered = tokio::task::spawn_blocking(work).await;
+    answered.unwrap_or_else(|error| (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response())
 }

@@ -1,14 +1,14 @@
 //! Pieces that several pages use.
 
 use std::iter::once;
+use std::path::Path;
 
 use maud::{Markup, Render, html};
 use twiceshy_core::Millis;
 use twiceshy_core::event::Agent;
-use twiceshy_core::rule::{Rule, Spec};
+use twiceshy_core::rule::Scope;
 use twiceshy_core::text::clip;
-use twiceshy_rules::format::render_spec;
-use twiceshy_rules::replay::Replay;
+use twiceshy_store::Project;
 
 use super::messages::text;
 use super::view::{DEFAULT_DAYS, KEPT_PARAMETERS, View};
@@ -16,7 +16,6 @@ use super::words::tone;
 
 const MAX_SHOWN_KIB: usize = 200;
 const MAX_SHOWN_BYTES: usize = MAX_SHOWN_KIB * 1024;
-const REPLAY_HITS_SHOWN: usize = 4;
 
 pub(super) fn card(title: impl Render, body: Markup) -> Markup {
     html! {
@@ -44,6 +43,16 @@ pub(super) fn with_code_spans(text: &str) -> Markup {
     }
 }
 
+/// Words of a library or of the system, which exist only in English. A sentence in the reader's language comes first.
+pub(super) fn in_english(original: &str) -> Markup {
+    html! { " " span.original lang="en" { (with_code_spans(original)) } }
+}
+
+/// Text that is data and no part of the interface: the user's words, a rule or a fact.
+pub(super) fn own_words(text: &str) -> Markup {
+    html! { span translate="no" { (with_code_spans(text)) } }
+}
+
 /// Stands in for a list that has nothing in it, and may name the command that would fill it.
 pub(super) fn empty_state(explanation: impl Render, command: Option<&str>) -> Markup {
     html! {
@@ -60,6 +69,22 @@ pub(super) fn hidden_fields(fields: &[(&str, &str)]) -> Markup {
     html! {
         @for (name, value) in fields {
             input type="hidden" name=(name) value=(value);
+        }
+    }
+}
+
+/// Each option is a value and its caption.
+pub(super) fn drop_down(
+    name: &str,
+    label: impl Render,
+    chosen: &str,
+    options: impl IntoIterator<Item = (impl AsRef<str>, impl Render)>,
+) -> Markup {
+    html! {
+        select name=(name) aria-label=(label) {
+            @for (value, caption) in options {
+                option value=(value.as_ref()) selected[chosen == value.as_ref()] { (caption) }
+            }
         }
     }
 }
@@ -102,9 +127,61 @@ impl View<'_> {
     /// A project that is no longer known is named by its id, without the hash at the end.
     pub(super) fn project_name(&self, id: &str) -> String {
         match self.activity.projects.iter().find(|project| project.id == id) {
-            Some(project) => project.name(),
+            Some(project) => self.project_label(project),
             None => id.rsplit_once('-').map_or(id, |(name, _)| name).to_owned(),
         }
+    }
+
+    /// The name, and also the path if another project has that name.
+    pub(super) fn project_label(&self, project: &Project) -> String {
+        let name = project.name();
+        let mut known = self.activity.projects.iter().chain([&self.site.project]);
+        let has_namesake = self.is_live && known.any(|other| other.id != project.id && other.name() == name);
+        if has_namesake { format!("{name} ({})", self.path(&project.root)) } else { name }
+    }
+
+    /// With `~` for the user's home.
+    pub(super) fn path(&self, path: &Path) -> String {
+        match self.app.home().user.as_ref().and_then(|home| path.strip_prefix(home).ok()) {
+            Some(rest) => Path::new("~").join(rest).display().to_string(),
+            None => path.display().to_string(),
+        }
+    }
+
+    /// Where something of this scope holds.
+    pub(super) fn reach(&self, scope: Scope) -> String {
+        let project = self.project_label(&self.app.project);
+        match scope {
+            Scope::Global => text!(self, "reach-global"),
+            Scope::Team => text!(self, "reach-team", project = project),
+            Scope::Private => text!(self, "reach-private", project = project),
+        }
+    }
+
+    pub(super) fn explained(&self, sentence: &str, original: &str) -> Markup {
+        html! { (sentence) (in_english(original)) }
+    }
+
+    /// A search box, the given lists and a button. `lists` come from `select` and `keyword_filter`.
+    pub(super) fn search_form(&self, lists: Markup) -> Markup {
+        html! {
+            @if self.is_live {
+                form.filters data-submits role="search" {
+                    (self.kept_fields(&[]))
+                    input type="search" name="q" value=[self.parameter("q")] data-key="/"
+                        aria-label=(text!(self, "rules-search"))
+                        placeholder=(text!(self, "rules-search-placeholder"));
+                    (lists)
+                    button { (text!(self, "rules-search")) }
+                }
+            }
+        }
+    }
+
+    /// A list of keywords to filter by. `any` is the caption of the choice that filters nothing.
+    pub(super) fn keyword_filter(&self, name: &str, any: String, keywords: &[impl ToString]) -> Markup {
+        let options = keywords.iter().map(|keyword| (keyword.to_string(), self.keyword(keyword.to_string())));
+        self.select(name, &any, once((String::new(), any.clone())).chain(options))
     }
 
     /// Hidden fields that carry the kept parameters through a form, except those that the form sets itself.
@@ -124,31 +201,35 @@ impl View<'_> {
         label: impl Render,
         options: impl IntoIterator<Item = (impl AsRef<str>, impl Render)>,
     ) -> Markup {
-        let chosen = self.parameter(name).unwrap_or_default();
-        html! {
-            select name=(name) aria-label=(label) {
-                @for (value, caption) in options {
-                    option value=(value.as_ref()) selected[chosen == value.as_ref()] { (caption) }
-                }
-            }
-        }
+        drop_down(name, label, self.parameter(name).unwrap_or_default(), options)
     }
 
     /// The heading of a page about one project, with a list to choose another.
     pub(super) fn project_heading(&self, title: impl Render, lead: impl Render) -> Markup {
-        let here = &self.site.project;
+        let here = &self.app.project;
         let others = self.activity.projects.iter().filter(|project| project.id != here.id);
-        let projects = once(("", here.name())).chain(others.map(|project| (project.id.as_str(), project.name())));
+        let projects = once(here).chain(others).map(|project| (project.id.as_str(), self.project_label(project)));
         let filters = html! {
             (self.kept_fields(&["project"]))
-            (self.select("project", text!(self, "filter-project"), projects))
+            (drop_down("project", text!(self, "filter-project"), &here.id, projects))
+        };
+        let lead = html! {
+            (lead)
+            @if self.is_live {
+                small.where {
+                    (text!(self, "needs-project", name = here.name())) " · " code { (self.path(&here.root)) }
+                    @if !here.root.is_dir() {
+                        " " span.badge.warn { (text!(self, "project-gone")) }
+                    }
+                }
+            }
         };
         self.heading(title, lead, filters)
     }
 
     /// The heading of a page that can be filtered by project, agent and period.
     pub(super) fn filtered_heading(&self, title: impl Render, lead: impl Render) -> Markup {
-        let projects = self.activity.projects.iter().map(|project| (project.id.as_str(), project.name()));
+        let projects = self.activity.projects.iter().map(|project| (project.id.as_str(), self.project_label(project)));
         let projects = once(("", text!(self, "filter-all-projects"))).chain(projects);
         let agents = Agent::ALL.iter().map(|&agent| (agent.as_str(), twiceshy_agents::adapter(agent).title().into()));
         let agents = once(("", text!(self, "filter-all-agents"))).chain(agents);
@@ -219,40 +300,6 @@ impl View<'_> {
         html! {
             pre tabindex="0" { (shown) }
             (note)
-        }
-    }
-
-    /// A rule's check, with its examples.
-    pub(super) fn check(&self, rule: &Rule) -> Markup {
-        if rule.is_advice() {
-            return html! { p.muted { (text!(self, "check-is-advice")) } };
-        }
-        let spec = Spec { action: None, origin: None, examples: Default::default(), ..rule.spec.clone() };
-        html! {
-            (self.text_block(&render_spec(&spec)))
-            ul.examples {
-                @for call in &rule.spec.examples.stop {
-                    (example("bad", text!(self, "check-stops"), call.summary()))
-                }
-                @for call in &rule.spec.examples.pass {
-                    (example("good", text!(self, "check-passes"), call.summary()))
-                }
-            }
-        }
-    }
-
-    /// How often a rule would have fired in the history, with the latest hits.
-    pub(super) fn replay(&self, replay: &Replay) -> Markup {
-        html! {
-            p { (text!(self, "replay-summary", hits = replay.hits.len(), count = replay.calls)) }
-            ul.rows {
-                @for hit in replay.hits.iter().rev().take(REPLAY_HITS_SHOWN) {
-                    li {
-                        code { (hit.call) }
-                        (self.time(hit.at))
-                    }
-                }
-            }
         }
     }
 }

@@ -1,8 +1,9 @@
 //! Why a rule was changed, in the reader's language.
 
 use twiceshy_core::change::ChangeReason;
+use twiceshy_core::rule::Moment;
 
-use super::messages::text;
+use super::messages::{Language, text};
 use super::view::View;
 
 impl View<'_> {
@@ -31,7 +32,8 @@ impl View<'_> {
             ChangeReason::MissNoted => text!(self, "reason-miss-noted"),
             ChangeReason::ProbationEnded { .. } => text!(self, "reason-probation-ended"),
             ChangeReason::EscalatedToMoment { before } => {
-                text!(self, "reason-escalated-to-moment", moments = before.join(", "))
+                let moments: Vec<String> = before.iter().map(|own| self.moment(Moment::of(own))).collect();
+                text!(self, "reason-escalated-to-moment", moments = moments.join(", "))
             }
             ChangeReason::EscalatedToReminder => text!(self, "reason-escalated-to-reminder"),
             ChangeReason::GivenAMoment => text!(self, "reason-given-a-moment"),
@@ -42,7 +44,8 @@ impl View<'_> {
             ChangeReason::Ineffective => text!(self, "reason-ineffective"),
             ChangeReason::Undone { of, .. } => text!(self, "reason-undone", change = self.reason(of)),
             ChangeReason::Redone { of, .. } => text!(self, "reason-redone", change = self.reason(of)),
-            ChangeReason::Other { words } => words.clone(),
+            ChangeReason::Other { words } if self.language == Language::En => words.clone(),
+            ChangeReason::Other { .. } => text!(self, "reason-other"),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use twiceshy_app::App;
 use twiceshy_app::snapshot::{Activity, ProjectRules};
 use twiceshy_core::correction::SkillState;
@@ -14,6 +14,8 @@ use twiceshy_store::history::Skill;
 use super::Fields;
 use super::export::PublicWords;
 use super::messages::{Language, text};
+use super::notices;
+use super::pages::refusal::Refusal;
 use super::site::Site;
 
 /// The query parameters that links and forms carry from page to page.
@@ -40,10 +42,24 @@ pub(super) struct View<'a> {
 impl<'a> View<'a> {
     pub(super) fn new(site: &'a Site, query: Fields, language: Language) -> Result<Self> {
         let is_chosen = |project: &&Project| query.get("project") == Some(&project.id) && project.id != site.project.id;
-        let chosen = site.snapshots.activity().projects.iter().find(is_chosen).cloned();
+        let known = || site.snapshots.activity().projects.iter().find(is_chosen).cloned();
+        let mut chosen = known();
+        if chosen.is_none() && query.get("project").is_some_and(|id| !id.is_empty() && *id != site.project.id) {
+            // The project may be newer than the snapshot.
+            site.snapshots.refresh(&site.project)?;
+            chosen = known();
+        }
         let app = site.app(&chosen.unwrap_or_else(|| site.project.as_it_is_now()));
         let (rules, activity) = (site.snapshots.rules(&app.project)?, site.snapshots.activity());
         Ok(Self { site, query, language, app, activity, rules, is_live: true, shows_quotes: true, public_words: None })
+    }
+
+    /// An address for a project that is not known must not show or change another one.
+    pub(super) fn require_known_project(&self) -> Result<()> {
+        let is_known = |id: &str| id == self.app.project.id || id == self.site.project.id;
+        let unknown = || Refusal::not_found(text!(self, "refusal-no-project"));
+        ensure!(self.parameter("project").is_none_or(is_known), unknown());
+        Ok(())
     }
 
     /// The name by which a link finds this very rule.
@@ -72,7 +88,8 @@ impl<'a> View<'a> {
 
     /// The address of this page, with some parameters changed.
     pub(super) fn link_here(&self, changed: &[(&str, &str)]) -> String {
-        format!("?{}", self.query_string(self.query.keys().map(String::as_str), changed))
+        let kept = self.query.keys().map(String::as_str).filter(|name| *name != notices::PARAMETER);
+        format!("?{}", self.query_string(kept, changed))
     }
 
     fn query_string<'k>(&self, kept: impl Iterator<Item = &'k str>, changed: &[(&str, &str)]) -> String {
@@ -83,6 +100,19 @@ impl<'a> View<'a> {
         pairs.sort();
         pairs.extend(changed.iter().filter(|(_, value)| !value.is_empty()));
         serde_urlencoded::to_string(pairs).unwrap_or_default()
+    }
+
+    /// Whether `text` has every word of the search box.
+    pub(super) fn is_searched_for(&self, text: &str) -> bool {
+        self.parameter("q").is_none_or(|search| {
+            let text = text.to_lowercase();
+            search.to_lowercase().split_whitespace().all(|word| text.contains(word))
+        })
+    }
+
+    /// Whether the list `filter` is set to `value`, or to nothing.
+    pub(super) fn allows(&self, filter: &str, value: &str) -> bool {
+        self.parameter(filter).is_none_or(|chosen| chosen == value)
     }
 
     /// The part of a list that this page shows, and whether there is more.

@@ -17,10 +17,9 @@ pub(super) fn tone(keyword: &str) -> &'static str {
         "heeded" | "denied" | "sent-back" | "stable" | "canonical" | "enforced" | "effective" | "installed"
         | "done" | "passed" | "fresh" | "pass" | "learned" => "good",
         "ask" | "warn" | "overridden" | "allowed" | "asked" | "requested" | "unclear" | "proposed" | "waiting"
-        | "stale" | "placeholder" => "warn",
+        | "stale" | "placeholder" | "no room" | "on probation" => "warn",
         "block" | "wrong" | "missed" | "flagged" | "blocked" | "failed" | "deny" => "bad",
-        "suggest" | "unknown" | "advised" | "probation" | "running" | "coach" | "capture" | "failure" | "skill"
-        | "pattern" => "calm",
+        "suggest" | "unknown" | "advised" | "probation" | "running" => "calm",
         _ => "plain",
     }
 }

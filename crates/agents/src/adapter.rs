@@ -38,6 +38,11 @@ pub trait Adapter: Sync {
         None
     }
 
+    /// Whether a conversation's start is only heard of with its first prompt, so that one answer carries both.
+    fn starts_at_a_prompt(&self) -> bool {
+        false
+    }
+
     /// Whether a second hook is installed that runs on after the end of a turn, and can wake the agent.
     fn can_be_woken(&self, _environment: &Environment) -> bool {
         false

@@ -12,7 +12,7 @@ use twiceshy_judge::{Index, Subject, compile, effects, judge};
 use twiceshy_memory::catalogue::{Catalogue, Item};
 use twiceshy_memory::rank::{Fit, MAX_ITEMS, rank};
 use twiceshy_rules::Rulebook;
-use twiceshy_rules::book::Listed;
+use twiceshy_rules::book::{Listed, Winner};
 use twiceshy_rules::cache::{Check, Compiled};
 use twiceshy_store::{Disk, allowance, repeats};
 
@@ -39,8 +39,7 @@ pub struct Explanation {
 
 pub enum SetAside {
     SwitchedOff,
-    /// The rule that wins, in words.
-    Replaced(String),
+    Replaced(Winner),
     OnlyFor(Vec<Agent>),
 }
 
@@ -174,9 +173,9 @@ fn why_set_aside(listed: &Listed, agent: Agent) -> Option<SetAside> {
     if !rule.is_enabled() {
         Some(SetAside::SwitchedOff)
     } else if let Some(winner) = &listed.replaced_by {
-        Some(SetAside::Replaced(winner.to_string()))
+        Some(SetAside::Replaced(winner.clone()))
     } else if rule.yields_in.contains(&agent) {
-        listed.yields_to.as_ref().map(|winner| SetAside::Replaced(winner.to_string()))
+        listed.yields_to.as_ref().map(|winner| SetAside::Replaced(winner.clone()))
     } else if !agents.is_empty() && !agents.contains(&agent) {
         Some(SetAside::OnlyFor(agents.to_vec()))
     } else {

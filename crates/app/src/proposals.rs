@@ -11,7 +11,7 @@ use twiceshy_memory::facts::{Memory, StoredFact};
 use twiceshy_rules::Rulebook;
 use twiceshy_rules::draft::Draft;
 use twiceshy_rules::replay::Replay;
-use twiceshy_store::history::{History, Proposal, Repeat};
+use twiceshy_store::history::{History, Proposal, Quote, Repeat};
 
 use crate::background::tell_later;
 use crate::learn::Cost;
@@ -22,6 +22,8 @@ pub struct Evidence {
     pub rule: Rule,
     /// A proposal's reason, or the words that a rule was learned from.
     pub why: Option<String>,
+    /// For a proposal that comes from a lesson of the user's: in how many conversations they gave it, and their words.
+    pub said: Option<(u32, Vec<Quote>)>,
     /// `None` for advice.
     pub replay: Option<Replay>,
 }
@@ -86,7 +88,15 @@ impl App {
             Item::Rule { source, .. } => source.scope,
         };
         let replay = if rule.is_advice() { None } else { Some(self.replay(scope, &rule)?) };
-        Ok(Evidence { rule, why, replay })
+        let said = match item {
+            Item::Proposal(Proposal { correction: Some(id), .. }) => {
+                let history = self.history()?;
+                // The lesson may have been deleted since.
+                history.correction(*id).ok().map(|lesson| lesson.conversations).zip(Some(history.quotes(*id)?))
+            }
+            _ => None,
+        };
+        Ok(Evidence { rule, why, said, replay })
     }
 
     /// Accepts it as it is, or as the user has `edited` it. Returns the announcement, if a rule has changed.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use twiceshy_core::fact::plain_key;
 use twiceshy_core::rule::Scope;
 use twiceshy_core::{Error, Mode};
+use twiceshy_memory::facts::StoredFact;
 use twiceshy_memory::facts::team::{self, FactSharing, TeamMemory};
 use twiceshy_rules::share::{self, Sharing, Wording};
 
@@ -30,6 +31,11 @@ impl App {
             return Err(Error::conflict(format!("`{key}` is already the team's")));
         }
         Err(Error::not_found(format!("no fact has the key `{key}`")).hint("`twiceshy memory list` shows them all."))
+    }
+
+    /// For this very fact, where several may have its key.
+    pub fn plan_sharing_of(&self, own: StoredFact, wording: Wording) -> Result<FactSharing> {
+        Ok(FactSharing::plan(&self.project, own, wording)?)
     }
 
     pub fn share_fact(&self, sharing: &FactSharing) -> Result<()> {

@@ -159,6 +159,16 @@ impl Loaded {
 pub struct Briefing {
     pub text: String,
     pub items: Vec<String>,
+    /// What the text has of each part.
+    pub shares: Vec<Share>,
+}
+
+#[derive(Clone, Default)]
+pub struct Share {
+    /// With its heading. Empty if nothing of the part is told.
+    pub text: String,
+    /// There was no room for some of it.
+    pub is_cut: bool,
 }
 
 impl Part {
@@ -188,16 +198,17 @@ pub fn brief(parts: &[Part], loaded: &Loaded, mut room: usize) -> Briefing {
     // Each part may take an equal share of the room that is left. The shortest go first, so that a long part gets
     // what they leave, and cannot crowd them out.
     unread.sort_by_key(|(_, prose)| units(prose));
-    let mut sections = vec![String::new(); parts.len()];
+    let mut shares = vec![Share::default(); parts.len()];
     let mut items = Vec::new();
     for (done, (place, prose)) in unread.iter().enumerate() {
         let part = &parts[*place];
+        shares[*place].is_cut = true;
         let Some((section, lines_shown)) = section_of(part, prose, room / (unread.len() - done)) else { continue };
         items.extend(part.facts.iter().take(lines_shown).map(|stored| stored.fact.id()));
         room -= units(&section);
-        sections[*place] = section;
+        shares[*place] = Share { is_cut: !section.ends_with(prose), text: section };
     }
-    Briefing { text: sections.concat(), items }
+    Briefing { text: shares.iter().map(|share| share.text.as_str()).collect(), items, shares }
 }
 
 /// A heading and as much of `prose` as fits in `room`, with the number of its lines that are shown.

@@ -218,6 +218,11 @@ impl Config {
         Ok(parse(&read(&path)?).map_err(|error| in_file(&path, error))?)
     }
 
+    /// Where the file goes wrong, if it can be read and does not load.
+    pub fn flaw(home: &Home) -> Option<Flaw> {
+        parse(&read(&home.path(InHome::Config)).ok()?).err()?.downcast().ok()
+    }
+
     /// Changes one `section.key`, and keeps the file's comments and layout.
     pub fn set(home: &Home, key: &str, value: &str) -> Result<Self> {
         Self::load(home)?;
@@ -256,9 +261,24 @@ pub fn from_toml<T: serde::de::DeserializeOwned>(toml: &str) -> Result<T> {
     })
 }
 
+/// What is wrong with a TOML file.
+#[derive(Debug)]
+pub struct Flaw {
+    pub line: usize,
+    pub message: String,
+}
+
+impl std::fmt::Display for Flaw {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: {}", self.line, self.message)
+    }
+}
+
+impl std::error::Error for Flaw {}
+
 fn error_at(toml: &str, offset: usize, message: &str) -> anyhow::Error {
     let line = text::clip(toml, offset).matches('\n').count() + 1;
-    Error::invalid(format!("{line}: {message}")).into()
+    Flaw { line, message: message.to_owned() }.into()
 }
 
 fn parse(text: &str) -> Result<Config> {

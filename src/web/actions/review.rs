@@ -1,41 +1,159 @@
-//! The forms of the review queue.
+//! The forms of the review queue, and of the list of what was rejected.
 
-use anyhow::Result;
-use twiceshy_core::{Error, Mode};
-use twiceshy_learn::review::Rejection;
+use anyhow::{Result, bail};
+use twiceshy_core::change::ChangeReason;
+use twiceshy_core::correction::Ruling;
+use twiceshy_core::rule::Scope;
+use twiceshy_core::{Millis, Mode};
+use twiceshy_learn::review::{Item, Rejection};
+use twiceshy_rules::journal::Change;
+use twiceshy_store::clock;
 
-use super::{Done, Form, skill, with_way_back};
-use crate::web::messages::{Language, text};
-use crate::web::pages;
+use super::rule::require_sound;
+use super::{Done, Form, brief, skill, wait_for_other_forms};
+use crate::web::messages::text;
+use crate::web::notices;
+use crate::web::pages::refusal::Refusal;
+use crate::web::pages::rejected::{self, Rejected};
+use crate::web::pages::review::item_key;
 use crate::web::view::View;
+use crate::web::waiting::scope_of;
+
+/// Nobody reads an item in less, so a decision that comes sooner is the last key or click over again.
+const LEAST_TIME_TO_READ: Millis = 1000;
 
 pub(in crate::web) fn review(view: &View, form: &Form) -> Result<Done> {
-    let item = || {
-        let found = view.rules.waiting.iter().find(|item| pages::review::item_key(item) == form.get("item"));
-        found.ok_or_else(|| Error::conflict(text!(view, "refusal-stale-item")))
-    };
-    let accept = |edited: Option<&str>| {
-        anyhow::Ok(match view.app.accept(item()?, edited)? {
-            // The announcement is only worded in English.
-            Some(announcement) if view.language == Language::En => announcement,
-            _ => text!(view, "done-accepted"),
-        })
-    };
-    let message = match form.get("do") {
-        "accept" => accept(None)?,
-        "save" => accept(Some(&form.text()))?,
-        "reject" => rejected(view, &view.app.reject(item()?)?),
-        "coach" => text!(view, "done-coached", count = view.app.coach(None, Mode::Apply)?.new.len()),
+    if form.get("shown").parse().is_ok_and(|shown: Millis| clock::now().saturating_sub(shown) < LEAST_TIME_TO_READ) {
+        return Ok(too_soon(view));
+    }
+    let decide: fn(&View, &Form) -> Result<Done> = match form.get("do") {
+        "accept" => |view, form| accept(view, find(view, form)?, None),
+        "save" => |view, form| accept(view, find(view, form)?, Some(&form.text())),
+        "reject" => |view, form| reject(view, find(view, form)?),
+        "reopen" => |view, form| reopen(view, form.get("item")),
+        "coach" => |view, _| coach(view),
         _ => return skill(view, form),
     };
-    Ok(Done { message, next: view.link_here(&[]) })
+    let _alone = wait_for_other_forms();
+    // Another form may have been decided while this one waited.
+    view.site.snapshots.refresh(&view.app.project)?;
+    decide(&View::new(view.site, view.query.clone(), view.language)?, form)
 }
 
-fn rejected(view: &View, rejection: &Rejection) -> String {
-    let mut parts = vec![text!(view, "done-rejected")];
-    if let Rejection::Rule { withdrawn, .. } = rejection {
-        parts.extend(withdrawn.restored.iter().map(|id| text!(view, "done-rule-restored", rule = id.as_str())));
-        parts.extend((withdrawn.elsewhere > 0).then(|| text!(view, "done-rule-left-off-elsewhere")));
+/// Repeats what was said about the decision before, whose Undo button is still wanted.
+fn too_soon(view: &View) -> Done {
+    let mut done = Done::here(view, text!(view, "done-too-soon"));
+    if let Some(earlier) = view.parameter(notices::PARAMETER).and_then(|name| view.site.notices.take(name)) {
+        if earlier.message.ends_with(&done.message) {
+            done.message = earlier.message;
+        } else {
+            done.message = format!("{} {}", earlier.message, done.message);
+        }
+        done.way_back = earlier.way_back;
     }
-    with_way_back(view, parts.join(" "), rejection.way_back())
+    done
+}
+
+fn find<'v>(view: &'v View, form: &Form) -> Result<&'v Item> {
+    let (waiting, key) = (&view.rules.waiting, form.get("item"));
+    if let Some(item) = waiting.iter().find(|item| item_key(item) == key) {
+        return Ok(item);
+    }
+    let stale = Refusal::stale(text!(view, "refusal-stale-item"));
+    let rule = key.rsplit_once(' ').map(|(rule, _edition)| rule);
+    let is_same_rule =
+        |item: &&Item| matches!(item, Item::Rule { source, .. } if Some(&*source.key().to_string()) == rule);
+    match waiting.iter().find(is_same_rule) {
+        Some(edited) => bail!(stale.now(&edited.text()?, "item", &item_key(edited))),
+        None => bail!(stale),
+    }
+}
+
+fn accept(view: &View, item: &Item, edited: Option<&str>) -> Result<Done> {
+    let mut rule = item.rule()?;
+    if let Some(text) = edited {
+        require_sound(view, &rule.id, text)?;
+        rule = twiceshy_rules::format::parse(&rule.id, text).map_err(twiceshy_core::Error::from)?;
+    }
+    let (began, words) = (clock::now(), brief(&rule.text));
+    view.app.accept(item, edited)?;
+    let everywhere = (scope_of(item) == Scope::Global).then(|| text!(view, "done-in-every-project"));
+    let (message, change) = match item {
+        Item::Proposal(proposal) => {
+            if let Some(skill) = rule.spec.source.and_then(|source| source.skill) {
+                return Ok(Done::here(view, text!(view, "done-added-to-skill", rule = words, skill = skill)));
+            }
+            let is_its = |change: &Change| match change.reason {
+                ChangeReason::ProposalAccepted { number, .. } | ChangeReason::ProposalApplied { number, .. } => {
+                    number == proposal.id
+                }
+                _ => false,
+            };
+            let change = view.app.latest_change(|change| change.at >= began && is_its(change));
+            (text!(view, "done-accepted", rule = words.as_str()), change)
+        }
+        Item::Rule { source, .. } => {
+            let message = match rule.is_on_probation() {
+                true => text!(view, "done-rule-blocks", rule = words.as_str()),
+                false => text!(view, "done-kept", rule = words.as_str()),
+            };
+            (message, view.app.latest_change(|change| change.at >= began && change.file == source.file))
+        }
+    };
+    let (number, file) = match item {
+        Item::Proposal(proposal) => (Some(proposal.id), None),
+        Item::Rule { source, .. } => (None, Some(source.file.clone())),
+    };
+    Ok(Done::here(view, message).adding(everywhere).undone_by(move |view| {
+        change.as_ref().map(|change| view.app.undo_change(change)).transpose()?;
+        number.map(|number| view.app.reopen_proposal(number, Ruling::Accepted)).transpose()?;
+        file.as_ref().map(|file| view.app.review_again(file)).transpose()?;
+        Ok(waits_again(view, &words))
+    }))
+}
+
+fn reject(view: &View, item: &Item) -> Result<Done> {
+    let words = brief(&item.rule().map(|rule| rule.text).unwrap_or_default());
+    let done = match view.app.reject(item)? {
+        Rejection::Proposal(_) => Done::here(view, text!(view, "done-rejected", rule = words)),
+        Rejection::Rule { withdrawn, .. } => Done::here(view, text!(view, "done-rejected-rule", rule = words))
+            .adding(withdrawn.restored.iter().map(|id| text!(view, "done-rule-restored", rule = id.as_str())))
+            .adding((withdrawn.elsewhere > 0).then(|| text!(view, "done-rule-left-off-elsewhere"))),
+    };
+    let key = match item {
+        Item::Proposal(proposal) => proposal.id.to_string(),
+        Item::Rule { source, .. } => source.key().to_string(),
+    };
+    let everywhere = (scope_of(item) == Scope::Global).then(|| text!(view, "done-in-every-project"));
+    Ok(done.adding(everywhere).undone_by(move |view| reopen(view, &key)))
+}
+
+fn reopen(view: &View, key: &str) -> Result<Done> {
+    let found = rejected::all(view)?.into_iter().find(|own| own.key() == key);
+    let found = found.ok_or_else(|| Refusal::stale(text!(view, "refusal-stale-item")))?;
+    let done = waits_again(view, &brief(&found.text()));
+    let is_proposal = match &found {
+        Rejected::Proposal(proposal) => view.app.reopen_proposal(proposal.id, Ruling::Rejected).map(|()| true)?,
+        Rejected::Rule(_, change) => view.app.undo_change(change).map(|_| false)?,
+    };
+    let (key, words) = (key.to_owned(), brief(&found.text()));
+    let done = if is_proposal { done } else { Done::here(view, text!(view, "done-holds-again", rule = words)) };
+    Ok(done.redone_by(move |view| {
+        let is_it = |item: &&Item| match item {
+            Item::Proposal(proposal) => proposal.id.to_string() == key,
+            Item::Rule { source, .. } => source.key().to_string() == key,
+        };
+        let item = view.rules.waiting.iter().find(is_it);
+        reject(view, item.ok_or_else(|| Refusal::stale(text!(view, "refusal-stale-item")))?)
+    }))
+}
+
+fn waits_again(view: &View, words: &str) -> Done {
+    Done::here(view, text!(view, "done-waits-again", rule = words))
+}
+
+fn coach(view: &View) -> Result<Done> {
+    let coached = view.app.coach(None, Mode::Apply)?;
+    let jobs = (coached.cost.jobs > 0).then(|| text!(view, "done-coach-left-jobs"));
+    Ok(Done::here(view, text!(view, "done-coached", count = coached.new.len())).adding(jobs))
 }

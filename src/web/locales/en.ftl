@@ -34,6 +34,23 @@ filter-days =
     }
 filter-all-time = All time
 filter-show = Show
+filter-any-state = Any state
+filter-no-match = Nothing fits that.
+sort-label = Order
+sort-newest = Newest first
+sort-oldest = Oldest first
+sort-largest = Largest first
+sort-name = By name
+sort-uses = Most used
+sort-queue = In turn
+sort-origin = By origin
+sort-fired-most = Fires most
+sort-fired-last = Fired last
+sort-changed = Changed last
+project-gone = its folder is gone
+reach-global = global, in every project
+reach-team = the team's, in { $project }
+reach-private = private, in { $project }
 pager-previous = Previous
 pager-next = Next
 text-clipped = Only the first { $size } KiB are shown.
@@ -124,6 +141,30 @@ score-out-of-100 = out of 100
 check-is-advice = This is advice: the agent is told it, and nothing is stopped.
 check-stops = stops
 check-passes = passes
+check-misses = should stop, and does not
+check-stops-wrongly = should pass, and is stopped
+check-came-up = It comes up here.
+probation-title = On probation
+probation-only-warns = A model drafted this check, so for now it only warns: the call runs if the agent sends it again.
+probation-blocks = A model drafted this check. It already blocks the very thing that you forbade:
+probation-warns = About the rest it only warns: the call runs if the agent sends it again.
+probation-ends = It blocks in full once you accept it, once you have to repeat its lesson, or once the agent has heeded { $count } warnings and gone past none.
+probation-accept = Accept, so that it blocks
+moments-title = When the agent hears it:
+moments-start = at the start of a conversation, if there is room
+moments-prompt = when a request of yours is about it
+moments-files = when it reads or changes { $files }
+moments-before = before { $moment }
+moments-after = after { $moment }
+moments-remind = when its `remind` matches
+moments-review = in the review at the end of a turn
+moment-task = a task
+moment-edit = an edit
+moment-command = `{ $command }`
+moment-commit = a commit
+moment-push = a push
+moment-pull-request = a pull request
+moment-finish = the end of a turn
 replay-summary =
     { $count ->
         [one] It matches { $hits } of the latest { $count } call in your history.
@@ -164,6 +205,12 @@ needs-runs = Workflow runs to decide
 needs-review = Rules and proposals to review
 needs-skills = Skills to look at
 needs-rule-files = Rule files to mend
+needs-jobs = Jobs that wait for a model
+needs-more-projects =
+    { $count ->
+        [one] In one more project
+       *[other] In { $count } more projects
+    }
 needs-empty = Nothing waits for you.
 needs-project = Project: { $name }
 hooks-title = When each hook last fired
@@ -177,14 +224,15 @@ cost-model-calls = Model calls of its own
 
 ## The list of rules
 
-rules-lead = { $count } in force. Those that fire most come first.
+rules-lead = { $count } in force.
 rules-empty = No rules yet. Correct your agent, or enforce the instruction file that you have:
+rules-problem = Line { $line } of { $file } has a problem.
+rules-mend = Mend it
 rules-no-match = No rule fits that.
 rules-search = Search
 rules-search-placeholder = Search  ( / )
 rules-any-action = Any action
 rules-any-scope = Any scope
-rules-any-state = On or off
 rules-in-force = in force
 rules-not-in-force = not in force
 
@@ -204,12 +252,19 @@ trial-let-through = you have allowed one call past the rule.
 trial-sent-back = the agent would be sent back once, before the turn ends.
 trial-advised = with advice for the agent.
 trial-counted = it would only be counted.
+trial-unjudged = The call is past a limit, so it was not judged.
+trial-loosens = It would loosen twiceshy, which only you may do.
+trial-switched-off = it is switched off
+trial-replaced = the { $scope } rule { $rule } wins over it
+trial-only-for = it is only for { $agents }
 trial-passes = no rule matches.
 
 ## One rule
 
 # A link to the other rule follows.
 rule-replaced-by = replaced by
+rule-of-team = This is the team's rule. Editing it or switching it off changes a file in the repository.
+rule-of-pack = This rule comes from a pack of the team's. A change to it is a change to a file in the repository.
 rule-share = Share…
 rule-disable = Switch off
 rule-enable = Switch on
@@ -262,23 +317,92 @@ share-lead = What is in this box goes into the repository, and nothing else. You
 share-file = The file for the team
 share-left-out = This stays with you:
 share-read-it = Read the text first: twiceshy cannot tell whether it is the whole lesson, and nothing else.
+share-harmful = It holds something that must not go into a repository, such as a secret or a path in your home. Take that out first.
 share-confirm = Share
 share-cancel = Cancel
 
 ## Review
 
-review-lead = { $count } waiting.
+review-lead = { $count } waiting in this project.
 # Follows the keys j and k.
 review-keys = move between them.
 review-empty = Nothing waits for you. To look for lessons in your past conversations:
+review-tab-waiting = For you
+review-tab-rejected = Rejected
+review-tab-jobs = For a model
+review-tab-findings = The reviewer's findings
+review-elsewhere = Waiting in other projects
+review-more = { $count } more…
 review-inbox = Inbox
 review-coach = Ask the coach about repeated lessons
 review-skill = You have done these steps several times.
 review-proposal = It is not in force until you accept it.
 review-doubtful =
     An earlier version made this rule, and may have misread you. It is in force; rejecting switches it off.
-review-on-probation = It is on probation, and warns. Accepting makes it block.
+review-on-probation = It is on probation. Accepting makes it block.
 review-in-force = It is in force already. Rejecting switches it off.
+origin-adopt = instruction file
+origin-agent = the agent's idea
+origin-capture = from your words
+origin-coach = coach
+origin-failure = from failures
+origin-narrow = an exception
+origin-history = from your history
+origin-memory = from memory
+origin-pattern = a pattern
+origin-audit = security audit
+origin-log = from a log
+origin-git = from commits
+origin-pull-request = code review
+origin-other = from a file
+why-adopt = An instruction file says so, and the rule needs your yes.
+why-agent = The agent suggested this; you did not say it.
+why-capture = It was drafted from your words, and could not be put in force as it was.
+why-coach = You have given this lesson before, and no rule holds it.
+why-projects = You have taught this in several projects.
+why-failure = In several conversations one command failed, and another then worked.
+why-false-block = You marked a stop as wrong, and this change lets that call through.
+why-narrow = The rule seems to stop too much, and this change narrows it.
+why-history = It was found in your past conversations.
+why-memory = Some feedback in the memory could be a rule.
+why-pattern = This command or file caused trouble in several conversations.
+why-audit = An audit of the dependencies reports a problem.
+why-log = The same failure occurs several times in a log.
+why-git = The commits show a revert, or repeated fixes.
+why-pull-request = Somebody wrote this in a code review.
+why-other = It comes from a file that was read in.
+why-said = You said this in { $count } conversations.
+why-original = The note that was stored with it
+rejected-lead = What you have rejected does not come up again, unless you take that back.
+rejected-empty = You have rejected nothing here.
+rejected-undo = Undo the rejection
+rejected-skills = A rejected skill is among the archived ones.
+jobs-lead =
+    { $count ->
+        [one] { $count } job waits for a model.
+       *[other] { $count } jobs wait for a model.
+    }
+jobs-empty = Nothing waits for a model.
+jobs-how = How to get them answered
+jobs-ask-agent = Open your agent in this project, and tell it:
+jobs-prompt = Work through twiceshy's open jobs.
+jobs-extractor = Your extractor also answers them in the background.
+jobs-no-extractor = To have them answered in the background, set `provider` under `[extractor]` in `config.toml`.
+jobs-cost = `twiceshy job list` shows how many tokens they take.
+jobs-left-to-agent = the extractor has left it to your agent
+jobs-tries = { $tries } of { $most } tries are used, since an answer failed its proof.
+job-draft = Draft a rule from your words
+job-adopt = Make rules of the lines of an instruction file
+job-history = Read past conversations for lessons
+job-advice = Work out when to give some advice
+job-narrow = Decide whether a rule stops too much
+job-review = Hold a change against your advice
+job-skill = Write a skill from work that recurs
+findings-lead = Where a second model found that a turn went against your advice.
+findings-cost = In the last day, in all projects: calls { $calls }, tokens about { $tokens }.
+findings-off = The reviewer is off. It needs an extractor, and is then switched on with:
+findings-empty = It has found nothing.
+findings-not-mended = not seen mended
 review-accept = Accept
 review-reject = Reject
 review-edit = Edit it first
@@ -357,17 +481,40 @@ timeline-worked =
 
 memory-lead =
     { $count ->
-        [one] About { $count } token. Where two layers disagree, the later one holds.
-       *[other] About { $count } tokens. Where two layers disagree, the later one holds.
+        [one] twiceshy tells { $agent } about { $count } token of memory when a conversation starts.
+       *[other] twiceshy tells { $agent } about { $count } tokens of memory when a conversation starts.
     }
-memory-empty = Nothing is remembered yet. Tell your agent “Remember that …”, or describe the project:
-memory-layers = By layer
-memory-kind-empty = Nothing of this type yet.
+memory-empty = No fact is remembered yet. Add one, or tell your agent “Remember that …”.
+memory-facts = Facts
+memory-order = Where two layers disagree, the later one holds.
+memory-problem = A part of the memory cannot be read.
+memory-no-room =
+    { $count ->
+        [one] { $count } fact does not fit at the start. The agent hears it only if a request is about it.
+       *[other] { $count } facts do not fit at the start. The agent hears one only if a request is about it.
+    }
+memory-read-by-agent = Not sent: the agent has it already
+memory-cut = cut
+memory-kept-for = kept for { $count } days
+memory-any-kind = Any type
+memory-kind = Type
+memory-guess-kind = Work out its type
+memory-scope = Scope
+memory-text = The fact
+memory-add = Add a fact
+memory-remember = Remember
+memory-edit = Edit
+memory-forget = Forget
+memory-restore = Restore
+memory-renew = Still true
+memory-unshare = Take out of the repository
+memory-layers = What is sent, by layer
 
 ## The audit
 
 audit-lead = What you keep repeating, and how often the agent broke each rule since it was written.
 audit-working = Replaying your rules over the history…
+audit-failed = The audit could not be worked out.
 audit-repeats = What you repeat most
 audit-read =
     { $count ->
@@ -414,6 +561,7 @@ audit-advice = Advice, which no replay can check
 
 skills-lead = Work that succeeded several times, written down for your agents.
 skills-empty = One is drafted when you have done the same steps three times. To make one of your last task:
+skill-reach = from { $project }; once installed, for every project
 skill-install = Install
 skill-archive = Archive
 
@@ -487,26 +635,52 @@ diff-files-cut =
 
 ## What is said after a form has been sent
 
-done-rule-saved = Saved.
-done-rule-disabled = It is switched off.
-done-rule-enabled = It is switched on.
-done-rule-shared = It is in the repository. Commit it, and it holds for everyone.
-done-rule-reverted = Undone: { $change } ({ $rules }). To do it again: { $command }
+done-rule-saved = Rule { $rule } is saved.
+done-rule-disabled = Rule { $rule } is switched off.
+done-rule-enabled = Rule { $rule } is switched on.
+done-rule-shared = It is in the repository as { $rule }. Commit it, and it holds for everyone.
+done-rule-reverted = Undone: { $change } ({ $rules }).
 done-rule-removed = The rule is removed.
 done-rule-of-team = This has changed the team's file. Once you commit it, it holds for everyone.
 done-rule-left-off = What it had replaced stays off: { $rules }.
 done-rule-left-off-elsewhere = What it had replaced in another project stays off.
 done-rule-restored = { $rule }, which it had replaced, holds again.
-done-way-back = Undo: { $command }
-done-accepted = Kept.
-done-rejected = Rejected. It will not come up again.
+done-accepted = Accepted, and in force: “{ $rule }”
+done-rejected = Rejected: “{ $rule }”
 done-coached =
     { $count ->
         [one] { $count } new proposal.
        *[other] { $count } new proposals.
     }
-done-skill-installed = The skill is installed.
-done-skill-archived = The skill is archived.
+done-skill-installed = The skill { $skill } is installed.
+done-skill-archived = The skill { $skill } is archived.
+done-undo = Undo
+done-redo = Redo
+done-rule-unchanged = Rule { $rule } was like that already.
+done-rule-redone = Done again: { $change } ({ $rules }).
+done-rule-blocks = Accepted, and it blocks now: “{ $rule }”
+done-in-every-project = That holds in every project.
+done-kept = Kept: “{ $rule }”
+done-rejected-rule = Rejected, and switched off: “{ $rule }”
+done-waits-again = It waits for your decision again: “{ $rule }”
+done-holds-again = It is in force again: “{ $rule }”
+done-too-soon = A second press came before you could read the next item, so that one was left alone.
+done-coach-left-jobs = More may come once a model has answered the open jobs.
+done-added-to-skill = “{ $rule }” is added to the skill { $skill }. To take it out again, edit that skill.
+done-skill-reverted = The skill { $skill } is { $state } again.
+done-fact-added = Remembered ({ $reach }): “{ $fact }”
+done-fact-known = That is remembered already: “{ $fact }”
+done-fact-saved = It now reads: “{ $fact }”
+done-fact-renewed = It counts as said today: “{ $fact }”
+done-fact-forgotten = Forgotten, and taken off the disk: “{ $fact }”
+done-fact-traces = Some stored conversations may still state it.
+done-fact-back = It is back: “{ $fact }”
+done-fact-removed = It is taken out again: “{ $fact }”
+done-fact-shared = It is in the repository: “{ $fact }” Commit it, and everyone has it.
+done-fact-unshared = It is out of the repository, and your own: “{ $fact }”
+done-instructions = An instruction file has changed with it.
+done-instructions-failed = The instruction files could not be brought up to date.
+done-not-refreshed = This page may be out of date.
 done-run-continues = The run goes on.
 done-run-decided = Your decision is recorded.
 
@@ -517,6 +691,35 @@ refusal-not-shown = This cannot be shown
 refusal-not-changed = Nothing was changed
 refusal-stale-page = This has changed since the page was loaded, so nothing was done.
 refusal-stale-item = This has been decided or changed since the page was loaded.
+refusal-failed = This did not work
+refusal-invalid = This cannot be used as it is.
+refusal-not-found = It was not found.
+refusal-conflict = It conflicts with how things are now.
+refusal-refused = That is not allowed.
+refusal-too-new = A newer twiceshy wrote this data. Update to open it.
+refusal-system = The disk or another program failed.
+refusal-no-page = There is no such page.
+refusal-no-action = That cannot be done here.
+refusal-no-project = The address names a project that twiceshy does not know.
+refusal-no-rule = This project has no rule `{ $rule }`.
+refusal-no-fact = That fact has been changed or forgotten.
+refusal-no-agent = No coding agent was found to install it for. Run `twiceshy init` first.
+refusal-project-gone = { $folder } is gone, so nothing can be shared there.
+refusal-rule-unreadable = Line { $line } of the rule has a problem.
+refusal-examples = The rule fails its own examples. { $failures } Mend the check, or the example.
+refusal-example-missed = It misses `{ $call }`, which it should stop.
+refusal-example-stopped = It stops `{ $call }`, which should pass.
+refusal-fact-empty = The fact is empty.
+refusal-fact-long = A fact may have at most { $size } bytes.
+refusal-fact-namesake = A global fact has the same key. Restore this one first, and then forget it.
+refusal-undo-gone = This has been undone already, or it is too long ago for this button.
+refusal-current = It now reads:
+refusal-save-over = Use my text instead
+breakdown-title = The dashboard cannot be shown
+breakdown-settings = Line { $line } of { $file } has a problem.
+breakdown-mend = Mend the file, and reload this page. The dashboard need not be restarted.
+breakdown-data = twiceshy's settings or data cannot be read.
+breakdown-reload = Reload
 refusal-text-kept = Your text is still here.
 refusal-your-text = Your text
 refusal-retry = Try again
@@ -582,6 +785,9 @@ keyword-repository = repository
 keyword-team-memory = team memory
 keyword-project-memory = project memory
 keyword-local = local
+keyword-sent = sent
+keyword-no-room = does not fit
+keyword-replaced = replaced
 keyword-expired = expired
 
 ## Keywords: the state of a run, a stage or a check
@@ -607,12 +813,9 @@ keyword-pass = passes
 
 ## Keywords: where an item under review came from
 
-keyword-coach = coach
-keyword-capture = capture
-keyword-failure = from failures
+keyword-on-probation = on probation
 keyword-learned = newly learned
 keyword-skill = skill
-keyword-pattern = a pattern
 
 ## Keywords: why a rule was changed
 
@@ -638,7 +841,7 @@ reason-replaced-by = replaced by { $rule }
 reason-false-block-noted = a false block became an example
 reason-miss-noted = a call that it may have missed became an example
 reason-probation-ended = its probation ended, so it blocks
-reason-escalated-to-moment = you had to say it again, so it now comes before: { $moments }
+reason-escalated-to-moment = you had to say it again, so it now comes before { $moments }
 reason-escalated-to-reminder = escalated to a reminder when it applies
 reason-given-a-moment = given its moment
 reason-escalated-to-review = escalated to a self-review before each turn ends
@@ -646,6 +849,7 @@ reason-escalated-to-block = escalated to a block
 reason-dormant = dormant, so it only suggests: you overruled it too often
 reason-archived = archived after 90 dormant days
 reason-ineffective = switched off: its mistake has not become rarer
+reason-other = changed by another version of twiceshy
 reason-undone = undid: { $change }
 reason-redone = redid: { $change }
 

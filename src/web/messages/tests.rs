@@ -12,20 +12,21 @@ use twiceshy_core::standing::{Outcome, Tier};
 use twiceshy_flow::stage::Stage;
 
 use super::{Language, keyword_id};
+use crate::web::pages::memory::Fate;
 
 const LANGUAGES: [Language; 2] = [Language::En, Language::Zh];
 
 /// Keywords that reach the pages as strings, or from an enum that does not list its variants.
 const UNLISTED_KEYWORDS: &[&[&str]] = &[
-    // Layers of memory, and a fact's expiry.
-    &["user memory", "repository", "team memory", "project memory", "local", "expired"],
+    // Layers of memory.
+    &["user memory", "repository", "team memory", "project memory", "local"],
     // States of a run, a stage and a check.
     &["running", "waiting", "blocked", "done", "stopped", "passed", "failed", "skipped", "pending"],
     &["fresh", "stale", "placeholder"],
     // A rule that is off, and decisions on a tried call.
     &["off", "deny", "ask", "pass"],
     // Origins of items under review.
-    &["coach", "capture", "failure", "learned", "skill", "pattern"],
+    &["learned", "on probation", "skill"],
     // Steps in a run's journal.
     &["started", "contract built", "context built", "run acquired", "executor started", "executor completed"],
     &["result submitted", "gate evaluated", "state advanced", "decided", "resumed", "amended", "feedback given"],
@@ -127,6 +128,7 @@ fn keywords() -> Vec<String> {
         spelled(Judgement::ALL),
         spelled(SkillState::ALL),
         spelled(Kind::ALL),
+        spelled(Fate::ALL.map(Fate::keyword)),
         spelled(Stage::all()),
         spelled(UNLISTED_KEYWORDS.concat()),
     ]

@@ -5,14 +5,15 @@ use std::sync::Arc;
 use anyhow::Result;
 use maud::{Markup, html};
 use twiceshy_app::audit::Shown;
+use twiceshy_core::rule::Scope;
 use twiceshy_core::text::one_line;
 use twiceshy_reports::audit::{Audit, Breach, Group, NoRecord, NoRepeats, RuleRecord};
 use twiceshy_store::clock;
 use twiceshy_store::history::Repeat;
 
 use crate::web::layout::Page;
-use crate::web::messages::text;
-use crate::web::parts::{card, empty_state, figure_row, with_code_spans};
+use crate::web::messages::{Language, text};
+use crate::web::parts::{card, empty_state, figure_row, own_words};
 use crate::web::view::View;
 
 /// Each list has this many entries on a page.
@@ -29,10 +30,11 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
     let (total, done) = shown.progress;
     let body = html! {
         (view.project_heading(text!(view, "section-audit"), text!(view, "audit-lead")))
+        (view.search_form(view.keyword_filter("scope", text!(view, "rules-any-scope"), Scope::ALL)))
         .stack data-live {
             @match &shown.audit {
                 Some(Ok(audit)) => (findings(view, audit)),
-                Some(Err(problem)) => p.problem { (problem) },
+                Some(Err(problem)) => p.problem { (view.explained(&text!(view, "audit-failed"), problem)) },
                 None => section.card.good {
                     p role="status" { (text!(view, "audit-working")) }
                     progress value=(done) max=(total.max(1)) {}
@@ -45,7 +47,8 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
 
 fn findings(view: &View, audit: &Audit) -> Markup {
     let groups = [Group::Broken, Group::Unbroken, Group::Idle, Group::Untried, Group::Advice, Group::Unheard];
-    let longest = groups.map(|group| audit.group(group).len()).into_iter().fold(audit.repeats.len(), usize::max);
+    let has_more = groups.iter().any(|group| on_this_page(view, wanted(view, audit.group(*group))).1)
+        || on_this_page(view, wanted_repeats(view, audit)).1;
     let cost = |record: &RuleRecord| text!(view, "count-tokens", count = record.tokens);
     let priced = |group, title: String| {
         let total = text!(view, "count-tokens", count = audit.tokens(group));
@@ -63,12 +66,21 @@ fn findings(view: &View, audit: &Audit) -> Markup {
             (priced(Group::Advice, text!(view, "audit-advice")))
             (priced(Group::Unheard, text!(view, "audit-unheard")))
         }
-        (view.pager(longest > view.page_number().saturating_add(1).saturating_mul(PAGE_LENGTH)))
+        (view.pager(has_more))
     }
 }
 
-fn on_this_page<'a, T>(view: &View, all: &'a [T]) -> Vec<&'a T> {
-    view.paged(all.iter(), if view.is_live { PAGE_LENGTH } else { EXPORTED }).0
+fn on_this_page<T>(view: &View, all: impl Iterator<Item = T>) -> (Vec<T>, bool) {
+    view.paged(all, if view.is_live { PAGE_LENGTH } else { EXPORTED })
+}
+
+fn wanted<'a>(view: &View, all: impl IntoIterator<Item = &'a RuleRecord>) -> impl Iterator<Item = &'a RuleRecord> {
+    all.into_iter()
+        .filter(|record| view.allows("scope", record.key.scope.as_str()) && view.is_searched_for(&record.text))
+}
+
+fn wanted_repeats<'a>(view: &View, audit: &'a Audit) -> impl Iterator<Item = &'a Repeat> {
+    audit.repeats.iter().filter(|repeat| view.is_searched_for(&repeat.lesson))
 }
 
 fn repeats(view: &View, audit: &Audit) -> Markup {
@@ -78,14 +90,14 @@ fn repeats(view: &View, audit: &Audit) -> Markup {
             p.muted { (text!(view, "audit-read", read = read, count = all)) }
         }
         ul.findings {
-            @for repeat in on_this_page(view, &audit.repeats) {
+            @for repeat in on_this_page(view, wanted_repeats(view, audit)).0 {
                 (repeat_entry(view, repeat))
             }
         }
         @match audit.reading_state() {
             NoRepeats::NoHistory => (empty_state(text!(view, "audit-no-history"), Some("twiceshy learn"))),
             NoRepeats::NotLearned => (empty_state(text!(view, "audit-not-learned"), Some("twiceshy learn"))),
-            NoRepeats::JobsOpen => (empty_state(text!(view, "audit-jobs-open"), Some("twiceshy job list"))),
+            NoRepeats::JobsOpen => (empty_state(view.anchor("jobs", &[], text!(view, "audit-jobs-open")), None)),
             NoRepeats::NoneFound if audit.repeats.is_empty() => (empty_state(text!(view, "audit-no-repeats"), None)),
             NoRepeats::NoneFound => {},
         }
@@ -97,7 +109,7 @@ fn repeat_entry(view: &View, repeat: &Repeat) -> Markup {
     html! {
         li {
             .finding {
-                span.what { (with_code_spans(&view.quote(&one_line(&repeat.lesson, TEXT_CHARS)))) }
+                span.what { (own_words(&view.quote(&one_line(&repeat.lesson, TEXT_CHARS)))) }
                 span.badge.warn { (text!(view, "audit-conversations", count = repeat.conversations)) }
             }
             @if let Some(quote) = shown_quote {
@@ -133,7 +145,7 @@ fn broken(view: &View, audit: &Audit) -> Markup {
             }
         }
         ul.findings {
-            @for record in on_this_page(view, records) {
+            @for record in on_this_page(view, wanted(view, records.iter().copied())).0 {
                 (broken_entry(view, record))
             }
         }
@@ -149,7 +161,7 @@ fn broken(view: &View, audit: &Audit) -> Markup {
 }
 
 fn broken_entry(view: &View, record: &RuleRecord) -> Markup {
-    let mut breaches = record.breaches.iter().map(|own| breach(view, own));
+    let mut breaches = record.breaches.iter().map(|own| breach(view, record, own));
     html! {
         li {
             .finding {
@@ -172,20 +184,22 @@ fn broken_entry(view: &View, record: &RuleRecord) -> Markup {
     }
 }
 
-fn breach(view: &View, Breach { hit, session, .. }: &Breach) -> Markup {
+fn breach(view: &View, record: &RuleRecord, Breach { hit, session, .. }: &Breach) -> Markup {
+    // Only a page that needs the rule looks it up.
+    let listed = (view.language != Language::En).then(|| view.rules.book.get(&record.key.to_string())).flatten();
     html! {
         .breach {
             code { (hit.evidence) }
             small {
                 (view.anchor("conversation", &[("id", &session.to_string())], view.time(hit.at)))
-                " · " (with_code_spans(&hit.what))
+                " · " (view.what_matched(&hit.what, listed.map(|listed| &listed.source.rule)))
             }
         }
     }
 }
 
 fn others(view: &View, records: &[RuleRecord], title: String, figure: impl Fn(&RuleRecord) -> String) -> Markup {
-    let shown = on_this_page(view, records);
+    let (shown, _) = on_this_page(view, wanted(view, records));
     html! {
         @if !shown.is_empty() {
             (card(title, html! {
@@ -209,5 +223,8 @@ fn score(view: &View, record: &RuleRecord) -> String {
 
 fn rule_link(view: &View, record: &RuleRecord) -> Markup {
     let text = one_line(&view.rule_text(&record.key, &record.text), TEXT_CHARS);
-    view.anchor("rule", &[("id", &record.key.to_string())], with_code_spans(&text))
+    html! {
+        (view.anchor("rule", &[("id", &record.key.to_string())], own_words(&text)))
+        small { (view.reach(record.key.scope)) }
+    }
 }

@@ -192,22 +192,27 @@ fn waiting_for_user(view: &View) -> Result<Markup> {
         ("workflow", text!(view, "needs-runs"), undecided_runs),
         ("review", text!(view, "needs-review"), view.rules.waiting.len()),
         ("review", text!(view, "needs-skills"), view.proposed_skills()?.len()),
+        ("jobs", text!(view, "needs-jobs"), view.site.counts.of(&view.app.project).jobs),
         ("rules", text!(view, "needs-rule-files"), view.rules.book.problems.len()),
     ];
     rows.retain(|(.., count)| *count > 0);
+    let elsewhere =
+        |count| if view.parameter("project").is_none() { view.waiting_elsewhere(count) } else { Vec::new() };
+    let (reviews, runs) = (elsewhere(|own| own.reviews), elsewhere(|own| own.runs));
     Ok(html! {
-        @if rows.is_empty() {
+        @if rows.is_empty() && reviews.is_empty() && runs.is_empty() {
             (empty_state(text!(view, "needs-empty"), None))
         }
         ul.rows {
             @for (page, label, count) in rows {
                 li {
-                    (view.anchor(page, &[], label))
+                    (view.anchor(page, &[], format!("{label} · {}", view.project_label(&view.app.project))))
                     span.count { (count) }
                 }
             }
+            (view.rows_elsewhere("workflow", &text!(view, "needs-runs"), &runs))
+            (view.rows_elsewhere("review", &text!(view, "needs-review"), &reviews))
         }
-        p.muted { (text!(view, "needs-project", name = view.app.project.name())) }
     })
 }
 

@@ -3,21 +3,45 @@
 use anyhow::Result;
 use maud::{Markup, html};
 use twiceshy_app::proposals::Evidence;
+use twiceshy_core::rule::Scope;
 use twiceshy_core::text::one_line;
+use twiceshy_learn::proposals::ProposalOrigin;
 use twiceshy_learn::review::Item;
-use twiceshy_store::history::Skill;
+use twiceshy_store::clock;
+use twiceshy_store::history::{Proposal, Quote, Skill};
 
 use crate::web::layout::Page;
-use crate::web::messages::text;
-use crate::web::parts::{editor, empty_state, hidden_fields, with_code_spans};
+use crate::web::messages::{Language, text};
+use crate::web::notices;
+use crate::web::parts::{card, editor, empty_state, hidden_fields, in_english, own_words, with_code_spans};
 use crate::web::view::View;
+use crate::web::waiting::scope_of;
 
+const QUOTES_SHOWN: usize = 3;
 const ENTRIES_LISTED: usize = 30;
+/// A shorter list has no search box.
+const FILTERED_FROM: usize = 5;
 
 #[derive(Clone, Copy)]
 enum Entry<'a> {
     Rule(&'a Item),
     Skill(&'a Skill),
+}
+
+impl Entry<'_> {
+    fn title(self) -> String {
+        match self {
+            Self::Rule(item) => item.rule().map(|rule| rule.text).unwrap_or_default(),
+            Self::Skill(skill) => skill.name.clone(),
+        }
+    }
+
+    fn scope(self) -> Scope {
+        match self {
+            Self::Rule(item) => scope_of(item),
+            Self::Skill(_) => Scope::Private,
+        }
+    }
 }
 
 /// The values of the `do` field that an entry's three buttons send.
@@ -32,12 +56,35 @@ const SKILL_VERBS: Verbs = Verbs { accept: "install", accept_edited: "install-ed
 
 pub(in crate::web) fn page(view: &View) -> Result<Page> {
     let skills = view.proposed_skills()?;
-    let entries: Vec<Entry> =
+    let mut entries: Vec<Entry> =
         view.rules.waiting.iter().map(Entry::Rule).chain(skills.iter().map(Entry::Skill)).collect();
+    let (waiting, elsewhere) = (entries.len(), view.waiting_elsewhere(|own| own.reviews));
+    let is_filtered = ["q", "scope", "sort"].iter().any(|name| view.parameter(name).is_some());
+    if is_filtered {
+        entries.retain(|entry| view.allows("scope", entry.scope().as_str()) && view.is_searched_for(&entry.title()));
+        match view.parameter("sort") {
+            Some("name") => entries.sort_by_cached_key(|entry| entry.title().to_lowercase()),
+            Some("origin") => entries.sort_by_cached_key(|entry| origin(view, *entry)),
+            _ => {}
+        }
+    }
+    let orders =
+        [("", text!(view, "sort-queue")), ("origin", text!(view, "sort-origin")), ("name", text!(view, "sort-name"))];
     let body = html! {
-        (view.project_heading(text!(view, "section-review"), lead(view, entries.len())))
-        @if entries.is_empty() {
-            .card { (empty_state(text!(view, "review-empty"), Some("twiceshy learn"))) }
+        (view.project_heading(text!(view, "section-review"), lead(view, waiting)))
+        (tabs(view, "review"))
+        @if waiting > FILTERED_FROM || is_filtered {
+            (view.search_form(html! {
+                (view.keyword_filter("scope", text!(view, "rules-any-scope"), &[Scope::Private, Scope::Global]))
+                (view.select("sort", text!(view, "sort-label"), orders))
+            }))
+        }
+        @if waiting == 0 {
+            @if elsewhere.is_empty() {
+                .card { (empty_state(text!(view, "review-empty"), Some("twiceshy learn"))) }
+            }
+        } @else if entries.is_empty() {
+            .card { (empty_state(text!(view, "filter-no-match"), None)) }
         } @else if view.is_live {
             (list_and_detail(view, &entries)?)
         } @else {
@@ -46,6 +93,11 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
                     p { (summary(view, *entry)) }
                 }
             }
+        }
+        @if !elsewhere.is_empty() {
+            (card(text!(view, "review-elsewhere"), html! {
+                ul.rows { (view.rows_elsewhere("review", &text!(view, "section-review"), &elsewhere)) }
+            }))
         }
         @if view.is_live {
             form.buttons method="post" {
@@ -60,7 +112,29 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
 pub(in crate::web) fn item_key(item: &Item) -> String {
     match item {
         Item::Proposal(proposal) => proposal.id.to_string(),
-        Item::Rule { source, edition, .. } => format!("{} {edition}", source.rule.id),
+        Item::Rule { source, edition, .. } => format!("{} {edition}", source.key()),
+    }
+}
+
+/// The links between the pages of this section.
+pub(super) fn tabs(view: &View, current: &str) -> Markup {
+    let tabs = [
+        ("review", text!(view, "review-tab-waiting"), 0),
+        ("rejected", text!(view, "review-tab-rejected"), 0),
+        ("jobs", text!(view, "review-tab-jobs"), view.site.counts.of(&view.app.project).jobs),
+        ("findings", text!(view, "review-tab-findings"), 0),
+    ];
+    html! {
+        @if view.is_live {
+            nav.tabs aria-label=(text!(view, "section-review")) {
+                @for (page, label, count) in tabs {
+                    a href=(view.link(page, &[])) aria-current=[(page == current).then_some("page")] {
+                        (label)
+                        @if count > 0 { span.count { (count) } }
+                    }
+                }
+            }
+        }
     }
 }
 
@@ -80,7 +154,7 @@ fn list_and_detail(view: &View, entries: &[Entry]) -> Result<Markup> {
     let selected = view.parameter("at").and_then(|at| at.parse().ok()).unwrap_or(0).min(entries.len() - 1);
     let first_listed = selected.saturating_sub(ENTRIES_LISTED / 2);
     Ok(html! {
-        .columns.wide-right {
+        .columns.wide-right.review {
             nav.card.inbox aria-label=(text!(view, "review-inbox")) {
                 @for (index, entry) in entries.iter().enumerate().skip(first_listed).take(ENTRIES_LISTED) {
                     a href=(view.link_here(&[("at", &index.to_string())]))
@@ -88,6 +162,11 @@ fn list_and_detail(view: &View, entries: &[Entry]) -> Result<Markup> {
                         data-key=[shortcut(index, selected)]
                     {
                         (summary(view, *entry))
+                    }
+                }
+                @if first_listed + ENTRIES_LISTED < entries.len() {
+                    a.muted href=(view.link_here(&[("at", &(first_listed + ENTRIES_LISTED).to_string())])) {
+                        (text!(view, "review-more", count = entries.len() - first_listed - ENTRIES_LISTED))
                     }
                 }
             }
@@ -113,26 +192,74 @@ fn shortcut(index: usize, selected: usize) -> Option<&'static str> {
 }
 
 fn summary(view: &View, entry: Entry) -> Markup {
-    let (origin, title) = match entry {
-        Entry::Rule(item) => (origin(item), item.rule().map(|rule| rule.text).unwrap_or_default()),
-        Entry::Skill(skill) => ("skill", skill.name.clone()),
-    };
     html! {
-        (view.badge(origin))
+        span {
+            span.badge.calm { (origin(view, entry)) }
+            @if entry.scope() == Scope::Global {
+                " " span.badge.warn { (view.keyword(Scope::Global)) }
+            }
+        }
         // The title counts as a quote: nobody has reviewed it yet, and it may still be the user's own words.
-        span { (with_code_spans(&one_line(&view.quote(&title), 120))) }
+        (own_words(&one_line(&view.quote(&entry.title()), 120)))
     }
 }
 
-fn origin(item: &Item) -> &str {
-    match item {
-        Item::Proposal(proposal) => &proposal.origin,
-        Item::Rule { .. } => "learned",
+fn origin(view: &View, entry: Entry) -> String {
+    match entry {
+        Entry::Rule(Item::Proposal(proposal)) => provenance(view, proposal).0,
+        Entry::Rule(Item::Rule { source, .. }) if source.rule.is_on_probation() => view.keyword("on probation"),
+        Entry::Rule(_) => view.keyword("learned"),
+        Entry::Skill(_) => view.keyword("skill"),
+    }
+}
+
+/// What made a proposal: as a label, and as a sentence.
+pub(super) fn provenance(view: &View, proposal: &Proposal) -> (String, String) {
+    use ProposalOrigin::*;
+    match ProposalOrigin::of(proposal) {
+        Some(Adopt) => (text!(view, "origin-adopt"), text!(view, "why-adopt")),
+        Some(Agent) => (text!(view, "origin-agent"), text!(view, "why-agent")),
+        Some(Capture) => (text!(view, "origin-capture"), text!(view, "why-capture")),
+        Some(Coach) if proposal.scope == Scope::Global => (text!(view, "origin-coach"), text!(view, "why-projects")),
+        Some(Coach) => (text!(view, "origin-coach"), text!(view, "why-coach")),
+        Some(Failure) => (text!(view, "origin-failure"), text!(view, "why-failure")),
+        Some(FalseBlock) => (text!(view, "origin-narrow"), text!(view, "why-false-block")),
+        Some(Narrow) => (text!(view, "origin-narrow"), text!(view, "why-narrow")),
+        Some(History) => (text!(view, "origin-history"), text!(view, "why-history")),
+        Some(Memory) => (text!(view, "origin-memory"), text!(view, "why-memory")),
+        Some(Pattern) => (text!(view, "origin-pattern"), text!(view, "why-pattern")),
+        Some(Audit) => (text!(view, "origin-audit"), text!(view, "why-audit")),
+        Some(Ci | Errors) => (text!(view, "origin-log"), text!(view, "why-log")),
+        Some(Git) => (text!(view, "origin-git"), text!(view, "why-git")),
+        Some(PullRequest) => (text!(view, "origin-pull-request"), text!(view, "why-pull-request")),
+        Some(Insights) | None => (text!(view, "origin-other"), text!(view, "why-other")),
+    }
+}
+
+/// The note that is stored with a proposal is in English. Another language gets its gist, and the user's own words.
+fn grounds(view: &View, proposal: &Proposal, said: Option<(u32, Vec<Quote>)>) -> Markup {
+    let (conversations, quotes) = said.unwrap_or_default();
+    html! {
+        @if view.language == Language::En {
+            blockquote { (with_code_spans(&proposal.why)) }
+        } @else {
+            p {
+                (provenance(view, proposal).1)
+                @if conversations > 1 { (text!(view, "why-said", count = conversations)) }
+            }
+            @for quote in quotes.iter().take(QUOTES_SHOWN) {
+                blockquote { (one_line(&quote.text, 300)) small { (view.time(quote.at)) } }
+            }
+            details {
+                summary { (text!(view, "why-original")) }
+                (in_english(&proposal.why))
+            }
+        }
     }
 }
 
 fn rule_detail(view: &View, item: &Item) -> Result<Markup> {
-    let Evidence { rule, why, replay } = view.app.evidence_for(item)?;
+    let Evidence { rule, why, said, replay } = view.app.evidence_for(item)?;
     let state = match item {
         Item::Proposal(_) => text!(view, "review-proposal"),
         Item::Rule { is_doubtful: true, .. } => text!(view, "review-doubtful"),
@@ -140,12 +267,15 @@ fn rule_detail(view: &View, item: &Item) -> Result<Markup> {
         Item::Rule { .. } => text!(view, "review-in-force"),
     };
     Ok(html! {
-        h3 { (with_code_spans(&rule.text)) " " (view.badge(rule.action)) }
-        p.muted { (state) }
-        @if let Some(why) = why {
-            blockquote { (with_code_spans(&why)) }
+        h3 { (own_words(&rule.text)) " " (view.badge(rule.action)) }
+        p.muted { b { (view.reach(scope_of(item))) } " · " (state) }
+        @if let Item::Proposal(proposal) = item {
+            (grounds(view, proposal, said))
+        } @else if let Some(words) = why {
+            blockquote { (with_code_spans(&words)) }
         }
         (view.check(&rule))
+        (view.probation(&rule))
         @if let Some(replay) = replay {
             (view.replay(&replay))
         }
@@ -155,8 +285,11 @@ fn rule_detail(view: &View, item: &Item) -> Result<Markup> {
 
 fn skill_detail(view: &View, skill: &Skill) -> Markup {
     html! {
-        h3 { (skill.name) }
-        p.muted { (text!(view, "review-skill")) }
+        h3 { (own_words(&skill.name)) }
+        p.muted {
+            b { (text!(view, "skill-reach", project = view.project_label(&view.app.project))) } " · "
+            (text!(view, "review-skill"))
+        }
         (view.text_block(&skill.body))
         (decision_forms(view, &skill.name, &skill.body, &SKILL_VERBS))
     }
@@ -166,6 +299,10 @@ fn decision_forms(view: &View, key: &str, file_text: &str, verbs: &Verbs) -> Mar
     html! {
         form.buttons method="post" {
             (hidden_fields(&[("item", key)]))
+            // This entry has just taken the place of one that was decided, under the same keys and buttons.
+            @if view.parameter(notices::PARAMETER).is_some() {
+                (hidden_fields(&[("shown", &clock::now().to_string())]))
+            }
             button.primary name="do" value=(verbs.accept) data-key="a" {
                 (text!(view, "review-accept"))
                 kbd { "a" }

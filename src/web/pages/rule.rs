@@ -11,15 +11,16 @@ use twiceshy_core::rule::Scope;
 use twiceshy_core::score::AdviceOutcome;
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_reports::story::{Story, StoryEvent};
-use twiceshy_rules::book::{self, Listed};
+use twiceshy_rules::book::{self, Listed, Problem};
 use twiceshy_rules::journal::{self, Change};
 use twiceshy_store::history::AdviceRecord;
 use twiceshy_store::{InProject, files};
 
+use super::refusal::Refusal;
 use crate::web::charts::meter;
 use crate::web::layout::Page;
 use crate::web::messages::text;
-use crate::web::parts::{card, editor, example, figure_row, hidden_fields, with_code_spans};
+use crate::web::parts::{card, editor, example, figure_row, hidden_fields, own_words, with_code_spans};
 use crate::web::view::View;
 use crate::web::words::response_keyword;
 
@@ -27,7 +28,11 @@ const FIRINGS_PER_PAGE: usize = 8;
 const EVENTS_SHOWN: usize = 20;
 
 pub(in crate::web) fn page(view: &View) -> Result<Page> {
-    let listed = view.rules.book.find(view.parameter("id").unwrap_or_default())?;
+    let name = view.parameter("id").unwrap_or_default();
+    if let Some(problem) = view.rules.book.unreadable(&view.app.project, name) {
+        return unreadable(view, name, problem);
+    }
+    let listed = find(view, name)?;
     let rule = &listed.source.rule;
     let story = &view.rules.stories[&listed.source.key()];
     // Each form sends the file's edition back, so that a change to an outdated page is refused.
@@ -39,6 +44,11 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
             (title(view, listed))
             (buttons(view, listed, story, &edition))
         }
+        @if listed.source.is_in_a_pack() {
+            p.caution { (text!(view, "rule-of-pack")) }
+        } @else if listed.source.scope == Scope::Team {
+            p.caution { (text!(view, "rule-of-team")) }
+        }
         .columns.wide-left {
             .stack {
                 (card(text!(view, "rule-origin"), origin(view, story, &rule.details)?))
@@ -46,6 +56,9 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
                 (card(text!(view, "rule-firings"), firings(view, story, &listed.source)?))
             }
             .stack {
+                @if rule.is_on_probation() && listed.in_force() {
+                    (card(text!(view, "probation-title"), probation(view, listed, &edition)))
+                }
                 @if let Some(record) = &story.advice {
                     (card(text!(view, "rule-advice"), advice(view, record)))
                 } @else {
@@ -64,18 +77,49 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
     Ok(Page { section: "rules", body })
 }
 
+pub(super) fn find<'v>(view: &'v View, name: &str) -> Result<&'v Listed> {
+    Ok(view.rules.book.get(name).ok_or_else(|| Refusal::not_found(text!(view, "refusal-no-rule", rule = name)))?)
+}
+
+/// A file that does not load, in a box in which it can be mended.
+fn unreadable(view: &View, name: &str, problem: &Problem) -> Result<Page> {
+    let opened = view.app.open_rule(name)?;
+    let sentence = text!(view, "rules-problem", file = view.path(&problem.file), line = problem.line);
+    let body = html! {
+        .heading {
+            h1 { (own_words(&book::id_of(&problem.file))) }
+        }
+        form.card method="post" {
+            p.problem role="alert" { (view.explained(&sentence, &problem.message)) }
+            (hidden_fields(&[("edition", &opened.edition), ("do", "save")]))
+            (editor(text!(view, "review-file"), &opened.text))
+            button.primary { (text!(view, "rule-save")) }
+        }
+    };
+    Ok(Page { section: "rules", body })
+}
+
+fn probation(view: &View, listed: &Listed, edition: &str) -> Markup {
+    html! {
+        (view.probation(&listed.source.rule))
+        form method="post" {
+            (hidden_fields(&[("edition", edition)]))
+            button.primary name="do" value="accept" { (text!(view, "probation-accept")) }
+        }
+    }
+}
+
 fn title(view: &View, listed: &Listed) -> Markup {
     let rule = &listed.source.rule;
     html! {
         div {
-            h1 { (with_code_spans(&rule.text)) }
+            h1 { (own_words(&rule.text)) }
             p.lead {
                 (view.badge(rule.action)) " "
-                (view.badge(listed.source.scope)) " "
                 @if !listed.in_force() {
                     (view.badge("off")) " "
                 }
-                code { (rule.id) }
+                code { (rule.id) } " · " (view.reach(listed.source.scope))
                 @if let Some(winner) = &listed.replaced_by {
                     @let name = winner.0.to_string();
                     " · " (text!(view, "rule-replaced-by")) " " (view.anchor("rule", &[("id", &name)], &name))
@@ -102,6 +146,9 @@ fn buttons(view: &View, listed: &Listed, story: &Story, edition: &str) -> Markup
             @if let Some(last) = journal::latest_in_effect(&story.changes, &listed.source) {
                 (hidden_fields(&[("operation", &last.operation.id)]))
                 button name="do" value="revert" title=(view.reason(&last.reason)) { (undo_label(view, last)) }
+            }
+            @if let Some(undone) = journal::latest_undone(&story.changes, &listed.source) {
+                button name="do" value="redo" title=(view.reason(&undone.reason)) { (text!(view, "done-redo")) }
             }
         }
     }
@@ -142,7 +189,7 @@ fn origin(view: &View, story: &Story, details: &str) -> Result<Markup> {
             p.muted { (text!(view, "rule-origin-taught")) }
         }
         @if !details.is_empty() {
-            p.prose { (details) }
+            p.prose translate="no" { (details) }
         }
     })
 }
@@ -161,7 +208,7 @@ fn editable_check(view: &View, listed: &Listed, edition: &str) -> Result<Markup>
                 (editor(&source.rule.id, &files::read_text(&source.file)?))
                 .buttons {
                     button.primary { (text!(view, "rule-save")) }
-                    small { (source.file.display()) }
+                    small { code { (view.path(&source.file)) } }
                 }
             }
         }
@@ -279,7 +326,7 @@ fn history(view: &View, events: &[(Millis, StoryEvent)]) -> Markup {
         ul.rows {
             @for (at, event) in events.iter().rev().take(EVENTS_SHOWN) {
                 li {
-                    (translate_event(view, event))
+                    span { (with_code_spans(&translate_event(view, event))) }
                     (view.time(*at))
                 }
             }

@@ -1,18 +1,18 @@
 //! The project's rules, with a search and filters.
 
-use std::iter::once;
+use std::cmp::Reverse;
 
 use anyhow::Result;
 use maud::{Markup, html};
 use twiceshy_core::rule::{Action, Scope};
 use twiceshy_core::standing::Outcome;
 use twiceshy_core::text::one_line;
-use twiceshy_rules::book::Listed;
+use twiceshy_rules::book::{Listed, Problem, id_of};
 
 use super::trial;
 use crate::web::layout::Page;
 use crate::web::messages::text;
-use crate::web::parts::{empty_state, with_code_spans};
+use crate::web::parts::{empty_state, own_words, with_code_spans};
 use crate::web::view::View;
 
 const RULES_PER_PAGE: usize = 40;
@@ -24,7 +24,7 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
         (view.project_heading(text!(view, "section-rules"), text!(view, "rules-lead", count = rules.in_force)))
         @if view.is_live {
             @for problem in rules.book.problems.iter().take(PROBLEMS_SHOWN) {
-                p.problem { (problem) }
+                (problem_line(view, problem))
             }
             (trial::card(view)?)
         }
@@ -32,9 +32,7 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
             @if rules.ranked.is_empty() {
                 (empty_state(text!(view, "rules-empty"), Some("twiceshy adopt")))
             } @else {
-                @if view.is_live {
-                    (filters(view))
-                }
+                (filters(view))
                 (matching_rules(view))
             }
         }
@@ -42,30 +40,40 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
     Ok(Page { section: "rules", body })
 }
 
-fn filters(view: &View) -> Markup {
-    let keyword_filter = |name: &str, any: String, keywords: Vec<&str>| {
-        let options = keywords.into_iter().map(|keyword| (keyword, view.keyword(keyword)));
-        view.select(name, &any, once(("", any.clone())).chain(options))
-    };
-    let actions = Action::ALL.iter().map(|action| action.as_str()).collect();
-    let scopes = Scope::ALL.iter().map(|scope| scope.as_str()).collect();
-    let states = [
-        ("", text!(view, "rules-any-state")),
-        ("on", text!(view, "rules-in-force")),
-        ("off", text!(view, "rules-not-in-force")),
-    ];
+fn problem_line(view: &View, Problem { file, line, message }: &Problem) -> Markup {
+    let (id, sentence) = (id_of(file), text!(view, "rules-problem", file = view.path(file), line = *line));
+    let mut names = Scope::ALL.iter().map(|scope| format!("{scope}:{id}"));
+    let name =
+        names.find(|name| view.rules.book.unreadable(&view.app.project, name).is_some_and(|own| own.file == *file));
     html! {
-        form.filters data-submits role="search" {
-            (view.kept_fields(&[]))
-            input type="search" name="q" value=[view.parameter("q")] data-key="/"
-                aria-label=(text!(view, "rules-search"))
-                placeholder=(text!(view, "rules-search-placeholder"));
-            (keyword_filter("action", text!(view, "rules-any-action"), actions))
-            (keyword_filter("scope", text!(view, "rules-any-scope"), scopes))
-            (view.select("state", text!(view, "rules-any-state"), states))
-            button { (text!(view, "rules-search")) }
+        p.problem {
+            @if let Some(name) = name {
+                (view.anchor("rule", &[("id", &name)], text!(view, "rules-mend"))) " · "
+            }
+            (view.explained(&sentence, message))
         }
     }
+}
+
+fn filters(view: &View) -> Markup {
+    let states = [
+        ("", text!(view, "filter-any-state")),
+        ("on", text!(view, "rules-in-force")),
+        ("probation", view.keyword("on probation")),
+        ("off", text!(view, "rules-not-in-force")),
+    ];
+    let orders = [
+        ("", text!(view, "sort-fired-most")),
+        ("fired", text!(view, "sort-fired-last")),
+        ("changed", text!(view, "sort-changed")),
+        ("name", text!(view, "sort-name")),
+    ];
+    view.search_form(html! {
+        (view.keyword_filter("action", text!(view, "rules-any-action"), Action::ALL))
+        (view.keyword_filter("scope", text!(view, "rules-any-scope"), Scope::ALL))
+        (view.select("state", text!(view, "filter-any-state"), states))
+        (view.select("sort", text!(view, "sort-label"), orders))
+    })
 }
 
 fn matching_rules(view: &View) -> Markup {
@@ -77,7 +85,11 @@ fn matching_rules(view: &View) -> Markup {
         .filter(|(_, searchable)| search.split_whitespace().all(|word| searchable.contains(word)))
         .map(|(index, _)| &view.rules.book.rules[*index])
         .filter(|listed| passes_filters(view, listed));
-    let (shown, has_more) = view.paged(matching, if view.is_live { RULES_PER_PAGE } else { usize::MAX });
+    let length = if view.is_live { RULES_PER_PAGE } else { usize::MAX };
+    let (shown, has_more) = match view.parameter("sort") {
+        Some(order) => view.paged(sorted(view, matching.collect(), order).into_iter(), length),
+        None => view.paged(matching, length),
+    };
     html! {
         @if shown.is_empty() {
             (empty_state(text!(view, "rules-no-match"), None))
@@ -91,11 +103,23 @@ fn matching_rules(view: &View) -> Markup {
     }
 }
 
+fn sorted<'r>(view: &View, mut rules: Vec<&'r Listed>, order: &str) -> Vec<&'r Listed> {
+    let story = |listed: &Listed| &view.rules.stories[&listed.source.key()];
+    match order {
+        "fired" => rules.sort_by_cached_key(|listed| Reverse(story(listed).incidents.first().map(|own| own.at))),
+        "changed" => rules.sort_by_cached_key(|listed| Reverse(story(listed).changes.last().map(|own| own.at))),
+        "name" => rules.sort_by_key(|listed| &listed.source.rule.id),
+        _ => {}
+    }
+    rules
+}
+
 fn passes_filters(view: &View, listed: &Listed) -> bool {
-    let allows = |filter: &str, value: &str| view.parameter(filter).is_none_or(|chosen| chosen == value);
-    allows("action", listed.source.rule.action.as_str())
-        && allows("scope", listed.source.scope.as_str())
-        && allows("state", if listed.in_force() { "on" } else { "off" })
+    let rule = &listed.source.rule;
+    view.allows("action", rule.action.as_str())
+        && view.allows("scope", listed.source.scope.as_str())
+        && (view.allows("state", if listed.in_force() { "on" } else { "off" })
+            || listed.in_force() && rule.is_on_probation() && view.allows("state", "probation"))
 }
 
 fn row(view: &View, listed: &Listed) -> Markup {
@@ -119,8 +143,14 @@ fn row(view: &View, listed: &Listed) -> Markup {
         li.off[!listed.in_force()] {
             span.first { (view.badge(rule.action)) }
             .what {
-                (view.anchor("rule", &[("id", &name)], with_code_spans(&one_line(&text, max_length))))
-                small { (view.rule_id(&listed.source.key())) " · " (view.keyword(listed.source.scope)) }
+                (view.anchor("rule", &[("id", &name)], own_words(&one_line(&text, max_length))))
+                small {
+                    (view.rule_id(&listed.source.key())) " · " (view.reach(listed.source.scope))
+                    // A moment may name a command or a file, which an export leaves out.
+                    @if view.is_live && rule.is_advice() && let Some(time) = view.timetable(&rule.spec).first() {
+                        " · " (with_code_spans(time))
+                    }
+                }
                 @if let Some(correction) = correction {
                     blockquote { (correction.quote) }
                 }
@@ -132,7 +162,9 @@ fn row(view: &View, listed: &Listed) -> Markup {
                 span.figures { (text!(view, "count-stops", count = stops)) }
             }
             span.last {
-                @if listed.in_force() {
+                @if listed.in_force() && rule.is_on_probation() {
+                    (view.badge("on probation"))
+                } @else if listed.in_force() {
                     (view.badge(story.standing.tier))
                 } @else {
                     (view.badge("off"))

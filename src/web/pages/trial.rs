@@ -3,12 +3,12 @@
 use anyhow::Result;
 use maud::{Markup, html};
 use twiceshy_agents::DEFAULT_ADAPTER;
-use twiceshy_app::explain::{Act, Explanation};
+use twiceshy_app::explain::{Act, Explanation, SetAside};
 use twiceshy_core::event::Call;
 use twiceshy_core::verdict::Decision;
 
 use crate::web::messages::text;
-use crate::web::parts::with_code_spans;
+use crate::web::parts::{own_words, with_code_spans};
 use crate::web::view::View;
 
 pub(super) fn card(view: &View) -> Result<Markup> {
@@ -72,16 +72,19 @@ fn result(view: &View, call: &Call) -> Result<Markup> {
     Ok(html! {
         .verdict role="status" {
             p { (view.badge(decision.word())) " " (with_code_spans(&consequence(view, decision))) }
-            @for note in verdict.unjudged.iter().chain(&verdict.loosens) {
-                p.muted { (note) }
+            @if let Some(note) = &verdict.unjudged {
+                p.muted { (view.explained(&text!(view, "trial-unjudged"), note)) }
+            }
+            @if let Some(note) = &verdict.loosens {
+                p.muted { (view.explained(&text!(view, "trial-loosens"), note)) }
             }
             ul.list {
                 @for hit in &verdict.hits {
                     li {
                         span.first { (view.badge(hit.action())) }
                         .what {
-                            (view.anchor("rule", &[("id", &hit.rule().id)], &hit.rule().text))
-                            small { (with_code_spans(&hit.first().what)) }
+                            (view.anchor("rule", &[("id", &hit.rule().id)], own_words(&hit.rule().text)))
+                            small { (view.what_matched(&hit.first().what, Some(hit.rule()))) }
                         }
                     }
                 }
@@ -89,14 +92,27 @@ fn result(view: &View, call: &Call) -> Result<Markup> {
                     li.off {
                         span.first { (view.badge("off")) }
                         .what {
-                            (view.anchor("rule", &[("id", &view.name_of(source))], &source.rule.text))
-                            small { (why) }
+                            (view.anchor("rule", &[("id", &view.name_of(source))], own_words(&source.rule.text)))
+                            small { (why_set_aside(view, why)) }
                         }
                     }
                 }
             }
         }
     })
+}
+
+fn why_set_aside(view: &View, why: &SetAside) -> String {
+    match why {
+        SetAside::SwitchedOff => text!(view, "trial-switched-off"),
+        SetAside::Replaced(winner) => {
+            text!(view, "trial-replaced", scope = view.keyword(winner.0.scope), rule = winner.0.id.as_str())
+        }
+        SetAside::OnlyFor(agents) => {
+            let titles: Vec<_> = agents.iter().map(|&agent| twiceshy_agents::adapter(agent).title()).collect();
+            text!(view, "trial-only-for", agents = titles.join(", "))
+        }
+    }
 }
 
 fn consequence(view: &View, decision: Decision) -> String {

@@ -53,6 +53,10 @@ impl Adapter for Hermes {
         "Hermes"
     }
 
+    fn starts_at_a_prompt(&self) -> bool {
+        true
+    }
+
     fn abilities(&self) -> Abilities {
         Abilities { asks: false, advises_calls: true, notifies: false, reopens_turns: true, serves_chats: true }
     }

@@ -37,6 +37,10 @@ impl Adapter for OpenClaw {
         "OpenClaw"
     }
 
+    fn starts_at_a_prompt(&self) -> bool {
+        true
+    }
+
     fn abilities(&self) -> Abilities {
         Abilities { asks: false, advises_calls: false, notifies: false, reopens_turns: false, serves_chats: true }
     }

@@ -2,6 +2,7 @@
 
 mod advice;
 mod answer;
+mod briefing;
 mod call;
 mod lesson;
 mod neighbours;

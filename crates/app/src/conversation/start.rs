@@ -1,30 +1,19 @@
 //! When a conversation or a subagent starts, and when the context is compacted.
 
-use std::cmp::Reverse;
-
 use anyhow::Result;
-use twiceshy_agents::MAX_CONTEXT_CHARS;
 use twiceshy_core::event::{EventKind, Prompt};
 use twiceshy_core::record::Entry;
-use twiceshy_core::rule::{Action, Moment, Scope};
+use twiceshy_core::rule::Scope;
 use twiceshy_core::text::tokens;
 use twiceshy_core::verdict::ScopedRule;
-use twiceshy_judge::holds_here;
 use twiceshy_learn::adopt;
-use twiceshy_memory::compile;
-use twiceshy_memory::layers::{Loaded, brief, units};
+use twiceshy_memory::layers::Loaded;
 use twiceshy_rules::cache::{Check, Compiled};
 use twiceshy_store::Disk;
 use twiceshy_store::conversation::attention;
 
+use super::briefing::{brief_on_layers, brief_on_rules, comes_with_a_task, room_for_layers, standing_instruction};
 use super::turn::Turn;
-use super::wording::{MARK, STANDING_INSTRUCTION, instruction};
-
-/// About 1,200 tokens. Checks that do not fit still speak when they fire.
-const MAX_BRIEFING_BYTES: usize = 5000;
-
-/// Left for what the prompt itself brings up, where one answer carries both.
-const PROMPT_CHARS: usize = 1800;
 
 impl Turn<'_> {
     pub(super) fn start(&mut self, compacted: bool) -> Result<()> {
@@ -46,11 +35,10 @@ impl Turn<'_> {
             ));
         }
         let loaded = self.app.loaded_by(self.adapter);
-        let wants_capture = self.config().learn.nudge && !loaded.holds(compile::CAPTURE);
-        let standing = wants_capture.then(|| self.inject(format!("{MARK} {STANDING_INSTRUCTION}"), Vec::new()));
+        let standing = standing_instruction(&self.config(), &loaded).map(|text| self.inject(text, Vec::new()));
         if !compacted || matches!(self.event.kind, EventKind::OpeningPrompt(_)) {
             // A prompt is about to bring these up.
-            rules.retain(|source| !source.rule.is_advice() || !source.rule.spec.comes_before(Moment::Task));
+            rules.retain(|source| !comes_with_a_task(source));
         }
         let briefed = [self.brief_rules(rules, &loaded), self.brief_layers(&loaded)];
         self.record(
@@ -98,11 +86,9 @@ impl Turn<'_> {
     fn brief_layers(&mut self, loaded: &Loaded) -> Option<Entry> {
         let layers = self.app.layers();
         layers.problems.iter().for_each(|problem| self.fault(problem));
-        let head = format!("{MARK} The user's instructions and memory. Where two parts disagree, the later one holds.");
-        let used: usize = self.reply.context.iter().chain([&head]).map(|text| units(text) + 2).sum();
-        let reserved = if matches!(self.event.kind, EventKind::OpeningPrompt(_)) { PROMPT_CHARS } else { 0 };
-        let briefing = brief(&layers.parts, loaded, MAX_CONTEXT_CHARS.saturating_sub(used + reserved));
-        (!briefing.text.is_empty()).then(|| self.inject(head + &briefing.text, briefing.items))
+        let room = room_for_layers(&self.reply.context, matches!(self.event.kind, EventKind::OpeningPrompt(_)));
+        let briefing = brief_on_layers(&layers.parts, loaded, room);
+        (!briefing.text.is_empty()).then(|| self.inject(briefing.text, briefing.items))
     }
 
     pub(super) fn compact(&mut self) {
@@ -111,27 +97,12 @@ impl Turn<'_> {
         let _ = attention::forget(&self.log);
     }
 
-    /// Advice comes first, since no check stands behind it. Adopted rules are in the agent's own instruction file.
-    fn brief_rules(&mut self, mut rules: Vec<ScopedRule>, loaded: &Loaded) -> Option<Entry> {
-        let disk = Disk::new(self.project, Some(self.agent), None);
-        rules.retain(|ScopedRule { rule, .. }| {
-            let comes_up_later = rule.action == Action::Suggest && (!rule.is_advice() || !rule.spec.paths.is_empty());
-            rule.action != Action::Passive && !rule.is_adopted() && !comes_up_later && holds_here(rule, &disk)
-        });
-        rules.sort_by_key(|source| Reverse((source.rule.is_advice(), source.scope, source.rule.action)));
-        let mut text = format!("{MARK} The user's standing rules:");
-        let (mut items, opening) = (Vec::new(), text.len());
-        for ScopedRule { rule, .. } in rules {
-            let line = format!("\n- {}", instruction(&rule));
-            if loaded.holds(&compile::line_of(&rule)) {
-                items.push(rule.id);
-            } else if text.len() + line.len() <= MAX_BRIEFING_BYTES {
-                text.push_str(&line);
-                items.push(rule.id);
-            }
-        }
-        (!items.is_empty())
-            .then(|| if text.len() > opening { self.inject(text, items) } else { Entry::Injected { items, tokens: 0 } })
+    fn brief_rules(&mut self, rules: Vec<ScopedRule>, loaded: &Loaded) -> Option<Entry> {
+        let (text, items) = brief_on_rules(rules.iter(), loaded, &Disk::new(self.project, Some(self.agent), None));
+        (!items.is_empty()).then(|| match text {
+            Some(text) => self.inject(text, items),
+            None => Entry::Injected { items, tokens: 0 },
+        })
     }
 }
 

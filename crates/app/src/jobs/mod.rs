@@ -33,6 +33,16 @@ impl App {
         Ok(open)
     }
 
+    /// The same jobs, without the work of putting their questions together.
+    pub fn job_queue(&self) -> Result<Vec<Job>> {
+        Ok(Jobs { history: self.history()?, project: &self.project }.list()?)
+    }
+
+    /// The lesson in the message that a job names by its key.
+    pub fn words_of_message(&self, key: &str) -> Result<Option<String>> {
+        Ok(self.history()?.sighting(key)?.map(|sighting| sighting.quote))
+    }
+
     /// What all of them take. A history opens one job at a time, so those that are still to come count too.
     pub fn cost_of(&self, open: &[OpenJob]) -> Result<Cost> {
         let (history, others): (Vec<_>, Vec<_>) =

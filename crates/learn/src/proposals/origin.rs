@@ -56,6 +56,14 @@ impl ProposalOrigin {
         }
     }
 
+    /// `None` for an origin that another version stored.
+    pub fn of(proposal: &Proposal) -> Option<Self> {
+        use ProposalOrigin::*;
+        let learned = [Adopt, Agent, Capture, Coach, Failure, FalseBlock, History, Memory, Narrow, Pattern];
+        let ingested = [Audit, Ci, Errors, Git, Insights, PullRequest];
+        learned.into_iter().chain(ingested).find(|origin| origin.is_origin_of(proposal))
+    }
+
     pub(crate) fn is_origin_of(self, proposal: &Proposal) -> bool {
         proposal.origin == self.as_str()
     }

@@ -19,7 +19,7 @@ use super::team::TeamMemory;
 use super::usage::{self, Usage};
 
 pub(super) const MAX_FILE_BYTES: u64 = 1 << 20;
-const MAX_FACT_BYTES: usize = 2000;
+pub const MAX_FACT_BYTES: usize = 2000;
 const DETERMINERS: &str = include_str!("../../data/determiners.txt");
 
 pub struct Memory<'a> {
@@ -239,7 +239,7 @@ impl<'a> Memory<'a> {
         self.sections(text).into_iter().find(|section| section.has_key(key))
     }
 
-    fn set_aside(&self, text: &str, section: &Section) -> Result<()> {
+    pub(super) fn set_aside(&self, text: &str, section: &Section) -> Result<()> {
         let mut removed = Removed::load(&self.file)?;
         removed.add(&section.fact.key, text.lines().collect::<Vec<_>>()[section.lines.clone()].join("\n"));
         removed.save(&self.file)
@@ -318,7 +318,7 @@ impl<'a> Memory<'a> {
 }
 
 /// Checks the fact, takes secrets and control characters out of it, and dates it.
-fn for_storage(fact: &Fact) -> Result<Fact> {
+pub(super) fn for_storage(fact: &Fact) -> Result<Fact> {
     ensure!(fact.text.contains(char::is_alphanumeric), Error::invalid("the fact is empty"));
     ensure!(
         fact.text.len() <= MAX_FACT_BYTES,

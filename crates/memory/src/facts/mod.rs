@@ -1,5 +1,6 @@
 //! Facts that the user has stated, kept in Markdown files that they can edit.
 
+mod correcting;
 mod draft;
 mod file;
 pub mod format;
@@ -13,7 +14,7 @@ mod transfer;
 mod usage;
 
 pub use draft::{FactDraft, announcement, keep, keep_in_place_of, stated_in, usual_scope};
-pub use file::{Memory, Occasion, Remembered, StoredFact};
+pub use file::{MAX_FACT_BYTES, Memory, Occasion, Remembered, StoredFact};
 pub use merge::{ArrivingFact, FactOutcome};
 pub use removed::KEPT_DAYS;
 pub use statements::Statements;

@@ -184,6 +184,21 @@ impl FactSharing {
         }
         Ok(())
     }
+
+    /// Undoes `apply`, unless the team's file has been edited since.
+    pub fn take_back(&self, project: &Project) -> Result<()> {
+        let is_as_written = files::read_if_present(&self.file)?.is_none_or(|bytes| bytes == self.text.as_bytes());
+        ensure!(is_as_written, Error::conflict(format!("{} has been edited since", self.file.display())));
+        if self.source.scope == Scope::Private {
+            Memory::new(project, Scope::Private).put_back(std::slice::from_ref(&self.source.fact))?;
+        }
+        if self.file.exists() {
+            fs::remove_file(&self.file).with_context(|| format!("cannot remove {}", self.file.display()))?;
+        }
+        // A folder goes only if it is empty.
+        let _ = fs::remove_dir(TeamMemory::folder(project));
+        Ok(())
+    }
 }
 
 /// A key is often the first words of its fact, so it must not keep words that were taken out of that.

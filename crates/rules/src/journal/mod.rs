@@ -131,6 +131,11 @@ pub fn latest_in_effect<'a>(changes: &'a [Change], source: &ScopedRule) -> Optio
     Stacks::of(changes.iter().filter(|change| crate::occasions::is_change_to(source, change))).done.pop()
 }
 
+/// The change that a redo would make again.
+pub fn latest_undone<'a>(changes: &'a [Change], source: &ScopedRule) -> Option<&'a Change> {
+    Stacks::of(changes.iter().filter(|change| crate::occasions::is_change_to(source, change))).undone.pop()
+}
+
 /// A rule's standing, from its outcomes since the user last gave it a fresh start. `changes` are the rule's own.
 pub fn standing_of<'a>(
     source: &ScopedRule,

@@ -14,7 +14,7 @@ macro_rules! words {
     };
 }
 
-pub(super) fn text_of(rule: &Rule, in_chinese: bool) -> String {
+pub fn text_of(rule: &Rule, in_chinese: bool) -> String {
     let mut sentences: Vec<Words> = rule.spec.matchers.iter().map(sentence).collect();
     for (list, [english, chinese]) in [(&rule.spec.paths, ["in", "文件"]), (&rule.spec.branches, ["on", "分支"])] {
         if !list.is_empty() {

@@ -2,7 +2,7 @@
 
 mod authorship;
 mod danger;
-mod describe;
+pub mod describe;
 mod public;
 
 use std::path::PathBuf;

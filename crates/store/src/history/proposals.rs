@@ -131,6 +131,10 @@ impl History {
         Ok(self.db.execute("INSERT OR IGNORE INTO reviewed VALUES (?)", [file.to_string_lossy()]).map(drop)?)
     }
 
+    pub fn unmark_reviewed(&self, file: &Path) -> Result<()> {
+        Ok(self.db.execute("DELETE FROM reviewed WHERE file = ?", [file.to_string_lossy()]).map(drop)?)
+    }
+
     pub fn was_reviewed(&self, file: &Path) -> Result<bool> {
         Ok(self.db.prepare_cached("SELECT 1 FROM reviewed WHERE file = ?")?.exists([file.to_string_lossy()])?)
     }

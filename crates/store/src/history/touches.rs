@@ -40,19 +40,30 @@ impl History {
 
     /// The latest first.
     pub fn touches(&self, rule: &str, project: Option<&str>, limit: usize) -> Result<Vec<Touch>> {
-        let mut query = self.db.prepare_cached(&format!(
-            "SELECT at, response, session, in_mind_until, mended_at {OF_RULE} ORDER BY at DESC LIMIT ?3"
-        ))?;
-        let read = |row: &rusqlite::Row| {
-            Ok(Touch {
-                rule: rule.to_owned(),
-                at: row.get(0)?,
-                response: keyword(row, 1)?,
-                session: row.get(2)?,
-                in_mind_until: row.get(3)?,
-                mended_at: row.get(4)?,
-            })
-        };
-        Ok(query.query_map(params![rule, project, limit as i64], read)?.collect::<Result<_, _>>()?)
+        let mut query = self.db.prepare_cached(&format!("{SELECT} {OF_RULE} ORDER BY at DESC LIMIT ?3"))?;
+        Ok(query.query_map(params![rule, project, limit as i64], touch)?.collect::<Result<_, _>>()?)
     }
+
+    /// The times that the reviewer found a rule broken in a project, the latest first.
+    pub fn findings(&self, project: &str, limit: usize) -> Result<Vec<Touch>> {
+        let mut query = self.db.prepare_cached(&format!(
+            "{SELECT} FROM touches JOIN sessions ON session = id WHERE response = ? AND project = ?
+             ORDER BY at DESC LIMIT ?"
+        ))?;
+        let values = params![Response::Flagged.as_str(), project, limit as i64];
+        Ok(query.query_map(values, touch)?.collect::<Result<_, _>>()?)
+    }
+}
+
+const SELECT: &str = "SELECT rule, at, response, session, in_mind_until, mended_at";
+
+fn touch(row: &rusqlite::Row) -> rusqlite::Result<Touch> {
+    Ok(Touch {
+        rule: row.get(0)?,
+        at: row.get(1)?,
+        response: keyword(row, 2)?,
+        session: row.get(3)?,
+        in_mind_until: row.get(4)?,
+        mended_at: row.get(5)?,
+    })
 }

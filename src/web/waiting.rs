@@ -1,0 +1,117 @@
+//! How much waits for the user in each project. It is counted in the background, so that no page has to.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+use anyhow::Result;
+use maud::{Markup, html};
+use twiceshy_app::App;
+use twiceshy_app::snapshot::ProjectRules;
+use twiceshy_core::correction::SkillState;
+use twiceshy_core::rule::Scope;
+use twiceshy_learn::review::Item;
+use twiceshy_rules::cache::{self, Check};
+use twiceshy_store::Project;
+
+use super::messages::text;
+use super::site::Site;
+use super::view::View;
+
+const RUNS_LOOKED_AT: usize = 20;
+const PROJECTS_SHOWN: usize = 12;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Waiting {
+    /// Rules, proposals and skills. Global ones are left out, since every project's review has them.
+    pub reviews: usize,
+    pub runs: usize,
+    pub jobs: usize,
+}
+
+struct Counted {
+    waiting: Waiting,
+    /// The snapshot of the first project, which is replaced whenever the history changes.
+    history: Weak<ProjectRules>,
+    folders: u64,
+}
+
+/// By project id.
+#[derive(Default)]
+pub(super) struct Counts(Mutex<HashMap<String, Counted>>);
+
+impl Counts {
+    pub(super) fn of(&self, project: &Project) -> Waiting {
+        self.all().get(&project.id).map(|counted| counted.waiting).unwrap_or_default()
+    }
+
+    pub(super) fn refresh_all(&self, site: &Site) {
+        for project in &site.snapshots.activity().projects {
+            // The project's own pages say what is wrong with it.
+            let _ = self.refresh(site, project);
+        }
+    }
+
+    pub(super) fn refresh(&self, site: &Site, project: &Project) -> Result<()> {
+        let (app, folders) = (site.app(project), cache::stamp(project, Check::Folders));
+        let history = Arc::downgrade(&site.snapshots.rules(&site.project)?);
+        let is_current = |known: &&Counted| known.folders == folders && known.history.ptr_eq(&history);
+        let known = self.all().get(&project.id).filter(is_current).map(|known| known.waiting);
+        let (reviews, jobs) = match known {
+            Some(known) => (known.reviews, known.jobs),
+            None => (own_reviews(&app)?, app.job_queue()?.len()),
+        };
+        let runs = app.runs(RUNS_LOOKED_AT).iter().flatten().filter(|run| run.state.needs_a_person()).count();
+        self.all().insert(project.id.clone(), Counted { waiting: Waiting { reviews, runs, jobs }, history, folders });
+        Ok(())
+    }
+
+    fn all(&self) -> MutexGuard<'_, HashMap<String, Counted>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn own_reviews(app: &App) -> Result<usize> {
+    let rules = app.waiting_for_review()?.iter().filter(|item| scope_of(item) != Scope::Global).count();
+    let mut skills = app.skills()?;
+    skills.retain(|skill| skill.state == SkillState::Proposed && skill.project == app.project.id);
+    Ok(rules + skills.len())
+}
+
+pub(super) fn scope_of(item: &Item) -> Scope {
+    match item {
+        Item::Proposal(proposal) => proposal.scope,
+        Item::Rule { source, .. } => source.scope,
+    }
+}
+
+impl View<'_> {
+    /// The other projects in which `count` finds something, those with the most first. An export has none.
+    pub(super) fn waiting_elsewhere(&self, count: fn(Waiting) -> usize) -> Vec<(&Project, usize)> {
+        let others = self.activity.projects.iter().filter(|project| self.is_live && project.id != self.app.project.id);
+        let mut counted: Vec<_> = others.map(|project| (project, count(self.site.counts.of(project)))).collect();
+        counted.retain(|(_, count)| *count > 0);
+        counted.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+        counted
+    }
+
+    /// Items of a `ul.rows` list that lead to `page` in each of those projects.
+    pub(super) fn rows_elsewhere(&self, page: &str, label: &str, counted: &[(&Project, usize)]) -> Markup {
+        let (shown, rest) = counted.split_at(counted.len().min(PROJECTS_SHOWN));
+        html! {
+            @for (project, count) in shown {
+                li {
+                    a href=(self.link(page, &[("project", &project.id)])) {
+                        (label) " · " (self.project_label(project))
+                    }
+                    span.count { (count) }
+                }
+            }
+            @if !rest.is_empty() {
+                li {
+                    (text!(self, "needs-more-projects", count = rest.len()))
+                    span.count { (rest.iter().map(|(_, count)| count).sum::<usize>()) }
+                }
+            }
+        }
+    }
+}
