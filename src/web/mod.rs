@@ -5,8 +5,8 @@
 
 mod actions;
 mod charts;
-mod diff;
 mod check;
+mod diff;
 mod export;
 mod guard;
 mod layout;

@@ -79,6 +79,11 @@ impl Browser {
         assert_eq!(self.send("url", json!({ "url": url })), Value::Null);
     }
 
+    pub(crate) fn act_as_a_phone(&self) {
+        let screen = json!({ "width": 375, "height": 740, "deviceScaleFactor": 1, "mobile": true });
+        self.send("goog/cdp/execute", json!({ "cmd": "Emulation.setDeviceMetricsOverride", "params": screen }));
+    }
+
     pub(crate) fn value(&self, expression: &str) -> Value {
         self.send("execute/sync", json!({ "script": format!("return {expression}"), "args": [] }))
     }

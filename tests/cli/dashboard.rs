@@ -9,7 +9,7 @@ const MARKUP: &str =
 pub(crate) struct Dashboard {
     /// Where the pages are, for whoever has the cookie.
     pub address: String,
-    cookie: String,
+    pub cookie: String,
     /// The address that it printed last, which nobody has used.
     pub unused: String,
     pub server: Running,
@@ -282,7 +282,7 @@ fn every_page_of_the_demo_and_of_an_empty_home_is_there_in_both_languages() {
     ] {
         let command = format!("twiceshy {first_step}");
         assert!(empty.page(path).contains(&command) && !demo.page(path).contains(&command), "{path}");
-        let chinese = demo.page(&format!("{path}?lang=zh&days=-1&page=99&at=99&project=none"));
+        let chinese = demo.page(&format!("{path}?lang=zh&days=-1&page=99&at=99"));
         assert!(chinese.contains(chinese_message("section-overview")), "{path}");
     }
     assert!(demo.page("").contains("getting better") && demo.page("rule?id=no-npm").contains("npm install date-fns"));
@@ -388,21 +388,21 @@ fn a_double_click_on_undo_removes_one_rule_and_says_how_to_have_it_back() {
     let mut answers =
         std::thread::scope(|scope| [scope.spawn(click), scope.spawn(click)].map(|own| own.join().unwrap()));
     answers.sort();
-    let shown = site.page("rules") + &answers[1].1;
+    let shown = site.open("rules?done=1");
     assert_eq!([answers[0].0, answers[1].0, click().0], [303, 409, 409]);
     assert_eq!(crate::scratch::fields(&scratch.json(&["rule", "list", "--all"]), &["scope"]), ["global"]);
-    assert!(shown.contains("The rule is removed.") && shown.contains("twiceshy rule redo private:no-npm"));
-    scratch.ok(&["rule", "redo", "private:no-npm"]);
+    assert!(shown.notice().contains("The rule is removed."));
+    assert!(shown.undo().notice().contains("Done again"));
+    assert_eq!(scratch.json(&["rule", "list", "--all"]).as_array().unwrap().len(), 2);
 }
 
 #[test]
 fn rejecting_a_learned_rule_names_the_one_that_holds_again() {
     let scratch = crate::undo::with_a_replaced_rule();
     let site = Dashboard::start(&scratch, &["dashboard"]);
-    let page = site.page("review");
-    let item = page.split("name=\"item\" value=\"").nth(1).unwrap().split('"').next().unwrap();
-    assert_eq!(site.post("review", site.origin(), &[("do", "reject"), ("item", item)]).0, 303);
-    let page = site.page("review");
-    assert!(page.contains("holds again") && page.contains("twiceshy rule revert no-pnpm"));
+    let page = site.open("review").press("reject");
+    assert!(page.notice().contains("no-npm, which it had replaced, holds again"), "{}", page.notice());
     assert_eq!(scratch.rules(), ["no-npm block"]);
+    page.undo();
+    assert_eq!(scratch.rules(), ["no-pnpm block"]);
 }

@@ -39,6 +39,7 @@ mod outcomes;
 mod output;
 mod outside;
 mod own_skill;
+mod pages;
 mod probation;
 mod progress;
 mod project_merging;

@@ -20,7 +20,7 @@ fn capture(scratch: &Scratch, quote: &str) -> String {
     scratch.tool("correction_capture", draft).unwrap().to_string()
 }
 
-fn on_probation() -> Scratch {
+pub(crate) fn on_probation() -> Scratch {
     let mut scratch = Scratch::new();
     scratch.configure("[learn]\nautomatic = false\n");
     scratch.shell(SEEN);

@@ -96,6 +96,16 @@ impl Scratch {
 }
 
 #[test]
+fn the_dashboard_lists_a_finding_with_its_quote() {
+    let (scratch, _) = reviewed_by(vec![flags("cards", PINK)], "");
+    let scratch = scratch.with_waking_hook();
+    scratch.turn_in_pink("web/new.js");
+    assert_eq!(scratch.waking_hook("The card is done.").code, 2);
+    let page = crate::dashboard::Dashboard::start(&scratch, &["dashboard"]).page("findings");
+    assert!(page.contains("Text of cards.") && page.contains(PINK) && page.contains("calls 1,"), "{page}");
+}
+
+#[test]
 fn a_finding_wakes_the_agent_once_with_the_rule_and_the_quote_alone() {
     let (scratch, requests) = reviewed_by(vec![flags("cards", &format!("+{PINK}"))], "");
     let scratch = scratch.with_waking_hook();

@@ -13,7 +13,7 @@ fn task(scratch: &mut Scratch, request: &str, commands: &[&str]) {
 }
 
 /// The same steps three times, so that there is a mechanical draft.
-fn with_releases() -> Scratch {
+pub(crate) fn with_releases() -> Scratch {
     let mut scratch = Scratch::new();
     for version in ["1.0.1", "1.0.2", "1.0.3"] {
         task(&mut scratch, "approved", &["npm test", &format!("git tag v{version}"), "npm publish"]);

@@ -1,10 +1,10 @@
 //! The forms of the review queue, and of the list of what was rejected.
 
 use anyhow::{Result, bail};
+use twiceshy_core::Mode;
 use twiceshy_core::change::ChangeReason;
 use twiceshy_core::correction::Ruling;
 use twiceshy_core::rule::Scope;
-use twiceshy_core::{Millis, Mode};
 use twiceshy_learn::review::{Item, Rejection};
 use twiceshy_rules::journal::Change;
 use twiceshy_store::clock;
@@ -12,20 +12,13 @@ use twiceshy_store::clock;
 use super::rule::require_sound;
 use super::{Done, Form, brief, skill, wait_for_other_forms};
 use crate::web::messages::text;
-use crate::web::notices;
 use crate::web::pages::refusal::Refusal;
 use crate::web::pages::rejected::{self, Rejected};
 use crate::web::pages::review::item_key;
 use crate::web::view::View;
 use crate::web::waiting::scope_of;
 
-/// Nobody reads an item in less, so a decision that comes sooner is the last key or click over again.
-const LEAST_TIME_TO_READ: Millis = 1000;
-
 pub(in crate::web) fn review(view: &View, form: &Form) -> Result<Done> {
-    if form.get("shown").parse().is_ok_and(|shown: Millis| clock::now().saturating_sub(shown) < LEAST_TIME_TO_READ) {
-        return Ok(too_soon(view));
-    }
     let decide: fn(&View, &Form) -> Result<Done> = match form.get("do") {
         "accept" => |view, form| accept(view, find(view, form)?, None),
         "save" => |view, form| accept(view, find(view, form)?, Some(&form.text())),
@@ -38,20 +31,6 @@ pub(in crate::web) fn review(view: &View, form: &Form) -> Result<Done> {
     // Another form may have been decided while this one waited.
     view.site.snapshots.refresh(&view.app.project)?;
     decide(&View::new(view.site, view.query.clone(), view.language)?, form)
-}
-
-/// Repeats what was said about the decision before, whose Undo button is still wanted.
-fn too_soon(view: &View) -> Done {
-    let mut done = Done::here(view, text!(view, "done-too-soon"));
-    if let Some(earlier) = view.parameter(notices::PARAMETER).and_then(|name| view.site.notices.take(name)) {
-        if earlier.message.ends_with(&done.message) {
-            done.message = earlier.message;
-        } else {
-            done.message = format!("{} {}", earlier.message, done.message);
-        }
-        done.way_back = earlier.way_back;
-    }
-    done
 }
 
 fn find<'v>(view: &'v View, form: &Form) -> Result<&'v Item> {

@@ -664,7 +664,6 @@ done-kept = Kept: “{ $rule }”
 done-rejected-rule = Rejected, and switched off: “{ $rule }”
 done-waits-again = It waits for your decision again: “{ $rule }”
 done-holds-again = It is in force again: “{ $rule }”
-done-too-soon = A second press came before you could read the next item, so that one was left alone.
 done-coach-left-jobs = More may come once a model has answered the open jobs.
 done-added-to-skill = “{ $rule }” is added to the skill { $skill }. To take it out again, edit that skill.
 done-skill-reverted = The skill { $skill } is { $state } again.

@@ -522,7 +522,6 @@ done-kept = 已保留“{ $rule }”。
 done-rejected-rule = 已拒绝并停用“{ $rule }”。
 done-waits-again = “{ $rule }”已回到待审列表。
 done-holds-again = “{ $rule }”已恢复生效。
-done-too-soon = 第二次按键时你还来不及看下一项，所以没有处理它。
 done-coach-left-jobs = 等模型处理完待办任务，可能还会有更多。
 done-added-to-skill = “{ $rule }”已加入技能 { $skill }。如需去掉，请编辑该技能。
 done-skill-reverted = 技能 { $skill } 已恢复为“{ $state }”。

@@ -7,12 +7,10 @@ use twiceshy_core::rule::Scope;
 use twiceshy_core::text::one_line;
 use twiceshy_learn::proposals::ProposalOrigin;
 use twiceshy_learn::review::Item;
-use twiceshy_store::clock;
 use twiceshy_store::history::{Proposal, Quote, Skill};
 
 use crate::web::layout::Page;
 use crate::web::messages::{Language, text};
-use crate::web::notices;
 use crate::web::parts::{card, editor, empty_state, hidden_fields, in_english, own_words, with_code_spans};
 use crate::web::view::View;
 use crate::web::waiting::scope_of;
@@ -299,10 +297,6 @@ fn decision_forms(view: &View, key: &str, file_text: &str, verbs: &Verbs) -> Mar
     html! {
         form.buttons method="post" {
             (hidden_fields(&[("item", key)]))
-            // This entry has just taken the place of one that was decided, under the same keys and buttons.
-            @if view.parameter(notices::PARAMETER).is_some() {
-                (hidden_fields(&[("shown", &clock::now().to_string())]))
-            }
             button.primary name="do" value=(verbs.accept) data-key="a" {
                 (text!(view, "review-accept"))
                 kbd { "a" }

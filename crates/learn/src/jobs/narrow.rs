@@ -31,7 +31,7 @@ const MAX_SHOWN: usize = 3;
 /// A rule that may be too wide, and the call that it stopped.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Stop {
-    rule: String,
+    pub rule: String,
     /// The rule's `check_digest` when the job was opened.
     check: String,
     stopped: Option<Box<Example>>,
