@@ -400,7 +400,7 @@ job-review = Hold a change against your advice
 job-skill = Write a skill from work that recurs
 findings-lead = Where a second model found that a turn went against your advice.
 findings-cost = In the last day, in all projects: calls { $calls }, tokens about { $tokens }.
-findings-off = The reviewer is off. It needs an extractor, and is then switched on with:
+findings-off = The reviewer is off. It needs an extractor, and `enabled = true` under `[reviewer]` in `config.toml`.
 findings-empty = It has found nothing.
 findings-not-mended = not seen mended
 review-accept = Accept

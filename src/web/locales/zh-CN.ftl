@@ -311,7 +311,7 @@ job-review = 对照你的建议复查改动
 job-skill = 把反复做的事写成技能
 findings-lead = 另一个模型复查每一轮时，发现的违反建议之处。
 findings-cost = 过去一天，所有项目共复查 { $calls } 次，约 { $tokens } 个 token。
-findings-off = 复查尚未开启。先配置提取器，再运行：
+findings-off = 复查尚未开启。先配置提取器，再在 `config.toml` 的 `[reviewer]` 下设置 `enabled = true`。
 findings-empty = 还没有发现问题。
 findings-not-mended = 未见改正
 review-accept = 接受

@@ -8,7 +8,7 @@ use twiceshy_store::history::Touch;
 use super::review::tabs;
 use crate::web::layout::Page;
 use crate::web::messages::text;
-use crate::web::parts::{empty_state, own_words};
+use crate::web::parts::{empty_state, own_words, with_code_spans};
 use crate::web::view::View;
 
 const PAGE_LENGTH: usize = 10;
@@ -32,7 +32,7 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
             }
             (view.pager(has_more))
             @if !is_on {
-                (empty_state(text!(view, "findings-off"), Some("twiceshy config set reviewer.enabled true")))
+                (empty_state(with_code_spans(&text!(view, "findings-off")), None))
             } @else if findings.is_empty() {
                 (empty_state(text!(view, "findings-empty"), None))
             }

@@ -29,7 +29,10 @@ const EVENTS_SHOWN: usize = 20;
 
 pub(in crate::web) fn page(view: &View) -> Result<Page> {
     let name = view.parameter("id").unwrap_or_default();
-    if let Some(problem) = view.rules.book.unreadable(&view.app.project, name) {
+    let book = &view.rules.book;
+    if !book.problems.is_empty()
+        && let Some(problem) = book.unreadable(&view.app.project, name)
+    {
         return unreadable(view, name, problem);
     }
     let listed = find(view, name)?;
