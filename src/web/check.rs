@@ -1,8 +1,9 @@
 //! What a rule does, in the reader's language: its check, its probation and the moments of its advice.
 
 use maud::{Markup, html};
-use twiceshy_core::rule::{Example, Moment, Rule, Spec};
+use twiceshy_core::rule::{Example, Matcher, Moment, Rule, Spec};
 use twiceshy_judge::examples::Trial;
+use twiceshy_judge::matchers::is_obligation;
 use twiceshy_rules::format::render_spec;
 use twiceshy_rules::probation::HEEDED_TO_BLOCK;
 use twiceshy_rules::replay::Replay;
@@ -71,13 +72,28 @@ impl View<'_> {
     /// What a rule on probation blocks already, what it only warns about, and what would end that.
     pub(super) fn probation(&self, rule: &Rule) -> Markup {
         let Some(probation) = rule.spec.probation.as_ref().filter(|_| rule.is_on_probation()) else { return html! {} };
-        let spec = Spec { matchers: probation.blocks.clone(), paths: probation.paths.clone(), ..Spec::default() };
+        let is_obligation = rule.spec.matchers.iter().all(is_obligation);
+        let in_words = |matcher: &Matcher| match matcher {
+            Matcher::Command(command) if probation.paths.is_empty() => with_code_spans(&match command.to_string() {
+                line if is_obligation => text!(self, "probation-until-done", command = line),
+                line if command.has_shape() => text!(self, "probation-same-way", command = line),
+                line => format!("`{line}`"),
+            }),
+            _ => {
+                let spec = Spec { matchers: vec![matcher.clone()], paths: probation.paths.clone(), ..Spec::default() };
+                self.check_in_words(&Rule { spec, ..Rule::default() })
+            }
+        };
         html! {
             @if probation.blocks.is_empty() {
                 p { (text!(self, "probation-only-warns")) }
             } @else {
                 p { (text!(self, "probation-blocks")) }
-                blockquote { (self.check_in_words(&Rule { spec, ..Rule::default() })) }
+                ul.bullets {
+                    @for matcher in &probation.blocks {
+                        li { (in_words(matcher)) }
+                    }
+                }
                 p { (text!(self, "probation-warns")) }
             }
             p.muted { (text!(self, "probation-ends", count = HEEDED_TO_BLOCK)) }

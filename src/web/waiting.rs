@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use anyhow::Result;
 use maud::{Markup, html};
 use twiceshy_app::App;
-use twiceshy_app::snapshot::ProjectRules;
 use twiceshy_core::correction::SkillState;
 use twiceshy_core::rule::Scope;
 use twiceshy_learn::review::Item;
+use twiceshy_reports::trends::Trends;
 use twiceshy_rules::cache::{self, Check};
 use twiceshy_store::Project;
 
@@ -30,8 +30,8 @@ pub(super) struct Waiting {
 
 struct Counted {
     waiting: Waiting,
-    /// The snapshot of the first project, which is replaced whenever the history changes.
-    history: Weak<ProjectRules>,
+    /// They are replaced whenever the history changes.
+    history: Weak<Trends>,
     folders: u64,
 }
 
@@ -53,7 +53,7 @@ impl Counts {
 
     pub(super) fn refresh(&self, site: &Site, project: &Project) -> Result<()> {
         let (app, folders) = (site.app(project), cache::stamp(project, Check::Folders));
-        let history = Arc::downgrade(&site.snapshots.rules(&site.project)?);
+        let history = Arc::downgrade(&site.snapshots.activity().trends);
         let is_current = |known: &&Counted| known.folders == folders && known.history.ptr_eq(&history);
         let known = self.all().get(&project.id).filter(is_current).map(|known| known.waiting);
         let (reviews, jobs) = match known {

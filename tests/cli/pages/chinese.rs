@@ -40,23 +40,25 @@ fn interface_text(html: &str) -> Vec<String> {
     pieces
 }
 
-/// Three English words in a row, unless they are in one of `scripts`.
-fn english_in(html: &str, scripts: &[&str]) -> Vec<String> {
-    let scripts = scripts.concat().to_lowercase();
+/// Each three English words that follow each other within a sentence.
+fn phrases(text: &str) -> Vec<String> {
     let mut found = Vec::new();
-    for piece in interface_text(html) {
-        let words: Vec<&str> =
-            piece.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric())).collect();
-        let is_english = |three: &[&str]| {
-            three.iter().all(|word| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphabetic() || c == '\''))
-                && !three.windows(2).all(|two| scripts.contains(&two.join(" ").to_lowercase()))
-                && !three.iter().all(|word| piece.contains(',') && scripts.contains(&word.to_lowercase()))
-        };
-        if words.windows(3).any(is_english) {
-            found.push(piece);
-        }
+    for sentence in text.to_lowercase().split(['.', ':', '"', '\n']) {
+        let words = sentence.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
+        let is_english = |word: &&str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphabetic() || c == '\'');
+        let words: Vec<&str> = words.collect();
+        found.extend(words.windows(3).filter(|three| three.iter().all(is_english)).map(|three| three.join(" ")));
     }
     found
+}
+
+/// The pieces of the interface with English that is in none of `scripts`, their comments apart.
+fn english_in(html: &str, scripts: &[&str]) -> Vec<String> {
+    let lines = scripts.iter().flat_map(|script| script.lines()).filter(|line| !line.trim_start().starts_with("//"));
+    let scripted: HashSet<String> = lines.flat_map(|line| phrases(&line.replace("\\n", "\n"))).collect();
+    let mut pieces = interface_text(html);
+    pieces.retain(|piece| phrases(piece).iter().any(|phrase| !scripted.contains(phrase)));
+    pieces
 }
 
 fn kind_of(path: &str) -> String {

@@ -8,11 +8,11 @@ const FAILING: &str =
 fn an_edit_that_fails_its_examples_is_refused_with_the_text_kept() {
     let scratch = Scratch::new();
     scratch.prompt("Use pnpm, not npm.");
-    let site = dashboard(&scratch);
+    let (site, before) = (dashboard(&scratch), scratch.json(&["rule", "list"]));
     for path in ["rule?id=no-npm", "review"] {
         let refused = site.open(path).write("save", FAILING);
         refused.says("It misses npm ci").says("It stops yarn test").says("My own words.");
-        assert_eq!((refused.status, scratch.shell("npm ci").decision()), (409, "deny"), "{path}");
+        assert_eq!((refused.status, &scratch.json(&["rule", "list"])), (409, &before), "{path}");
     }
     let unreadable = site.open("rule?id=no-npm").write("save", "---\naction: blok\n---\nMy own words.");
     unreadable.says("Line 2 of the rule").write("save", "Mended words.").says("Rule no-npm is saved").undo();
@@ -89,7 +89,7 @@ fn a_rule_on_probation_says_what_it_blocks_and_is_accepted_on_its_page() {
     let scratch = crate::probation::on_probation();
     let site = dashboard(&scratch);
     let page = site.open("rules?state=probation").click("no-docker-prune");
-    page.says("Never run docker system prune").says("About the rest it only warns").says("heeded 3 warnings");
+    page.says("you forbade:docker system prune").says("About the rest it only warns").says("heeded 3 warnings");
     let accepted = page.press("accept");
     assert_eq!(scratch.rules(), ["no-docker-prune block"]);
     accepted.lacks("About the rest").undo().says("About the rest");
