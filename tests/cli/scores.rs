@@ -26,7 +26,7 @@ fn scores(list: &str) -> Vec<&str> {
 }
 
 /// A conversation of 2020, whose first calls failed.
-fn old_chat(scratch: &Scratch, name: &str, prompt: &str, failures: usize, calls: usize) {
+fn write_old_chat(scratch: &Scratch, name: &str, prompt: &str, failures: usize, calls: usize) {
     let line = |kind: &str, id: &str, content| {
         let (time, message) = ("2020-01-01T10:00:00Z", json!({ "content": content }));
         let cwd = &scratch.project;
@@ -40,6 +40,10 @@ fn old_chat(scratch: &Scratch, name: &str, prompt: &str, failures: usize, calls:
         text += &format!("{}\n{}\n", line("assistant", &id, call), line("user", &id, result));
     }
     scratch.write(format!("../chats/{name}.jsonl"), text);
+}
+
+fn old_chat(scratch: &Scratch, name: &str, prompt: &str, failures: usize, calls: usize) {
+    write_old_chat(scratch, name, prompt, failures, calls);
     scratch.ok(&["learn", "../chats"]);
 }
 
@@ -90,6 +94,27 @@ fn a_part_links_to_its_entries_on_every_page_of_the_timeline() {
     let in_context = link_to(&second, "See it in context");
     let (address, entry) = in_context.split_once('#').unwrap();
     assert!(site.page(&format!("conversation{address}")).contains(&format!("id=\"{entry}\"")), "{in_context}");
+}
+
+#[test]
+fn calls_that_a_transcript_has_twice_count_once() {
+    let scratch = Scratch::new();
+    write_old_chat(&scratch, "a", "Build it.", 1, 10);
+    let text = scratch.read("../chats/a.jsonl");
+    scratch.write("../chats/a.jsonl", [&text, text.split_once('\n').unwrap().1].concat());
+    scratch.ok(&["learn", "../chats"]);
+    assert_eq!(fields(&json!([scratch.json(&["stats"])["sessions"][0]["terms"]]), &["calls", "errors"]), ["10 1"]);
+}
+
+#[test]
+fn tallies_that_the_release_stored_are_counted_again() {
+    let scratch = Scratch::new();
+    scratch.failing_shell("grep -r todo src", "Exit code 1");
+    scratch.ok(&["stats"]);
+    // This is what the migration leaves of a conversation that the release had studied.
+    let history = rusqlite::Connection::open(scratch.home.join(".twiceshy/history.db")).unwrap();
+    history.execute(r#"UPDATE sessions SET tally = '{"calls":1,"errors":1}', is_counted = 0"#, []).unwrap();
+    assert_eq!(scratch.json(&["stats"])["sessions"][0]["score"], 100);
 }
 
 #[test]

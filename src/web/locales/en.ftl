@@ -421,6 +421,12 @@ conversations-found =
         [one] { $count } conversation in this period.
        *[other] { $count } conversations in this period.
     }
+conversations-matching =
+    { $count ->
+        [0] No match in this period.
+        [one] { $count } match in this period.
+       *[other] { $count } matches in this period.
+    }
 conversations-older =
     { $count ->
         [one] { $count } is older.
@@ -450,7 +456,7 @@ score-tokens = Tokens that twiceshy added
 score-at-limit = at its limit
 score-how = The entries of a part share its points evenly. Choose a part to see them.
 timeline-title = Timeline
-timeline-asked = You asked
+timeline-asked = You said
 timeline-empty = Nothing was asked or done in it.
 timeline-only = Showing only: { $part }.
 timeline-all = Show every entry

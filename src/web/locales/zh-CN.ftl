@@ -331,6 +331,11 @@ conversations-found =
         [0] 这段时间没有对话。
        *[other] 这段时间有 { $count } 次对话。
     }
+conversations-matching =
+    { $count ->
+        [0] 这段时间没有匹配的对话。
+       *[other] 这段时间有 { $count } 次对话匹配。
+    }
 conversations-older = 更早的还有 { $count } 次。
 conversations-show-older = 查看全部时间
 conversations-search = 搜索开场白、教训或失败的命令

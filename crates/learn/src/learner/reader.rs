@@ -11,7 +11,7 @@ use twiceshy_core::Mode;
 use twiceshy_core::event::Author;
 use twiceshy_core::record::{Entry, Record};
 use twiceshy_core::text::digest;
-use twiceshy_store::history::{Cursor, Session, encode};
+use twiceshy_store::history::{Cursor, Session, encode, may_have_repeats};
 use twiceshy_store::{Project, log};
 
 use crate::read::Depth;
@@ -107,7 +107,8 @@ impl PreparedPassage {
             root: project.root.clone(),
             ..Session::default()
         };
-        let study = starts_file.then(|| study(&session, &records, depth));
+        // Records with repeats are studied later, as the history returns them, so that each counts once.
+        let study = (starts_file && !may_have_repeats(&records)).then(|| study(&session, &records, depth));
         Self { agent, session_name, project, encoded: encode(&records), study, records, turn_ids }
     }
 }

@@ -1,7 +1,7 @@
 //! Whether a message that a person typed corrects the agent.
 
 use twiceshy_core::record::{Entry, Record};
-use twiceshy_core::text::listed;
+use twiceshy_core::text::{clip, listed};
 use twiceshy_language::Utterance;
 use twiceshy_store::history::Filed;
 
@@ -10,13 +10,15 @@ use super::calls::QUESTION_TOOLS;
 
 /// The words with which an answer says no.
 const NOES: &str = include_str!("words/noes.txt");
+/// Two messages that share this many first bytes are one that was edited.
+const SAME_OPENING_BYTES: usize = 60;
 
 pub(super) struct Message {
     pub record: usize,
     pub key: String,
     pub objects: bool,
     pub follows_work: bool,
-    /// It repeats the last message, or adds to it, and the agent had not finished with that one.
+    /// It is the last message again, perhaps edited, and the agent had not acted on that one.
     pub is_resent: bool,
     /// What the agent did last.
     pub subject: Option<String>,
@@ -37,6 +39,10 @@ impl Message {
             None
         }
     }
+}
+
+pub(super) fn opens_alike(first: &str, second: &str) -> bool {
+    !first.is_empty() && second.starts_with(clip(first, SAME_OPENING_BYTES))
 }
 
 /// Whether the words object to the agent's work. A no to a question that the agent asked does not.

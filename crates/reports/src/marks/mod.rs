@@ -53,7 +53,7 @@ pub enum Reason {
     RejectedToCorrect,
     /// The user gave a lesson before the agent had done anything.
     Taught,
-    /// The user sent a correction again before the agent had answered it. The first is charged.
+    /// The user sent a correction again before the agent had acted on it. The first is charged.
     Resent,
     /// It reads like a correction, and the user said that it is none.
     Dismissed,
@@ -148,8 +148,10 @@ impl Reading {
                 Entry::Fired(firing) if firing.response == Response::Overridden && overridden.insert(record.at) => {
                     reading.marks.push(Mark::new(index, Reason::Overridden, None));
                 }
-                Entry::Stop { .. } => unanswered = None,
-                Entry::Result { call, status, .. } if *status != Status::Denied => last_call = Some(call),
+                Entry::Result { call, status, .. } if *status != Status::Denied => {
+                    last_call = Some(call);
+                    unanswered.take_if(|_| status.is_success());
+                }
                 _ => {}
             }
             has_worked |= matches!(record.entry, Entry::Call { .. } | Entry::Result { .. } | Entry::Stop { .. });
@@ -159,7 +161,7 @@ impl Reading {
                     record: index,
                     key,
                     objects: message::objects(text, words, &records[..index]),
-                    is_resent: unanswered.replace(text).is_some_and(|last| !last.is_empty() && text.starts_with(last)),
+                    is_resent: unanswered.replace(text).is_some_and(|last| message::opens_alike(last, text)),
                     follows_work: has_worked,
                     subject: last_call.and_then(|call| subject_of(call, &session.root)),
                     rejection: rejection.take(),

@@ -125,7 +125,8 @@ fn an_answer_is_no_correction_and_one_that_is_sent_twice_counts_once() {
 
     let wrong = || says("No, that is wrong.");
     assert_eq!(reasons(&[replies("Done."), wrong(), vec![Entry::Interrupt], wrong()]), [Corrected, Resent]);
-    assert_eq!(reasons(&[replies("Done."), wrong(), replies("Done again."), wrong()]), [Corrected, Corrected]);
+    assert_eq!(reasons(&[replies("Done."), wrong(), replies("API Error: 401"), wrong()]), [Corrected, Resent]);
+    assert_eq!(reasons(&[replies("Done."), wrong(), ok(Call::shell("make")), wrong()]), [Corrected, Corrected]);
 }
 
 #[test]

@@ -256,6 +256,18 @@ impl History {
     }
 }
 
+/// Whether `History::records` may leave out some of these records of one file. A client may write a turn twice.
+pub fn may_have_repeats(records: &[Record]) -> bool {
+    let mut ids = HashSet::new();
+    records.windows(2).any(|pair| pair[0].entry == pair[1].entry)
+        || records.iter().any(|record| match &record.entry {
+            Entry::Call { id, call, .. } | Entry::Result { id, call, .. } if !id.is_empty() => {
+                !ids.insert((std::mem::discriminant(&record.entry), id, call.path()))
+            }
+            _ => false,
+        })
+}
+
 /// Drops the second report of an event. Each record comes with a hash of the file that it is from.
 fn without_repeats(records: Vec<(u64, Record)>) -> Vec<Record> {
     let mut ids = HashSet::new();

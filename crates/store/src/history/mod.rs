@@ -24,7 +24,7 @@ pub use advice::{AdviceRecord, Recurrence};
 pub use corrections::{Filter, Link};
 pub use counting::Filed;
 pub use database::History;
-pub use events::{Cursor, Session, SessionName, encode};
+pub use events::{Cursor, Session, SessionName, encode, may_have_repeats};
 pub use extractor::Pause;
 pub use lessons::{Quote, Repeat};
 pub use messages::{Backlog, Coverage, Excerpt, ListedMessage, Turn};

@@ -32,7 +32,11 @@ pub(in crate::web) fn list(view: &View) -> Result<Page> {
                     (search_form(view))
                 }
                 p.muted.found {
-                    span { (text!(view, "conversations-found", count = found.in_period)) }
+                    @if words.trim().is_empty() {
+                        span { (text!(view, "conversations-found", count = found.in_period)) }
+                    } @else {
+                        span { (text!(view, "conversations-matching", count = found.in_period)) }
+                    }
                     (older_note(view, found))
                 }
             }
