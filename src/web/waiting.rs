@@ -58,7 +58,7 @@ impl Counts {
         let known = self.all().get(&project.id).filter(is_current).map(|known| known.waiting);
         let (reviews, jobs) = match known {
             Some(known) => (known.reviews, known.jobs),
-            None => (own_reviews(&app)?, app.job_queue()?.len()),
+            None => (own_reviews(site, &app)?, app.job_queue()?.len()),
         };
         let runs = app.runs(RUNS_LOOKED_AT).iter().flatten().filter(|run| run.state.needs_a_person()).count();
         self.all().insert(project.id.clone(), Counted { waiting: Waiting { reviews, runs, jobs }, history, folders });
@@ -70,8 +70,13 @@ impl Counts {
     }
 }
 
-fn own_reviews(app: &App) -> Result<usize> {
-    let rules = app.waiting_for_review()?.iter().filter(|item| scope_of(item) != Scope::Global).count();
+fn own_reviews(site: &Site, app: &App) -> Result<usize> {
+    let own = |items: &[Item]| items.iter().filter(|item| scope_of(item) != Scope::Global).count();
+    // A snapshot is kept current for good, so none is made for a project that nobody has opened.
+    let rules = match app.project.id == site.project.id {
+        true => own(&site.snapshots.refresh(&app.project)?.waiting),
+        false => own(&app.waiting_for_review()?),
+    };
     let mut skills = app.skills()?;
     skills.retain(|skill| skill.state == SkillState::Proposed && skill.project == app.project.id);
     Ok(rules + skills.len())

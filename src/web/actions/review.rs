@@ -14,7 +14,7 @@ use super::{Done, Form, brief, skill, wait_for_other_forms};
 use crate::web::messages::text;
 use crate::web::pages::refusal::Refusal;
 use crate::web::pages::rejected::{self, Rejected};
-use crate::web::pages::review::item_key;
+use crate::web::pages::review::{item_key, title};
 use crate::web::view::View;
 use crate::web::waiting::scope_of;
 
@@ -54,7 +54,7 @@ fn accept(view: &View, item: &Item, edited: Option<&str>) -> Result<Done> {
         require_sound(view, &rule.id, text)?;
         rule = twiceshy_rules::format::parse(&rule.id, text).map_err(twiceshy_core::Error::from)?;
     }
-    let (began, words) = (clock::now(), brief(&rule.text));
+    let (began, words) = (clock::now(), brief(&edited.map_or_else(|| title(view, item), |_| rule.text.clone())));
     view.app.accept(item, edited)?;
     let everywhere = (scope_of(item) == Scope::Global).then(|| text!(view, "done-in-every-project"));
     let (message, change) = match item {
@@ -92,37 +92,41 @@ fn accept(view: &View, item: &Item, edited: Option<&str>) -> Result<Done> {
 }
 
 fn reject(view: &View, item: &Item) -> Result<Done> {
-    let words = brief(&item.rule().map(|rule| rule.text).unwrap_or_default());
+    let words = brief(&title(view, item));
     let done = match view.app.reject(item)? {
         Rejection::Proposal(_) => Done::here(view, text!(view, "done-rejected", rule = words)),
         Rejection::Rule { withdrawn, .. } => Done::here(view, text!(view, "done-rejected-rule", rule = words))
             .adding(withdrawn.restored.iter().map(|id| text!(view, "done-rule-restored", rule = id.as_str())))
             .adding((withdrawn.elsewhere > 0).then(|| text!(view, "done-rule-left-off-elsewhere"))),
     };
-    let key = match item {
-        Item::Proposal(proposal) => proposal.id.to_string(),
-        Item::Rule { source, .. } => source.key().to_string(),
-    };
+    let key = key_once_rejected(item);
     let everywhere = (scope_of(item) == Scope::Global).then(|| text!(view, "done-in-every-project"));
     Ok(done.adding(everywhere).undone_by(move |view| reopen(view, &key)))
+}
+
+fn key_once_rejected(item: &Item) -> String {
+    match item {
+        Item::Proposal(proposal) => proposal.id.to_string(),
+        Item::Rule { source, .. } => source.key().to_string(),
+    }
 }
 
 fn reopen(view: &View, key: &str) -> Result<Done> {
     let found = rejected::all(view)?.into_iter().find(|own| own.key() == key);
     let found = found.ok_or_else(|| Refusal::stale(text!(view, "refusal-stale-item")))?;
-    let done = waits_again(view, &brief(&found.text()));
-    let is_proposal = match &found {
-        Rejected::Proposal(proposal) => view.app.reopen_proposal(proposal.id, Ruling::Rejected).map(|()| true)?,
-        Rejected::Rule(_, change) => view.app.undo_change(change).map(|_| false)?,
+    let (key, words) = (key.to_owned(), brief(&found.text(view)));
+    let done = match &found {
+        Rejected::Proposal(proposal) => {
+            view.app.reopen_proposal(proposal.id, Ruling::Rejected)?;
+            waits_again(view, &words)
+        }
+        Rejected::Rule(_, change) => {
+            view.app.undo_change(change)?;
+            Done::here(view, text!(view, "done-holds-again", rule = words))
+        }
     };
-    let (key, words) = (key.to_owned(), brief(&found.text()));
-    let done = if is_proposal { done } else { Done::here(view, text!(view, "done-holds-again", rule = words)) };
     Ok(done.redone_by(move |view| {
-        let is_it = |item: &&Item| match item {
-            Item::Proposal(proposal) => proposal.id.to_string() == key,
-            Item::Rule { source, .. } => source.key().to_string() == key,
-        };
-        let item = view.rules.waiting.iter().find(is_it);
+        let item = view.rules.waiting.iter().find(|item| key_once_rejected(item) == key);
         reject(view, item.ok_or_else(|| Refusal::stale(text!(view, "refusal-stale-item")))?)
     }))
 }

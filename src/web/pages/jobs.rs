@@ -18,15 +18,19 @@ const PAGE_LENGTH: usize = 20;
 pub(in crate::web) fn page(view: &View) -> Result<Page> {
     let (jobs, elsewhere) = (view.app.job_queue()?, view.waiting_elsewhere(|own| own.jobs));
     let has_extractor = view.app.config()?.extractor.provider != Provider::None;
+    let history = view.app.history_left()?;
     let (shown, has_more) = view.paged(jobs.iter(), PAGE_LENGTH);
     let body = html! {
         (view.project_heading(text!(view, "section-review"), text!(view, "jobs-lead", count = jobs.len())))
         (tabs(view, "jobs"))
-        @if jobs.is_empty() {
+        @if jobs.is_empty() && history.jobs == 0 {
             .card { (empty_state(text!(view, "jobs-empty"), None)) }
         } @else {
-            .columns.wide-left.audit {
+            .columns.wide-left.jobs {
                 section.card {
+                    @if history.jobs > 0 {
+                        p.muted { (text!(view, "jobs-history-left", jobs = history.jobs, tokens = history.tokens)) }
+                    }
                     ul.list {
                         @for job in shown {
                             (row(view, job, has_extractor)?)
@@ -59,7 +63,7 @@ fn row(view: &View, job: &Job, has_extractor: bool) -> Result<Markup> {
     Ok(html! {
         li {
             .what {
-                p { (purpose(view, job.subject.kind())) }
+                p { (purpose(view, &job.subject)) }
                 (subject(view, &job.subject)?)
                 small {
                     code { (job.id) }
@@ -77,8 +81,9 @@ fn row(view: &View, job: &Job, has_extractor: bool) -> Result<Markup> {
     })
 }
 
-fn purpose(view: &View, kind: JobKind) -> String {
-    match kind {
+fn purpose(view: &View, subject: &Subject) -> String {
+    match subject.kind() {
+        _ if matches!(subject, Subject::Draft(Words::Repeated { .. })) => text!(view, "job-repeated"),
         JobKind::Draft => text!(view, "job-draft"),
         JobKind::Adopt => text!(view, "job-adopt"),
         JobKind::History => text!(view, "job-history"),
@@ -92,7 +97,10 @@ fn purpose(view: &View, kind: JobKind) -> String {
 /// The words or the rule that a job is about, where it is about only one.
 fn subject(view: &View, subject: &Subject) -> Result<Markup> {
     let quoted = |words: &str| html! { blockquote { (own_words(&one_line(words, 300))) } };
-    let rule_link = |id: &str| html! { p { (view.anchor("rule", &[("id", id)], own_words(id))) } };
+    let rule_link = |id: &str| {
+        let words = view.rules.book.get(id).map_or(id, |listed| &listed.source.rule.text);
+        html! { blockquote { (view.anchor("rule", &[("id", id)], own_words(&one_line(words, 300)))) } }
+    };
     Ok(match subject {
         Subject::Draft(Words::Taught { words, .. }) => quoted(words),
         Subject::Draft(Words::Said { key }) => {

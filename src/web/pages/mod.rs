@@ -4,6 +4,7 @@ pub(super) mod audit;
 pub(super) mod breakdown;
 pub(super) mod conversations;
 pub(super) mod findings;
+pub(super) mod grounds;
 pub(super) mod jobs;
 pub(super) mod memory;
 pub(super) mod overview;

@@ -10,11 +10,11 @@ use twiceshy_core::correction::Ruling;
 use twiceshy_core::rule::Scope;
 use twiceshy_core::text::one_line;
 use twiceshy_core::verdict::ScopedRule;
-use twiceshy_learn::proposals;
 use twiceshy_rules::journal::{self, Change};
 use twiceshy_store::history::Proposal;
 
-use super::review::{provenance, tabs};
+use super::grounds::{provenance, title};
+use super::review::tabs;
 use crate::web::layout::Page;
 use crate::web::messages::text;
 use crate::web::parts::{empty_state, hidden_fields, own_words};
@@ -37,11 +37,9 @@ impl Rejected<'_> {
         }
     }
 
-    pub(in crate::web) fn text(&self) -> String {
+    pub(in crate::web) fn text(&self, view: &View) -> String {
         match self {
-            Self::Proposal(proposal) => {
-                proposals::rule_of(proposal).map_or_else(|_| proposal.name.clone(), |rule| rule.text)
-            }
+            Self::Proposal(proposal) => title(view, proposal),
             Self::Rule(source, _) => source.rule.text.clone(),
         }
     }
@@ -75,7 +73,7 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
     }
     let is_wanted = |own: &&Rejected| {
         view.allows("scope", own.scope_and_time().0.as_str())
-            && (view.parameter("q").is_none() || view.is_searched_for(&own.text()))
+            && (view.parameter("q").is_none() || view.is_searched_for(&own.text(view)))
     };
     let (shown, has_more) = view.paged(all.iter().filter(is_wanted), PAGE_LENGTH);
     let orders = [("", text!(view, "sort-newest")), ("oldest", text!(view, "sort-oldest"))];
@@ -107,7 +105,7 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
 }
 
 fn row(view: &View, rejected: &Rejected) -> Markup {
-    let ((scope, at), words) = (rejected.scope_and_time(), own_words(&one_line(&rejected.text(), 300)));
+    let ((scope, at), words) = (rejected.scope_and_time(), own_words(&one_line(&rejected.text(view), 300)));
     let (title, origin) = match rejected {
         Rejected::Proposal(proposal) => (words, provenance(view, proposal).0),
         Rejected::Rule(..) => (view.anchor("rule", &[("id", &rejected.key())], words), view.keyword("learned")),

@@ -5,17 +5,16 @@ use maud::{Markup, html};
 use twiceshy_app::proposals::Evidence;
 use twiceshy_core::rule::Scope;
 use twiceshy_core::text::one_line;
-use twiceshy_learn::proposals::ProposalOrigin;
 use twiceshy_learn::review::Item;
-use twiceshy_store::history::{Proposal, Quote, Skill};
+use twiceshy_store::history::Skill;
 
+use super::grounds::{self, grounds, provenance};
 use crate::web::layout::Page;
-use crate::web::messages::{Language, text};
-use crate::web::parts::{card, editor, empty_state, hidden_fields, in_english, own_words, with_code_spans};
+use crate::web::messages::text;
+use crate::web::parts::{card, editor, empty_state, hidden_fields, own_words, with_code_spans};
 use crate::web::view::View;
 use crate::web::waiting::scope_of;
 
-const QUOTES_SHOWN: usize = 3;
 const ENTRIES_LISTED: usize = 30;
 /// A shorter list has no search box.
 const FILTERED_FROM: usize = 5;
@@ -27,9 +26,9 @@ enum Entry<'a> {
 }
 
 impl Entry<'_> {
-    fn title(self) -> String {
+    fn title(self, view: &View) -> String {
         match self {
-            Self::Rule(item) => item.rule().map(|rule| rule.text).unwrap_or_default(),
+            Self::Rule(item) => title(view, item),
             Self::Skill(skill) => skill.name.clone(),
         }
     }
@@ -59,9 +58,10 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
     let (waiting, elsewhere) = (entries.len(), view.waiting_elsewhere(|own| own.reviews));
     let is_filtered = ["q", "scope", "sort"].iter().any(|name| view.parameter(name).is_some());
     if is_filtered {
-        entries.retain(|entry| view.allows("scope", entry.scope().as_str()) && view.is_searched_for(&entry.title()));
+        entries
+            .retain(|entry| view.allows("scope", entry.scope().as_str()) && view.is_searched_for(&entry.title(view)));
         match view.parameter("sort") {
-            Some("name") => entries.sort_by_cached_key(|entry| entry.title().to_lowercase()),
+            Some("name") => entries.sort_by_cached_key(|entry| entry.title(view).to_lowercase()),
             Some("origin") => entries.sort_by_cached_key(|entry| origin(view, *entry)),
             _ => {}
         }
@@ -111,6 +111,13 @@ pub(in crate::web) fn item_key(item: &Item) -> String {
     match item {
         Item::Proposal(proposal) => proposal.id.to_string(),
         Item::Rule { source, edition, .. } => format!("{} {edition}", source.key()),
+    }
+}
+
+pub(in crate::web) fn title(view: &View, item: &Item) -> String {
+    match item {
+        Item::Proposal(proposal) => grounds::title(view, proposal),
+        Item::Rule { source, .. } => source.rule.text.clone(),
     }
 }
 
@@ -198,7 +205,7 @@ fn summary(view: &View, entry: Entry) -> Markup {
             }
         }
         // The title counts as a quote: nobody has reviewed it yet, and it may still be the user's own words.
-        (own_words(&one_line(&view.quote(&entry.title()), 120)))
+        (own_words(&one_line(&view.quote(&entry.title(view)), 120)))
     }
 }
 
@@ -211,51 +218,6 @@ fn origin(view: &View, entry: Entry) -> String {
     }
 }
 
-/// What made a proposal: as a label, and as a sentence.
-pub(super) fn provenance(view: &View, proposal: &Proposal) -> (String, String) {
-    use ProposalOrigin::*;
-    match ProposalOrigin::of(proposal) {
-        Some(Adopt) => (text!(view, "origin-adopt"), text!(view, "why-adopt")),
-        Some(Agent) => (text!(view, "origin-agent"), text!(view, "why-agent")),
-        Some(Capture) => (text!(view, "origin-capture"), text!(view, "why-capture")),
-        Some(Coach) if proposal.scope == Scope::Global => (text!(view, "origin-coach"), text!(view, "why-projects")),
-        Some(Coach) => (text!(view, "origin-coach"), text!(view, "why-coach")),
-        Some(Failure) => (text!(view, "origin-failure"), text!(view, "why-failure")),
-        Some(FalseBlock) => (text!(view, "origin-narrow"), text!(view, "why-false-block")),
-        Some(Narrow) => (text!(view, "origin-narrow"), text!(view, "why-narrow")),
-        Some(History) => (text!(view, "origin-history"), text!(view, "why-history")),
-        Some(Memory) => (text!(view, "origin-memory"), text!(view, "why-memory")),
-        Some(Pattern) => (text!(view, "origin-pattern"), text!(view, "why-pattern")),
-        Some(Audit) => (text!(view, "origin-audit"), text!(view, "why-audit")),
-        Some(Ci | Errors) => (text!(view, "origin-log"), text!(view, "why-log")),
-        Some(Git) => (text!(view, "origin-git"), text!(view, "why-git")),
-        Some(PullRequest) => (text!(view, "origin-pull-request"), text!(view, "why-pull-request")),
-        Some(Insights) | None => (text!(view, "origin-other"), text!(view, "why-other")),
-    }
-}
-
-/// The note that is stored with a proposal is in English. Another language gets its gist, and the user's own words.
-fn grounds(view: &View, proposal: &Proposal, said: Option<(u32, Vec<Quote>)>) -> Markup {
-    let (conversations, quotes) = said.unwrap_or_default();
-    html! {
-        @if view.language == Language::En {
-            blockquote { (with_code_spans(&proposal.why)) }
-        } @else {
-            p {
-                (provenance(view, proposal).1)
-                @if conversations > 1 { (text!(view, "why-said", count = conversations)) }
-            }
-            @for quote in quotes.iter().take(QUOTES_SHOWN) {
-                blockquote { (one_line(&quote.text, 300)) small { (view.time(quote.at)) } }
-            }
-            details {
-                summary { (text!(view, "why-original")) }
-                (in_english(&proposal.why))
-            }
-        }
-    }
-}
-
 fn rule_detail(view: &View, item: &Item) -> Result<Markup> {
     let Evidence { rule, why, said, replay } = view.app.evidence_for(item)?;
     let state = match item {
@@ -265,7 +227,11 @@ fn rule_detail(view: &View, item: &Item) -> Result<Markup> {
         Item::Rule { .. } => text!(view, "review-in-force"),
     };
     Ok(html! {
-        h3 { (own_words(&rule.text)) " " (view.badge(rule.action)) }
+        @let title = title(view, item);
+        h3 { (own_words(&title)) " " (view.badge(rule.action)) }
+        @if title != rule.text {
+            p.muted { (view.explained(&text!(view, "gist-original"), &rule.text)) }
+        }
         p.muted { b { (view.reach(scope_of(item))) } " · " (state) }
         @if let Item::Proposal(proposal) = item {
             (grounds(view, proposal, said))

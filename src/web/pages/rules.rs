@@ -147,8 +147,9 @@ fn row(view: &View, listed: &Listed) -> Markup {
                 small {
                     (view.rule_id(&listed.source.key())) " · " (view.reach(listed.source.scope))
                     // A moment may name a command or a file, which an export leaves out.
-                    @if view.is_live && rule.is_advice() && let Some(time) = view.timetable(&rule.spec).first() {
-                        " · " (with_code_spans(time))
+                    @if view.is_live && rule.is_advice() && let [first, rest @ ..] = &view.timetable(&rule.spec)[..] {
+                        " · " (with_code_spans(first))
+                        @if !rest.is_empty() { " …" }
                     }
                 }
                 @if let Some(correction) = correction {

@@ -101,6 +101,20 @@ fn every_chinese_page_of_the_demo_is_chinese() {
 }
 
 #[test]
+fn a_proposal_that_twiceshy_worded_is_explained_in_chinese() {
+    let mut scratch = Scratch::new();
+    for session in ["first", "second"] {
+        scratch.session = session.into();
+        scratch.prompt("Run the tests.");
+        scratch.failing_shell("jest cart", "Exit code 127\nsh: jest: command not found");
+        scratch.shell("pnpm jest cart");
+    }
+    scratch.ok(&["learn"]);
+    let site = dashboard(&scratch);
+    site.open("review?lang=zh").says("jest 在这里会失败，请改用 pnpm jest。").says("同一条命令都失败了");
+}
+
+#[test]
 fn warnings_announcements_and_refusals_are_chinese() {
     let scratch = crate::probation::on_probation();
     scratch.advice("broken", "---\naction: blok\n---\nText.");

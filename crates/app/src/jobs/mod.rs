@@ -33,9 +33,9 @@ impl App {
         Ok(open)
     }
 
-    /// The same jobs, without the work of putting their questions together.
+    /// For a reader who only looks: it opens no job, and puts no question together.
     pub fn job_queue(&self) -> Result<Vec<Job>> {
-        Ok(Jobs { history: self.history()?, project: &self.project }.list()?)
+        Ok(Jobs { history: self.history()?, project: &self.project }.peek()?)
     }
 
     /// The lesson in the message that a job names by its key.
@@ -53,7 +53,8 @@ impl App {
         Ok(Cost { jobs, tokens: tokens(&others) + left.tokens.max(tokens(&history)), ..left })
     }
 
-    pub(crate) fn history_left(&self) -> Result<Cost> {
+    /// What it takes to read the rest of the history.
+    pub fn history_left(&self) -> Result<Cost> {
         Ok(twiceshy_learn::jobs::history::cost(self.history()?, &self.project.id)?)
     }
 

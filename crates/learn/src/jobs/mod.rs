@@ -15,6 +15,8 @@ pub mod review;
 pub mod skill;
 mod topic;
 
+use std::cell::LazyCell;
+
 use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::Value;
@@ -66,6 +68,18 @@ impl Jobs<'_> {
             | advice::open_missing(self.project, &book, &jobs)?
             | !waiting.is_empty();
         let mut jobs = if has_opened { self.current(&book)? } else { jobs };
+        jobs.sort_by_cached_key(|job| job.subject.topic().order(&self.context(job, &book)));
+        Ok(jobs)
+    }
+
+    /// The jobs that are open already, in the same order. Unlike `list`, this opens and closes none.
+    pub fn peek(&self) -> Result<Vec<Job>> {
+        let (book, mut jobs) = (LazyCell::new(|| Rulebook::load(self.project)), Vec::new());
+        for job in queue::all(self.project)? {
+            if self.is_current(&job, &book)? {
+                jobs.push(job);
+            }
+        }
         jobs.sort_by_cached_key(|job| job.subject.topic().order(&self.context(job, &book)));
         Ok(jobs)
     }
