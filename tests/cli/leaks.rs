@@ -121,12 +121,13 @@ fn a_change_with_a_secret_is_applied_as_it_is_but_not_stored() {
     let status =
         scratch.start_run(&format!("Implementation) printf 'api_key = %s%s\\n' {start} {end} > settings.py;;"));
     assert_eq!(status["state"], "waiting", "{status}");
-    let status = scratch.json(&["flow", "decide", "go"]);
+    scratch.ok(&["flow", "decide", "go"]);
     assert_nowhere(&scratch, KEY);
     assert!(!all_in(&scratch.home).contains("kettle9drum"));
     scratch.ok(&["flow", "replay"]);
-    let (_, apply) = status["next"].as_str().unwrap().split_once("To take the change: ").unwrap();
     scratch.git(&["gc", "--quiet", "--prune=now"]);
-    assert!(scratch.command("sh").args(["-c", apply]).status().unwrap().success());
+    scratch.write(scratch.home.join(".gitconfig"), "[user]\nname = dev\nemail = dev@example.com\n");
+    scratch.ok(&["flow", "land", "--yes"]);
+    assert_nowhere(&scratch, KEY);
     assert_eq!(scratch.read("settings.py"), format!("api_key = {KEY}\n"));
 }

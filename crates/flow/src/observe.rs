@@ -31,7 +31,10 @@ pub(crate) fn observe(
     let tree = worktree.tree()?;
     let changed = worktree.changed(tree_before, &tree)?;
     let edits = edits_by_stages(run, &changed, &tree)?;
-    let outside_layers = LayerMap::load(&run.project)?.map(|map| edits_outside_layers(run, &map, &edits));
+    // Implementation has to resolve a landing's conflicts, in whatever layer they are.
+    let conflicts: Vec<String> = run.setbacks()?.into_iter().flat_map(|setback| setback.conflicts).collect();
+    let by_choice = edits.iter().filter(|edit| edit.stage != Stage::Implementation || !conflicts.contains(&edit.path));
+    let outside_layers = LayerMap::load(&run.project)?.map(|map| edits_outside_layers(run, &map, by_choice));
     let violations = if stage.needs(EvidenceKind::Rules) { run.violations()? } else { Vec::new() };
     Ok(Observed {
         stage,
@@ -71,7 +74,7 @@ fn edits_by_stages(run: &Run, changed_now: &[String], tree: &str) -> Result<Vec<
     Ok(edits)
 }
 
-fn edits_outside_layers(run: &Run, map: &LayerMap, edits: &[Edit]) -> Vec<String> {
+fn edits_outside_layers<'a>(run: &Run, map: &LayerMap, edits: impl Iterator<Item = &'a Edit>) -> Vec<String> {
     let mut outside = Vec::new();
     for Edit { path, stage } in edits {
         let layer = map.layer_of(path);
