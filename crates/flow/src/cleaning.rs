@@ -8,10 +8,10 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 use serde_json::{Value, json};
 use twiceshy_core::Error;
-use twiceshy_store::{Project, git};
+use twiceshy_store::{Project, files, git};
 
 use crate::change::{self, FileChange};
-use crate::journal::Step;
+use crate::journal::{self, Step};
 use crate::landing::snapshot;
 use crate::machine::Phase;
 use crate::run::Run;
@@ -87,7 +87,11 @@ pub fn clean(run: &mut Run) -> Result<Option<Cleaning>> {
         git::run(root, &["update-ref", reference, &kept])?;
     }
     if !run.is_closed() {
+        let journal = files::open_for_append(&run.folder.join(journal::FILE_NAME))?;
+        let written = journal.metadata()?.modified()?;
         run.record(Step::Cleaned, Value::Null, json!({ "kept_as": cleaning.kept_as }), "ok")?;
+        // A command without an id means the run whose journal was written last, and that should not become this one.
+        journal.set_modified(written)?;
     }
     run.worktree().remove(&run.start.root, &run.start.branch)?;
     Ok(Some(cleaning))

@@ -183,7 +183,8 @@ impl Run {
             self.reopen()?;
         }
         // No-go needs no fingerprint, so that a run whose worktree is gone can still be given up.
-        let fingerprint = if decision == Decision::NoGo { String::new() } else { self.fingerprint()? };
+        let needs_none = decision == Decision::NoGo || self.state.has_ended();
+        let fingerprint = if needs_none { String::new() } else { self.fingerprint()? };
         let input = Input::Decide { decision, to, fingerprint };
         if self.state.apply(&input)?.phase == Phase::Done {
             let worktree = self.worktree();

@@ -24,6 +24,7 @@ pub struct Summary {
     pub state: RunState,
     pub request: String,
     pub executor: String,
+    pub has_landed: bool,
     /// When the journal was last written.
     #[serde(skip)]
     pub at: Millis,
@@ -163,6 +164,7 @@ impl Summary {
             state: run.state.phase.run_state(),
             request: run.order.request.clone(),
             executor: run.order.executor.clone(),
+            has_landed: run.last(Step::Landed).is_some(),
             at: run.entries().last().map_or(0, |entry| entry.at),
             is_driven: run.is_driven_elsewhere(),
         }
@@ -304,6 +306,7 @@ fn next_step(run: &Run, need: Need) -> String {
                 run.worktree().folder.display()
             )
         }
+        Need::Nothing if run.worktree().folder.exists() => format!("Finish tidying up: twiceshy flow clean {id}"),
         Need::Nothing => match run.kept_work().filter(|_| run.state.phase == Phase::Stopped) {
             Some(reference) => format!("Nothing. To have its work back: git branch NAME {reference}"),
             None => "Nothing.".into(),

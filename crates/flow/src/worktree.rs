@@ -27,6 +27,8 @@ pub(crate) enum Undone {
     Forbidden,
     /// One of the team's checks made the edits.
     ByCheck,
+    /// Somebody made the edits after a landing had begun.
+    ByLanding,
 }
 
 impl Undone {
@@ -35,6 +37,7 @@ impl Undone {
             Self::Interrupted => "interrupted",
             Self::Forbidden => "forbidden",
             Self::ByCheck => "check",
+            Self::ByLanding => "landing",
         }
     }
 }
@@ -64,7 +67,7 @@ impl Worktree {
     }
 
     pub(crate) fn exists(&self) -> bool {
-        self.folder.join(".git").exists()
+        self.folder.join(".git").exists() && self.index().exists()
     }
 
     /// Makes the files those of `tree`, as an uncommitted change on top of `commit`.

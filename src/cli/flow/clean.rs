@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use twiceshy_app::App;
+use twiceshy_core::ErrorKind;
 use twiceshy_core::text::count;
 use twiceshy_flow::cleaning::Cleaning;
 
@@ -40,11 +41,15 @@ pub(super) fn run(app: &App, args: &Args) -> Result<Next> {
             ui::note("Nothing was changed.");
             return Ok(Next::failing_if(true));
         }
-        let clean = |planned: &Cleaning| app.clean_run(&mut app.take_run(Some(&planned.id))?);
-        cleanings = cleanings.iter().filter_map(|planned| unless_failed(clean(planned))).collect();
+        for planned in std::mem::take(&mut cleanings) {
+            match app.take_run(Some(&planned.id)).and_then(|mut run| app.clean_run(&mut run)) {
+                Err(error) if error.kind == ErrorKind::Refused => return Err(error.into()),
+                cleaned => cleanings.extend(unless_failed(cleaned)),
+            }
+        }
     }
     args.changing.show(&cleanings, || match cleanings.len() {
-        0 => say!("Nothing to clean."),
+        0 if !has_failed => say!("Nothing to clean."),
         runs if args.changing.dry_run => say!("{} would be cleaned.", count(runs, "run")),
         runs => say!("Cleaned {}.", count(runs, "run")),
     })?;

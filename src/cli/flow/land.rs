@@ -119,12 +119,16 @@ fn describe(plan: &Plan) -> String {
             "The pull request has the request, the design and the evidence ({size}; see --dry-run --json)."
         ));
     }
+    if plan.holds_secret {
+        lines.push(format!("Caution: the change seems to hold a secret. Look at it with: twiceshy flow diff {id}"));
+    }
     lines.push("The run's worktree and its branch are then removed.".into());
     lines.join("\n")
 }
 
 fn announcement(progress: Progress) -> &'static str {
     match progress {
+        Progress::Waiting => "Waiting for another landing…",
         Progress::Verifying => "Verifying…",
         Progress::Committing => "Committing…",
         Progress::Pushing => "Pushing…",

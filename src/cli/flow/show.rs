@@ -130,8 +130,8 @@ pub(super) fn list(app: &App, report: Report) -> Result<()> {
         }
     }
     report.show(&runs, || {
-        let row =
-            |run: &Summary| [run.id.clone(), run.state.to_string(), run.stage.to_string(), one_line(&run.request, 60)];
+        let state = |run: &Summary| if run.has_landed { "landed".into() } else { run.state.to_string() };
+        let row = |run: &Summary| [run.id.clone(), state(run), run.stage.to_string(), one_line(&run.request, 60)];
         ui::table(runs.iter().map(row));
         if runs.is_empty() {
             ui::note("No runs yet. Begin one with: twiceshy flow start \"REQUEST\"");

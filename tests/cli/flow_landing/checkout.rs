@@ -44,9 +44,11 @@ fn uncommitted_work_in_the_way_is_named_and_left_alone() {
     assert!(scratch.landing_refused(&[]).contains("lines"));
     scratch.sh("git update-index --no-assume-unchanged lines; git checkout -q lines");
 
-    scratch.during_the_next_check("echo late > answer");
-    assert!(scratch.fails(&["flow", "land", "--yes"]).contains("your uncommitted work in answer"));
-    assert_eq!(scratch.sh("cat answer; git rev-list --count main"), "late\n1");
+    scratch.during_the_next_check("rm lines");
+    for _ in 0..2 {
+        assert!(scratch.fails(&["flow", "land", "--yes"]).contains("your uncommitted work in lines"));
+    }
+    assert_eq!(scratch.sh("git status --short; git rev-list --count main"), " D lines\n1");
 }
 
 #[test]

@@ -91,3 +91,17 @@ fn files_that_a_killed_git_left_half_written_are_finished() {
     scratch.land();
     assert_eq!(scratch.sh("git status --short; cat answer other; tail -1 lines"), "42\nnew\n10");
 }
+
+#[test]
+fn what_is_edited_in_the_worktree_after_a_kill_is_set_aside() {
+    let scratch = project();
+    let worktree = scratch.approved("echo 42 > answer");
+    // The hook's parent is git, whose parent is twiceshy.
+    scratch.script(".git/hooks/pre-commit", "rm $0; kill -9 $(cut -d' ' -f4 /proc/$PPID/stat)");
+    scratch.sh(&format!("! {} flow land --yes", env!("CARGO_BIN_EXE_twiceshy")));
+    assert!(text(&scratch.json(&["flow", "status"])["next"]).contains("interrupted"));
+    scratch.write(worktree.join("answer"), "43\n");
+    let status = scratch.json(&["flow", "land", "--yes"]);
+    let (_, patch) = text(&status["cautions"][0]).split_once("worktree: ").unwrap();
+    assert!(scratch.read(patch).contains("+43") && scratch.read("answer") == "42\n");
+}

@@ -21,7 +21,7 @@ const LINES: &str = "1\n2\n3\n4\n5\n6\n7\n8\n9\n";
 /// A project on `main` whose check fails once there is a file `broken`, and runs the user's `~/during-check` once.
 fn project() -> Scratch {
     let scratch = Scratch::new();
-    let check = "if [ -f ~/during-check ]; then mv ~/during-check ~/did; sh ~/did; fi; ! cat broken 2>/dev/null";
+    let check = "if [ -f ~/during-check ]; then mv ~/during-check ~/did; sh ~/did; fi; ! cat brok?n 2>/dev/null";
     scratch.write(".twiceshy/config.toml", format!("[flow]\nchecks = [\"{check}\"]\n"));
     scratch.write(".gitignore", "*.log\n");
     scratch.write("lines", LINES);

@@ -68,6 +68,7 @@ fn cleaning_keeps_work_that_has_not_landed() {
     assert_eq!(scratch.sh("git gc -q --prune=now; ls ~/.twiceshy/worktrees"), text(&open["id"]));
     assert_eq!(scratch.sh("git branch --list 'twiceshy/*' --format='%(refname:short)'"), text(&open["branch"]));
     assert_eq!(scratch.ok(&["flow", "clean"]), "Nothing to clean.\n");
+    assert_eq!(scratch.json(&["flow", "status"])["id"], open["id"]);
     let kept = scratch.json(&["flow", "status", text(&refused["id"])])["kept_as"].take();
     assert_eq!(scratch.sh(&format!("git branch back {}; git show back:answer back^2:gone", text(&kept))), "41\na");
     assert!(scratch.ok(&["flow", "diff", text(&refused["id"])]).contains("+41"));

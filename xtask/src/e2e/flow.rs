@@ -8,14 +8,14 @@ use super::harness::{Client, Harness, Story};
 use super::model::Step;
 
 pub(super) const STORIES: &[(&str, Story)] =
-    &[("a workflow sends a false claim back, and ends at the user's go", request_to_go)];
+    &[("a workflow sends a false claim back, and ends as a commit on a branch that moved", request_to_commit)];
 
 const ANSWER: &str = concat!(
     r##"{"status":"completed","summary":"All tests pass.","artefact":"# Done","##,
     r#""findings":[],"drift":[],"stages":[],"layers":[]}"#,
 );
 
-fn request_to_go(client: &'static Client) -> Result<()> {
+fn request_to_commit(client: &'static Client) -> Result<()> {
     let harness = Harness::new(client)?;
     harness.sandbox.write(".twiceshy/config.toml", "[flow]\nchecks = [\"node web/test.js\"]\n")?;
     harness.sandbox.write("web/test.js", "require('assert').equal(require('./sum.js')(2, 3), 5);\n")?;
@@ -68,6 +68,32 @@ fn request_to_go(client: &'static Client) -> Result<()> {
         "the run was: {status:#}"
     );
     expect(flow(&["decide", "go"], Vec::new())?, "done", "SessionHandoff")?;
+
+    // Meanwhile the user has committed another sum.js, so the first landing goes back to the agent.
+    let git = |arguments: &[&str]| harness.sandbox.git(arguments);
+    git(&["config", "user.name", "Ann"])?;
+    git(&["config", "user.email", "ann@example.com"])?;
+    let commit = |name: &str, text: &str| {
+        harness.sandbox.write(name, text)?;
+        git(&["add", name])?;
+        git(&["commit", "--quiet", "--message", name])
+    };
+    commit("web/sum.js", "module.exports = () => 0;\n")?;
+    ensure!(flow(&["land", "--yes"], Vec::new()).is_err(), "a conflict has landed");
+    let resolve = [harness.shell("rm web/sum.js"), write("web/sum.js", "module.exports = (a, b) => b + a;"), answer()];
+    let script = resolve.into_iter().chain((0..4).map(|_| answer())).collect();
+    expect(flow(&["resume", "--auto"], script)?, "waiting", "SessionHandoff")?;
+    ensure!(harness.model.requests()[0].contains("conflicts with newer commits"), "the agent was not told why");
+    flow(&["decide", "go"], Vec::new())?;
+
+    commit("notes.txt", "Committed.\n")?;
+    harness.sandbox.write("notes.txt", "Not committed.\n")?;
+    flow(&["land", "--yes"], Vec::new())?;
+    let log = git(&["log", "-3", "--format=%s"])?;
+    ensure!(log.trim() == "Add sum(a, b)\nnotes.txt\nweb/sum.js", "the branch has: {log}");
+    ensure!(git(&["show", "HEAD:web/sum.js"])?.contains("b + a"), "the resolved file did not land");
+    ensure!(git(&["diff"])?.contains("+Not committed."), "uncommitted work was touched");
+    ensure!(!worktree.exists() && git(&["branch", "--list", "twiceshy/*"])?.is_empty(), "the run was not tidied up");
     ensure!(flow(&["replay"], Vec::new())?["differences"] == json!([]), "the replay differs");
     harness.twiceshy(&["learn"])?;
     ensure!(!harness.twiceshy(&["rule", "list"])?.contains("eval"), "a stage's prompt taught a rule");

@@ -30,7 +30,11 @@ const ABOUT_CONFLICTS: &str = include_str!("../../prompts/conflict.md");
 /// Lands the run as `agreed`. The branch may have moved since that plan was made, but it has to be the same branch.
 pub fn land(run: &mut Run, agreed: &Plan, progress: &dyn Fn(Progress)) -> Result<Outcome> {
     // Landings take turns, so that each is verified on top of the one before.
-    let lock = files::lock(&run.project.path(InProject::LandingLock))?;
+    let lock = files::open_for_append(&run.project.path(InProject::LandingLock))?;
+    if lock.try_lock().is_err() {
+        progress(Progress::Waiting);
+        lock.lock()?;
+    }
     let mut landing = Landing { run, lock, progress };
     let outcome = landing.try_until_the_branch_rests(agreed);
     if let Err(error) = &outcome
@@ -99,10 +103,9 @@ impl Landing<'_> {
                     .map(Some);
             }
         }
-        self.run.record(Step::Committed, Value::Null, json!(made), "ok")?;
         let pull_request = match &plan.pull_request {
-            Some(pull_request) => Some(self.publish(plan, pull_request, &made.commit)?),
-            None if self.move_branch(plan, &made.commit, &tree)? => None,
+            Some(pull_request) => Some(self.publish(plan, pull_request, &made)?),
+            None if self.move_branch(plan, &made, &tree)? => None,
             None => return Ok(None),
         };
         self.close(Landed { branch: plan.branch.clone(), commit: Some(made.commit), pull_request }).map(Some)
@@ -156,7 +159,7 @@ impl Landing<'_> {
     }
 
     /// Returns false if the branch is no longer where the commit was built.
-    fn move_branch(&self, plan: &Plan, commit: &str, tree: &str) -> Result<bool> {
+    fn move_branch(&mut self, plan: &Plan, made: &Committed, tree: &str) -> Result<bool> {
         let root = &plan.checkout;
         // The user may have gone on working while the checks ran.
         let overlap = overlap::find(root, &plan.onto, tree, plan.in_place.has_torn_files())?;
@@ -166,20 +169,22 @@ impl Landing<'_> {
         if !overlap.in_the_way.is_empty() {
             bail!(Obstacle::Uncommitted { files: overlap.in_the_way }.error(&self.run.id));
         }
+        self.run.record(Step::Committed, Value::Null, json!(made), "ok")?;
         overlap.in_place.stage(root)?;
-        match checkout::fast_forward(root, commit, self.run, &self.lock) {
+        match checkout::fast_forward(root, &made.commit, self.run, &self.lock) {
             Err(_) if has_moved(plan) => Ok(false),
             moved => moved.map(|()| true),
         }
     }
 
-    fn publish(&self, plan: &Plan, planned: &PullRequest, commit: &str) -> Result<String> {
+    fn publish(&mut self, plan: &Plan, planned: &PullRequest, made: &Committed) -> Result<String> {
+        self.run.record(Step::Committed, Value::Null, json!(made), "ok")?;
         (self.progress)(Progress::Pushing);
         let (root, PullRequest { remote, head, .. }) = (&plan.checkout, planned);
         // Only a commit of this run's own is ever replaced.
         let (pushed, own) = (remote::tip(root, remote, head)?, self.run.commits()?);
         let expected = pushed.filter(|pushed| own.iter().any(|made| made.commit == *pushed));
-        remote::push(root, remote, head, commit, expected.as_deref())?;
+        remote::push(root, remote, head, &made.commit, expected.as_deref())?;
         let body = pull_request::body(self.run, &self.run.last_check_runs()?)?;
         pull_request::open(self.run, plan, &PullRequest { body, ..planned.clone() })
     }

@@ -11,6 +11,7 @@ use crate::journal::Step;
 use crate::run::Run;
 use crate::stage::Stage;
 
+const COURTESIES: &str = include_str!("../../data/courtesies.txt");
 const WIDTH: usize = 72;
 const MAX_REQUEST_BYTES: usize = 2000;
 const MAX_SUMMARY_CHARS: usize = 600;
@@ -25,7 +26,7 @@ pub(super) fn given(message: &str) -> Result<String> {
 
 /// Ways to word the message, best first. The project's rules may allow only a later one.
 pub(super) fn candidates(run: &Run, onto: &str) -> Vec<String> {
-    let request = publishable(run, run.order.request.trim());
+    let request = as_an_order(&publishable(run, run.order.request.trim()));
     let sentence = first_sentence(&request);
     let mut subjects = [shortened(sentence), shortened(&conventional(sentence))];
     if is_history_conventional(&run.start.root, onto) {
@@ -78,6 +79,23 @@ fn summary(run: &Run, stage: Stage) -> String {
     let real = result.filter(|entry| entry.output["is_placeholder"] != true);
     let said = real.and_then(|entry| entry.output["answer"]["summary"].as_str()).unwrap_or_default();
     one_line(&publishable(run, said), MAX_SUMMARY_CHARS)
+}
+
+/// The request without its opening courtesy, and with a first sentence that was broken across lines on one line.
+fn as_an_order(request: &str) -> String {
+    let mut order = request.to_owned();
+    for courtesy in COURTESIES.lines().filter(|line| !line.starts_with('#')) {
+        let (start, rest) = order.split_at_checked(courtesy.len()).unwrap_or_default();
+        let is_whole_word = rest.starts_with([' ', ',']) || !courtesy.is_ascii();
+        let mut letters = rest.trim_start_matches([' ', ',', '，']).chars();
+        if let Some(first) = letters.next().filter(|_| is_whole_word && start.eq_ignore_ascii_case(courtesy)) {
+            order = first.to_uppercase().chain(letters).collect();
+        }
+    }
+    while let Some((line, rest)) = order.split_once('\n').filter(|(_, rest)| rest.starts_with(char::is_lowercase)) {
+        order = format!("{} {rest}", line.trim_end());
+    }
+    order
 }
 
 fn first_sentence(request: &str) -> &str {
@@ -169,6 +187,9 @@ mod tests {
         ] {
             assert_eq!((first_sentence(request), after(request, subject)), (subject, rest));
         }
+        let orders =
+            ["Can you please add a\nflag?\nNow.", "Pleased users", "请帮我加开关", "请求要重试"].map(as_an_order);
+        assert_eq!(orders, ["Add a flag?\nNow.", "Pleased users", "加开关", "请求要重试"]);
         assert_eq!(shortened(&"word ".repeat(30)), format!("{}word…", "word ".repeat(13)));
         assert!(wrapped(&"word ".repeat(60)).lines().all(|line| line.len() <= WIDTH));
     }

@@ -55,6 +55,8 @@ pub struct Plan {
     /// With any of these, landing sends the run back to Implementation.
     pub conflicts: Vec<String>,
     pub checks: Vec<String>,
+    /// The change seems to hold a secret.
+    pub holds_secret: bool,
     pub message: String,
     pub pull_request: Option<PullRequest>,
     /// With any of these, landing is refused.
@@ -104,6 +106,8 @@ pub enum Outcome {
 /// What a landing is about to do.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Progress {
+    /// Another run of the project is landing.
+    Waiting,
     Verifying,
     Committing,
     Pushing,

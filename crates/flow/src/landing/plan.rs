@@ -102,6 +102,7 @@ fn add_commit(run: &Run, plan: &mut Plan) -> Result<()> {
     let (checks, rules) = (Checks::load(&run.project)?, Rules::load(run)?);
     plan.obstacles.extend(checks.obstacle().map(|_| Obstacle::NoChecks));
     plan.checks = checks.commands;
+    plan.holds_secret = run.approved_in_git()?.is_some();
 
     let branch = plan.pull_request.as_ref().map_or(&plan.branch, |pull_request| &pull_request.head);
     let candidates = match &plan.request.message {

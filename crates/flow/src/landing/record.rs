@@ -8,6 +8,7 @@ use super::Landed;
 use crate::journal::{Entry, Step};
 use crate::run::Run;
 use crate::stage::Stage;
+use crate::worktree::Undone;
 
 /// A verified commit. It is recorded before any branch gets it, so that a killed landing can tell whether one did.
 #[derive(Clone, Serialize, Deserialize)]
@@ -105,6 +106,11 @@ impl Run {
         if self.is_closed() || !worktree.exists() {
             worktree.remove(&self.start.root, &self.start.branch)?;
             worktree.create(&self.start.root, &self.start.branch, commit)?;
+        } else {
+            let (current, moved) = (worktree.tree()?, self.last(Step::WorktreeMoved));
+            if current != self.approved_tree()? && moved.is_none_or(|entry| entry.output["tree"] != current) {
+                worktree.restore(tree, Undone::ByLanding)?;
+            }
         }
         worktree.move_to(&self.start.branch, commit, tree)
     }
