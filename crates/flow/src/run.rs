@@ -241,7 +241,7 @@ impl Run {
     fn reopen(&mut self) -> Result<()> {
         ensure!(self.landed_unrecorded()?.is_none(), Error::conflict(format!("the run {} has landed", self.id)));
         if self.is_mid_landing() || self.is_closed() || !self.worktree().exists() {
-            self.return_to_approved()?;
+            self.return_to_approved(worktree::Undone::Interrupted)?;
         }
         self.transition(Step::Reopened, &Input::Reopen)
     }

@@ -25,10 +25,8 @@ pub(crate) enum Undone {
     Interrupted,
     /// The stage that made the edits may not edit.
     Forbidden,
-    /// One of the team's checks made the edits.
+    /// One of the team's checks, or a commit hook, made the edits.
     ByCheck,
-    /// Somebody made the edits after a landing had begun.
-    ByLanding,
 }
 
 impl Undone {
@@ -37,7 +35,6 @@ impl Undone {
             Self::Interrupted => "interrupted",
             Self::Forbidden => "forbidden",
             Self::ByCheck => "check",
-            Self::ByLanding => "landing",
         }
     }
 }

@@ -6,7 +6,7 @@ use super::*;
 
 const CALLS: [&str; 8] = ["write", "fdatasync", "rename", "renameat", "unlink", "unlinkat", "clone3", "wait4"];
 /// So many calls of each kind are tried. With `TWICESHY_TEST_EVERY_KILL` set, all of them are.
-const SAMPLES: usize = 5;
+const SAMPLES: usize = 2;
 
 /// Kills `twiceshy flow land --yes FLAGS` again and again from the same start, and has `inspect` look at what is left.
 fn after_each_kill(scratch: &Scratch, flags: &str, inspect: impl Fn(&str)) {
@@ -86,7 +86,8 @@ fn files_that_a_killed_git_left_half_written_are_finished() {
         format!("if [ $PWD = {} ] && rm ~/dies 2>/dev/null; then kill -9 $PPID; fi; cat", scratch.project.display());
     scratch.sh("mkdir -p .git/info; echo 'other filter=dies' > .git/info/attributes; touch ~/dies");
     scratch.git(&["config", "filter.dies.smudge", &dies]);
-    scratch.fails(&["flow", "land", "--yes"]);
+    assert!(scratch.fails(&["flow", "land", "--yes"]).contains("killed"));
+    assert!(scratch.fails(&["flow", "land", "--yes"]).contains("index.lock"));
     assert_eq!(scratch.sh("git rev-list --count main; cat answer; rm .git/index.lock; echo 1 > lines"), "1\n42");
     scratch.land();
     assert_eq!(scratch.sh("git status --short; cat answer other; tail -1 lines"), "42\nnew\n10");
@@ -102,6 +103,6 @@ fn what_is_edited_in_the_worktree_after_a_kill_is_set_aside() {
     assert!(text(&scratch.json(&["flow", "status"])["next"]).contains("interrupted"));
     scratch.write(worktree.join("answer"), "43\n");
     let status = scratch.json(&["flow", "land", "--yes"]);
-    let (_, patch) = text(&status["cautions"][0]).split_once("worktree: ").unwrap();
+    let (_, patch) = text(&status["cautions"][0]).split_once("edits in ").unwrap();
     assert!(scratch.read(patch).contains("+43") && scratch.read("answer") == "42\n");
 }

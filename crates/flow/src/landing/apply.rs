@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
-use twiceshy_core::Error;
 use twiceshy_core::text::digest;
+use twiceshy_core::{Error, ErrorKind};
 use twiceshy_store::{InProject, files, git, redact};
 
 use super::plan::missing_commits;
@@ -22,6 +22,7 @@ use crate::journal::Step;
 use crate::machine::{Input, Setback};
 use crate::run::{Run, current_branch};
 use crate::text::first_few;
+use crate::worktree::Undone;
 
 /// How often a landing begins, if the branch keeps moving under it.
 const MAX_TRIES: usize = 3;
@@ -35,11 +36,12 @@ pub fn land(run: &mut Run, agreed: &Plan, progress: &dyn Fn(Progress)) -> Result
         progress(Progress::Waiting);
         lock.lock()?;
     }
-    let mut landing = Landing { run, lock, progress };
+    let mut landing = Landing { run, lock, progress, ends_cleanly: false };
     let outcome = landing.try_until_the_branch_rests(agreed);
     if let Err(error) = &outcome
+        && landing.ends_cleanly
         && landing.run.is_mid_landing()
-        && landing.run.return_to_approved().is_ok()
+        && landing.run.return_to_approved(Undone::ByCheck).is_ok()
     {
         landing.run.record(Step::LandingStopped, Value::Null, Value::Null, &redact(&format!("{error:#}")))?;
     }
@@ -50,6 +52,8 @@ struct Landing<'a> {
     run: &'a mut Run,
     lock: File,
     progress: &'a dyn Fn(Progress),
+    /// An error now leaves the checkout whole. Otherwise the journal has to go on saying that a landing was cut short.
+    ends_cleanly: bool,
 }
 
 impl Landing<'_> {
@@ -78,9 +82,13 @@ impl Landing<'_> {
         if let Some(pull_request) = &plan.pull_request {
             pull_request::find(plan, pull_request)?;
         }
+        if self.run.may_have_torn_files(&plan.onto)? {
+            checkout::require_unlocked(&plan.checkout)?;
+        }
         let target = json!({ "branch": plan.branch, "onto": plan.onto });
         self.run.record(Step::LandingBegan, target, Value::Null, "ok")?;
-        self.move_worktree(plan, &plan.merge.tree)?;
+        self.ends_cleanly = !plan.in_place.has_torn_files();
+        self.move_worktree(plan, &plan.merge.tree, Undone::Interrupted)?;
         if !plan.conflicts.is_empty() {
             return self.send_back(plan, conflict_reason(plan)).map(Some);
         }
@@ -96,7 +104,7 @@ impl Landing<'_> {
         let tree = git::run(&plan.checkout, &["rev-parse", &format!("{}^{{tree}}", made.commit)])?.trim().to_owned();
         // A hook, such as a formatter, has changed what was verified.
         if tree != plan.merge.tree {
-            self.move_worktree(plan, &tree)?;
+            self.move_worktree(plan, &tree, Undone::ByCheck)?;
             if let Some(defects) = self.verify(plan, &tree)? {
                 return self
                     .send_back(plan, format!("after the project's commit hooks changed files, {defects}"))
@@ -115,8 +123,8 @@ impl Landing<'_> {
         obstacle.map_or(Ok(()), |obstacle| Err(obstacle.error(&self.run.id).into()))
     }
 
-    fn move_worktree(&mut self, plan: &Plan, tree: &str) -> Result<()> {
-        self.run.put_worktree_at(&plan.onto, tree)?;
+    fn move_worktree(&mut self, plan: &Plan, tree: &str, why: Undone) -> Result<()> {
+        self.run.put_worktree_at(&plan.onto, tree, why)?;
         self.run.record(Step::WorktreeMoved, Value::Null, json!({ "onto": plan.onto, "tree": tree }), "ok")
     }
 
@@ -173,7 +181,12 @@ impl Landing<'_> {
         overlap.in_place.stage(root)?;
         match checkout::fast_forward(root, &made.commit, self.run, &self.lock) {
             Err(_) if has_moved(plan) => Ok(false),
-            moved => moved.map(|()| true),
+            Err(error) => {
+                let error = Error::from(error);
+                self.ends_cleanly &= error.kind == ErrorKind::Conflict;
+                Err(error.into())
+            }
+            Ok(()) => Ok(true),
         }
     }
 

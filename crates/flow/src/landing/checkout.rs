@@ -51,6 +51,14 @@ pub(super) fn operation_under_way(root: &Path) -> Result<Option<Operation>> {
     Ok(TRACES.iter().find(|(name, _)| folder.join(name).exists()).map(|(_, operation)| *operation))
 }
 
+/// A git that is killed leaves its lock behind. Only the user can tell that from the lock of one that is at work.
+pub(super) fn require_unlocked(root: &Path) -> Result<()> {
+    let lock = path(root, &["--git-path", "index.lock"])?;
+    let hint = "If no git is running, delete it and land again.";
+    ensure!(!lock.exists(), Error::conflict(format!("git has left {}", lock.display())).hint(hint));
+    Ok(())
+}
+
 /// Moves the current branch to `commit`, with its index and its files. git refuses to overwrite uncommitted work.
 pub(super) fn fast_forward(root: &Path, commit: &str, run: &Run, lock: &File) -> Result<()> {
     let mut merge = Command::new("git");
@@ -65,12 +73,13 @@ pub(super) fn fast_forward(root: &Path, commit: &str, run: &Run, lock: &File) ->
 /// Runs a command that is better finished than cut short, should twiceshy be killed.
 ///
 /// It writes to a file, since a closed pipe would end it. It holds the landing's `lock` as its input, so that the next
-/// landing waits for it.
+/// landing waits for it. The error is a conflict only if git itself refused.
 pub(super) fn finish(mut command: Command, failure: &str, run: &Run, lock: &File) -> Result<()> {
     let mut output = tempfile::tempfile()?;
     // A hook may run code that an agent wrote.
     command.env(INSIDE_RUN, &run.id).stdin(lock.try_clone()?).stdout(output.try_clone()?).stderr(output.try_clone()?);
-    let has_succeeded = command.status().context("cannot run git")?.success();
+    let status = command.status().context("cannot run git")?;
+    ensure!(status.code().is_some(), Error::system(format!("{failure}, because it was killed")).hint("Land again."));
     let mut said = Vec::new();
     output.rewind()?;
     output.read_to_end(&mut said)?;
@@ -79,6 +88,9 @@ pub(super) fn finish(mut command: Command, failure: &str, run: &Run, lock: &File
         "Mend that, and land again. Or send the run back: twiceshy flow decide {} rework --to Implementation --note TEXT",
         run.id
     );
-    ensure!(has_succeeded, Error::conflict(format!("{failure}:\n{}", tail(said.trim(), MAX_OUTPUT_BYTES))).hint(hint));
+    ensure!(
+        status.success(),
+        Error::conflict(format!("{failure}:\n{}", tail(said.trim(), MAX_OUTPUT_BYTES))).hint(hint)
+    );
     Ok(())
 }

@@ -125,7 +125,7 @@ fn add_commit(run: &Run, plan: &mut Plan) -> Result<()> {
         plan.obstacles.dedup();
         return Ok(());
     }
-    let may_be_torn = run.commits()?.last().is_some_and(|made| made.onto == plan.onto && !made.is_for_pull_request);
+    let may_be_torn = run.may_have_torn_files(&plan.onto)?;
     let overlap = overlap::find(&plan.checkout, &plan.onto, &plan.merge.tree, may_be_torn)?;
     plan.in_place = overlap.in_place;
     plan.obstacles

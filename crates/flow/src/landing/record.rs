@@ -49,6 +49,15 @@ impl Run {
         entries.map(|entry| entry.read(&entry.output)).collect()
     }
 
+    /// Whether a landing was cut short while git may have been moving the checkout away from `onto`.
+    pub(super) fn may_have_torn_files(&self, onto: &str) -> Result<bool> {
+        let is_mark = |step: Step| matches!(step, Step::Committed | Step::LandingStopped) || step.is_transition();
+        let last = self.entries().iter().rfind(|entry| is_mark(entry.step));
+        let Some(entry) = last.filter(|entry| entry.step == Step::Committed) else { return Ok(false) };
+        let made: Committed = entry.read(&entry.output)?;
+        Ok(made.onto == onto && !made.is_for_pull_request)
+    }
+
     /// The commit of a landing that was killed after it had moved the branch.
     pub(crate) fn landed_unrecorded(&self) -> Result<Option<Landed>> {
         let is_on_its_branch = |made: &Committed| {
@@ -96,11 +105,12 @@ impl Run {
     }
 
     /// Puts the approved change back into the worktree, which is made again if it is gone.
-    pub(crate) fn return_to_approved(&self) -> Result<()> {
-        self.put_worktree_at(&self.start.base, &self.recover_approved_tree()?)
+    pub(crate) fn return_to_approved(&self, why: Undone) -> Result<()> {
+        self.put_worktree_at(&self.start.base, &self.recover_approved_tree()?, why)
     }
 
-    pub(super) fn put_worktree_at(&self, commit: &str, tree: &str) -> Result<()> {
+    /// Edits that twiceshy did not make itself are set aside, as made for the reason `why`.
+    pub(super) fn put_worktree_at(&self, commit: &str, tree: &str, why: Undone) -> Result<()> {
         let worktree = self.worktree();
         // A folder that a kill left half removed or half made is of no use.
         if self.is_closed() || !worktree.exists() {
@@ -109,7 +119,7 @@ impl Run {
         } else {
             let (current, moved) = (worktree.tree()?, self.last(Step::WorktreeMoved));
             if current != self.approved_tree()? && moved.is_none_or(|entry| entry.output["tree"] != current) {
-                worktree.restore(tree, Undone::ByLanding)?;
+                worktree.restore(tree, why)?;
             }
         }
         worktree.move_to(&self.start.branch, commit, tree)
