@@ -21,7 +21,7 @@ impl View<'_> {
     pub(super) fn markdown(&self, source: &str) -> Markup {
         let (rendered, is_whole) = render(source, &text!(self, "markdown-image"));
         html! {
-            .document { (PreEscaped(rendered)) }
+            .document translate="no" { (PreEscaped(rendered)) }
             @if !is_whole {
                 p.muted { (text!(self, "markdown-cut")) }
             }

@@ -4,11 +4,13 @@
 //! sentence that it would no longer say is passed on as it is stored.
 
 use serde::Deserialize;
+use twiceshy_core::Millis;
 
 use crate::cause::Cause;
+use crate::evidence::CheckRun;
 use crate::gate::{self, GateResult, Observed};
 use crate::journal::{Entry, Step};
-use crate::machine::{Input, Outcome, Phase, State};
+use crate::machine::{Decision, Input, Outcome, Phase, State};
 use crate::run::Run;
 use crate::stage::Stage;
 use crate::worktree::Undone;
@@ -28,7 +30,40 @@ pub struct Setback {
     pub spent_rounds: Option<u8>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Act {
+    Decided(Decision),
+    Resumed,
+    Answered,
+    /// A landing was begun, whatever came of it.
+    Landed,
+    Cleaned,
+}
+
+/// What a person did to a run.
+pub struct Acted {
+    pub act: Act,
+    /// The note or the answer, as it is stored.
+    pub text: String,
+    /// The stage that a rework went to.
+    pub to: Option<Stage>,
+}
+
+/// An agent's question, and a person's answer.
+pub struct Answered {
+    pub at: Millis,
+    pub question: String,
+    pub answer: String,
+}
+
 impl Entry {
+    /// For a step that is neither a gate nor a change of state.
+    pub fn has_failed(&self) -> bool {
+        let has_defects = self.output["defects"].as_array().is_some_and(|defects| !defects.is_empty());
+        let has_bad_exit = self.output.get("exit_code").is_some_and(|code| code != 0);
+        self.step == Step::LandingStopped || self.output["error"].is_string() || has_defects || has_bad_exit
+    }
+
     /// `None` unless this is a gate's entry.
     pub fn judged(&self) -> Option<Judged> {
         if self.step != Step::GateEvaluated {
@@ -43,10 +78,8 @@ impl Entry {
             Outcome::Failed { reason } | Outcome::Blocked { reason } => vec![Cause::Stored(reason.clone())],
         };
         let known = seen.map(|seen| gate::cautions(&seen, &outcome)).unwrap_or_default();
-        let typed = |sentence: String| {
-            known.iter().find(|cause| cause.to_string() == sentence).cloned().unwrap_or(Cause::Stored(sentence))
-        };
-        Some(Judged { cautions: cautions.into_iter().map(typed).collect(), outcome, causes })
+        let cautions = cautions.into_iter().map(|sentence| typed(sentence, &known)).collect();
+        Some(Judged { outcome, causes, cautions })
     }
 
     /// What the state machine was given, and the state that it went to. `None` if this step changed no state.
@@ -59,6 +92,47 @@ impl Entry {
 }
 
 impl Run {
+    /// The first thing that a person did once the journal had `length` entries.
+    pub fn act_after(&self, length: usize) -> Option<Acted> {
+        let (mut act, mut text, mut to) = (None, "", None);
+        for entry in self.entries().get(length..)? {
+            match (entry.step, entry.transition()) {
+                (Step::FeedbackGiven, _) => text = entry.input["issue"].as_str()?,
+                (Step::Consented | Step::Reopened | Step::Amended, _) => {}
+                // Going on with a note is followed by a rework.
+                (_, Some((Input::Decide { decision, .. }, state))) if matches!(act, None | Some(Act::Resumed)) => {
+                    (act, to) = (act.or(Some(Act::Decided(decision))), Some(state.stage));
+                }
+                _ if act.is_some() => break,
+                (Step::Answered, _) => (act, text) = (Some(Act::Answered), entry.input["answer"].as_str()?),
+                (Step::LandingBegan | Step::LandingStopped | Step::Landed, _) => act = Some(Act::Landed),
+                (Step::Cleaned, _) => act = Some(Act::Cleaned),
+                // An interrupted run goes on without an entry for it.
+                _ => act = Some(Act::Resumed),
+            }
+        }
+        Some(Acted { act: act?, text: text.to_owned(), to })
+    }
+
+    pub fn answers(&self) -> Vec<Answered> {
+        let read = |entry: &Entry| {
+            let [question, answer] =
+                ["question", "answer"].map(|key| entry.read(&entry.input[key]).unwrap_or_default());
+            Answered { at: entry.at, question, answer }
+        };
+        self.entries().iter().filter(|entry| entry.step == Step::Answered).map(read).collect()
+    }
+
+    /// What the last landing found wrong with the change on top of the branch.
+    pub fn landing_defects(&self) -> Vec<Cause> {
+        let Some(entry) = self.last(Step::LandingVerified) else { return Vec::new() };
+        let checks: Vec<CheckRun> = entry.read(&entry.output["check_runs"]).unwrap_or_default();
+        let failed = |check: CheckRun| Cause::CheckFailed { command: check.command, exit_code: check.exit_code };
+        let known: Vec<Cause> = checks.into_iter().map(failed).collect();
+        let defects: Vec<String> = entry.read(&entry.output["defects"]).unwrap_or_default();
+        defects.into_iter().map(|sentence| typed(sentence, &known)).collect()
+    }
+
     pub fn setback(&self) -> Option<Setback> {
         let reason = self.state.reason.as_ref()?;
         let gate = self.entries().iter().rev().find_map(Entry::judged);
@@ -90,4 +164,8 @@ impl Run {
     pub(crate) fn has_failed(&self, stage: Stage) -> bool {
         self.latest(Step::GateEvaluated, stage).is_some_and(|gate| gate.output["outcome"]["verdict"] == "failed")
     }
+}
+
+fn typed(sentence: String, known: &[Cause]) -> Cause {
+    known.iter().find(|cause| cause.to_string() == sentence).cloned().unwrap_or(Cause::Stored(sentence))
 }

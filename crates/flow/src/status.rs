@@ -31,6 +31,8 @@ pub struct Summary {
     /// Whether a process is driving the run. One that is `running` without it was interrupted.
     #[serde(skip)]
     pub is_driven: bool,
+    #[serde(skip)]
+    pub awaits_landing: bool,
 }
 
 #[derive(Serialize)]
@@ -157,7 +159,7 @@ pub fn list(project: &Project, limit: usize) -> Vec<Result<Summary>> {
 }
 
 impl Summary {
-    fn of(run: &Run) -> Self {
+    pub fn of(run: &Run) -> Self {
         Self {
             id: run.id.clone(),
             stage: run.state.stage,
@@ -167,6 +169,7 @@ impl Summary {
             has_landed: run.last(Step::Landed).is_some(),
             at: run.entries().last().map_or(0, |entry| entry.at),
             is_driven: run.is_driven_elsewhere(),
+            awaits_landing: run.awaits_landing(),
         }
     }
 }

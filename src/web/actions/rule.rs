@@ -126,7 +126,7 @@ fn undoable(view: &View, done: Done, file: &Path) -> Done {
     }
 }
 
-fn undo_change(view: &View, change: &Change) -> Result<Done> {
+pub(super) fn undo_change(view: &View, change: &Change) -> Result<Done> {
     Ok(undone(view, view.app.undo_change(change)?))
 }
 

@@ -115,7 +115,7 @@ async function follow(live) {
 async function fetchPage() {
   const impatience = setTimeout(() => showConnection("lost"), PATIENCE_MILLISECONDS);
   try {
-    const response = await fetch(location.href, { headers: { "x-refresh": "1" } });
+    const response = await fetch(location.href);
     const page = await response.text();
     // A dashboard that was started again on the same port does not know this page's address.
     if (!response.ok) showConnection(response.status === 403 ? "lost" : "failing");

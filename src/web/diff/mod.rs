@@ -36,7 +36,7 @@ impl View<'_> {
                 details.file id={ "file-" (id) } open[length <= MAX_UNFOLDED_LINES] {
                     (self.file_heading(file))
                     @if length > 0 {
-                        .diff {
+                        .diff translate="no" {
                             @for line in file.lines().take(limit) { (self.diff_line(&line)) }
                         }
                     } @else if file.is_binary {
@@ -120,7 +120,7 @@ impl View<'_> {
     }
 }
 
-fn counts(added: usize, removed: usize) -> Markup {
+pub(super) fn counts(added: usize, removed: usize) -> Markup {
     html! {
         span.counts {
             @if added > 0 { span.good { "+" (added) } " " }

@@ -584,14 +584,65 @@ workflow-lead = Nine stages, with gates that need evidence.
 workflow-empty = No runs yet. To see the stages without an agent:
 workflow-open = Under way
 workflow-ended = Ended
+workflow-needs-you = Waiting for you
+workflow-state = State
+workflow-any-state = Any state
+workflow-search = Search the requests
+workflow-sort = Order
+workflow-sort-need = What needs you first
+workflow-sort-latest = Latest first
+workflow-sort-oldest = Oldest first
+workflow-sort-stage = By stage
+workflow-sort-project = By project
+workflow-none-match = No run fits these filters.
+workflow-older = Only a project's latest { $count } runs are listed. `twiceshy flow list` has all.
+workflow-unreadable = A run's record cannot be read.
+run-not-found = This project has no such run.
+run-state-idle = not running
+run-state-approved = ready to land
+run-state-landing = landing
+run-state-landed = landed
+run-state-unknown = unknown
 run-next = Next
 run-at-work = The agent is at work. This page follows it.
+run-out-of-sight = What the run is doing now is unknown. It does not depend on the dashboard.
+run-needs-last-decision-against = Verification has passed, but Acceptance has failed: see the cautions. The last word is yours.
+run-needs-answer = The agent cannot go on without you:
+run-came-back = The work came back for this reason:
+run-rounds-spent = After { $rounds } rounds of rework, it still fails:
+run-sent-back-conflicts = Nothing has landed, because the change conflicts with newer commits. It goes back to the agent, and will need a new go. The conflicts are in:
+run-sent-back-failing = Nothing has landed, because the change failed when it was verified on the branch. It goes back to the agent, and will need a new go.
+run-your-note = A note for the agent (optional)
+run-your-answer = Your answer
+run-answer = Answer
+run-rework-explained = The stage is done again, with your note. A note that says how to work from now on also becomes a rule.
+run-no-go-explained = This ends the run for good. Its files stay until you clean it up.
+run-no-go-confirm = Yes, end this run
+run-back = Back to the run
+run-more-files =
+    { $count ->
+        [one] and { $count } more file
+       *[other] and { $count } more files
+    }
+run-findings = The reviewer's findings
+run-findings-explained = A model held the change against your advice. It may be wrong, so this fails nothing.
+run-cautions = Cautions
+run-notes = What you wrote
+run-note-go = With your go on “{ $stage }”
+run-note-no-go = With your no-go
+run-note-feedback = For “{ $stage }”
+run-note-answer = Your answer
+run-note-rule = Kept as the rule
+run-placeholder = A dry run asks no agent, so this stage has written nothing.
+run-unreadable = This document cannot be read.
+run-change-unreadable = The change cannot be shown.
+run-journal-cut = Only the last { $count } steps are shown.
 run-needs-resuming = No process is driving this run.
-run-needs-approval = Read this stage's artefact, and decide.
+run-needs-approval = Read what the stage “{ $stage }” has written, and decide.
 run-needs-last-decision = Verification has passed. The last word is yours.
 run-needs-reverifying = The files, the checks or the rules have changed, so it has to be verified again.
 run-needs-mending = Mend the cause and go on, or send the work back.
-run-approved = It is approved. Nothing has been merged.
+run-approved = It is approved, and has not landed yet.
 run-refused = You said no.
 run-go = Go
 run-resume = Resume
@@ -608,6 +659,124 @@ run-change-empty = No file has changed.
 run-artefacts = Artefacts
 run-request = The request
 run-journal = Every step
+
+## Changes to checks and tests. Each kind follows a file's name
+
+consent-lead = This run changes the checks or the tests themselves, so their passing proves less:
+consent-yes = I have read these changes, and accept them
+consent-given = You have accepted these changes.
+consent-check-script = changes what a check runs
+consent-check-config = changes the settings of a check
+consent-tests-deleted = deletes its tests
+consent-test-deleted = deletes a test
+consent-test-skipped = skips a test
+consent-test-focused = leaves out the other tests
+consent-fewer-assertions = asserts less
+consent-expectation-changed = expects something else
+consent-snapshot-changed = changes a snapshot
+
+## What a run's gates have found
+
+cause-checks-changed = The checks in `.twiceshy/config.toml` changed while the agent was at work. Look at them before you go on.
+cause-forbidden-edit = The stage “{ $stage }” may not edit, and changed `{ $files }`. That has been undone.
+cause-no-checks = No checks are configured, so nothing can be verified. Add `checks = ["YOUR TEST COMMAND"]` under `[flow]` in `.twiceshy/config.toml`, and run `twiceshy trust`.
+cause-untrusted-checks = The checks in `.twiceshy/config.toml` are not trusted. Look at them with `twiceshy trust`.
+cause-files-changed = The files changed after the checks had run.
+cause-agent-cannot-go-on = The agent cannot go on:
+cause-check-exited = exited with { $code }.
+cause-check-unfinished = did not finish.
+cause-check-edited = `{ $path }` was changed, and only a person may change the checks or the rules.
+cause-agent-failed = The agent reports failure:
+cause-drift = Drift:
+cause-advises-against = It advises against this change:
+cause-not-reviewed = Not held against your advice:
+cause-no-file-changed = No file was changed.
+cause-no-layers = The diff was not held against layers. `twiceshy flow init` finds them.
+cause-check-depends-on = `{ $path }` was changed, and a check depends on it.
+cause-secret = The change seems to hold a secret, so look at it before you commit.
+cause-interrupted = A stage was interrupted, and began again without the edits in `{ $patch }`.
+cause-executor-exited = The executor exited with { $code }.
+cause-executor-killed = The executor was killed by a signal.
+cause-executor-timed-out = The executor gave no answer in { $seconds } s.
+cause-executor-flooded = The executor printed more than { $size } MiB.
+cause-executor-not-started = The executor did not start.
+cause-executor-failed = The executor failed:
+cause-malformed-answer = The executor gave a malformed answer.
+cause-no-agent-asked = The executor asked no agent.
+cause-broken-rule = `{ $place }` breaks the rule
+cause-against-advice = `{ $place }` may go against the advice
+cause-outside-layers = The stage “{ $stage }” changed `{ $path }`, which is in layer { $layer } and not its to change.
+cause-worktree-gone = The run's worktree `{ $folder }` is gone. Put it back, or end the run with a no-go.
+cause-nested-repository = `{ $folder }` has become a git repository of its own. Delete `{ $git }`.
+cause-some-left-out = Some of what the advice concerns was left out.
+cause-unproved-findings = Findings that named no rule, or quoted no added line: { $number }.
+cause-no-room = There was no room for the rule `{ $rule }`.
+cause-cut = The diff of `{ $path }` is too long. Changed lines that were cut: { $lines }.
+cause-too-many-files = `{ $path }`, because too many files have changed.
+cause-withheld-secret = `{ $path }`, because it may hold secrets.
+cause-withheld-ignored = `{ $path }`, because git ignores it.
+cause-withheld-generated = `{ $path }`, because it is generated.
+
+## Landing a run, and cleaning up after it
+
+land-offer = Land…
+land-offer-pull-request = Pull request…
+land-plan = What landing will do
+land-on = The change becomes one commit on `{ $branch }`, in `{ $checkout }`.
+land-as-pull-request = The branch `{ $head }` is pushed to `{ $remote }`, and a pull request to `{ $branch }` is opened. Your own branch stays as it is.
+land-began-on = The run began on `{ $branch }`. Only its own change is carried over.
+land-new-commits =
+    { $count ->
+        [one] It is first brought up to date with { $count } new commit.
+       *[other] It is first brought up to date with { $count } new commits.
+    }
+land-unpushed =
+    { $count ->
+        [one] Your { $count } unpushed commit will not be published.
+       *[other] Your { $count } unpushed commits will not be published.
+    }
+land-conflicts = These files conflict, so the run goes back to the agent, and will need a new go:
+land-nothing = There is nothing to commit, since the branch would stay as it is.
+land-checks = It is verified again with:
+land-then-removed = The run's worktree and its branch are then removed.
+land-message = The commit message
+land-branch = The branch to push
+land-use-branch = Use this branch
+land-pull-request-text = The text of the pull request
+land-confirm = Land it
+land-confirm-pull-request = Push, and open the pull request
+land-verify-again = Verify it again
+land-updating = Landing: bringing the change up to date…
+land-verifying = Landing: running the checks…
+land-committing = Landing: making the commit…
+land-publishing = Landing: moving or pushing the branch…
+land-done = Landed on `{ $branch }` as `{ $commit }`.
+land-done-pull-request = Landed as a pull request to `{ $branch }`:
+land-done-nothing = Landed on `{ $branch }`, with nothing to commit.
+land-failed = The last landing failed.
+land-interrupted = The last landing was interrupted. Land again to finish it.
+obstacle-not-approved = The run has not had your last go.
+obstacle-edited = The run's worktree was edited after your go: `{ $files }`. Undo that, or verify it again for a new go.
+obstacle-no-checks = There are no trusted checks, so the change cannot be verified again. Name them in `.twiceshy/config.toml`, and run `twiceshy trust`.
+obstacle-other-clone = The run belongs to another clone. Land it from `{ $checkout }`.
+obstacle-detached-head = The checkout is on no branch. Switch to the branch that should get the commit.
+obstacle-unborn-branch = The branch has no commit yet. Switch to one that has.
+obstacle-under-way = A `git { $operation }` is under way in the checkout. Finish or abort it first.
+obstacle-uncommitted = The change would overwrite your uncommitted work in `{ $files }`. Commit that work or move it away first.
+obstacle-rule = Landing would break the rule `{ $rule }`: “{ $words }” Change the message, or land on another branch.
+obstacle-no-remote = It is not clear which remote gets the pull request. Push the branch once with `git push --set-upstream REMOTE BRANCH`.
+obstacle-not-on-remote = `{ $remote }` has no branch `{ $branch }` for a pull request to go to. Push it first, or switch to another.
+obstacle-unpushed = The change does not work on `{ $remote }/{ $branch }`, which lacks commits that the run began with. Push them first.
+obstacle-head-taken = `{ $remote }` has a branch `{ $head }` with other work on it. Name another.
+clean-offer = Clean up…
+clean-plan = What cleaning up will do
+clean-worktree = The worktree `{ $folder }` is removed, with its ignored files.
+clean-branch = The branch `{ $branch }` is removed.
+clean-kept = The work that has not landed is kept in the repository. To have it back:
+clean-can-still-land = The run can still land afterwards.
+clean-nothing = Nothing is left to clean up.
+clean-not-ended = The run has not ended, so it cannot be cleaned up.
+clean-confirm = Clean up
 
 ## Documents and diffs
 
@@ -693,8 +862,19 @@ done-fact-unshared = It is out of the repository, and your own: “{ $fact }”
 done-instructions = An instruction file has changed with it.
 done-instructions-failed = The instruction files could not be brought up to date.
 done-not-refreshed = This page may be out of date.
-done-run-continues = The run goes on.
-done-run-decided = Your decision is recorded.
+done-run-go = Your go is recorded.
+done-run-no-go = Your no-go is recorded, and the run has ended.
+done-run-rework = Sent back to “{ $stage }”.
+done-run-answered = Your answer is passed on.
+done-run-resumed = The run is resumed.
+done-run-cleaned = The run is cleaned up.
+done-run-landing = The landing was started.
+done-run-already = This had been done already, so it was not done a second time.
+done-run-already-landing = A landing had been started already, so no second one was.
+done-run-not-started = No process took the run up. To see why, run `{ $command }`.
+done-run-rule = Your note became the rule `{ $rule }` ({ $action }): “{ $words }”
+done-run-rule-known = The rule `{ $rule }` says this already.
+done-run-rules-changed = Your note has changed your rules.
 
 ## A page that cannot be shown, or a form that was refused
 
@@ -702,6 +882,14 @@ refusal-address-used = Each address of the dashboard is good once. Open the newe
 refusal-not-shown = This cannot be shown
 refusal-not-changed = Nothing was changed
 refusal-stale-page = This has changed since the page was loaded, so nothing was done.
+refusal-run-moved-on = The run has changed since the page was loaded, so this was not done. Look at it again.
+refusal-run-at-work = A process is driving the run now, so this was not done. Look at it again.
+refusal-needs-consent = The run changes checks or tests. A go needs your tick under that list.
+refusal-note-too-long = This text may have at most { $size } KiB.
+refusal-note-without-words = The note has no words in it. Write some, or leave it empty.
+refusal-answer-empty = The answer is empty.
+refusal-message-empty = The commit message is empty.
+refusal-plan-changed = Landing would no longer do what the page showed. Look at the plan again.
 refusal-stale-item = This has been decided or changed since the page was loaded.
 refusal-failed = This did not work
 refusal-invalid = This cannot be used as it is.
@@ -892,3 +1080,14 @@ keyword-decided = decided
 keyword-resumed = resumed
 keyword-amended = amended
 keyword-feedback-given = feedback given
+keyword-set-up = set up
+keyword-answered = answered
+keyword-consented = consented
+keyword-reopened = reopened
+keyword-cleaned = cleaned
+keyword-landing-began = landing began
+keyword-worktree-moved = worktree moved
+keyword-landing-verified = landing verified
+keyword-committed = committed
+keyword-landed = landed
+keyword-landing-stopped = landing stopped

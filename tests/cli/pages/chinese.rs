@@ -53,7 +53,7 @@ fn phrases(text: &str) -> Vec<String> {
 }
 
 /// The pieces of the interface with English that is in none of `scripts`, their comments apart.
-fn english_in(html: &str, scripts: &[&str]) -> Vec<String> {
+pub(super) fn english_in(html: &str, scripts: &[&str]) -> Vec<String> {
     let lines = scripts.iter().flat_map(|script| script.lines()).filter(|line| !line.trim_start().starts_with("//"));
     let scripted: HashSet<String> = lines.flat_map(|line| phrases(&line.replace("\\n", "\n"))).collect();
     let mut pieces = interface_text(html);

@@ -1,10 +1,13 @@
-//! The dashboard's pages for memory, review, rules and skills, used through their own links and forms.
+//! The dashboard's pages for memory, review, rules, skills and runs, used through their own links and forms.
 
 mod chinese;
 mod frame;
+mod live;
 mod memory;
 mod review;
 mod rules;
+mod run_endings;
+mod runs;
 
 use std::collections::BTreeMap;
 

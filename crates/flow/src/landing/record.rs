@@ -28,7 +28,7 @@ impl Run {
     }
 
     /// Whether a landing has begun and not ended. The worktree then holds whatever that landing left there.
-    pub(crate) fn is_mid_landing(&self) -> bool {
+    pub fn is_mid_landing(&self) -> bool {
         self.last_landing_mark().is_some_and(|entry| entry.step == Step::LandingBegan)
     }
 

@@ -1,0 +1,173 @@
+//! What a run is waiting for, and the form with the decisions that the user can take.
+
+use maud::{Markup, html};
+use twiceshy_flow::consent::{self, Change, Kind};
+use twiceshy_flow::machine::{Decision, Phase};
+use twiceshy_flow::stage::Stage;
+use twiceshy_flow::status::{Need, StageState};
+
+use super::{Shown, address, ending};
+use crate::web::messages::text;
+use crate::web::parts::hidden_fields;
+use crate::web::view::View;
+
+pub(super) fn next_step(view: &View, shown: &Shown) -> Markup {
+    let Shown { run, status, .. } = shown;
+    let has_failed_stage = status.stages.iter().any(|stage| stage.status == StageState::Failed);
+    html! {
+        @match status.need {
+            Need::Waiting => (activity(view, text!(view, "run-at-work"))),
+            Need::Resuming => p { (text!(view, "run-needs-resuming")) },
+            Need::Approval => p { (text!(view, "run-needs-approval", stage = view.keyword(run.state.stage))) },
+            Need::LastDecision if has_failed_stage => p { (text!(view, "run-needs-last-decision-against")) },
+            Need::LastDecision => p { (text!(view, "run-needs-last-decision")) },
+            Need::Reverifying => p { (text!(view, "run-needs-reverifying")) },
+            Need::Unblocking if status.question.is_some() => p { (text!(view, "run-needs-answer")) },
+            Need::Unblocking => p { (text!(view, "run-needs-mending")) },
+            Need::Applying | Need::Nothing => (ending::outlook(view, shown)),
+        }
+        (setback(view, shown))
+        @if status.decisions.contains(&Decision::Rework) || status.need == Need::Applying && !status.is_landing {
+            (decision_form(view, shown))
+        }
+    }
+}
+
+/// Says that a process is at work, for as long as the page can know it.
+pub(super) fn activity(view: &View, sentence: String) -> Markup {
+    html! {
+        p.if-connected { (sentence) }
+        p.if-lost { (text!(view, "run-out-of-sight")) }
+    }
+}
+
+/// The agent's question, or why the run is blocked, or why its stage is being done again.
+fn setback(view: &View, Shown { run, status, .. }: &Shown) -> Markup {
+    let worktree_error = status.blocker.as_ref().filter(|blocker| Some(*blocker) != run.state.reason.as_ref());
+    html! {
+        @if let Some(error) = worktree_error {
+            p.problem { (view.stored(error)) }
+        } @else if let Some(question) = &status.question {
+            .caution #question { (view.markdown(question)) }
+        } @else if let Some(sent_back) = &status.sent_back {
+            .caution {
+                @if sent_back.conflicts.is_empty() {
+                    p { (text!(view, "run-sent-back-failing")) }
+                    (view.causes(&run.landing_defects()))
+                } @else {
+                    p { (text!(view, "run-sent-back-conflicts")) }
+                    (ending::paths(view, &sent_back.conflicts))
+                }
+            }
+        } @else if let Some(setback) = run.setback().filter(|_| !run.state.has_ended()) {
+            div class=(if run.state.phase == Phase::Blocked { "problem" } else { "caution" }) {
+                @if let Some(rounds) = setback.spent_rounds {
+                    p { (text!(view, "run-rounds-spent", rounds = rounds)) }
+                } @else if run.state.phase == Phase::Running {
+                    p { (text!(view, "run-came-back")) }
+                }
+                (view.causes(&setback.causes))
+            }
+        }
+    }
+}
+
+/// One form has all the buttons, so that the note goes with whichever is pressed.
+fn decision_form(view: &View, shown: &Shown) -> Markup {
+    let Shown { run, status, .. } = shown;
+    let (may_go, is_approved) = (status.decisions.contains(&Decision::Go), run.state.has_ended());
+    let label = match &status.question {
+        Some(_) => text!(view, "run-your-answer"),
+        None if is_approved => text!(view, "run-feedback"),
+        None => text!(view, "run-your-note"),
+    };
+    let note =
+        html! { textarea #note name="text" rows="3" aria-label=(label) placeholder=(label) data-has-choices { "\n" } };
+    html! {
+        form.decision #decision method="post" action=(address(view, run)) {
+            (hidden_fields(&[("revision", &shown.revision())]))
+            @if !is_approved {
+                @if may_go { (consent(view, &status.consent)) }
+                (note)
+                .buttons {
+                    @if may_go {
+                        button.primary name="do" value="go" { (text!(view, "run-go")) }
+                    } @else if status.question.is_some() {
+                        button.primary name="do" value="answer" { (text!(view, "run-answer")) }
+                    } @else {
+                        button.primary name="do" value="resume" { (text!(view, "run-resume")) }
+                    }
+                }
+            }
+            details #rework {
+                summary { (text!(view, "run-send-back")) }
+                p.muted { (text!(view, "run-rework-explained")) }
+                @if is_approved { (note) }
+                .buttons {
+                    (stage_list(view, run.state.stage))
+                    button name="do" value="rework" formnovalidate { (text!(view, "run-rework")) }
+                }
+            }
+            @if !is_approved {
+                details #no-go {
+                    summary { (text!(view, "run-no-go")) }
+                    p.muted { (text!(view, "run-no-go-explained")) }
+                    button.danger name="do" value="no-go" formnovalidate { (text!(view, "run-no-go-confirm")) }
+                }
+            }
+        }
+    }
+}
+
+fn stage_list(view: &View, current: Stage) -> Markup {
+    let suggested = current.min(Stage::Implementation);
+    html! {
+        select name="to" aria-label=(text!(view, "run-back-to")) {
+            @for stage in Stage::all().filter(|stage| *stage <= current) {
+                option value=(stage) selected[stage == suggested] { (view.keyword(stage)) }
+            }
+        }
+    }
+}
+
+fn consent(view: &View, changes: &[Change]) -> Markup {
+    let seal = consent::seal(changes);
+    html! {
+        @if !changes.is_empty() {
+            // With another list the id changes too, so the script does not carry a tick over to it.
+            .caution.consent id={ "consent-" (seal) } {
+                p { (text!(view, "consent-lead")) }
+                ul.causes {
+                    @for change in changes {
+                        li {
+                            code { (change.file) } " " (what_changed(view, change))
+                            @if !change.detail.is_empty() { " " code.ticked { (change.detail) } }
+                        }
+                    }
+                }
+                @if changes.iter().all(|change| change.is_accepted) {
+                    p { (text!(view, "consent-given")) }
+                } @else {
+                    label {
+                        input type="checkbox" name="consent" value=(seal) required;
+                        b { (text!(view, "consent-yes")) }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn what_changed(view: &View, change: &Change) -> String {
+    match change.kind {
+        Kind::CheckScript => text!(view, "consent-check-script"),
+        Kind::CheckConfig => text!(view, "consent-check-config"),
+        Kind::TestDeleted if change.detail.is_empty() => text!(view, "consent-tests-deleted"),
+        Kind::TestDeleted => text!(view, "consent-test-deleted"),
+        Kind::TestSkipped => text!(view, "consent-test-skipped"),
+        Kind::TestFocused => text!(view, "consent-test-focused"),
+        Kind::FewerAssertions => text!(view, "consent-fewer-assertions"),
+        Kind::ExpectationChanged => text!(view, "consent-expectation-changed"),
+        Kind::SnapshotChanged => text!(view, "consent-snapshot-changed"),
+    }
+}
