@@ -21,8 +21,10 @@ impl<'t> Scan<'t> {
         if name.lists.has(List::Call) && self.arguments(name, after) || name.kind == Kind::Call {
             return true;
         }
-        // A folder's name is given no value.
-        if after.starts_with('/') {
+        // The name of a folder or a file is given no value.
+        if after.starts_with('/')
+            || after.starts_with(' ') && name.word.contains('.') && self.text[..name.range.start].ends_with('/')
+        {
             return false;
         }
         let closed = after.trim_start_matches(['"', '\'', '\\', '`', ']', '[', '*', '?']);

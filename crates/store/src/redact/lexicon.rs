@@ -8,6 +8,7 @@ const DATA: &[u8] = concat!(
 .as_bytes();
 
 const SLOTS: usize = 4096;
+const LIST_BITS: u64 = (1 << TITLES.len()) - 1;
 const SIGN_BYTES: usize = 5;
 const MAX_WORD_BYTES: usize = 24;
 
@@ -23,17 +24,17 @@ macro_rules! lists {
 lists! {
     Password = "[password]", Secret = "[secret]", Key = "[key]", Ticket = "[ticket]", Code = "[code]",
     Phrase = "[phrase]", Cookie = "[cookie]", Login = "[login]", Call = "[call]", Suffix = "[suffix]",
-    Program = "[program]", Glued = "[glued]", Private = "[private]", OneTime = "[one-time]", Public = "[public]",
+    Wallet = "[wallet]", Program = "[program]", Glued = "[glued]", Private = "[private]", OneTime = "[one-time]", Public = "[public]",
     Label = "[label]", IdPrefix = "[id-prefix]", Naming = "[naming]", Placeholder = "[placeholder]",
     Link = "[link]", Value = "[value]", Function = "[function]", Technical = "[technical]",
     Extension = "[extension]", Ordinary = "[ordinary]",
     Compound = "[compound]", GoesOn = "[goes-on]", LooseLink = "[loose-link]", Place = "[place]", Unit = "[unit]",
-    LinkBack = "[link-back]",
+    LinkBack = "[link-back]", Access = "[access]", Named = "[named]",
 }
 
 /// The lists that a word is in.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Lists(u32);
+pub(super) struct Lists(u64);
 
 impl Lists {
     pub(super) fn has(self, list: List) -> bool {
@@ -46,8 +47,8 @@ impl Lists {
 }
 
 struct Tables {
-    /// A word's hash and its lists, at the first free slot from the hash on.
-    words: [(u32, u32); SLOTS],
+    /// A word's hash above the bits of its lists, at the first free slot from the hash on.
+    words: [u64; SLOTS],
     /// A bit for the `sign` of each word in the lists up to `Program`. The search for a secret starts at those words.
     signs: [u32; 1024],
     /// For each letter, a bit for each letter that follows it in an ordinary word.
@@ -60,7 +61,7 @@ pub(super) fn lists_of(word: &str) -> Lists {
     if word.len() > MAX_WORD_BYTES {
         return Lists(0);
     }
-    Lists(TABLES.words[slot(&TABLES.words, hash(word.as_bytes()))].1)
+    Lists(TABLES.words[slot(&TABLES.words, hash(word.as_bytes()))] & LIST_BITS)
 }
 
 pub(super) fn is_in(list: List, word: &str) -> bool {
@@ -107,26 +108,27 @@ const fn sign(last: u64, length: usize) -> usize {
     (((last | 0x20_2020_2020) & ((1 << (8 * length)) - 1)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 49) as usize
 }
 
-/// FNV-1a of the word in lower case. It is never 0, which marks a free slot.
+/// FNV-1a of the word in lower case.
 const fn hash(word: &[u8]) -> u64 {
     let (mut hash, mut at) = (0xcbf2_9ce4_8422_2325_u64, 0);
     while at < word.len() {
         hash = (hash ^ word[at].to_ascii_lowercase() as u64).wrapping_mul(0x100_0000_01b3);
         at += 1;
     }
-    hash | 1
+    // The highest bits tell words apart, and the last letter has hardly reached them.
+    hash.wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 
-const fn slot(words: &[(u32, u32); SLOTS], hash: u64) -> usize {
-    let mut slot = (hash >> 32) as usize % SLOTS;
-    while words[slot].0 != 0 && words[slot].0 != hash as u32 {
+const fn slot(words: &[u64; SLOTS], hash: u64) -> usize {
+    let mut slot = (hash >> 20) as usize % SLOTS;
+    while words[slot] != 0 && words[slot] ^ hash > LIST_BITS {
         slot = (slot + 1) % SLOTS;
     }
     slot
 }
 
 const fn build() -> Tables {
-    let mut tables = Tables { words: [(0, 0); SLOTS], signs: [0; 1024], pairs: [0; 32] };
+    let mut tables = Tables { words: [0; SLOTS], signs: [0; 1024], pairs: [0; 32] };
     let (mut rest, mut list) = (DATA, 0);
     while !rest.is_empty() {
         // Only the first word of a line counts.
@@ -159,7 +161,7 @@ impl Tables {
     const fn add(&mut self, word: &[u8], list: usize) {
         let word = word.trim_ascii_end();
         let slot = slot(&self.words, hash(word));
-        self.words[slot] = (hash(word) as u32, self.words[slot].1 | 1 << list);
+        self.words[slot] |= hash(word) & !LIST_BITS | 1 << list;
         if list <= List::Program as usize {
             let (known_by, mut last, mut at) = (if word[0].is_ascii() { word } else { word.split_at(3).0 }, 0, 0);
             while at < known_by.len() {

@@ -33,6 +33,10 @@ pub(super) enum Look {
 }
 
 pub(super) fn look_of(value: &str) -> Look {
+    // Most values are one short word, of which none of the questions below has to be asked.
+    if (3..LEAST_RANDOM_BYTES).contains(&value.len()) && value.bytes().all(|byte| byte.is_ascii_alphabetic() && byte | 32 != b'x') {
+        return look_of_name(value);
+    }
     if is_jumble(value) {
         return Look::Fancy;
     }
@@ -55,7 +59,14 @@ pub(super) fn look_of(value: &str) -> Look {
         return Look::Harmless;
     }
     let bare = value.strip_prefix("0x").unwrap_or(value);
-    if is_hex(bare) && bare.len() >= 16 || bare.split(['-', '_', '.', ':']).any(|own| own.len() >= 24 && is_hex(own)) {
+    // An account or a contract on a blockchain.
+    if bare.len() == 40 && value.len() == 42 && is_hex(bare) {
+        return Look::Harmless;
+    }
+    if is_serial(value)
+        || is_hex(bare) && bare.len() >= 16
+        || bare.split(['-', '_', '.', ':']).any(|own| own.len() >= 24 && is_hex(own))
+    {
         return Look::Hex;
     }
     if is_random(value) {
@@ -175,7 +186,7 @@ fn is_reference(value: &str) -> bool {
         _ => false,
     };
     starts_as_one
-        || ["${", "{{", MASK].iter().any(|sign| value.contains(sign))
+        || value.contains(['{', '[']) && ["${", "{{", MASK].iter().any(|sign| value.contains(sign))
         || value.contains("$(") && value.contains(')') && !is_random(value)
         || value.contains('{') && value.ends_with('}')
         || ["env:", "file:", "fd:", "arn:", "ENC[", "ENC(", "vault:"].iter().any(|start| value.starts_with(start))
@@ -188,8 +199,7 @@ fn has_digit_for_a_letter(value: &str) -> bool {
 }
 
 fn is_pattern(value: &str) -> bool {
-    ["(?", "[^", "a-z", "A-Z", "0-9]", "\\s", "\\w", "\\d", "\\S", "\\b"].iter().any(|sign| value.contains(sign))
-        && value.contains(['[', '\\', '('])
+    value.contains(['[', '\\', '(']) && ["(?", "[^", "a-z", "A-Z", "0-9]", "\\s", "\\w", "\\d", "\\S", "\\b"].iter().any(|sign| value.contains(sign))
         || value.ends_with(".*")
         || value.starts_with(".*")
         || value.starts_with(".+")
@@ -213,7 +223,13 @@ pub(super) fn is_place(value: &str) -> bool {
     };
     if let Some((name, host)) = value.rsplit_once('@') {
         let is_major = host.trim_start_matches('v').parse::<u8>().is_ok_and(|major| major < 30);
-        if is_version(host) || has_extension(host) || is_major && !name.contains(char::is_uppercase) {
+        let is_login = host.starts_with(char::is_alphabetic)
+            && is_everyday(host.trim_end_matches(char::is_numeric))
+            && host.bytes().filter(u8::is_ascii_digit).count() < 3
+            && name.len() > 1
+            && name.bytes().all(|byte| byte.is_ascii_lowercase())
+            && !value.contains(char::is_uppercase);
+        if is_login || is_version(host) || has_extension(host) || is_major && !name.contains(char::is_uppercase) {
             return true;
         }
     }
@@ -238,6 +254,16 @@ pub(super) fn has_extension(value: &str) -> bool {
 
 pub(super) fn is_hex(value: &str) -> bool {
     value.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// A licence key, such as `7QK2M-X94TD-B3WHC-P8RFY`.
+fn is_serial(value: &str) -> bool {
+    let length = value.bytes().take_while(|byte| *byte != b'-').count();
+    (4..=6).contains(&length)
+        && value.len() >= 4 * length + 3
+        && value.split('-').all(|group| group.len() == length)
+        && value.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'-'))
+        && value.contains(char::is_numeric)
 }
 
 fn is_uuid(value: &str) -> bool {
@@ -276,7 +302,7 @@ pub(super) fn is_jumble(value: &str) -> bool {
 }
 
 /// How many neighbouring bytes would not stand together inside a word or a number.
-fn breaks(text: &str) -> usize {
+pub(super) fn breaks(text: &str) -> usize {
     let is_break = |pair: &&[u8]| match (pair[0], pair[1]) {
         (b'0'..=b'9', b'0'..=b'9') | (b'-' | b'_' | b'.' | b'/', _) | (_, b'-' | b'_' | b'.' | b'/') => false,
         (b'a'..=b'z', b'A'..=b'Z') => true,

@@ -3,6 +3,7 @@
 //! `search` stops at words that may announce a secret (`names`, `commands`), at `addresses`, and at long runs of
 //! letters and digits (`tokens`). `assignments` and `prose` find the value that a name is about, and `look` says what
 //! that value looks like. The firmer the tie between the two, the less the value has to look like a secret.
+//! `passwords` starts from the value instead, and `tables` and `recovery` read several values for one name.
 
 mod addresses;
 mod assignments;
@@ -11,9 +12,12 @@ mod json;
 mod lexicon;
 mod look;
 mod names;
+mod passwords;
 mod prose;
+mod recovery;
 mod scan;
 mod search;
+mod tables;
 mod tokens;
 
 use std::ops::Range;

@@ -74,11 +74,13 @@ impl<'t> Name<'t> {
         }
         let (kind, range) = (kind_in(lists)?, scan.range_of(word));
         let is_compound = head.contains(|c: char| c.is_ascii_alphabetic());
+        let is_field = || scan.text[range.end..].starts_with(':') && scan.before(range.start, 20).trim().is_empty();
         let before = if is_compound { head } else { word_before(scan.text, range.start) };
-        let qualifier = split_last_part(before).1;
+        let qualifier = if scan.text[..range.start].ends_with("2fa ") { "2fa" } else { split_last_part(before).1 };
         let (is, said) = (|name: &str| last.eq_ignore_ascii_case(name), lists_of(qualifier));
         let kind = match kind {
             _ if word.starts_with("--no-") || is_compound && is_in(List::Label, word) => return None,
+            Kind::Login if is("pass") && (is_compound && qualifier == "ssh" || is_field()) => Kind::Password,
             Kind::Key | Kind::Secret | Kind::Login if said.has(List::Public) => return None,
             Kind::Key if is("key") && said.has(List::Private) => Kind::Secret,
             Kind::Ticket if (is("code") || is("codes")) && said.has(List::OneTime) => Kind::Code,
@@ -104,6 +106,11 @@ impl<'t> Name<'t> {
             let lists = lists_of(word);
             Some(Self { word, range: at..at + length, kind: kind_in(lists)?, lists })
         })
+    }
+
+    /// For a name of the kind `Code`: whether it speaks of codes that are good once, which a PIN is not.
+    pub(super) fn is_one_time(&self, scan: &Scan) -> bool {
+        (self.lists.has(List::Ticket) || !self.word.is_ascii()) && !scan.text[self.range.end..].starts_with(['.', '(']) && !scan.is_in_compound(self)
     }
 
     pub(super) fn is_flag(&self) -> bool {
@@ -161,6 +168,9 @@ impl<'t> Name<'t> {
                     || tie >= Tie::Given && length >= 8 && is_one_piece() && !is_code(value, tie)
                     || tie == Tie::Literal && count_digits(value) >= 3 && !value.contains(['.', ':', '#'])
             }
+            (Look::Digits, Code) if length == 3 => {
+                tie >= Tie::Beside && ["cvv", "cvc"].iter().any(|own| has_part(self.word, own))
+            }
             (Look::Digits, Password | Code) => length >= 4 && tie >= Tie::Given || length >= 6 && tie == Tie::Beside,
             (Look::Digits, Secret) => tie >= Tie::Given && length >= 8 || is_setting && length >= 6,
             (Look::Word, _) if tie < Tie::Literal && is_ordinary(value) => false,
@@ -180,7 +190,7 @@ impl<'t> Name<'t> {
         self.is_short_for_password() || self.word.ends_with("login")
     }
 
-    fn is_short_for_password(&self) -> bool {
+    pub(super) fn is_short_for_password(&self) -> bool {
         self.word.eq_ignore_ascii_case("pass") || self.lists.has(List::Password)
     }
 
@@ -232,6 +242,14 @@ fn is_code(value: &str, tie: Tie) -> bool {
 fn word_before(text: &str, at: usize) -> &str {
     let Some(before) = text[..at].strip_suffix(' ') else { return "" };
     &before[before.len() - before.bytes().rev().take(24).take_while(u8::is_ascii_alphabetic).count()..]
+}
+
+/// Whether the last word before `at`, other keys aside, is one such as "accounts" or "Wallet".
+pub(super) fn is_after_wallet(text: &str, at: usize) -> bool {
+    let before = &text[text.ceil_char_boundary(at.saturating_sub(400))..at];
+    let mut words = before.rsplit(|c: char| !c.is_ascii_alphanumeric());
+    let last = words.find(|word| (2..64).contains(&word.len()) && !["redacted", "is"].contains(word));
+    last.is_some_and(|word| is_in(List::Wallet, split_last_part(word).1))
 }
 
 /// Whether the last words of `before` say that an id or a checksum follows.

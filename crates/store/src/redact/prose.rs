@@ -36,7 +36,7 @@ impl<'t> Scan<'t> {
         }
     }
 
-    fn is_in_compound(&self, name: &Name) -> bool {
+    pub(super) fn is_in_compound(&self, name: &Name) -> bool {
         let next = self.after(name.range.end, 16).trim_start_matches(' ');
         is_in(List::Compound, split_word(next).0)
             || next.get(..6).is_some_and(|word| !word.is_ascii() && is_in(List::Compound, word))
@@ -205,9 +205,10 @@ impl<'t> Scan<'t> {
     fn value_behind(&mut self, name: &Name) {
         let before = self.before(name.range.start, REACH / 2);
         let words = before.rsplit(|c: char| !c.is_ascii_graphic() || c == '"').filter(|word| !word.is_empty());
-        for word in
-            words.take(CLOSE_WORDS).filter(|word| word.len() >= 6 && word.bytes().any(|byte| byte.is_ascii_digit()))
-        {
+        let may_be_one = |word: &&str| {
+            word.len() >= 6 && (word.bytes().any(|byte| byte.is_ascii_digit()) || word.len() > 15 && word.contains('-'))
+        };
+        for word in words.take(CLOSE_WORDS).filter(may_be_one) {
             let value = self.value(word.trim_start_matches('('), Syntax::Text);
             let text = self.of(&value);
             // The reach may have cut the first word.
@@ -220,12 +221,15 @@ impl<'t> Scan<'t> {
             let is_stated = links_back(gap)
                 && !ends_with_label(self.before(value.range.start, 24), 1)
                 && ends_name(self.after(name.range.end, 12));
-            let is_secret = match look_of(text) {
+            let look = look_of(text);
+            let is_secret = match look {
+                Look::Joined | Look::Numbered => is_stated && name.kind == Kind::Password,
                 Look::Fancy => matches!(name.kind, Kind::Password | Kind::Login),
                 Look::Odd | Look::Hex | Look::Uuid | Look::Random => is_stated,
                 _ => false,
             };
-            if text.starts_with(MASK) || is_secret && self.offer(name, &value, Tie::Beside) {
+            let tie = if matches!(look, Look::Joined | Look::Numbered) { Tie::Given } else { Tie::Beside };
+            if text.starts_with(MASK) || is_secret && self.offer(name, &value, tie) {
                 return;
             }
         }

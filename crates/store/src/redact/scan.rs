@@ -27,6 +27,8 @@ pub(super) struct Scan<'t> {
     pub found: Vec<Range<usize>>,
     /// The secret that ends last. The search skips it.
     pub furthest: Range<usize>,
+    /// The table that was read last.
+    pub table: Range<usize>,
 }
 
 /// What ends a value that has no quotes, besides a space.

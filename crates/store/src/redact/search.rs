@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::lexicon::{List, is_in, may_announce};
-use super::names::Name;
+use super::lexicon::{List, lists_of, may_announce};
+use super::names::{Kind, Name};
 use super::scan::Scan;
 use super::tokens::{LEAST_TOKEN_BYTES, LEAST_UNNAMED_BYTES};
 
@@ -13,7 +13,7 @@ const LONG_WORD_BYTES: usize = 10;
 
 /// The secrets of the text, in any order. They may overlap.
 pub(super) fn search(text: &str) -> Vec<Range<usize>> {
-    let (bytes, mut scan) = (text.as_bytes(), Scan { text, found: Vec::new(), furthest: 0..0 });
+    let (bytes, mut scan) = (text.as_bytes(), Scan { text, found: Vec::new(), furthest: 0..0, table: 0..0 });
     let mut run_end = 0;
     for_each_word(bytes, |Range { start, end }| {
         let next = bytes.get(end).copied().unwrap_or_default();
@@ -27,7 +27,18 @@ pub(super) fn search(text: &str) -> Vec<Range<usize>> {
     if !text.is_ascii() {
         scan.chinese();
     }
+    let mut at = 0;
+    while let Some(digit) = next_digit(bytes, at) {
+        at = scan.word_with_digit(digit);
+    }
     scan.found
+}
+
+fn next_digit(bytes: &[u8], from: usize) -> Option<usize> {
+    // With no branch for each byte, the compiler tests all 16 at once.
+    let has_none = |chunk: &&[u8; 16]| !chunk.iter().fold(false, |has, byte| has | byte.is_ascii_digit());
+    let from = from + 16 * bytes[from..].as_chunks().0.iter().take_while(has_none).count();
+    bytes[from..].iter().position(u8::is_ascii_digit).map(|at| from + at)
 }
 
 const fn is_in_word(byte: u8) -> bool {
@@ -113,8 +124,22 @@ impl Scan<'_> {
             _ if word.len() > MAX_NAME_BYTES => return,
             "-u" | "--user" => return self.user_flag(range.end),
             "Secret" if self.text[..range.start].ends_with("kind: ") => return self.manifest(range.end),
-            _ if is_in(List::Program, word) => self.command(word),
             _ => {}
+        }
+        let lists = lists_of(word);
+        if lists.has(List::Program) {
+            self.command(word);
+        }
+        if lists.has(List::Wallet) {
+            self.wallet_phrase(range.end);
+        }
+        // The program takes a user's name.
+        if word == "passwd"
+            && (self.text[range.end..].starts_with(" -") || self.text[..range.start].ends_with("sudo "))
+            && !self.text[range.end..].starts_with(" is ")
+            && !self.text[..range.start].ends_with("openssl ")
+        {
+            return;
         }
         if let Some(name) = Name::english(self, word) {
             self.name(&name);
@@ -135,6 +160,9 @@ impl Scan<'_> {
     }
 
     fn name(&mut self, name: &Name) {
+        if name.kind == Kind::Code && name.is_one_time(self) && self.codes(name.range.end) || self.column(name) {
+            return;
+        }
         if !self.assignment(name) {
             self.sentence(name);
         }
