@@ -21,6 +21,12 @@ pub(super) fn ask(question: &str) -> Result<Option<String>> {
     Ok(Some(answer.trim().to_owned()))
 }
 
+/// Lets the user change `text` on a terminal. `None` if they leave nothing of it.
+pub(super) fn edit(label: &str, text: &str) -> Result<Option<String>> {
+    let input = Input::<String>::new().with_prompt(label).with_initial_text(ui::plain(text)).allow_empty(true);
+    Ok(Some(input.interact_text()?.trim().to_owned()).filter(|edited| !edited.is_empty()))
+}
+
 pub(super) fn confirm(question: &str, default: bool) -> Result<bool> {
     if is_interactive() {
         let prompt = Confirm::new().with_prompt(ui::plain(question)).default(default).wait_for_newline(true);

@@ -167,7 +167,7 @@ fn no_bad_executor_passes_a_gate() {
         ("Route) echo '{\"status\":'; exit;;", "Route", "malformed"),
         ("Verification) echo right > answer;;", "Verification", "may not edit"),
         ("", "Verification", "after 3 rounds of rework, `sh check.sh` exited with 2"),
-        ("Implementation) echo true > check.sh;;", "Verification", "only a person may change the checks"),
+        ("Implementation) touch .twiceshy/new;;", "Verification", "only a person may change the checks"),
         (&rewrites_checks, "Implementation", "changed while the agent was at work"),
     ] {
         let status = scratch.start_run(arms);

@@ -20,6 +20,7 @@ mod doctor;
 mod extractor;
 mod first_run;
 mod flow;
+mod flow_checks;
 mod flow_landing;
 mod forgetting;
 mod formats;

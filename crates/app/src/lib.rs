@@ -32,6 +32,7 @@ pub mod proposals;
 pub mod rehearsal;
 pub mod replays;
 pub mod rules;
+pub mod run_checks;
 mod search;
 mod second_thoughts;
 mod settings;

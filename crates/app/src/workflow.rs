@@ -15,7 +15,7 @@ use twiceshy_flow::skills::SkillLibrary;
 use twiceshy_flow::stage::Stage;
 use twiceshy_flow::status::{self, Summary};
 use twiceshy_learn::capture::Captured;
-use twiceshy_store::team::{self, TeamConfig};
+use twiceshy_store::team::TeamConfig;
 use twiceshy_store::{InProject, backup, files, git};
 
 use crate::{App, Result};
@@ -198,19 +198,6 @@ impl App {
     /// Puts a stage's result, as an executor would give it, through the stage's gate.
     pub fn submit_result(&self, run: &mut Run, result: &str, mode: Mode) -> Result<Outcome> {
         Ok(Driver::new(run, &self.stage_skills(), self.host.variable)?.submit(result, mode.is_dry_run())?)
-    }
-
-    pub fn has_checks(&self) -> Result<bool> {
-        Ok(!TeamConfig::load(&self.project)?.flow.checks.is_empty())
-    }
-
-    /// Saves a check that the user has typed, and returns the file.
-    pub fn set_check(&self, command: &str) -> Result<PathBuf> {
-        // The user typed this command, so it is trusted, unless the file already names commands that are not.
-        let was_trusted = TeamConfig::load(&self.project)?.is_trusted(&self.project);
-        team::set_checks(&self.project, &[command])?;
-        TeamConfig::load(&self.project)?.set_trusted(&self.project, was_trusted)?;
-        Ok(team::file(&self.project))
     }
 
     /// The skills that a stage can be given.

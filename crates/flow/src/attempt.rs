@@ -42,9 +42,14 @@ impl<'a> Attempt<'a> {
 
     /// The git tree as it was before the executor first started.
     pub(crate) fn first_tree(&self) -> Result<String> {
-        let started = self.steps.iter().find(|entry| entry.step == Step::ExecutorStarted);
-        let started = started.context("the executor never started")?;
-        started.read(&started.output["tree"])
+        self.first_output(Step::ExecutorStarted, "tree")
+    }
+
+    /// A field of what `step` first put out.
+    pub(crate) fn first_output<T: DeserializeOwned>(&self, step: Step, field: &str) -> Result<T> {
+        let entry = self.steps.iter().find(|entry| entry.step == step);
+        let entry = entry.with_context(|| format!("the journal lacks the step \"{step}\""))?;
+        entry.read(&entry.output[field])
     }
 
     /// How many answers were malformed so far. This is also the number of the current repair, or 0 before any.

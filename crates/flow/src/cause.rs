@@ -4,6 +4,7 @@
 use std::fmt;
 
 use crate::layer::Layer;
+use crate::leftovers::SET_ASIDE;
 use crate::stage::Stage;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -13,6 +14,12 @@ pub enum Cause {
     ForbiddenEdit {
         stage: Stage,
         files: String,
+    },
+    SetupFailed {
+        command: String,
+        exit_code: Option<i32>,
+        /// The end of what it printed, which may be empty.
+        output: String,
     },
     NoChecks,
     UntrustedChecks,
@@ -34,7 +41,8 @@ pub enum Cause {
     NotHeldAgainstAdvice(String),
     NoFileChanged,
     NoLayers,
-    CheckDependsOn(String),
+    /// A source file that an agent wrote where git ignores it. It was moved out of the way.
+    IgnoredSource(String),
     MayHoldSecret,
     /// The patch that keeps the edits.
     Interrupted(String),
@@ -51,17 +59,22 @@ impl Cause {
 impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::ChecksChangedMeanwhile => f.write_str(
-                "the checks in .twiceshy/config.toml changed while the agent was at work. Look at them before you go on",
-            ),
+            Self::ChecksChangedMeanwhile => {
+                f.write_str("the checks changed while the agent was at work. Look at them with `twiceshy flow checks`")
+            }
             Self::ForbiddenEdit { stage, files } => {
                 write!(f, "{stage} may not edit, and changed {files}. That has been undone")
             }
+            Self::SetupFailed { command, exit_code, output } => {
+                let failed = Self::CheckFailed { command: command.clone(), exit_code: *exit_code };
+                write!(f, "the set-up command {failed}{}{output}", if output.is_empty() { "" } else { ":\n" })
+            }
             Self::NoChecks => f.write_str(
-                "no checks are configured, so nothing can be verified. Add `checks = [\"YOUR TEST COMMAND\"]` \
-                 under `[flow]` in .twiceshy/config.toml, and run `twiceshy trust`",
+                "no checks are configured, so nothing can be verified. Find some with `twiceshy flow checks`",
             ),
-            Self::UntrustedChecks => f.write_str("the checks in .twiceshy/config.toml are not trusted. Look at them with `twiceshy trust`"),
+            Self::UntrustedChecks => {
+                f.write_str("the checks in .twiceshy/config.toml are not trusted. Look at them with `twiceshy trust`")
+            }
             Self::FilesChangedAfterChecks => f.write_str("the files changed after the checks had run"),
             Self::AgentCannotGoOn(summary) => write!(f, "the agent cannot go on: {summary}"),
             Self::CheckFailed { command, exit_code: Some(code) } => write!(f, "`{command}` exited with {code}"),
@@ -75,9 +88,13 @@ impl fmt::Display for Cause {
             Self::NotHeldAgainstAdvice(gap) => write!(f, "not held against advice: {gap}"),
             Self::NoFileChanged => f.write_str("no file was changed"),
             Self::NoLayers => f.write_str("the diff was not held against layers; `twiceshy flow init` finds them"),
-            Self::CheckDependsOn(path) => write!(f, "{path} was changed, and a check depends on it"),
+            Self::IgnoredSource(path) => {
+                write!(f, "git ignores {path}, so it would not land. It was moved to {SET_ASIDE}/ in the worktree")
+            }
             Self::MayHoldSecret => f.write_str("the change seems to hold a secret, so look at it before you commit"),
-            Self::Interrupted(patch) => write!(f, "a stage was interrupted, and began again without the edits in {patch}"),
+            Self::Interrupted(patch) => {
+                write!(f, "a stage was interrupted, and began again without the edits in {patch}")
+            }
             Self::Finding(text) | Self::Stored(text) => f.write_str(text),
         }
     }

@@ -10,6 +10,7 @@ use twiceshy_core::Error;
 use twiceshy_core::text::{count, digest, one_line};
 use twiceshy_store::redact;
 
+use crate::checks::changes_between;
 use crate::evidence::Checks;
 use crate::journal::Step;
 use crate::machine::Phase;
@@ -100,23 +101,30 @@ impl Run {
     /// `tree` holds the files as they are now, or is empty if they were not looked at.
     pub(crate) fn consent_at(&self, tree: &str) -> Result<Vec<Change>> {
         match self.state.phase {
-            Phase::LastDecision if !tree.is_empty() => self.changes_to_checks(tree),
-            Phase::Done => Ok(self.yeses()?.pop().unwrap_or_default()),
+            Phase::LastDecision if !tree.is_empty() => self.changes_to_checks(&self.start.base, tree),
+            Phase::Done => self.last_listed(),
             _ => Ok(Vec::new()),
         }
     }
 
-    pub(crate) fn changes_to_checks(&self, tree: &str) -> Result<Vec<Change>> {
-        let checks = Checks::load(&self.project)?;
-        let mut paths = self.worktree().changed(&self.start.base, tree)?;
-        paths.retain(|path| crate::gate::is_read_by_a_check(&checks, path));
-        let mut changes: Vec<Change> =
-            paths.iter().map(|path| Change::new(Kind::CheckScript, path, "", tree)).collect();
+    pub(crate) fn changes_to_checks(&self, base: &str, tree: &str) -> Result<Vec<Change>> {
+        let Checks { mut commands, setup, .. } = Checks::load(&self.project)?;
+        commands.extend(setup);
+        let mut changes = changes_between(&self.start.root, base, tree, &commands)?;
         let accepted = self.yeses()?.concat();
         for change in &mut changes {
             change.is_accepted = accepted.iter().any(|other| other.id == change.id);
         }
         Ok(changes)
+    }
+
+    /// The list of the last yes, or of a landing that has asked since. One from before the last stage is out of date.
+    fn last_listed(&self) -> Result<Vec<Change>> {
+        let mut recent = self.entries().iter().rev().take_while(|entry| entry.step != Step::StateAdvanced);
+        match recent.find(|entry| matches!(entry.step, Step::Consented | Step::ConsentAsked)) {
+            Some(entry) => entry.read(&entry.input["changes"]),
+            None => Ok(Vec::new()),
+        }
     }
 
     fn yeses(&self) -> Result<Vec<Vec<Change>>> {
@@ -131,7 +139,9 @@ impl Run {
             let cause = "the changes to checks and tests are no longer those that you saw";
             return Err(Error::conflict(cause).hint("Look at them again.").into());
         }
-        if changes.iter().all(|change| change.is_accepted) {
+        // With stale evidence the go is refused, and what was edited since the checks ran may not have been seen.
+        let is_stale = || Ok::<_, anyhow::Error>(self.state.is_stale(&self.fingerprint_at(&self.worktree().tree()?)?));
+        if changes.iter().all(|change| change.is_accepted) || !self.state.has_ended() && is_stale()? {
             return Ok(());
         }
         changes.iter_mut().for_each(|change| change.is_accepted = true);
@@ -140,8 +150,26 @@ impl Run {
     }
 
     /// Fails unless the user has said yes to every change to checks and tests between the run's base and `tree`.
-    pub(crate) fn require_consent(&self, tree: &str) -> Result<()> {
-        let mut open = self.changes_to_checks(tree)?;
+    pub(crate) fn require_consent(&mut self, tree: &str) -> Result<()> {
+        let changes = self.changes_to_checks(&self.start.base, tree)?;
+        self.refuse_unless_accepted(changes.clone())?;
+        // A yes from an earlier round holds, and is noted again so that the finished run lists what it still changes.
+        if changes != self.last_listed()? {
+            self.record(Step::Consented, json!({ "changes": changes }), Value::Null, "an earlier yes holds")?;
+        }
+        Ok(())
+    }
+
+    /// The same for a landing. On newer commits, a check may depend on a file that meant nothing to it before.
+    pub(crate) fn require_consent_on(&mut self, onto: &str, tree: &str) -> Result<()> {
+        let changes = self.changes_to_checks(onto, tree)?;
+        if changes.iter().any(|change| !change.is_accepted) {
+            self.record(Step::ConsentAsked, json!({ "changes": changes }), Value::Null, "waiting")?;
+        }
+        self.refuse_unless_accepted(changes)
+    }
+
+    fn refuse_unless_accepted(&self, mut open: Vec<Change>) -> Result<()> {
         open.retain(|change| !change.is_accepted);
         if open.is_empty() {
             return Ok(());

@@ -17,12 +17,14 @@ use crate::answer::{self, Answer};
 use crate::attempt::Attempt;
 use crate::evidence::{CheckRun, Checks};
 use crate::executor::{Executor, Task};
-use crate::gate::{self, GateResult};
+use crate::gate::{self, GateResult, Observed};
 use crate::journal::{Entry, Step};
+use crate::leftovers;
 use crate::machine::{Input, Outcome, Phase};
 use crate::observe::observe;
 use crate::prompt;
 use crate::run::Run;
+use crate::setup::{self, Purpose};
 use crate::skills::SkillLibrary;
 use crate::stage::{EvidenceKind, Stage};
 use crate::worktree::Undone;
@@ -59,9 +61,11 @@ impl<'a> Driver<'a> {
             return Err(self.run.state.takes_no_result().into());
         }
         if is_dry_run {
+            let failed_setup = setup::ensure(self.run, Purpose::Trial, self.executor.timeout)?;
             let (checks, tree) = (Checks::load(&self.run.project)?, self.run.worktree().tree()?);
-            let check_runs = self.run_checks(&checks)?;
-            return Ok(gate::evaluate(&observe(self.run, Ok(answer), &tree, checks, check_runs)?).outcome);
+            let check_runs = if failed_setup.is_none() { self.run_checks(&checks)? } else { Vec::new() };
+            let seen = Observed { failed_setup, ..observe(self.run, Ok(answer), &tree, checks, check_runs)? };
+            return Ok(gate::evaluate(&seen).outcome);
         }
         self.run.resume()?;
         let stage = self.run.state.stage;
@@ -112,7 +116,9 @@ impl<'a> Driver<'a> {
     fn build_context(&mut self) -> Result<()> {
         let stage = self.run.state.stage;
         let checks: Checks = self.recorded(Step::ContractBuilt, "checks")?;
-        let check_runs = self.run_checks(&checks)?;
+        let purpose = if stage.needs(EvidenceKind::Checks) { Purpose::Checks } else { Purpose::Work };
+        let failed_setup = setup::ensure(self.run, purpose, self.executor.timeout)?;
+        let check_runs = if failed_setup.is_none() { self.run_checks(&checks)? } else { Vec::new() };
         let chosen_skills = self.run.order.skills.get(&stage).cloned().unwrap_or_default();
         let skills = self.library.deliver(&chosen_skills, &self.file(SKILLS_FOLDER, 0))?;
         let prompt = prompt::build(self.run, &self.run.layers_of(stage), &checks, &check_runs, &skills)?;
@@ -122,6 +128,7 @@ impl<'a> Driver<'a> {
             "rules": prompt.rules,
             "skills": skills,
             "check_runs": check_runs,
+            "failed_setup": failed_setup,
         });
         self.run.record(Step::ContextBuilt, input, output, "ok")
     }
@@ -144,6 +151,9 @@ impl<'a> Driver<'a> {
     fn start_executor(&mut self) -> Result<()> {
         let repair = self.current().repairs();
         let mut output = json!({ "tree": self.run.worktree().tree()? });
+        if self.run.state.stage.may_edit() {
+            output["ignored_sources"] = json!(leftovers::ignored_sources(&self.run.worktree())?);
+        }
         if repair > 0 {
             let answer = files::read_text(&self.file(ANSWER_FILE, repair - 1))?;
             let error: String = self.recorded(Step::ResultSubmitted, "error")?;
@@ -175,8 +185,15 @@ impl<'a> Driver<'a> {
         // Without its checks the gate blocks whatever the executor says, so the executor is spared the work.
         let answer = if stage.needs(EvidenceKind::Checks) && checks.obstacle().is_some() {
             Err("was not run, for want of checks".into())
+        } else if self.failed_setup()?.is_some() {
+            Err("was not run, because the set-up command failed".into())
         } else {
-            self.executor.run(&task)?
+            let times = leftovers::times(&self.run.worktree())?;
+            let answer = self.executor.run(&task)?;
+            if task.may_edit {
+                leftovers::hand_over_edited(&self.run.worktree(), &times)?;
+            }
+            answer
         };
         let input = json!({ "prompt": prompt_file.strip_prefix(&self.run.folder)? });
         let (mut output, result) = match answer {
@@ -223,6 +240,10 @@ impl<'a> Driver<'a> {
         let check_runs = self.recorded(Step::ContextBuilt, "check_runs")?;
         let mut seen = observe(self.run, answer, &self.current().first_tree()?, checks, check_runs)?;
         seen.advice = self.recorded::<Option<_>>(Step::ExecutorCompleted, "advice")?.unwrap_or_default();
+        seen.failed_setup = self.failed_setup()?;
+        if let Some(known) = self.current().first_output::<Option<_>>(Step::ExecutorStarted, "ignored_sources")? {
+            seen.ignored_sources = leftovers::set_aside_new(&self.run.worktree(), &known)?;
+        }
         let result = gate::evaluate(&seen);
         self.run.record(Step::GateEvaluated, json!(seen), json!(result), &result.outcome.to_string())
     }
@@ -235,6 +256,10 @@ impl<'a> Driver<'a> {
             self.run.worktree().restore(&self.current().first_tree()?, Undone::Forbidden)?;
         }
         self.run.transition(Step::StateAdvanced, &Input::Gate(result.outcome))
+    }
+
+    fn failed_setup(&self) -> Result<Option<CheckRun>> {
+        self.recorded(Step::ContextBuilt, "failed_setup")
     }
 
     fn current(&self) -> Attempt<'_> {

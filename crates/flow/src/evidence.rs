@@ -9,12 +9,12 @@ use serde::{Deserialize, Serialize};
 use twiceshy_core::text::tail;
 use twiceshy_rules::check::{Violation, check};
 use twiceshy_store::git::{self, Side};
-use twiceshy_store::team::TeamConfig;
 use twiceshy_store::{Project, clock, redact};
 use twiceshy_system::net;
 use twiceshy_system::process::{self, Ending, Flood};
 
 use crate::cause::Cause;
+use crate::checks::in_force;
 use crate::executor::INSIDE_RUN;
 use crate::run::Run;
 use crate::worktree::{Undone, Worktree};
@@ -54,22 +54,21 @@ pub(crate) struct Checks {
     /// With their secrets masked, since they are stored and shown. [`Self::to_run`] has the real ones.
     pub commands: Vec<String>,
     pub are_trusted: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub setup: Option<String>,
 }
 
 impl Checks {
     pub(crate) fn load(project: &Project) -> Result<Self> {
-        let config = TeamConfig::load(project)?;
-        let commands = config.flow.checks.iter().filter(|command| !command.trim().is_empty());
-        Ok(Self {
-            commands: commands.map(|command| redact(command)).collect(),
-            are_trusted: config.is_trusted(project),
-        })
+        let (written, are_trusted) = in_force(project)?;
+        let commands = written.checks.iter().map(|command| redact(command)).collect();
+        Ok(Self { commands, are_trusted, setup: written.setup.as_deref().map(redact) })
     }
 
     /// The commands as the user wrote them. One that is no longer among the trusted checks keeps its mask.
     pub(crate) fn to_run(&self, project: &Project) -> Result<Vec<String>> {
-        let config = TeamConfig::load(project)?;
-        let mut written = if config.is_trusted(project) { config.flow.checks } else { Vec::new() };
+        let (commands, are_trusted) = in_force(project)?;
+        let mut written = if are_trusted { commands.checks } else { Vec::new() };
         let real = |masked: &String| {
             let place = written.iter().position(|own| redact(own) == *masked);
             place.map_or_else(|| masked.clone(), |place| written.remove(place))
@@ -90,7 +89,8 @@ impl Checks {
 
     /// A checksum that changes with any edit, any change to the checks, and any new rule that the diff breaks.
     pub(crate) fn fingerprint(&self, tree: &str, violations: &[String]) -> Result<String> {
-        net::sha256(&serde_json::to_vec(&(tree, &self.commands, violations))?[..])
+        let commands: Vec<&String> = self.commands.iter().chain(&self.setup).collect();
+        net::sha256(&serde_json::to_vec(&(tree, commands, violations))?[..])
     }
 
     /// Runs every check on the same files: whatever one check changes is undone before the next starts.
@@ -105,6 +105,21 @@ impl Checks {
 }
 
 fn run_check(command: &str, run_id: &str, worktree: &Worktree, tree: &str, timeout: Duration) -> Result<CheckRun> {
+    let mut ran = execute(command, run_id, worktree, tree, timeout)?;
+    if worktree.restore(tree, Undone::ByCheck)? {
+        ran.output += "\n[it changed files that git does not ignore; that was undone before anything else ran]";
+    }
+    Ok(ran)
+}
+
+/// Runs a check or the set-up command in a process group of its own. `tree` holds the worktree's files.
+pub(crate) fn execute(
+    command: &str,
+    run_id: &str,
+    worktree: &Worktree,
+    tree: &str,
+    timeout: Duration,
+) -> Result<CheckRun> {
     let started = clock::now();
     let mut shell = process::shell(&format!("exec 2>&1\n{command}"));
     shell.current_dir(&worktree.folder).env(INSIDE_RUN, run_id);
@@ -119,9 +134,6 @@ fn run_check(command: &str, run_id: &str, worktree: &Worktree, tree: &str, timeo
             None
         }
     };
-    if worktree.restore(tree, Undone::ByCheck)? {
-        output += "\n[it changed files that git does not ignore; that was undone before anything else ran]";
-    }
     let milliseconds = clock::now() - started;
     Ok(CheckRun { command: redact(command), exit_code, output, tree: tree.to_owned(), milliseconds })
 }
@@ -135,5 +147,8 @@ pub(crate) fn violations(project: &Project, worktree: &Worktree, base: &str) -> 
         let (path, line, rule) = (violation.path(), violation.line(), &violation.rule);
         format!("{path}:{line} breaks the rule {}: {}", rule.id, redact(rule.instruction().trim_end_matches('.')))
     };
-    Ok(checked.violations.iter().take(MAX_VIOLATIONS).map(describe).collect())
+    let left_by_setup = worktree.untracked_leftovers()?;
+    let in_the_change =
+        checked.violations.iter().filter(|violation| !left_by_setup.contains(&violation.path().to_string()));
+    Ok(in_the_change.take(MAX_VIOLATIONS).map(describe).collect())
 }

@@ -10,16 +10,15 @@ use crate::answer::{Answer, Claim, Severity};
 use crate::cause::Cause;
 use crate::evidence::{CheckRun, Checks};
 use crate::machine::Outcome;
+use crate::setup;
 use crate::stage::{EvidenceKind, Stage};
 use crate::text::comma_separated;
 
 /// A reason names at most this many files or defects.
 const MAX_NAMED: usize = 8;
 const MAX_QUOTE_CHARS: usize = 400;
-/// Words that may stand before a script in a command line.
+/// Words that may stand before a script in a command line. Replaying a journal from before consent needs these ones.
 const SCRIPT_RUNNERS: &str = include_str!("../data/script-runners.txt");
-/// Each line has a tool and the file that says what it runs, such as `make Makefile`.
-const TOOL_RECIPES: &str = include_str!("../data/tool-recipes.txt");
 
 /// All that a gate goes by. The journal keeps it, so that a replay can judge it again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,6 +50,15 @@ pub(crate) struct Observed {
     /// At GovernanceReview: what a model made of that.
     #[serde(default)]
     pub advice: AdviceReview,
+    /// The set-up command, if it ran for this attempt and failed.
+    #[serde(default)]
+    pub failed_setup: Option<CheckRun>,
+    /// The source files that the executor wrote where git ignores them.
+    #[serde(default)]
+    pub ignored_sources: Vec<String>,
+    /// Whether a changed script is left to the user's yes. In a journal without this, it failed the gate.
+    #[serde(default)]
+    pub asks_for_consent: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -88,6 +96,9 @@ fn outcome(seen: &Observed) -> Outcome {
 
 /// Why the work cannot be judged at all.
 fn obstacle(seen: &Observed) -> Option<Cause> {
+    if let Some(ran) = &seen.failed_setup {
+        return Some(setup::failure(ran));
+    }
     if seen.were_checks_changed {
         return Some(Cause::ChecksChangedMeanwhile);
     }
@@ -121,7 +132,9 @@ fn defects(seen: &Observed, answer: &Answer) -> Vec<Cause> {
     }
     found.extend(seen.violations.iter().cloned().map(Cause::Stored));
     if seen.stage.needs(EvidenceKind::Checks) {
-        for path in seen.changed_by_agents.iter().filter(|path| is_a_check(&seen.checks, path)) {
+        let is_off_limits =
+            |path: &str| path.starts_with(".twiceshy/") || !seen.asks_for_consent && is_started(&seen.checks, path);
+        for path in seen.changed_by_agents.iter().filter(|path| is_off_limits(path)) {
             found.push(Cause::CheckEdited(path.clone()));
         }
     }
@@ -139,10 +152,10 @@ fn defects(seen: &Observed, answer: &Answer) -> Vec<Cause> {
     found
 }
 
-/// Whether `path` is one of twiceshy's own files, or a script that a check starts.
-fn is_a_check(checks: &Checks, path: &str) -> bool {
+/// Whether `path` is a script that a check starts.
+fn is_started(checks: &Checks, path: &str) -> bool {
     let commands = checks.commands.iter().flat_map(|line| line.split(['&', ';', '|']));
-    path.starts_with(".twiceshy/") || commands.filter_map(script_of).any(|script| names_file(script, path))
+    commands.filter_map(script_of).any(|script| names_file(script, path))
 }
 
 /// The script that a simple command starts, such as `ci/test.sh` in `CI=1 bash -e ci/test.sh`.
@@ -190,22 +203,6 @@ pub(crate) fn cautions(seen: &Observed, outcome: &Outcome) -> Vec<Cause> {
     if seen.stage.needs(EvidenceKind::Layers) && seen.outside_layers.is_none() {
         cautions.push(Cause::NoLayers);
     }
-    if seen.stage.needs(EvidenceKind::Checks) {
-        for path in seen.changed_by_agents.iter().filter(|path| is_read_by_a_check(&seen.checks, path)) {
-            cautions.push(Cause::CheckDependsOn(path.clone()));
-        }
-    }
+    cautions.extend(seen.ignored_sources.iter().take(MAX_NAMED).cloned().map(Cause::IgnoredSource));
     cautions
-}
-
-/// Whether a check names the file, or runs a tool that the file configures.
-/// Ordinary work changes such files too, so this leads to a caution and not to a failure.
-pub(crate) fn is_read_by_a_check(checks: &Checks, path: &str) -> bool {
-    let mut words = checks.commands.iter().flat_map(|command| command.split_whitespace());
-    words.any(|word| names_file(word, path) || recipe_of(word).is_some_and(|recipe| names_file(recipe, path)))
-}
-
-fn recipe_of(tool: &str) -> Option<&'static str> {
-    let mut recipes = TOOL_RECIPES.lines().filter_map(|line| line.split_once(' '));
-    recipes.find(|(name, _)| *name == tool).map(|(_, file)| file)
 }

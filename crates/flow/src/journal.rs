@@ -37,6 +37,8 @@ pub enum Step {
     /// A person changed the run's order. The entry's input is the new order.
     Amended,
     FeedbackGiven,
+    /// A landing found changes to checks and tests that lack a yes. The entry's input lists all.
+    ConsentAsked,
     /// A person said yes to the changes to checks and tests that are the entry's input.
     Consented,
     /// The last go was withdrawn.

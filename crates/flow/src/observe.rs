@@ -36,6 +36,7 @@ pub(crate) fn observe(
     let by_choice = edits.iter().filter(|edit| edit.stage != Stage::Implementation || !conflicts.contains(&edit.path));
     let outside_layers = LayerMap::load(&run.project)?.map(|map| edits_outside_layers(run, &map, by_choice));
     let violations = if stage.needs(EvidenceKind::Rules) { run.violations()? } else { Vec::new() };
+    let now = Checks::load(&run.project)?;
     Ok(Observed {
         stage,
         answer,
@@ -43,13 +44,17 @@ pub(crate) fn observe(
         tree,
         changed,
         changed_by_agents: edits.into_iter().map(|edit| edit.path).collect(),
-        were_checks_changed: !checks.commands.is_empty() && Checks::load(&run.project)?.commands != checks.commands,
+        were_checks_changed: !checks.commands.is_empty()
+            && (&now.commands, &now.setup) != (&checks.commands, &checks.setup),
         checks,
         check_runs,
         violations,
         outside_layers,
         has_advice_due: stage == Stage::Verification && advice::concerns_the_diff(run)?,
         advice: AdviceReview::default(),
+        failed_setup: None,
+        ignored_sources: Vec::new(),
+        asks_for_consent: true,
     })
 }
 

@@ -65,6 +65,12 @@ pub(crate) fn build(
     if stage >= Stage::Verification {
         section("The diff", &fenced(&redact(&diff_without_them(&run.diff()?))));
     }
+    if stage == Stage::Verification {
+        let changes = run.changes_to_checks(&run.start.base, &run.worktree().tree()?)?;
+        let lines: String = changes.iter().map(|change| format!("{change}\n")).collect();
+        section("Changes to checks and tests: does the request call for each?", &fenced_unless_empty(&lines));
+    }
+    section("Ignored by git, and so moved out of the way", &fenced_unless_empty(&ignored_sources(run)?.join("\n")));
     section("The checks, as the runtime last ran them", &check_reports(run, check_runs)?);
     section("Why the work came back", run.state.reason.as_deref().unwrap_or_default());
     section("Questions that a person has answered", &run.questions_and_answers());
@@ -113,6 +119,16 @@ fn check_reports(run: &Run, own_runs: &[CheckRun]) -> Result<String> {
         return Ok(run.last_check_runs()?.iter().map(report).collect());
     }
     Ok(own_runs.iter().map(report).collect())
+}
+
+/// What the last Implementation wrote where git ignores it. A check that misses such a file does not say why.
+fn ignored_sources(run: &Run) -> Result<Vec<String>> {
+    let Some(gate) = run.latest(Step::GateEvaluated, Stage::Implementation) else { return Ok(Vec::new()) };
+    Ok(gate.read::<Option<_>>(&gate.input["ignored_sources"])?.unwrap_or_default())
+}
+
+fn fenced_unless_empty(text: &str) -> String {
+    if text.is_empty() { String::new() } else { fenced(text) }
 }
 
 /// Every issue that a person has raised for the current stage.

@@ -169,7 +169,22 @@ impl Worktree {
             return Err(Error::invalid(format!("{nested} has become a git repository of its own")).hint(hint).into());
         }
         added?;
+        for paths in self.untracked_leftovers()?.chunks(200) {
+            let paths = paths.iter().map(String::as_str);
+            let remove: Vec<&str> = ["update-index", "--force-remove", "--"].into_iter().chain(paths).collect();
+            git::with_index(&self.folder, &copy, &remove)?;
+        }
         work(&copy)
+    }
+
+    /// What the set-up command has made, as far as the run's base lacks it. That is no part of the change.
+    pub(crate) fn untracked_leftovers(&self) -> Result<Vec<String>> {
+        let mut leftovers = crate::leftovers::of_setup(self)?;
+        if !leftovers.is_empty() {
+            let tracked = git::with_index(&self.folder, &self.index(), &["ls-files", "-z"])?;
+            tracked.split('\0').for_each(|path| _ = leftovers.remove(path));
+        }
+        Ok(leftovers.into_iter().collect())
     }
 
     /// The paths that differ between two trees or commits.

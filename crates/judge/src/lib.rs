@@ -34,7 +34,11 @@ mod validate;
 mod verdict;
 mod world;
 
-pub use content::language::{extensions, is_document, is_generated, is_test_file, language_of, says_it_is_generated};
+pub use content::language::{
+    extensions, is_document, is_foreign, is_generated, is_test_file, language_of, says_it_is_generated,
+};
+pub use content::outline::Outline;
+pub use content::test_cases::{is_named_for_tests, may_hold_tests};
 pub use diff::{Diff, DiffFile, DiffVerdict, Skip, judge_diff};
 pub use effects::effects;
 pub use guard::WORKTREES;

@@ -43,16 +43,13 @@ pub(crate) fn purpose(root: &Path) -> Option<String> {
 /// A sentence for each tool and command that the repository has settled on.
 pub(crate) fn tooling(root: &Path) -> Vec<String> {
     let package: Value = serde_json::from_str(&read_small_file(root, "package.json")).unwrap_or_default();
-    let mut lockfiles: Vec<(&str, &str)> = LOCKFILES.lines().filter_map(|line| line.split_once(' ')).collect();
-    lockfiles.retain(|(lockfile, _)| root.join(lockfile).exists());
-    let manager_among = |tools: &str| lockfiles.iter().map(|(_, tool)| *tool).find(|tool| listed(tools, tool));
-    let declared = package["packageManager"].as_str().and_then(|name| name.split('@').next());
-    let node_manager = declared.or(manager_among(NODE_MANAGERS)).unwrap_or("npm");
+    let exists = |name: &str| root.join(name).exists();
+    let node_manager = node_manager(&package, &exists);
 
     let mut lines = Vec::new();
-    for (lockfile, tool) in &lockfiles {
+    for (lockfile, tool) in lockfiles().filter(|(lockfile, _)| exists(lockfile)) {
         // The lockfile of a second Node manager is a leftover.
-        if *tool == node_manager || !listed(NODE_MANAGERS, tool) {
+        if tool == node_manager || !listed(NODE_MANAGERS, tool) {
             lines.push(format!("Manage dependencies with `{tool}`: the lockfile is {lockfile}."));
         }
     }
@@ -64,7 +61,7 @@ pub(crate) fn tooling(root: &Path) -> Vec<String> {
             lines.push(task_sentence(task, &format!("{node_manager} run {task}")));
         }
     }
-    let python_prefix = manager_among(PYTHON_MANAGERS).map(|tool| format!("{tool} run ")).unwrap_or_default();
+    let python_prefix = python_manager(&exists).map(|tool| format!("{tool} run ")).unwrap_or_default();
     for convention in CONVENTIONS.lines() {
         let fields: Vec<&str> = convention.split('|').map(str::trim).collect();
         let [file, sign, sentence] = fields[..] else { continue };
@@ -76,6 +73,25 @@ pub(crate) fn tooling(root: &Path) -> Vec<String> {
         }
     }
     lines
+}
+
+/// Each lockfile, with the package manager that writes it.
+pub fn lockfiles() -> impl Iterator<Item = (&'static str, &'static str)> {
+    LOCKFILES.lines().filter_map(|line| line.split_once(' '))
+}
+
+/// The manager that `package`, which is a package.json, declares, or else the one whose lockfile `exists`.
+pub fn node_manager<'a>(package: &'a Value, exists: &dyn Fn(&str) -> bool) -> &'a str {
+    let declared = package["packageManager"].as_str().and_then(|name| name.split('@').next());
+    declared.filter(|name| listed(NODE_MANAGERS, name)).or(manager_among(NODE_MANAGERS, exists)).unwrap_or("npm")
+}
+
+pub fn python_manager(exists: &dyn Fn(&str) -> bool) -> Option<&'static str> {
+    manager_among(PYTHON_MANAGERS, exists)
+}
+
+fn manager_among(tools: &str, exists: &dyn Fn(&str) -> bool) -> Option<&'static str> {
+    lockfiles().find(|(lockfile, tool)| listed(tools, tool) && exists(lockfile)).map(|(_, tool)| tool)
 }
 
 fn has_target(recipes: &str, task: &str) -> bool {

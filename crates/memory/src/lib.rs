@@ -5,7 +5,7 @@
 mod block;
 pub mod catalogue;
 pub mod compile;
-mod conventions;
+pub mod conventions;
 pub mod describe;
 pub mod duplicates;
 pub mod facts;

@@ -61,6 +61,7 @@ named_paths! {
         Adopted = "adopted.json",
         AgentCall = "agent-call.json",
         ClosedJobs = "jobs/closed",
+        FlowChecks = "flow-checks.toml",
         FlowSkills = "flow-skills.json",
         Index = "index",
         Jobs = "jobs",

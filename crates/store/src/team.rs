@@ -1,7 +1,7 @@
 //! A repository's own `config.toml`, and the user's trust in the commands that it names.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -43,6 +43,8 @@ pub struct Plugins {
 pub struct Flow {
     /// Shell commands that have to succeed.
     pub checks: Vec<String>,
+    /// A shell command that prepares a run's worktree.
+    pub setup: Option<String>,
     pub executor: Option<String>,
     /// The shell command of the executor `command`.
     pub command: Option<String>,
@@ -76,6 +78,9 @@ impl TeamConfig {
         }
         if let Some(command) = &self.flow.command {
             commands.push(format!("run the executor: {command}"));
+        }
+        if let Some(command) = &self.flow.setup {
+            commands.push(format!("set up a run's worktree with: {command}"));
         }
         commands
     }
@@ -111,11 +116,43 @@ fn trust_file(project: &Project) -> PathBuf {
     project.path(InProject::Trusted)
 }
 
-pub fn set_checks(project: &Project, checks: &[&str]) -> Result<()> {
-    let mut document: toml_edit::DocumentMut = config::read(&file(project))?.parse()?;
-    document.entry("flow").or_insert(toml_edit::table())["checks"] =
-        toml_edit::value(toml_edit::Array::from_iter(checks.iter().copied()));
-    files::replace_text(&file(project), &document.to_string())
+/// The commands that verify a run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CheckCommands {
+    pub setup: Option<String>,
+    pub checks: Vec<String>,
+}
+
+impl CheckCommands {
+    /// What the user has accepted for themselves. It is kept in the home, so that their checkout stays clean.
+    pub fn own(project: &Project) -> Result<Self> {
+        Ok(Self::of(Self::load_own(project)?.flow))
+    }
+
+    fn load_own(project: &Project) -> Result<TeamConfig> {
+        let path = project.path(InProject::FlowChecks);
+        Ok(config::from_toml(&config::read(&path)?).map_err(|error| config::in_file(&path, error))?)
+    }
+
+    /// A blank command is none.
+    pub fn of(mut flow: Flow) -> Self {
+        flow.checks.retain(|check| !check.trim().is_empty());
+        Self { setup: flow.setup.filter(|setup| !setup.trim().is_empty()), checks: flow.checks }
+    }
+
+    /// Writes the commands under `[flow]` in `file`. Comments, layout and other settings stay.
+    pub fn save(&self, file: &Path) -> Result<()> {
+        let mut document: toml_edit::DocumentMut = config::read(file)?.parse()?;
+        let flow = document.entry("flow").or_insert(toml_edit::table());
+        if let Some(setup) = &self.setup {
+            flow["setup"] = toml_edit::value(setup);
+        } else if let Some(flow) = flow.as_table_like_mut() {
+            flow.remove("setup");
+        }
+        flow["checks"] = toml_edit::value(toml_edit::Array::from_iter(&self.checks));
+        files::replace_text(file, &document.to_string())
+    }
 }
 
 /// The text of the config with this pin, or without the pack for `None`. Comments and layout stay.
@@ -150,11 +187,17 @@ mod tests {
     fn trust_ends_when_a_command_changes() {
         let (_folder, project) = scratch::project();
         let load = || TeamConfig::load(&project).unwrap();
-        set_checks(&project, &["make test"]).unwrap();
+        let set = |setup: Option<&str>, check: &str| {
+            CheckCommands { setup: setup.map(Into::into), checks: vec![check.into()] }.save(&file(&project)).unwrap()
+        };
+        set(None, "make test");
         assert!(!load().is_trusted(&project));
         load().set_trusted(&project, true).unwrap();
         assert!(load().is_trusted(&project));
-        set_checks(&project, &["make deploy"]).unwrap();
+        assert_eq!(load().commands(), ["run the check: make test"], "a stored trust is a checksum of these words");
+        set(Some("make deps"), "make test");
+        assert!(!load().is_trusted(&project));
+        set(None, "make deploy");
         assert_eq!(Error::from(load().require_trust(&project).unwrap_err()).kind, ErrorKind::Refused);
     }
 }

@@ -71,7 +71,7 @@ fn decide(app: &App, run: &mut Run, word: &str) -> Result<()> {
 }
 
 /// Returns whether every change to checks and tests has the user's yes.
-fn ask_for_consent(app: &App, run: &mut Run) -> Result<bool> {
+pub(super) fn ask_for_consent(app: &App, run: &mut Run) -> Result<bool> {
     let changes = run.consent()?;
     if changes.iter().all(|change| change.is_accepted) {
         return Ok(true);

@@ -94,6 +94,13 @@ pub(super) fn decide(app: &App, args: &Decide) -> Result<()> {
     }
     if args.decision == Decision::Go && args.accept_changed_checks {
         app.accept_changed_checks(&mut run, None)?;
+        // A landing has asked for the yes, so the go has been given already.
+        if run.awaits_landing() {
+            return show::run(&run, args.report);
+        }
+    } else if args.decision == Decision::Go && is_waiting && prompt::is_interactive() && !args.report.json {
+        // After a no, the go is refused with the list.
+        approve::ask_for_consent(app, &mut run)?;
     }
     if let Some(announcement) = app.decide_run(&mut run, args.decision, args.to, args.note.as_deref())? {
         ui::note(&announcement);

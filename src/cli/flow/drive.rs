@@ -70,8 +70,8 @@ pub(super) fn resume(app: &App, args: &Resume) -> Result<()> {
 
 fn drive(app: &App, run: &mut Run, is_auto: bool, report: Report) -> Result<()> {
     let is_interactive = prompt::is_interactive() && !report.json;
-    if is_interactive && !run.state.has_ended() && run.obstacle()?.is_some() && !app.has_checks()? {
-        ask_for_a_check(app)?;
+    if !run.state.has_ended() && !app.has_checks()? {
+        super::checks::offer(app, is_interactive)?;
     }
     // From Verification on, the run's status names the obstacle, so a warning would repeat it.
     if let Some(obstacle) = run.obstacle()?
@@ -121,12 +121,4 @@ fn show_progress(spinner: &ProgressBar, entry: &Entry) {
     if entry.step == Step::GateEvaluated {
         spinner.suspend(|| ui::note(&format!("{:<17} {}", entry.stage, entry.result)));
     }
-}
-
-fn ask_for_a_check(app: &App) -> Result<()> {
-    let check = prompt::ask("No checks are configured. Which command runs this project's tests?")?.unwrap_or_default();
-    if !check.is_empty() {
-        ui::note(&format!("It is saved in {}.", app.set_check(&check)?.display()));
-    }
-    Ok(())
 }

@@ -1,6 +1,7 @@
 //! `twiceshy flow`.
 
 mod approve;
+mod checks;
 mod clean;
 mod decide;
 mod drive;
@@ -21,6 +22,8 @@ use super::options::Report;
 pub(super) enum Command {
     /// Sort the repository's files into the five layers
     Init(init::Args),
+    /// Show the commands that verify a run, or those that the project suggests
+    Checks(checks::Args),
     /// Begin a run, in a git worktree of its own
     Start(drive::Start),
     /// Go on with a run that was approved, blocked or interrupted
@@ -55,6 +58,7 @@ pub(super) enum Command {
 pub(super) fn run(app: &App, command: Command) -> Result<Next> {
     match command {
         Command::Init(args) => init::run(app, &args)?,
+        Command::Checks(args) => checks::run(app, &args)?,
         Command::Start(args) => drive::start(app, &args)?,
         Command::Resume(args) => drive::resume(app, &args)?,
         Command::List(report) => show::list(app, report)?,

@@ -135,7 +135,10 @@ impl Landing<'_> {
         self.refuse(Rules::load(self.run)?.on_files(plan)?.first())?;
         let checks = Checks::load(&self.run.project)?;
         self.refuse(checks.obstacle().map(|_| &Obstacle::NoChecks))?;
-        let check_runs = checks.run(self.run, self.timeout()?)?;
+        self.run.require_consent_on(&plan.onto, tree)?;
+        let timeout = self.timeout()?;
+        crate::setup::require(self.run, timeout)?;
+        let check_runs = checks.run(self.run, timeout)?;
         let failed = check_runs.iter().filter(|check| !check.passed());
         let mut defects: Vec<String> = failed.map(|check| format!("`{}` {}", check.command, check.ending())).collect();
         defects.extend(evidence::violations(&self.run.project, &self.run.worktree(), &plan.onto)?);

@@ -22,12 +22,15 @@ fn flawless(stage: Stage, check: &str) -> Observed {
         fingerprint: "f".into(),
         changed: Vec::new(),
         changed_by_agents: vec!["src/sum.js".into()],
-        checks: Checks { commands: vec![check.into()], are_trusted: true },
+        checks: Checks { commands: vec![check.into()], are_trusted: true, setup: None },
         were_checks_changed: false,
         check_runs: if stage == Verification { vec![run] } else { Vec::new() },
         violations: Vec::new(),
         has_advice_due: false,
         advice: Default::default(),
+        failed_setup: None,
+        ignored_sources: Vec::new(),
+        asks_for_consent: true,
         outside_layers: Some(Vec::new()),
     }
 }
@@ -104,20 +107,20 @@ fn a_serious_finding_fails_from_verification_on_and_any_other_is_a_caution() {
 }
 
 #[test]
-fn changing_a_check_fails_and_changing_what_it_reads_is_a_caution() {
-    for (check, path, fails, is_caution) in [
-        ("./test.sh", "test.sh", true, true),
-        ("cd web && CI=1 bash -e 'ci/test.sh'", "web/ci/test.sh", true, true),
-        ("make test", ".twiceshy/rules/a.md", true, false),
-        ("make test", "Makefile", false, true),
-        ("pnpm test", "web/package.json", false, true),
-        ("pytest tests/test_sum.py", "tests/test_sum.py", false, true),
+fn a_changed_script_fails_only_in_a_journal_from_before_consent_and_a_changed_rule_always() {
+    for (check, path, fails_now, failed_before) in [
+        ("./test.sh", "test.sh", false, true),
+        ("cd web && CI=1 bash -e 'ci/test.sh'", "web/ci/test.sh", false, true),
+        ("make test", ".twiceshy/rules/a.md", true, true),
+        ("make test", "Makefile", false, false),
         ("./test.sh", "latest.sh", false, false),
-        ("make test", "package.json", false, false),
     ] {
-        let result = evaluate(&Observed { changed_by_agents: vec![path.into()], ..flawless(Verification, check) });
-        let found = (matches!(result.outcome, Outcome::Failed { .. }), !result.cautions.is_empty());
-        assert_eq!(found, (fails, is_caution), "{path} under `{check}`");
+        let fails = |asks_for_consent| {
+            let seen =
+                Observed { changed_by_agents: vec![path.into()], asks_for_consent, ..flawless(Verification, check) };
+            matches!(evaluate(&seen).outcome, Outcome::Failed { .. })
+        };
+        assert_eq!((fails(true), fails(false)), (fails_now, failed_before), "{path} under `{check}`");
     }
 }
 

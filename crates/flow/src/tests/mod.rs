@@ -1,6 +1,7 @@
 //! The crate's tests. Those that need a run get a repository and a home in a temporary folder.
 
 mod answer;
+mod checks;
 mod gate;
 mod journal;
 mod layers;

@@ -85,7 +85,7 @@ pub fn says_it_is_generated(text: &str) -> bool {
 }
 
 /// Whether the path, relative to the project, is that of a library, a build's output or other work of a tool.
-pub(crate) fn is_foreign(path: &str) -> bool {
+pub fn is_foreign(path: &str) -> bool {
     path.split('/').any(|part| FOREIGN_FOLDERS.has(part)) || GENERATED_ENDINGS.iter().any(|end| path.ends_with(end))
 }
 

@@ -15,13 +15,14 @@ pub(crate) mod manifest;
 mod mention;
 mod modules;
 mod notebook;
+pub(crate) mod outline;
 mod project;
 mod prose;
 mod revision;
 mod sed;
 mod shape;
 mod syntax;
-mod test_cases;
+pub(crate) mod test_cases;
 mod words;
 
 pub(crate) use language::file_name;

@@ -18,7 +18,7 @@ pub(crate) struct TestCase<'a> {
 }
 
 /// Whether the file, relative to the project, can have tests that are worth keeping.
-pub(crate) fn may_hold_tests(path: &str) -> bool {
+pub fn may_hold_tests(path: &str) -> bool {
     let has_inline_tests = matches!(language_of(Path::new(path)), Some(Language::Rust | Language::Zig));
     let is_for_tests =
         is_test_file(path) || path.ends_with(".bats") || path.split('/').any(|part| part.ends_with("Tests"));
@@ -26,7 +26,7 @@ pub(crate) fn may_hold_tests(path: &str) -> bool {
 }
 
 /// Whether the path alone says that this is a file or folder of tests.
-pub(crate) fn is_named_for_tests(path: &str) -> bool {
+pub fn is_named_for_tests(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or_default();
     let stem = name.split('.').next().unwrap_or_default();
     let is_for_tests = if name.contains('.') {

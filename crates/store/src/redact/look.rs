@@ -34,7 +34,9 @@ pub(super) enum Look {
 
 pub(super) fn look_of(value: &str) -> Look {
     // Most values are one short word, of which none of the questions below has to be asked.
-    if (3..LEAST_RANDOM_BYTES).contains(&value.len()) && value.bytes().all(|byte| byte.is_ascii_alphabetic() && byte | 32 != b'x') {
+    if (3..LEAST_RANDOM_BYTES).contains(&value.len())
+        && value.bytes().all(|byte| byte.is_ascii_alphabetic() && byte | 32 != b'x')
+    {
         return look_of_name(value);
     }
     if is_jumble(value) {
@@ -199,7 +201,8 @@ fn has_digit_for_a_letter(value: &str) -> bool {
 }
 
 fn is_pattern(value: &str) -> bool {
-    value.contains(['[', '\\', '(']) && ["(?", "[^", "a-z", "A-Z", "0-9]", "\\s", "\\w", "\\d", "\\S", "\\b"].iter().any(|sign| value.contains(sign))
+    value.contains(['[', '\\', '('])
+        && ["(?", "[^", "a-z", "A-Z", "0-9]", "\\s", "\\w", "\\d", "\\S", "\\b"].iter().any(|sign| value.contains(sign))
         || value.ends_with(".*")
         || value.starts_with(".*")
         || value.starts_with(".+")

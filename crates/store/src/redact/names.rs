@@ -110,7 +110,9 @@ impl<'t> Name<'t> {
 
     /// For a name of the kind `Code`: whether it speaks of codes that are good once, which a PIN is not.
     pub(super) fn is_one_time(&self, scan: &Scan) -> bool {
-        (self.lists.has(List::Ticket) || !self.word.is_ascii()) && !scan.text[self.range.end..].starts_with(['.', '(']) && !scan.is_in_compound(self)
+        (self.lists.has(List::Ticket) || !self.word.is_ascii())
+            && !scan.text[self.range.end..].starts_with(['.', '('])
+            && !scan.is_in_compound(self)
     }
 
     pub(super) fn is_flag(&self) -> bool {

@@ -102,7 +102,11 @@ impl Scan<'_> {
             Shape::Mixed => lead >= Lead::Argument && is_about_access(),
             Shape::Plain => lead == Lead::User && is_about_access(),
         };
-        let is_harmless = || is_place(word) || is_blanked(word) || shape < Shape::Unmistakable && lead < Lead::User && names_a_thing(before);
+        let is_harmless = || {
+            is_place(word)
+                || is_blanked(word)
+                || shape < Shape::Unmistakable && lead < Lead::User && names_a_thing(before)
+        };
         is_likely && !is_harmless()
     }
 }
@@ -129,14 +133,21 @@ fn shape_of(word: &str) -> Option<Shape> {
     if !is_readable || parts(word).any(is_product) && !(has_symbol && parts(word).any(is_own)) {
         return None;
     }
-    let is_reference = word.split_once('#').is_some_and(|(_, number)| !is_disguised && !number.contains(char::is_alphabetic));
+    let is_reference =
+        word.split_once('#').is_some_and(|(_, number)| !is_disguised && !number.contains(char::is_alphabetic));
     let has_several_parts = parts(word).count() > 1 || word.contains(['-', '_']);
     Some(match () {
         () if word.contains('.') && !(has_capital && has_symbol) => Shape::Plain,
         () if has_symbol && has_capital && (has_number || is_disguised) && !is_reference => Shape::Unmistakable,
         () if has_symbol && (is_disguised || has_number && word.ends_with('!')) => Shape::Contrived,
         () if is_disguised && has_capital && has_several_parts => Shape::Contrived,
-        () if has_capital && has_made_up_number(word) && parts(word).filter(|part| is_spoken(part)).count() > 1 && parts(word).any(is_own) => Shape::Contrived,
+        () if has_capital
+            && has_made_up_number(word)
+            && parts(word).filter(|part| is_spoken(part)).count() > 1
+            && parts(word).any(is_own) =>
+        {
+            Shape::Contrived
+        }
         () if has_symbol || is_disguised => Shape::Mixed,
         () if has_capital && has_several_parts && parts(word).any(is_own) => Shape::Mixed,
         // In lower case, joined words name a host or a branch.
@@ -200,7 +211,11 @@ fn lead_of(before: &str) -> Lead {
         "-p" | "-P" if ["docker", "cargo", "mysql", "mariadb"].iter().any(|own| text.contains(own)) => Lead::Nothing,
         "-p" | "-P" if has_user_flag() => Lead::Flag,
         "with" | "using" if is_any(third, &["as", "use", "user", "account"]) => Lead::User,
-        "with" | "using" if is_any(second, &["opens", "unlocks", "unlock", "encrypted", "protected", "locked", "authenticates"]) => Lead::User,
+        "with" | "using"
+            if is_any(second, &["opens", "unlocks", "unlock", "encrypted", "protected", "locked", "authenticates"]) =>
+        {
+            Lead::User
+        }
         "and" if is_any(third, &["are", "with", "using", "use"]) => Lead::User,
         "with" | "using" | "use" | "Use" | "try" | "Try" | "is" | "it's" | "its" | "now" | "enter" | "type" => {
             Lead::Offer
@@ -219,7 +234,8 @@ fn lead_of(before: &str) -> Lead {
 
 /// Whether the text ends as "the branch is" and "账号是" do.
 fn names_a_thing(before: &str) -> bool {
-    let subject = before.trim_end_matches(|c: char| !c.is_alphanumeric()).trim_end_matches(" is").trim_end_matches(['是', '为']);
+    let subject =
+        before.trim_end_matches(|c: char| !c.is_alphanumeric()).trim_end_matches(" is").trim_end_matches(['是', '为']);
     let chinese = subject.get(subject.len().saturating_sub(6)..).filter(|word| !word.is_ascii());
     ends_with_label(before, 1) || is_in(List::Named, chinese.unwrap_or_else(|| split_last_part(subject).1))
 }

@@ -17,7 +17,8 @@ impl Scan<'_> {
         let (mut start, mut end, mut words, mut small) = (at, at, 0, 0);
         while !rest.is_empty() && (words > 0 || self.start_of(rest) < at + REACH) {
             let (word, more) = split_word(rest);
-            let has_ending = word.ends_with('s') && !word.ends_with("ss") || word.ends_with("ed") || word.ends_with("ing");
+            let has_ending =
+                word.ends_with('s') && !word.ends_with("ss") || word.ends_with("ed") || word.ends_with("ing");
             let is_small = is_in(List::Function, word);
             // The standard list has few small words, and few with an ending.
             let fits = (3..=8).contains(&word.len())
@@ -73,9 +74,8 @@ fn is_code(word: &str) -> bool {
     let mut groups = word.split(['-', ' ']);
     let first = groups.next().unwrap_or_default();
     let digits = word.bytes().filter(u8::is_ascii_digit).count();
-    let is_named = word
-        .split('-')
-        .any(|group| group.len() > 3 && !group.contains(char::is_numeric) && is_everyday(group));
+    let is_named =
+        word.split('-').any(|group| group.len() > 3 && !group.contains(char::is_numeric) && is_everyday(group));
     let is_one_piece = first == word;
     (7..=40).contains(&word.len())
         && digits >= 2
