@@ -24,6 +24,10 @@ impl View<'_> {
             Cause::ForbiddenEdit { stage, files } => {
                 text!(self, "cause-forbidden-edit", stage = self.keyword(stage), files = files)
             }
+            Cause::SetupFailed { command, exit_code, output } => {
+                let failed = self.cause(&Cause::CheckFailed { command: command.clone(), exit_code: *exit_code });
+                return html! { (text!(self, "cause-setup")) " " (failed) " " (own_words(output)) };
+            }
             Cause::NoChecks => text!(self, "cause-no-checks"),
             Cause::UntrustedChecks => text!(self, "cause-untrusted-checks"),
             Cause::FilesChangedAfterChecks => text!(self, "cause-files-changed"),
@@ -47,7 +51,7 @@ impl View<'_> {
             }
             Cause::NoFileChanged => text!(self, "cause-no-file-changed"),
             Cause::NoLayers => text!(self, "cause-no-layers"),
-            Cause::CheckDependsOn(path) => text!(self, "cause-check-depends-on", path = path),
+            Cause::IgnoredSource(path) => text!(self, "cause-ignored-source", path = path),
             Cause::MayHoldSecret => text!(self, "cause-secret"),
             Cause::Interrupted(patch) => text!(self, "cause-interrupted", patch = patch),
             Cause::Stored(sentence) => return self.stored(sentence),
