@@ -16,7 +16,7 @@ use twiceshy_flow::stage::Stage;
 use twiceshy_flow::status::{self, Summary};
 use twiceshy_learn::capture::Captured;
 use twiceshy_store::team::TeamConfig;
-use twiceshy_store::{InProject, backup, files, git};
+use twiceshy_store::{InProject, agent_call, backup, files, git};
 
 use crate::{App, Result};
 
@@ -128,6 +128,11 @@ impl App {
             self.warn("the run begins at the last commit, and does not see your uncommitted changes.");
         }
         Ok(run)
+    }
+
+    /// Whether the hook saw an agent run `flow VERB`. An agent may have a terminal, and must not be asked for a go on it.
+    pub fn is_run_by_agent(&self, verb: &str) -> bool {
+        agent_call::agent_saying(&self.project, verb).is_some()
     }
 
     /// Opens a run for reading. `id` may be only the beginning of an id, and `None` means the latest run.

@@ -5,7 +5,7 @@ use std::path::Path;
 use twiceshy_core::effect::{Change, Content, Effects, Run};
 
 use crate::data::guard::{
-    IMPORTING_COMMANDS, LOOSENING_COMMANDS, PROTECTED_ENTRIES, READ_ONLY_FLAGS, TEACHING_COMMANDS,
+    IMPORTING_COMMANDS, LOOSENING_COMMANDS, PROTECTED_ENTRIES, READ_ONLY_FLAGS, READ_ONLY_USES, TEACHING_COMMANDS,
 };
 use crate::programs::subcommand_length;
 use crate::world::World;
@@ -22,13 +22,13 @@ pub(crate) fn loosening(effects: &Effects, world: &dyn World) -> Option<String> 
     Some(format!("change {}", world.relative(&change.path).unwrap_or_else(|| change.path.display().to_string())))
 }
 
-/// The arguments of the commands that teach. By them, such a command can tell later that an agent ran it.
+/// The arguments of the commands that teach or ask for approval. By them, such a command can tell later that an agent ran it.
 pub(crate) fn teaching(effects: &Effects) -> Option<Vec<String>> {
     let arguments = |run: &Run| -> Vec<String> {
         let flag_values = run.flags.iter().filter_map(|flag| flag.value.as_deref());
         run.words().skip(1).chain(flag_values).map(str::to_owned).collect()
     };
-    let teaching = own_runs(effects).filter(|run| run.words().next().is_some_and(|word| TEACHING_COMMANDS.has(word)));
+    let teaching = own_runs(effects).filter(|run| TEACHING_COMMANDS.iter().any(|command| is_command(run, command)));
     teaching.map(arguments).reduce(|first, second| [first, second].concat())
 }
 
@@ -36,8 +36,15 @@ fn own_runs(effects: &Effects) -> impl Iterator<Item = &Run> {
     effects.runs.iter().filter(|run| run.program == "twiceshy")
 }
 
+fn is_command(run: &Run, command: &str) -> bool {
+    subcommand_length(run, command.split(' ')).is_some()
+}
+
 fn loosening_command(run: &Run) -> Option<String> {
-    if READ_ONLY_FLAGS.iter().any(|flag| run.has(flag)) {
+    let is_run = |command: &str| is_command(run, command);
+    if READ_ONLY_FLAGS.iter().any(|flag| run.has(flag))
+        || READ_ONLY_USES.iter().any(|(flag, command)| run.has(flag) && is_run(command))
+    {
         return None;
     }
     if let [command, _file, ..] = &run.operands[..]
@@ -45,7 +52,6 @@ fn loosening_command(run: &Run) -> Option<String> {
     {
         return Some(format!("run `twiceshy {}`", command.text));
     }
-    let is_run = |command: &str| subcommand_length(run, command.split(' ')).is_some();
     if is_run("pack add") && run.words().any(|word| word.contains(['/', ':'])) {
         return Some("add a pack from git".into());
     }

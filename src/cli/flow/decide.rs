@@ -89,7 +89,9 @@ pub(in crate::cli) struct Verify {
 pub(super) fn decide(app: &App, args: &Decide) -> Result<()> {
     let mut run = app.take_run(args.id.as_deref())?;
     let is_waiting = run.state.phase.run_state() == RunState::Waiting;
-    if args.decision == Decision::Go && is_waiting && prompt::is_interactive() && !args.report.json {
+    let is_go_on_a_terminal =
+        args.decision == Decision::Go && is_waiting && prompt::is_interactive() && !args.report.json;
+    if is_go_on_a_terminal {
         approve::show_subject(&run)?;
     }
     if args.decision == Decision::Go && args.accept_changed_checks {
@@ -98,7 +100,7 @@ pub(super) fn decide(app: &App, args: &Decide) -> Result<()> {
         if run.awaits_landing() {
             return show::run(&run, args.report);
         }
-    } else if args.decision == Decision::Go && is_waiting && prompt::is_interactive() && !args.report.json {
+    } else if is_go_on_a_terminal {
         // After a no, the go is refused with the list.
         approve::ask_for_consent(app, &mut run)?;
     }

@@ -56,20 +56,25 @@ fn stage_and_skill(text: &str) -> Result<(Stage, String), String> {
 }
 
 pub(super) fn start(app: &App, args: &Start) -> Result<()> {
+    let is_interactive = can_ask(app, "start", args.report);
     let skills = SkillChoice { named: &args.with_skills, with_usual: !args.skills_empty && !args.skip_skills };
     let mut run = app.start_run(&args.request, &args.executor.chosen(), &skills)?;
     ui::note(&format!("Run {}, with {}.", run.id, run.order.executor));
-    drive(app, &mut run, args.auto, args.report)
+    drive(app, &mut run, args.auto, is_interactive, args.report)
 }
 
 pub(super) fn resume(app: &App, args: &Resume) -> Result<()> {
+    let is_interactive = can_ask(app, "resume", args.run.report);
     let mut run = app.take_run(args.run.id.as_deref())?;
     app.resume_run(&mut run, &args.executor.chosen())?;
-    drive(app, &mut run, args.auto, args.run.report)
+    drive(app, &mut run, args.auto, is_interactive, args.run.report)
 }
 
-fn drive(app: &App, run: &mut Run, is_auto: bool, report: Report) -> Result<()> {
-    let is_interactive = prompt::is_interactive() && !report.json;
+fn can_ask(app: &App, verb: &str, report: Report) -> bool {
+    prompt::is_interactive() && !report.json && !app.is_run_by_agent(verb)
+}
+
+fn drive(app: &App, run: &mut Run, is_auto: bool, is_interactive: bool, report: Report) -> Result<()> {
     if !run.state.has_ended() && !app.has_checks()? {
         super::checks::offer(app, is_interactive)?;
     }

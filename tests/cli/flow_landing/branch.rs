@@ -65,10 +65,13 @@ fn nothing_lands_without_the_last_go_and_fresh_evidence() {
 fn an_agent_cannot_land_answer_or_clean() {
     let mut scratch = project();
     scratch.approved("echo 42 > answer");
-    for line in ["land --yes", "land x --pr -y", "clean --yes", "answer yes"] {
+    let accept = ["checks accept --check true", "decide go --accept-changed-checks"];
+    for line in
+        ["land --yes", "land x --pr -y", "land -y -m'Fix the sum'", "clean --yes", "answer yes"].iter().chain(&accept)
+    {
         assert_eq!(scratch.shell(&format!("twiceshy flow {line}")).decision(), "ask", "{line}");
     }
-    for line in ["land --dry-run", "diff", "show"] {
+    for line in ["land --dry-run", "land -h", "diff", "show", "checks", "resume --auto"] {
         assert_eq!(scratch.shell(&format!("twiceshy flow {line}")).decision(), "pass", "{line}");
     }
     scratch.variables.push((twiceshy_flow::INSIDE_RUN, "a-run".into()));
