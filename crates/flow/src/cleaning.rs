@@ -1,8 +1,8 @@
-//! Removes the worktree and the branch of a run that has ended. Its record stays.
+//! Removes the worktree, the branch and the git references of a run that has ended. Its record stays.
 //!
 //! Work that has not landed is first kept as a commit, under a reference that no list of branches shows.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
@@ -13,7 +13,6 @@ use twiceshy_store::{Project, files, git};
 use crate::change::{self, FileChange};
 use crate::journal::{self, Step};
 use crate::landing::snapshot;
-use crate::machine::Phase;
 use crate::run::Run;
 
 /// What goes, and what is kept.
@@ -23,6 +22,8 @@ pub struct Cleaning {
     /// `None` for what is gone already.
     pub worktree: Option<PathBuf>,
     pub branch: Option<String>,
+    /// The git references that go. They hold what has landed, or edits with a secret that were set aside.
+    pub references: Vec<String>,
     /// The work that has not landed.
     pub unlanded: Vec<FileChange>,
     /// The git reference that keeps that work.
@@ -49,11 +50,11 @@ pub fn plan(run: &Run) -> Result<Option<Cleaning>> {
     ensure!(run.state.has_ended(), Error::conflict(format!("the run {} has not ended", run.id)).hint(hint));
     let (worktree, root, base) = (run.worktree(), &run.start.root, &run.start.base);
     let tip = branch_tip(run);
-    if tip.is_none() && !worktree.folder.exists() {
+    let references = [run.landed_references()?, run.references_for(&worktree.undone_folder())?].concat();
+    if tip.is_none() && !worktree.folder.exists() && references.is_empty() {
         return Ok(None);
     }
-    let has_landed = run.landed()?.is_some();
-    let is_approved = run.state.phase == Phase::Done && !has_landed;
+    let is_approved = run.awaits_landing();
     let files = match &tip {
         // What is left of a closed run has landed, or is kept already.
         _ if run.is_closed() => base.clone(),
@@ -69,6 +70,7 @@ pub fn plan(run: &Run) -> Result<Option<Cleaning>> {
         worktree: worktree.folder.exists().then_some(worktree.folder),
         branch: tip.map(|_| run.start.branch.clone()),
         kept_as: (!unlanded.is_empty() || has_commits).then(|| reference(run)),
+        references,
         unlanded,
         can_still_land: is_approved,
         files,
@@ -94,6 +96,7 @@ pub fn clean(run: &mut Run) -> Result<Option<Cleaning>> {
         journal.set_modified(written)?;
     }
     run.worktree().remove(&run.start.root, &run.start.branch)?;
+    run.remove_references(&cleaning.references)?;
     Ok(Some(cleaning))
 }
 
@@ -110,5 +113,30 @@ impl Run {
     pub(crate) fn kept_work(&self) -> Option<String> {
         self.last(Step::Cleaned)?;
         Some(reference(self)).filter(|reference| git::commit(&self.start.root, reference).is_some())
+    }
+
+    /// The references that were there only so that the approved change could still land.
+    pub(crate) fn landed_references(&self) -> Result<Vec<String>> {
+        if self.awaits_landing() {
+            return Ok(Vec::new());
+        }
+        let mut references = self.references_for(&self.approved_patch())?;
+        if let Some(kept) = self.kept_work().filter(|_| self.last(Step::Landed).is_some()) {
+            // Edits after the go, or a second parent, are work that has not landed.
+            let parts = git::run(&self.start.root, &["rev-parse", &format!("{kept}^{{tree}}"), &format!("{kept}^@")])?;
+            let is_the_change = parts.lines().eq([&self.approved_tree()?, &self.start.base]);
+            references.extend(is_the_change.then_some(kept));
+        }
+        Ok(references)
+    }
+
+    fn references_for(&self, patch: &Path) -> Result<Vec<String>> {
+        let start = self.worktree().references_for(patch);
+        let names = git::run(&self.start.root, &["for-each-ref", "--format=%(refname)", &start])?;
+        Ok(names.lines().map(str::to_owned).collect())
+    }
+
+    pub(crate) fn remove_references(&self, references: &[String]) -> Result<()> {
+        references.iter().try_for_each(|name| git::run(&self.start.root, &["update-ref", "-d", name]).map(drop))
     }
 }

@@ -135,7 +135,7 @@ impl Worktree {
         Ok(true)
     }
 
-    fn undone_folder(&self) -> PathBuf {
+    pub(crate) fn undone_folder(&self) -> PathBuf {
         self.run_folder.join("set-aside")
     }
 
@@ -203,16 +203,21 @@ impl Worktree {
             return files::replace(patch, &git::bytes(&self.folder, &["diff-tree", "-r", "--binary", from, to])?);
         }
         // Git deletes what no reference leads to.
-        for side in [from, to] {
-            git::run(
-                &self.folder,
-                &["-c", "core.hooksPath=/dev/null", "update-ref", &format!("refs/twiceshy/{side}"), side],
-            )?;
+        for (name, side) in [("from", from), ("to", to)] {
+            let reference = format!("{}/{name}", self.references_for(patch));
+            git::run(&self.folder, &["-c", "core.hooksPath=/dev/null", "update-ref", &reference, side])?;
         }
         let note = format!(
             "This change holds a secret, so it is kept in the repository. To print it:\n{PRINT_CHANGE} {from} {to}\n"
         );
         files::replace(&patch.with_extension(NOTE_EXTENSION), note.as_bytes())
+    }
+
+    /// The start of the references that stand for a patch in the run's folder, or for a folder of patches.
+    pub(crate) fn references_for(&self, patch: &Path) -> String {
+        let runs = self.run_folder.parent().unwrap_or(&self.run_folder);
+        let name = patch.strip_prefix(runs).unwrap_or(patch).with_extension("");
+        format!("refs/twiceshy/held/{}", name.display())
     }
 
     /// The difference in a form for people and models to read.

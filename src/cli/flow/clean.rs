@@ -61,6 +61,10 @@ fn describe(cleaning: &Cleaning) -> String {
     let mut lines = vec![format!("{id}:")];
     lines.extend(cleaning.worktree.iter().map(|folder| format!("{} goes, with its ignored files.", folder.display())));
     lines.extend(cleaning.branch.iter().map(|branch| format!("The branch {branch} goes.")));
+    if !cleaning.references.is_empty() {
+        let references = count(cleaning.references.len(), "git reference");
+        lines.push(format!("It loses {references}, and with that any set-aside edits that hold a secret."));
+    }
     if let Some(reference) = &cleaning.kept_as {
         let files = count(cleaning.unlanded.len(), "file");
         lines.push(format!(

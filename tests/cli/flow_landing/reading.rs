@@ -1,6 +1,7 @@
 //! Looking at a run, answering it, and cleaning up after it.
 
 use super::*;
+use crate::scratch::bash;
 
 #[test]
 fn a_diff_and_an_artefact_are_printed_safely() {
@@ -51,6 +52,43 @@ fn a_terminal_asks_the_question_and_shows_the_change_before_the_go() {
 
     scratch.ok(&["flow", "start", "Next", "--executor", "dry-run", "--auto"]);
     assert!(scratch.on_a_terminal("flow decide go", &[]).contains("PLACEHOLDER"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_agent_with_a_terminal_is_not_asked_for_the_go() {
+    let scratch = project();
+    scratch.verified("echo 42 > answer");
+    assert_eq!(scratch.hook("PreToolUse", bash("twiceshy flow resume --auto")).decision(), "pass");
+    let screen = scratch.on_a_terminal("flow resume --auto", &[]);
+    assert!(screen.contains("Next:") && !screen.contains("Approve"), "{screen}");
+}
+
+#[test]
+fn no_reference_outlasts_the_work_that_it_keeps() {
+    let scratch = project();
+    let references = || scratch.sh("git gc -q --prune=now; git for-each-ref --format='%(refname)' refs/twiceshy");
+    scratch.write(scratch.home.join("secret"), format!("TOKEN=ghp_{}\n", "a1B2c3D4e5F6".repeat(3)));
+    let worktree = scratch.approved("cp ~/secret answer");
+    scratch.write(worktree.join("answer"), "edited after the go\n");
+    scratch.ok(&["flow", "clean", "--yes"]);
+    assert_eq!(references().lines().count(), 3, "the approved change has to stay until it lands");
+    scratch.land();
+    let unlanded = references();
+    assert_eq!(scratch.sh(&format!("git show {unlanded}:answer")), "edited after the go");
+
+    scratch.approved("cp ~/secret second");
+    scratch.ok(&["flow", "clean", "--yes"]);
+    scratch.land();
+    assert_eq!(references(), unlanded);
+
+    // What the check leaves behind is set aside, with its secret.
+    scratch.write(scratch.home.join("during-check"), "cp ~/secret left");
+    scratch.approved("echo 42 > third");
+    scratch.land();
+    assert_eq!(references().lines().count(), 3);
+    assert!(scratch.run(&["flow", "clean", "--yes"]).stderr.contains("2 git references"));
+    assert_eq!(references(), unlanded);
 }
 
 #[test]

@@ -222,7 +222,8 @@ impl Landing<'_> {
             self.run.record(Step::Landed, Value::Null, json!(landed), "ok")?;
         }
         let (worktree, start) = (self.run.worktree(), &self.run.start);
-        worktree.remove(&start.root, &start.branch).map_err(|error| {
+        let removed = worktree.remove(&start.root, &start.branch);
+        removed.and_then(|()| self.run.remove_references(&self.run.landed_references()?)).map_err(|error| {
             Error::system(format!("the run has landed, but is not tidied up: {error:#}"))
                 .hint("Run `twiceshy flow clean`.")
         })?;
