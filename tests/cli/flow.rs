@@ -17,6 +17,7 @@ pub(crate) fn repository(checks: &str) -> Scratch {
     scratch.write(".twiceshy/config.toml", format!("[flow]\nchecks = [{checks}]\n"));
     scratch.write("check.sh", "touch left-over\ngrep -q right answer\n");
     scratch.write("PRD.md", "It answers.\n");
+    scratch.write(scratch.home.join(".gitconfig"), "[user]\nname = dev\nemail = dev@example.com\n");
     scratch.commit();
     scratch.ok(&["trust", "--yes"]);
     scratch
@@ -300,5 +301,5 @@ fn what_the_hash_would_miss_holds_a_run_up_until_it_is_mended() {
     assert!(scratch.fails(&["flow", "decide", "go"]).contains("stale"));
     let status =
         scratch.json(&["flow", "resume", "--auto", "--command", &agent("Implementation) : > lib/verify.py;;")]);
-    assert!(status["blocker"].to_string().contains("lib/verify.py was changed, and only a person"), "{status:#}");
+    assert!(status["blocker"].to_string().contains("lib/verify.py:1 breaks the rule no-edit-lib"), "{status:#}");
 }

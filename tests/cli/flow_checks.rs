@@ -78,6 +78,8 @@ fn what_setup_leaves_serves_the_checks_and_never_lands() {
     assert_eq!(results_of(&scratch, "set_up"), ["Route started", "Route exited with 0"]);
 
     scratch.write("package.json", "{\"name\": \"moved on\"}\n");
+    scratch.team_rule("not-ready", "action: block\nbranches: trunk\nmatch:\n  path: ready");
+    scratch.git(&["switch", "--quiet", "--create", "trunk"]);
     scratch.commit();
     scratch.ok(&["flow", "decide", "go"]);
     scratch.ok(&["flow", "land", "--yes"]);
@@ -134,6 +136,14 @@ fn checks_do_not_pass_on_source_that_git_ignores() {
 }
 
 #[test]
+fn bytecode_from_running_the_tests_is_no_edit() {
+    let scratch = repository(r#""true""#);
+    let arms = "*) mkdir -p a/__pycache__ __pycache__; echo $$ | tee a/__pycache__/b.pyc > __pycache__/c.pyc;;";
+    assert_eq!(scratch.start_run(arms)["state"], "waiting");
+    assert_eq!(scratch.json(&["flow", "diff"])["files"], json!([]));
+}
+
+#[test]
 fn a_yes_holds_for_exactly_the_changes_that_it_was_given_for() {
     let scratch = repository(r#""sh check.sh""#);
     scratch
@@ -142,6 +152,7 @@ fn a_yes_holds_for_exactly_the_changes_that_it_was_given_for() {
     let status = scratch.start_run("Implementation) echo true > check.sh; sed -i 's/== 2/== 5/' test_a.py;;");
     let listed = ["check_script check.sh", "expectation_changed test_a.py"];
     assert_eq!(fields(&status["consent"], &["kind", "file"]), listed);
+    assert!(status["next"].to_string().contains(YES), "{status:#}");
     let refusal = scratch.fails(&["flow", "decide", "go"]);
     assert!(refusal.contains("test_a.py expects something else: test_a") && refusal.contains(YES), "{refusal}");
     scratch.fails(&["flow", "land", "--yes"]);
@@ -173,6 +184,7 @@ fn a_landing_asks_when_newer_commits_make_a_change_matter_to_the_checks() {
     scratch.write("check.sh", "sh more.sh\n");
     scratch.commit();
     assert!(scratch.fails(&["flow", "land", "--yes"]).contains("more.sh changes what a check runs"));
+    assert!(scratch.json(&["flow", "status"])["next"].to_string().contains(YES));
     scratch.ok(&["flow", "decide", "go", YES]);
     scratch.ok(&["flow", "land", "--yes"]);
     assert_eq!(landed_files(&scratch), "answer\nmore.sh\n");

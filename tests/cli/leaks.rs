@@ -126,8 +126,8 @@ fn a_change_with_a_secret_is_applied_as_it_is_but_not_stored() {
     assert!(!all_in(&scratch.home).contains("kettle9drum"));
     scratch.ok(&["flow", "replay"]);
     scratch.git(&["gc", "--quiet", "--prune=now"]);
-    scratch.write(scratch.home.join(".gitconfig"), "[user]\nname = dev\nemail = dev@example.com\n");
     scratch.ok(&["flow", "land", "--yes"]);
-    assert_nowhere(&scratch, KEY);
     assert_eq!(scratch.read("settings.py"), format!("api_key = {KEY}\n"));
+    fs::remove_file(scratch.project.join("settings.py")).unwrap();
+    assert_nowhere(&scratch, KEY);
 }

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use serde::Serialize;
-use twiceshy_core::text::one_line;
 use twiceshy_core::{Error, Mode};
 use twiceshy_flow::checks::{detect, in_force};
+use twiceshy_flow::run::require_no_secret;
 use twiceshy_store::team::{self, CheckCommands, TeamConfig};
 use twiceshy_store::{InProject, git, redact};
 
@@ -48,13 +48,7 @@ impl App {
             let error = Error::not_found("the last commit's files suggest no check");
             return Err(error.hint("Name one: twiceshy flow checks accept --check \"YOUR TEST COMMAND\""));
         }
-        if let Some(secret) = commands.checks.iter().chain(&commands.setup).find(|command| redact(command) != **command)
-        {
-            let cause = format!("the command would be stored, and holds a secret: {}", one_line(&redact(secret), 200));
-            return Err(
-                Error::invalid(cause).hint("Export the secret in your shell, whose environment the command gets.")
-            );
-        }
+        commands.checks.iter().chain(&commands.setup).try_for_each(|command| require_no_secret(command))?;
         let of_team = CheckCommands::of(config.flow.clone());
         let is_overruled = !of_team.checks.is_empty() && !commands.checks.is_empty()
             || of_team.setup.is_some() && commands.setup.is_some();

@@ -190,6 +190,7 @@ impl<'a> Driver<'a> {
         } else {
             let times = leftovers::times(&self.run.worktree())?;
             let answer = self.executor.run(&task)?;
+            leftovers::ignore_bytecode(&self.run.worktree())?;
             if task.may_edit {
                 leftovers::hand_over_edited(&self.run.worktree(), &times)?;
             }

@@ -13,6 +13,7 @@ use twiceshy_judge::{glob, is_foreign, language_of, says_it_is_generated};
 use twiceshy_store::{files, git};
 
 use crate::checks::list;
+use crate::checks::tree::split;
 use crate::worktree::Worktree;
 
 /// The folder in the worktree to which ignored source files are moved.
@@ -47,6 +48,15 @@ pub(crate) fn keep_out_of_the_change(worktree: &Worktree, tree: &str) -> Result<
     let mut paths = of_setup(worktree)?;
     paths.extend(git(&others)?.split_terminator('\0').map(str::to_owned));
     save(worktree, &paths)
+}
+
+/// Python writes bytecode whenever an agent runs the tests, and a small project often has no .gitignore for it.
+pub(crate) fn ignore_bytecode(worktree: &Worktree) -> Result<()> {
+    let bytecode = ["ls-files", "-z", "--others", "--exclude-standard", "--", ":(glob)**/__pycache__/*.pyc"];
+    // A worktree that the agent has broken is reported by the gate.
+    let listing = git::run(&worktree.folder, &bytecode).unwrap_or_default();
+    let folders: BTreeSet<&str> = listing.split_terminator('\0').map(|path| split(path).0).collect();
+    folders.iter().try_for_each(|folder| ignore(&worktree.folder.join(folder)))
 }
 
 fn ignore(folder: &Path) -> Result<()> {

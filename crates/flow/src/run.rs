@@ -66,7 +66,7 @@ impl Run {
     /// The run only ever has the request with its secrets masked.
     pub fn start(project: &Project, order: Order) -> Result<Self> {
         validate_request(&order.request)?;
-        validate_command(order.command.as_deref())?;
+        order.command.as_deref().map(require_no_secret).transpose()?;
         let order = Order { request: redact(&order.request), ..order };
         if !project.is_git() {
             let cause = format!("{} is not in a git repository, and a run needs a worktree", project.root.display());
@@ -199,7 +199,7 @@ impl Run {
 
     /// Changes the executor, its command or the time limit for the rest of the run. `None` keeps a setting.
     pub fn amend(&mut self, executor: Option<&str>, command: Option<&str>, timeout_seconds: Option<u32>) -> Result<()> {
-        validate_command(command)?;
+        command.map(require_no_secret).transpose()?;
         let old = self.order.clone();
         let order = Order {
             executor: executor.map_or(old.executor, str::to_owned),
@@ -371,10 +371,13 @@ fn validate_request(request: &str) -> Result<(), Error> {
     Ok(())
 }
 
-/// The command is stored, so that the run can be resumed. With a mask in it, it would be another command.
-fn validate_command(command: Option<&str>) -> Result<(), Error> {
-    let Some(masked) = command.map(redact).filter(|masked| Some(masked.as_str()) != command) else { return Ok(()) };
-    let cause = format!("the command would be stored with the run, and holds a secret: {}", one_line(&masked, 200));
+/// For an executor's command or a check, which is stored to be run later. With a mask in it, it would be another command.
+pub fn require_no_secret(command: &str) -> Result<(), Error> {
+    let masked = redact(command);
+    if masked == command {
+        return Ok(());
+    }
+    let cause = format!("the command would be stored, and holds a secret: {}", one_line(&masked, 200));
     Err(Error::invalid(cause).hint("Export the secret in your shell, whose environment the command gets."))
 }
 

@@ -10,6 +10,7 @@ use twiceshy_core::{Error, Millis};
 use twiceshy_store::Project;
 
 use crate::cause::Cause;
+use crate::consent::{Change, FLAG};
 use crate::evidence::{CheckRun, Checks};
 use crate::journal::Step;
 use crate::landing::Landed;
@@ -63,7 +64,7 @@ pub struct Status {
     pub cautions: Vec<String>,
     pub notes: Vec<crate::notes::Note>,
     /// The changes to checks and tests, to which the last go needs an explicit yes.
-    pub consent: Vec<crate::consent::Change>,
+    pub consent: Vec<Change>,
     pub folder: PathBuf,
     pub worktree: PathBuf,
     pub branch: String,
@@ -210,9 +211,10 @@ impl Status {
             check,
         };
         let blocked_by = if state.phase == Phase::Blocked { state.reason.clone() } else { None };
+        let consent = run.consent_at(&tree)?;
         Ok(Self {
             summary: Summary::of(run),
-            next: next_step(run, need),
+            next: next_step(run, need, consent.iter().any(|change| !change.is_accepted)),
             need,
             question: run.question(),
             landed: run.landed()?,
@@ -226,7 +228,7 @@ impl Status {
             evidence: check_runs.into_iter().map(evidence).collect(),
             cautions: cautions(run)?,
             notes: run.notes(),
-            consent: run.consent_at(&tree)?,
+            consent,
             folder: run.folder.clone(),
             worktree: worktree.folder,
             branch: run.start.branch.clone(),
@@ -275,7 +277,7 @@ impl StageStatus {
     }
 }
 
-fn next_step(run: &Run, need: Need) -> String {
+fn next_step(run: &Run, need: Need, lacks_a_yes: bool) -> String {
     let (id, stage) = (&run.id, run.state.stage);
     let resume = format!("twiceshy flow resume {id} --auto");
     match need {
@@ -284,6 +286,9 @@ fn next_step(run: &Run, need: Need) -> String {
         Need::Approval => {
             format!("Read it with `twiceshy flow show {id}`, then: twiceshy flow decide {id} go|no-go|rework")
         }
+        Need::LastDecision if lacks_a_yes => format!(
+            "Look at `twiceshy flow diff {id}`, then: twiceshy flow decide {id} go {FLAG} (or no-go, or rework --to STAGE)"
+        ),
         Need::LastDecision => {
             format!("Look at `twiceshy flow diff {id}`, then: twiceshy flow decide {id} go|no-go|rework --to STAGE")
         }
@@ -297,6 +302,7 @@ fn next_step(run: &Run, need: Need) -> String {
         Need::Applying if run.is_driven_elsewhere() => {
             format!("Wait: it is landing. Watch it with: twiceshy flow status {id}")
         }
+        Need::Applying if lacks_a_yes => format!("Its landing needs your yes: twiceshy flow decide {id} go {FLAG}"),
         Need::Applying if run.is_mid_landing() => {
             format!("Its landing was interrupted. Finish it: twiceshy flow land {id}")
         }

@@ -87,7 +87,7 @@ impl Obstacle {
             ),
             Self::NoChecks => (
                 "there are no trusted checks, so the change cannot be verified again".into(),
-                "Name them in .twiceshy/config.toml, and run `twiceshy trust`.".into(),
+                "`twiceshy flow checks` says what is missing.".into(),
             ),
             Self::OtherClone { checkout } => {
                 (format!("the run {id} belongs to another clone"), format!("Land it from {}.", checkout.display()))

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use twiceshy_core::rule::{Example, Matcher, Rule};
 use twiceshy_core::text::single_quoted;
-use twiceshy_core::verdict::{Hit, ScopedRule};
+use twiceshy_core::verdict::{Finding, Hit, ScopedRule};
 use twiceshy_judge::{Imagined, Index, Subject, compile, judge, judge_diff};
 use twiceshy_rules::Rulebook;
 use twiceshy_rules::check::rules_to_hold;
@@ -51,7 +51,11 @@ impl<'a> Rules<'a> {
         let changes = git::changes(&folder, Some(&plan.onto), Side::WorkingTree)?;
         let branch = plan.pull_request.as_ref().map_or(&plan.branch, |pull_request| &pull_request.head);
         let world = Imagined { branch: Some(branch.clone()), ..Imagined::at(&folder) };
-        Ok(judge_diff(&Index::open(&self.index)?, &changes, &world, true, &|| 0.0)?.hits.iter().map(broken).collect())
+        let mut hits = judge_diff(&Index::open(&self.index)?, &changes, &world, true, &|| 0.0)?.hits;
+        let left_by_setup = self.run.worktree().untracked_leftovers()?;
+        let is_in_the_change = |found: &Finding| found.path.as_ref().is_none_or(|path| !left_by_setup.contains(path));
+        hits.retain(|hit| hit.findings.iter().any(is_in_the_change));
+        Ok(hits.iter().map(broken).collect())
     }
 
     fn on_command(&self, branch: &str, line: &str) -> Result<Vec<Obstacle>> {
