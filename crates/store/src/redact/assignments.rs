@@ -245,7 +245,8 @@ impl<'t> Scan<'t> {
             }
             rest = rest.get(next..).unwrap_or_default();
         }
-        let takes_a_password = name.kind != Kind::Call || name.word.ends_with("authenticate");
+        let takes_a_password =
+            name.kind != Kind::Call || ["authenticate", "getConnection"].iter().any(|own| name.word.ends_with(own));
         let is_secret = |value: &&Value| match self.look(value) {
             Look::Fancy | Look::Random => true,
             Look::Odd => takes_a_password || value.range.len() >= 8,

@@ -1,9 +1,11 @@
 //! Passwords that a program takes in its own way, such as `mysql -pSECRET`.
 
 use std::cell::OnceCell;
+use std::ops::Range;
 
+use super::lexicon::{List, is_in};
 use super::look::{Look, look_of};
-use super::scan::{Scan, Syntax, Value, skip_spaces};
+use super::scan::{Scan, Syntax, Value, skip_spaces, split_word};
 
 const PROGRAMS: &str = include_str!("../../data/secrets/programs.txt");
 const REACH: usize = 800;
@@ -65,6 +67,17 @@ impl<'t> Scan<'t> {
         if !is_other && password.len() > 4 && !matches!(look_of(password), Look::Harmless | Look::Ordinary) {
             self.add_value(&value.skipping(user.len() + 1));
         }
+    }
+
+    /// Whether the word `passwd` is the program, which takes a user's name and no password.
+    pub(super) fn runs_passwd(&self, word: Range<usize>) -> bool {
+        let before = self.before(word.start, 20).trim_end();
+        let starts_command =
+            before.is_empty() || before.ends_with(['&', ';', '|', '$', '"', '`']) || before.ends_with("sudo");
+        let Some(operands) = self.after(word.end, 8).strip_prefix(' ') else { return false };
+        let is_sentence =
+            operands.starts_with([':', '=']) || !operands.is_ascii() || is_in(List::Function, split_word(operands).0);
+        operands.starts_with('-') || starts_command && !is_sentence
     }
 
     fn at_place(&mut self, place: &str, program: &str, words: &[Value], operands: &[Value]) -> Option<Value> {

@@ -24,7 +24,8 @@ macro_rules! lists {
 lists! {
     Password = "[password]", Secret = "[secret]", Key = "[key]", Ticket = "[ticket]", Code = "[code]",
     Phrase = "[phrase]", Cookie = "[cookie]", Login = "[login]", Call = "[call]", Suffix = "[suffix]",
-    Wallet = "[wallet]", Program = "[program]", Glued = "[glued]", Private = "[private]", OneTime = "[one-time]", Public = "[public]",
+    Wallet = "[wallet]", Program = "[program]", Glued = "[glued]", Private = "[private]", OneTime = "[one-time]",
+    Public = "[public]", Stage = "[stage]", Chain = "[chain]",
     Label = "[label]", IdPrefix = "[id-prefix]", Naming = "[naming]", Placeholder = "[placeholder]",
     Link = "[link]", Value = "[value]", Function = "[function]", Technical = "[technical]",
     Extension = "[extension]", Ordinary = "[ordinary]",
@@ -81,7 +82,8 @@ pub(super) fn is_everyday(word: &str) -> bool {
 /// The same, or it ends as a word that describes something does.
 pub(super) fn is_ordinary(word: &str) -> bool {
     let endings = ["ed", "ing", "ly", "able", "ible", "ion", "ive", "ous", "ment", "ity", "ical", "ess", "erish"];
-    is_everyday(word) || word.len() <= 14 && endings.iter().any(|ending| word.ends_with(ending))
+    is_everyday(word)
+        || word.len() <= 14 && endings.iter().any(|ending| word.ends_with(ending)) && !word.ends_with("eed")
 }
 
 /// Whether a name may end with these bytes, or a Chinese one start with them. Most words are ruled out here.

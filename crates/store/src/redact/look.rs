@@ -2,6 +2,7 @@
 
 use super::MASK;
 use super::lexicon::{List, is_everyday, is_in, is_ordinary, is_usual_pair, lists_of};
+use super::scan::split_word;
 
 /// Signs that people put in passwords, and not in names.
 const SYMBOLS: [char; 10] = ['!', '@', '#', '$', '%', '^', '&', '*', '?', '+'];
@@ -88,7 +89,10 @@ fn look_of_name(value: &str) -> Look {
     }
     let is_technical = words().all(|word| is_in(List::Technical, word)) || is_technical_name(value);
     let is_spelled_out = words().count() > 1 && words().all(|word| word.len() == 1);
-    if is_technical && !is_spelled_out && (!has_symbol || value.contains('#') && words().count() == 1) {
+    // No version of `android123` or `postgres2024` exists.
+    let is_padded =
+        split_word(value).0.len() > 4 && ["123", "202"].iter().any(|own| split_word(value).1.starts_with(own));
+    if is_technical && !is_spelled_out && !is_padded && (!has_symbol || value.contains('#') && words().count() == 1) {
         return Look::Ordinary;
     }
     if has_symbol {
@@ -211,7 +215,8 @@ fn is_pattern(value: &str) -> bool {
 /// Whether somebody has taken the secret out already, or never put one in.
 pub(super) fn is_blanked(value: &str) -> bool {
     ["xxxxx", "XXXXX", "***", "...", "REDACTED"].iter().any(|sign| value.contains(sign))
-        || value.ends_with("xxx")
+        // The last two end the keys in Amazon's manuals.
+        || ["xxx", "EXAMPLE", "EXAMPLEKEY"].iter().any(|end| value.ends_with(end))
         || value.len() > 8 && value.trim_end_matches(['0', '-']).len() < value.len() / 2
 }
 

@@ -3,7 +3,8 @@
 //! `search` stops at words that may announce a secret (`names`, `commands`), at `addresses`, and at long runs of
 //! letters and digits (`tokens`). `assignments` and `prose` find the value that a name is about, and `look` says what
 //! that value looks like. The firmer the tie between the two, the less the value has to look like a secret.
-//! `passwords` starts from the value instead, and `tables` and `recovery` read several values for one name.
+//! `passwords` and `typos` start from the value instead, whose `shapes` say how much its sentence has to add. `tables`
+//! and `recovery` read several values for one name.
 
 mod addresses;
 mod assignments;
@@ -17,8 +18,10 @@ mod prose;
 mod recovery;
 mod scan;
 mod search;
+mod shapes;
 mod tables;
 mod tokens;
+mod typos;
 
 use std::ops::Range;
 

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::lexicon::{List, Lists, is_in, is_ordinary, lists_of, may_announce};
-use super::look::{Look, is_random, look_of, parts, split_last_part};
-use super::scan::Scan;
+use super::look::{Look, is_hex, is_random, look_of, parts, split_last_part};
+use super::scan::{Scan, split_word};
 
 /// What a name announces. The data has a list for each, and says what it is.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -70,7 +70,9 @@ impl<'t> Name<'t> {
         if lists.is_empty() || last.len() == 2 && kind_in(lists).is_none() {
             let endings = (3..last.len().min(11)).map(|length| lists_of(&last[last.len() - length..]));
             let second_factor = (head.ends_with('2') && last.eq_ignore_ascii_case("fa")).then(|| lists_of("2fa"));
-            lists = second_factor.into_iter().chain(endings.filter(|lists| lists.has(List::Glued))).next()?;
+            let glued = endings.filter(|lists| lists.has(List::Glued));
+            let short = || is_glued_to_owner(last).then(|| lists_of("password"));
+            lists = second_factor.into_iter().chain(glued).next().or_else(short)?;
         }
         let (kind, range) = (kind_in(lists)?, scan.range_of(word));
         let is_compound = head.contains(|c: char| c.is_ascii_alphabetic());
@@ -80,11 +82,13 @@ impl<'t> Name<'t> {
         let (is, said) = (|name: &str| last.eq_ignore_ascii_case(name), lists_of(qualifier));
         let kind = match kind {
             _ if word.starts_with("--no-") || is_compound && is_in(List::Label, word) => return None,
-            Kind::Login if is("pass") && (is_compound && qualifier == "ssh" || is_field()) => Kind::Password,
+            Kind::Login if is("pass") && said.has(List::Stage) => return None,
+            Kind::Login if is("pass") && (is_compound || word.starts_with('-') || word == "PASS" || is_field()) => {
+                Kind::Password
+            }
             Kind::Key | Kind::Secret | Kind::Login if said.has(List::Public) => return None,
             Kind::Key if is("key") && said.has(List::Private) => Kind::Secret,
             Kind::Ticket if (is("code") || is("codes")) && said.has(List::OneTime) => Kind::Code,
-            Kind::Login if is("pass") && (is_compound || word.starts_with('-') || word == "PASS") => Kind::Password,
             Kind::Password if is("phrase") && !said.has(List::Key) && !said.has(List::OneTime) => return None,
             kind => kind,
         };
@@ -108,9 +112,15 @@ impl<'t> Name<'t> {
         })
     }
 
+    /// The listed `word`, which the text at `range` was meant to be.
+    pub(super) fn meant(word: &'static str, range: Range<usize>) -> Option<Self> {
+        let lists = lists_of(word);
+        Some(Self { word, range, kind: kind_in(lists)?, lists })
+    }
+
     /// For a name of the kind `Code`: whether it speaks of codes that are good once, which a PIN is not.
     pub(super) fn is_one_time(&self, scan: &Scan) -> bool {
-        (self.lists.has(List::Ticket) || !self.word.is_ascii())
+        (self.lists.has(List::Ticket) || !self.word.is_ascii() || self.word.eq_ignore_ascii_case("otp"))
             && !scan.text[self.range.end..].starts_with(['.', '('])
             && !scan.is_in_compound(self)
     }
@@ -164,11 +174,15 @@ impl<'t> Name<'t> {
             (Look::Numbered, Password) => {
                 tie >= Tie::Given && !is_code(value, tie)
                     || tie == Tie::Beside && is_one_piece() && count_digits(value) > 1
+                    || tie == Tie::Near && length >= 8 && is_one_piece() && count_digits(value) > 2 && !is_hex(value)
             }
             (Look::Numbered, Secret) => {
                 is_setting
                     || tie >= Tie::Given && length >= 8 && is_one_piece() && !is_code(value, tie)
-                    || tie == Tie::Literal && count_digits(value) >= 3 && !value.contains(['.', ':', '#'])
+                    || tie == Tie::Literal
+                        && count_digits(value) >= 3
+                        && !value.contains(['.', ':', '#'])
+                        && !(self.is_flag() && parts(value).any(|word| is_in(List::Naming, word)))
             }
             (Look::Digits, Code) if length == 3 => {
                 tie >= Tie::Beside && ["cvv", "cvc"].iter().any(|own| has_part(self.word, own))
@@ -222,6 +236,14 @@ impl<'t> Name<'t> {
     }
 }
 
+/// As in `KEYSTOREPASS` and `adminpw`, but not in `compass`.
+fn is_glued_to_owner(word: &str) -> bool {
+    ["pass", "pw"].iter().any(|ending| {
+        let (owner, own) = word.split_at(word.len().saturating_sub(ending.len()));
+        own.eq_ignore_ascii_case(ending) && [List::Access, List::Named].iter().any(|list| is_in(*list, owner))
+    })
+}
+
 fn has_part(name: &str, part: &str) -> bool {
     parts(name).any(|own| own.eq_ignore_ascii_case(part))
 }
@@ -246,12 +268,11 @@ fn word_before(text: &str, at: usize) -> &str {
     &before[before.len() - before.bytes().rev().take(24).take_while(u8::is_ascii_alphabetic).count()..]
 }
 
-/// Whether the last word before `at`, other keys aside, is one such as "accounts" or "Wallet".
-pub(super) fn is_after_wallet(text: &str, at: usize) -> bool {
-    let before = &text[text.ceil_char_boundary(at.saturating_sub(400))..at];
-    let mut words = before.rsplit(|c: char| !c.is_ascii_alphanumeric());
-    let last = words.find(|word| (2..64).contains(&word.len()) && !["redacted", "is"].contains(word));
-    last.is_some_and(|word| is_in(List::Wallet, split_last_part(word).1))
+/// Whether the text after a name makes it part of something else, as "field" does.
+pub(super) fn starts_compound(next: &str) -> bool {
+    let next = next.strip_prefix(' ').unwrap_or(next);
+    is_in(List::Compound, split_word(next).0)
+        || next.get(..6).is_some_and(|word| !word.is_ascii() && is_in(List::Compound, word))
 }
 
 /// Whether the last words of `before` say that an id or a checksum follows.

@@ -2,39 +2,26 @@
 
 use std::ops::Range;
 
-use super::lexicon::{List, is_everyday, is_in, lists_of};
-use super::look::{breaks, has_extension, is_blanked, is_hex, is_place, parts, split_last_part};
-use super::names::{ends_with_label, is_after_wallet};
-use super::scan::{Scan, split_word};
+use super::lexicon::{List, is_in, lists_of};
+use super::look::{is_blanked, is_hex, is_place, parts, split_last_part};
+use super::names::{ends_with_label, starts_compound};
+use super::scan::Scan;
+use super::shapes::{Shape, shape_of};
 
-/// People put these in passwords, and not in names.
-const SYMBOLS: [char; 8] = ['!', '@', '#', '$', '%', '^', '&', '*'];
 const LENGTHS: Range<usize> = 8..41;
 const REACH: usize = 100;
-
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Shape {
-    /// `otterpond61` may as well be a user or a host.
-    Plain,
-    /// `Cedar-Q3-falls` may be the name of a thing.
-    Mixed,
-    /// `l00kOnly-Teal`, `Quiet-Harbor-7731`
-    Contrived,
-    /// `Velvet#Moose41` is nothing else.
-    Unmistakable,
-}
 
 /// What stands right before a word.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Lead {
     Nothing,
-    /// `connect(host, "x")`
+    /// `connect(host, "x")`, `跳板机在这里，x`
     Argument,
     /// `is x`, `try x`, `: x`
     Offer,
     /// `me / x`, `as me with x`, `opens with x`
     User,
-    /// `-u me -p x`
+    /// `-u me -p x`, `u: me p: x`
     Flag,
 }
 
@@ -46,20 +33,24 @@ impl Scan<'_> {
     /// Looks at the word that has a digit at `at`. Returns its end.
     pub(super) fn word_with_digit(&mut self, at: usize) -> usize {
         let bytes = self.text.as_bytes();
-        let mut start = at - bytes[..at].iter().rev().take_while(is_in_password).count();
+        let start = at - bytes[..at].iter().rev().take_while(is_in_password).count();
         let end = at + bytes[at..].iter().take_while(is_in_password).count();
         if end - start < LENGTHS.start || !bytes[start..end].iter().any(u8::is_ascii_lowercase) {
             return end;
         }
-        start += usize::from(start > 0 && bytes[start - 1] == b'\\' && matches!(bytes[start], b'n' | b't' | b'r'));
+        let start = self.after_escape(start);
         let word = self.text[start..end].trim_end_matches('.');
         let word = word.strip_prefix("**").and_then(|bold| bold.strip_suffix("**")).unwrap_or(word);
+        if word.len() < LENGTHS.start || self.furthest.contains(&start) || !self.stands_alone(start..end) {
+            return end;
+        }
         let digits = word.strip_prefix("0x").unwrap_or(word);
         let is_secret = match digits.len() {
-            64 => is_hex(digits) && is_after_wallet(self.text, start),
-            _ => LENGTHS.contains(&word.len()) && self.stands_alone(start..end) && self.is_password(word),
+            64 if is_hex(digits) => self.is_wallet_key(word),
+            32 if is_hex(digits) => self.is_handed_over(word),
+            _ => LENGTHS.contains(&word.len()) && self.is_password(word),
         };
-        if is_secret {
+        if is_secret || self.follows_misspelt_name(word) {
             self.add(self.range_of(word));
         }
         end
@@ -86,21 +77,36 @@ impl Scan<'_> {
             }
     }
 
+    /// "Use x for the weather API", where x may as well be a checksum.
+    fn is_handed_over(&self, word: &str) -> bool {
+        let (before, after) = self.around(word, REACH);
+        let is_for_access = |text| speaks_of_access(text) || parts(text).any(|own| own.eq_ignore_ascii_case("api"));
+        let verb = before.trim_end_matches([' ', '`']);
+        (verb.ends_with('用') || ["use", "try"].iter().any(|own| split_last_part(verb).1.eq_ignore_ascii_case(own)))
+            && (is_for_access(before) || is_for_access(after))
+            && !parts(after).take(4).any(|own| is_in(List::Label, own))
+    }
+
     fn is_password(&self, word: &str) -> bool {
         let Some(shape) = shape_of(word) else { return false };
-        let Range { start, end } = self.range_of(word);
-        let before = self.before(start, REACH);
+        let (before, after) = self.around(word, REACH);
+        // The next command of a line is about something else.
+        let (before, after) = (before.rsplit("&&").next().unwrap_or(before), after.split("&&").next().unwrap_or(after));
         let lead = lead_of(before);
-        let is_about_access = || {
-            let after = self.after(end, REACH / 2);
-            speaks_of_access(before) || speaks_of_access(after.lines().next().unwrap_or(after))
+        let is_about_access = || speaks_of_access(before) || speaks_of_access(after);
+        // A list or a pasted login has its cue on an earlier line.
+        let is_under_cue = || {
+            let start = self.start_of(before);
+            let above = &self.text[self.text.ceil_char_boundary(start.saturating_sub(REACH / 2))..start];
+            after.trim().is_empty() && speaks_of_access(above)
         };
         let is_likely = match shape {
             Shape::Unmistakable => true,
             _ if lead == Lead::Flag => true,
-            Shape::Contrived => lead >= Lead::Offer || is_about_access(),
+            Shape::Wedged if !is_operand(before) => true,
+            Shape::Wedged | Shape::Contrived => lead >= Lead::Offer || is_about_access() || is_under_cue(),
             Shape::Mixed => lead >= Lead::Argument && is_about_access(),
-            Shape::Plain => lead == Lead::User && is_about_access(),
+            Shape::Plain => lead == Lead::User && is_about_access() && !has_sibling(word, before),
         };
         let is_harmless = || {
             is_place(word)
@@ -111,118 +117,52 @@ impl Scan<'_> {
     }
 }
 
-fn shape_of(word: &str) -> Option<Shape> {
-    let bytes = word.as_bytes();
-    if !bytes[0].is_ascii_alphanumeric() || word.ends_with(['-', '_']) || has_extension(word) || is_notation(word) {
-        return None;
-    }
-    let is_swapped = |own: &[u8]| {
-        let swaps = own[1..].iter().take(2).take_while(|byte| b"0134@$".contains(byte)).count();
-        own[0].is_ascii_alphabetic() && swaps > 0 && own.get(1 + swaps).is_some_and(u8::is_ascii_lowercase)
-    };
-    let is_disguised = (0..bytes.len() - 2).any(|at| is_swapped(&bytes[at..]));
-    let has_number = bytes.windows(2).any(|pair| pair.iter().all(u8::is_ascii_digit));
-    let has_capital = bytes.iter().any(u8::is_ascii_uppercase);
-    let has_symbol = word.contains(SYMBOLS);
-    if !is_disguised && !has_number && !(has_capital && (has_symbol || word.contains(['-', '_']))) {
-        return None;
-    }
-    let is_product = |part: &str| part.len() > 2 && is_in(List::Technical, part) || is_in(List::Placeholder, part);
-    let is_own = |part: &str| part.len() > 3 && !is_hex(part) && !is_everyday(&part.to_ascii_lowercase());
-    let is_readable = if is_disguised { reads_as_words(word) } else { parts(word).any(is_spoken) };
-    if !is_readable || parts(word).any(is_product) && !(has_symbol && parts(word).any(is_own)) {
-        return None;
-    }
-    let is_reference =
-        word.split_once('#').is_some_and(|(_, number)| !is_disguised && !number.contains(char::is_alphabetic));
-    let has_several_parts = parts(word).count() > 1 || word.contains(['-', '_']);
-    Some(match () {
-        () if word.contains('.') && !(has_capital && has_symbol) => Shape::Plain,
-        () if has_symbol && has_capital && (has_number || is_disguised) && !is_reference => Shape::Unmistakable,
-        () if has_symbol && (is_disguised || has_number && word.ends_with('!')) => Shape::Contrived,
-        () if is_disguised && has_capital && has_several_parts => Shape::Contrived,
-        () if has_capital
-            && has_made_up_number(word)
-            && parts(word).filter(|part| is_spoken(part)).count() > 1
-            && parts(word).any(is_own) =>
-        {
-            Shape::Contrived
-        }
-        () if has_symbol || is_disguised => Shape::Mixed,
-        () if has_capital && has_several_parts && parts(word).any(is_own) => Shape::Mixed,
-        // In lower case, joined words name a host or a branch.
-        () if word.contains('-') && !has_capital => return None,
-        () => Shape::Plain,
-    })
+/// Whether the text ends with a program's name or flag, or with a word such as "on", after which a thing is named.
+fn is_operand(before: &str) -> bool {
+    let is_sentence = !before.is_ascii() || before.split(' ').any(|word| is_in(List::Function, word));
+    let last = before.trim_end_matches([' ', '`']).rsplit(' ').next().unwrap_or_default();
+    last.ends_with(|c: char| c.is_ascii_alphanumeric()) && (!is_sentence || is_in(List::Place, last))
 }
 
-/// Things are numbered from 1 or 01, or in hundreds.
-fn has_made_up_number(word: &str) -> bool {
-    let number = &word[word.trim_end_matches(|c: char| c.is_ascii_digit()).len()..];
-    (2..=4).contains(&number.len()) && !number.starts_with('0') && !number.ends_with("00")
-}
-
-/// Whether a symbol has a meaning: `a%20b`, `Widget@1b6d3586`, `me@web3`, `Sheet1!B12`, `R&D`, `a.b#c`.
-fn is_notation(word: &str) -> bool {
-    let is_cell = |cell: &str| {
-        let (column, row) = split_word(cell);
-        (1..3).contains(&column.len()) && !column.contains(char::is_lowercase) && row.parse::<u32>().is_ok()
-    };
-    let has_meaning = |(at, sign): (usize, &str)| {
-        let (head, tail) = (&word[..at], &word[at + 1..]);
-        match sign {
-            "%" => tail.get(..2).is_some_and(|code| is_hex(code) && code.starts_with(['0', '2', '3', '5', '7'])),
-            "@" if tail.len() >= 7 && is_hex(tail) || tail.len() < 3 && tail.parse::<u8>().is_ok() => true,
-            "@" => tail.starts_with(char::is_alphabetic) && head.len() > 2 && !word.contains(char::is_uppercase),
-            "!" => is_cell(tail) || tail.starts_with('.'),
-            "#" => head.contains('.'),
-            "&" if head.len() == 1 => true,
-            "&" | "*" => tail.starts_with(sign),
-            _ => false,
-        }
-    };
-    word.match_indices(SYMBOLS).any(has_meaning)
-}
-
-fn is_spoken(part: &str) -> bool {
-    let has_vowel = part.bytes().any(|byte| b"aeiouy".contains(&byte.to_ascii_lowercase()));
-    part.len() > 2 && has_vowel && !is_hex(part) && 3 * breaks(part) <= part.len()
-}
-
-/// Whether the word can be read once its digits are letters again, which a random id cannot.
-fn reads_as_words(word: &str) -> bool {
-    let letter = |c| "0134@$".find(c).map_or(c, |at| char::from(b"oieaas"[at]));
-    let stem = word.trim_end_matches(|c: char| !c.is_ascii_alphabetic());
-    let plain: String = stem.chars().map(letter).collect();
-    let spoken: usize = parts(&plain).filter(|part| is_spoken(part)).map(str::len).sum();
-    let letters = parts(&plain).map(str::len).sum::<usize>();
-    spoken >= 6 && 5 * spoken >= 4 * letters && 3 * stem.matches(char::is_numeric).count() <= stem.len() + 1
+/// "With tester01 and tester02" names two of a kind.
+fn has_sibling(word: &str, before: &str) -> bool {
+    let stem = word.trim_end_matches(char::is_numeric);
+    before.split(stem).skip(1).any(|rest| rest.starts_with(char::is_numeric))
 }
 
 fn lead_of(before: &str) -> Lead {
     let text = before.trim_end_matches([' ', '`', '"', '\'', '\\', '*', '“', '「']);
-    let mut words = text.rsplit(' ');
+    let mut words = text.rsplit([' ', '"']).filter(|word| !word.is_empty());
     let (last, second, third) = (words.next().unwrap_or_default(), words.next(), words.next());
     let is_any =
         |word: Option<&str>, all: &[&str]| all.iter().any(|own| word.is_some_and(|it| it.eq_ignore_ascii_case(own)));
+    // A product has a capital.
+    let is_user =
+        |word: Option<&str>| !word.is_some_and(|it| it.starts_with(char::is_uppercase) && it != "Administrator");
     let has_user_flag = || text.split(' ').any(|word| ["-u", "-U", "--user", "--username"].contains(&word));
     match last {
         // In these programs, the flag names a project, a package or a profile.
         "-p" | "-P" if ["docker", "cargo", "mysql", "mariadb"].iter().any(|own| text.contains(own)) => Lead::Nothing,
         "-p" | "-P" if has_user_flag() => Lead::Flag,
+        "p:" | "P:" if is_any(third, &["u:"]) => Lead::Flag,
+        "p/w" | "p/w:" => Lead::Flag,
         "with" | "using" if is_any(third, &["as", "use", "user", "account"]) => Lead::User,
+        "with" | "and" if second.is_some_and(|user| user.contains('@')) => Lead::User,
         "with" | "using"
             if is_any(second, &["opens", "unlocks", "unlock", "encrypted", "protected", "locked", "authenticates"]) =>
         {
             Lead::User
         }
-        "and" if is_any(third, &["are", "with", "using", "use"]) => Lead::User,
-        "with" | "using" | "use" | "Use" | "try" | "Try" | "is" | "it's" | "its" | "now" | "enter" | "type" => {
+        "and" if is_any(third, &["are", "with", "using", "use"]) && is_user(second) => Lead::User,
+        "with" | "using" | "use" | "Use" | "try" | "Try" | "is" | "was" | "it's" | "its" | "now" | "enter" | "type" => {
             Lead::Offer
         }
         "/" => Lead::User,
         "admin" | "root" | "Administrator" => Lead::Offer,
+        _ if last.ends_with(['和', '跟']) && text.contains('用') && is_user(second) => Lead::User,
         _ if last.ends_with('输') || last.ends_with("输入") => Lead::User,
+        _ if last.ends_with(',') && is_any(second, &["user", "username"]) => Lead::User,
+        _ if last.ends_with('，') => Lead::Argument,
         // An argument after the first.
         _ if last.ends_with(',') && before.ends_with(['"', '\'']) && text.contains('(') => Lead::Argument,
         _ if last.ends_with(['/', ':', '：', '是', '为', '成', '用', '你', '试']) && !before.ends_with("\": \"") => {
@@ -234,25 +174,35 @@ fn lead_of(before: &str) -> Lead {
 
 /// Whether the text ends as "the branch is" and "账号是" do.
 fn names_a_thing(before: &str) -> bool {
+    let lead = before.trim_end_matches([' ', '(', '"', '\'', '\\']);
+    // The clause is over, or the word is a verb.
+    if lead.ends_with(['，', '。', '.']) || before.ends_with("type ") || lead.ends_with("hash") {
+        return false;
+    }
     let subject =
         before.trim_end_matches(|c: char| !c.is_alphanumeric()).trim_end_matches(" is").trim_end_matches(['是', '为']);
     let chinese = subject.get(subject.len().saturating_sub(6)..).filter(|word| !word.is_ascii());
     ends_with_label(before, 1) || is_in(List::Named, chinese.unwrap_or_else(|| split_last_part(subject).1))
 }
 
-/// Whether the text is about getting into something.
+/// Whether the text is about getting into something. One about a login page is not.
 fn speaks_of_access(text: &str) -> bool {
     let is_cue = |word: &str| {
         let lists = lists_of(word);
         lists.has(List::Access) || lists.has(List::Password)
     };
     let mut previous = "";
-    let mut is_english_cue = |word| {
+    let is_english_cue = |word: &'_ str| {
+        let end = word.as_ptr().addr() - text.as_ptr().addr() + word.len();
         let is_verb = ["log", "logged", "sign", "signed", "get"].iter().any(|verb| previous.eq_ignore_ascii_case(verb));
-        previous = word;
-        is_cue(word) || is_verb && ["in", "into", "on"].contains(&word)
+        previous = &text[end - word.len()..end];
+        is_cue(word) && !starts_compound(&text[end..]) || is_verb && ["in", "into", "on"].contains(&word)
     };
-    parts(text).any(&mut is_english_cue)
-        || text.contains("p/w")
-        || text.char_indices().any(|(at, c)| !c.is_ascii() && text.get(at..at + 6).is_some_and(is_cue))
+    // Other scripts put no space after a word, or bend its end.
+    let starts_cue = |at: usize| {
+        [6, 12, 15]
+            .iter()
+            .any(|length| text.get(at..at + length).is_some_and(is_cue) && !starts_compound(&text[at + length..]))
+    };
+    parts(text).any(is_english_cue) || text.char_indices().any(|(at, c)| !c.is_ascii() && starts_cue(at))
 }

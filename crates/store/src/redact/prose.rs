@@ -4,7 +4,7 @@ use super::MASK;
 use super::assignments::{ends_clause, is_call};
 use super::lexicon::{List, is_in, is_ordinary};
 use super::look::{Look, is_random, look_of};
-use super::names::{Kind, Name, Tie, ends_with_label};
+use super::names::{Kind, Name, Tie, ends_with_label, starts_compound};
 use super::scan::{Scan, Syntax, Value, is_line_end, skip_lines, skip_spaces, split_word};
 use super::tokens::is_id;
 
@@ -37,9 +37,9 @@ impl<'t> Scan<'t> {
     }
 
     pub(super) fn is_in_compound(&self, name: &Name) -> bool {
-        let next = self.after(name.range.end, 16).trim_start_matches(' ');
-        is_in(List::Compound, split_word(next).0)
-            || next.get(..6).is_some_and(|word| !word.is_ascii() && is_in(List::Compound, word))
+        let next = self.after(name.range.end, 16);
+        // Here the word is a verb, and the new value follows.
+        starts_compound(next) && ![" reset to ", "重置为", "重置成"].iter().any(|verb| next.starts_with(verb))
     }
 
     /// Returns whether it found a secret, or the mask of one.
@@ -143,7 +143,9 @@ impl<'t> Scan<'t> {
         let is_doubtful = match look {
             Look::Odd | Look::Numbered | Look::Joined | Look::Hex | Look::Uuid if self.is_in_compound(name) => true,
             Look::Word | Look::Joined => !value.is_quoted && !ends_clause(self.after(value.end, 12)),
-            Look::Digits => has_unit(self.after(value.end, 12)),
+            Look::Digits => has_unit(self.after(value.end, 12)) || tie == Tie::Near && self.is_in_compound(name),
+            // A user at a host.
+            Look::Fancy => name.word == "ssh" && words < 3 && text.contains('@') && !text.contains(char::is_uppercase),
             Look::Hex | Look::Uuid => {
                 let is_introduced = gap.trim_end().ends_with([':', '：', ',', '是']) || gap.ends_with(" is ");
                 ends_with_label(gap, 2)
@@ -237,7 +239,8 @@ impl<'t> Scan<'t> {
 
     /// A passphrase without quotes, at the start of `text`. It has several words, and few everyday ones.
     pub(super) fn unquoted_phrase(&mut self, name: &Name, text: &'t str) -> bool {
-        if name.kind != Kind::Password {
+        // Chinese mail services call an app password a 授权码.
+        if name.kind != Kind::Password && name.word != "授权码" {
             return false;
         }
         let start = self.start_of(text);

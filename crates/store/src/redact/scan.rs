@@ -59,6 +59,7 @@ impl Value {
 
 impl<'t> Scan<'t> {
     pub(super) fn add(&mut self, secret: Range<usize>) {
+        let secret = self.after_escape(secret.start)..secret.end;
         if secret.is_empty() || self.text[secret.clone()].starts_with(MASK) {
             return;
         }
@@ -75,6 +76,12 @@ impl<'t> Scan<'t> {
         self.add(value.range.start..value.range.end + rest);
     }
 
+    /// In JSON, the letter of an escape is no part of the word that seems to start with it at `at`.
+    pub(super) fn after_escape(&self, at: usize) -> usize {
+        let (before, rest) = self.text.as_bytes().split_at(at);
+        at + usize::from(before.ends_with(b"\\") && matches!(rest, [b'n' | b't' | b'r', ..]))
+    }
+
     /// At most `reach` bytes from `at` on.
     pub(super) fn after(&self, at: usize, reach: usize) -> &'t str {
         &self.text[at..self.text.floor_char_boundary(at + reach)]
@@ -86,6 +93,12 @@ impl<'t> Scan<'t> {
         let bytes = text.as_bytes();
         let starts_line = |at: &usize| matches!(bytes[..*at], [.., b'\n'] | [.., b'\\', b'n']);
         &text[(0..=bytes.len()).rev().find(starts_line).unwrap_or(0)..]
+    }
+
+    /// What stands before and after `part` on its line, at most `reach` bytes of each.
+    pub(super) fn around(&self, part: &str, reach: usize) -> (&'t str, &'t str) {
+        let Range { start, end } = self.range_of(part);
+        (self.before(start, reach), first_line(self.after(end, reach)))
     }
 
     /// Where `part`, which is a slice of the text, starts.
@@ -208,6 +221,11 @@ pub(super) fn skip_lines(mut text: &str) -> &str {
 
 pub(super) fn is_line_end(text: &str) -> bool {
     text.is_empty() || text.starts_with(['\n', '\r']) || text.starts_with("\\n") || text.starts_with("\\r")
+}
+
+pub(super) fn first_line(text: &str) -> &str {
+    let end = text.match_indices(['\n', '\r', '\\']).find(|(at, _)| is_line_end(&text[*at..]));
+    &text[..end.map_or(text.len(), |(at, _)| at)]
 }
 
 /// The letters that the text starts with, and the rest.

@@ -8,6 +8,8 @@ use super::scan::Scan;
 use super::tokens::{LEAST_TOKEN_BYTES, LEAST_UNNAMED_BYTES};
 
 const MAX_NAME_BYTES: usize = 80;
+/// A wallet's phrase may come before its name, too.
+const MAX_PHRASE_BYTES: usize = 240;
 /// Random text has a word of this length, even if signs cut it up.
 const LONG_WORD_BYTES: usize = 10;
 
@@ -68,7 +70,7 @@ fn for_each_word(bytes: &[u8], mut each: impl FnMut(Range<usize>)) {
 
 impl Scan<'_> {
     /// `run_end` is the end of the last run that was looked at.
-    fn word(&mut self, Range { mut start, end }: Range<usize>, run_end: &mut usize) {
+    fn word(&mut self, Range { start, end }: Range<usize>, run_end: &mut usize) {
         let bytes = self.text.as_bytes();
         match bytes[end..] {
             [b':', b'/', b'/', ..] => self.address(end + 3),
@@ -76,10 +78,7 @@ impl Scan<'_> {
             [b'@', next, ..] if next.is_ascii_alphanumeric() || next == b'/' => self.bare_credentials(end),
             _ => {}
         }
-        // In JSON, the letter of an escape is no part of the word after it.
-        if start > 0 && bytes[start - 1] == b'\\' && matches!(bytes[start], b'n' | b't' | b'r') {
-            start += 1;
-        }
+        let start = self.after_escape(start);
         if end - start < 2 || self.furthest.contains(&start) {
             return;
         }
@@ -108,8 +107,7 @@ impl Scan<'_> {
     fn run_around(&mut self, word: Range<usize>) -> usize {
         let bytes = self.text.as_bytes();
         let is_in_run = |byte: &&u8| is_in_word(**byte) || matches!(byte, b'+' | b'/' | b'~');
-        let mut start = word.start - bytes[..word.start].iter().rev().take_while(is_in_run).count();
-        start += usize::from(start > 0 && bytes[start - 1] == b'\\' && matches!(bytes[start], b'n' | b't' | b'r'));
+        let start = self.after_escape(word.start - bytes[..word.start].iter().rev().take_while(is_in_run).count());
         let end = word.end + bytes[word.end..].iter().take_while(is_in_run).count();
         if end - start >= LEAST_UNNAMED_BYTES {
             self.unnamed(start..end);
@@ -133,12 +131,10 @@ impl Scan<'_> {
         if lists.has(List::Wallet) {
             self.wallet_phrase(range.end);
         }
-        // The program takes a user's name.
-        if word == "passwd"
-            && (self.text[range.end..].starts_with(" -") || self.text[..range.start].ends_with("sudo "))
-            && !self.text[range.end..].starts_with(" is ")
-            && !self.text[..range.start].ends_with("openssl ")
-        {
+        if lists.has(List::Phrase) {
+            self.wallet_phrase(self.start_of(self.before(range.start, MAX_PHRASE_BYTES)));
+        }
+        if word == "passwd" && self.runs_passwd(range.clone()) {
             return;
         }
         if let Some(name) = Name::english(self, word) {

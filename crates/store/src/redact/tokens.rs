@@ -122,6 +122,8 @@ pub(super) fn is_id(text: &str) -> bool {
     let is_ulid = text.len() == 26 && text.starts_with('0') && !has_lower;
     let is_cuid = (24..=25).contains(&text.len()) && text.starts_with('c') && !has_upper;
     let is_content_id = text.len() == 46 && text.starts_with("Qm") || text.starts_with("baf") && !has_upper;
+    let is_bitcoin_address =
+        text.len() == 34 && text.starts_with(['1', '3']) && !text.contains(['0', 'O', 'I', 'l', '-', '_', '+', '/']);
     let is_public_key = ["AAAAB3Nza", "AAAAC3Nza", "AAAAE2Vj", "age1", "bc1", "iVBORw0", "R0lGOD", "_ZN", "pk."];
     // Names of pods, branches and builds end in something random.
     let is_name =
@@ -130,6 +132,7 @@ pub(super) fn is_id(text: &str) -> bool {
         || is_ulid
         || is_cuid
         || is_content_id
+        || is_bitcoin_address
         || is_name
         || is_public_key.iter().any(|start| text.starts_with(start))
 }

@@ -53,6 +53,13 @@ fn json_stays_json() {
 }
 
 #[test]
+fn windows_line_ends_change_nothing() {
+    for (text, _) in cases().filter(|(text, _)| !text.contains("\\\n")) {
+        assert_eq!(redact(&text.replace('\n', "\r\n")).replace("\r\n", "\n"), redact(&text));
+    }
+}
+
+#[test]
 fn a_long_secret_goes_whole() {
     let long = "Zk8qLw2Xv9Rt4Bn7Yc1M".repeat(500);
     assert_eq!(redact(&format!("token=\"{long}\" a {long} b")), "token=\"[redacted]\" a [redacted] b");
