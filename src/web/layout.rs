@@ -5,6 +5,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::messages::{Language, text};
 use super::notices;
 use super::view::View;
+use super::waiting::Waiting;
 
 pub(super) const STYLE: &str = include_str!("assets/style.css");
 const ICON: &str = "data:image/svg+xml,\
@@ -96,7 +97,7 @@ fn sections(view: &View) -> [(&'static str, String); 8] {
 fn navigation(view: &View, current: &str) -> Markup {
     let mut waiting = view.rules.waiting.len() + view.proposed_skills().map_or(0, |skills| skills.len());
     if view.parameter("project").is_none() {
-        waiting += view.waiting_elsewhere(|own| own.reviews).iter().map(|(_, count)| count).sum::<usize>();
+        waiting += view.waiting_elsewhere(Waiting::reviews).iter().map(|(_, count)| count).sum::<usize>();
     }
     html! {
         nav aria-label=(text!(view, "layout-sections")) {

@@ -32,8 +32,9 @@ impl View<'_> {
             ChangeReason::MissNoted => text!(self, "reason-miss-noted"),
             ChangeReason::ProbationEnded { .. } => text!(self, "reason-probation-ended"),
             ChangeReason::EscalatedToMoment { before } => {
-                let moments: Vec<String> = before.iter().map(|own| self.moment(Moment::of(own))).collect();
-                text!(self, "reason-escalated-to-moment", moments = moments.join(", "))
+                let moments = before.iter().map(|own| self.moment(Moment::of(own)));
+                let moments = moments.reduce(|first, second| text!(self, "list-pair", first = first, second = second));
+                text!(self, "reason-escalated-to-moment", moments = moments.unwrap_or_default())
             }
             ChangeReason::EscalatedToReminder => text!(self, "reason-escalated-to-reminder"),
             ChangeReason::GivenAMoment => text!(self, "reason-given-a-moment"),

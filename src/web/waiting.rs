@@ -14,18 +14,25 @@ use twiceshy_rules::cache::{self, Check};
 use twiceshy_store::Project;
 
 use super::messages::text;
+use super::pages::workflow::runs_that_need_you;
 use super::site::Site;
 use super::view::View;
 
-const RUNS_LOOKED_AT: usize = 20;
 const PROJECTS_SHOWN: usize = 12;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Waiting {
-    /// Rules, proposals and skills. Global ones are left out, since every project's review has them.
-    pub reviews: usize,
+    /// Rules and proposals. Global ones are left out, since every project's review has them.
+    pub rules: usize,
+    pub skills: usize,
     pub runs: usize,
     pub jobs: usize,
+}
+
+impl Waiting {
+    pub(super) fn reviews(self) -> usize {
+        self.rules + self.skills
+    }
 }
 
 struct Counted {
@@ -56,12 +63,8 @@ impl Counts {
         let history = Arc::downgrade(&site.snapshots.activity().trends);
         let is_current = |known: &&Counted| known.folders == folders && known.history.ptr_eq(&history);
         let known = self.all().get(&project.id).filter(is_current).map(|known| known.waiting);
-        let (reviews, jobs) = match known {
-            Some(known) => (known.reviews, known.jobs),
-            None => (own_reviews(site, &app)?, app.job_queue()?.len()),
-        };
-        let runs = app.runs(RUNS_LOOKED_AT).iter().flatten().filter(|run| run.state.needs_a_person()).count();
-        self.all().insert(project.id.clone(), Counted { waiting: Waiting { reviews, runs, jobs }, history, folders });
+        let waiting = Waiting { runs: runs_that_need_you(&app), ..known.map_or_else(|| all_but_runs(site, &app), Ok)? };
+        self.all().insert(project.id.clone(), Counted { waiting, history, folders });
         Ok(())
     }
 
@@ -70,7 +73,7 @@ impl Counts {
     }
 }
 
-fn own_reviews(site: &Site, app: &App) -> Result<usize> {
+fn all_but_runs(site: &Site, app: &App) -> Result<Waiting> {
     let own = |items: &[Item]| items.iter().filter(|item| scope_of(item) != Scope::Global).count();
     // A snapshot is kept current for good, so none is made for a project that nobody has opened.
     let rules = match app.project.id == site.project.id {
@@ -79,7 +82,7 @@ fn own_reviews(site: &Site, app: &App) -> Result<usize> {
     };
     let mut skills = app.skills()?;
     skills.retain(|skill| skill.state == SkillState::Proposed && skill.project == app.project.id);
-    Ok(rules + skills.len())
+    Ok(Waiting { rules, skills: skills.len(), jobs: app.job_queue()?.len(), runs: 0 })
 }
 
 pub(super) fn scope_of(item: &Item) -> Scope {

@@ -101,7 +101,10 @@ fn the_dashboard_lists_a_finding_with_its_quote() {
     let scratch = scratch.with_waking_hook();
     scratch.turn_in_pink("web/new.js");
     assert_eq!(scratch.waking_hook("The card is done.").code, 2);
-    let page = crate::dashboard::Dashboard::start(&scratch, &["dashboard"]).page("findings");
+    let site = crate::dashboard::Dashboard::start(&scratch, &["dashboard"]);
+    let is_listed = |query: &str| site.page(&format!("findings?{query}")).contains(PINK);
+    assert_eq!(["q=cards&state=open", "q=tables", "state=mended"].map(is_listed), [true, false, false]);
+    let page = site.page("findings");
     assert!(page.contains("Text of cards.") && page.contains(PINK) && page.contains("calls 1,"), "{page}");
 }
 

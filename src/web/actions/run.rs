@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use twiceshy_core::rule::Scope;
-use twiceshy_core::{Error, ErrorKind};
+use twiceshy_core::{Error, ErrorKind, Mode};
 use twiceshy_flow::account::Act;
 use twiceshy_flow::landing::Request;
 use twiceshy_flow::machine::Decision;
@@ -18,7 +18,7 @@ use super::{Done, Form, brief, unknown_action, wait_for_other_forms};
 use crate::web::messages::text;
 use crate::web::notices::Remark;
 use crate::web::pages::refusal::Refusal;
-use crate::web::pages::run::{Shown, address, ending, open};
+use crate::web::pages::run::{Shown, address, checks, ending, open};
 use crate::web::view::View;
 
 const MAX_TEXT_KIB: usize = 8;
@@ -51,9 +51,9 @@ pub(in crate::web) fn run(view: &View, form: &Form) -> Result<Done> {
     })?;
     let shown = Shown::of(&run)?;
     ensure!(shown.revision() == form.get("revision"), Refusal::stale(text!(view, "refusal-run-moved-on")));
-    let needs_consent = shown.status.consent.iter().any(|change| !change.is_accepted);
+    let needs_consent = shown.needs_consent();
     if act == Act::Landed {
-        return land(view, run, form);
+        return land(view, run, form, needs_consent);
     }
 
     let (app, written) = (&view.app, form.text());
@@ -63,8 +63,7 @@ pub(in crate::web) fn run(view: &View, form: &Form) -> Result<Done> {
     let message = match act {
         Act::Decided(Decision::Go) => {
             if needs_consent {
-                ensure!(!form.get("consent").is_empty(), Refusal::stale(text!(view, "refusal-needs-consent")));
-                app.accept_changed_checks(&mut run, Some(form.get("consent")))?;
+                give_consent(view, &mut run, form)?;
             }
             app.decide_run(&mut run, Decision::Go, None, Some(&written))?;
             text!(view, "done-run-go")
@@ -90,13 +89,19 @@ pub(in crate::web) fn run(view: &View, form: &Form) -> Result<Done> {
         Act::Resumed | Act::Landed => {
             let note = if run.state.has_ended() { "" } else { written.trim() };
             require_words(view, note)?;
+            let accepts_checks = !form.get("checks").is_empty();
+            if accepts_checks {
+                let shown = checks::suggested(view, &run).filter(|own| checks::seal(own) == form.get("checks"));
+                let commands = shown.ok_or_else(|| Refusal::stale(text!(view, "refusal-run-moved-on")))?;
+                app.accept_checks(&commands, false, Mode::Apply)?;
+            }
             app.resume_run(&mut run, &Default::default())?;
             // Only a new attempt has a new prompt, in which the note can be.
             if !note.is_empty() {
                 let stage = Some(run.state.stage);
                 announcement = app.decide_run(&mut run, Decision::Rework, stage, Some(note))?;
             }
-            text!(view, "done-run-resumed")
+            if accepts_checks { text!(view, "done-run-checks") } else { text!(view, "done-run-resumed") }
         }
     };
     let mut done = announcing_rule(view, &run, seen, Done::new(message, address(view, &run)));
@@ -107,6 +112,11 @@ pub(in crate::web) fn run(view: &View, form: &Form) -> Result<Done> {
     let is_stuck = app.drive_in_background(run)? && !has_started(view, &id, entries);
     let command = format!("twiceshy flow resume {id} --auto");
     Ok(done.adding(is_stuck.then(|| text!(view, "done-run-not-started", command = command))))
+}
+
+fn give_consent(view: &View, run: &mut Run, form: &Form) -> Result<()> {
+    ensure!(!form.get("consent").is_empty(), Refusal::stale(text!(view, "refusal-needs-consent")));
+    Ok(view.app.accept_changed_checks(run, Some(form.get("consent")))?)
 }
 
 fn target(form: &Form) -> Result<Option<Stage>> {
@@ -156,7 +166,7 @@ fn announcing_rule(view: &View, run: &Run, seen: usize, done: Done) -> Done {
         .undone_by(move |view| Ok(Done { next: page.clone(), ..undo_change(view, &change)? }))
 }
 
-fn land(view: &View, run: Run, form: &Form) -> Result<Done> {
+fn land(view: &View, mut run: Run, form: &Form, needs_consent: bool) -> Result<Done> {
     let head = form.0.get("branch").cloned();
     let mut request = Request { as_pull_request: head.is_some(), head, message: None };
     if form.0.contains_key("text") {
@@ -168,6 +178,9 @@ fn land(view: &View, run: Run, form: &Form) -> Result<Done> {
         bail!(Refusal::invalid(ending::in_the_way(view, obstacle)));
     }
     ensure!(ending::seal(&plan) == form.get("plan"), Refusal::stale(text!(view, "refusal-plan-changed")));
+    if needs_consent {
+        give_consent(view, &mut run, form)?;
+    }
     let (page, entries) = (address(view, &run), run.entries().len());
     view.app.land_in_background(run, &request)?;
     let command = format!("twiceshy flow land {}{}", plan.id, if request.as_pull_request { " --pr" } else { "" });

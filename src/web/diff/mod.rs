@@ -122,7 +122,7 @@ impl View<'_> {
 
 pub(super) fn counts(added: usize, removed: usize) -> Markup {
     html! {
-        span.counts {
+        span.line-counts {
             @if added > 0 { span.good { "+" (added) } " " }
             @if removed > 0 { span.bad { "−" (removed) } }
         }

@@ -36,6 +36,7 @@ filter-all-time = All time
 filter-show = Show
 filter-any-state = Any state
 filter-no-match = Nothing fits that.
+list-pair = { $first }, { $second }
 sort-label = Order
 sort-newest = Newest first
 sort-oldest = Oldest first
@@ -201,9 +202,10 @@ chart-score = Average score
 losses-title = Points lost in an average conversation
 losses-in-all = { $count } in all
 repeated-title = Lessons that you had to repeat
-repeated-empty = You have not had to say anything twice in this period.
+repeated-empty = twiceshy has found no lesson that you gave twice in this period.
+repeated-unread = A model finds more than twiceshy does alone, and jobs still wait for one.
 needs-title = What needs you
-needs-runs = Workflow runs to decide
+needs-runs = Workflow runs that need you
 needs-review = Rules and proposals to review
 needs-skills = Skills to look at
 needs-rule-files = Rule files to mend
@@ -303,6 +305,7 @@ advice-repeated-unheard = repeated, and it had not come up
 rule-standing = Standing
 # Follows a percentage.
 rule-standing-note = heeded, at the least
+rule-standing-empty = No stop has a known outcome yet.
 rule-effect = Effectiveness
 rule-effect-empty = No conversation has given it a chance yet.
 # Follows a percentage.
@@ -311,6 +314,7 @@ rule-effect-mistakes = Conversations in which the mistake got through:
 rule-effect-before = Before the rule
 rule-effect-after = Since
 rule-replay-working = Trying the rule on your latest calls…
+rule-replay-failed = The rule could not be tried on your history.
 rule-replay = Replay
 rule-history = History
 rule-standing-became = standing became { $tier }
@@ -388,6 +392,7 @@ jobs-lead =
        *[other] { $count } jobs wait for a model.
     }
 jobs-empty = Nothing waits for a model.
+jobs-any-kind = Any kind
 jobs-how = How to get them answered
 jobs-ask-agent = Open your agent in this project, and tell it:
 jobs-prompt = Work through twiceshy's open jobs.
@@ -398,7 +403,7 @@ jobs-left-to-agent = the extractor has left it to your agent
 jobs-tries = { $tries } of { $most } tries are used, since an answer failed its proof.
 job-draft = Draft a rule from your words
 job-repeated = Draft a check for advice that you had to repeat
-jobs-history-left = Your history is read one job at a time. Jobs left: about { $jobs }, with { $tokens } tokens.
+jobs-history-left = The jobs for your history open one after another. In all it takes about { $jobs }, with { $tokens } tokens.
 job-adopt = Make rules of the lines of an instruction file
 job-history = Read past conversations for lessons
 job-advice = Work out when to give some advice
@@ -500,6 +505,7 @@ memory-lead =
 memory-empty = No fact is remembered yet. Add one, or tell your agent “Remember that …”.
 memory-facts = Facts
 memory-order = Where two layers disagree, the later one holds.
+memory-rest = The words that introduce them take about { $tokens } more tokens.
 memory-problem = A part of the memory cannot be read.
 memory-no-room =
     { $count ->
@@ -529,11 +535,7 @@ audit-lead = What you keep repeating, and how often the agent broke each rule si
 audit-working = Replaying your rules over the history…
 audit-failed = The audit could not be worked out.
 audit-repeats = What you repeat most
-audit-read =
-    { $count ->
-        [one] A model has read { $read } of { $count } conversation.
-       *[other] A model has read { $read } of { $count } conversations.
-    }
+audit-unread = Conversations that a model has yet to read: { $unread } of { $all }.
 audit-conversations =
     { $count ->
         [one] { $count } conversation
@@ -674,12 +676,17 @@ consent-test-focused = leaves out the other tests
 consent-fewer-assertions = asserts less
 consent-expectation-changed = expects something else
 consent-snapshot-changed = changes a snapshot
+checks-suggested = The project's files suggest these commands. They would verify every run from now on:
+checks-setup = prepares the worktree
+checks-accept = Use them and resume
+checks-there-now = The run stopped because the project had no checks. It has some now.
 
 ## What a run's gates have found
 
-cause-checks-changed = The checks in `.twiceshy/config.toml` changed while the agent was at work. Look at them before you go on.
+cause-checks-changed = The checks changed while the agent was at work. Look at them with `twiceshy flow checks` before you go on.
 cause-forbidden-edit = The stage “{ $stage }” may not edit, and changed `{ $files }`. That has been undone.
-cause-no-checks = No checks are configured, so nothing can be verified. Add `checks = ["YOUR TEST COMMAND"]` under `[flow]` in `.twiceshy/config.toml`, and run `twiceshy trust`.
+cause-setup = The set-up command
+cause-no-checks = No checks are configured, so nothing can be verified. To name one: `twiceshy flow checks accept --check "YOUR TEST COMMAND"`
 cause-untrusted-checks = The checks in `.twiceshy/config.toml` are not trusted. Look at them with `twiceshy trust`.
 cause-files-changed = The files changed after the checks had run.
 cause-agent-cannot-go-on = The agent cannot go on:
@@ -692,8 +699,7 @@ cause-advises-against = It advises against this change:
 cause-not-reviewed = Not held against your advice:
 cause-no-file-changed = No file was changed.
 cause-no-layers = The diff was not held against layers. `twiceshy flow init` finds them.
-cause-ignored-source = git ignores `{ $path }`, so it would not land. It was set aside in the worktree.
-cause-setup = The set-up command
+cause-ignored-source = Git ignores `{ $path }`, so it would not land. It was moved to `.twiceshy-set-aside/` in the worktree.
 cause-secret = The change seems to hold a secret, so look at it before you commit.
 cause-interrupted = A stage was interrupted, and began again without the edits in `{ $patch }`.
 cause-executor-exited = The executor exited with { $code }.
@@ -755,10 +761,11 @@ land-done = Landed on `{ $branch }` as `{ $commit }`.
 land-done-pull-request = Landed as a pull request to `{ $branch }`:
 land-done-nothing = Landed on `{ $branch }`, with nothing to commit.
 land-failed = The last landing failed.
+land-needs-consent = Nothing has landed. With the newer commits of the branch, this run changes a check or a test. Land it again to read that change and accept it.
 land-interrupted = The last landing was interrupted. Land again to finish it.
 obstacle-not-approved = The run has not had your last go.
 obstacle-edited = The run's worktree was edited after your go: `{ $files }`. Undo that, or verify it again for a new go.
-obstacle-no-checks = There are no trusted checks, so the change cannot be verified again. Name them in `.twiceshy/config.toml`, and run `twiceshy trust`.
+obstacle-no-checks = There are no trusted checks, so the change cannot be verified again. `twiceshy flow checks` says what is missing.
 obstacle-other-clone = The run belongs to another clone. Land it from `{ $checkout }`.
 obstacle-detached-head = The checkout is on no branch. Switch to the branch that should get the commit.
 obstacle-unborn-branch = The branch has no commit yet. Switch to one that has.
@@ -868,6 +875,7 @@ done-run-no-go = Your no-go is recorded, and the run has ended.
 done-run-rework = Sent back to “{ $stage }”.
 done-run-answered = Your answer is passed on.
 done-run-resumed = The run is resumed.
+done-run-checks = The checks are saved outside your checkout. `twiceshy flow checks` shows them.
 done-run-cleaned = The run is cleaned up.
 done-run-landing = The landing was started.
 done-run-already = This had been done already, so it was not done a second time.
@@ -1083,6 +1091,7 @@ keyword-amended = amended
 keyword-feedback-given = feedback given
 keyword-set-up = set up
 keyword-answered = answered
+keyword-consent-asked = your yes is asked for
 keyword-consented = consented
 keyword-reopened = reopened
 keyword-cleaned = cleaned

@@ -30,7 +30,7 @@ const UNLISTED_KEYWORDS: &[&[&str]] = &[
     // Steps in a run's journal.
     &["started", "contract built", "context built", "run acquired", "executor started", "executor completed"],
     &["result submitted", "gate evaluated", "state advanced", "decided", "resumed", "amended", "feedback given"],
-    &["set up", "answered", "consented", "reopened", "cleaned", "landing began", "worktree moved"],
+    &["set up", "answered", "consent asked", "consented", "reopened", "cleaned", "landing began", "worktree moved"],
     &["landing verified", "committed", "landed", "landing stopped"],
 ];
 

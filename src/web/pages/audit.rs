@@ -86,8 +86,9 @@ fn wanted_repeats<'a>(view: &View, audit: &'a Audit) -> impl Iterator<Item = &'a
 fn repeats(view: &View, audit: &Audit) -> Markup {
     let (read, all) = (audit.reading.conversations_read, audit.reading.conversations);
     html! {
-        @if all > 0 {
-            p.muted { (text!(view, "audit-read", read = read, count = all)) }
+        // A conversation with nothing in it for a model counts as read, although no model has seen it.
+        @if read < all {
+            p.muted { (text!(view, "audit-unread", unread = all - read, all = all)) }
         }
         ul.findings {
             @for repeat in on_this_page(view, wanted_repeats(view, audit)).0 {

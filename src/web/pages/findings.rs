@@ -12,11 +12,14 @@ use crate::web::parts::{empty_state, own_words, with_code_spans};
 use crate::web::view::View;
 
 const PAGE_LENGTH: usize = 10;
+const FINDINGS_READ: usize = 1000;
 
 pub(in crate::web) fn page(view: &View) -> Result<Page> {
-    // One more than the pages so far can hold, to tell whether another page follows.
-    let findings = view.app.findings((view.page_number() + 1).saturating_mul(PAGE_LENGTH) + 1)?;
-    let (shown, has_more) = view.paged(findings.iter(), PAGE_LENGTH);
+    let mut findings = view.app.findings(FINDINGS_READ)?;
+    if view.parameter("sort") == Some("oldest") {
+        findings.reverse();
+    }
+    let (shown, has_more) = view.paged(findings.iter().filter(|finding| is_wanted(view, finding)), PAGE_LENGTH);
     let (is_on, cost) = (view.app.config()?.reviewer.enabled, view.app.review_cost_of_a_day()?);
     let body = html! {
         (view.project_heading(text!(view, "section-review"), text!(view, "findings-lead")))
@@ -24,6 +27,12 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
         section.card {
             @if is_on {
                 p.muted { (text!(view, "findings-cost", calls = cost.calls, tokens = cost.tokens)) }
+            }
+            @if !findings.is_empty() {
+                (filters(view))
+                @if shown.is_empty() {
+                    (empty_state(text!(view, "filter-no-match"), None))
+                }
             }
             ul.findings {
                 @for finding in shown {
@@ -39,6 +48,25 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
         }
     };
     Ok(Page { section: "review", body })
+}
+
+fn filters(view: &View) -> Markup {
+    let states = [
+        ("", text!(view, "filter-any-state")),
+        ("open", text!(view, "findings-not-mended")),
+        ("mended", text!(view, "advice-mended")),
+    ];
+    let orders = [("", text!(view, "sort-newest")), ("oldest", text!(view, "sort-oldest"))];
+    view.search_form(html! {
+        (view.select("state", text!(view, "filter-any-state"), states))
+        (view.select("sort", text!(view, "sort-label"), orders))
+    })
+}
+
+fn is_wanted(view: &View, finding: &Touch) -> bool {
+    let words = || view.rules.book.get(&finding.rule).map_or("", |listed| &listed.source.rule.text);
+    view.allows("state", if finding.mended_at.is_some() { "mended" } else { "open" })
+        && (view.parameter("q").is_none() || view.is_searched_for(&format!("{} {}", finding.rule, words())))
 }
 
 fn row(view: &View, finding: &Touch) -> Result<Markup> {

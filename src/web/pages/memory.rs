@@ -273,6 +273,7 @@ fn new_fact_form(view: &View) -> Markup {
 
 fn layer_list(view: &View, agent: &dyn Adapter, parts: &[Part], briefing: &Briefing) -> Markup {
     let (total, agents) = (tokens(&briefing.text), ADAPTERS.iter().map(|own| (own.agent().as_str(), own.title())));
+    let rest = total.saturating_sub(briefing.shares.iter().map(|share| tokens(&share.text)).sum());
     html! {
         @if view.is_live {
             form.filters data-submits {
@@ -306,6 +307,9 @@ fn layer_list(view: &View, agent: &dyn Adapter, parts: &[Part], briefing: &Brief
                     (view.text_block(&view.quote(&part.text)))
                 }
             }
+        }
+        @if rest > 0 {
+            p.muted { (text!(view, "memory-rest", tokens = rest)) }
         }
     }
 }

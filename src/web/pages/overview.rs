@@ -5,15 +5,17 @@ use maud::{Markup, html};
 use twiceshy_core::score::{Order, Part};
 use twiceshy_core::text::one_line;
 use twiceshy_reports::trends::{Direction, Overview, Remark, Span};
+use twiceshy_store::Project;
 
 use super::conversations::{minus, older_note, part_name, rule_link};
+use super::workflow::runs_that_need_you;
 use crate::web::charts::{Chart, Point};
 use crate::web::layout::Page;
 use crate::web::messages::text;
 use crate::web::parts::{card, empty_state, figure_row};
 use crate::web::view::View;
+use crate::web::waiting::Waiting;
 
-const RUNS_LOOKED_AT: usize = 20;
 /// The style sheet has shades for the classes up to `level3`.
 const DARKEST_LEVEL: usize = 3;
 
@@ -150,7 +152,13 @@ fn chart_card(chart: &Chart, overall: Option<f64>, note: &str, drawing: Markup) 
 /// A row for each repeated lesson, with a cell for each span of time. The more repeats, the darker the cell.
 fn heat_map(view: &View, overview: &Overview) -> Markup {
     if overview.heat.is_empty() {
-        return empty_state(text!(view, "repeated-empty"), None);
+        let has_jobs =
+            view.site.counts.of(&view.app.project).jobs > 0 || !waiting_elsewhere(view, |own| own.jobs).is_empty();
+        let explanation = html! {
+            (text!(view, "repeated-empty"))
+            @if has_jobs { br; (view.anchor("jobs", &[], text!(view, "repeated-unread"))) }
+        };
+        return empty_state(explanation, None);
     }
     html! {
         @for (remark, repeats) in &overview.heat {
@@ -185,33 +193,35 @@ fn lesson_label(view: &View, remark: &Remark) -> Markup {
     rule_link(view, &remark.project, rule, &label).unwrap_or_else(|| html! { (label) })
 }
 
+/// Other projects count only while no project is chosen.
+fn waiting_elsewhere<'v>(view: &'v View, count: fn(Waiting) -> usize) -> Vec<(&'v Project, usize)> {
+    if view.parameter("project").is_none() { view.waiting_elsewhere(count) } else { Vec::new() }
+}
+
 fn waiting_for_user(view: &View) -> Result<Markup> {
-    let runs = view.app.runs(RUNS_LOOKED_AT);
-    let undecided_runs = runs.iter().flatten().filter(|run| run.state.needs_a_person()).count();
-    let mut rows = vec![
-        ("workflow", text!(view, "needs-runs"), undecided_runs),
-        ("review", text!(view, "needs-review"), view.rules.waiting.len()),
-        ("review", text!(view, "needs-skills"), view.proposed_skills()?.len()),
-        ("jobs", text!(view, "needs-jobs"), view.site.counts.of(&view.app.project).jobs),
-        ("rules", text!(view, "needs-rule-files"), view.rules.book.problems.len()),
+    let elsewhere = |count| waiting_elsewhere(view, count);
+    let jobs = view.site.counts.of(&view.app.project).jobs;
+    let rows = [
+        ("workflow", text!(view, "needs-runs"), runs_that_need_you(&view.app), elsewhere(|own| own.runs)),
+        ("review", text!(view, "needs-review"), view.rules.waiting.len(), elsewhere(|own| own.rules)),
+        ("review", text!(view, "needs-skills"), view.proposed_skills()?.len(), elsewhere(|own| own.skills)),
+        ("jobs", text!(view, "needs-jobs"), jobs, elsewhere(|own| own.jobs)),
+        ("rules", text!(view, "needs-rule-files"), view.rules.book.problems.len(), Vec::new()),
     ];
-    rows.retain(|(.., count)| *count > 0);
-    let elsewhere =
-        |count| if view.parameter("project").is_none() { view.waiting_elsewhere(count) } else { Vec::new() };
-    let (reviews, runs) = (elsewhere(|own| own.reviews), elsewhere(|own| own.runs));
     Ok(html! {
-        @if rows.is_empty() && reviews.is_empty() && runs.is_empty() {
+        @if rows.iter().all(|(.., here, others)| *here == 0 && others.is_empty()) {
             (empty_state(text!(view, "needs-empty"), None))
         }
         ul.rows {
-            @for (page, label, count) in rows {
-                li {
-                    (view.anchor(page, &[], format!("{label} · {}", view.project_label(&view.app.project))))
-                    span.count { (count) }
+            @for (page, label, here, others) in &rows {
+                @if *here > 0 {
+                    li {
+                        (view.anchor(page, &[], format!("{label} · {}", view.project_label(&view.app.project))))
+                        span.count { (here) }
+                    }
                 }
+                (view.rows_elsewhere(page, label, others))
             }
-            (view.rows_elsewhere("workflow", &text!(view, "needs-runs"), &runs))
-            (view.rows_elsewhere("review", &text!(view, "needs-review"), &reviews))
         }
     })
 }

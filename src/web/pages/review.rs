@@ -13,7 +13,7 @@ use crate::web::layout::Page;
 use crate::web::messages::text;
 use crate::web::parts::{card, editor, empty_state, hidden_fields, own_words, with_code_spans};
 use crate::web::view::View;
-use crate::web::waiting::scope_of;
+use crate::web::waiting::{Waiting, scope_of};
 
 const ENTRIES_LISTED: usize = 30;
 /// A shorter list has no search box.
@@ -55,7 +55,7 @@ pub(in crate::web) fn page(view: &View) -> Result<Page> {
     let skills = view.proposed_skills()?;
     let mut entries: Vec<Entry> =
         view.rules.waiting.iter().map(Entry::Rule).chain(skills.iter().map(Entry::Skill)).collect();
-    let (waiting, elsewhere) = (entries.len(), view.waiting_elsewhere(|own| own.reviews));
+    let (waiting, elsewhere) = (entries.len(), view.waiting_elsewhere(Waiting::reviews));
     let is_filtered = ["q", "scope", "sort"].iter().any(|name| view.parameter(name).is_some());
     if is_filtered {
         entries
@@ -147,9 +147,7 @@ fn lead(view: &View, waiting: usize) -> Markup {
     html! {
         (text!(view, "review-lead", count = waiting))
         @if view.is_live && waiting > 1 {
-            " " kbd { "j" }
-            " " kbd { "k" }
-            " " (text!(view, "review-keys"))
+            span.keys { " " kbd { "j" } " " kbd { "k" } " " (text!(view, "review-keys")) }
         }
     }
 }

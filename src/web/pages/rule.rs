@@ -9,6 +9,7 @@ use twiceshy_core::change::ChangeReason;
 use twiceshy_core::record::Response;
 use twiceshy_core::rule::Scope;
 use twiceshy_core::score::AdviceOutcome;
+use twiceshy_core::standing::Outcome;
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_reports::story::{Story, StoryEvent};
 use twiceshy_rules::book::{self, Listed, Problem};
@@ -264,7 +265,7 @@ fn replay(view: &View, source: &ScopedRule) -> Markup {
         .stack data-live {
             @match view.site.replays.latest(&view.app, &view.rules, source) {
                 Some(Ok(replayed)) => (view.replay(&replayed)),
-                Some(Err(problem)) => p.problem { (problem) },
+                Some(Err(problem)) => p.problem { (view.explained(&text!(view, "rule-replay-failed"), &problem)) },
                 None => p.muted role="status" { (text!(view, "rule-replay-working")) },
             }
         }
@@ -274,13 +275,18 @@ fn replay(view: &View, source: &ScopedRule) -> Markup {
 /// `touches` counts the times that the rule fired without stopping a call.
 fn standing(view: &View, story: &Story, touches: &[(Response, u32)]) -> Markup {
     let standing = &story.standing;
+    let is_judged = story.times.iter().any(|(outcome, times)| *outcome != Outcome::Unknown && *times > 0);
     html! {
         p.figure {
-            b { (format!("{:.0}%", 100.0 * standing.confidence)) }
-            span { (text!(view, "rule-standing-note")) }
+            @if is_judged {
+                b { (format!("{:.0}%", 100.0 * standing.confidence)) }
+                span { (text!(view, "rule-standing-note")) }
+            } @else {
+                span { (text!(view, "rule-standing-empty")) }
+            }
             (view.badge(standing.tier))
         }
-        (meter(standing.confidence, "good"))
+        @if is_judged { (meter(standing.confidence, "good")) }
         ul.rows {
             @for (outcome, times) in story.times.iter().filter(|(_, times)| *times > 0) {
                 (figure_row(view.keyword(outcome), times))

@@ -5,6 +5,7 @@ use std::iter::once;
 
 use anyhow::Result;
 use maud::{Markup, html};
+use twiceshy_app::App;
 use twiceshy_core::text::one_line;
 use twiceshy_flow::machine::RunState;
 use twiceshy_flow::stage::Stage;
@@ -59,6 +60,11 @@ impl Group {
             Self::Ended => text!(view, "workflow-ended"),
         }
     }
+}
+
+/// As many as the list shows under that heading.
+pub(in crate::web) fn runs_that_need_you(app: &App) -> usize {
+    app.runs(RUNS_READ).iter().flatten().filter(|run| Group::of(run) == Group::NeedsYou).count()
 }
 
 pub(in crate::web) fn page(view: &View) -> Result<Page> {
@@ -134,10 +140,11 @@ fn heading(view: &View) -> Markup {
 }
 
 fn runs_per_stage(view: &View, runs: &[Listed]) -> Markup {
+    let open: Vec<_> = runs.iter().filter(|own| Group::of(&own.run) != Group::Ended).collect();
     html! {
         ol.card.stages {
             @for stage in Stage::all() {
-                @let count = runs.iter().filter(|own| own.run.stage == stage && !own.run.state.has_ended()).count();
+                @let count = open.iter().filter(|own| own.run.stage == stage).count();
                 li id={ "stage-" (stage) } class=(if count > 0 { "warn" } else { "plain" }) {
                     i {
                         @if count > 0 { (count) }

@@ -34,7 +34,9 @@ fn interface_text(html: &str) -> Vec<String> {
         }
         if !open.contains(&true) {
             let labels = READ_ALOUD.iter().filter_map(|start| tag.split_once(start)?.1.split('"').next());
-            pieces.extend(labels.chain([text]).filter(|own| !own.trim().is_empty()).map(unescaped));
+            // An attribute has only backticks to mark its code.
+            let labels = labels.map(|label| label.split('`').step_by(2).collect::<String>());
+            pieces.extend(labels.chain([text.into()]).filter(|own| !own.trim().is_empty()).map(|own| unescaped(&own)));
         }
     }
     pieces

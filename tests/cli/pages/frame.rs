@@ -54,9 +54,9 @@ fn in_a_browser_no_page_is_wider_than_a_phone() {
     let (site, browser) = (Dashboard::start(&scratch, &["demo", "--dashboard"]), Browser::start(&scratch));
     browser.open(&site.unused);
     browser.act_as_a_phone();
-    for page in
-        ["audit?", "rules?", "rule?id=no-npm&", "review?", "rejected?", "jobs?", "findings?", "memory?", "skills?"]
-    {
+    let pages = "? audit? rules? rule?id=no-npm& share?id=no-npm& review? rejected? jobs? findings? conversations? \
+        conversation?id=1& memory? skills? workflow? run?";
+    for page in pages.split(' ') {
         for language in ["en", "zh"] {
             browser.open(&format!("{}{page}lang={language}", site.address));
             assert_eq!(browser.value("document.documentElement.scrollWidth"), json!(375), "{page}{language}");

@@ -132,6 +132,20 @@ fn a_double_click_on_go_is_one_go() {
 
 #[test]
 #[ignore = "needs chromium and chromedriver"]
+fn a_go_for_changed_checks_is_sent_only_with_its_tick() {
+    let scratch = repository(r#""sh check.sh""#);
+    start(&scratch, &["Implementation"], "Implementation) echo true > check.sh;;");
+    let (_site, browser) = open_run(&scratch);
+    browser.click("[value=go]");
+    assert_eq!(browser.value("document.activeElement.name"), "consent");
+    browser.click("[name=consent]");
+    browser.click("[value=go]");
+    browser.wait_for("It is approved");
+    assert_eq!(journal(&scratch, "consented").len(), 1);
+}
+
+#[test]
+#[ignore = "needs chromium and chromedriver"]
 fn a_design_is_rendered_and_a_no_go_is_asked_first() {
     let scratch = at_design("");
     let (_site, browser) = open_run(&scratch);

@@ -64,6 +64,17 @@ fn all_projects_counts_what_waits_in_another_one() {
 }
 
 #[test]
+fn the_overview_tells_another_projects_skills_and_jobs_from_its_proposals() {
+    let mut scratch = crate::skills::with_releases();
+    scratch.ok(&["skill", "create", "release"]);
+    enter_project(&mut scratch, "shop");
+    let site = dashboard(&scratch);
+    let overview = site.open("");
+    overview.says("Skills to look at · app").says("wait for a model · app").lacks("proposals to review");
+    overview.says("jobs still wait for one");
+}
+
+#[test]
 fn a_global_item_says_so_and_projects_of_one_name_show_their_paths() {
     let mut scratch = Scratch::new();
     for path in ["one/web", "two/web"] {
@@ -101,4 +112,9 @@ fn open_jobs_are_listed_with_the_way_to_get_them_answered() {
     let site = dashboard(&scratch);
     let page = site.open("").click("jobs");
     page.says("Draft a rule from your words").says("floating point").says("Work through twiceshy's open jobs");
+    scratch.ok(&["teach", "Keep the error messages free of internal jargon."]);
+    site.open("jobs?q=jargon&kind=draft").says("error messages").lacks("floating point");
+    site.open("jobs?kind=skill").says("Nothing fits that");
+    let newest = site.open("jobs?sort=newest").text();
+    assert!(newest.find("error messages") < newest.find("floating point"));
 }

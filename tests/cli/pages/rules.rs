@@ -100,6 +100,7 @@ fn advice_shows_its_moments_and_the_list_sorts() {
     let scratch = Scratch::teaching(&["Use pnpm, not npm."]);
     scratch.advice("a-changelog", "---\nbefore: [commit, make release]\n---\nUpdate the changelog.");
     let site = dashboard(&scratch);
+    site.open("rule?id=no-npm").says("No stop has a known outcome").lacks("0%");
     site.open("rule?id=a-changelog").says("before a commit").says("before make release");
     site.open("rule?id=a-changelog&lang=zh").says("提交之前");
     let is_advice_first = |order: &str| {

@@ -65,6 +65,25 @@ fn what_stands_in_the_way_is_said_and_a_plan_holds_only_for_its_branch() {
 }
 
 #[test]
+fn a_landing_that_asks_about_changed_checks_gets_its_yes_in_the_plan() {
+    let scratch = approved(r#""sh check.sh""#);
+    scratch.write("check.sh", "sh ./answer || true\n");
+    scratch.commit();
+    let site = dashboard(&scratch);
+    site.open("run?plan=commit").press("land");
+    let plan = once_it_says(&site, "Land it again").click("plan=commit");
+    in_chinese(&site, "run", "请再次合入");
+    in_chinese(&site, "run?plan=commit", "并同意接受");
+    plan.says("answer changes what a check runs").press("land").says("needs your tick");
+    assert_eq!((last_subject(&scratch).as_str(), journal(&scratch, "consented").len()), ("work", 0));
+
+    let seal = super::between(&plan.html, "name=\"consent\" value=\"", "\"");
+    plan.send("value=\"land\"", &[("do", "land"), ("consent", seal)]);
+    once_it_says(&site, "Landed on main");
+    assert_eq!(scratch.read("answer"), "right\n");
+}
+
+#[test]
 fn a_check_that_fails_on_the_branch_is_named() {
     let scratch = approved(r#""test ! -e spoiler""#);
     scratch.write("spoiler", "");

@@ -198,6 +198,62 @@ fn changed_checks_need_a_tick() {
 }
 
 #[test]
+fn suggested_checks_are_accepted_on_the_page_but_only_as_they_were_shown() {
+    let scratch = Scratch::new();
+    scratch.write("Makefile", "check:\n\ttrue\n");
+    scratch.commit();
+    scratch.write("Makefile", "test:\n\ttrue\n");
+    assert_eq!(start(&scratch, &["Implementation"], "Implementation) echo 1 > a;;")["state"], "blocked");
+    let site = dashboard(&scratch);
+    in_chinese(&site, "run", "采用并继续");
+    let outdated = site.open("run");
+    scratch.commit();
+    assert_eq!(outdated.says("make check").press("resume").status, 409);
+    assert_eq!(scratch.json(&["flow", "checks"])["checks"], json!([]));
+
+    assert!(site.open("run").says("make test").press("resume").notice().contains("The checks are saved"));
+    assert_eq!(scratch.json(&["flow", "checks"])["checks"], json!(["make test"]));
+    once_it_says(&site, "Exit code").lacks("suggest these commands");
+}
+
+#[test]
+fn a_run_that_lacked_checks_says_when_the_project_has_some() {
+    let scratch = repository("");
+    start(&scratch, &["Implementation"], "");
+    scratch.ok(&["flow", "checks", "accept", "--check", "true"]);
+    dashboard(&scratch).open("run").says("It has some now");
+}
+
+#[test]
+fn a_failed_setup_and_an_ignored_source_file_are_explained_in_both_languages() {
+    let scratch = repository("");
+    let setup = "test -e ~/online || { echo '<b>no network'; exit 7; }";
+    scratch.write(".twiceshy/config.toml", format!("[flow]\nsetup = {}\nchecks = [\"true\"]\n", json!(setup)));
+    scratch.write(".gitignore", "lib/\n");
+    scratch.commit();
+    scratch.ok(&["trust", "--yes"]);
+    start(&scratch, &["Implementation"], "Implementation) mkdir lib; touch lib/sum.py;;");
+    let site = dashboard(&scratch);
+    in_chinese(&site, "run", "准备环境的命令");
+    scratch.write(scratch.home.join("online"), "");
+    site.open("run").says("The set-up command").says("exited with 7.<b>no network").press("resume");
+    once_it_says(&site, "last word is yours").says("Git ignores lib/sum.py");
+    in_chinese(&site, "run", "不会被合入");
+}
+
+#[test]
+fn the_overview_counts_the_runs_that_the_list_says_need_you() {
+    let scratch = repository(r#""true""#);
+    start(&scratch, &["Implementation"], "");
+    scratch.ok(&["flow", "decide", "go"]);
+    scratch.ok(&["flow", "start", "Interrupted", "--executor", "dry-run"]);
+    let site = dashboard(&scratch);
+    assert_eq!(site.open("workflow?state=needs-you").html.matches("id=\"run-").count(), 2);
+    site.open("").says("need you · app2");
+    assert!(super::between(&site.open("workflow").html, "id=\"stage-Verification\"", "</li>").contains("<i>1</i>"));
+}
+
+#[test]
 fn each_reason_for_a_block_is_worded_in_chinese() {
     for (checks, arms, words) in [
         (r#""true""#, "Route) echo 出错 >&2; exit 3;;", "退出码为 3"),

@@ -66,7 +66,7 @@ fn search_form(view: &View) -> Markup {
     html! {
         form.filters data-submits {
             (view.kept_fields(&[]))
-            input type="search" name="q" value=[view.parameter("q")]
+            input type="search" name="q" value=[view.parameter("q")] data-key="/"
                 aria-label=(text!(view, "conversations-search")) placeholder=(text!(view, "conversations-search"));
             (view.select("sort", text!(view, "conversations-order"), orders))
             button { (text!(view, "filter-show")) }

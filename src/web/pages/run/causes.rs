@@ -24,20 +24,16 @@ impl View<'_> {
             Cause::ForbiddenEdit { stage, files } => {
                 text!(self, "cause-forbidden-edit", stage = self.keyword(stage), files = files)
             }
-            Cause::SetupFailed { command, exit_code, output } => {
-                let failed = self.cause(&Cause::CheckFailed { command: command.clone(), exit_code: *exit_code });
-                return html! { (text!(self, "cause-setup")) " " (failed) " " (own_words(output)) };
-            }
             Cause::NoChecks => text!(self, "cause-no-checks"),
             Cause::UntrustedChecks => text!(self, "cause-untrusted-checks"),
             Cause::FilesChangedAfterChecks => text!(self, "cause-files-changed"),
             Cause::AgentCannotGoOn(words) => return quoting(text!(self, "cause-agent-cannot-go-on"), words),
-            Cause::CheckFailed { command, exit_code } => {
-                let ending = match *exit_code {
-                    Some(code) => text!(self, "cause-check-exited", code = code),
-                    None => text!(self, "cause-check-unfinished"),
+            Cause::CheckFailed { command, exit_code } => return self.failed_command(command, *exit_code),
+            Cause::SetupFailed { command, exit_code, output } => {
+                return html! {
+                    (text!(self, "cause-setup")) " " (self.failed_command(command, *exit_code))
+                    @if !output.is_empty() { (self.text_block(&console::strip_ansi_codes(output))) }
                 };
-                return html! { code.ticked { (command) } " " (ending) };
             }
             Cause::CheckEdited(path) => text!(self, "cause-check-edited", path = path),
             Cause::Finding(words) => return own_words(words),
@@ -57,6 +53,14 @@ impl View<'_> {
             Cause::Stored(sentence) => return self.stored(sentence),
         };
         with_code_spans(&sentence)
+    }
+
+    fn failed_command(&self, command: &str, exit_code: Option<i32>) -> Markup {
+        let ending = match exit_code {
+            Some(code) => text!(self, "cause-check-exited", code = code),
+            None => text!(self, "cause-check-unfinished"),
+        };
+        html! { code.ticked { (command) } " " (ending) }
     }
 
     /// A sentence that the journal has in English.

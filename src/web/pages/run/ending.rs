@@ -9,7 +9,7 @@ use twiceshy_flow::landing::{Landed, Obstacle, Plan, Request};
 use twiceshy_flow::status::Need;
 
 use super::next::activity;
-use super::{Shown, address};
+use super::{Shown, address, checks};
 use crate::web::diff::counts;
 use crate::web::messages::text;
 use crate::web::parts::{card, editor, hidden_fields, with_code_spans};
@@ -18,7 +18,8 @@ use crate::web::view::View;
 const PATHS_SHOWN: usize = 100;
 
 /// For a run that has had its last decision.
-pub(super) fn outlook(view: &View, Shown { run, status, .. }: &Shown) -> Markup {
+pub(super) fn outlook(view: &View, shown: &Shown) -> Markup {
+    let Shown { run, status, .. } = shown;
     let plan = |name: &str| view.link("run", &[("id", &run.id), ("plan", name)]);
     let is_approved = status.need == Need::Applying;
     if status.is_landing {
@@ -40,7 +41,9 @@ pub(super) fn outlook(view: &View, Shown { run, status, .. }: &Shown) -> Markup 
         } @else {
             p { (text!(view, "run-refused")) }
         }
-        @if let Some(failure) = &status.landing_failure {
+        @if is_approved && shown.needs_consent() {
+            p.caution { (text!(view, "land-needs-consent")) }
+        } @else if let Some(failure) = &status.landing_failure {
             p.problem.prose { (text!(view, "land-failed")) " " (view.stored(failure)) }
         } @else if is_approved && run.is_mid_landing() {
             p.problem { (text!(view, "land-interrupted")) }
@@ -117,13 +120,14 @@ pub(super) fn landing_plan(view: &View, shown: &Shown, as_pull_request: bool) ->
         form.decision method="post" action=(address(view, shown.run)) {
             (hidden_fields(&[("revision", &shown.revision()), ("plan", &seal(&plan))]))
             @if as_pull_request { (hidden_fields(&[("branch", &head)])) }
+            @if may_land && plan.landed.is_none() { (checks::consent(view, &shown.status.consent)) }
             @if may_land && !plan.message.is_empty() {
                 p { (text!(view, "land-message")) }
                 (editor(text!(view, "land-message"), &plan.message))
             }
             .buttons {
                 @if plan.obstacles.iter().any(|obstacle| matches!(obstacle, Obstacle::EditedAfterGo { .. })) {
-                    button.primary name="do" value="resume" { (text!(view, "land-verify-again")) }
+                    button.primary name="do" value="resume" formnovalidate { (text!(view, "land-verify-again")) }
                 } @else if may_land && shown.status.need == Need::Applying {
                     button.primary name="do" value="land" {
                         @if !plan.conflicts.is_empty() { (text!(view, "run-send-back")) }

@@ -1,6 +1,7 @@
 //! One workflow run in full. The script keeps the `data-live` part current while the page is open.
 
 mod causes;
+pub(in crate::web) mod checks;
 pub(in crate::web) mod ending;
 mod next;
 pub(super) mod record;
@@ -31,6 +32,11 @@ impl<'r> Shown<'r> {
     pub(in crate::web) fn of(run: &'r Run) -> Result<Self> {
         let status = Status::of(run)?;
         Ok(Self { run, patch: status.diff(run), status })
+    }
+
+    /// Whether a change to checks or tests lacks the user's yes.
+    pub(in crate::web) fn needs_consent(&self) -> bool {
+        self.status.consent.iter().any(|change| !change.is_accepted)
     }
 
     /// Sent with each form, which is refused if the run is no longer as the page showed it. A go is also given to the

@@ -1,12 +1,11 @@
 //! What a run is waiting for, and the form with the decisions that the user can take.
 
 use maud::{Markup, html};
-use twiceshy_flow::consent::{self, Change, Kind};
 use twiceshy_flow::machine::{Decision, Phase};
 use twiceshy_flow::stage::Stage;
 use twiceshy_flow::status::{Need, StageState};
 
-use super::{Shown, address, ending};
+use super::{Shown, address, checks, ending};
 use crate::web::messages::text;
 use crate::web::parts::hidden_fields;
 use crate::web::view::View;
@@ -59,6 +58,8 @@ fn setback(view: &View, Shown { run, status, .. }: &Shown) -> Markup {
                     (ending::paths(view, &sent_back.conflicts))
                 }
             }
+        } @else if checks::were_lacking(run) && view.app.has_checks().unwrap_or(false) {
+            p.caution { (text!(view, "checks-there-now")) }
         } @else if let Some(setback) = run.setback().filter(|_| !run.state.has_ended()) {
             div class=(if run.state.phase == Phase::Blocked { "problem" } else { "caution" }) {
                 @if let Some(rounds) = setback.spent_rounds {
@@ -76,6 +77,7 @@ fn setback(view: &View, Shown { run, status, .. }: &Shown) -> Markup {
 fn decision_form(view: &View, shown: &Shown) -> Markup {
     let Shown { run, status, .. } = shown;
     let (may_go, is_approved) = (status.decisions.contains(&Decision::Go), run.state.has_ended());
+    let suggested = checks::suggested(view, run);
     let label = match &status.question {
         Some(_) => text!(view, "run-your-answer"),
         None if is_approved => text!(view, "run-feedback"),
@@ -87,13 +89,16 @@ fn decision_form(view: &View, shown: &Shown) -> Markup {
         form.decision #decision method="post" action=(address(view, run)) {
             (hidden_fields(&[("revision", &shown.revision())]))
             @if !is_approved {
-                @if may_go { (consent(view, &status.consent)) }
+                @if may_go { (checks::consent(view, &status.consent)) }
+                @if let Some(commands) = &suggested { (checks::offer(view, commands)) }
                 (note)
                 .buttons {
                     @if may_go {
                         button.primary name="do" value="go" { (text!(view, "run-go")) }
                     } @else if status.question.is_some() {
                         button.primary name="do" value="answer" { (text!(view, "run-answer")) }
+                    } @else if suggested.is_some() {
+                        button.primary name="do" value="resume" { (text!(view, "checks-accept")) }
                     } @else {
                         button.primary name="do" value="resume" { (text!(view, "run-resume")) }
                     }
@@ -127,47 +132,5 @@ fn stage_list(view: &View, current: Stage) -> Markup {
                 option value=(stage) selected[stage == suggested] { (view.keyword(stage)) }
             }
         }
-    }
-}
-
-fn consent(view: &View, changes: &[Change]) -> Markup {
-    let seal = consent::seal(changes);
-    html! {
-        @if !changes.is_empty() {
-            // With another list the id changes too, so the script does not carry a tick over to it.
-            .caution.consent id={ "consent-" (seal) } {
-                p { (text!(view, "consent-lead")) }
-                ul.causes {
-                    @for change in changes {
-                        li {
-                            code { (change.file) } " " (what_changed(view, change))
-                            @if !change.detail.is_empty() { " " code.ticked { (change.detail) } }
-                        }
-                    }
-                }
-                @if changes.iter().all(|change| change.is_accepted) {
-                    p { (text!(view, "consent-given")) }
-                } @else {
-                    label {
-                        input type="checkbox" name="consent" value=(seal) required;
-                        b { (text!(view, "consent-yes")) }
-                    }
-                }
-            }
-        }
-    }
-}
-
-fn what_changed(view: &View, change: &Change) -> String {
-    match change.kind {
-        Kind::CheckScript => text!(view, "consent-check-script"),
-        Kind::CheckConfig => text!(view, "consent-check-config"),
-        Kind::TestDeleted if change.detail.is_empty() => text!(view, "consent-tests-deleted"),
-        Kind::TestDeleted => text!(view, "consent-test-deleted"),
-        Kind::TestSkipped => text!(view, "consent-test-skipped"),
-        Kind::TestFocused => text!(view, "consent-test-focused"),
-        Kind::FewerAssertions => text!(view, "consent-fewer-assertions"),
-        Kind::ExpectationChanged => text!(view, "consent-expectation-changed"),
-        Kind::SnapshotChanged => text!(view, "consent-snapshot-changed"),
     }
 }
