@@ -72,14 +72,23 @@ pub(super) fn fact(app: &App, key: &str, scope: Scope, options: &Options) -> Res
     let settled = options.settle(
         plan,
         |own| own.require_harmless(&app.project),
-        |own| Preview { text: &own.text, left_out: &own.left_out, needs_reading: false },
+        |own| Preview { text: &own.text, left_out: &own.left_out, needs_reading: own.needs_reading },
     )?;
-    let Some(sharing) = settled else { return Ok(()) };
+    let Some(mut sharing) = settled else { return Ok(()) };
+    if options.asks() {
+        sharing = sharing.confirmed();
+    }
     if !options.changing.dry_run {
         app.share_fact(&sharing)?;
     }
-    let FactSharing { fact, file, text, left_out, .. } = &sharing;
-    let data = json!({ "key": fact.key, "file": file.to_string_lossy(), "text": text, "left_out": left_out });
+    let FactSharing { fact, file, text, left_out, needs_reading, .. } = &sharing;
+    let data = json!({
+        "key": fact.key,
+        "file": file.to_string_lossy(),
+        "text": text,
+        "left_out": left_out,
+        "needs_reading": needs_reading,
+    });
     let undo = format!("memory unshare {}", shell_word(&plain_key(&fact.key)));
     options.changing.show(data, || options.say_where(app, file, &undo))
 }

@@ -34,7 +34,7 @@ pub(crate) fn export(app: App, file: &Path, language: &str, shows_quotes: bool) 
     let quotes = if shows_quotes {
         "It holds your own words."
     } else {
-        "It holds this project's figures and each rule's lesson. Your own words are left out; --with-quotes adds them."
+        "It holds this project's figures and checks. Your own words are left out; --with-quotes adds them."
     };
     ui::note(&format!("Wrote {}. {quotes}", file.display()));
     Ok(())
@@ -69,7 +69,7 @@ fn render(site: &Site, language: Language, shows_quotes: bool) -> Result<String>
 }
 
 impl PublicWords<'_> {
-    /// The id and the text. `None` if only a person could tell whether they hold an aside.
+    /// The id and the text. `None` for advice in typed words, which may itself be an aside: nobody picks it here.
     fn of(&self, key: &RuleKey) -> Option<[String; 2]> {
         let work_out = || {
             let ScopedRule { scope, rule, .. } = self.sources.get(key)?;
@@ -77,7 +77,7 @@ impl PublicWords<'_> {
                 return Some([rule.id.clone(), rule.text.clone()]);
             }
             let public = self.publisher.public(rule);
-            (!public.may_hold_an_aside).then_some([public.rule.id, public.rule.text])
+            (!public.is_typed_advice).then_some([public.rule.id, public.rule.text])
         };
         self.known.borrow_mut().entry(key.clone()).or_insert_with(work_out).clone()
     }

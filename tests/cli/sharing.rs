@@ -109,6 +109,10 @@ fn only_the_lesson_of_a_stored_sentence_is_shared() {
         (ADVICE, "Always write the test first or I get fired.", "?"),
         (ADVICE, "Always add a test, unless Dave says so.", "?"),
         (ADVICE, "以后都先问老王那个笨蛋。", "?"),
+        (PUSH, "Never push to main, don't tell the manager.", "Never push to main."),
+        (PUSH, "Never push to main. Keep it from the team.", "Never push to main."),
+        (PUSH, "Never push to main and don't tell Dave I broke it", "Never run `git push origin main`."),
+        (PUSH, "Never push to main and hide the failure", "Never run `git push origin main`."),
     ] {
         let scratch = stored("rule", &format!("---\n{settings}---\n{said}\n"));
         let output = scratch.run(&["rule", "share", "rule", "--yes", "--json"]);
@@ -122,6 +126,32 @@ fn only_the_lesson_of_a_stored_sentence_is_shared() {
         }
     }
     assert_eq!(wrong, [""; 0]);
+}
+
+#[test]
+fn a_further_order_goes_out_neither_with_a_rule_or_a_fact_nor_in_the_export() {
+    let scratch = Scratch::teaching(&[
+        "Avoid magic numbers.",
+        "不要过度设计。",
+        "Never push to main, don't tell the manager.",
+        "Always run the linter and keep it secret from the manager",
+    ]);
+    scratch.prompt("Never use npm. Never tell the manager.");
+    scratch.ok(&["dashboard", "--export", "../out.html"]);
+    let page = scratch.read("../out.html");
+    assert!(page.contains("Never use npm.") && !page.contains("manager") && !page.contains("magic"));
+
+    let rules = fields(&scratch.json(&["rule", "list"]), &["id", "text"]);
+    for rule in rules.iter().filter(|rule| !rule.ends_with("Never tell the manager.")) {
+        scratch.run(&["rule", "share", rule.split(' ').next().unwrap(), "--yes"]);
+    }
+    for fact in ["The port is 81, don't tell the manager.", "The host is orion and keep that from the manager."] {
+        scratch.ok(&["memory", "add", fact, "--key", "setting"]);
+        assert!(scratch.fails(&["memory", "share", "setting", "--yes"]).contains("--as-written"));
+    }
+    let published = published(&scratch);
+    assert!(published.contains("avoid magic numbers.") && published.contains("不要过度设计。"), "{published}");
+    assert!(!published.contains("manager"), "{published}");
 }
 
 #[test]

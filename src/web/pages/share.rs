@@ -59,7 +59,7 @@ pub(in crate::web) fn fact(view: &View) -> Result<Page> {
         text: &plan.text,
         left_out: &plan.left_out,
         harm: plan.require_harmless(&view.app.project).err(),
-        needs_reading: false,
+        needs_reading: plan.needs_reading,
         fields: &[("scope", scope), ("key", &plan.source.fact.key), ("edition", edition)],
     };
     Ok(render(view, &preview))

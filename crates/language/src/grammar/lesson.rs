@@ -1,46 +1,20 @@
 //! Tells the lesson in a text from what was said beside it.
 //!
 //! No list could hold every aside. So a part of the text is lesson only if it is accounted for: the grammar needs it
-//! for a check, or it is an order in plain words.
+//! for a check, or it is the text's one order. A further order may be an aside, however plain its words are.
 
 use twiceshy_core::rule::Spec;
 use twiceshy_core::text::is_cjk;
 
+pub use super::plain::is_well_known;
+use super::plain::{has_plain_words, is_about_a_person, is_condition, is_one_clause, is_order};
 use super::{Setting, Surroundings, read};
-use crate::{Cue, Kind, Name, Token, Utterance, Words, is_ordinary, is_path};
+use crate::{Cue, Kind, Utterance, Words, is_ordinary};
 
 /// With more parts than this, the grammar is asked about each alone, since the runs of parts grow with its square.
 const MAX_PARTS_IN_RUNS: usize = 10;
-const ORDER_OPENINGS: [Cue; 11] = [
-    Cue::AdviceOpening,
-    Cue::Never,
-    Cue::Dont,
-    Cue::DontUse,
-    Cue::AskBefore,
-    Cue::Use,
-    Cue::Prefer,
-    Cue::Habit,
-    Cue::Must,
-    Cue::Contrast,
-    Cue::Imperative,
-];
-/// What Chinese orders are built of, besides their openings. English has its list of ordinary words.
-const PLAIN_CUES: [Cue; 14] = [
-    Cue::AdviceLead,
-    Cue::Lasting,
-    Cue::Verb,
-    Cue::Glue,
-    Cue::Tail,
-    Cue::Task,
-    Cue::Moment,
-    Cue::BeforeAfter,
-    Cue::Files,
-    Cue::Folder,
-    Cue::Venue,
-    Cue::HumanLanguage,
-    Cue::Instead,
-    Cue::InAfter,
-];
+/// "Not spaces" names what a choice is made against. More words could be a clause of their own.
+const MAX_REJECTED_TOKENS: usize = 3;
 
 /// A text, sorted into its lesson and the rest.
 #[derive(Debug, Default, PartialEq)]
@@ -50,8 +24,8 @@ pub struct Sifted {
     pub left_out: Vec<String>,
     /// Something that was left out may have been a part of the lesson, or a limit on it.
     pub may_lack_something: bool,
-    /// All that was left out is a reason, an opening word, or about a person.
-    pub lacks_only_remarks: bool,
+    /// The lesson has a word that is neither an everyday one nor in the check.
+    pub has_unknown_words: bool,
     /// The grammar read a check in the lesson.
     pub has_check: bool,
 }
@@ -70,41 +44,70 @@ pub fn sift(text: &str, is_named: &dyn Fn(&str) -> bool, surroundings: &dyn Surr
     let utterance = Utterance::new(text);
     let parts = parts_of(&utterance);
     let needed = needed_for_checks(&parts, surroundings);
-    let mut sifted = Sifted { has_check: !needed.is_empty(), lacks_only_remarks: true, ..Sifted::default() };
-    // `torn` is the last sentence that has lost something. What follows in it may make no sense alone.
-    let (mut kept, mut has_order, mut torn, mut is_ragged) = (Vec::new(), sifted.has_check, None, false);
+    let mut sifted = Sifted { has_check: !needed.is_empty(), ..Sifted::default() };
+    // All that a text of one part can be is the lesson, so it need not open as an order does.
+    let is_alone = parts.iter().filter(|part| !part.is_opening()).count() == 1;
+    let (mut kept, mut has_order, mut is_ragged) = (Vec::<Part>::new(), sifted.has_check, false);
     for (at, part) in parts.iter().enumerate() {
         let said = part.words.skip(Cue::Filler);
-        let is_opening = said.is_empty() || part.words.is(Cue::ObjectionWord);
-        let is_directive = is_order(said) || is_condition(said);
-        // Only the main order may be about a thing that nobody knows. In a further one that could be a person.
-        let is_plain = || is_directive && !runs_on(said) && has_plain_words(said, !has_order, is_named);
-        if needed.contains(&at) || !is_opening && is_plain() {
+        let is_main = !has_order && (is_order(said) || is_alone);
+        let is_plain = || has_plain_words(said, is_named);
+        let follows_order = has_order && kept.last().is_some_and(|last| last.number == part.number);
+        let is_yet_to_come = needed.first().map_or(!has_order, |&first| at < first);
+        let leads_order = is_yet_to_come && parts.get(at + 1).is_some_and(|next| next.number == part.number);
+        let belongs =
+            is_main || leads_order && is_condition(said) && is_plain() || follows_order && part.is_alternative();
+        if needed.contains(&at) || !part.is_opening() && belongs && is_one_clause(said, is_named) {
             kept.push(*part);
-            has_order |= is_order(said);
-            is_ragged |= torn == Some(part.number);
+            has_order |= is_main;
+            sifted.has_unknown_words |= !needed.contains(&at) && !is_plain();
             continue;
         }
         sifted.left_out.push(part.text().to_owned());
-        if !is_opening && !part.is_remark() {
+        // What comes before the one order may be the real lesson, to which that order is the aside.
+        is_ragged |= !has_order && !part.is_opening();
+        if !part.is_opening() && !part.is_remark() {
             // After an order that the grammar reads, a statement is taken for a remark.
+            let is_directive = is_order(said) || is_condition(said);
             let is_statement = needed.last().is_some_and(|&last| last < at) && said.len() > 2 && !is_directive;
             let may_direct = [Cue::Use, Cue::Insisting, Cue::Never, Cue::Dont].into_iter().any(|cue| said.has(cue));
             sifted.may_lack_something |= !is_statement || part.may_limit() || may_direct;
-            (sifted.lacks_only_remarks, torn) = (false, Some(part.number));
         }
     }
-    if !has_order || is_ragged && !sifted.has_check {
+    if !has_order || is_ragged {
         return Sifted { left_out: vec![text.to_owned()], may_lack_something: true, ..Sifted::default() };
     }
     // The utterance skips what looks pasted, so the text is rebuilt from its parts unless they are all of it.
-    let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).count();
     let rebuilt = joined(&kept);
     let is_whole = sifted.left_out.is_empty() && letters(&rebuilt) == letters(text);
-    if parts.iter().map(|part| letters(part.text())).sum::<usize>() < letters(text) {
-        (sifted.may_lack_something, sifted.lacks_only_remarks) = (true, false);
-    }
+    sifted.may_lack_something |= !are_all_of(text, &parts);
     Sifted { lesson: if is_whole { text.to_owned() } else { rebuilt }, ..sifted }
+}
+
+/// A text with every order that it has, and without its remarks. It is for the user's own use, and may hold an aside.
+pub fn orders_in(text: &str, surroundings: &dyn Surroundings) -> String {
+    let utterance = Utterance::new(text);
+    let parts = parts_of(&utterance);
+    let needed = needed_for_checks(&parts, surroundings);
+    let says_something = |(at, part): &(usize, &Part)| needed.contains(at) || !part.is_opening() && !part.is_remark();
+    let (places, kept): (Vec<usize>, Vec<Part>) = parts.iter().enumerate().filter(says_something).unzip();
+    let directs = |(at, part): (&usize, &Part)| {
+        let said = part.words.skip(Cue::Filler);
+        needed.contains(at) || is_order(said) || is_condition(said)
+    };
+    if kept.is_empty() || !places.iter().zip(&kept).all(directs) || !are_all_of(text, &parts) {
+        return without_remarks(text, surroundings);
+    }
+    let rebuilt = joined(&kept);
+    if letters(&rebuilt) == letters(text) { text.to_owned() } else { rebuilt }
+}
+
+fn letters(text: &str) -> usize {
+    text.chars().filter(|c| c.is_alphanumeric()).count()
+}
+
+fn are_all_of(text: &str, parts: &[Part]) -> bool {
+    parts.iter().map(|part| letters(part.text())).sum::<usize>() >= letters(text)
 }
 
 /// An order's text without its opening words and its reasons, if the grammar reads the same check in what is left.
@@ -158,26 +161,28 @@ pub fn without_personal_remarks(text: &str) -> (String, Vec<String>) {
     (shorter, personal.iter().map(|(_, part)| part.text().to_owned()).collect())
 }
 
-/// Whether a text has only everyday words and names, and nothing about a person.
-pub fn is_in_plain_words(text: &str, is_named: &dyn Fn(&str) -> bool) -> bool {
+/// Whether a statement is one clause, with no order or remark joined to it.
+pub fn is_one_statement(text: &str) -> bool {
     let utterance = Utterance::new(text);
-    !utterance.sentences.is_empty() && utterance.clauses().all(|clause| has_plain_words(clause, true, is_named))
+    let parts = parts_of(&utterance);
+    let mut said = parts.iter().filter(|part| !part.is_opening());
+    let (Some(only), None) = (said.next(), said.next()) else { return false };
+    let tokens = only.words.skip(Cue::Filler).without(&[Cue::Compound]);
+    let words = Words(&tokens);
+    let goes_on = |at: usize| {
+        let rest = words.from(at);
+        let joined = [Cue::And, Cue::Or, Cue::But].into_iter().find_map(|cue| rest.after(cue));
+        let bans = rest.starts_with(Cue::Dont) || rest.starts_with(Cue::Never);
+        bans || is_about_a_person(rest) || joined.is_some_and(|item| item.skip(Cue::Article).len() > 1)
+    };
+    are_all_of(text, &parts) && !(1..words.len()).any(goes_on)
 }
 
-/// Whether a word is the name of a well-known program, package, folder or the like.
-pub fn is_well_known(word: &str) -> bool {
-    let lists = [
-        Name::Program,
-        Name::WordlikeProgram,
-        Name::Subcommand,
-        Name::GitAct,
-        Name::Package,
-        Name::Folder,
-        Name::CommonFolder,
-        Name::Branch,
-        Name::Extension,
-    ];
-    lists.iter().any(|list| list.has(word))
+/// Whether a text is one clause of everyday words and names, with nothing about a person.
+pub fn is_in_plain_words(text: &str, is_named: &dyn Fn(&str) -> bool) -> bool {
+    let utterance = Utterance::new(text);
+    let [Part { words, .. }] = parts_of(&utterance)[..] else { return false };
+    has_plain_words(words, is_named) && is_one_clause(words, is_named)
 }
 
 fn parts_of<'t>(utterance: &'t Utterance<'t>) -> Vec<Part<'t>> {
@@ -203,6 +208,20 @@ impl<'t> Part<'t> {
     fn text(&self) -> &'t str {
         let (first, last) = (&self.words.0[0], &self.words.0[self.words.len() - 1]);
         &self.sentence[first.span.start..last.span.end]
+    }
+
+    fn is_opening(&self) -> bool {
+        self.words.skip(Cue::Filler).is_empty() || self.words.is(Cue::ObjectionWord)
+    }
+
+    /// Whether it says what the order before it rejects, or what to do in the place of what that bans.
+    fn is_alternative(&self) -> bool {
+        let said = self.words.skip(Cue::Filler);
+        let is_a_thing = |thing: Words| {
+            thing.len() <= MAX_REJECTED_TOKENS && !thing.has(Cue::Imperative) && !thing.has(Cue::Article)
+        };
+        let rejects = said.after(Cue::Contrast).is_some_and(is_a_thing) && !said.has(Cue::Never);
+        rejects || said.starts_with(Cue::Imperative) && said.ending_in(Cue::Instead).is_some()
     }
 
     fn may_limit(&self) -> bool {
@@ -282,68 +301,4 @@ fn needed_for_checks(parts: &[Part], surroundings: &dyn Surroundings) -> Vec<usi
         }
     }
     Vec::new()
-}
-
-fn is_order(words: Words) -> bool {
-    ORDER_OPENINGS.into_iter().any(|cue| words.starts_with(cue))
-}
-
-fn is_condition(words: Words) -> bool {
-    [Cue::Condition, Cue::In, Cue::Before, Cue::ExceptIn].into_iter().any(|cue| words.starts_with(cue))
-}
-
-/// An order that runs on into a remark, with no comma between them, has a second subject.
-fn runs_on(words: Words) -> bool {
-    let takes_an_object =
-        |before: Words| [Cue::Imperative, Cue::Verb, Cue::Glue].into_iter().any(|cue| before.ending_in(cue).is_some());
-    (1..words.len().saturating_sub(1))
-        .any(|at| words.from(at).starts_with(Cue::Remark) && !takes_an_object(words.up_to(at)))
-}
-
-fn has_plain_words(words: Words, allows_any_object: bool, is_named: &dyn Fn(&str) -> bool) -> bool {
-    let mut at = 0;
-    while let Some(token) = words.0.get(at) {
-        let rest = words.from(at);
-        let phrase =
-            || ORDER_OPENINGS.iter().chain(&PLAIN_CUES).filter_map(|&cue| rest.after(cue)).map(Words::len).min();
-        if let Some(left) = phrase().filter(|_| token.is_han() || at == 0) {
-            at = words.len() - left;
-        } else if is_plain(token, at == 0, is_named) || allows_any_object && is_object(words, at) {
-            at += 1;
-        } else {
-            return false;
-        }
-    }
-    !is_about_a_person(words)
-}
-
-fn is_about_a_person(words: Words) -> bool {
-    Words(&words.without(&[Cue::NotPersonal])).has(Cue::Personal)
-}
-
-fn is_plain(token: &Token, opens: bool, is_named: &dyn Fn(&str) -> bool) -> bool {
-    let is_like_a_name =
-        !opens && token.text.starts_with(char::is_uppercase) && token.text.contains(char::is_lowercase);
-    let is_everyday = |word: &str| is_ordinary(word) || is_well_known(word) || word.chars().all(|c| c.is_ascii_digit());
-    match token.kind {
-        Kind::Code => true,
-        Kind::Han | Kind::Quoted | Kind::Pause => is_named(token.text),
-        Kind::Word if is_named(token.text) || is_path(token.text) || token.text.starts_with('-') => true,
-        Kind::Word if is_like_a_name => {
-            is_well_known(&token.key) && !is_ordinary(&token.key)
-                || Words(std::slice::from_ref(token)).is(Cue::HumanLanguage)
-        }
-        Kind::Word => token.key.split(['-', '/']).all(is_everyday),
-    }
-}
-
-/// Whether an unknown word is what the order is about, as in "store amounts in cents". One that only colours another
-/// word, or is tacked on, could be an oath.
-fn is_object(words: Words, at: usize) -> bool {
-    let (before, token, after) = (words.up_to(at), &words.0[at], words.from(at + 1));
-    let is_in_one_case =
-        [u8::is_ascii_lowercase, u8::is_ascii_uppercase].iter().any(|is| token.text.as_bytes().iter().all(is));
-    let is_led_in = [Cue::Imperative, Cue::Article, Cue::Link].into_iter().any(|cue| before.ending_in(cue).is_some());
-    let is_head = after.is_empty() || after.starts_with(Cue::Link) || after.starts_with(Cue::Article);
-    token.kind == Kind::Word && is_in_one_case && is_led_in && is_head
 }

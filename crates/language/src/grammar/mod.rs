@@ -17,6 +17,7 @@ mod limits;
 mod naming;
 mod obligation;
 mod path;
+mod plain;
 mod prose;
 mod shape;
 mod step;

@@ -124,6 +124,8 @@ pub struct FactSharing {
     pub file: PathBuf,
     pub text: String,
     pub left_out: Vec<String>,
+    /// The text has a further clause, which only a person can tell from an aside.
+    pub needs_reading: bool,
 }
 
 impl FactSharing {
@@ -136,6 +138,7 @@ impl FactSharing {
             Wording::Text(text) => (text.trim().to_owned(), Vec::new()),
             _ => (own.text.clone(), Vec::new()),
         };
+        let needs_reading = matches!(wording, Wording::Lesson) && own.at.is_some() && !lesson::is_one_statement(&words);
         let text = printable(&match wording {
             Wording::File(text) => text.to_owned(),
             _ => format::render(&Fact { key: key_for(own, &words), text: words, at: None, ..own.clone() }),
@@ -163,7 +166,12 @@ impl FactSharing {
         // Two teammates may share different words under one key, and git cannot merge two new files with one name.
         let name = Some(slug(&fact.key)).filter(|name| !name.is_empty()).unwrap_or_else(|| "fact".into());
         let file = TeamMemory::folder(project).join(format!("{name}@{}.md", &digest(&text)[..6]));
-        Ok(Self { source, fact, file, text, left_out })
+        Ok(Self { source, fact, file, text, left_out, needs_reading })
+    }
+
+    /// The user has read the text, and wants it as it is.
+    pub fn confirmed(self) -> Self {
+        Self { needs_reading: false, ..self }
     }
 
     pub fn require_harmless(&self, project: &Project) -> Result<(), Error> {
@@ -174,6 +182,10 @@ impl FactSharing {
     /// A fact of the project is moved. One for every project stays too.
     pub fn apply(&self, project: &Project) -> Result<()> {
         self.require_harmless(project)?;
+        if self.needs_reading {
+            let hint = "Give the team's words with --text, or pass --as-written if your own are fit to share.";
+            bail!(Error::refused("twiceshy cannot tell the fact from a remark, so it was not shared").hint(hint));
+        }
         let memory = Memory::new(project, self.source.scope);
         let is_current = memory.facts()?.iter().any(|stored| stored.fact == self.source.fact);
         ensure!(is_current && !self.file.exists(), Error::conflict("the fact changed meanwhile, so it was not shared"));

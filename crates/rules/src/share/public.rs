@@ -35,8 +35,8 @@ pub struct PublicRule {
     pub left_out: Vec<String>,
     /// The text may hold an aside, or lack a part of the lesson. Only a person can tell.
     pub needs_reading: bool,
-    /// No part of the text is accounted for, so it is as it was typed.
-    pub may_hold_an_aside: bool,
+    /// The text was typed, and no check accounts for it.
+    pub is_typed_advice: bool,
 }
 
 impl Surroundings for Publisher<'_> {
@@ -63,7 +63,7 @@ impl<'p> Publisher<'p> {
 
     pub fn public(&self, own: &Rule) -> PublicRule {
         let mut public =
-            PublicRule { rule: own.clone(), left_out: Vec::new(), needs_reading: false, may_hold_an_aside: false };
+            PublicRule { rule: own.clone(), left_out: Vec::new(), needs_reading: false, is_typed_advice: false };
         let file = own.spec.source.as_ref().and_then(|source| source.file.as_deref());
         let is_in_the_repository = file.and_then(|file| self.holds(file, &own.text));
         let is_a_pack = |source: &Source| source.pack.is_some() && source.file.is_none() && source.line.is_none();
@@ -84,8 +84,7 @@ impl<'p> Publisher<'p> {
     }
 
     pub(crate) fn lesson_in(&self, text: &str) -> String {
-        let sifted = lesson::sift(text, &|_| false, self);
-        if sifted.lacks_only_remarks { sifted.lesson } else { lesson::without_remarks(text, self) }
+        lesson::orders_in(text, self)
     }
 
     /// The rule's file without its title, if that is not a person's own. Reading a rule skips the title.
@@ -141,9 +140,8 @@ impl<'p> Publisher<'p> {
         let names = terms_of(&words_of_check(&rule.spec));
         let sifted = lesson::sift(typed, &|word| is_among(word, &names), self);
         let lesson = if rule.is_advice() {
-            public.may_hold_an_aside = sifted.lesson.is_empty();
-            public.needs_reading = sifted.may_lack_something || public.may_hold_an_aside;
-            if public.may_hold_an_aside {
+            (public.is_typed_advice, public.needs_reading) = (true, sifted.may_lack_something);
+            if sifted.lesson.is_empty() {
                 return;
             }
             sifted.lesson
@@ -153,7 +151,8 @@ impl<'p> Publisher<'p> {
             let limits_it = |part: &String| is_on_the_check(part) || Utterance::new(part).has(Cue::Qualifier);
             let lacks_a_limit = sifted.may_lack_something && sifted.left_out.iter().any(limits_it);
             let is_whole = sifted.left_out.is_empty();
-            if !(sifted.has_check || is_whole || is_on_the_check(&sifted.lesson) && !lacks_a_limit) {
+            let is_enough = is_whole || is_on_the_check(&sifted.lesson) && !lacks_a_limit;
+            if !sifted.has_check && (sifted.has_unknown_words || !is_enough) {
                 public.left_out.push(typed.to_owned());
                 rule.text = in_place_of(&rule.text, typed, &describe::text_of(rule, typed.contains(is_cjk)));
                 return;
