@@ -4,7 +4,7 @@ use anyhow::Result;
 use console::style;
 use serde_json::json;
 use twiceshy_app::App;
-use twiceshy_app::doctor::Health;
+use twiceshy_app::doctor::{Finding, Health};
 use twiceshy_core::text::count;
 
 use super::Next;
@@ -29,13 +29,20 @@ pub(super) fn run(app: &App, args: &Args) -> Result<Next> {
     );
     args.changing.show(json!({ "problems": problems, "findings": listed }), || {
         ui::table(findings.iter().map(|own| [mark(own.health), own.area.to_owned(), ui::plain(&own.message)]));
-        let offer = match findings.iter().filter(|finding| finding.is_mendable()).count() {
-            0 => String::new(),
-            mendable => format!(" `twiceshy doctor --fix` mends {mendable}."),
-        };
-        say!("\n{}.{offer}", count(problems, "problem"));
+        say!("\n{}.{}", count(problems, "problem"), offer_to_mend(&findings));
     })?;
     Ok(Next::failing_if(problems > 0))
+}
+
+/// A note may be mendable too, and is not among the problems that were counted.
+fn offer_to_mend(findings: &[Finding]) -> String {
+    let mendable = |(health, noun)| {
+        let number = findings.iter().filter(|finding| finding.health == health && finding.is_mendable()).count();
+        (number > 0).then(|| count(number, noun))
+    };
+    let counts: Vec<String> =
+        [(Health::Problem, "problem"), (Health::Note, "note")].into_iter().filter_map(mendable).collect();
+    if counts.is_empty() { String::new() } else { format!(" `twiceshy doctor --fix` mends {}.", counts.join(" and ")) }
 }
 
 fn mark(health: Health) -> String {

@@ -129,3 +129,13 @@ fn each_setting_that_makes_gemini_ignore_twiceshy_is_named() {
         assert!(found.len() == 1 && found[0].contains(name), "{name}: {found:?}");
     }
 }
+
+#[test]
+fn a_note_that_can_be_mended_is_not_counted_among_the_problems() {
+    let scratch = healthy();
+    fs::remove_file(scratch.home.join(".claude/skills/twiceshy/SKILL.md")).unwrap();
+    assert!(scratch.ok(&["doctor"]).ends_with("0 problems. `twiceshy doctor --fix` mends 1 note.\n"));
+    rewrite(&scratch, ".claude.json", |_| "{}".into());
+    let report = scratch.run(&["doctor"]).stdout;
+    assert!(report.ends_with("1 problem. `twiceshy doctor --fix` mends 1 problem and 1 note.\n"), "{report}");
+}
