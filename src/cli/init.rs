@@ -64,6 +64,7 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
             say!("{}", ui::bold("Only you can give a client's consent, so this remains to be done:"));
             say!("  {}", ui::plain(consents.join("\n  ")));
         }
+        app.merge_offers().iter().for_each(|offer| say!("{}", ui::plain(offer)));
     })?;
     if args.changing.dry_run || args.changing.json {
         return Ok(());

@@ -209,10 +209,13 @@ pub(crate) fn run() -> Result<Next> {
     let is_awaited = matches!(command, Command::Hook { .. } | Command::Mcp { .. } | Command::Completions { .. });
     let prepares_home = !is_awaited && !matches!(command, Command::Update(_) | Command::Uninstall(_));
     let is_watched = match &command {
-        Command::Housekeeping { .. } => false,
+        Command::Housekeeping { .. } | Command::Job(job::Command::Review { .. }) => false,
         Command::Learn(args) => !args.background,
         _ => true,
     };
+    if !is_watched && !app.join_background()? {
+        return Ok(Next::DONE);
+    }
     let prepare_home = || {
         let notices = if prepares_home { app.prepare_home() } else { Vec::new() };
         notices.iter().for_each(|line| ui::note(&format!("Note: {line}")));

@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use twiceshy_app::App;
 use twiceshy_app::projects::MergePlan;
+use twiceshy_app::splits::Separation;
 use twiceshy_core::Mode;
 use twiceshy_core::text::count;
 use twiceshy_store::{InProject, MergeState, Project, UNDO_DAYS};
@@ -159,17 +160,20 @@ fn describe(plan: &MergePlan) -> Vec<String> {
 }
 
 fn separate(app: &App, consent: Consent) -> Result<()> {
-    let (old, mut own) = (&app.project.id, app.separate_checkout(Mode::DryRun)?);
+    let (old, Separation { project: mut own, rules, facts }) = (&app.project.id, app.separate_checkout(Mode::DryRun)?);
+    let taught = format!("{} and {}", count(rules, "rule"), count(facts, "fact"));
     let plan = [
         format!("This makes {} a new project.", own.main_checkout().display()),
-        format!("The private rules, memory, history and runs stay with {old}, and no longer hold here."),
+        format!("It takes along its conversations, and what was taught in it: {taught}."),
+        format!("The other private rules and facts, and the runs, stay with {old}, and no longer hold here."),
     ];
     let is_done = consent.is_given(&plan)?;
     if is_done {
-        own = app.separate_checkout(Mode::Apply)?;
+        own = app.separate_checkout(Mode::Apply)?.project;
     }
     let done = format!("Separated. `twiceshy project merge {old}` joins the two again.");
-    consent.report(json!({ "id": own.id, "path": own.root.to_string_lossy(), "from": old }), is_done, &done)
+    let data = json!({ "id": own.id, "path": own.root.to_string_lossy(), "from": old, "rules": rules, "facts": facts });
+    consent.report(data, is_done, &done)
 }
 
 fn to_json(project: &Project) -> Value {

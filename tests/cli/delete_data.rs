@@ -5,7 +5,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use crate::scratch::{Scratch, data};
+use crate::scratch::{Scratch, data, eventually};
 
 const DELETE: &[&str] = &["uninstall", "--delete-data", "--yes"];
 const FOREIGN_INSIDE: &[(&str, &str)] = &[
@@ -143,5 +143,26 @@ fn each_stored_format_goes_whole() {
         }
         let said = scratch.ok(DELETE);
         assert!(!home.exists(), "{said}");
+    }
+}
+
+#[test]
+fn no_background_process_brings_anything_back() {
+    for foreign in [&[][..], &[("taxes.pdf", "%PDF")]] {
+        let (scratch, home) = with_home_holding(foreign);
+        let before = tree(&home);
+        use_it(&scratch);
+        let start =
+            |arguments: &[&str]| scratch.command(scratch.binary.to_str().unwrap()).args(arguments).spawn().unwrap();
+        // This keeps the first process in the middle of its work.
+        let memory = twiceshy_store::files::lock(&home.join("memory.lock")).unwrap();
+        let mut processes = vec![start(&["housekeeping", "--prune"])];
+        eventually(|| fs::File::open(home.join("background.lock")).is_ok_and(|lock| lock.try_lock().is_err()));
+        processes.push(start(&["learn", "--background"]));
+        scratch.ok(DELETE);
+        drop(memory);
+        processes.extend([start(&["learn", "--background"]), start(&["housekeeping", "--prune"])]);
+        processes.into_iter().for_each(|mut process| drop(process.wait()));
+        assert_eq!((home.exists(), tree(&home)), (!foreign.is_empty(), before));
     }
 }

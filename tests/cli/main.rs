@@ -45,6 +45,7 @@ mod pages;
 mod probation;
 mod progress;
 mod project_merging;
+mod project_splitting;
 mod projects;
 mod properties;
 mod recall;

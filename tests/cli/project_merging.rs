@@ -90,6 +90,25 @@ fn an_orphan_of_another_name_is_known_by_its_files_and_a_strangers_is_only_liste
 }
 
 #[test]
+fn an_orphan_that_left_no_clue_is_offered_in_a_repository_that_is_old_enough() {
+    for script in ["mv app shop", "cp -R app shop; rm -rf app"] {
+        let mut scratch = taught(None);
+        let command = format!("twiceshy project merge {}", first_id(&scratch));
+        scratch.arrange(&format!("{FORGET_CHECKOUTS}; {script}")).enter("shop");
+        let is_offered = |scratch: &Scratch| {
+            [&["rule", "list"][..], &["init", "--agent", "claude-code", "--yes"], &["doctor"]].map(|arguments| {
+                let output = scratch.run(arguments);
+                (output.stdout + &output.stderr).contains(&format!("{command}`; if not"))
+            })
+        };
+        assert_eq!(is_offered(&scratch), [true; 3], "{script}");
+        assert!(scratch.start("startup").notice().contains(&command), "{script}");
+        scratch.ok(&["project", "merge", "../app", "--decline"]);
+        assert_eq!(is_offered(&scratch), [false; 3]);
+    }
+}
+
+#[test]
 fn a_merge_loses_nothing_that_clashes_and_is_undone() {
     let (mut scratch, id) = twins();
     assert!(scratch.start("startup").notice().contains("another clone of this repository"));

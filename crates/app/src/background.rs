@@ -41,6 +41,11 @@ impl App {
         Ok(detach::spawn(&mut command)?)
     }
 
+    /// For a process that nobody waits for, before it writes anything. False if the data has been deleted meanwhile.
+    pub fn join_background(&self) -> Result<bool> {
+        Ok(twiceshy_store::background::join(&self.project)?)
+    }
+
     /// `None` while another learner runs.
     pub(crate) fn try_learner_lock(&self) -> Option<File> {
         files::open_for_append(&self.home().path(InHome::LearnerLock)).ok().filter(|lock| lock.try_lock().is_ok())
@@ -51,10 +56,7 @@ impl App {
         detach::set_deadline(DEADLINE_SECONDS);
         let Some(_lock) = self.try_learner_lock() else { return };
         std::thread::sleep(TRANSCRIPT_LAG);
-        // The home may have been deleted meanwhile, and must not come back.
-        if self.home().path(InHome::LearnerLock).exists()
-            && let Err(error) = self.learn_until_quiet()
-        {
+        if let Err(error) = self.learn_until_quiet() {
             faults::log(self.home(), &format!("learning failed: {error}"));
         }
     }

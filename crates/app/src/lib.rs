@@ -39,6 +39,7 @@ mod settings;
 mod share;
 mod skills;
 pub mod snapshot;
+pub mod splits;
 mod stats;
 pub mod teach;
 pub mod team;

@@ -11,6 +11,8 @@ use twiceshy_store::{InHome, InProject, Likeness, Merge, MergeState, Project, UN
 
 use crate::{App, Result};
 
+pub(crate) const MAX_OFFERS: usize = 3;
+
 impl App {
     pub fn listed_projects(&self) -> Vec<Project> {
         self.home().projects().into_iter().filter(Project::is_listed).collect()
@@ -55,6 +57,21 @@ impl App {
         let mut merge = Merge::plan(&source, &self.project, history, &taken_ids)?;
         merge.facts = private_memory(&source).plan_move(&private_memory(&self.project))?;
         Ok(MergePlan { source, merge })
+    }
+
+    /// A line for each other project that this one might take over, until the user merges or declines it.
+    pub fn merge_offers(&self) -> Vec<String> {
+        if !self.is_in_a_project() {
+            return Vec::new();
+        }
+        let neighbours = self.project.neighbours();
+        let mut relatives = neighbours.relatives();
+        // A clone that has left was told so once, and is rightly apart.
+        relatives.retain(|(_, likeness)| *likeness != Likeness::Former);
+        if relatives.is_empty() && !self.project.holds_something() {
+            relatives.extend(neighbours.unidentified().map(|orphan| (orphan, Likeness::Age)));
+        }
+        relatives.into_iter().take(MAX_OFFERS).map(|(other, likeness)| offer(other, likeness)).collect()
     }
 
     /// Has the project `name` no longer offered here.
@@ -130,14 +147,6 @@ impl App {
         private_memory(source).move_facts(&merge.facts, &private_memory(&target))?;
         Ok(merge.in_state(MergeState::Merged).save(source)?)
     }
-
-    /// The project that this checkout becomes, once it is apart from the one that it is in.
-    pub fn separate_checkout(&self, mode: Mode) -> Result<Project> {
-        if !self.project.folder.exists() {
-            return Err(Error::invalid("this checkout is in no project yet, so there is nothing to separate it from"));
-        }
-        Ok(if mode.is_dry_run() { self.project.on_its_own() } else { self.project.separate()? })
-    }
 }
 
 /// What to tell the user of another project that is probably this one.
@@ -149,6 +158,7 @@ pub(crate) fn offer(other: &Project, likeness: Likeness) -> String {
         Likeness::Commits => "which is gone and had commits of this repository",
         Likeness::Files => "which is gone and had files of this project",
         Likeness::Name => "which is gone and had a name like this project's",
+        Likeness::Age => "which is gone and may have been moved here",
     };
     let holdings = holdings(other);
     let choice = format!("If that is this project, run `twiceshy project merge {id}`; if not, add `--decline`.");
@@ -169,7 +179,7 @@ pub(crate) fn holdings(project: &Project) -> String {
     }
 }
 
-fn private_memory(project: &Project) -> Memory<'_> {
+pub(crate) fn private_memory(project: &Project) -> Memory<'_> {
     Memory::new(project, Scope::Private)
 }
 

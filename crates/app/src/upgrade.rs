@@ -60,14 +60,15 @@ impl Scrub for Redaction {
 }
 
 impl App {
-    /// Makes the home private, and upgrades it if it is older. Returns what the user should know of that.
+    /// Makes the home private, upgrades it if it is older, and completes splits. Returns what the user should know.
     /// Whatever fails here, the command can still do its work.
     pub fn prepare_home(&self) -> Vec<String> {
         // `doctor` reports a home that stays open.
         let _ = self.home().make_private();
-        self.upgrade_home()
-            .inspect_err(|error| self.warn(format!("{error}. The next command tries again.")))
-            .unwrap_or_default()
+        let warn = |error: &twiceshy_core::Error| self.warn(format!("{error}. The next command tries again."));
+        let notices = self.upgrade_home().inspect_err(warn).unwrap_or_default();
+        let _ = self.follow_splits().inspect_err(warn);
+        notices
     }
 
     /// For an upgrade that ran where nobody reads its output. The project that was last worked in gets the lines.

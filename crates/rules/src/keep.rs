@@ -8,6 +8,7 @@ use twiceshy_core::terms::{is_negative, likeness};
 use twiceshy_core::text::one_line;
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_judge::examples::{Trial, contradicts, failures};
+use twiceshy_store::Teaching;
 
 use crate::{Journal, Rulebook, Transaction, action, probation, undo};
 
@@ -90,6 +91,7 @@ impl Transaction<'_> {
         if let Some(twin) = strongest_twin(&rule, &book, terms.scope, &replaced) {
             let is_from_these_words = |at| Journal::load(self.project()).has_changed_since(twin, at);
             let is_repeat = terms.authority == Authority::User && !terms.said_at.is_some_and(is_from_these_words);
+            self.note_taught(&twin.file, Teaching::Again)?;
             let action = action::when_known(&twin.rule, &rule, is_repeat);
             let is_unchanged = twin.rule.is_enabled() && action == twin.rule.action && replaced.is_empty();
             let needs_the_user = !twin.rule.is_enabled() || twin.scope != terms.scope;

@@ -11,7 +11,7 @@ use twiceshy_core::change::ChangeReason;
 use twiceshy_core::rule::{Rule, Scope, Spec};
 use twiceshy_core::verdict::{RuleKey, ScopedRule};
 use twiceshy_core::{Error, Mode, text};
-use twiceshy_store::{InHome, InProject, Project, clock, files};
+use twiceshy_store::{InHome, InProject, Project, Taught, Teaching, clock, files};
 
 use crate::book::{RuleFiles, Rulebook, folders, id_of, is_rule_file};
 use crate::format;
@@ -207,6 +207,12 @@ impl<'p> Transaction<'p> {
         }
         self.project.create().with_context(|| format!("cannot create {}", self.project.folder.display()))?;
         let changes = self.take_changes();
+        // An undo brings a rule back, and does not teach it.
+        let is_new = |change: &&Change| {
+            change.before.is_none()
+                && !matches!(change.reason, ChangeReason::Undone { .. } | ChangeReason::Redone { .. })
+        };
+        changes.iter().filter(is_new).try_for_each(|change| self.note_taught(&change.file, Teaching::First))?;
         let lengths = journal::Journal::stamp(self.project);
         // The journal comes first. After a kill it then holds every text that was replaced, and an undo restores them.
         let mut written = 0;
@@ -224,6 +230,14 @@ impl<'p> Transaction<'p> {
             }
         }
         result
+    }
+
+    /// Notes the checkout in which a private rule was taught.
+    pub(crate) fn note_taught(&self, file: &Path, teaching: Teaching) -> Result<()> {
+        if self.lock.is_some() && file.starts_with(self.project.rules_folder(Scope::Private)) {
+            self.project.note_taught(Taught::Rule(file), teaching)?;
+        }
+        Ok(())
     }
 
     fn take_changes(&mut self) -> Vec<Change> {

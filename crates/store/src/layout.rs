@@ -20,6 +20,8 @@ named_paths! {
     /// A file or a folder at the top of the home.
     InHome {
         ArchivedSkills = "archived-skills",
+        /// Each process that nobody waits for holds this.
+        BackgroundLock = "background.lock",
         Backups = "backups",
         /// A cache of which project each checkout belongs to.
         CheckoutLinks = "checkout-links",
@@ -89,6 +91,8 @@ named_paths! {
         Root = "root",
         Rules = InHome::Rules.name(),
         Runs = "flow",
+        /// In which checkout each rule and fact was taught.
+        TaughtIn = "taught-in",
         Trusted = "trusted",
         Unlisted = "unlisted",
         UnmentionedJobs = "jobs/unmentioned",

@@ -4,6 +4,7 @@
 
 pub mod agent_call;
 pub mod allowance;
+pub mod background;
 pub mod backup;
 mod checkout;
 pub mod clock;
@@ -35,7 +36,9 @@ pub mod timed_log;
 
 pub use disk::Disk;
 pub use home::Home;
-pub use identity::{KnownCheckout, Likeness, Merge, MergeState, MovedFact, Moves, Neighbours, UNDO_DAYS};
+pub use identity::{
+    Claim, KnownCheckout, Likeness, Merge, MergeState, MovedFact, Moves, Neighbours, Split, Taught, Teaching, UNDO_DAYS,
+};
 pub use layout::{InHome, InProject};
 pub use place::Project;
 pub use redact::{MASK, redact, redact_json, secrets_in};

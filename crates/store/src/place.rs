@@ -27,6 +27,7 @@ pub struct Project {
     pub(crate) unrecorded: Option<Box<Unrecorded>>,
     /// Whether another clone that a call acts in is recorded, so that git is asked about it only once.
     pub(crate) records: bool,
+    pub(crate) was_just_recorded: bool,
 }
 
 impl Project {
@@ -109,6 +110,7 @@ impl Project {
             git_dir: None,
             unrecorded: None,
             records: false,
+            was_just_recorded: false,
         }
     }
 

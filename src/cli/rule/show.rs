@@ -33,6 +33,7 @@ pub(super) fn list(app: &App, all: bool, report: Report) -> Result<()> {
             0 => {}
             hidden => ui::note(&format!("{} not in force; see them with --all.", count(hidden, "more rule"))),
         }
+        app.merge_offers().iter().for_each(|offer| ui::note(&ui::plain(offer)));
     })
 }
 

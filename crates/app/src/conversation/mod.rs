@@ -35,6 +35,12 @@ impl App {
             prompt.author = Author::Person;
         }
         let mut turn = Turn::new(self, adapter, event);
+        let begins = matches!(event.kind, EventKind::Start { .. } | EventKind::OpeningPrompt(_));
+        if (begins || self.project.has_just_changed())
+            && let Err(error) = self.follow_splits()
+        {
+            turn.fault(&format!("what was taught in a checkout could not follow it to its new project: {error}"));
+        }
         match &event.kind {
             EventKind::BeforeCall { id, is_echo: true, .. } if turn.has_judged(id) => {}
             EventKind::BeforeCall { id, call, .. } => turn.before_call(id, call)?,
@@ -47,7 +53,7 @@ impl App {
             EventKind::Compact => turn.compact(),
             EventKind::End => turn.end(),
         }
-        if matches!(event.kind, EventKind::Start { .. } | EventKind::OpeningPrompt(_) | EventKind::Stop { .. }) {
+        if begins || matches!(event.kind, EventKind::Stop { .. }) {
             // At worst, a move to another file system is offered and not followed.
             let _ = self.project.note_commits();
         }

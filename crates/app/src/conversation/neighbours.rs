@@ -3,9 +3,7 @@
 use twiceshy_store::faults;
 
 use super::turn::Turn;
-use crate::projects::offer;
-
-const MAX_OFFERS: usize = 3;
+use crate::projects::{MAX_OFFERS, offer};
 
 impl Turn<'_> {
     pub(super) fn offer_relatives(&mut self) {

@@ -24,8 +24,8 @@ pub(super) fn examine<'a>(app: &'a App, findings: &mut Findings<'a>) {
     let relatives = neighbours.relatives();
     for (other, likeness) in &relatives {
         match likeness {
-            // Most such clones were made from a template, and are rightly apart.
-            Likeness::Former => findings.note(AREA, offer(other, *likeness)),
+            // Most such clones were made from a template, and are rightly apart. Age alone proves little.
+            Likeness::Former | Likeness::Age => findings.note(AREA, offer(other, *likeness)),
             _ => findings.problem(AREA, offer(other, *likeness)),
         }
     }

@@ -13,7 +13,7 @@ use files::UninstallEdit;
 use twiceshy_agents::{ADAPTERS, Adapter, Workplace};
 use twiceshy_core::Error;
 use twiceshy_core::event::Agent;
-use twiceshy_store::{InHome, InProject};
+use twiceshy_store::{InHome, InProject, background};
 
 use crate::{App, Result};
 
@@ -135,9 +135,14 @@ impl App {
     }
 
     pub fn uninstall(&self, plan: &Removal) -> Result<()> {
+        if plan.data.is_some() && self.home().projects().iter().any(twiceshy_flow::upgrade::is_any_driven) {
+            let error = Error::conflict("a workflow run is being driven, and would write its data again");
+            return Err(error.hint("Stop it or let it end, and run this again."));
+        }
         UninstallEdit::apply_all(&plan.edits, self)?;
-        if plan.data.is_some() {
-            // A hook may have written more while the user read the list.
+        if plan.data.is_some() && !OwnData::find(&self.project).is_empty() {
+            let _alone = background::stop_all(self.home())?;
+            // More may have been written while the user read the list.
             OwnData::find(&self.project).delete(self.home())?;
         }
         Ok(())

@@ -53,7 +53,10 @@ impl OwnData {
     }
 
     pub(super) fn delete(&self, home: &Home) -> Result<()> {
-        for path in &self.deleted {
+        // While the lock is there, a background process that starts waits for it.
+        let (lock, others): (Vec<_>, Vec<_>) =
+            self.deleted.iter().partition(|path| **path == home.path(InHome::BackgroundLock));
+        for path in others.into_iter().chain(lock) {
             let deleted = if is_folder(path) { fs::remove_dir_all(path) } else { fs::remove_file(path) };
             if path.symlink_metadata().is_ok() {
                 deleted.with_context(|| format!("cannot delete {}", path.display()))?;

@@ -203,7 +203,8 @@ impl Learner<'_> {
     /// A conversation counts as studied only once all that it holds is filed, so a kill loses nothing.
     fn learn(&self, pass: &mut Pass) -> Result<()> {
         let sessions = self.history.sessions_to_study()?;
-        let mut touched = BTreeMap::new();
+        // A lesson is noted as taught in its own conversation's checkout.
+        let (mut touched, mut checkouts) = (BTreeMap::new(), BTreeMap::new());
         let mut filer = CorrectionFiler::new(self.history);
         pass.report.conversations = sessions.len();
         // Newest first, because the later of two contradicting lessons is the one that the user wants.
@@ -211,7 +212,8 @@ impl Learner<'_> {
             self.history.atomically(|| {
                 for session in batch.iter().rev() {
                     let find = || self.here.other_once_at(&session.project, &session.root);
-                    let project: Project = touched.get(&session.project).cloned().unwrap_or_else(find);
+                    let project: Project =
+                        checkouts.entry((&session.project, &session.root)).or_insert_with(find).clone();
                     let study = match pass.studies.remove(&session.id) {
                         Some(study) if session.revision == 1 => study,
                         _ => {

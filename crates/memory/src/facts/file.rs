@@ -11,7 +11,7 @@ use twiceshy_core::terms::terms;
 use twiceshy_core::text::{self, one_line};
 use twiceshy_core::{DAY, Error, Millis};
 use twiceshy_store::scrub::name_without_secrets;
-use twiceshy_store::{InHome, InProject, Project, clock, files, redact};
+use twiceshy_store::{InHome, InProject, Project, Taught, Teaching, clock, files, redact};
 
 use super::format::{self, Section};
 use super::removed::Removed;
@@ -23,7 +23,7 @@ pub const MAX_FACT_BYTES: usize = 2000;
 const DETERMINERS: &str = include_str!("../../data/determiners.txt");
 
 pub struct Memory<'a> {
-    project: &'a Project,
+    pub(super) project: &'a Project,
     /// `Global` for the user's own, and `Private` for the project's.
     pub scope: Scope,
     pub file: PathBuf,
@@ -144,6 +144,10 @@ impl<'a> Memory<'a> {
         if !dry_run {
             if let Some(replaced) = replaced {
                 self.set_aside(&text, replaced)?;
+            }
+            if self.scope == Scope::Private {
+                let teaching = if old.is_some() && replaced.is_none() { Teaching::Again } else { Teaching::First };
+                self.project.note_taught(Taught::Fact(&fact.text), teaching)?;
             }
             let end = text.lines().count();
             self.splice(&text, old.map_or(end..end, |old| old.lines.clone()), &format::render(&fact))?;

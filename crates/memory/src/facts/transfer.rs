@@ -3,7 +3,7 @@
 use anyhow::Result;
 use twiceshy_core::fact::Fact;
 use twiceshy_core::text::digest;
-use twiceshy_store::MovedFact;
+use twiceshy_store::{Claim, MovedFact, Taught, Teaching};
 
 use super::file::Memory;
 use super::format::{self, Section};
@@ -31,6 +31,30 @@ impl Memory<'_> {
 
     pub fn move_facts(&self, plan: &[MovedFact], target: &Memory) -> Result<()> {
         self.hand_over(plan, target, |key, moved| (format!("{key}{}", moved.suffix), false))
+    }
+
+    /// Hands the facts to which a checkout has a claim over to its new project. Returns how many are new there.
+    pub fn split_off(&self, claim_to: impl Fn(Taught) -> Option<Claim>, target: &Memory) -> Result<usize> {
+        let claimed = |Section { fact, .. }| claim_to(Taught::Fact(&fact.text)).map(|claim| (fact, claim));
+        let claimed: Vec<(Fact, Claim)> = self.sections(&self.text()?).into_iter().filter_map(claimed).collect();
+        let claim_of =
+            |moved: &MovedFact| claimed.iter().find(|own| digest(&own.0.text) == moved.digest).map(|own| own.1);
+        let mut plan = self.plan_move(target)?;
+        plan.retain(|moved| claim_of(moved).is_some());
+        for (fact, _) in &claimed {
+            target.project.note_taught(Taught::Fact(&fact.text), Teaching::First)?;
+        }
+        self.hand_over(&plan, target, |key, moved| {
+            (format!("{key}{}", moved.suffix), claim_of(moved) == Some(Claim::Shared))
+        })?;
+        // A fact that leaves may have taken the place of one that is true here.
+        for (fact, _) in claimed.iter().filter(|(_, claim)| *claim == Claim::Sole) {
+            let earlier = self.restore(&fact.key, true)?;
+            if earlier.is_some_and(|earlier| claim_to(Taught::Fact(&earlier.fact.text)) != Some(Claim::Sole)) {
+                self.restore(&fact.key, false)?;
+            }
+        }
+        Ok(plan.iter().filter(|moved| !moved.is_duplicate).count())
     }
 
     /// A fact that both had stays here too.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
+use twiceshy_core::Millis;
 
 use super::database::History;
 use super::events::Session;
@@ -41,6 +42,37 @@ impl History {
             proposals: self.column_of("proposals", "id", project)?,
             outcomes: self.column_of("outcomes", "at", project)?,
             skills: self.column_of("skills", "name", project)?,
+        })
+    }
+
+    /// The conversations since that time whose checkout `is_chosen`, with what came of them alone.
+    pub(crate) fn rows_from(
+        &self,
+        project: &str,
+        since: Millis,
+        is_chosen: impl Fn(&Path) -> bool,
+    ) -> Result<ProjectRows> {
+        let mut query = self.db.prepare("SELECT id, root FROM sessions WHERE project = ? AND started >= ?")?;
+        let all = query.query_map(params![project, since], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        let all: Vec<(i64, String)> = all.collect::<Result<_, _>>()?;
+        let sessions: Vec<i64> =
+            all.into_iter().filter(|(_, root)| is_chosen(Path::new(root))).map(|own| own.0).collect();
+        let select = |sql: &str, keys: &[i64]| -> Result<Vec<i64>> {
+            let sql = format!("WITH chosen AS (SELECT value FROM json_each(?2)) {sql}");
+            let (mut query, keys) = (self.db.prepare(&sql)?, serde_json::to_string(keys)?);
+            Ok(query.query_map([project, &keys], |row| row.get(0))?.collect::<Result<_, _>>()?)
+        };
+        let corrections = select(
+            "SELECT correction FROM sightings JOIN corrections c ON c.id = correction WHERE c.project = ?1
+             GROUP BY correction HAVING min((agent, session) IN (SELECT agent, name FROM sessions WHERE id IN chosen))",
+            &sessions,
+        )?;
+        Ok(ProjectRows {
+            proposals: select("SELECT id FROM proposals WHERE project = ?1 AND correction IN chosen", &corrections)?,
+            outcomes: select("SELECT at FROM outcomes WHERE project = ?1 AND session IN chosen", &sessions)?,
+            sessions,
+            corrections,
+            skills: Vec::new(),
         })
     }
 

@@ -11,6 +11,7 @@ use crate::{Home, clock};
 impl Register {
     pub(super) fn enter(&mut self, home: &Home, newcomer: &Newcomer, id: &str, kinship: Kinship) -> Result<()> {
         let marks = &newcomer.marks;
+        let departure = self.left_by(newcomer, id).map(|seen| self.departure_of(seen));
         for (position, seen) in self.checkouts.clone().iter().enumerate() {
             let is_replaced = seen.marks.path == marks.path || newcomer.was_moved_from(seen);
             if is_replaced && seen.until.is_none() && kinship != Kinship::Same(position) {
@@ -21,7 +22,7 @@ impl Register {
             Kinship::Same(known) => known,
             Kinship::CloneOf(_) | Kinship::Stranger => {
                 let joined = (kinship != Kinship::Stranger).then(clock::now);
-                self.checkouts.push(Seen { project: id.to_owned(), joined, ..Seen::default() });
+                self.checkouts.push(Seen { project: id.to_owned(), joined, departure, ..Seen::default() });
                 self.checkouts.len() - 1
             }
         };

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
+use twiceshy_core::Millis;
 use twiceshy_core::text::digest;
 use twiceshy_judge::FileState;
 
 use super::address::{self, Address};
 use crate::checkout::Checkout;
-use crate::files;
+use crate::{clock, files};
 
 const MAX_REFLOG_LINE_BYTES: u64 = 4096;
 
@@ -92,6 +93,15 @@ pub(super) fn serial(folder: &Path) -> Option<String> {
     #[cfg(not(unix))]
     let inode = 0;
     Some(format!("{inode:x}-{:x}", created.as_nanos()))
+}
+
+/// When the repository at `main` was made or cloned. A copy is a new folder, but has the original's reflog.
+pub(super) fn began(main: &Path) -> Option<Millis> {
+    let line = first_of_reflog(&git_dir(main)?).unwrap_or_default();
+    // The line's first field ends in the seconds and the time zone.
+    let seconds = line.split('\t').next().and_then(|field| field.rsplit(' ').nth(1)?.parse::<Millis>().ok());
+    let created = fs::metadata(main).and_then(|folder| folder.created()).ok().map(clock::millis);
+    seconds.map(|seconds| seconds.saturating_mul(1000)).into_iter().chain(created).min()
 }
 
 /// Where git keeps the repository whose main checkout, or whose bare folder, is `main`.

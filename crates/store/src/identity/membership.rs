@@ -15,7 +15,7 @@ impl Project {
         self.with_id(&register.free_id(&self.home, self.main_checkout()))
     }
 
-    /// Makes this checkout a new project, which has nothing yet. The other checkouts keep all there is.
+    /// Makes this checkout a new project, which what was taught in it is to follow: see [`super::Split`].
     pub fn separate(&self) -> Result<Self> {
         self.record(Some(&self.id))?;
         let (home, path) = (&self.home, super::storable(self.main_checkout()));
@@ -24,8 +24,10 @@ impl Project {
             let position = register.checkouts.iter().rposition(|seen| seen.until.is_none() && seen.marks.path == path);
             let position = position.context("this checkout has gone")?;
             let Seen { marks, commits, .. } = register.checkouts[position].clone();
+            let departure = Some(register.departure_of(&register.checkouts[position]));
             register.retire(home, position, &marks)?;
-            register.checkouts.push(Seen { project: id.clone(), marks, commits, is_apart: true, ..Seen::default() });
+            let apart = Seen { project: id.clone(), marks, commits, is_apart: true, departure, ..Seen::default() };
+            register.checkouts.push(apart);
             register.declined.push([id.clone(), self.id.clone()]);
             Ok(id)
         })?;

@@ -19,7 +19,7 @@ const VERSION: u32 = 1;
 /// The field that marks a line of a journal as another project's.
 const MERGED_FROM: &str = "merged_from";
 /// These stay where they are, or are merged line by line.
-const NOT_MOVED: [InProject; 8] = [
+const NOT_MOVED: [InProject; 9] = [
     InProject::Index,
     InProject::JobsLock,
     InProject::Journal,
@@ -27,6 +27,7 @@ const NOT_MOVED: [InProject; 8] = [
     InProject::MemoryUsage,
     InProject::Merged,
     InProject::Root,
+    InProject::TaughtIn,
     InProject::Unlisted,
 ];
 
@@ -185,11 +186,7 @@ impl Merge {
 
     /// Writes the target's journal with the source's changes or without, so that a moved rule can still be undone.
     fn write_journal(&self, source: &Project, target: &Project, has_source: bool) -> Result<()> {
-        let lines_of = |project: &Project| -> Result<Vec<Value>> {
-            let bytes = files::read_if_present(&project.path(InProject::Journal))?.unwrap_or_default();
-            Ok(bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect())
-        };
-        let (mut lines, added) = (lines_of(target)?, lines_of(source)?);
+        let (mut lines, added) = (journal_of(target)?, journal_of(source)?);
         if added.is_empty() {
             return Ok(());
         }
@@ -209,9 +206,18 @@ impl Merge {
             line[MERGED_FROM] = self.from.as_str().into();
             lines.push(line);
         }
-        let text: String = lines.iter().map(|line| format!("{line}\n")).collect();
-        files::replace(&target.path(InProject::Journal), text.as_bytes())
+        save_journal(target, &lines)
     }
+}
+
+pub(super) fn journal_of(project: &Project) -> Result<Vec<Value>> {
+    let bytes = files::read_if_present(&project.path(InProject::Journal))?.unwrap_or_default();
+    Ok(bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect())
+}
+
+pub(super) fn save_journal(project: &Project, lines: &[Value]) -> Result<()> {
+    let text: String = lines.iter().map(|line| format!("{line}\n")).collect();
+    files::replace(&project.path(InProject::Journal), text.as_bytes())
 }
 
 impl Home {
@@ -268,12 +274,12 @@ fn is_log(file: &Path) -> bool {
     is_in(file, InProject::Logs) && file.extension().is_some_and(|extension| extension == "jsonl")
 }
 
-fn with_stem(file: &Path, stem: &str) -> PathBuf {
+pub(super) fn with_stem(file: &Path, stem: &str) -> PathBuf {
     file.with_file_name(stem).with_added_extension(file.extension().unwrap_or_default())
 }
 
 /// Never replaces a file.
-fn shift(home: &Home, from: &Path, to: &Path) -> Result<()> {
+pub(super) fn shift(home: &Home, from: &Path, to: &Path) -> Result<()> {
     if from.symlink_metadata().is_err() || to.symlink_metadata().is_ok() {
         return Ok(());
     }
@@ -282,6 +288,6 @@ fn shift(home: &Home, from: &Path, to: &Path) -> Result<()> {
 }
 
 /// It files each passage under a project, and is built again by the next search.
-fn forget_search_index(home: &Home) -> Result<()> {
+pub(super) fn forget_search_index(home: &Home) -> Result<()> {
     Ok(home.database_files(InHome::Search).iter().filter(|file| file.exists()).try_for_each(fs::remove_file)?)
 }

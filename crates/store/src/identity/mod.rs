@@ -14,6 +14,8 @@ mod moves;
 mod recognise;
 mod register;
 mod relatives;
+mod split;
+mod taught;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -30,6 +32,8 @@ use self::recognise::{Kinship, Newcomer};
 pub(crate) use self::register::id_at;
 use self::register::{Register, Seen};
 pub use self::relatives::{KnownCheckout, Likeness, Neighbours};
+pub use self::split::Split;
+pub use self::taught::{Claim, Taught, Teaching};
 use crate::history::History;
 use crate::{Home, InHome, InProject, Project, files};
 
@@ -113,10 +117,15 @@ impl Project {
         if self.unrecorded.is_some()
             && let Ok(id) = self.record(None)
         {
-            self.unrecorded = None;
+            (self.unrecorded, self.was_just_recorded) = (None, true);
             return self.with_id(&id);
         }
         self
+    }
+
+    /// Whether `settled` found the checkout new or changed.
+    pub fn has_just_changed(&self) -> bool {
+        self.was_just_recorded
     }
 
     /// For a process that stays open: the checkout may have been merged into another project, or separated.

@@ -6,13 +6,11 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use twiceshy_core::DAY;
-
 use super::address::Address;
 use super::commits;
 use super::marks::{self, Marks};
 use super::register::{Register, Seen, id_at};
-use crate::{Home, InHome, clock};
+use crate::{Home, InHome};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Effort {
@@ -132,9 +130,8 @@ impl Newcomer {
             return false;
         }
         // A clone that is soon pointed elsewhere was made from a template. One that has been in use has been renamed.
-        let is_on_trial = seen.merged_from.is_empty() && seen.joined.is_some_and(|at| clock::now() - at < DAY);
         let keeps_its_name = old.map(Address::name) == new.map(Address::name);
-        if !is_on_trial || (keeps_its_name && !has_new_history) {
+        if !seen.is_on_trial() || (keeps_its_name && !has_new_history) {
             return true;
         }
         let others = register.of(&seen.project).filter(|other| *other != seen).filter_map(Seen::now);
@@ -160,6 +157,13 @@ impl Newcomer {
         // Its remote may have been added or changed since it was seen.
         let now = seen.now();
         self.names(now.as_ref().unwrap_or(&seen.marks)) && self.shares_history(seen, now.as_ref())
+    }
+
+    /// Whether `seen` is this very folder, and no other repository has been cloned into it since.
+    pub(super) fn has_grown_out_of(&self, seen: &Seen) -> bool {
+        let (old, new) = (&seen.marks, &self.marks);
+        let is_the_folder = old.is_same_folder(new) || (old.serial.is_none() && old.path == new.path);
+        is_the_folder && (old.is_same_clone(new) || self.git_dir.as_deref().and_then(marks::cloned_from).is_none())
     }
 
     /// Whether `seen` is this very clone, as it was in a project that it is no longer part of.

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use twiceshy_core::Millis;
 use twiceshy_core::text::digest;
+use twiceshy_core::{DAY, Millis};
 
 use super::marks::Marks;
-use crate::{Home, InHome, files};
+use super::split::Departure;
+use crate::{Home, InHome, clock, files};
 
 const VERSION: u32 = 1;
 
@@ -42,12 +43,20 @@ pub(super) struct Seen {
     pub moved_to: Option<PathBuf>,
     /// The projects that it belonged to before each merge, the latest last.
     pub merged_from: Vec<String>,
+    /// It has left another project, and what was taught in it has not all followed yet.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub departure: Option<Departure>,
 }
 
 impl Seen {
     /// Its marks now, if it is still there.
     pub(super) fn now(&self) -> Option<Marks> {
         if self.until.is_some() { None } else { self.marks.again() }
+    }
+
+    /// Whether it joined its project so lately that a new remote takes it out again.
+    pub(super) fn is_on_trial(&self) -> bool {
+        self.merged_from.is_empty() && self.joined.is_some_and(|at| clock::now() - at < DAY)
     }
 
     pub(super) fn is_only_a_path(&self) -> bool {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::marks;
 use super::recognise::{Effort, Newcomer};
 use super::register::{Register, Seen};
 use crate::{InProject, Project, files};
@@ -29,6 +30,8 @@ pub enum Likeness {
     Commits,
     Files,
     Name,
+    /// Only its path was ever known. This repository existed at the time, and was not known here.
+    Age,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -122,7 +125,23 @@ impl Neighbours<'_> {
         if shared >= FEWEST_SHARED_FILES && shared * 2 > named.len() {
             return Some(Likeness::Files);
         }
-        are_named_alike(self.project.main_checkout(), &orphan.root).then_some(Likeness::Name)
+        if are_named_alike(self.project.main_checkout(), &orphan.root) {
+            return Some(Likeness::Name);
+        }
+        let known_since = |project: &Project| files::modified(&project.path(InProject::Root));
+        let orphan_since = known_since(orphan).filter(|_| self.is_known_by_path(orphan))?;
+        let is_older = marks::began(self.project.main_checkout())? <= orphan_since;
+        (is_older && known_since(self.project).is_none_or(|since| since >= orphan_since)).then_some(Likeness::Age)
+    }
+
+    /// The orphans that may be any repository, since nothing but a path is known of them.
+    pub fn unidentified(&self) -> impl Iterator<Item = &Project> {
+        let is_open = |orphan: &&Project| !self.register.has_declined(&self.project.id, &orphan.id);
+        self.orphans.iter().filter(|orphan| self.is_known_by_path(orphan)).filter(is_open)
+    }
+
+    fn is_known_by_path(&self, orphan: &Project) -> bool {
+        self.register.of(&orphan.id).all(Seen::is_only_a_path)
     }
 }
 
