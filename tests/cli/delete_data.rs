@@ -166,3 +166,13 @@ fn no_background_process_brings_anything_back() {
         assert_eq!((home.exists(), tree(&home)), (!foreign.is_empty(), before));
     }
 }
+
+#[test]
+fn a_database_that_was_only_begun_goes_too() {
+    let (scratch, home) = with_home_holding(&[("history.db-journal", ""), ("history.db-wal", "")]);
+    let begun = rusqlite::Connection::open(scratch.write("../begun.db", "")).unwrap();
+    begun.execute_batch("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL").unwrap();
+    fs::copy(scratch.project.join("../begun.db"), home.join("history.db")).unwrap();
+    let said = scratch.ok(DELETE);
+    assert!(!home.exists(), "{said}");
+}

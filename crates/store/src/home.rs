@@ -23,9 +23,9 @@ impl Home {
         self.folder.join(entry.name())
     }
 
-    /// A database, and the two files that SQLite keeps beside it.
-    pub fn database_files(&self, database: InHome) -> [PathBuf; 3] {
-        ["-shm", "-wal", ""].map(|ending| self.folder.join(format!("{}{ending}", database.name())))
+    /// A database, and the files that SQLite keeps beside it.
+    pub fn database_files(&self, database: InHome) -> [PathBuf; 4] {
+        ["-journal", "-shm", "-wal", ""].map(|ending| self.folder.join(format!("{}{ending}", database.name())))
     }
 
     /// Creates `folder` somewhere inside the home, readable by the user alone.

@@ -21,6 +21,7 @@ use super::shapes::{
 /// Parts of each database's schema, which SQLite keeps as text near the start of the file.
 const DATABASES: [(InHome, &str); 2] =
     [(InHome::History, "CREATE INDEX sessions_to_study"), (InHome::Search, "CREATE INDEX passages_by_source")];
+const DATABASE_PAGE_BYTES: u64 = 16 << 10;
 
 #[derive(Default)]
 pub struct OwnData {
@@ -175,7 +176,13 @@ impl OwnData {
 /// The database's files, if it is twiceshy's. Opening it to find out would change it.
 fn own_database(home: &Home, (database, sign): &(InHome, &str)) -> Vec<PathBuf> {
     let parts = home.database_files(*database);
-    let is_own = parts.iter().any(|file| mentions(file, sign)) || is_empty(&home.path(*database));
+    // A process that was ended while it made the database leaves one page, with no table in it.
+    let is_blank = |file: &PathBuf| {
+        let is_short = fs::metadata(file).is_ok_and(|file| file.len() <= DATABASE_PAGE_BYTES);
+        !file.exists() || name_of(file).ends_with("-shm") || is_short && !mentions(file, "CREATE ")
+    };
+    let is_half_made = head(&home.path(*database)).starts_with("SQLite format 3") && parts.iter().all(is_blank);
+    let is_own = parts.iter().any(|file| mentions(file, sign)) || is_empty(&home.path(*database)) || is_half_made;
     parts.into_iter().filter(|file| is_own && is_file(file)).collect()
 }
 
