@@ -120,7 +120,7 @@ pub(crate) fn retry_if_damaged<T>(home: &Home, work: impl Fn() -> Result<T>) -> 
             return Err(error);
         }
         for file in home.database_files(InHome::Search) {
-            // The two files that SQLite keeps beside the database may not be there.
+            // The files that SQLite keeps beside the database may not be there.
             let _ = std::fs::remove_file(file);
         }
         work()
