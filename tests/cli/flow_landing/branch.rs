@@ -71,6 +71,7 @@ fn an_agent_cannot_land_answer_or_clean() {
     {
         assert_eq!(scratch.shell(&format!("twiceshy flow {line}")).decision(), "ask", "{line}");
     }
+    assert_eq!(scratch.shell("script -qc 'twiceshy flow land' /dev/null").decision(), "ask");
     for line in ["land --dry-run", "land -h", "diff", "show", "checks", "resume --auto"] {
         assert_eq!(scratch.shell(&format!("twiceshy flow {line}")).decision(), "pass", "{line}");
     }

@@ -110,6 +110,9 @@ impl Wrapper {
                 return (wrapped.start < arguments.len()).then_some(wrapped);
             } else if word.starts_with('-') {
                 self.read_flags(word, arguments, &mut wrapped)?;
+                if wrapped.rest == Rest::Script {
+                    return (wrapped.start < arguments.len()).then_some(wrapped);
+                }
             } else if let Some(expected) = subcommand.next() {
                 if word != expected {
                     return None;
@@ -144,7 +147,11 @@ impl Wrapper {
         }
         for (at, letter) in word.char_indices().skip(1) {
             let attached = Some(&word[at + letter.len_utf8()..]).filter(|rest| !rest.is_empty());
-            if self.read_flag(&format!("-{letter}"), attached, arguments, wrapped)? {
+            let flag = format!("-{letter}");
+            // As in `script -qc 'make'`.
+            if attached.is_none() && self.script_flags.has(&flag) && !self.joins_rest {
+                wrapped.rest = Rest::Script;
+            } else if self.read_flag(&flag, attached, arguments, wrapped)? {
                 break;
             }
         }
