@@ -100,8 +100,8 @@ pub(super) fn show(app: &App, args: &Show) -> Result<()> {
     let stage = match named {
         Some(name) => stage_named(name)?,
         None => {
-            let written = Stage::all().filter(|stage| *stage <= run.state.stage && run.artefact(*stage).is_ok());
-            written.last().context(Error::not_found(format!("the run {} has no artefact yet", run.id)))?
+            let latest = Stage::all().rfind(|stage| *stage <= run.state.stage && run.artefact(*stage).is_ok());
+            latest.context(Error::not_found(format!("the run {} has no artefact yet", run.id)))?
         }
     };
     let text = run.artefact(stage)?;

@@ -177,11 +177,12 @@ impl<'a> Pool<'a> {
             let own: Vec<&Terms> = lost.iter().filter(|lost| lost.test == test).map(|lost| &lost.terms).collect();
             let had = file.old.expectations.iter().filter(|old| old.test == test).count();
             let is_kept = name.is_none_or(|name| file.new.tests.iter().any(|test| test.name == name));
+            let is_deleted_source = test.is_none() && file.is_deleted && !is_named_for_tests(file.path);
             if let Some(test) = test.filter(|_| !is_kept && own.len() == had) {
                 if had > 0 || !self.has_heir(&file.old, test) {
                     deleted.push(file.old.tests[test].name.as_str());
                 }
-            } else if !own.is_empty() && !(test.is_none() && file.is_deleted && !is_named_for_tests(file.path)) {
+            } else if !own.is_empty() && !is_deleted_source {
                 let new: Vec<&Terms> =
                     unmatched.iter().filter(|new| name_in(&file.new, new.test) == name).map(|new| &new.terms).collect();
                 let kind =

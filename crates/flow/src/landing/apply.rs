@@ -37,16 +37,16 @@ pub fn land(run: &mut Run, agreed: &Plan, progress: &dyn Fn(Progress)) -> Result
         lock.lock()?;
     }
     let mut landing = Landing { run, lock, progress, ends_cleanly: false };
-    let outcome = landing.try_until_the_branch_rests(agreed);
+    let outcome = landing.try_until_the_branch_rests(agreed).map_err(Error::from);
     // A landing in the background has no other place to say why it failed.
     if let Err(error) = &outcome
         && landing.run.awaits_landing()
         && (!landing.run.is_mid_landing()
             || landing.ends_cleanly && landing.run.return_to_approved(Undone::ByCheck).is_ok())
     {
-        landing.run.record(Step::LandingStopped, Value::Null, Value::Null, &redact(&format!("{error:#}")))?;
+        landing.run.record(Step::LandingStopped, Value::Null, Value::Null, &redact(&error.to_string()))?;
     }
-    outcome
+    Ok(outcome?)
 }
 
 struct Landing<'a> {
