@@ -19,10 +19,12 @@ pub(super) const PARAMETER: &str = "done";
 const KEPT_FOR: Duration = Duration::from_secs(30 * 60);
 const MOST_KEPT: usize = 200;
 
+type Act = dyn Fn(&View) -> Result<Done> + Send + Sync;
+
 /// Reverses an action. It is given the request in which the button was pressed.
 #[derive(Clone)]
 pub(super) struct WayBack {
-    pub act: Arc<dyn Fn(&View) -> Result<Done> + Send + Sync>,
+    pub act: Arc<Act>,
     /// The action was itself an undo.
     pub is_redo: bool,
 }

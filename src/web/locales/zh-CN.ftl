@@ -649,6 +649,7 @@ clean-offer = 清理…
 clean-plan = 清理计划
 clean-worktree = 工作树 `{ $folder }` 将被删除，包括其中被 git 忽略的文件。
 clean-branch = 分支 `{ $branch }` 将被删除。
+clean-references = 以下 git 引用将被删除。它们保存的是已合入的内容，或是被搁置的、含有密钥的改动：
 clean-kept = 未合入的改动会保留在仓库中，可用下面的命令找回：
 clean-can-still-land = 清理之后仍然可以合入。
 clean-nothing = 没有需要清理的内容。

@@ -179,7 +179,10 @@ fn origin(view: &View, story: &Story, details: &str) -> Result<Markup> {
             @let sightings = view.app.correction_details(said.id)?.sightings;
             blockquote {
                 (said.quote)
-                small { (text!(view, "rule-origin-you")) " " (view.time(said.first_at)) @if said.recurrence > 1 { " – " (view.time(said.last_at)) } }
+                small {
+                    (text!(view, "rule-origin-you")) " " (view.time(said.first_at))
+                    @if said.recurrence > 1 { " – " (view.time(said.last_at)) }
+                }
             }
             ul.examples {
                 @if let Some(call) = sightings.iter().find_map(|sighting| sighting.mistake.as_ref()) {

@@ -31,8 +31,9 @@ fn nothing_moves_while_the_rest_of_the_page_is_updated() {
     browser.press("Half a thou");
     browser
         .value("window.line = document.querySelector('.diff').children[120], line.scrollIntoView({ block: 'center' })");
-    let place = "[Math.round(line.getBoundingClientRect().top), line.isConnected, document.activeElement.id, note.value, \
-        note.selectionStart, document.querySelector('[name=to]').value, rework.open, request.open, Verification.open]";
+    let place = "[Math.round(line.getBoundingClientRect().top), line.isConnected, document.activeElement.id, \
+        note.value, note.selectionStart, document.querySelector('[name=to]').value, \
+        rework.open, request.open, Verification.open]";
     let before = browser.value(place);
     assert_eq!(
         before.as_array().unwrap()[2..],
@@ -122,7 +123,8 @@ fn a_double_click_on_go_is_one_go() {
     let scratch = repository(r#""true""#);
     scratch.ok(&["flow", "start", "Add a flag", "--executor", "dry-run", "--auto"]);
     let (_site, browser) = open_run(&scratch);
-    let click_twice = "(() => { const sent = []; addEventListener('submit', (event) => sent.push(!event.defaultPrevented)); \
+    let click_twice = "(() => { const sent = []; \
+        addEventListener('submit', (event) => sent.push(!event.defaultPrevented)); \
         const go = document.querySelector('[value=go]'); go.click(); go.click(); return sent; })()";
     assert_eq!(browser.value(click_twice), json!([true, false]));
     browser.wait_for("Your go is recorded");

@@ -39,7 +39,7 @@ fn a_run_lands_after_its_plan_with_progress_and_only_once() {
     assert!(land().notice().contains("landing was started") && land().notice().contains("no second one"));
     once_it_says(&site, "Landing: running the checks");
     std::fs::remove_file(hold).unwrap();
-    once_it_says(&site, "Landed on main").says("right");
+    once_it_says(&site, "Landed on main").says("right").lacks("Clean up…");
     assert_eq!((last_subject(&scratch), journal(&scratch, "landing_began").len()), ("--Answer rightly".into(), 1));
     in_chinese(&site, "run", "已合入");
 }
@@ -126,6 +126,16 @@ fn cleaning_shows_its_plan_and_keeps_what_has_not_landed() {
     assert!(worktree.exists());
     plan.press("clean").says("git branch NAME refs/twiceshy/kept/").lacks("Clean up…");
     assert!(!worktree.exists() && plan.press("clean").notice().contains("done already"));
+}
+
+#[test]
+fn a_landed_run_offers_to_clean_the_references_that_it_still_has() {
+    let scratch = approved(r#""cp ~/secret left || true""#);
+    scratch.write(scratch.home.join("secret"), format!("TOKEN=ghp_{}\n", "a1B2c3D4e5F6".repeat(3)));
+    scratch.ok(&["flow", "land", "--yes"]);
+    let site = dashboard(&scratch);
+    in_chinese(&site, "run?plan=clean", "引用将被删除");
+    site.open("run").click("plan=clean").says("refs/twiceshy/").press("clean").lacks("Clean up…");
 }
 
 #[test]

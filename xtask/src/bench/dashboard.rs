@@ -18,6 +18,8 @@ const PAGES: &str = "?days=all rules rules?q=number+99 rules?command=npm+ci rule
 fn serve(rule_count: usize, conversations: usize) -> Result<(Served, Sandbox)> {
     let sandbox = Sandbox::new()?;
     rules::write(&sandbox, rule_count)?;
+    // On a busy machine, a hook that had to build the index would pass its deadline and log nothing.
+    sandbox.twiceshy(&["explain", "npm ci"])?;
     history::write(&sandbox, conversations)?;
     sandbox.twiceshy(&["memory", "add", "The staging database is called orion."])?;
     sandbox.twiceshy(&["flow", "start", "Add a flag.", "--executor", "dry-run", "--auto"])?;

@@ -31,7 +31,7 @@ fn tool(name: &str) -> Call {
 }
 
 fn says(text: &str) -> Vec<Entry> {
-    vec![Entry::Prompt(Prompt { text: text.into(), author: Author::Person, ..Prompt::foreign() })]
+    vec![Entry::Prompt(Prompt { text: text.into(), author: Author::Person })]
 }
 
 fn fired(rule: &str, response: Response) -> Entry {

@@ -22,7 +22,9 @@ pub(in crate::web) fn detail(view: &View) -> Result<Page> {
         .heading {
             div {
                 h1 { (title(view, session)?) }
-                p.lead { (subtitle(view, session, all.tally.calls)) " · " time { (clock::local_time(session.started)) } }
+                p.lead {
+                    (subtitle(view, session, all.tally.calls)) " · " time { (clock::local_time(session.started)) }
+                }
             }
         }
         .columns.wide-left.conversation {

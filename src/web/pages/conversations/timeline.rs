@@ -102,11 +102,15 @@ fn describe(view: &View, project: &str, moment: &Moment) -> Markup {
             .marks {
                 (marks)
                 @for firing in firings {
-                    span { (view.badge(response_keyword(firing.response))) " " (rule_named(view, project, &firing.rule)) }
+                    span {
+                        (view.badge(response_keyword(firing.response))) " " (rule_named(view, project, &firing.rule))
+                    }
                 }
             }
-            @for what in call.as_ref().map_or_else(|| firings.iter().map(|own| &own.what).collect(), |call| vec![call]) {
-                p { code { (what) } }
+            @if let Some(call) = call {
+                p { code { (call) } }
+            } @else {
+                @for firing in firings { p { code { (firing.what) } } }
             }
         },
         What::Advice { rule, outcome } => html! {

@@ -33,6 +33,7 @@ pub(super) fn outlook(view: &View, shown: &Shown) -> Markup {
             },
         );
     }
+    let has_remains = status.worktree.exists() || view.app.plan_cleaning(run).is_ok_and(|plan| plan.is_some());
     html! {
         @if let Some(landed) = &status.landed {
             (result(view, landed))
@@ -51,13 +52,13 @@ pub(super) fn outlook(view: &View, shown: &Shown) -> Markup {
         @if let Some(reference) = status.kept_as.as_ref().filter(|_| status.landed.is_none()) {
             (kept_work(view, reference))
         }
-        @if is_approved || status.worktree.exists() {
+        @if is_approved || has_remains {
             .buttons {
                 @if is_approved {
                     a.button.primary #land href=(plan("commit")) { (text!(view, "land-offer")) }
                     a.button #pull-request href=(plan("pull-request")) { (text!(view, "land-offer-pull-request")) }
                 }
-                @if status.worktree.exists() {
+                @if has_remains {
                     a.button #clean href=(plan("clean")) { (text!(view, "clean-offer")) }
                 }
             }
@@ -210,8 +211,14 @@ pub(super) fn cleaning_plan(view: &View, shown: &Shown) -> Result<Markup> {
     let plan = if has_ended { view.app.plan_cleaning(shown.run)? } else { None };
     let body = html! {
         @if let Some(plan) = &plan {
-            @if let Some(folder) = &plan.worktree { (paragraph(text!(view, "clean-worktree", folder = view.path(folder)))) }
+            @if let Some(folder) = &plan.worktree {
+                (paragraph(text!(view, "clean-worktree", folder = view.path(folder))))
+            }
             @if let Some(branch) = &plan.branch { (paragraph(text!(view, "clean-branch", branch = branch))) }
+            @if !plan.references.is_empty() {
+                p { (text!(view, "clean-references")) }
+                (paths(view, &plan.references))
+            }
             @if let Some(reference) = &plan.kept_as {
                 (kept_work(view, reference))
                 (file_list(view, &plan.unlanded))
