@@ -5,9 +5,10 @@ use std::path::Path;
 use twiceshy_core::effect::{Change, Content, Effects};
 use twiceshy_core::event::{Call, Op};
 
+use crate::paths::absolute;
 use crate::shell::{self, Manner, PastLimit};
 use crate::tools;
-use crate::world::{World, absolute};
+use crate::world::World;
 
 /// What `call` would do.
 pub fn effects(call: &Call, cwd: &Path, world: &dyn World) -> Result<Effects, PastLimit> {

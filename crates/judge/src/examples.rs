@@ -11,9 +11,10 @@ use twiceshy_core::verdict::{Finding, ScopedRule};
 
 use crate::effects::effects;
 use crate::index::{Index, compile};
+use crate::paths::absolute;
 use crate::validate::why_it_never_fires;
 use crate::verdict::{Subject, judge};
-use crate::world::{Imagined, World, absolute};
+use crate::world::{Imagined, World};
 use crate::{matchers, pattern};
 
 const ROOT: &str = "/project";

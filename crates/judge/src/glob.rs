@@ -61,6 +61,12 @@ pub fn covers(pattern: &str, path: &str) -> bool {
     })
 }
 
+/// Whether the pattern has letters in brackets, as `*[A-Z]*` has. Without their case it would mean something else.
+pub(crate) fn is_about_case(pattern: &str) -> bool {
+    let mut openings = pattern.match_indices('[').filter(|&(at, _)| !pattern[..at].ends_with('\\'));
+    openings.any(|(at, _)| pattern[at..].chars().take_while(|&c| c != ']').any(char::is_alphabetic))
+}
+
 /// For names that are not paths, where `*` also crosses a slash. A lone `*` matches only a literal `*`.
 pub fn fits(pattern: &str, name: &str) -> bool {
     // With slashes swapped for another character, the matcher sees no folders.

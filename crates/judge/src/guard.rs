@@ -7,6 +7,7 @@ use twiceshy_core::effect::{Change, Content, Effects, Run};
 use crate::data::guard::{
     IMPORTING_COMMANDS, LOOSENING_COMMANDS, PROTECTED_ENTRIES, READ_ONLY_FLAGS, READ_ONLY_USES, TEACHING_COMMANDS,
 };
+use crate::paths::Case;
 use crate::programs::subcommand_length;
 use crate::world::World;
 
@@ -61,19 +62,62 @@ fn loosening_command(run: &Run) -> Option<String> {
 /// All of twiceshy's home is protected, except that a worktree in it counts as a project.
 fn is_protected(change: &Change, world: &dyn World) -> bool {
     let is_deleted = change.content == Content::Deleted;
-    let Some(home) = world.own_folder() else { return is_protected_in_project(&change.path, is_deleted) };
-    match change.path.strip_prefix(home.join(WORKTREES)) {
-        Ok(in_worktree) => is_protected_in_project(in_worktree, is_deleted),
-        Err(_) => change.path.starts_with(home) || is_protected_in_project(&change.path, is_deleted),
+    let case = world.case();
+    match world.own_folder().and_then(|home| case.below(home, &change.path)) {
+        Some(in_home) => match case.below(Path::new(WORKTREES), in_home) {
+            Some(in_worktree) => is_protected_in_project(in_worktree, is_deleted, case),
+            None => true,
+        },
+        None => is_protected_in_project(&change.path, is_deleted, case),
     }
 }
 
 /// Whether the path is a protected part of a `.twiceshy` folder, or is that folder and is being deleted.
-fn is_protected_in_project(path: &Path, is_deleted: bool) -> bool {
-    let mut parts = path.iter().skip_while(|&part| part != ".twiceshy");
+fn is_protected_in_project(path: &Path, is_deleted: bool, case: Case) -> bool {
+    let mut parts = path.iter().skip_while(|part| !case.is_same(part, ".twiceshy".as_ref()));
     match (parts.next(), parts.next()) {
-        (Some(_), Some(entry)) => entry.to_str().is_some_and(|entry| PROTECTED_ENTRIES.has(entry)),
+        (Some(_), Some(entry)) => PROTECTED_ENTRIES.iter().any(|own| case.is_same(entry, own.as_ref())),
         (Some(_), None) => is_deleted,
         (None, _) => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use twiceshy_core::event::Call;
+
+    use super::*;
+
+    struct Mac(Case);
+
+    impl World for Mac {
+        fn root(&self) -> &Path {
+            Path::new("/app")
+        }
+
+        fn case(&self) -> Case {
+            self.0
+        }
+
+        fn own_folder(&self) -> Option<&Path> {
+            Some(Path::new("/private/var/own"))
+        }
+    }
+
+    #[test]
+    fn the_own_files_are_protected_under_each_of_their_names() {
+        for (path, expected) in [
+            (".twiceshy/rules/a.md", [true, true]),
+            (".TwiceShy/Rules/a.md", [false, true]),
+            (".TwiceShy/notes.md", [false, false]),
+            ("/var/own/config.toml", [true, true]),
+            ("/var/OWN/config.toml", [false, true]),
+            ("/var/own/Worktrees/fix/a.ts", [true, false]),
+        ] {
+            let loosens = |world: Mac| {
+                loosening(&crate::effects(&Call::write(path, ""), world.root(), &world).unwrap(), &world).is_some()
+            };
+            assert_eq!([Case::Matters, Case::Ignored].map(Mac).map(loosens), expected, "{path}");
+        }
     }
 }

@@ -7,9 +7,10 @@ use twiceshy_core::effect::{Effects, Run};
 use twiceshy_core::rule::Spec;
 use twiceshy_core::verdict::{Finding, Site};
 
+use crate::paths::absolute;
 use crate::programs::git::{self, Switch};
 use crate::scene::Scene;
-use crate::world::{Branch, absolute};
+use crate::world::Branch;
 
 /// A call that acts in more folders than this is judged by the projects of the first ones.
 const MAX_PLACES: usize = 32;
@@ -75,10 +76,16 @@ pub(crate) fn branch_of(scene: &Scene, run: &Run) -> Branch {
 /// The branch in `folder`, once the commands that end before byte `start` of the line have run.
 fn branch_at(scene: &Scene, folder: &Path, start: usize) -> Branch {
     let world = scene.world;
-    let is_in_same_checkout = |cwd: &Path| cwd == folder || world.checkout(cwd) == world.checkout(folder);
+    let is_in_same_checkout = |cwd: &Path| {
+        cwd == folder
+            || match (world.checkout(cwd), world.checkout(folder)) {
+                (Some(one), Some(other)) => world.case().is_one_path(&one, &other),
+                (one, other) => one == other,
+            }
+    };
     let changed_by = |run: &Run| {
         if let Some((worktree, branch)) = git::new_worktree(run) {
-            let is_there = folder.starts_with(absolute(run.cwd.as_deref()?, Path::new(worktree)));
+            let is_there = world.case().below(&absolute(run.cwd.as_deref()?, Path::new(worktree)), folder).is_some();
             return is_there.then(|| branch.map_or(Branch::Unknown, known));
         }
         let switch = git::switch(run)?;

@@ -11,6 +11,7 @@ use crate::content::Revision;
 use crate::content::language::is_test_file;
 use crate::glob;
 use crate::past::Past;
+use crate::paths::{Case, pattern_from_the_top, spellings_from_the_top, with_slashes};
 use crate::world::World;
 
 pub(crate) struct Scene<'a> {
@@ -44,18 +45,29 @@ impl<'a> Scene<'a> {
 
     /// A pattern is about the project's files, unless it starts with `~/`, or with `//` for the root of the disk.
     pub(crate) fn selects(&self, patterns: &[String], path: &Path) -> bool {
+        self.selects_where(self.world.case(), patterns, path)
+    }
+
+    /// Like `selects`, for patterns that may be about how a new name is spelt.
+    pub(crate) fn selects_exactly(&self, patterns: &[String], path: &Path) -> bool {
+        match self.world.case() {
+            Case::Matters => self.selects(patterns, path),
+            Case::Ignored => self.selects_where(Case::Matters, patterns, &self.world.as_listed(path)),
+        }
+    }
+
+    fn selects_where(&self, case: Case, patterns: &[String], path: &Path) -> bool {
         let relative = self.world.relative(path);
         let covers = |pattern: &str, name: &str| {
-            let is_in_it = || name.rsplit_once('/').is_some_and(|(folder, _)| glob::covers(pattern, folder));
-            glob::covers(pattern, name) && (!pattern.ends_with('/') || is_in_it() || self.may_be_a_folder(path))
+            let case = if case == Case::Ignored && glob::is_about_case(pattern) { Case::Matters } else { case };
+            let (pattern, name) = (case.comparable(pattern), case.comparable(name));
+            let is_in_it = || name.rsplit_once('/').is_some_and(|(folder, _)| glob::covers(&pattern, folder));
+            glob::covers(&pattern, &name) && (!pattern.ends_with('/') || is_in_it() || self.may_be_a_folder(path))
         };
-        let covers_below = |base: &Path, pattern: &str| {
-            path.strip_prefix(base)
-                .is_ok_and(|rest| covers(&format!("/{pattern}"), &rest.to_string_lossy().replace('\\', "/")))
-        };
-        let matches = |pattern: &str| match (pattern.strip_prefix("~/"), pattern.strip_prefix("//")) {
-            (Some(rest), _) => self.world.home().is_some_and(|home| covers_below(home, rest)),
-            (_, Some(rest)) => covers_below(Path::new("/"), rest),
+        let in_home = || self.world.case().below(self.world.home()?, path).map(with_slashes);
+        let matches = |pattern: &str| match (pattern.strip_prefix("~/"), pattern_from_the_top(pattern)) {
+            (Some(_), _) => in_home().is_some_and(|name| covers(&pattern[1..], &name)),
+            (_, Some(pattern)) => spellings_from_the_top(path).iter().any(|name| covers(pattern, name)),
             _ => relative.as_ref().is_some_and(|relative| covers(pattern, relative)),
         };
         let names_a_place = patterns.iter().any(|pattern| !pattern.starts_with('!'));

@@ -7,9 +7,10 @@ use twiceshy_core::effect::{Effects, Read, Run};
 
 use crate::data::programs::{BACKGROUND_KEYS, ELSEWHERE_KEYS, ELSEWHERE_SERVERS, FOLDER_KEYS};
 use crate::data::{List, generated};
+use crate::paths::absolute;
 use crate::programs::equivalents;
 use crate::shell::{self, Manner, PastLimit, expand_glob, quoted};
-use crate::world::{World, absolute};
+use crate::world::World;
 
 static TOOLS: &[Tool] = generated!("tools");
 
@@ -80,7 +81,7 @@ impl Tool {
         if self.inert_values.iter().filter_map(|pair| pair.split_once('=')).any(has_pair) {
             return Vec::new();
         }
-        let place = |path: &str| match (path.strip_prefix("~/"), world.home()) {
+        let place = |path: &str| match (path.strip_prefix("~/").or_else(|| path.strip_prefix("~\\")), world.home()) {
             (Some(rest), Some(home)) => absolute(home, Path::new(rest)),
             _ => absolute(cwd, Path::new(path)),
         };

@@ -1,11 +1,13 @@
 //! All that judging may ask about the outside.
 
 use std::collections::HashMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use twiceshy_core::Millis;
 use twiceshy_core::event::Agent;
 use twiceshy_core::record::Record;
+
+use crate::paths::{Case, composed, with_slashes};
 
 /// A larger file gets path rules only.
 pub const MAX_FILE_BYTES: usize = 2 << 20;
@@ -47,9 +49,34 @@ pub enum Branch {
 pub trait World {
     fn root(&self) -> &Path;
 
+    /// That of the file system which the project is on.
+    fn case(&self) -> Case {
+        Case::Matters
+    }
+
+    /// What is left of the path after this checkout's root. Unlike `relative`, it never looks at the disk.
+    fn inside<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        self.case().below(self.root(), path)
+    }
+
     /// The path within the project, with forward slashes.
     fn relative(&self, path: &Path) -> Option<String> {
-        Some(path.strip_prefix(self.root()).ok()?.to_string_lossy().replace('\\', "/"))
+        self.inside(path).map(with_slashes)
+    }
+
+    /// The path as git would list it: from `root`, and with each name that exists in its own case.
+    fn as_listed(&self, path: &Path) -> PathBuf {
+        let Some(inside) = self.inside(path) else { return path.to_owned() };
+        inside.iter().fold(self.root().to_owned(), |folder, name| {
+            let entries = if self.case() == Case::Ignored { self.entries(&folder) } else { Vec::new() };
+            let listed = entries.iter().find(|entry| self.case().is_same(entry.as_ref(), name));
+            match listed.map(String::as_str).or(name.to_str()) {
+                // There, git composes the names that it reads from a folder.
+                Some(name) if cfg!(target_os = "macos") => folder.join(&*composed(name)),
+                Some(name) => folder.join(name),
+                None => folder.join(name),
+            }
+        })
     }
 
     fn home(&self) -> Option<&Path> {
@@ -127,6 +154,7 @@ pub struct Imagined {
     pub records: Vec<Record>,
     /// Without one, it is on every branch at once.
     pub branch: Option<String>,
+    pub case: Case,
 }
 
 impl Imagined {
@@ -140,16 +168,22 @@ impl World for Imagined {
         &self.root
     }
 
+    fn case(&self) -> Case {
+        self.case
+    }
+
     fn home(&self) -> Option<&Path> {
         Some(Path::new("/home/user"))
     }
 
     fn read(&self, path: &Path) -> FileState {
-        self.files.get(path).map_or(FileState::Missing, |text| FileState::from_bytes(text.clone().into_bytes()))
+        let respelt = || self.files.iter().find(|(own, _)| self.case.is_one_path(own, path)).map(|(_, text)| text);
+        let text = self.files.get(path).or_else(|| (self.case == Case::Ignored).then(respelt)?);
+        text.map_or(FileState::Missing, |text| FileState::from_bytes(text.clone().into_bytes()))
     }
 
     fn entries(&self, folder: &Path) -> Vec<String> {
-        let inside = self.files.keys().filter_map(|path| path.strip_prefix(folder).ok()?.iter().next());
+        let inside = self.files.keys().filter_map(|path| self.case.below(folder, path)?.iter().next());
         inside.map(|name| name.to_string_lossy().into_owned()).collect()
     }
 
@@ -160,17 +194,4 @@ impl World for Imagined {
     fn records(&self) -> &[Record] {
         &self.records
     }
-}
-
-/// Joins and tidies without asking the file system.
-pub fn absolute(base: &Path, path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::new();
-    for component in base.join(path).components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir => drop(tidy.pop()),
-            other => tidy.push(other),
-        }
-    }
-    tidy
 }

@@ -5,6 +5,7 @@
 //! | `== {…}` | A rule's front matter. The other lines of the block are tried on each such rule |
 //! | `text SENTENCE` | The rule's text |
 //! | `file PATH: CONTENT`, `branch NAME` | The project, for the lines below |
+//! | `root PATH`, `case ignored` | Where the project is, and its file system. They come before its files |
 //! | `stop STEPS`, `pass STEPS` | The verdict on the last step. `▸` separates the steps |
 //! | `because TEXT` | The finding of the `stop` above holds this text |
 //! | `refused TEXT` | The rule is not valid, and the message holds this text |
@@ -21,7 +22,7 @@ use twiceshy_core::record::{Entry, Record, Status};
 use twiceshy_core::rule::{Example, Rule, Spec};
 use twiceshy_core::verdict::Finding;
 use twiceshy_judge::examples::Trial;
-use twiceshy_judge::{Imagined, Subject};
+use twiceshy_judge::{Case, Imagined, Subject, absolute};
 
 const ROOT: &str = "/project";
 
@@ -42,7 +43,7 @@ fn example(step: &str) -> Example {
     }
 }
 
-fn earlier_entry(number: i64, step: &str) -> Entry {
+fn earlier_entry(number: i64, step: &str, cwd: &Path) -> Entry {
     if let Some(text) = step.strip_prefix("@prompt ") {
         return Entry::Prompt(Prompt { text: text.into(), author: Author::Person });
     }
@@ -56,19 +57,20 @@ fn earlier_entry(number: i64, step: &str) -> Entry {
         _ => (Status::Succeeded, step),
     };
     let call = example(step).call().expect("an earlier step is a call or a prompt");
-    Entry::Result { id: number.to_string(), cwd: ROOT.into(), call, status, excerpt: String::new() }
+    Entry::Result { id: number.to_string(), cwd: cwd.into(), call, status, excerpt: String::new() }
 }
 
 fn judge(rule: &Rule, project: &Imagined, steps: &str) -> Option<Finding> {
     let mut steps: Vec<&str> = steps.split(" ▸ ").collect();
     let last = example(steps.pop().unwrap());
     let mut world = project.clone();
-    world.records = (0..).zip(steps).map(|(at, step)| Record { at, entry: earlier_entry(at, step) }).collect();
+    let cwd = &project.root;
+    world.records = (0..).zip(steps).map(|(at, step)| Record { at, entry: earlier_entry(at, step, cwd) }).collect();
     if let (Some(path), Some(was)) = (&last.path, &last.was) {
-        world.files.insert(Path::new(ROOT).join(path), was.clone());
+        world.files.insert(absolute(cwd, path.as_ref()), was.clone());
     }
     match &last.call() {
-        Some(call) => Trial::new(rule).on(Subject::Call { call, cwd: Path::new(ROOT) }, &world),
+        Some(call) => Trial::new(rule).on(Subject::Call { call, cwd }, &world),
         None => Trial::new(rule).on(Subject::Finish { reply: last.reply.as_deref().unwrap() }, &world),
     }
 }
@@ -91,9 +93,11 @@ fn failures(head: &str, lines: &[&str]) -> Vec<String> {
         match line.split_once(' ').unwrap() {
             ("text", text) => rule.text = text.into(),
             ("branch", name) => project.branch = Some(name.into()),
+            ("root", path) => project.root = absolute("".as_ref(), path.as_ref()),
+            ("case", "ignored") => project.case = Case::Ignored,
             ("file", file) => {
                 let (path, content) = file.split_once(": ").unwrap();
-                project.files.insert(Path::new(ROOT).join(path), content.into());
+                project.files.insert(absolute(&project.root, path.as_ref()), content.into());
             }
             (verdict @ ("stop" | "pass"), steps) => {
                 found = judge(&rule, &project, steps).map(|finding| finding.what);

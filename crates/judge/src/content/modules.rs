@@ -11,7 +11,8 @@ use super::language::{is_source, language_of};
 use super::project::{folders_above, text_at};
 use super::syntax::Side;
 use crate::data::languages::{ALIAS_FILES, IMPORT_ALIASES, INDEX_STEMS, TOP_DOMAINS};
-use crate::world::{World, absolute};
+use crate::paths::absolute;
+use crate::world::World;
 
 /// The parts of a module's name or of a path.
 pub(super) type Parts = Vec<String>;

@@ -9,6 +9,7 @@ use super::kind::{Facts, Kind, Opportunity};
 use super::path;
 use crate::content::file_name;
 use crate::keys::{Lookups, Posting};
+use crate::paths::composed;
 use crate::pattern::{self, TextPattern};
 use crate::scene::Scene;
 
@@ -31,7 +32,7 @@ impl<'a> Kind<'a> for FileNameKind<'a> {
     }
 
     fn postings(&self) -> Vec<Posting> {
-        Posting::any_of(path::KEY, &pattern::needles(self.0))
+        Posting::any_of(path::KEY, &pattern::needles(&self.composed()))
     }
 
     fn add_lookups(scene: &Scene, lookups: &mut Lookups) {
@@ -39,14 +40,11 @@ impl<'a> Kind<'a> for FileNameKind<'a> {
     }
 
     fn findings(&self, scene: &Scene, rule: &Rule) -> Vec<Finding> {
-        let as_regex = self.0.contains.as_deref().map(|text| TextMatcher {
-            contains: None,
-            regex: Some(as_part_of_a_name(text)),
-            ..self.0.clone()
-        });
-        let Ok(pattern) = TextPattern::new(as_regex.as_ref().unwrap_or(self.0)) else { return Vec::new() };
+        let mut matcher = self.composed();
+        matcher.regex = matcher.contains.take().map(|text| as_part_of_a_name(&text)).or(matcher.regex);
+        let Ok(pattern) = TextPattern::new(&matcher) else { return Vec::new() };
         let finding = |(number, change): (usize, &Change)| {
-            let name = file_name(&change.path);
+            let name = composed(&file_name(&change.path)).into_owned();
             // What `mv` or `cp -r` makes under a name without an extension is most likely a folder.
             if change.content == Content::Unknown && !name.contains('.') || scene.world.is_folder(&change.path) {
                 return None;
@@ -72,6 +70,18 @@ impl<'a> Kind<'a> for FileNameKind<'a> {
 
     fn opportunity(&self) -> Option<Opportunity<'a>> {
         Some(Opportunity::Editing)
+    }
+}
+
+impl FileNameKind<'_> {
+    /// Case counts on every file system. How an accent is encoded does not, since nobody can see it.
+    fn composed(&self) -> TextMatcher {
+        let mut matcher = self.0.clone();
+        for text in [&mut matcher.contains, &mut matcher.regex, &mut matcher.must_match].into_iter().flatten() {
+            *text = composed(text).into_owned();
+        }
+        matcher.except = self.0.except.iter().map(|text| composed(text).into_owned()).collect();
+        matcher
     }
 }
 

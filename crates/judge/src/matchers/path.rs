@@ -9,9 +9,10 @@ use twiceshy_core::verdict::{Finding, Site};
 
 use super::kind::{Facts, Kind, Opportunity, words_in};
 use crate::content::file_name;
-use crate::data::files::LITTER_ENDINGS;
+use crate::data::files::{LITTER_ENDINGS, LITTER_STARTS};
 use crate::glob;
 use crate::keys::{Lookups, Posting, Searched};
+use crate::paths::{Case, composed, pattern_from_the_top};
 use crate::scene::Scene;
 
 pub(super) const KEY: &str = "path";
@@ -46,7 +47,7 @@ impl<'a> Kind<'a> for PathKind<'a> {
         let has_limits = !rule.spec.paths.is_empty() || rule.spec.outside_tests;
         let is_selected = |(_, change): &(usize, &Change)| {
             (!has_limits || scene.is_file_in_scope(rule, &change.path))
-                && scene.selects(&self.0.glob, &change.path)
+                && self.selects(scene, &change.path)
                 && !self.is_litter(&change.path)
         };
         let finding = |(number, change): (usize, &Change)| {
@@ -78,10 +79,20 @@ impl<'a> Kind<'a> for PathKind<'a> {
 }
 
 impl PathKind<'_> {
+    /// A ban on creating `*.JPG` may well be there to have the file named `*.jpg`.
+    fn selects(&self, scene: &Scene, path: &Path) -> bool {
+        match self.0.on[..] {
+            [FileOp::Create] => scene.selects_exactly(&self.0.glob, path),
+            _ => scene.selects(&self.0.glob, path),
+        }
+    }
+
     /// Files that tools leave lying about count only if the matcher names them.
     fn is_litter(&self, path: &Path) -> bool {
         let name = file_name(path);
-        LITTER_ENDINGS.iter().any(|litter| name.ends_with(litter) && !self.0.glob.concat().contains(litter))
+        let endings = LITTER_ENDINGS.iter().filter(|litter| name.ends_with(litter));
+        let starts = LITTER_STARTS.iter().filter(|litter| name.starts_with(litter));
+        endings.chain(starts).any(|litter| !self.0.glob.concat().contains(litter))
     }
 }
 
@@ -92,14 +103,28 @@ pub(crate) fn postings(patterns: &[String]) -> Vec<Posting> {
 
 pub(crate) fn postings_under(key: &str, patterns: &[String]) -> Vec<Posting> {
     let included = patterns.iter().filter(|pattern| !pattern.starts_with('!'));
-    let postings: Vec<Posting> = included.map(|pattern| Posting::new(key, glob::literal(pattern))).collect();
+    let postings: Vec<Posting> = included.map(|pattern| Posting::new(key, &needle(pattern))).collect();
     // With nothing but exclusions, every other file is selected.
     if postings.is_empty() { vec![Posting::always(key)] } else { postings }
 }
 
+/// One index serves every file system, so a needle is the same in all spellings.
+fn needle(pattern: &str) -> String {
+    Case::Ignored.comparable(glob::literal(pattern_from_the_top(pattern).unwrap_or(pattern))).into_owned()
+}
+
+/// The text that holds the needle of each pattern that selects the path, and that of each `file_name` that fits it.
+pub(super) fn searched(path: &Path) -> Searched {
+    let text = path.to_string_lossy();
+    Searched::Text(match text.is_ascii() {
+        true => text.into_owned(),
+        false => [composed(&text), Case::Ignored.comparable(&text)].join("/"),
+    })
+}
+
 pub(crate) fn add_lookups(scene: &Scene, lookups: &mut Lookups) {
     for change in &scene.effects.changes {
-        lookups.add([KEY], Searched::Text(change.path.to_string_lossy().into_owned()));
+        lookups.add([KEY], searched(&change.path));
     }
 }
 

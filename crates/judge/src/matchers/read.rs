@@ -9,7 +9,7 @@ use super::kind::{Facts, Kind, words_in};
 use super::path;
 use crate::content::file_name;
 use crate::glob;
-use crate::keys::{Lookups, Posting, Searched};
+use crate::keys::{Lookups, Posting};
 use crate::scene::Scene;
 
 pub(crate) const KEY: &str = "read";
@@ -34,7 +34,7 @@ impl<'a> Kind<'a> for ReadKind<'a> {
 
     fn add_lookups(scene: &Scene, lookups: &mut Lookups) {
         for read in &scene.effects.reads {
-            lookups.add([KEY], Searched::Text(read.path.to_string_lossy().into_owned()));
+            lookups.add([KEY], path::searched(&read.path));
         }
     }
 

@@ -7,20 +7,28 @@ use twiceshy_core::effect::{Change, Content, Run};
 use twiceshy_core::patch;
 
 use super::state::{Flow, Shell, Word};
+use crate::paths::{absolute, is_windows_path};
 use crate::programs::{self, Writes};
-use crate::world::{FileState, absolute};
+use crate::world::FileState;
 
 const MAX_FILES: usize = 256;
 
 impl Shell<'_> {
     /// `None` when the place cannot be known. In `logs/$name` the folder still can.
     pub(super) fn resolve(&self, word: &Word) -> Option<PathBuf> {
-        let unknown = word.unknown_from.is_some_and(|at| word.text.get(..at).is_none_or(|known| !known.contains('/')));
+        let unknown =
+            word.unknown_from.is_some_and(|at| word.text.get(..at).is_none_or(|known| !known.contains(['/', '\\'])));
         if word.text.is_empty() || unknown || self.state.is_remote {
             return None;
         }
         let path = Path::new(&word.text);
-        Some(absolute(if path.is_absolute() { Path::new("") } else { self.state.cwd.as_ref()? }, path))
+        let root = self.world.root();
+        // Git Bash has `/dev` too, on no drive.
+        if path.starts_with("/dev") {
+            return Some(absolute(Path::new(""), path));
+        }
+        let needs_no_cwd = || path.has_root() || is_windows_path(root) && is_windows_path(path);
+        Some(absolute(self.state.cwd.as_deref().or_else(|| needs_no_cwd().then_some(root))?, path))
     }
 
     /// The text of a file that this command line wrote.
@@ -147,7 +155,7 @@ impl Shell<'_> {
     /// Text that is only copied or moved is not new, unless this command line wrote it.
     fn copy(&mut self, sources: &[Word], target: &Word, moves: bool) {
         let destination = self.resolve(target);
-        let into_folder = target.text.ends_with(['/', '.'])
+        let into_folder = target.text.ends_with(['/', '\\', '.'])
             || sources.len() > 1
             || destination.as_ref().is_some_and(|path| self.world.is_folder(path));
         for source in sources {

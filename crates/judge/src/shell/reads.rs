@@ -6,8 +6,9 @@ use fast_glob::glob_match;
 use twiceshy_core::effect::{Read, Run};
 
 use super::state::{Flow, Shell, Word};
+use crate::paths::{absolute, is_windows_path};
 use crate::programs;
-use crate::world::{World, absolute};
+use crate::world::World;
 
 const MAX_READS: usize = 4096;
 /// How many folders one pattern may list.
@@ -23,7 +24,7 @@ impl Shell<'_> {
         }
         for &file in shown.files.iter().filter(|file| **file != "-").take(MAX_READS) {
             let word = Word::among(file, words, run);
-            let files = match file.split_once(':').filter(|_| run.program == "git") {
+            let files = match file.split_once(':').filter(|_| run.program == "git" && !is_windows_path(file.as_ref())) {
                 Some((_, path)) => self.committed_file(path, &word).into_iter().collect(),
                 None => self.files_named(&word),
             };
@@ -60,7 +61,7 @@ impl Shell<'_> {
             return None;
         }
         let (cwd, root) = (self.state.cwd.as_deref()?, self.world.root());
-        let is_from_top = cwd.starts_with(root) && !path.starts_with("./") && !path.starts_with("../");
+        let is_from_top = self.world.inside(cwd).is_some() && !path.starts_with("./") && !path.starts_with("../");
         let path = absolute(if is_from_top { root } else { cwd }, Path::new(path));
         Some(Read { path, span: Some(word.span.clone()) })
     }

@@ -56,7 +56,7 @@ impl Shell<'_> {
     /// Goes to the folder of the nearest `package.json`, and returns its scripts.
     fn enter_package(&mut self) -> Value {
         let Some(cwd) = self.state.cwd.clone().filter(|_| self.may_read_script()) else { return Value::Null };
-        for folder in cwd.ancestors().take_while(|&folder| folder == cwd || folder.starts_with(self.world.root())) {
+        for folder in cwd.ancestors().take_while(|&folder| folder == cwd || self.world.inside(folder).is_some()) {
             let manifest = Word::known(folder.join("package.json").to_string_lossy(), &(0..0));
             if let Some(text) = self.file_text(&manifest) {
                 self.state.cwd = Some(folder.to_owned());

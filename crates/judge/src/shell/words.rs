@@ -10,6 +10,7 @@ use super::printing::decode_escapes;
 use super::scan::substitution_length;
 use super::source::{Origin, Source, children, named_children};
 use super::state::{Flow, Outcome, Shell, Word};
+use crate::paths::is_windows_path;
 
 /// Stands for the file that `<(…)` makes.
 const PROCESS_FILE: &str = "/dev/fd/63";
@@ -133,6 +134,7 @@ impl Shell<'_> {
     fn variable(&self, name: &str, written: &str) -> Word {
         let folder = match name {
             "HOME" => self.world.home(),
+            "USERPROFILE" if is_windows_path(self.world.root()) => self.world.home(),
             "PWD" => self.state.cwd.as_deref(),
             _ => None,
         };

@@ -12,9 +12,9 @@ use crate::data::obligations::{COMPILING_PROGRAMS, SKILL_TOOLS, SUBAGENT_TOOLS};
 use crate::glob;
 use crate::matchers::tool::is_tool;
 use crate::past::{PastCall, Step};
+use crate::paths::absolute;
 use crate::programs::performs;
 use crate::scene::Scene;
-use crate::world::absolute;
 
 /// Clients that have no tool for skills have the agent read this file.
 const SKILL_FILE: &str = "SKILL.md";
@@ -66,7 +66,8 @@ impl<'a> Act<'a> {
     }
 
     pub(super) fn is_read(&self, path: &Path) -> bool {
-        let skill = path.parent().filter(|_| path.ends_with(SKILL_FILE)).and_then(Path::file_name);
+        let is_skill_file = |name| self.scene.world.case().is_same(name, SKILL_FILE.as_ref());
+        let skill = path.parent().filter(|_| path.file_name().is_some_and(is_skill_file)).and_then(Path::file_name);
         self.selects(&self.wanted.read, path) || skill.is_some_and(|name| self.is_skill(&name.to_string_lossy()))
     }
 
@@ -109,13 +110,14 @@ impl<'a> Act<'a> {
             return !self.wanted.change.is_empty();
         }
         let Some(line) = past.call.command().filter(|_| past.only_looks()) else { return true };
+        let case = self.scene.world.case();
+        let has = |name: &str| case.comparable(line).contains(&*case.comparable(name));
         let may_read = |pattern: &String| {
-            line.contains(['*', '?', '$'])
-                || line.contains(glob::literal(pattern.rsplit('/').next().unwrap_or_default()))
+            line.contains(['*', '?', '$']) || has(glob::literal(pattern.rsplit('/').next().unwrap_or_default()))
         };
         self.commands.may_be_in(line)
             || self.wanted.read.iter().any(may_read)
-            || !self.wanted.skill.is_empty() && line.contains(SKILL_FILE)
+            || !self.wanted.skill.is_empty() && has(SKILL_FILE)
     }
 
     fn run_in(&self, past: &PastCall) -> Option<Attempt> {

@@ -145,9 +145,10 @@ impl<'a> Demand<'a> {
         let Some(relative) = world.relative(folder) else {
             return !self.scene.is_folder_in_scope(self.rule, Some(folder));
         };
+        let relative = world.case().comparable(&relative);
         let is_other_folder = |pattern: &String| {
             (pattern.ends_with('/') || pattern.ends_with("/**"))
-                && !pattern.trim_start_matches('/').starts_with(&relative)
+                && !world.case().comparable(pattern.trim_start_matches('/')).starts_with(&*relative)
         };
         !REPOSITORY_PROGRAMS.has(&run.program)
             && paths.iter().all(is_other_folder)
