@@ -40,6 +40,9 @@ pub(super) struct Args {
     /// A shell command, as one argument in quotes. It is never run
     #[arg(group = "subject")]
     command: Option<String>,
+    /// Read the command as PowerShell
+    #[arg(long, conflicts_with_all = ["write", "read", "tool", "reply", "prompt", "advice"])]
+    powershell: bool,
     /// A file that would be written
     #[arg(long, group = "subject", value_name = "PATH")]
     write: Option<PathBuf>,
@@ -98,6 +101,7 @@ fn call_in(args: &Args) -> Result<Option<Call>> {
         (Some(command), ..) if command.trim().is_empty() => {
             bail!(Error::invalid("the command is empty").hint("Try `twiceshy explain \"npm install\"`."))
         }
+        (Some(command), ..) if args.powershell => Some(Call::powershell(command)),
         (Some(command), ..) => Some(Call::shell(command)),
         (_, Some(path), _) => Some(Call::write(path, content)),
         (.., Some(tool)) if SHELL_AND_EDIT_TOOLS.contains(&tool.to_lowercase().as_str()) => {

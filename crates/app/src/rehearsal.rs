@@ -107,7 +107,7 @@ impl Rehearsal {
         self.calls += 1;
         let content = example.content.as_deref().unwrap_or_default();
         let (tool, input) = match (&example.command, &example.path) {
-            (Some(command), _) => ("Bash", json!({ "command": command })),
+            (Some(command), _) => (example.tool.as_deref().unwrap_or("Bash"), json!({ "command": command })),
             (_, Some(path)) => ("Write", json!({ "file_path": self.project().join(path), "content": content })),
             _ => (example.tool.as_deref().unwrap_or_default(), json!({ "input": content })),
         };

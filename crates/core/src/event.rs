@@ -86,7 +86,7 @@ impl Prompt {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Call {
-    /// The agent's own name for the tool.
+    /// The agent's own name for the tool, or `POWERSHELL`.
     pub tool: String,
     #[serde(flatten)]
     pub op: Op,
@@ -126,8 +126,20 @@ pub enum Op {
 }
 
 impl Call {
+    /// The name of a shell tool that runs PowerShell, where the agent's own name for it does not say so.
+    pub const POWERSHELL: &str = "PowerShell";
+
     pub fn shell(command: impl Into<String>) -> Self {
         Self { tool: "Bash".into(), op: Op::Shell { command: command.into(), background: false } }
+    }
+
+    pub fn powershell(command: impl Into<String>) -> Self {
+        Self { tool: Self::POWERSHELL.into(), ..Self::shell(command) }
+    }
+
+    /// Whether a command of this tool is PowerShell. Any other is Bash.
+    pub fn is_powershell(&self) -> bool {
+        self.tool.to_ascii_lowercase().contains("powershell")
     }
 
     pub fn write(path: impl Into<PathBuf>, content: impl Into<String>) -> Self {

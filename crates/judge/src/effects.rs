@@ -15,7 +15,7 @@ pub fn effects(call: &Call, cwd: &Path, world: &dyn World) -> Result<Effects, Pa
     let change = |path: &Path, content| Change { path: absolute(cwd, path), content, span: None };
     let changes = match &call.op {
         Op::Shell { command, background } => {
-            let manner = Manner { in_background: *background, ..tools::manner(&call.tool) };
+            let manner = Manner { is_powershell: call.is_powershell(), in_background: *background, is_remote: false };
             return shell::effects(command, manner, cwd, world);
         }
         Op::Patch { files } => files.iter().map(|file| change(&file.path, file.change.clone().into())).collect(),
@@ -25,7 +25,7 @@ pub fn effects(call: &Call, cwd: &Path, world: &dyn World) -> Result<Effects, Pa
         Op::Cell { path, cell, source, .. } => {
             vec![change(path, Content::Cell { cell: cell.clone(), source: source.clone() })]
         }
-        Op::Other { input } => return tools::effects(&call.tool, input, cwd, world),
+        Op::Other { input } => return tools::effects(call, input, cwd, world),
     };
     Ok(Effects { changes, ..Effects::default() })
 }

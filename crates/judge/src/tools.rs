@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use twiceshy_core::effect::{Effects, Read, Run};
+use twiceshy_core::event::Call;
 
 use crate::data::programs::{BACKGROUND_KEYS, ELSEWHERE_KEYS, ELSEWHERE_SERVERS, FOLDER_KEYS};
 use crate::data::{List, generated};
@@ -24,7 +25,8 @@ struct Tool {
 }
 
 /// `input` is JSON text. It is only parsed for a tool that is known.
-pub(crate) fn effects(name: &str, input: &str, cwd: &Path, world: &dyn World) -> Result<Effects, PastLimit> {
+pub(crate) fn effects(call: &Call, input: &str, cwd: &Path, world: &dyn World) -> Result<Effects, PastLimit> {
+    let name = call.tool.as_str();
     let (server, own_name) = name.rsplit_once("__").unwrap_or(("", name));
     let input = || serde_json::from_str::<Value>(input).unwrap_or_default();
     if equivalents::is_equivalent_tool(own_name) {
@@ -39,14 +41,15 @@ pub(crate) fn effects(name: &str, input: &str, cwd: &Path, world: &dyn World) ->
     if let Some(command) = tool.command_line(&input) {
         let in_background = name == "Monitor" || BACKGROUND_KEYS.iter().any(|key| input[key] == true);
         let cwd = if is_remote { cwd.to_owned() } else { folder(&input, cwd) };
-        return shell::effects(&command, Manner { is_remote, in_background, ..manner(name) }, &cwd, world);
+        return shell::effects(
+            &command,
+            Manner { is_powershell: call.is_powershell(), is_remote, in_background },
+            &cwd,
+            world,
+        );
     }
     let files = if is_remote { Vec::new() } else { tool.shown_files(&input, cwd, world) };
     Ok(Effects { reads: files.into_iter().map(|path| Read { path, span: None }).collect(), ..Effects::default() })
-}
-
-pub(crate) fn manner(tool: &str) -> Manner {
-    Manner { is_powershell: tool.to_ascii_lowercase().contains("powershell"), ..Manner::default() }
 }
 
 fn equivalent(server: &str, name: &str, input: &Value, cwd: &Path) -> Effects {

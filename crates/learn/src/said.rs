@@ -221,7 +221,7 @@ fn actions(deeds: &[Deed], turn: &[Record], session: &Session) -> Vec<Example> {
     // An obligation needs to know which files changed and which commands ran, and no more.
     let earlier = |steps: &[Example]| {
         let brief = |step: &Example| Example { was: None, content: None, ..step.clone() };
-        steps.iter().rev().filter(|step| step.tool.is_none()).map(brief).collect()
+        steps.iter().rev().filter(|step| step.tool.is_none() || step.command.is_some()).map(brief).collect()
     };
     let calls = steps.iter().enumerate().map(|(at, step)| Example { after: earlier(&steps[at + 1..]), ..step.clone() });
     calls.chain(reply.map(|reply| Example { after: earlier(&steps), ..reply })).collect()

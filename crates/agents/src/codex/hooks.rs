@@ -63,7 +63,7 @@ fn call_in(payload: &Value, cwd: &Path) -> Result<Call> {
     let tool = payload["tool_name"].as_str().context("it names no tool")?;
     let input = ToolInput { tool, fields: &payload["tool_input"] };
     match tool {
-        "Bash" => input.shell("background"),
+        "Bash" => input.system_shell("background"),
         "apply_patch" => Ok(input.patch("command")?.within(cwd)),
         _ => input.other(),
     }

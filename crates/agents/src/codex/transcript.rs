@@ -71,7 +71,7 @@ fn record_item(recorder: &mut Recorder, item: &Value, author: Author) {
         }
         Some("AgentMessage") => recorder.reply(&text_of(&item["content"])),
         Some("CommandExecution") if item["source"] != "user_shell" => {
-            record_call(recorder, item, Call::shell(command_line(&item["command"])));
+            record_call(recorder, item, shell_call(&item["command"]));
         }
         Some("FileChange") => {
             let changes = item["changes"].as_object().into_iter().flatten();
@@ -97,14 +97,14 @@ fn record_call(recorder: &mut Recorder, item: &Value, call: Call) {
 }
 
 /// The client wraps most commands, as in `["bash", "-lc", SCRIPT]`. The hook sees only the script.
-fn command_line(arguments: &Value) -> String {
-    if let [_shell, Value::String(flag), script] = items_of(arguments)
-        && flag.starts_with('-')
-        && flag.ends_with('c')
-    {
-        return string_of(script);
+fn shell_call(arguments: &Value) -> Call {
+    match items_of(arguments) {
+        [_shell, Value::String(flag), script] if flag.starts_with('-') && flag.ends_with('c') => {
+            Call::shell(string_of(script))
+        }
+        [_shell, .., flag, script] if flag == "-Command" => Call::powershell(string_of(script)),
+        _ => Call::shell(text_of(arguments).replace('\n', " ")),
     }
-    text_of(arguments).replace('\n', " ")
 }
 
 fn patched_files(path: &str, change: &Value) -> Vec<Patched> {

@@ -14,6 +14,12 @@ impl ToolInput<'_> {
         Ok(self.call(Op::Shell { command: self.text("command")?, background: self.fields[background_key] == true }))
     }
 
+    /// For a tool that has one name on every system, and runs PowerShell on Windows.
+    pub(crate) fn system_shell(&self, background_key: &str) -> Result<Call> {
+        let tool = if cfg!(windows) { Call::POWERSHELL } else { self.tool };
+        ToolInput { tool, fields: self.fields }.shell(background_key)
+    }
+
     pub(crate) fn write(&self, path_key: &str) -> Result<Call> {
         Ok(self.call(Op::Write { path: self.text(path_key)?.into(), content: self.text("content")? }))
     }

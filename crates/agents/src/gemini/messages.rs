@@ -19,7 +19,7 @@ pub(super) fn prompt(text: &str) -> Prompt {
 pub(super) fn call(tool: &str, fields: &Value) -> Result<Call> {
     let input = ToolInput { tool, fields };
     match tool {
-        "run_shell_command" => input.shell("is_background"),
+        "run_shell_command" => input.system_shell("is_background"),
         "write_file" => input.write("file_path"),
         "replace" => input.edit("file_path", vec![input.replacement(["old_string", "new_string", "allow_multiple"])?]),
         _ => input.other(),

@@ -52,6 +52,7 @@ pub struct Example {
     /// What the file holds afterwards, or the tool's input.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub content: Option<String>,
+    /// Another tool, by its name. Beside `command`, `PowerShell` says that the command is not Bash.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<String>,
     /// The agent's final message.
@@ -95,7 +96,12 @@ impl Example {
                 let folder = relative(Path::new("")).filter(|folder| !folder.is_empty());
                 let entering = folder.map(|folder| format!("cd {} && ", shell_word(&folder)));
                 let command = command.replace(&format!("{}/", root.display()), "");
-                Some(Self { background: *background, ..(entering.unwrap_or_default() + &command).as_str().into() })
+                let tool = call.is_powershell().then(|| Call::POWERSHELL.to_owned());
+                Some(Self {
+                    background: *background,
+                    tool,
+                    ..(entering.unwrap_or_default() + &command).as_str().into()
+                })
             }
             Op::Write { path, content } | Op::Cell { path, source: content, .. } => written(path, content),
             Op::Edit { path, edits } => edited(path, edits),
@@ -123,7 +129,7 @@ impl Example {
         match (&self.command, &self.path, &self.tool) {
             (Some(command), ..) => {
                 let op = Op::Shell { command: command.clone(), background: self.background };
-                Some(Call { op, ..Call::shell("") })
+                Some(Call { tool: self.tool.clone().unwrap_or_else(|| Call::shell("").tool), op })
             }
             (_, Some(path), _) => Some(Call::write(path, content)),
             (.., Some(tool)) => Some(Call { tool: tool.clone(), op: Op::Other { input: content } }),

@@ -72,7 +72,7 @@ pub fn same_action(action: &Example) -> Option<(String, Matcher)> {
     if let Some(path) = &action.path {
         return Some((path.clone(), Matcher::Path(literal_path(path).as_str().into())));
     }
-    if let Some(tool) = &action.tool {
+    if let Some(tool) = action.tool.as_ref().filter(|_| action.command.is_none()) {
         return Some((tool.clone(), Matcher::Tool(tool.as_str().into())));
     }
     let runs = runs_of(action);
