@@ -16,7 +16,7 @@ pub(crate) use abilities::{Writes, folders, installs, package_name, writes};
 pub(crate) use implied_flags::stands_for_flag;
 pub(crate) use messages::{message, message_files};
 pub use names::family;
-pub(crate) use names::{is_program, program_name, subcommand_length, subcommand_words};
+pub(crate) use names::{is_program, program_name, subcommand_length, subcommand_words, without_gnu_prefix};
 pub(crate) use packages::{Invoked, invoked};
 pub(crate) use reader::{read, read_call};
 pub use tasks::performs;

@@ -2,7 +2,9 @@
 
 use twiceshy_core::effect::{Route, Run};
 
-use crate::data::programs::{EXECUTABLE_SUFFIXES, LAST_SUBCOMMANDS, NUMBERED_PROGRAMS, PROGRAM_ALIASES, TWINS};
+use crate::data::programs::{
+    EXECUTABLE_SUFFIXES, GNU_PROGRAMS, LAST_SUBCOMMANDS, NUMBERED_PROGRAMS, PROGRAM_ALIASES, TWINS,
+};
 
 /// `/usr/bin/NPM.cmd` and `npm@10` are `npm`.
 pub(crate) fn program_name(written: &str) -> String {
@@ -18,7 +20,14 @@ pub(crate) fn program_name(written: &str) -> String {
 pub fn family(program: &str) -> &str {
     let bare = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
     let bare = if bare.len() < 2 || NUMBERED_PROGRAMS.has(program) { program } else { bare };
+    let bare = without_gnu_prefix(bare);
     PROGRAM_ALIASES.iter().find(|(alias, _)| *alias == bare).map_or(bare, |(_, family)| family)
+}
+
+/// `gsed` is `sed`.
+pub(crate) fn without_gnu_prefix(program: &str) -> &str {
+    // Git is too common to pay for a search.
+    program.strip_prefix('g').filter(|&name| name != "it" && GNU_PROGRAMS.has(name)).unwrap_or(program)
 }
 
 /// Whether a rule that names `wanted` means `program`. `python3` means `python3.12`, but not `python`.

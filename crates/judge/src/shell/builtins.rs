@@ -16,7 +16,8 @@ impl Shell<'_> {
     pub(super) fn builtin(&mut self, run: &Run, words: &[Word], flow: &Flow) -> Result<Outcome, PastLimit> {
         let arguments = &words[1..];
         let printing = |stdout| Ok(Outcome { stdout, ..Outcome::default() });
-        match run.program.as_str() {
+        let program = programs::without_gnu_prefix(&run.program);
+        match program {
             "cd" | "pushd" | "popd" if self.state.is_remote => Ok(Outcome::silent()),
             "cd" | "pushd" | "set-location" => {
                 self.state.cwd = self.folder_entered(arguments);
@@ -56,7 +57,7 @@ impl Shell<'_> {
             "find" => self.find(run, arguments, flow),
             "echo" | "printf" => {
                 self.show(arguments.iter().flat_map(|word| word.holds.iter().cloned()));
-                let stdout = if run.program == "echo" { Some(echo(arguments)) } else { printf(arguments) };
+                let stdout = if program == "echo" { Some(echo(arguments)) } else { printf(arguments) };
                 let is_partial = arguments.iter().any(|word| word.unknown_from.is_some());
                 Ok(Outcome { stdout, is_partial, ..Outcome::default() })
             }
@@ -174,11 +175,14 @@ impl Shell<'_> {
 
 /// A pattern such as `src/*.log` that stands for what `find` would find. `None` if its folder is not known.
 fn found_pattern(arguments: &[Word]) -> Option<String> {
-    let folder = match arguments.first().filter(|word| !word.text.starts_with(['-', '(', '!'])) {
-        Some(folder) if folder.unknown_from.is_some() => return None,
-        Some(folder) => &folder.text,
-        None => ".",
-    };
+    let is_option =
+        |word: &&Word| word.text.strip_prefix('-').is_some_and(|rest| rest.chars().all(|c| "EHLPXdsx".contains(c)));
+    let folder =
+        match arguments.iter().find(|word| !is_option(word)).filter(|word| !word.text.starts_with(['-', '(', '!'])) {
+            Some(folder) if folder.unknown_from.is_some() => return None,
+            Some(folder) => &folder.text,
+            None => ".",
+        };
     let may_find_other_names = position(arguments, &["-not", "!", "-prune", "-o"]).is_some();
     let name = match position(arguments, &["-name", "-iname"]).and_then(|at| arguments.get(at + 1)) {
         Some(name) if !may_find_other_names => &name.text,

@@ -160,7 +160,7 @@ fn with_python_module_apart(words: &[Word]) -> Option<Vec<Word>> {
 /// The command that `xargs` would run. With a placeholder, the first word of the input stands for all of them.
 fn with_input_as_arguments(xargs: &Run, command: &[Word], flow: &Flow) -> Vec<Word> {
     let mut items = flow.stdin.iter().flat_map(|input| input.text.split_whitespace()).take(MAX_FED_ARGUMENTS);
-    let placeholder = xargs.values("-I").next().unwrap_or("{}");
+    let placeholder = xargs.values("-I").chain(xargs.values("-J")).next().unwrap_or("{}");
     if command.iter().any(|word| word.text.contains(placeholder)) {
         let first = items.next();
         return command.iter().map(|word| word.filled(placeholder, first)).collect();

@@ -7,6 +7,7 @@ use twiceshy_core::effect::{Change, Content, Run};
 use twiceshy_core::patch;
 
 use super::state::{Flow, Shell, Word};
+use crate::data::programs::BACKUP_SUFFIXES;
 use crate::paths::{absolute, is_windows_path};
 use crate::programs::{self, Writes};
 use crate::world::FileState;
@@ -114,7 +115,7 @@ impl Shell<'_> {
                     self.copy(&files, &target, writes == Writes::Moves);
                 }
             }
-            Writes::InPlace => self.edit_in_place(run, files),
+            Writes::InPlace => self.edit_in_place(run, words, files),
         }
     }
 
@@ -131,14 +132,18 @@ impl Shell<'_> {
         }
     }
 
-    fn edit_in_place(&mut self, run: &Run, mut files: Vec<Word>) {
-        // BSD sed takes the backup suffix as a word of its own.
-        files.retain(|file| !file.text.is_empty() && file.text != ".bak");
+    fn edit_in_place(&mut self, run: &Run, words: &[Word], mut files: Vec<Word>) {
+        files.retain(|file| !file.text.is_empty());
+        if run.program == "sed"
+            && let Some(at) = backup_suffix(run, words, &files)
+        {
+            files.remove(at);
+        }
         let mut script = run.values("--expression").collect::<Vec<_>>().join("\n");
         if script.is_empty() && !run.has("--file") && !files.is_empty() {
             script = files.remove(0).text;
         }
-        let is_sed = run.program == "sed" || run.program == "gsed";
+        let is_sed = programs::family(&run.program) == "sed";
         self.change_each(&files, &Content::Scripted { script, extended: !is_sed || run.has("--regexp-extended") });
     }
 
@@ -171,4 +176,18 @@ impl Shell<'_> {
             self.write(path, text, is_partial, false, &target.span);
         }
     }
+}
+
+/// Which of the operands is the `.orig` in `sed -i .orig`. BSD's sed takes the word after `-i`, and GNU's never does.
+fn backup_suffix(run: &Run, words: &[Word], operands: &[Word]) -> Option<usize> {
+    let is_in_place = |text: &str| text.starts_with('-') && !text.starts_with("--") && text.ends_with(['i', 'I']);
+    let flag = words.iter().position(|word| is_in_place(&word.text))?;
+    let next = &words.get(flag + 1)?.text;
+    let has_script = run.has("--expression") || run.has("--file");
+    // No script starts like this, but a file's name may, as in `sed -e 1d -i .env .env.local`.
+    let could_be_a_file = words[1..flag].iter().any(|word| !word.text.starts_with('-'));
+    let is_suffix = BACKUP_SUFFIXES.has(next.trim_start_matches(['.', '_']))
+        || next.starts_with(['.', '_', '~']) && !next.contains('/') && !could_be_a_file;
+    let leaves_a_file = operands.len() > if has_script { 1 } else { 2 };
+    operands.iter().position(|operand| operand.text == *next).filter(|_| is_suffix && leaves_a_file)
 }

@@ -10,6 +10,7 @@ use twiceshy_core::text::one_line;
 use twiceshy_core::verdict::{Finding, Site};
 
 use super::kind::{Facts, Kind, Opportunity, words_in};
+use crate::examples::advised_name;
 use crate::keys::{Lookups, Posting, Searched};
 use crate::pattern::{self, stands_alone};
 use crate::programs::family;
@@ -104,6 +105,7 @@ impl<'a> Kind<'a> for CommandKind<'a> {
             let counts = scene.is_folder_in_scope(rule, run.cwd.as_deref())
                 && self.holds_by_route(scene, rule, form, run)
                 && !self.only_reads_manual(run)
+                && !is_the_advised_edition(rule, form, run)
                 && !self.0.except.iter().any(|part| shape::comes_with(self.0, scene, run, part));
             if counts { self.finding(scene, form, number) } else { None }
         };
@@ -145,6 +147,11 @@ impl<'a> Kind<'a> for CommandKind<'a> {
         let subcommand = self.0.subcommand.first().map(String::as_str);
         Some(Opportunity::Running { program: self.banned_name()?, subcommand })
     }
+}
+
+/// A rule against `sed` holds for `gsed` too, unless that is what it says to use.
+fn is_the_advised_edition(rule: &Rule, form: &Form, run: &Run) -> bool {
+    run.program.strip_prefix('g') == Some(&form.run.program) && advised_name(rule) == Some(&run.program)
 }
 
 impl CommandKind<'_> {
