@@ -42,6 +42,8 @@ mod output;
 mod outside;
 mod own_skill;
 mod pages;
+#[cfg(unix)]
+mod paths;
 mod probation;
 mod progress;
 mod project_merging;

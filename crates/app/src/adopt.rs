@@ -6,6 +6,7 @@ use twiceshy_core::change::ChangeReason;
 use twiceshy_core::rule::{Rule, Scope};
 use twiceshy_core::text::one_line;
 use twiceshy_core::{Error, Mode};
+use twiceshy_judge::paths::name_in;
 use twiceshy_learn::adopt::{self, Consent, Plan, Workload};
 use twiceshy_rules::Transaction;
 use twiceshy_rules::keep::{Authority, Fate, Terms};
@@ -115,6 +116,6 @@ impl App {
 
     /// Relative to the project's root when it is inside it.
     pub fn name_in_project(&self, path: &Path) -> String {
-        path.strip_prefix(&self.project.root).unwrap_or(path).display().to_string()
+        name_in(&self.project.root, path).unwrap_or_else(|| path.display().to_string())
     }
 }

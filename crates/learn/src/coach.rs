@@ -11,6 +11,7 @@ use twiceshy_core::rule::{CommandMatcher, Matcher, Rule, Scope, Source, Spec};
 use twiceshy_core::terms::likeness;
 use twiceshy_core::text::{count, one_line};
 use twiceshy_judge::examples::failures;
+use twiceshy_judge::paths::name_in;
 use twiceshy_language::is_ordinary;
 use twiceshy_memory::facts::StoredFact;
 use twiceshy_reports::marks::subject_of;
@@ -148,7 +149,7 @@ fn rule_for(correction: &Correction, sightings: &[Sighting], project: &Project, 
         rule.spec.source = Some(Source { skill: Some(skill.name.clone()), ..Source::default() });
     }
     if let Some(file) = only_corrected_file(sightings, &project.root) {
-        let glob = format!("/{}", file.display());
+        let glob = format!("/{file}");
         if twiceshy_judge::glob::validate(&glob).is_ok() {
             rule.spec.paths.0.push(glob);
         }
@@ -170,10 +171,10 @@ fn corrected_skill<'a>(sightings: &[Sighting], project: &Project, skills: &'a [S
     })
 }
 
-fn only_corrected_file<'a>(sightings: &'a [Sighting], root: &Path) -> Option<&'a Path> {
-    let file_of = |sighting: &'a Sighting| sighting.mistake.as_ref()?.path()?.strip_prefix(root).ok();
+fn only_corrected_file(sightings: &[Sighting], root: &Path) -> Option<String> {
+    let file_of = |sighting: &Sighting| name_in(root, sighting.mistake.as_ref()?.path()?);
     let first = file_of(sightings.first()?)?;
-    sightings.iter().all(|sighting| file_of(sighting) == Some(first)).then_some(first)
+    sightings.iter().all(|sighting| file_of(sighting).as_ref() == Some(&first)).then_some(first)
 }
 
 /// Rules for the feedback that can be checked, or that the user has given more than once.

@@ -7,6 +7,7 @@ use twiceshy_core::Millis;
 use twiceshy_core::event::{Author, Call};
 use twiceshy_core::record::{Entry, Firing, Record, Response, Status};
 use twiceshy_core::score::{AdviceOutcome, Points, Tally, Weights};
+use twiceshy_judge::paths::name_in;
 use twiceshy_store::history::{History, Session};
 
 use crate::marks::{self, Reason};
@@ -130,8 +131,8 @@ fn call_behind(firing: &Firing, last_call: Option<&Call>) -> Option<String> {
 
 /// Names a file by its path in the project.
 fn summary(call: &Call, session: &Session) -> String {
-    match call.path().and_then(|path| path.strip_prefix(&session.root).ok()) {
-        Some(path) => format!("{} {}", call.tool, path.display()),
+    match call.path().and_then(|path| name_in(&session.root, path)) {
+        Some(name) => format!("{} {name}", call.tool),
         None => call.summary(),
     }
 }

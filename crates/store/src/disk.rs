@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 
 use twiceshy_core::event::Agent;
 use twiceshy_core::record::Record;
-use twiceshy_judge::{Branch, FileState, Uncommitted, World};
+use twiceshy_judge::paths::with_slashes;
+use twiceshy_judge::{Branch, Case, FileState, Uncommitted, World};
 
 use crate::checkout::Checkout;
 use crate::conversation::turn_changes::TurnChanges;
 use crate::conversation::windows::Windows;
 use crate::log::Log;
-use crate::{Project, files, git};
+use crate::{Project, case, files, git};
 
 pub struct Disk<'a> {
     project: &'a Project,
@@ -20,6 +21,7 @@ pub struct Disk<'a> {
     is_visited: bool,
     agent: Option<Agent>,
     log: Option<&'a Log>,
+    case: OnceCell<Case>,
     records: OnceCell<Vec<Record>>,
     status: OnceCell<Option<Vec<git::Checkout>>>,
     uncommitted: OnceCell<Vec<Uncommitted>>,
@@ -30,7 +32,19 @@ pub struct Disk<'a> {
 impl<'a> Disk<'a> {
     pub fn new(project: &'a Project, agent: Option<Agent>, log: Option<&'a Log>) -> Self {
         let (records, status, uncommitted, turn_changes, changed_by_scripts) = Default::default();
-        Self { project, is_visited: false, agent, log, records, status, uncommitted, turn_changes, changed_by_scripts }
+        let case = project.known_case.map_or_else(OnceCell::new, OnceCell::from);
+        Self {
+            project,
+            is_visited: false,
+            agent,
+            log,
+            case,
+            records,
+            status,
+            uncommitted,
+            turn_changes,
+            changed_by_scripts,
+        }
     }
 
     /// What has changed in the working tree during this turn. `None`, without running git, if no call of the turn
@@ -59,7 +73,9 @@ impl<'a> Disk<'a> {
     where
         'a: 'p,
     {
-        Disk { is_visited: true, ..Disk::new(project, self.agent, self.log) }
+        // A passing visit is not worth a look at the file system.
+        let case = project.known_case.unwrap_or_else(|| self.case()).into();
+        Disk { is_visited: true, case, ..Disk::new(project, self.agent, self.log) }
     }
 
     /// For judging a diff, which has to stand on its own.
@@ -73,21 +89,30 @@ impl World for Disk<'_> {
         &self.project.root
     }
 
+    fn case(&self) -> Case {
+        *self.case.get_or_init(|| case::of_folder(&self.project.root))
+    }
+
+    fn inside<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        let case = self.case();
+        case.below(&self.project.root, path).or_else(|| case.below(self.project.real_root()?, path))
+    }
+
     fn relative(&self, path: &Path) -> Option<String> {
-        let below = |root: &Path, path: &Path| Some(path.strip_prefix(root).ok()?.to_string_lossy().replace('\\', "/"));
-        if let Some(relative) = below(&self.project.root, path).filter(|relative| !relative.contains("worktree")) {
-            return Some(relative);
+        let as_spelt = self.case().below(&self.project.root, path).map(with_slashes);
+        if as_spelt.as_ref().is_some_and(|relative| !relative.contains("worktree")) {
+            return as_spelt;
         }
         // The path may be in another worktree of this repository, or reach this one through a symlink.
         let existing = path.ancestors().find(|folder| folder.is_dir())?;
         let real = fs::canonicalize(existing).ok()?.join(path.strip_prefix(existing).ok()?);
         let owner = Project::touched(&self.project.home, &real);
         if owner.id == self.project.id
-            && let Some(relative) = below(&owner.root, &real)
+            && let Some(relative) = self.case().below(&owner.root, &real)
         {
-            return Some(relative);
+            return Some(with_slashes(relative));
         }
-        below(&self.project.root, path)
+        as_spelt.or_else(|| self.inside(&real).map(with_slashes))
     }
 
     fn home(&self) -> Option<&Path> {

@@ -154,8 +154,19 @@ impl Times {
     }
 }
 
-/// The entries of a folder, sorted by name. A missing folder has none.
+/// The entries of a folder, sorted by name, without those that macOS adds by itself. A missing folder has none.
 pub fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut paths = every_entry(folder);
+    paths.retain(|path| !is_finder_file(path));
+    paths
+}
+
+/// `.DS_Store`, or the `._NAME` that holds a file's attributes in an archive and on a foreign disk.
+pub fn is_finder_file(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name == ".DS_Store" || name.as_encoded_bytes().starts_with(b"._"))
+}
+
+pub fn every_entry(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<PathBuf> =
         fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     paths.sort();

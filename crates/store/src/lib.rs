@@ -6,6 +6,7 @@ pub mod agent_call;
 pub mod allowance;
 pub mod background;
 pub mod backup;
+mod case;
 mod checkout;
 pub mod clock;
 pub mod config;

@@ -5,6 +5,7 @@ use std::{fs, io};
 
 use twiceshy_core::rule::Scope;
 use twiceshy_core::text::digest;
+use twiceshy_judge::Case;
 
 use crate::checkout::Checkout;
 use crate::identity::{self, Effort, Link, Reading, Unrecorded};
@@ -24,6 +25,8 @@ pub struct Project {
     pub folder: PathBuf,
     main: PathBuf,
     git_dir: Option<PathBuf>,
+    /// `None` until the checkout is recorded.
+    pub(crate) known_case: Option<Case>,
     pub(crate) unrecorded: Option<Box<Unrecorded>>,
     /// Whether another clone that a call acts in is recorded, so that git is asked about it only once.
     pub(crate) records: bool,
@@ -47,7 +50,8 @@ impl Project {
         if let Some(checkout) = Checkout::around(cwd).find(|checkout| !checkout.is_submodule()) {
             return Self::of_checkout(home, checkout, effort);
         }
-        let last_resort = fallback.filter(|launch| cwd.starts_with(launch)).unwrap_or(cwd);
+        let as_in_cwd = |launch| cwd.ancestors().nth(Case::USUAL.below(launch, cwd)?.iter().count());
+        let last_resort = fallback.and_then(as_in_cwd).unwrap_or(cwd);
         let mut known_link = None;
         for folder in cwd.ancestors() {
             // The user's home folder and the root hold many projects, and are none themselves.
@@ -91,8 +95,9 @@ impl Project {
     }
 
     fn linked(home: &Home, root: &Path, spelled: &Path, link: Link, effort: Effort) -> Self {
-        if let Reading::Current { id, main } = link.reading {
-            return Self::new(home, id, root, main.unwrap_or_else(|| spelled.to_owned()));
+        if let Reading::Current { id, main, case } = link.reading {
+            let main = main.unwrap_or_else(|| spelled.to_owned());
+            return Self { known_case: Some(case), ..Self::new(home, id, root, main) };
         }
         let main = fs::canonicalize(spelled).unwrap_or_else(|_| spelled.to_owned());
         let unrecorded = Some(Box::new(Unrecorded { link, spelled: spelled.to_owned() }));
@@ -108,6 +113,7 @@ impl Project {
             folder,
             main,
             git_dir: None,
+            known_case: None,
             unrecorded: None,
             records: false,
             was_just_recorded: false,
@@ -132,6 +138,12 @@ impl Project {
 
     pub fn main_checkout(&self) -> &Path {
         &self.main
+    }
+
+    /// Where `root` really is, if it is reached through a link. That is not known of a linked worktree.
+    pub(crate) fn real_root(&self) -> Option<&Path> {
+        let is_main = || self.git_dir.as_ref().is_none_or(|git_dir| git_dir.parent() == Some(&self.root));
+        (self.main != self.root && is_main()).then_some(&self.main)
     }
 
     pub fn name(&self) -> String {

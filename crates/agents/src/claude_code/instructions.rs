@@ -29,7 +29,10 @@ pub(super) fn loaded_files(client_folder: &Path, cwd: &Path) -> Vec<PathBuf> {
 
 /// A rule with front matter may be tied to paths, and the client then loads it only later.
 fn loads_at_start(rule_file: &Path) -> bool {
-    rule_file.is_file() && fs::read(rule_file).is_ok_and(|text| !text.starts_with(b"---"))
+    rule_file.extension().is_some_and(|extension| extension == "md")
+        && rule_file.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"._"))
+        && rule_file.is_file()
+        && fs::read(rule_file).is_ok_and(|text| !text.starts_with(b"---"))
 }
 
 pub(super) fn file_to_compile_into(root: &Path) -> PathBuf {

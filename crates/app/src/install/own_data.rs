@@ -66,7 +66,10 @@ impl OwnData {
         if let Some(file) = &self.trimmed {
             files::replace_text(file, &without_stored_facts(&files::read_text(file)?))?;
         }
-        // The home goes only if it is empty.
+        // The home goes only if it is empty, but for what macOS has put there.
+        if files::entries(&home.folder).is_empty() {
+            files::every_entry(&home.folder).iter().for_each(|path| _ = fs::remove_file(path));
+        }
         let _ = fs::remove_dir(&home.folder);
         Ok(())
     }

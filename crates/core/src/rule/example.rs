@@ -85,7 +85,7 @@ impl Example {
     pub fn of(call: &Call, cwd: &Path, root: &Path) -> Option<Self> {
         let clipped = |text: &str| clip(text, MAX_TEXT_BYTES).to_owned();
         let relative =
-            |path: &Path| Some(root.join(cwd).join(path).strip_prefix(root).ok()?.to_string_lossy().into_owned());
+            |path: &Path| Some(root.join(cwd).join(path).strip_prefix(root).ok()?.to_string_lossy().replace('\\', "/"));
         let written = |path: &Path, content: &str| Some(Self::file(&relative(path)?, &clipped(content)));
         let edited = |path: &Path, edits: &[Replacement]| {
             let joined = |pick: fn(&Replacement) -> &str| edits.iter().map(pick).collect::<Vec<_>>().join("\n");

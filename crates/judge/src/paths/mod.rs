@@ -7,7 +7,7 @@ use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
-pub(crate) use windows::is_windows_path;
+pub use windows::is_windows_path;
 
 /// On macOS these folders at the root are links into `/private`.
 const LINKED_FOLDERS: [&str; 3] = ["tmp", "var", "etc"];
@@ -21,6 +21,9 @@ pub enum Case {
 }
 
 impl Case {
+    /// What this system's disks do as they come. It stands in where a disk cannot be asked, as for a past conversation.
+    pub const USUAL: Self = if cfg!(any(windows, target_os = "macos")) { Self::Ignored } else { Self::Matters };
+
     /// The form that all spellings of a name share. It is for comparing, and never for showing.
     pub(crate) fn comparable(self, name: &str) -> Cow<'_, str> {
         match self {
@@ -91,6 +94,11 @@ pub(crate) fn pattern_from_the_top(pattern: &str) -> Option<&str> {
 /// A relative path as it is stored, shown and matched.
 pub fn with_slashes(path: &Path) -> String {
     path.to_string_lossy().replace('\\', "/")
+}
+
+/// The name in the project of a path, where no `World` is at hand.
+pub fn name_in(root: &Path, path: &Path) -> Option<String> {
+    Case::USUAL.below(root, path).map(with_slashes)
 }
 
 /// Joins and tidies. Where `base` is on Windows, `path` is read as Windows and Git Bash would read it.

@@ -5,7 +5,7 @@ use std::path::{MAIN_SEPARATOR_STR, Path};
 const SEPARATORS: [char; 2] = ['/', '\\'];
 
 /// Whether the path starts with a drive or a server.
-pub(crate) fn is_windows_path(path: &Path) -> bool {
+pub fn is_windows_path(path: &Path) -> bool {
     match path.as_os_str().as_encoded_bytes() {
         [letter, b':'] | [letter, b':', b'/' | b'\\', ..] => letter.is_ascii_alphabetic(),
         bytes => bytes.starts_with(br"\\"),

@@ -12,7 +12,7 @@ use twiceshy_core::event::Author;
 use twiceshy_core::record::{Entry, Record};
 use twiceshy_core::text::digest;
 use twiceshy_store::history::{Cursor, Session, encode, may_have_repeats};
-use twiceshy_store::{Project, log};
+use twiceshy_store::{Project, files, log};
 
 use crate::read::Depth;
 use crate::study::{Study, study};
@@ -30,7 +30,7 @@ pub fn transcripts(path: &Path) -> Vec<PathBuf> {
             if entry.file_name() != "node_modules" && entry.file_name() != ".git" {
                 found.extend(transcripts(&path));
             }
-        } else if transcript::is_transcript(&path) {
+        } else if transcript::is_transcript(&path) && !files::is_finder_file(&path) {
             found.push(transcript::plain_name(&path));
         }
     }

@@ -6,6 +6,7 @@ use twiceshy_core::Millis;
 use twiceshy_core::effect::{Change, Content};
 use twiceshy_core::event::Call;
 use twiceshy_core::record::{Entry, Record};
+use twiceshy_judge::paths::name_in;
 use twiceshy_judge::{Imagined, effects};
 use twiceshy_reports::marks::subject_of;
 
@@ -57,8 +58,8 @@ fn steps<'a>(records: &'a [Record], root: &'a Path) -> impl Iterator<Item = Step
 }
 
 fn files_of(step: &Step, root: &Path) -> Vec<Amendment> {
-    let files = step.changes.iter().filter_map(|change| change.path.strip_prefix(root).ok());
-    files.map(|file| Amendment { at: step.at, file: Some(file.to_owned()) }).collect()
+    let files = step.changes.iter().filter_map(|change| name_in(root, &change.path));
+    files.map(|file| Amendment { at: step.at, file: Some(file.into()) }).collect()
 }
 
 fn rest_of_turn(later: &[Record]) -> &[Record] {

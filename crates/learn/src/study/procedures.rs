@@ -7,6 +7,7 @@ use twiceshy_core::Millis;
 use twiceshy_core::event::Call;
 use twiceshy_core::record::{Entry, Record, Status};
 use twiceshy_core::text::one_line;
+use twiceshy_judge::paths::name_in;
 use twiceshy_store::history::{Procedure, Step};
 
 use super::turns::{CallResult, call_results};
@@ -56,7 +57,7 @@ fn step_of(call: &Call, root: &Path) -> Option<Step> {
     {
         return Some(Step::Run(portable(without_filter(&command), root)));
     }
-    let path = call.path()?.strip_prefix(root).ok()?.display().to_string();
+    let path = name_in(root, call.path()?)?;
     if path.is_empty() { None } else { Some(Step::Edit(path)) }
 }
 

@@ -6,6 +6,7 @@ use std::path::Path;
 use twiceshy_core::event::{Call, Op};
 use twiceshy_core::record::{Entry, Record, Status};
 use twiceshy_core::text::listed;
+use twiceshy_judge::paths::name_in;
 use twiceshy_judge::{is_document, is_test_file};
 
 use super::failure::{self, Failure};
@@ -132,7 +133,8 @@ impl<'r> Calls<'r> {
     }
 
     fn changes_tests(&self, call: &Call) -> bool {
-        let is_test = |path: &Path| is_test_file(&path.strip_prefix(self.root).unwrap_or(path).to_string_lossy());
+        let is_test =
+            |path: &Path| is_test_file(&name_in(self.root, path).unwrap_or_else(|| path.display().to_string()));
         let tests_in =
             |text: &str| INLINE_TEST_ENDINGS.iter().map(|ending| text.matches(ending).count()).sum::<usize>();
         match &call.op {

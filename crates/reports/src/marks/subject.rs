@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use twiceshy_core::event::Call;
+use twiceshy_judge::paths::name_in;
 
 /// What a call is about: a file's path in the project, which starts with `/`, or a command's first words, which do not.
 pub fn subject_of(call: &Call, root: &Path) -> Option<String> {
     if let Some(path) = call.path() {
-        return Some(format!("/{}", path.strip_prefix(root).ok()?.display()));
+        return Some(format!("/{}", name_in(root, path)?));
     }
     let words = main_words(call.command()?)?;
     if words[0].starts_with('/') {

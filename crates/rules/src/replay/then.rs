@@ -8,7 +8,8 @@ use twiceshy_core::effect::{Content, Effects};
 use twiceshy_core::event::{Agent, Call, Op, Replacement};
 use twiceshy_core::patch::Patching;
 use twiceshy_core::record::Record;
-use twiceshy_judge::{Branch, FileState, World};
+use twiceshy_judge::paths::name_in;
+use twiceshy_judge::{Branch, Case, FileState, World};
 use twiceshy_store::git::Archive;
 use twiceshy_store::{files, log};
 
@@ -116,7 +117,7 @@ impl<'a> Tree<'a> {
 
     /// Today's text of a file in the project, if it has not been written since.
     fn on_disk(&self, path: &Path, at: Millis) -> Option<String> {
-        let path = &self.archive.root().join(path.strip_prefix(self.root).ok()?);
+        let path = &self.archive.root().join(Case::USUAL.below(self.root, path)?);
         if files::modified(path)? >= at {
             return None;
         }
@@ -126,14 +127,14 @@ impl<'a> Tree<'a> {
 
     /// The top of the checkout that the path is in. A worktree inside the project is one, also once it is deleted.
     fn checkout(&self, path: &Path) -> Option<PathBuf> {
-        let inside = path.strip_prefix(self.root).ok()?;
+        let inside = Case::USUAL.below(self.root, path)?;
         let worktree = |folder: &&str| Some(Path::new(folder).join(inside.strip_prefix(folder).ok()?.iter().next()?));
         let worktree = cues::list("worktree-folders").iter().find_map(worktree);
         Some(worktree.map_or_else(|| self.root.to_owned(), |worktree| self.root.join(worktree)))
     }
 
     pub(super) fn relative(&self, path: &Path) -> Option<String> {
-        Some(path.strip_prefix(self.checkout(path)?).ok()?.to_string_lossy().replace('\\', "/"))
+        name_in(&self.checkout(path)?, path)
     }
 }
 
@@ -178,6 +179,10 @@ impl World for Then<'_> {
         self.tree.root
     }
 
+    fn case(&self) -> Case {
+        Case::USUAL
+    }
+
     fn relative(&self, path: &Path) -> Option<String> {
         self.tree.relative(path)
     }
@@ -199,7 +204,7 @@ impl World for Then<'_> {
 
     /// Git keeps no folders, so today's stand in.
     fn is_folder(&self, path: &Path) -> bool {
-        path.starts_with(self.tree.root) && path.is_dir()
+        self.inside(path).is_some() && path.is_dir()
     }
 
     fn entries(&self, folder: &Path) -> Vec<String> {

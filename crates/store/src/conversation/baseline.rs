@@ -84,7 +84,11 @@ impl Baseline {
             look_and_wait(project, log);
             let _ = if can_own { fs::write(log.companion(UNSEEN), "") } else { fs::remove_file(log.companion(UNSEEN)) };
         } else if !reach.named.is_empty() && would_hide() {
-            let names = reach.named.iter().filter(|path| path.is_file()).filter_map(|path| world.relative(path));
+            let names = reach
+                .named
+                .iter()
+                .filter(|path| path.is_file())
+                .filter_map(|path| world.relative(&world.as_listed(path)));
             let _ = Self::load(log).add(project, log, names.collect(), None, Millis::MAX);
         }
     }

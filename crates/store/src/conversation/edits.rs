@@ -62,6 +62,7 @@ pub fn clear(log: &Log) {
 /// Notes the changes that a call is about to make in the project.
 pub fn before_call(log: &Log, changes: &[Change], is_by_subagent: bool, world: &dyn World) -> io::Result<()> {
     for Change { path, content, span } in changes {
+        let path = &world.as_listed(path);
         let Some(name) = world.relative(path).filter(|_| !world.is_folder(path)) else { continue };
         let text = if is_secret_file(&name) { Err(Skip::Unreadable) } else { text_of(path) };
         let before = text.as_ref().ok().and_then(Option::as_deref).unwrap_or_default();

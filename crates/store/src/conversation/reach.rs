@@ -7,8 +7,9 @@ use twiceshy_core::effect::{Change, Content, Effects, Route, Run};
 use twiceshy_core::event::{Call, Op};
 use twiceshy_core::rule::Task;
 use twiceshy_core::verdict::Verdict;
+use twiceshy_judge::paths::is_windows_path;
 use twiceshy_judge::programs::{family, performs};
-use twiceshy_judge::{World, absolute, effects};
+use twiceshy_judge::{Case, World, absolute, effects};
 
 use super::turn_changes::Author;
 
@@ -22,6 +23,7 @@ const SHORT_CALL_WITH_CHECKS: Millis = 2000;
 pub(super) struct Reach {
     /// Files and folders that the call says it changes.
     pub named: Vec<PathBuf>,
+    case: Case,
     /// Whose a change to those is. It is nobody's if the hook has judged the new text already.
     pub of_named: Author,
     /// Whose a change to any other file is.
@@ -46,15 +48,19 @@ enum Part {
 
 impl Reach {
     pub(super) fn of(call: &Call, cwd: &Path, world: &dyn World) -> Self {
-        let edit = |named| Self { named, ..Self::default() };
+        let placed = |path: &Path| {
+            let path = absolute(cwd, path);
+            from_the_root(&path, world).unwrap_or(path)
+        };
+        let edit = |named| Self { named, case: world.case(), ..Self::default() };
         match &call.op {
             Op::Shell { command, background } => match effects(call, cwd, world) {
                 Ok(effects) => Self::of_shell(command, *background, &effects, world),
                 Err(_) => Self { elsewhere: Author::Unsure, touches_files: true, ..Self::default() },
             },
             Op::Other { input } if call.tool.starts_with("mcp") => Self::of_mcp(&call.tool, input, cwd, world),
-            Op::Patch { files } => edit(files.iter().map(|file| absolute(cwd, &file.path)).collect()),
-            _ => edit(call.path().map(|path| absolute(cwd, path)).into_iter().collect()),
+            Op::Patch { files } => edit(files.iter().map(|file| placed(&file.path)).collect()),
+            _ => edit(call.path().map(placed).into_iter().collect()),
         }
     }
 
@@ -74,7 +80,7 @@ impl Reach {
     }
 
     pub(super) fn names(&self, path: &Path) -> bool {
-        self.named.iter().any(|named| path.starts_with(named))
+        self.named.iter().any(|named| self.case.below(named, path).is_some())
     }
 
     fn of_shell(command: &str, background: bool, effects: &Effects, world: &dyn World) -> Self {
@@ -88,7 +94,7 @@ impl Reach {
             (false, false) if has(Part::Checks) => Author::Unsure,
             (false, _) => Author::Other,
         };
-        let changes: Vec<&Change> = effects.changes.iter().filter(|own| own.path.starts_with(world.root())).collect();
+        let changes: Vec<&Change> = effects.changes.iter().filter(|own| world.inside(&own.path).is_some()).collect();
         let of_named = if is_opaque || has(Part::Checks) || has(Part::Brings) {
             elsewhere
         } else if changes.iter().all(|change| is_foreseen(change)) {
@@ -99,7 +105,11 @@ impl Reach {
             Author::Agent
         };
         Self {
-            named: changes.iter().map(|change| without_wildcards(&change.path)).collect(),
+            named: changes
+                .iter()
+                .filter_map(|change| Some(without_wildcards(&from_the_root(&change.path, world)?)))
+                .collect(),
+            case: world.case(),
             of_named,
             elsewhere,
             short_for: if has(Part::Checks) { SHORT_CALL_WITH_CHECKS } else { SHORT_CALL },
@@ -115,12 +125,21 @@ impl Reach {
             return Self::default();
         }
         // The log keeps only the start of the input, so it cannot be read as JSON.
-        let is_path = |text: &&str| text.contains(['.', '/']) && !text.contains([':', '\\']) && text.len() < 300;
+        let input = if is_windows_path(cwd) { &input.replace(r"\\", "/") } else { input };
+        let is_plain =
+            |text: &str| !text.contains([':', '\\']) || is_windows_path(cwd) && is_windows_path(text.as_ref());
+        let is_path = |text: &&str| text.contains(['.', '/']) && is_plain(text) && text.len() < 300;
         let paths = input.split('"').filter(is_path).map(|text| absolute(cwd, Path::new(text)));
-        let named = paths.filter(|path| path.starts_with(world.root()) && !world.is_folder(path));
+        let named = paths.filter_map(|path| from_the_root(&path, world)).filter(|path| !world.is_folder(path));
         let named = named.filter(|path| path.parent().is_some_and(|folder| world.is_folder(folder))).collect();
-        Self { named, of_named: Author::Agent, elsewhere: Author::Unsure, touches_files: true, ..Self::default() }
+        let case = world.case();
+        Self { named, case, of_named: Author::Agent, elsewhere: Author::Unsure, touches_files: true, ..Self::default() }
     }
+}
+
+/// A path in the checkout, with the root spelt as it is in the paths of git's files.
+fn from_the_root(path: &Path, world: &dyn World) -> Option<PathBuf> {
+    Some(world.root().join(world.inside(path)?))
 }
 
 fn parts(Effects { runs, changes, .. }: &Effects) -> Vec<Part> {
@@ -203,6 +222,16 @@ mod tests {
 
     use super::Author::{Agent, Other, Unsure};
     use super::*;
+
+    #[test]
+    fn a_call_names_a_file_in_any_spelling() {
+        let world = Imagined { case: Case::Ignored, ..Imagined::at("/private/tmp/app") };
+        for call in [Call::shell("sed -i s/a/b/ /tmp/APP/Src/*.ts"), Call::write("/tmp/app/SRC/cafe\u{301}.ts", "")] {
+            let reach = Reach::of(&call, &world.root, &world);
+            let names = ["src/caf\u{e9}.ts", "lib/a.ts"].map(|name| reach.names(&world.root.join(name)));
+            assert_eq!(names, [true, false], "{call:?}");
+        }
+    }
 
     #[test]
     fn a_command_owns_what_it_can_have_written() {

@@ -89,7 +89,7 @@ impl Windows {
             }
             let mut reach = Reach::of(call, cwd, world);
             // A call in another worktree of the repository changes that one.
-            let is_here = cwd.starts_with(world.root()) || !cwd.ancestors().any(|folder| folder.join(".git").exists());
+            let is_here = world.inside(cwd).is_some() || !cwd.ancestors().any(|folder| folder.join(".git").exists());
             if !is_here && since > 0 {
                 reach.elsewhere = Author::Other;
             }

@@ -5,12 +5,14 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use twiceshy_core::text::digest;
+use twiceshy_judge::Case;
 
 use super::marks::serial;
 use crate::{Home, InHome, files};
 
 /// A link has a path in it, which is at most 4,096 bytes long.
 const MAX_BYTES: usize = 4400;
+const IGNORES_CASE: &str = "ignores case";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Link {
@@ -40,8 +42,9 @@ impl Link {
             return Self { file, proof, reading: Reading::Missing };
         };
         let reading = match str::from_utf8(&buffer[..length]).unwrap_or_default().split('\0').collect::<Vec<_>>()[..] {
-            [stored, id, main, ""] if stored == proof && super::is_id(id) => {
-                Reading::Current { id: id.to_owned(), main: (!main.is_empty()).then(|| main.into()) }
+            [stored, id, main, case @ ("" | IGNORES_CASE)] if stored == proof && super::is_id(id) => {
+                let case = if case == IGNORES_CASE { Case::Ignored } else { Case::Matters };
+                Reading::Current { id: id.to_owned(), main: (!main.is_empty()).then(|| main.into()), case }
             }
             _ => Reading::Stale,
         };
@@ -53,8 +56,9 @@ impl Link {
     }
 
     /// `main` is the path without symlinks, if that is another than the one that the link was made for.
-    pub(super) fn write(&self, home: &Home, id: &str, main: Option<&Path>) -> io::Result<()> {
-        let text = format!("{}\0{id}\0{}\0", self.proof, main.unwrap_or(Path::new("")).to_string_lossy());
+    pub(super) fn write(&self, home: &Home, id: &str, main: Option<&Path>, case: Case) -> io::Result<()> {
+        let case = if case == Case::Ignored { IGNORES_CASE } else { "" };
+        let text = format!("{}\0{id}\0{}\0{case}", self.proof, main.unwrap_or(Path::new("")).to_string_lossy());
         if fs::read(&self.file).is_ok_and(|old| old == text.as_bytes()) {
             return Ok(());
         }
@@ -65,7 +69,7 @@ impl Link {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Reading {
-    Current { id: String, main: Option<PathBuf> },
+    Current { id: String, main: Option<PathBuf>, case: Case },
     Stale,
     Missing,
 }

@@ -167,7 +167,7 @@ impl Project {
             Ok((id, is_wanted))
         })?;
         if let Some(Unrecorded { link, spelled }) = self.unrecorded.as_deref().filter(|_| is_wanted) {
-            link.write(home, &id, Some(main).filter(|main| main != spelled))?;
+            link.write(home, &id, Some(main).filter(|main| main != spelled), crate::case::of_folder(main))?;
         }
         Ok(id)
     }
