@@ -53,6 +53,10 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
                 say!("  {}", ui::dim(&listed));
             }
         }
+        if let Some(copy) = &plan.copy {
+            let why = "because its package may be moved or removed";
+            say!("The hooks run a copy of twiceshy, {why}: {}", ui::plain(copy.display()));
+        }
         for file in &plan.users_own_skills {
             say!("{} is your own, or edited, so it stays in place of twiceshy's skill.", ui::plain(file.display()));
         }

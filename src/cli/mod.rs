@@ -221,6 +221,9 @@ pub(crate) fn run() -> Result<Next> {
         notices.iter().for_each(|line| ui::note(&format!("Note: {line}")));
         if is_watched { Ok(()) } else { app.tell_at_next_hook(&notices) }
     };
+    if prepares_home && let Err(error) = app.renew_hook_copy() {
+        ui::warn(&format!("the hooks still run an earlier version: {error}"));
+    }
     prepare_home()?;
     let rules_before = app.rules_stamp();
     let next = dispatch(app, command)?;

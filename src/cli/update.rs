@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 use twiceshy_app::App;
 use twiceshy_store::clock;
-use twiceshy_update::{Updater, Version};
+use twiceshy_update::{Owner, Updater, Version};
 
 use super::options::Changing;
 use crate::{json, ui};
@@ -73,7 +73,7 @@ pub(super) fn run(app: &App, Args { task, changing }: &Args) -> Result<()> {
 
 fn check(updater: &Updater, changing: Changing) -> Result<()> {
     let (current, newer) = (&updater.version, updater.check()?.map(|release| release.version));
-    let how = updater.owner().unwrap_or("`twiceshy update --now`");
+    let how = updater.owner().map_or("`twiceshy update --now`".into(), Owner::how);
     changing.show(json!({ "version": current, "newer": newer }), || match &newer {
         Some(newer) => say!("{newer} is out, and this is {current}. Update it with {how}."),
         None => say!("{current} is the newest version."),
@@ -100,12 +100,12 @@ fn logs(updater: &Updater, changing: Changing) -> Result<()> {
 }
 
 fn status(updater: &Updater, may_update: bool, changing: Changing) -> Result<()> {
-    let (state, kept, config) = (updater.state()?, updater.kept(), updater.config);
+    let (state, kept, config, owner) = (updater.state()?, updater.kept(), updater.config, updater.owner());
     let data = json!({
         "version": updater.version,
         "url": config.url,
         "automatic": config.automatic && may_update,
-        "managed_by": updater.owner(),
+        "managed_by": owner.map(|owner| owner.name),
         "last_check": state.last_check.map(json::time),
         "failures": state.failures,
         "kept": kept,
@@ -119,7 +119,8 @@ fn status(updater: &Updater, may_update: bool, changing: Changing) -> Result<()>
     let kept: Vec<String> = kept.iter().map(Version::to_string).collect();
     let rows = [
         ("Version", Some(updater.version.to_string())),
-        ("Managed by", updater.owner().map(str::to_owned)),
+        ("Managed by", owner.map(|owner| owner.name.into())),
+        ("Update with", owner.filter(|owner| owner.command.is_some()).map(Owner::how)),
         ("Releases", Some(updater.source().map_or_else(|error| error.to_string(), |(url, _)| url.to_owned()))),
         ("Automatic", Some(automatic)),
         ("Last check", state.last_check.map(clock::local_time)),

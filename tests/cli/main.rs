@@ -41,6 +41,7 @@ mod outcomes;
 mod output;
 mod outside;
 mod own_skill;
+mod packaged;
 mod pages;
 #[cfg(unix)]
 mod paths;

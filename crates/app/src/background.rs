@@ -1,7 +1,7 @@
 //! The learner's pass after a turn: one process for the whole machine, which ends when its work is done.
 
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -36,7 +36,12 @@ impl App {
 
     /// Starts this binary in the project, and does not wait for it.
     pub(crate) fn start_detached(&self, arguments: &[&str]) -> Result<()> {
-        let mut command = Command::new(std::env::current_exe()?);
+        self.start_program(&std::env::current_exe()?, arguments)
+    }
+
+    /// The same, for any binary of twiceshy.
+    pub(crate) fn start_program(&self, program: &Path, arguments: &[&str]) -> Result<()> {
+        let mut command = Command::new(program);
         command.args(arguments).current_dir(&self.project.root).env("TWICESHY_HOME", &self.home().folder);
         Ok(detach::spawn(&mut command)?)
     }

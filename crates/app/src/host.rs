@@ -4,7 +4,6 @@ use std::env::consts::EXE_EXTENSION;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
-use anyhow::Context;
 use twiceshy_agents::{ADAPTERS, Adapter, Environment};
 use twiceshy_core::Error;
 
@@ -43,15 +42,13 @@ impl Host {
         Ok(())
     }
 
-    /// This binary, by its name on `PATH` if it has one: a package manager's link outlives the version it points to.
-    pub(crate) fn binary(self) -> Result<PathBuf> {
-        let real = std::env::current_exe().and_then(|path| path.canonicalize());
-        let real = real.context("cannot find this program's own path")?;
+    /// Each place on `PATH` where a file of this name could be.
+    pub(crate) fn places_on_path(self, name: &OsStr) -> Vec<PathBuf> {
         let search_path = (self.variable)("PATH").unwrap_or_default();
-        let mut candidates = std::env::split_paths(&search_path)
+        std::env::split_paths(&search_path)
             .filter(|folder| folder.is_absolute())
-            .map(|folder| folder.join(real.file_name().unwrap_or_default()));
-        Ok(candidates.find(|candidate| candidate.canonicalize().is_ok_and(|target| target == real)).unwrap_or(real))
+            .map(|folder| folder.join(name))
+            .collect()
     }
 
     pub(crate) fn has_program(self, name: &OsStr) -> bool {

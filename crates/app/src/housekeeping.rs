@@ -21,6 +21,7 @@ impl App {
         } else if self.home().needs_upgrade() || self.is_update_due(config)? {
             self.start_detached(&["housekeeping"])?;
         }
+        self.look_for_newer_packages();
         Ok(())
     }
 

@@ -1,18 +1,18 @@
 //! Updating twiceshy itself.
 
+use std::path::PathBuf;
+
 use anyhow::Context;
 use twiceshy_core::Mode;
 use twiceshy_store::config::Config;
-use twiceshy_update::Updater;
+use twiceshy_update::{Updater, Version};
 
 use crate::{App, Result};
 
 impl App {
     /// The updater for the running binary. Its methods check, install and roll back.
     pub fn updater<'a>(&'a self, config: &'a Config) -> Result<Updater<'a>> {
-        let binary = std::env::current_exe()?.canonicalize()?;
-        let version = env!("CARGO_PKG_VERSION").parse().context("this build has no valid version")?;
-        Ok(Updater { home: self.home(), config: &config.update, binary, version })
+        Ok(Updater { home: self.home(), config: &config.update, binary: own_path()?, version: own_version()? })
     }
 
     /// Switching it on fails unless the settings name a source of releases.
@@ -34,4 +34,13 @@ impl App {
         self.stored_history()?.check()?;
         self.tell_at_next_hook(&self.upgrade_home()?)
     }
+}
+
+/// With links resolved.
+pub(crate) fn own_path() -> anyhow::Result<PathBuf> {
+    std::env::current_exe().and_then(|path| path.canonicalize()).context("cannot find this program's own path")
+}
+
+pub(crate) fn own_version() -> anyhow::Result<Version> {
+    env!("CARGO_PKG_VERSION").parse().context("this build has no valid version")
 }

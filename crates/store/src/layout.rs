@@ -43,6 +43,8 @@ named_paths! {
         Models = "models",
         /// A mark for each notice that the user has had once.
         Notices = "notices",
+        /// The copy of twiceshy that hooks run, if the package's own may move or vanish.
+        Program = "program",
         Projects = "projects",
         /// This file's modification time is when old data was last deleted.
         Pruned = "pruned",

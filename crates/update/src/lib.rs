@@ -1,7 +1,9 @@
 //! Replaces the binary with a signed release, and can put an earlier one back.
 
 mod archive;
+mod hook_copy;
 mod owner;
+mod package;
 mod release;
 mod state;
 mod swap;
@@ -16,6 +18,8 @@ use twiceshy_core::{DAY, Millis};
 use twiceshy_store::config::Update;
 use twiceshy_store::{Home, InHome, clock, files};
 
+pub use hook_copy::HookCopy;
+pub use owner::Owner;
 pub use release::Release;
 pub use semver::Version;
 pub use state::State;
@@ -43,8 +47,9 @@ impl Updater<'_> {
     }
 
     /// The package manager that installed the binary, and that alone should replace it.
-    pub fn owner(&self) -> Option<&'static str> {
-        owner::of(&self.binary)
+    pub fn owner(&self) -> Option<Owner> {
+        let copy = HookCopy { home: self.home };
+        if copy.is(&self.binary) { copy.owner() } else { owner::of(&self.binary) }
     }
 
     /// The newest release, if it is newer than the running version.
@@ -56,9 +61,9 @@ impl Updater<'_> {
 
     /// Installs the newest release and returns its version, or `None` if the running version is the newest.
     pub fn now(&self, progress: &dyn Fn(u64, u64)) -> Result<Option<Version>> {
+        self.require_unmanaged()?;
         let (url, _) = self.source()?;
         let _lock = self.lock()?;
-        self.require_unmanaged()?;
         self.attempt(|| self.newer_release(url)?.map(|release| self.install(release, progress)).transpose())
     }
 
@@ -82,7 +87,7 @@ impl Updater<'_> {
             let Some(release) = self.newer_release(self.source()?.0)?.filter(is_news) else { return Ok(None) };
             let version = release.version.clone();
             let news = match self.owner() {
-                Some(owner) => format!("version {version} is out. Update it with {owner}."),
+                Some(owner) => format!("version {version} is out. Update it with {}.", owner.how()),
                 None => format!("updated to {}. Undo: twiceshy update --rollback", self.install(release, &|_, _| {})?),
             };
             self.change_state(|state| state.settled = Some(version))?;
@@ -128,7 +133,7 @@ impl Updater<'_> {
 
     fn require_unmanaged(&self) -> Result<()> {
         if let Some(owner) = self.owner() {
-            bail!("{} was installed by {owner}, so use that to change it.", self.binary.display());
+            bail!("{} was installed by {}, so change it with {}.", self.binary.display(), owner.name, owner.how());
         }
         Ok(())
     }

@@ -49,7 +49,7 @@ impl Updater<'_> {
         tested.with_context(|| format!("version {version} failed its smoke test, so nothing was installed"))?;
 
         self.keep_running_version()?;
-        self.swap(binary)?;
+        swap(&self.binary, binary)?;
         if let Err(error) = self.migrate(&self.binary) {
             self.restore_kept(&self.version)?;
             return Err(
@@ -72,7 +72,7 @@ impl Updater<'_> {
     /// The history database stays as it is if the restored version can open it.
     /// If not, it moves to the backups, and the copy that was kept with that version takes its place.
     fn restore_kept(&self, version: &Version) -> Result<()> {
-        self.swap(&fs::read(self.copy_of(version))?)?;
+        swap(&self.binary, &fs::read(self.copy_of(version))?)?;
         // What the older version stores from now on has to be upgraded in its turn. Format 1 kept no such note.
         let format = files::read_if_present(&self.format_of(version))?.unwrap_or_else(|| b"1\n".into());
         files::replace(&self.home.path(InHome::Format), &format)?;
@@ -102,17 +102,6 @@ impl Updater<'_> {
         Ok(fs::set_permissions(path, self.binary.metadata()?.permissions())?)
     }
 
-    fn swap(&self, bytes: &[u8]) -> Result<()> {
-        // Windows lets a running program be renamed, and not replaced.
-        if cfg!(windows) {
-            let aside = self.binary.with_extension("old");
-            let _ = fs::remove_file(&aside);
-            fs::rename(&self.binary, &aside).or_else(|_| fs::remove_file(&self.binary))?;
-            return files::replace(&self.binary, bytes).inspect_err(|_| drop(fs::rename(&aside, &self.binary)));
-        }
-        files::replace(&self.binary, bytes)
-    }
-
     /// `demo` plays the whole loop through the binary's own hook, in a scratch folder.
     fn smoke_test(&self, binary: &Path, version: &Version) -> Result<()> {
         let scratch = tempfile::tempdir()?;
@@ -126,7 +115,18 @@ impl Updater<'_> {
     }
 }
 
-fn run_program(binary: &Path, arguments: &[&str], home: &Path) -> Result<String> {
+pub(crate) fn swap(binary: &Path, bytes: &[u8]) -> Result<()> {
+    // Windows lets a running program be renamed, and not replaced.
+    if cfg!(windows) {
+        let aside = binary.with_extension("old");
+        let _ = fs::remove_file(&aside);
+        fs::rename(binary, &aside).or_else(|_| fs::remove_file(binary))?;
+        return files::replace(binary, bytes).inspect_err(|_| drop(fs::rename(&aside, binary)));
+    }
+    files::replace(binary, bytes)
+}
+
+pub(crate) fn run_program(binary: &Path, arguments: &[&str], home: &Path) -> Result<String> {
     let mut command = Command::new(binary);
     command.args(arguments).env("TWICESHY_HOME", home).current_dir(home);
     let finished = process::run(command, "", TIMEOUT, Flood::Ends)?;

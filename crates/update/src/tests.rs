@@ -11,7 +11,10 @@ use twiceshy_store::{InHome, clock};
 use super::*;
 
 /// Linux refuses to run a file that another thread's child process still has open for writing.
-static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+pub(crate) fn take_turn() -> MutexGuard<'static, ()> {
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    ONE_AT_A_TIME.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+}
 
 /// A program that reports version `major`, and fails the command `failing`.
 fn program(major: u64, failing: &str) -> String {
@@ -36,7 +39,7 @@ struct Installation {
 
 impl Installation {
     fn of(program: &str) -> Self {
-        let turn = ONE_AT_A_TIME.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let turn = take_turn();
         let scratch = tempfile::tempdir().unwrap();
         let binary = scratch.path().join("bin/twiceshy");
         files::replace(&binary, program.as_bytes()).unwrap();

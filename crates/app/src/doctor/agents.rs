@@ -18,6 +18,9 @@ pub(super) fn examine<'a>(app: &'a App, findings: &mut Findings<'a>) -> Result<(
     }
     if !is_any_set_up {
         findings.problem("agents", "No agent is set up, so no rule holds. Run `twiceshy init`.");
+    } else if let Some(copy) = app.needed_copy()?.filter(|copy| !copy.exists()) {
+        let message = format!("The copy of twiceshy for the hooks, {}, is missing.", copy.display());
+        findings.mendable("agents", message, || Ok(app.make_hook_copy()?));
     }
     Ok(())
 }
@@ -29,7 +32,7 @@ fn agent<'a>(
     environment: &Environment,
     findings: &mut Findings<'a>,
 ) -> Result<bool> {
-    let (area, binary) = (adapter.agent().as_str(), as_installed(adapter, environment, app.host.binary()?));
+    let (area, binary) = (adapter.agent().as_str(), as_installed(adapter, environment, app.hook_binary()?));
     let mut plans = Vec::new();
     for settings in adapter.settings(environment) {
         plans.extend(InstallEdit::plan(settings, &binary).inspect_err(|error| findings.problem(area, error)));
@@ -121,7 +124,8 @@ fn as_installed(adapter: &dyn Adapter, environment: &Environment, binary: PathBu
     let texts =
         adapter.settings(environment).into_iter().filter_map(|settings| std::fs::read_to_string(settings.path).ok());
     let named = |text: String| binary_of(&adapter.installed_command(&text)?);
-    texts.filter_map(named).find(|path| path.canonicalize().ok() == binary.canonicalize().ok()).unwrap_or(binary)
+    let Ok(real) = binary.canonicalize() else { return binary };
+    texts.filter_map(named).find(|path| path.canonicalize().is_ok_and(|own| own == real)).unwrap_or(binary)
 }
 
 fn binary_of(command: &str) -> Option<PathBuf> {

@@ -1,6 +1,7 @@
 //! Setting up the agents, and taking twiceshy out of them again.
 
 mod files;
+mod hook_binary;
 mod own_data;
 mod shapes;
 mod skill;
@@ -26,6 +27,8 @@ pub struct Installation {
     pub adapters: Vec<&'static dyn Adapter>,
     /// Skills called `twiceshy` that the user wrote or edited, which stay as they are.
     pub users_own_skills: Vec<PathBuf>,
+    /// Where this binary is copied to, if the hooks cannot rely on its own path.
+    pub copy: Option<PathBuf>,
     binary: PathBuf,
     edits: Vec<InstallEdit>,
 }
@@ -57,7 +60,7 @@ impl App {
     /// For the `named` agents, or else for those in use. Everything is worked out first, so that one file that cannot
     /// be understood leaves them all untouched.
     pub fn plan_installation(&self, named: &[Agent]) -> Result<Installation> {
-        let (environment, binary) = (self.environment(), self.host.binary()?);
+        let (environment, binary) = (self.environment(), self.hook_binary()?);
         let adapters = if named.is_empty() { self.agents_in_use() } else { adapters_of(named) };
         if adapters.is_empty() {
             let error = Error::not_found("no coding agent was found in your home directory");
@@ -74,11 +77,14 @@ impl App {
                 SkillState::Current => {}
             }
         }
-        Ok(Installation { adapters, users_own_skills, binary, edits })
+        Ok(Installation { adapters, users_own_skills, copy: self.needed_copy()?, binary, edits })
     }
 
     /// Changes the files, and tries each hook as its client will run it.
     pub fn install(&self, plan: &Installation) -> Result<()> {
+        if plan.copy.is_some() {
+            self.make_hook_copy()?;
+        }
         plan.edits.iter().try_for_each(|edit| edit.apply(self))?;
         for &adapter in &plan.adapters {
             let broken = Error::system("the hooks are installed and do not work")

@@ -12,6 +12,7 @@ use twiceshy_rules::journal::Change;
 use twiceshy_rules::{Journal, book};
 use twiceshy_store::config::Config;
 use twiceshy_store::{Home, InHome, InProject, Project, faults, files};
+use twiceshy_update::HookCopy;
 
 use super::shapes::{
     has_keys, head, is_digest, is_draft, is_empty, is_file, is_folder, is_number, is_timed_log, mentions, name_of,
@@ -105,6 +106,10 @@ impl OwnData {
             InHome::CheckoutLinks => self.sort_by(folder, |file| is_file(file) && is_digest(name_of(file), 16)),
             InHome::Models => self.sort_by(folder, is_of_a_model),
             InHome::Notices => self.sort_by(folder, faults::is_mark),
+            InHome::Program => {
+                let own = HookCopy { home: &project.home }.files();
+                self.sort_by(folder, |file| is_file(file) && own.iter().any(|own| own == file));
+            }
             InHome::Projects => self.sort_each(folder, Self::sort_project),
             InHome::Rules => {
                 let journal = Journal::load(project);
