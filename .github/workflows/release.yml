@@ -26,10 +26,20 @@ jobs:
         run: |
           sh install.sh "$GITHUB_REF_NAME" --from target/release-files --prefix target/installed
           target/installed/bin/twiceshy demo
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - name: Install the npm package and the wheel, and play the demo
+        run: |
+          npm install --offline --prefix target/from-npm ./target/release-files/*.tgz
+          target/from-npm/node_modules/.bin/twiceshy demo
+          python -m pip install --no-index --target target/from-wheel target/release-files/*.whl
+          target/from-wheel/bin/twiceshy demo
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.os }}
-          path: target/release-files/*.tar.gz
+          path: target/release-files/twiceshy-*
+          if-no-files-found: error
 
   publish:
     needs: build
@@ -52,7 +62,7 @@ jobs:
         run: |
           sed -e "s|^releases=''|releases='$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download'|" \
             -e "s|^public_key=''|public_key='$PUBLIC_KEY'|" ../install.sh > install.sh
-          sha256sum -- *.tar.gz install.sh > SHA256SUMS
+          sha256sum -- twiceshy-* install.sh > SHA256SUMS
           printf '%s\n' "$SECRET_KEY" > "$RUNNER_TEMP/key"
           minisign -S -s "$RUNNER_TEMP/key" -m SHA256SUMS
           minisign -V -P "$PUBLIC_KEY" -m SHA256SUMS

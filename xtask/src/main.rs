@@ -12,6 +12,8 @@ mod e2e;
 #[cfg(unix)]
 mod eval;
 #[cfg(unix)]
+mod installs;
+#[cfg(unix)]
 mod sandbox;
 #[cfg(unix)]
 mod served;
@@ -31,7 +33,8 @@ use tools::{succeed, target, workspace};
 const USAGE: &str = "usage: cargo xtask bench [PART] | eval [PUBLIC_DATA] [PART…] | episode tools|N [TOOL] \
                      | stage PART DIR | referee [ID RULE confirmed|rejected WHY] \
                      | breaches SEED HOME:PROJECT… \
-                     | e2e AGENT|mcp [STORY] | stress [--quick] [SEED] | dist";
+                     | e2e AGENT|mcp [STORY] | stress [--quick] [SEED] \
+                     | installs [--binary FILE] [WAY…] | dist";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -52,6 +55,7 @@ fn run_unix_task(arguments: &[&str]) -> Result<()> {
         ["episode", rest @ ..] => eval::converse(rest),
         ["e2e", agent, only @ ..] if only.len() < 2 => e2e::run(agent, only.first().unwrap_or(&"")),
         [e2e::ISOLATED, agent, only] => e2e::run_isolated(agent, only),
+        ["installs", rest @ ..] => installs::run(rest),
         ["stress", rest @ ..] => stress::run(rest),
         [stress::ISOLATED, rest @ ..] => stress::run_isolated(rest),
         _ => bail!(USAGE),
