@@ -23,7 +23,8 @@ impl Scratch {
         let payload = payload.to_string().replace(captures::PROJECT, self.project.to_str().unwrap());
         let output = self.run_with(&["hook", captures.agent.as_str()], payload.as_bytes());
         assert_eq!((output.code, output.stderr.as_str()), (0, ""));
-        if output.stdout.is_empty() { Value::Null } else { serde_json::from_str(&output.stdout).unwrap() }
+        // Lines of progress may come before the answer.
+        output.stdout.lines().last().map_or(Value::Null, |answer| serde_json::from_str(answer).unwrap())
     }
 
     /// The reason for which the hook stops the call, or an empty string.
@@ -189,4 +190,19 @@ fn explain_says_what_each_client_is_really_answered() {
             assert_eq!(explained["decision"], answered, "{action} in {}", captures.agent);
         }
     }
+}
+
+#[test]
+fn a_client_that_is_silent_after_compaction_is_briefed_once_with_the_next_result() {
+    let (scratch, copilot) = (without_background_learning(), captures::of(Agent::Copilot));
+    scratch.ok(&["memory", "add", "The staging database is called orion."]);
+    let send = |name: &str, mut fields: Value| {
+        let mut payload = copilot.payload(name);
+        fields["session_id"] = "talk".into();
+        payload.as_object_mut().unwrap().append(fields.as_object_mut().unwrap());
+        scratch.send(copilot, &payload)["additionalContext"].to_string().matches("called orion").count()
+    };
+    assert_eq!([send("pre-compact", json!({})), send("pre-compact", json!({}))], [0, 0]);
+    assert_eq!(send("post-tool-use-edit", json!({ "agent_id": "helper", "parent_agent_id": "talk" })), 0);
+    assert_eq!([send("post-tool-use-edit", json!({})), send("post-tool-use-edit", json!({}))], [1, 0]);
 }

@@ -35,7 +35,7 @@ fn check(property: fn(&[u8]), folders: &str) {
 
 #[test]
 fn payloads() {
-    check(holds::payload, "claude-code/hooks codex gemini hermes openclaw");
+    check(holds::payload, "claude-code/hooks codex gemini hermes openclaw copilot");
 }
 
 #[test]
@@ -55,7 +55,7 @@ fn rule_files() {
 
 #[test]
 fn transcripts() {
-    check(holds::transcript, "claude-code/transcripts codex gemini hermes openclaw");
+    check(holds::transcript, "claude-code/transcripts codex gemini hermes openclaw copilot");
 }
 
 #[test]

@@ -165,3 +165,20 @@ fn hermes_and_openclaw_can_disable_the_plugin() {
     ];
     check("openclaw", "", cases);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn copilot_reads_the_projects_and_the_managed_settings() {
+    let (off, on, key) = (r#"{"disableAllHooks": true}"#, r#"{"disableAllHooks": false}"#, Some("disableAllHooks"));
+    let (shared, local) = (".github/copilot/settings.json", ".github/copilot/settings.local.json");
+    let managed = "../system/etc/github-copilot/managed-settings.json";
+    let cases: &[Case] = &[
+        (&[(shared, off)], key),
+        (&[(".claude/settings.json", off)], key),
+        (&[(shared, off), (local, on)], None),
+        (&[("../home/.copilot/settings.json", off)], None),
+        (&[(managed, r#"{"allowManagedHooksOnly": true}"#)], Some("allowManagedHooksOnly")),
+        (&[(managed, r#"{"strictPluginOnlyCustomization": ["hooks"]}"#)], Some("strictPluginOnlyCustomization")),
+    ];
+    check("copilot", "web", cases);
+}

@@ -43,6 +43,11 @@ pub trait Adapter: Sync {
         false
     }
 
+    /// Whether the client announces a compaction, and no start after it. The briefing then goes with the next event.
+    fn is_silent_after_compaction(&self) -> bool {
+        false
+    }
+
     /// Whether a second hook is installed that runs on after the end of a turn, and can wake the agent.
     fn can_be_woken(&self, _environment: &Environment) -> bool {
         false

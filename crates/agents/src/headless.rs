@@ -10,8 +10,10 @@ use serde_json::Value;
 pub const OWN_CALL: &str = "TWICESHY_OWN_CALL";
 
 pub trait Headless: Sync {
-    /// Runs the client without tools or hooks, and without leaving a transcript.
-    fn ask(&self, question: &Question) -> Invocation;
+    /// Runs the client without tools or hooks, and without leaving a transcript, if it can be run so.
+    fn ask(&self, _question: &Question) -> Option<Invocation> {
+        None
+    }
 
     /// Runs the client with the user's own hooks and permissions. The prompt goes to the command's stdin.
     fn work(&self, work: &Work) -> Command;
@@ -46,4 +48,11 @@ pub struct Work<'a> {
     pub schema: &'a Value,
     /// A file that holds the same schema, for a client that takes it only as a file.
     pub schema_file: &'a Path,
+}
+
+impl Work<'_> {
+    /// The allowed commands without those that, as a permission rule, would allow more than the one command.
+    pub(crate) fn plain_commands(&self) -> impl Iterator<Item = &str> {
+        self.allowed_commands.iter().map(String::as_str).filter(|line| !line.contains(['(', ')', '*', ',', '\n']))
+    }
 }

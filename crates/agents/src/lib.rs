@@ -6,6 +6,7 @@
 // not follow a `mod` that a macro makes. The crate does not compile if one is missing.
 mod claude_code;
 mod codex;
+mod copilot;
 mod gemini;
 mod hermes;
 mod openclaw;

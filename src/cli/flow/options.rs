@@ -14,7 +14,7 @@ pub(in crate::cli) struct RunOptions {
 
 #[derive(clap::Args)]
 pub(super) struct ExecutorOptions {
-    /// claude-code, codex, command or dry-run; at the start, the repository's choice or else claude-code when left out
+    /// claude-code, codex, copilot, command or dry-run; at the start, the repository's choice or else claude-code when left out
     #[arg(long, value_name = "NAME")]
     executor: Option<String>,
     /// The shell command of the executor `command`. It reads the prompt on stdin

@@ -1,4 +1,4 @@
-//! The five real clients, at the versions that the docs name.
+//! The real clients, at the versions that the docs name.
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
@@ -8,24 +8,25 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
+use super::copilot::COPILOT;
 use super::harness::{Client, Harness};
 use super::model::Step;
 use crate::sandbox::{items, output};
 use crate::tools;
 
-pub(super) const CLIENTS: [&Client; 5] = [&CLAUDE_CODE, &CODEX, &GEMINI, &HERMES, &OPENCLAW];
+pub(super) const CLIENTS: [&Client; 6] = [&CLAUDE_CODE, &CODEX, &GEMINI, &HERMES, &OPENCLAW, &COPILOT];
 
 /// Splits `fixed` at spaces, and appends `more` unsplit.
-fn words(fixed: &str, more: &[&str]) -> Vec<String> {
+pub(super) fn words(fixed: &str, more: &[&str]) -> Vec<String> {
     fixed.split_whitespace().chain(more.iter().copied()).map(str::to_owned).collect()
 }
 
-fn architecture() -> &'static str {
+pub(super) fn architecture() -> &'static str {
     if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" }
 }
 
 /// A patch that adds a harmless file, and then a file with `line` at `path`.
-fn patch(path: &Path, line: &str) -> String {
+pub(super) fn patch(path: &Path, line: &str) -> String {
     format!(
         "*** Begin Patch\n*** Add File: a-note.txt\n+fine\n*** Add File: {}\n+{line}\n*** End Patch",
         path.display()

@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
+use super::copilot::{self, COPILOT};
 use super::follower::{self, FAREWELL, QUESTION};
 use super::harness::{Client, DENIED, Harness, Story};
 use super::model::Step;
@@ -22,7 +23,8 @@ fn from_init(client: &'static Client) -> Result<()> {
     harness.sandbox.write("AGENTS.md", &format!("# Rules\n\n- {}\n", follower::INSTRUCTION))?;
     write_history(&harness)?;
     skip_welcome(&harness)?;
-    harness.model.play((0..80).map(|_| Step::FromRequest(follower::next_step)).collect());
+    let follow = if client.agent == COPILOT.agent { copilot::follow_skill } else { follower::next_step };
+    harness.model.play((0..80).map(|_| Step::FromRequest(follow)).collect());
 
     let mut init = harness.unlimited_command(tools::binary());
     init.args(["init", "--agent", client.agent]).env_remove("TWICESHY_LEARN_UNATTENDED");
@@ -70,6 +72,9 @@ fn skip_welcome(harness: &Harness) -> Result<()> {
         let config = std::fs::read_to_string(sandbox.home.join(".codex/config.toml"))?.replace("never", "on-request");
         let config = format!("{config}\n[projects.\"{project}\"]\ntrust_level = \"trusted\"\n");
         return sandbox.write("../home/.codex/config.toml", &config).map(drop);
+    }
+    if harness.client.agent == COPILOT.agent {
+        return Ok(());
     }
     let state = json!({
         "hasCompletedOnboarding": true,

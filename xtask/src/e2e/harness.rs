@@ -119,6 +119,7 @@ impl Harness {
         command.env("PATH", self.path()).env("SHELL", "/bin/bash");
         command.envs(["ANTHROPIC_API_KEY", "GEMINI_API_KEY", "MOCK_KEY"].map(|name| (name, "dummy-key")));
         command.envs(["ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"].map(|name| (name, &self.model.address)));
+        command.envs(super::copilot::variables(&self.model.address));
         command.envs(SWITCHES.map(|name| (name, "1")));
         command
     }

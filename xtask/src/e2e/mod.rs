@@ -3,6 +3,7 @@
 mod advice;
 mod claude_code;
 mod clients;
+mod copilot;
 mod first_run;
 mod flow;
 mod follower;
@@ -46,8 +47,10 @@ pub(crate) fn run_isolated(agent: &str, only: &str) -> Result<()> {
     let across: &[(&str, Story)] = &[("what Claude Code was taught is stopped here", stories::across)];
     let own = if agent == CLAUDE_CODE.agent { claude_code::STORIES } else { across };
     let mut failures = 0;
-    let is_in_ci = [CLAUDE_CODE.agent, CODEX.agent].contains(&agent);
-    let more = if is_in_ci { [flow::STORIES, first_run::STORIES].concat() } else { Vec::new() };
+    let is_copilot = agent == copilot::COPILOT.agent;
+    let is_executor = is_copilot || [CLAUDE_CODE.agent, CODEX.agent].contains(&agent);
+    let mut more = if is_executor { [flow::STORIES, first_run::STORIES].concat() } else { Vec::new() };
+    more.extend(copilot::STORIES.iter().filter(|_| is_copilot));
     for (name, story) in
         stories::STORIES.iter().chain(advice::STORIES).chain(own).chain(&more).filter(|(name, _)| name.contains(only))
     {

@@ -8,15 +8,13 @@ use serde_json::Value;
 use crate::headless::{Headless, Invocation, OWN_CALL, Question, Work};
 
 const DEFAULT_MODEL: &str = "haiku";
-/// In a permission rule, these characters would allow more than the one command.
-const PATTERN_CHARACTERS: [char; 5] = ['(', ')', '*', ',', '\n'];
 
 pub(super) struct PrintMode;
 
 impl Headless for PrintMode {
-    fn ask(&self, question: &Question) -> Invocation {
+    fn ask(&self, question: &Question) -> Option<Invocation> {
         let command = question_command(question.model, question.instructions, question.schema);
-        Invocation { command, stdin: question.input.to_owned(), schema_file: None }
+        Some(Invocation { command, stdin: question.input.to_owned(), schema_file: None })
     }
 
     fn work(&self, work: &Work) -> Command {
@@ -27,7 +25,7 @@ impl Headless for PrintMode {
         } else {
             command.args(["--permission-mode", "dontAsk", "--disallowedTools", "Edit,Write,NotebookEdit"]);
         }
-        for line in work.allowed_commands.iter().filter(|line| !line.contains(PATTERN_CHARACTERS)) {
+        for line in work.plain_commands() {
             command.args(["--allowedTools", &format!("Bash({line})")]);
         }
         if let Some(folder) = work.readable_folder {

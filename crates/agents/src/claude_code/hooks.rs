@@ -37,6 +37,8 @@ struct Payload<'a> {
     agent_id: Option<String>,
     /// Cursor also runs these hooks. It has payloads and answers of its own, so twiceshy ignores it.
     cursor_version: Option<IgnoredAny>,
+    /// Claude Code sends no time. Copilot CLI does.
+    timestamp: Option<IgnoredAny>,
     source: Option<String>,
     #[serde(borrow)]
     prompt: Option<Text<'a>>,
@@ -97,17 +99,25 @@ pub(super) fn decode(bytes: &[u8], is_attended: bool) -> Result<Option<Event>> {
 /// Returns `None` for a payload that is not meant for twiceshy.
 fn parse(bytes: &[u8]) -> Result<Option<Payload<'_>>> {
     let error = match serde_json::from_slice::<Payload>(bytes) {
-        Ok(payload) if payload.cursor_version.is_some() => return Ok(None),
+        Ok(payload) if payload.cursor_version.is_some() || payload.is_from_copilot() => return Ok(None),
         Ok(payload) => return Ok(Some(payload)),
         Err(error) => error,
     };
     // An unknown event, or one of Cursor's, may use the same keys for values of other types. That is no error.
     let loose: serde_json::Value = serde_json::from_slice(bytes)?;
     let is_unknown = loose["hook_event_name"].as_str().is_some_and(|event| !EVENTS.contains(&event));
-    if is_unknown || loose.get("cursor_version").is_some() { Ok(None) } else { Err(error.into()) }
+    // Copilot CLI names no event when a subagent starts.
+    let is_foreign = ["cursor_version", "sessionId"].iter().any(|key| loose.get(key).is_some());
+    if is_unknown || is_foreign { Ok(None) } else { Err(error.into()) }
 }
 
 impl Payload<'_> {
+    /// Copilot CLI also runs the hooks in a project's `.claude/settings.json`, and `hook copilot` gets the same events.
+    /// Its variables are no sign, because a Claude Code that is started from it inherits them.
+    fn is_from_copilot(&self) -> bool {
+        self.timestamp.is_some() && self.transcript_path.as_ref().is_none_or(|path| path.ends_with("events.jsonl"))
+    }
+
     fn prompt(&self, is_attended: bool) -> Result<Prompt> {
         let author = if self.agent_id.is_some() {
             Author::Machine

@@ -10,12 +10,12 @@ use crate::headless::{Headless, Invocation, OWN_CALL, Question, Work};
 pub(super) struct ExecMode;
 
 impl Headless for ExecMode {
-    fn ask(&self, question: &Question) -> Invocation {
+    fn ask(&self, question: &Question) -> Option<Invocation> {
         let Question { instructions, input, schema, model } = question;
         // The client has the model keep to a strict schema, and is refused any other. So that is given as text.
         let schema_file = is_strict(schema).then_some("schema.json");
         let stdin = format!("{instructions}\n\nThe answer's schema: {schema}\n\n{input}");
-        Invocation { command: question_command(*model, schema_file), stdin, schema_file }
+        Some(Invocation { command: question_command(*model, schema_file), stdin, schema_file })
     }
 
     /// Codex's sandbox decides what the agent may run and read, so the work's commands and folder are not passed on.

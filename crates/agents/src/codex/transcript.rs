@@ -1,8 +1,7 @@
 //! Codex's transcripts, which it calls rollouts. Lines of the type `response_item` are not read, because their "user"
 //! is often the client itself.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use serde_json::Value;
@@ -11,6 +10,7 @@ use twiceshy_core::patch::{self, Patched, Patching};
 use twiceshy_core::record::{Entry, Status};
 
 use crate::decoding::command_output::status_of;
+use crate::decoding::file_end;
 use crate::decoding::loose_json::{is_failing_exit_code, items_of, string_of, text_of};
 use crate::decoding::tool_input::mcp_tool_name;
 use crate::decoding::typed_text;
@@ -141,23 +141,15 @@ pub(super) fn author(transcript: &Path) -> Author {
 
 fn first_line(transcript: &Path) -> Option<Value> {
     let mut line = String::new();
-    BufReader::new(open(transcript)?.take(HEAD_BYTES)).read_line(&mut line).ok()?;
+    BufReader::new(file_end::open(transcript)?.take(HEAD_BYTES)).read_line(&mut line).ok()?;
     serde_json::from_str(&line).ok()
 }
 
 /// The exit code of a command that has just ended, if the client has written it yet.
 pub(super) fn exit_code(transcript: &Path, id: &str) -> Option<i64> {
-    let mut file = open(transcript)?;
-    file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(TAIL_BYTES))).ok()?;
-    let mut tail = Vec::new();
-    file.read_to_end(&mut tail).ok()?;
+    let tail = file_end::read(transcript, TAIL_BYTES)?;
     let first_key = memchr::memmem::rfind(&tail, format!(r#""type":"CommandExecution","id":"{id}""#).as_bytes())?;
     let opening_brace = first_key.checked_sub(1)?;
     let item: Value = serde_json::Deserializer::from_slice(&tail[opening_brace..]).into_iter().next()?.ok()?;
     item["exit_code"].as_i64()
-}
-
-/// Only a regular file is opened, because opening a pipe could wait for ever.
-fn open(transcript: &Path) -> Option<File> {
-    if transcript.is_file() { File::open(transcript).ok() } else { None }
 }

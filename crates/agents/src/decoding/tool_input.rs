@@ -40,12 +40,12 @@ impl ToolInput<'_> {
         Ok(self.call(Op::Other { input: self.fields.to_string() }))
     }
 
-    fn text(&self, key: &str) -> Result<String> {
+    pub(crate) fn text(&self, key: &str) -> Result<String> {
         let text = self.fields[key].as_str();
         text.map(str::to_owned).with_context(|| format!("the input of {} has an unknown shape", self.tool))
     }
 
-    fn call(&self, op: Op) -> Call {
+    pub(crate) fn call(&self, op: Op) -> Call {
         Call { tool: self.tool.to_owned(), op }
     }
 }

@@ -7,6 +7,10 @@ use twiceshy_core::event::{EventKind, Intervention, Reply};
 use super::{Answer, cap_context};
 
 pub(crate) fn encode(event: Option<&EventKind>, reply: &Reply) -> String {
+    answer(event, reply).into_line()
+}
+
+pub(crate) fn answer(event: Option<&EventKind>, reply: &Reply) -> Answer {
     let mut answer = Answer::default();
     if !reply.notices.is_empty() {
         answer.set("systemMessage", reply.notices.join("\n"));
@@ -15,17 +19,19 @@ pub(crate) fn encode(event: Option<&EventKind>, reply: &Reply) -> String {
         answer.set("decision", "block");
         answer.set("reason", reason.as_str());
     }
-    let mut specific = event_specific_part(reply);
+    let mut specific = permission(reply);
+    specific.set_unless_empty("additionalContext", cap_context(&reply.context.join("\n\n")));
     if let Some(name) = event.and_then(event_name)
         && !specific.is_empty()
     {
         specific.set("hookEventName", name);
         answer.set("hookSpecificOutput", specific);
     }
-    answer.into_line()
+    answer
 }
 
-fn event_specific_part(reply: &Reply) -> Answer {
+/// The keys that deny a call, or have the user confirm it.
+pub(crate) fn permission(reply: &Reply) -> Answer {
     let mut specific = Answer::default();
     let permission = match &reply.intervention {
         Some(Intervention::Deny(reason)) => Some(("deny", reason)),
@@ -35,9 +41,6 @@ fn event_specific_part(reply: &Reply) -> Answer {
     if let Some((decision, reason)) = permission {
         specific.set("permissionDecision", decision);
         specific.set("permissionDecisionReason", reason.as_str());
-    }
-    if !reply.context.is_empty() {
-        specific.set("additionalContext", cap_context(&reply.context.join("\n\n")));
     }
     specific
 }

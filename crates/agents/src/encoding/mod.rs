@@ -37,6 +37,10 @@ impl Answer {
         }
     }
 
+    pub(crate) fn set_all(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -138,6 +138,16 @@ impl<'a> Recorder<'a> {
         self.state.author = Some(author);
     }
 
+    /// For a format that says who writes only on the line after their first prompt.
+    pub(crate) fn set_author_from_last_prompt(&mut self, author: Author) {
+        self.set_author(author);
+        let is_prompt = |(record, _): &mut (Record, _)| matches!(record.entry, Entry::Prompt(_));
+        let last = self.passages.last_mut().and_then(|passage| passage.records.pop_if(is_prompt));
+        if let Some((Record { at, entry: Entry::Prompt(prompt) }, id)) = last {
+            self.append(at, Entry::Prompt(Prompt { author, ..prompt }), id);
+        }
+    }
+
     pub(crate) fn has_seen(&self, id: &str) -> bool {
         self.state.seen.iter().any(|seen| seen == id)
     }
@@ -170,6 +180,16 @@ impl<'a> Recorder<'a> {
 
     /// `call` is `None` if the adapter could not read it. It still shows that the turn goes on.
     pub(crate) fn call(&mut self, id: &str, call: Option<Call>) {
+        self.record_call(id, id, call);
+    }
+
+    /// For a client that gives its hooks no ids. Without one here too, the two records are recognised as one call.
+    /// `key` only pairs the call with its result.
+    pub(crate) fn call_without_id(&mut self, key: &str, call: Option<Call>) {
+        self.record_call(key, "", call);
+    }
+
+    fn record_call(&mut self, key: &str, id: &str, call: Option<Call>) {
         self.last_reply = None;
         let Some(call) = call else { return };
         let cwd = self.state.cwd.clone().unwrap_or_default();
@@ -177,7 +197,7 @@ impl<'a> Recorder<'a> {
         // The state is stored, so it takes the call from the prepared record, which holds no secret.
         if let Entry::Call { call, .. } = self.append(self.now, entry, None) {
             let waiting = if call.command().is_some() { call.clone() } else { call.map_texts(|_| String::new()) };
-            self.state.waiting.insert(id.to_owned(), waiting);
+            self.state.waiting.insert(key.to_owned(), waiting);
         }
     }
 
@@ -186,7 +206,15 @@ impl<'a> Recorder<'a> {
     }
 
     pub(crate) fn result(&mut self, id: &str, status: Status, output: &str) {
-        let Some(call) = self.state.waiting.remove(id) else { return };
+        self.record_result(id, id, status, output);
+    }
+
+    pub(crate) fn result_without_id(&mut self, key: &str, status: Status, output: &str) {
+        self.record_result(key, "", status, output);
+    }
+
+    fn record_result(&mut self, key: &str, id: &str, status: Status, output: &str) {
+        let Some(call) = self.state.waiting.remove(key) else { return };
         let cwd = self.state.cwd.clone().unwrap_or_default();
         let excerpt = if status == Status::Failed { output.to_owned() } else { String::new() };
         self.entry(Entry::Result { id: id.to_owned(), cwd, call, status, excerpt });

@@ -124,6 +124,23 @@ pub(crate) const ALL: &[Captures] = &[
         settings_text: "{ // mine\n  theme: 'dark',\n}\n",
         needs_consent: true,
     },
+    Captures {
+        agent: Agent::Copilot,
+        payloads: "copilot",
+        typed_prompt: "user-prompt-submit",
+        untyped_prompts: &["user-prompt-submit-subagent"],
+        shell_call: "pre-tool-use-bash",
+        edit: "pre-tool-use-apply-patch",
+        edited_file: "c.txt",
+        stop: "stop",
+        transcript: "copilot/events.jsonl",
+        correction: "never use npm here",
+        denial_keys: &["systemMessage", "hookSpecificOutput", "permissionDecision", "permissionDecisionReason"],
+        denial_reason: "/permissionDecisionReason",
+        settings_file: ".copilot/mcp-config.json",
+        settings_text: "{ /* mine */ \"mcpServers\": {} }",
+        needs_consent: false,
+    },
 ];
 
 pub(crate) fn of(agent: Agent) -> &'static Captures {
@@ -137,7 +154,12 @@ impl Captures {
 
     pub(crate) fn payload(&self, name: &str) -> Value {
         let text = fs::read_to_string(data(self.payloads).join(format!("{name}.json"))).unwrap();
-        serde_json::from_str(&text.replace("/home/dev/.openclaw/workspace", PROJECT)).unwrap()
+        let mut payload: Value = serde_json::from_str(&text.replace("/home/dev/.openclaw/workspace", PROJECT)).unwrap();
+        // Only the transcript has the last words of this agent's turn.
+        if self.agent == Agent::Copilot && name == self.stop {
+            payload["transcript_path"] = self.transcript_path().to_str().into();
+        }
+        payload
     }
 
     /// Files named `plugin.*` hold what a plugin is given, and not what it sends to the hook.

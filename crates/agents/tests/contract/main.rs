@@ -2,6 +2,7 @@
 //! `captures.rs`.
 
 mod captures;
+mod copilot;
 mod databases;
 mod decoding;
 mod encoding;

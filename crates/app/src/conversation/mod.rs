@@ -50,6 +50,7 @@ impl App {
             EventKind::OpeningPrompt(prompt) => turn.opening_prompt(prompt)?,
             EventKind::SubagentStart => turn.start_subagent()?,
             EventKind::Stop { reply, again } => turn.stop(reply, *again)?,
+            EventKind::Compact if adapter.is_silent_after_compaction() => turn.hold_briefing()?,
             EventKind::Compact => turn.compact(),
             EventKind::End => turn.end(),
         }

@@ -10,7 +10,7 @@ use twiceshy_learn::adopt;
 use twiceshy_memory::layers::Loaded;
 use twiceshy_rules::cache::{Check, Compiled};
 use twiceshy_store::Disk;
-use twiceshy_store::conversation::attention;
+use twiceshy_store::conversation::{attention, held_context};
 
 use super::briefing::{brief_on_layers, brief_on_rules, comes_with_a_task, room_for_layers, standing_instruction};
 use super::turn::Turn;
@@ -62,6 +62,16 @@ impl Turn<'_> {
         }
         self.reply.briefing = std::mem::take(&mut self.reply.context);
         self.prompt(prompt)
+    }
+
+    /// The context is about to be dropped, and no start will follow. The next prompt or result carries the briefing.
+    pub(super) fn hold_briefing(&mut self) -> Result<()> {
+        // That of an earlier compaction may still be waiting.
+        held_context::take(&self.log);
+        self.start(true)?;
+        self.reply.context = vec![self.reply.context.join("\n\n")];
+        self.hold_context();
+        Ok(())
     }
 
     /// A subagent gets none of the context that the conversation was given, and the conversation sees none of this.

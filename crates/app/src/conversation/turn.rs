@@ -117,7 +117,8 @@ impl<'a> Turn<'a> {
     }
 
     pub(super) fn release_context(&mut self) {
-        if !self.adapter.abilities().advises_calls {
+        let may_hold_a_briefing = self.adapter.is_silent_after_compaction() && self.event.subagent.is_none();
+        if may_hold_a_briefing || !self.adapter.abilities().advises_calls {
             self.reply.context.extend(held_context::take(&self.log));
         }
     }

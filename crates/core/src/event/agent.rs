@@ -14,6 +14,7 @@ macro_rules! with_agent_list {
             gemini::Gemini = "gemini",
             hermes::Hermes = "hermes",
             openclaw::OpenClaw = "openclaw",
+            copilot::Copilot = "copilot",
         }
     };
 }

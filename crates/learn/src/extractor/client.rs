@@ -14,7 +14,8 @@ use super::failure::{Blame, Failure, quoted};
 pub(super) fn ask(agent: Agent, question: &Question, timeout: Duration) -> Result<String, Failure> {
     let cannot_start = |error: anyhow::Error| Failure::new(Blame::Service, format!("cannot start: {error:#}"));
     let client = twiceshy_agents::adapter(agent).headless().expect("each provider's client can run unattended");
-    let Invocation { mut command, stdin, schema_file } = client.ask(question);
+    let Invocation { mut command, stdin, schema_file } =
+        client.ask(question).expect("each provider's client takes questions");
     let folder = tempfile::tempdir().map_err(|error| cannot_start(error.into()))?;
     if let Some(name) = schema_file {
         std::fs::write(folder.path().join(name), question.schema.to_string())

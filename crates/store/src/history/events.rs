@@ -286,7 +286,7 @@ fn without_repeats(records: Vec<(u64, Record)>) -> Vec<Record> {
         };
         let is_new = match &record.entry {
             Entry::Header { .. } => false,
-            // Gemini gives its hooks no ids.
+            // Some clients give their hooks no ids.
             Entry::Call { id, call, .. } if id.is_empty() => is_new_text(format!("call {}", call.summary())),
             Entry::Result { id, call, .. } if id.is_empty() => is_new_text(format!("result {}", call.summary())),
             Entry::Call { id, call, .. } => ids.insert(format!("call {id} {:?} {:?}", call.command(), call.path())),
