@@ -37,6 +37,7 @@ fn main() {
         ("equivalents", "Equivalent"),
         ("idle-tests", "Idle"),
         ("package-managers", "Manager"),
+        ("cmdlets", "Cmdlet"),
     ] {
         generate(file, |sections| slice(sections.iter().map(|section| record(name, section))));
     }
@@ -83,10 +84,10 @@ fn group(name: &str, Section { heading, lines }: &Section) -> String {
 fn record(name: &str, Section { heading, lines }: &Section) -> String {
     let field = |(field, value): &(&str, String)| {
         let value = match *field {
-            "own-operands" | "file-operands" | "joins-rest" | "detaches" | "is-remote" | "interprets" => {
-                value.to_owned()
-            }
+            "own-operands" | "file-operands" | "joins-rest" | "detaches" | "is-remote" | "interprets"
+            | "takes-rest" => value.to_owned(),
             "marker" => format!("Some({value:?})"),
+            "does" => format!("Does::{value}"),
             "means" => format!("{value:?}"),
             _ => list(value.split_whitespace()),
         };

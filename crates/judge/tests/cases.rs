@@ -10,14 +10,15 @@
 //! | `because TEXT` | The finding of the `stop` above holds this text |
 //! | `refused TEXT` | The rule is not valid, and the message holds this text |
 //!
-//! A step is a shell command, `@background COMMAND`, `@PATH: CONTENT`, `@PATH: BEFORE ⇒ AFTER`, `@read PATH`,
-//! `@tool NAME: INPUT`, `@reply TEXT` or `@prompt TEXT`. An earlier step has succeeded, unless it starts with `✗` for
-//! a failure or `✓` for output that reports passing checks. `⏎` is a line break, and `#` starts a comment line.
+//! A step is a shell command, `@ps POWERSHELL`, `@background COMMAND`, `@PATH: CONTENT`, `@PATH: BEFORE ⇒ AFTER`,
+//! `@read PATH`, `@tool NAME: INPUT`, `@reply TEXT` or `@prompt TEXT`.
+//! An earlier step has succeeded, unless it starts with `✗` for a failure or `✓` for output that reports passing checks.
+//! `⏎` is a line break, and `#` starts a comment line.
 //! `≠` starts a step that succeeded with output that reports a failure, and the step `@compact` drops the context.
 
 use std::path::Path;
 
-use twiceshy_core::event::{Author, Prompt};
+use twiceshy_core::event::{Author, Call, Prompt};
 use twiceshy_core::record::{Entry, Record, Status};
 use twiceshy_core::rule::{Example, Rule, Spec};
 use twiceshy_core::verdict::Finding;
@@ -31,6 +32,7 @@ fn example(step: &str) -> Example {
     match special.split_once(' ').unwrap_or((special, "")) {
         ("reply", text) => Example::reply(text),
         ("background", command) => Example { background: true, ..command.into() },
+        ("ps", command) => Example { tool: Some(Call::POWERSHELL.into()), ..command.into() },
         ("read", path) => Example { read: Some(path.into()), ..Example::default() },
         ("tool", call) => {
             let (tool, input) = call.split_once(": ").unwrap_or((call, ""));

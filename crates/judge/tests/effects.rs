@@ -426,8 +426,8 @@ fn a_request_or_a_tool_does_the_work_of_a_command() {
 }
 
 #[test]
-fn powershell_is_read_as_far_as_it_is_like_a_plain_command_line() {
-    let effects = |line: &str| effects_of(&Call { tool: "PowerShell".into(), ..Call::shell(line) });
+fn powershell_has_the_same_effects() {
+    let effects = |line: &str| effects_of(&Call::powershell(line));
     let line = "$env:CI = 'é'; Set-Location .\\web; $out = & \"C:\\Program Files\\npm.cmd\" ci 2>$null";
     let npm = last(&effects(line)).clone();
     assert_eq!((npm.program.as_str(), &line[npm.span]), ("npm", "\"C:\\Program Files\\npm.cmd\" ci"));

@@ -1,6 +1,7 @@
 //! Applies what the data files know about programs: how they read their arguments, what they start, and what they do.
 
 mod abilities;
+pub(crate) mod cmdlets;
 pub(crate) mod equivalents;
 pub(crate) mod git;
 mod implied_flags;

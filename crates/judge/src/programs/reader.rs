@@ -2,6 +2,7 @@
 
 use twiceshy_core::effect::{Flag, Operand, Run};
 
+use super::cmdlets::is_cmdlet;
 use super::implied_flags::implied_flags;
 use super::messages::inline_messages;
 use super::names::{family, program_name};
@@ -132,6 +133,7 @@ impl Reader {
         let is_one_flag = word.starts_with("--")
             || ONE_DASH_PROGRAMS.has(family(&self.run.program))
             || ONE_DASH_PROGRAMS.has(&self.run.program)
+            || is_cmdlet(&self.run.program)
             || word[1..].bytes().all(|byte| byte.is_ascii_digit());
         if is_one_flag { self.long_flag(word, rest) } else { self.short_flags(word, rest) }
     }

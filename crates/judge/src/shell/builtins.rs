@@ -19,7 +19,7 @@ impl Shell<'_> {
         let program = programs::without_gnu_prefix(&run.program);
         match program {
             "cd" | "pushd" | "popd" if self.state.is_remote => Ok(Outcome::silent()),
-            "cd" | "pushd" | "set-location" => {
+            "cd" | "pushd" => {
                 self.state.cwd = self.folder_entered(arguments);
                 Ok(Outcome::silent())
             }
@@ -32,7 +32,7 @@ impl Shell<'_> {
                 Ok(Outcome::silent())
             }
             "exit" => Ok(Outcome { exits: operands(arguments).all(|code| code.text != "0"), ..Outcome::default() }),
-            "eval" | "invoke-expression" | "iex" => self.nested(|shell| shell.script_from(arguments, flow)),
+            "eval" => self.nested(|shell| shell.script_from(arguments, flow)),
             "trap" if arguments.len() > 1 => {
                 self.nested_subshell(|shell| shell.script_from(&arguments[..1], flow))?;
                 Ok(Outcome::default())
@@ -54,6 +54,9 @@ impl Shell<'_> {
                 Ok(Outcome::silent())
             }
             program if SHELLS.has(program) => self.nested_subshell(|shell| shell.child_shell(run, arguments, flow)),
+            "pwsh" | "powershell" => self.nested_subshell(|shell| shell.child_powershell(run, arguments, flow)),
+            "cmd" => self.nested_subshell(|shell| shell.child_cmd(arguments, flow)),
+            program if program.ends_with(".ps1") => self.powershell_file(run, &words[0], flow),
             "find" => self.find(run, arguments, flow),
             "echo" | "printf" => {
                 self.show(arguments.iter().flat_map(|word| word.holds.iter().cloned()));

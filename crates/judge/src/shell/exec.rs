@@ -52,12 +52,17 @@ impl Shell<'_> {
 
     /// Returns the run and its index. `words` are not empty.
     fn add_run(&mut self, words: &[Word], flow: &Flow) -> (Run, usize) {
+        let mut run = self.read_run(words, flow);
+        self.act(&mut run, words, flow);
+        (run.clone(), self.push_run(run, flow))
+    }
+
+    /// The run without its folder and its message. `words` are not empty.
+    pub(super) fn read_run(&self, words: &[Word], flow: &Flow) -> Run {
         let texts: Vec<&str> = words.iter().map(|word| word.text.as_str()).collect();
         let read = programs::read_call(&texts, self.state.environment.settings());
         let span = words[0].span.start..words[words.len() - 1].span.end.max(words[0].span.end);
-        let mut run = Run { span, wrapper: flow.wrapper, after: flow.after.clone(), route: self.state.route(), ..read };
-        self.act(&mut run, words, flow);
-        (run.clone(), self.push_run(run, flow))
+        Run { span, wrapper: flow.wrapper, after: flow.after.clone(), route: self.state.route(), ..read }
     }
 
     pub(super) fn push_run(&mut self, run: Run, flow: &Flow) -> usize {

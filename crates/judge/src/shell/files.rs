@@ -12,7 +12,7 @@ use crate::paths::{absolute, is_windows_path};
 use crate::programs::{self, Writes};
 use crate::world::FileState;
 
-const MAX_FILES: usize = 256;
+pub(super) const MAX_FILES: usize = 256;
 
 impl Shell<'_> {
     /// `None` when the place cannot be known. In `logs/$name` the folder still can.
@@ -147,7 +147,7 @@ impl Shell<'_> {
         self.change_each(&files, &Content::Scripted { script, extended: !is_sed || run.has("--regexp-extended") });
     }
 
-    fn change_each(&mut self, files: &[Word], content: &Content) {
+    pub(super) fn change_each(&mut self, files: &[Word], content: &Content) {
         for file in files.iter().filter(|file| file.text != "-") {
             if let Some(path) = self.resolve(file) {
                 self.written.remove(&path);
@@ -158,7 +158,7 @@ impl Shell<'_> {
     }
 
     /// Text that is only copied or moved is not new, unless this command line wrote it.
-    fn copy(&mut self, sources: &[Word], target: &Word, moves: bool) {
+    pub(super) fn copy(&mut self, sources: &[Word], target: &Word, moves: bool) {
         let destination = self.resolve(target);
         let into_folder = target.text.ends_with(['/', '\\', '.'])
             || sources.len() > 1

@@ -7,6 +7,8 @@ pub(super) const MAX_DEPTH: usize = 200;
 pub(super) const MAX_SCRIPT_BYTES: usize = 1 << 20;
 /// Loops multiply commands, so their number needs a bound of its own.
 pub(super) const MAX_COMMANDS: usize = 20_000;
+/// Variables and functions multiply the values that PowerShell works out, so their bytes need one too.
+pub(super) const MAX_EVALUATED_BYTES: usize = 64 * MAX_SCRIPT_BYTES;
 
 #[derive(Debug, PartialEq)]
 pub enum PastLimit {

@@ -8,8 +8,10 @@
 //! - `files` works out which paths a program changes, `reads` which it shows, and `messages` what a commit says.
 //! - `scripts` follows package scripts and script files, and `requests` finds the command behind an API request.
 //! - `environment` keeps the exported variables, and `streams` follows output through pipes and into the background.
+//! - `powershell` and `cmd` read the shells of Windows into the same effects.
 
 mod builtins;
+mod cmd;
 mod environment;
 mod exec;
 mod files;
@@ -48,13 +50,11 @@ pub(crate) struct Manner {
 }
 
 pub(crate) fn effects(command: &str, manner: Manner, cwd: &Path, world: &dyn World) -> Result<Effects, PastLimit> {
-    if manner.is_powershell {
-        return powershell_effects(command, manner, cwd, world);
-    }
     let mut shell = Shell::new(cwd, world);
     shell.state.is_remote = manner.is_remote;
     let start = shell.mark();
-    let outcome = shell.script(command, Origin::At(0), &Flow::default())?;
+    let read = if manner.is_powershell { Shell::powershell } else { Shell::script };
+    let outcome = read(&mut shell, command, Origin::At(0), &Flow::default())?;
     if manner.in_background {
         shell.detach(start);
     }
@@ -62,18 +62,4 @@ pub(crate) fn effects(command: &str, manner: Manner, cwd: &Path, world: &dyn Wor
         shell.effects.runs[run].decides_status = !shell.effects.runs[run].in_background;
     }
     Ok(shell.effects)
-}
-
-fn powershell_effects(command: &str, manner: Manner, cwd: &Path, world: &dyn World) -> Result<Effects, PastLimit> {
-    if command.len() > limits::MAX_SCRIPT_BYTES {
-        return Err(PastLimit::Size);
-    }
-    let rewritten = powershell::Rewritten::of(command);
-    let mut found = effects(&rewritten.text, Manner { is_powershell: false, ..manner }, cwd, world)?;
-    let spans = (found.runs.iter_mut().map(|run| &mut run.span))
-        .chain(found.installs.iter_mut().map(|install| &mut install.span))
-        .chain(found.changes.iter_mut().filter_map(|change| change.span.as_mut()))
-        .chain(found.reads.iter_mut().filter_map(|read| read.span.as_mut()));
-    spans.for_each(|span| rewritten.restore(span));
-    Ok(found)
 }

@@ -36,7 +36,7 @@ impl Shell<'_> {
                 let main = with_arguments(main, &words[at + 1..], invoked.may_be_program);
                 let mut outcome = Outcome::default();
                 for text in [script("pre"), Some(&main), script("post")].into_iter().flatten() {
-                    outcome.succeeded.extend(shell.unseen_script(text, run, &[], flow).succeeded);
+                    outcome.succeeded.extend(shell.unseen_script(text, Self::script, run, &[], flow).succeeded);
                 }
                 Ok(outcome)
             } else if invoked.may_be_program && !invoked.name.contains(':') && invoked.name != "test" {
@@ -81,11 +81,14 @@ impl Shell<'_> {
 
     /// `words` are the file and its arguments.
     pub(super) fn script_on_disk(&mut self, run: &Run, words: &[Word], flow: &Flow) -> Outcome {
-        let text = if self.is_blurred(&words[0]) || !self.may_read_script() { None } else { self.file_text(&words[0]) };
-        match text {
-            Some(text) if is_shell_script(&text) => self.unseen_script(&text, run, words, flow),
+        match self.script_text(&words[0]) {
+            Some(text) if is_shell_script(&text) => self.unseen_script(&text, Self::script, run, words, flow),
             _ => Outcome::default(),
         }
+    }
+
+    pub(super) fn script_text(&mut self, file: &Word) -> Option<String> {
+        if self.is_blurred(file) || !self.may_read_script() { None } else { self.file_text(file) }
     }
 
     fn may_read_script(&mut self) -> bool {
@@ -94,7 +97,14 @@ impl Shell<'_> {
     }
 
     /// A script that is past a limit is left out, and never keeps the command line itself from being judged.
-    fn unseen_script(&mut self, text: &str, run: &Run, parameters: &[Word], flow: &Flow) -> Outcome {
+    pub(super) fn unseen_script(
+        &mut self,
+        text: &str,
+        read: fn(&mut Self, &str, Origin, &Flow) -> Result<Outcome, PastLimit>,
+        run: &Run,
+        parameters: &[Word],
+        flow: &Flow,
+    ) -> Outcome {
         if text.len() > MAX_FILE_BYTES {
             return Outcome::default();
         }
@@ -106,14 +116,14 @@ impl Shell<'_> {
             pipefail: false,
             ..self.state.clone()
         };
-        let commands = self.commands;
+        let counts = (self.commands, self.evaluated_bytes);
         let outcome = self.nested_subshell(|shell| {
             shell.state = state;
-            shell.script(text, Origin::Within(run.span.clone()), &flow.without_stdin())
+            read(shell, text, Origin::Within(run.span.clone()), &flow.without_stdin())
         });
         // Scripts within this one share its count.
         if self.state.script_depth == 0 {
-            self.commands = commands;
+            (self.commands, self.evaluated_bytes) = counts;
         }
         Outcome { succeeded: outcome.map(|outcome| outcome.succeeded).unwrap_or_default(), ..Outcome::default() }
     }

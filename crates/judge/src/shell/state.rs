@@ -9,7 +9,7 @@ use twiceshy_core::effect::{Effects, Read, Route, Run};
 use twiceshy_core::text::clip;
 
 use super::environment::Environment;
-use super::limits::{MAX_COMMANDS, MAX_DEPTH, PastLimit};
+use super::limits::{MAX_COMMANDS, MAX_DEPTH, MAX_EVALUATED_BYTES, PastLimit};
 use super::source::Origin;
 use super::streams::{Mark, Stream};
 use crate::world::World;
@@ -35,6 +35,7 @@ pub(super) struct Shell<'a> {
     pub copied_input: usize,
     pub depth: usize,
     pub commands: usize,
+    pub evaluated_bytes: usize,
     /// How many times a script has been looked for on disk.
     pub scripts_read: usize,
 }
@@ -86,6 +87,7 @@ impl<'a> Shell<'a> {
             copied_input: 0,
             depth: 0,
             commands: 0,
+            evaluated_bytes: 0,
             scripts_read: 0,
         }
     }
@@ -93,6 +95,11 @@ impl<'a> Shell<'a> {
     pub(super) fn count_command(&mut self) -> Result<(), PastLimit> {
         self.commands += 1;
         if self.commands > MAX_COMMANDS { Err(PastLimit::Size) } else { Ok(()) }
+    }
+
+    pub(super) fn count_evaluated(&mut self, bytes: usize) -> Result<(), PastLimit> {
+        self.evaluated_bytes = self.evaluated_bytes.saturating_add(bytes);
+        if self.evaluated_bytes > MAX_EVALUATED_BYTES { Err(PastLimit::Size) } else { Ok(()) }
     }
 
     /// Reads one level deeper. The limit on depth keeps the stack from overflowing.

@@ -11,7 +11,7 @@ use super::source::{Origin, Source, children, named_children};
 use super::state::{Flow, Input, Outcome, Shell};
 
 /// A loop's body is read once for each of its first few values.
-const LOOP_VALUES: usize = 8;
+pub(super) const LOOP_VALUES: usize = 8;
 const MAX_REMEMBERED_RUNS: usize = 64;
 
 impl Shell<'_> {
@@ -272,7 +272,7 @@ impl Shell<'_> {
 }
 
 /// Keeps the latest runs only, so that a long chain costs linear time.
-fn remember(known: &mut Vec<usize>, more: &[usize]) {
+pub(super) fn remember(known: &mut Vec<usize>, more: &[usize]) {
     known.extend(more);
     known.drain(..known.len().saturating_sub(MAX_REMEMBERED_RUNS));
 }

@@ -108,7 +108,7 @@ impl Shell<'_> {
         Ok((outcome, self.capture(mark)))
     }
 
-    fn expand_tilde(&self, word: &mut Word) {
+    pub(super) fn expand_tilde(&self, word: &mut Word) {
         let (Some(home), Some(rest)) = (self.world.home(), word.text.strip_prefix('~')) else { return };
         let home = home.to_string_lossy();
         word.text = [&home, rest].concat();

@@ -59,7 +59,10 @@ fn cause(case: &Case, example: &Example) -> Option<String> {
         gates.extend(need.gated_commands());
     }
     let names: Vec<String> = gates.iter().map(|gate| format!("`{gate}`")).collect();
-    let is_gated = stops(gates.into_iter().map(Matcher::Command).collect(), &command.into());
+    let is_gated = stops(
+        gates.into_iter().map(Matcher::Command).collect(),
+        &Example { tool: example.tool.clone(), ..command.into() },
+    );
     (!names.is_empty() && !is_gated)
         .then(|| format!("the call that has to wait is its last, and `before` takes only {}", names.join(", ")))
 }

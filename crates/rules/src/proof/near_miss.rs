@@ -57,13 +57,14 @@ fn of_command(example: &Example, run: &Run) -> Vec<NearMiss> {
         let quotes_before = words[..at].iter().map(|word| word.matches(['"', '\'']).count()).sum::<usize>();
         quotes_before % 2 == 0 && !words[at].contains(['"', '\'', '$', '<', '>'])
     };
-    (1..words.len()).filter(|&at| is_plain(at)).filter_map(|at| without_word(run, &words, at)).collect()
+    (1..words.len()).filter(|&at| is_plain(at)).filter_map(|at| without_word(example, run, &words, at)).collect()
 }
 
 /// The command without the flag at `at`, or with another argument there.
-fn without_word(run: &Run, words: &[&str], at: usize) -> Option<NearMiss> {
+fn without_word(whole: &Example, run: &Run, words: &[&str], at: usize) -> Option<NearMiss> {
     let replacement: &[&str] = if words[at].starts_with('-') { &[] } else { &[OTHER] };
-    let example = Example::from([&words[..at], replacement, &words[at + 1..]].concat().join(" ").as_str());
+    let line = [&words[..at], replacement, &words[at + 1..]].concat().join(" ");
+    let example = Example { tool: whole.tool.clone(), ..line.as_str().into() };
     let near = runs_of(&example).into_iter().find(|near| near.program == run.program)?;
     let lost: Vec<_> = run.flags.iter().filter(|flag| !near.has(&flag.name)).collect();
     // Without `-m`, its value would be read as an argument.

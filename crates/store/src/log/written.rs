@@ -3,6 +3,7 @@
 //! The judge's parser says what a file would hold, but not where in the command that stands, and only if all of it is
 //! known. This is a rougher reading, which also has to cope with a command that was cut short.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::MASK;
@@ -13,9 +14,22 @@ const MAX_DEPTH: usize = 3;
 /// Their operands are what they put out.
 const PRINTERS: [&str; 4] = ["echo", "printf", "write-output", "print"];
 /// They write to a file that they name.
-const WRITERS: [&str; 6] = ["tee", "sponge", "dd", "set-content", "add-content", "out-file"];
+const WRITERS: [&str; 5] = ["tee", "sponge", "dd", "out-file", "tee-object"];
 /// Their other operands are a script or a value for the file that they name.
-const EDITORS: [&str; 9] = ["sed", "gsed", "perl", "sd", "yq", "jq", "dotenv", "set-content", "add-content"];
+const EDITORS: [&str; 7] = ["sed", "gsed", "perl", "sd", "yq", "jq", "dotenv"];
+/// PowerShell's cmdlets, aliases and .NET methods that do the same.
+const SETTERS: [&str; 10] = [
+    "set-content",
+    "add-content",
+    "sc",
+    "ac",
+    "new-item",
+    "ni",
+    "writealltext",
+    "writealllines",
+    "appendalltext",
+    "appendalllines",
+];
 
 #[derive(Default)]
 struct Pipeline {
@@ -32,10 +46,14 @@ fn masked(script: &str, depth: usize) -> String {
         return script.to_owned();
     }
     let (mut changes, mut is_in_group) = (Vec::new(), false);
+    // The variables that go into such a file. PowerShell's usual way is `$text = '…'; Set-Content .env $text`.
+    let mut written_variables = HashSet::new();
     // In `{ a; b; } > .env`, the file is named last.
     for Pipeline { words, heredocs } in pipelines(script).into_iter().rev() {
         let texts: Vec<&str> = words.iter().map(|word| &script[word.clone()]).collect();
-        let writes = is_in_group || writes_private_file(&texts);
+        let is_assigned = matches!(texts[..], [name, "=" | "+=", ..] if written_variables.contains(name));
+        let writes = is_in_group || is_assigned || writes_private_file(&texts);
+        written_variables.extend(texts.iter().copied().filter(|word| writes && word.starts_with('$')));
         is_in_group |= writes && texts.iter().any(|word| ["}", ")", "done", "fi"].contains(word));
         is_in_group &= !texts.iter().any(|word| ["{", "(", "for", "while", "if"].contains(word));
         for (word, is_content) in words.iter().zip(contents(&texts)) {
@@ -81,7 +99,11 @@ fn embedded(text: &str, depth: usize) -> String {
 }
 
 fn program_in(word: &str) -> String {
-    word.rsplit('/').next().unwrap_or(word).to_ascii_lowercase()
+    word.rsplit(['/', ':']).next().unwrap_or(word).to_ascii_lowercase()
+}
+
+fn is_editor(program: &str) -> bool {
+    EDITORS.contains(&program) || SETTERS.contains(&program)
 }
 
 fn is_private(word: &str) -> bool {
@@ -89,7 +111,7 @@ fn is_private(word: &str) -> bool {
 }
 
 fn writes_private_file(words: &[&str]) -> bool {
-    let is_writer = |word: &&str| WRITERS.contains(&&*program_in(word)) || EDITORS.contains(&&*program_in(word));
+    let is_writer = |word: &&str| WRITERS.contains(&&*program_in(word)) || is_editor(&program_in(word));
     let stage_writes = |stage: &[&str]| stage.iter().any(is_writer) && stage.iter().any(|word| is_private(word));
     let changes_nothing = |stage: &[&str]| {
         let only_reads = stage.iter().any(|word| ["sed", "gsed", "perl", "yq", "jq"].contains(word));
@@ -106,11 +128,13 @@ fn contents<'w>(words: &[&'w str]) -> Vec<bool> {
         let is_operator = word.starts_with(['|', '<', '>', '(', ')', '{', '}']);
         let is_target = previous.starts_with(['>', '<']) && previous != "<<<";
         let is_flag = word.starts_with('-') && !word.starts_with("---") && !word.contains('=');
-        // PowerShell pipes a bare string.
-        let is_given = is_operand || previous == "<<<" || previous.is_empty() && word.starts_with(['"', '\'']);
+        // PowerShell pipes or assigns bare strings, and replaces with them.
+        let is_string = word.trim_start_matches('@').starts_with(['"', '\'']);
+        let is_bare = is_string && ["", "=", "+=", ",", "(", "+", "-replace"].contains(&previous);
+        let is_given = is_operand || previous == "<<<" || is_bare;
         let is_content = is_given && !is_operator && !is_target && !is_flag && !is_private(word) && word.len() > 2;
         let program = program_in(word);
-        is_operand = word != "|" && (is_operand || PRINTERS.contains(&&*program) || EDITORS.contains(&&*program));
+        is_operand = word != "|" && (is_operand || PRINTERS.contains(&&*program) || is_editor(&program));
         previous = word;
         is_content
     };
@@ -119,6 +143,11 @@ fn contents<'w>(words: &[&'w str]) -> Vec<bool> {
 
 fn inside_quotes(script: &str, word: &Range<usize>) -> Range<usize> {
     match script[word.clone()].as_bytes() {
+        [b'@', b'"' | b'\'', b'\r' | b'\n', .., b'\n', _, b'@'] => {
+            let body = &script[word.start + 2..word.end - 2];
+            let start = word.start + 2 + body.len() - body.trim_start().len();
+            start..start + body.trim().len()
+        }
         [first @ (b'"' | b'\''), .., last] if first == last => word.start + 1..word.end - 1,
         _ => word.clone(),
     }
@@ -133,8 +162,12 @@ fn pipelines(script: &str) -> Vec<Pipeline> {
         let current = all.len() - 1;
         let last_word = all[current].words.last().map_or("", |word| &script[word.clone()]);
         let length = match bytes[at..] {
-            [b' ' | b'\t' | b'\r', ..] | [b'\\', b'\n', ..] => {
-                at += 1 + usize::from(bytes[at] == b'\\');
+            [b' ' | b'\t' | b'\r', ..] => {
+                at += 1;
+                continue;
+            }
+            [b'\\' | b'`', b'\n', ..] | [b'`', b'\r', b'\n', ..] => {
+                at += 2 + usize::from(bytes[at + 1] == b'\r');
                 continue;
             }
             [b'\n' | b';', ..] | [b'&', b'&' | b' ', ..] | [b'|', b'|', ..] => {
@@ -157,7 +190,11 @@ fn pipelines(script: &str) -> Vec<Pipeline> {
             }
             [b'<', b'<', b'<' | b'-', ..] => 3,
             [b'<', b'<', ..] | [b'>', b'>' | b'|' | b'&', ..] => 2,
-            [b'<' | b'>' | b'|' | b'(' | b')' | b'&', ..] => 1,
+            [b'<' | b'>' | b'|' | b'(' | b')' | b'&' | b',', ..] => 1,
+            [b'@', quote @ (b'"' | b'\''), b'\r' | b'\n', ..] => {
+                let closer = if quote == b'"' { "\n\"@" } else { "\n'@" };
+                script[at..].find(closer).map_or(script.len() - at, |end| end + closer.len())
+            }
             _ => word_length(&bytes[at..]),
         };
         if matches!(last_word, "<<" | "<<-") {
@@ -180,6 +217,7 @@ fn word_length(bytes: &[u8]) -> usize {
             (None, b'(') if depth > 0 || bytes[..at].ends_with(b"$") => depth += 1,
             (None, b')') if depth > 0 => depth -= 1,
             (None, _) if depth == 0 && b" \t\r\n;&|<>()".contains(&byte) => break,
+            (None, b',') if depth == 0 && matches!(bytes[..at], [.., b'"' | b'\'']) => break,
             (None, _) => {}
         }
         at += 1;
@@ -208,6 +246,12 @@ mod tests {
             "python3 -c \"open('.env', 'a').write('SHOP=«inner»\\n')\"",
             "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: .env\n+«shop=inner\n+b=2»\n*** End Patch\nEOF",
             "Add-Content -Path .env -Value '«SHOP=inner»'",
+            "@'\n«SHOP=it's\nB=inner»\n'@ | Set-Content .\\api\\.env; ls",
+            "$text = @\"\r\n«SHOP=\"inner\"»\r\n\"@\r\n$other = 'plain'\r\nSet-Content `\r\n .env «$text»",
+            "'«A=inner»', '«B=inner»' | Out-File .env",
+            "New-Item .env -Value '«SHOP=inner»'",
+            "[IO.File]::WriteAllText(\"$PWD\\.env\",'«SHOP=inner»')",
+            "(Get-Content .env) -replace '«SHOP=.*»', '«SHOP=inner»' | Set-Content .env",
             "echo PORT=3000 >> .env.example",
             "echo .env >> .gitignore",
             "cat > a.js <<EOF\nconst MAX=3; write(event.key);\nEOF",
