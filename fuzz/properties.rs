@@ -62,8 +62,14 @@ pub fn payload(bytes: &[u8]) {
 /// Each finding's span lies inside the command, and the same text as a quoted argument of `echo` stops nothing.
 pub fn shell(bytes: &[u8]) {
     let command = String::from_utf8_lossy(bytes);
-    let found = verdict(&INDEX, &Call::shell(command.as_ref())).unwrap();
-    for span in found.hits.iter().flat_map(|hit| &hit.findings).filter_map(|finding| finding.span.clone()) {
+    let found =
+        [Call::shell(command.as_ref()), Call::powershell(command.as_ref())].map(|call| verdict(&INDEX, &call).unwrap());
+    for span in found
+        .iter()
+        .flat_map(|found| &found.hits)
+        .flat_map(|hit| &hit.findings)
+        .filter_map(|finding| finding.span.clone())
+    {
         assert!(command.get(span.clone()).is_some(), "{span:?} is no part of {command:?}");
     }
     let quoted = format!("echo '{}'", command.replace('\0', "").replace('\'', r"'\''"));

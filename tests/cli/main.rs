@@ -45,6 +45,7 @@ mod packaged;
 mod pages;
 #[cfg(unix)]
 mod paths;
+mod powershell;
 mod probation;
 mod progress;
 mod project_merging;

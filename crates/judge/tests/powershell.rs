@@ -43,6 +43,7 @@ fn multiplied_work_is_past_the_limit() {
         "$a = 'a';".to_owned() + &"$a = $a + $a;".repeat(64),
         "$a = 'a', 'b';".to_owned() + &"$a += $a;".repeat(64),
         functions + "f0",
+        format!("'{}' > a;", "a".repeat(100_000)) + &"gc a;".repeat(1000),
         "ls;".repeat(20_001),
         "echo ".to_owned() + &"a".repeat(1 << 20),
     ] {

@@ -153,3 +153,16 @@ pub(super) fn exit_code(transcript: &Path, id: &str) -> Option<i64> {
     let item: Value = serde_json::Deserializer::from_slice(&tail[opening_brace..]).into_iter().next()?.ok()?;
     item["exit_code"].as_i64()
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_script_is_in_the_language_of_the_shell_around_it() {
+        assert_eq!(shell_call(&json!(["bash", "-lc", "ls"])), Call::shell("ls"));
+        assert_eq!(shell_call(&json!(["pwsh.exe", "-NoProfile", "-Command", "ls"])), Call::powershell("ls"));
+    }
+}

@@ -12,7 +12,7 @@ pub(super) fn call(tool: &str, fields: &Value) -> Result<Call> {
     let input = ToolInput { tool, fields };
     let path_key = if fields["path"].is_null() { "file_path" } else { "path" };
     match tool.as_str() {
-        "exec" => input.shell("background"),
+        "exec" => input.system_shell("background"),
         "write" => input.write(path_key),
         "edit" => input.edit(path_key, replacements(&input)?),
         "apply_patch" => input.patch("input"),

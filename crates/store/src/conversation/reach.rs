@@ -203,7 +203,9 @@ fn entries() -> impl Iterator<Item = (&'static str, &'static str)> {
 /// As in `> "$file"`, which may be any file. What follows the start of a heredoc is only text.
 fn redirects_to_a_variable(command: &str) -> bool {
     let before_heredocs = command.split("<<").next().unwrap_or_default();
-    before_heredocs.split('>').skip(1).any(|rest| rest.trim_start_matches([' ', '"']).starts_with('$'))
+    let mut targets = before_heredocs.split('>').skip(1).map(|rest| rest.trim_start_matches([' ', '"']));
+    // PowerShell's `$null` is no file.
+    targets.any(|target| target.starts_with('$') && !target.starts_with("$null"))
 }
 
 fn is_foreseen(change: &Change) -> bool {

@@ -105,6 +105,11 @@ impl Bound<'_> {
         self.values.iter().find(|(parameter, _)| parameter.name == name).map(|(_, value)| value)
     }
 
+    /// What the cmdlet is to write or hand on.
+    pub(super) fn content(&self) -> Option<&Value> {
+        self.get("Value").or(self.get("InputObject")).or(self.input)
+    }
+
     pub(super) fn has(&self, name: &str) -> bool {
         self.get(name).is_some()
     }

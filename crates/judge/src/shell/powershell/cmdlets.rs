@@ -69,7 +69,6 @@ impl Session<'_, '_> {
     }
 
     fn act(&mut self, bound: &Bound, span: &Range<usize>, flow: &Flow) -> Result<Output, PastLimit> {
-        let given = bound.get("InputObject").or(bound.input);
         let value = match bound.cmdlet.does {
             Does::Loops | Does::Filters => return self.each(bound, flow),
             Does::Invokes | Does::StartsJob => return self.invoke(bound, flow),
@@ -81,7 +80,7 @@ impl Session<'_, '_> {
                 self.shell.show_input(flow);
                 self.shell.show(bound.get("InputObject").into_iter().flat_map(Value::holds));
                 match bound.cmdlet.does {
-                    Does::Echoes => given.cloned().unwrap_or_default(),
+                    Does::Echoes => bound.content().cloned().unwrap_or_default(),
                     Does::Displays => Value::default(),
                     _ => Value::unknown(),
                 }
@@ -92,11 +91,11 @@ impl Session<'_, '_> {
             }
             Does::SetsVariable => {
                 if let Some(name) = bound.get("Name").and_then(Value::as_text) {
-                    self.set_variable(name, bound.get("Value").or(given).cloned().unwrap_or_default());
+                    self.set_variable(name, bound.content().cloned().unwrap_or_default());
                 }
                 Value::default()
             }
-            _ => self.act_on_items(bound, flow),
+            _ => self.act_on_items(bound, flow)?,
         };
         Ok(value.into())
     }

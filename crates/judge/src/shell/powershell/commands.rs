@@ -22,8 +22,8 @@ impl Session<'_, '_> {
             let mark = self.shell.mark();
             let input = (at > 0).then_some(&whole.value);
             let mut output = self.nested(|session| session.stage(stage, input, &flow))?;
+            self.shell.count_evaluated(output.value.size())?;
             if at + 1 < stages.len() {
-                self.shell.count_evaluated(output.value.size())?;
                 flow.feed = Some(self.shell.pipe(mark, &flow));
             }
             remember(&mut whole.succeeded, &output.succeeded);
@@ -54,6 +54,7 @@ impl Session<'_, '_> {
         for (redirect, target) in stage.redirects.iter().zip(targets) {
             let mut written = Value::unknown();
             if redirect.takes_output {
+                self.shell.count_evaluated(output.value.size())?;
                 self.shell.divert(mark);
                 written = std::mem::take(&mut output.value);
             }

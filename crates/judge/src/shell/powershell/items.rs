@@ -11,48 +11,49 @@ use super::value::{Nature, Value};
 use super::walk::in_environment;
 use crate::programs::cmdlets::Does;
 use crate::shell::files::MAX_FILES;
+use crate::shell::limits::PastLimit;
 use crate::shell::state::{Flow, Word};
 
 impl Session<'_, '_> {
     /// Returns what the cmdlet puts out.
-    pub(super) fn act_on_items(&mut self, bound: &Bound, flow: &Flow) -> Value {
+    pub(super) fn act_on_items(&mut self, bound: &Bound, flow: &Flow) -> Result<Value, PastLimit> {
         let does = bound.cmdlet.does;
+        let changes_folder = matches!(does, Does::Enters | Does::Pushes | Does::Pops);
         if !bound.strays.is_empty() {
-            if matches!(does, Does::Enters | Does::Pushes | Does::Pops) {
-                self.shell.state.cwd = None;
-            }
-            return Value::unknown();
+            self.shell.state.cwd.take_if(|_| changes_folder);
+            return Ok(Value::unknown());
         }
         let files = self.files(bound);
-        match does {
-            Does::Enters | Does::Pushes | Does::Pops => self.change_folder(bound, &files),
-            Does::TellsFolder => {
-                return self
-                    .shell
-                    .state
-                    .cwd
-                    .as_ref()
-                    .map_or_else(Value::unknown, |cwd| Value::known(cwd.to_string_lossy()));
+        Ok(match does {
+            _ if changes_folder => {
+                self.change_folder(bound, &files);
+                Value::default()
             }
-            Does::JoinsPaths => return joined_path(bound),
-            Does::Names | Does::Lists => return self.found(bound, files),
-            Does::Reads => return self.read(bound, &files),
+            Does::TellsFolder => {
+                self.shell.state.cwd.as_ref().map_or_else(Value::unknown, |cwd| Value::known(cwd.to_string_lossy()))
+            }
+            Does::JoinsPaths => joined_path(bound),
+            Does::Names | Does::Lists => self.found(bound, files),
+            Does::Reads => self.read(bound, &files),
             Does::Searches => {
                 self.search(bound, &files, flow);
-                return Value::unknown();
+                Value::unknown()
             }
             Does::Saves => {
                 self.write_each(&self.files_in(bound.get("OutFile")), &Value::unknown(), "", false);
-                return Value::unknown();
+                Value::unknown()
             }
-            _ => return self.change(bound, &files, flow),
-        }
-        Value::default()
+            _ => {
+                // Each file gets a copy of the text.
+                self.shell.count_evaluated(files.len() * bound.content().map_or(0, Value::size))?;
+                self.change(bound, &files, flow)
+            }
+        })
     }
 
     fn change(&mut self, bound: &Bound, files: &[Word], flow: &Flow) -> Value {
         let does = bound.cmdlet.does;
-        let content = bound.get("Value").or(bound.get("InputObject")).or(bound.input);
+        let content = bound.content();
         for path in bound.get("Path").or(bound.get("LiteralPath")).iter().flat_map(|paths| &paths.items) {
             if in_environment(&path.text).is_some() {
                 self.set_variable(&path.text, content.filter(|_| does != Does::Deletes).cloned().unwrap_or_default());

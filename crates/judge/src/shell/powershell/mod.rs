@@ -2,7 +2,8 @@
 //!
 //! - `parse` builds the tree in `syntax`, and `walk` follows its statements.
 //! - `evaluate` works out each `value` as far as it can be known.
-//! - `commands` runs a pipeline, `binding` fits arguments to a cmdlet's parameters, and `cmdlets` and `items` act on them.
+//! - `commands` follows a pipeline, and `binding` fits arguments to a cmdlet's parameters.
+//! - `cmdlets` works out what a cmdlet does, with `items` for those that work on files.
 //! - `launch` is the way in, from a tool, from `pwsh` or from a script file.
 
 mod binding;
