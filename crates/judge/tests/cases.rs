@@ -11,10 +11,10 @@
 //! | `refused TEXT` | The rule is not valid, and the message holds this text |
 //!
 //! A step is a shell command, `@ps POWERSHELL`, `@background COMMAND`, `@PATH: CONTENT`, `@PATH: BEFORE ⇒ AFTER`,
-//! `@read PATH`, `@tool NAME: INPUT`, `@reply TEXT` or `@prompt TEXT`.
-//! An earlier step has succeeded, unless it starts with `✗` for a failure or `✓` for output that reports passing checks.
-//! `⏎` is a line break, and `#` starts a comment line.
-//! `≠` starts a step that succeeded with output that reports a failure, and the step `@compact` drops the context.
+//! `@read PATH`, `@tool NAME: INPUT`, `@reply TEXT` or `@prompt TEXT`. An earlier step has succeeded, unless it starts
+//! with `✗` for a failure or `✓` for output that reports passing checks. `⏎` is a line break, and `#` starts a comment
+//! line. `≠` starts a step that succeeded with output that reports a failure, and the step `@compact` drops the
+//! context.
 
 use std::path::Path;
 
