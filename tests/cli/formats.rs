@@ -64,6 +64,31 @@ fn a_home_in_the_first_formats_opens_whole() {
 }
 
 #[test]
+fn a_home_in_the_second_formats_opens_whole() {
+    let (scratch, _) = restored("2");
+    assert_eq!(scratch.rules(), ["no-npm block", "no-force-push block"]);
+    let mut scores = fields(&scratch.json(&["stats"])["sessions"], &["id", "score"]);
+    scores.sort();
+    assert_eq!(scores, ["friday 100", "monday 90", "thursday 100", "tuesday 100", "wednesday 100"]);
+    assert_eq!(fields(&scratch.json(&["correction", "list"]), &["quote", "rule"]), ["No, use pnpm, not npm. no-npm"]);
+    assert_eq!(fields(&scratch.json(&["skill", "list"]), &["name"]), ["run-pnpm-publish"]);
+    assert!(scratch.ok(&["job", "list"]).contains("1 line of CLAUDE.md"));
+    assert!(scratch.ok(&["search", "lodash"]).contains("Add lodash."));
+    assert!(scratch.ok(&["flow", "list"]).contains("landed"));
+    assert_eq!(scratch.json(&["flow", "replay"])["differences"], json!([]));
+
+    let facts = || fields(&scratch.json(&["memory", "list"]), &["text"]);
+    assert_eq!(facts(), ["I am a backend engineer.", "The staging database is called orion."]);
+    scratch.ok(&["memory", "restore", "staging"]);
+    assert_eq!(facts()[1], "The staging database is called vega.");
+    scratch.ok(&["rule", "revert", "no-bun"]);
+    assert_eq!(
+        ["npm ci", "bun install", "pnpm install"].map(|line| scratch.shell(line).decision().to_owned()),
+        ["deny", "deny", "pass"]
+    );
+}
+
+#[test]
 fn each_newer_format_is_refused_by_name_and_left_as_it_is() {
     let newer =
         |text: String| text.replace("\"version\":1", "\"version\":2").replace("\"version\": 1", "\"version\": 2");
