@@ -57,15 +57,17 @@ fn show_repeats(audit: &Audit, limit: usize) {
         }
     }
     show_rest(audit.repeats.len(), limit);
-    let (read, all) = (audit.reading.conversations_read, count(audit.reading.conversations as usize, "conversation"));
+    let all = count(audit.reading.conversations as usize, "conversation");
+    // One with nothing in it for a model counts as read, so only the unread ones can be stated.
+    let unread = audit.reading.conversations - audit.reading.conversations_read;
     match audit.reading_state() {
         NoRepeats::NoHistory => say!("  No conversation of this project has been read. Run `twiceshy learn`."),
-        NoRepeats::NotLearned => say!("  A model has read {read} of {all}. Run `twiceshy learn` for the rest."),
+        NoRepeats::NotLearned => say!("  A model has yet to read {unread} of {all}. Run `twiceshy learn`."),
         NoRepeats::JobsOpen => {
-            say!("  A model has read {read} of {all}. Ask your agent to work through twiceshy's open jobs.");
+            say!("  A model has yet to read {unread} of {all}. Ask your agent to work through twiceshy's open jobs.");
         }
-        NoRepeats::NoneFound if audit.repeats.is_empty() => say!("  A model has read {all}, and found no repeat."),
-        NoRepeats::NoneFound => say!("  {}", ui::dim(format_args!("A model has read {read} of {all}."))),
+        NoRepeats::NoneFound if audit.repeats.is_empty() => say!("  No repeat was found in {all}."),
+        NoRepeats::NoneFound => say!("  {}", ui::dim(format_args!("These are from {all}."))),
     }
 }
 
