@@ -72,7 +72,10 @@ fn a_home_in_the_second_formats_opens_whole() {
     assert_eq!(scores, ["friday 100", "monday 90", "thursday 100", "tuesday 100", "wednesday 100"]);
     assert_eq!(fields(&scratch.json(&["correction", "list"]), &["quote", "rule"]), ["No, use pnpm, not npm. no-npm"]);
     assert_eq!(fields(&scratch.json(&["skill", "list"]), &["name"]), ["run-pnpm-publish"]);
-    assert!(scratch.ok(&["job", "list"]).contains("1 line of CLAUDE.md"));
+    // The job is open only as long as the project has its line.
+    scratch.write("CLAUDE.md", "- Keep the handlers thin, and put the logic into services.\n");
+    let jobs = scratch.ok(&["job", "list"]);
+    assert!(jobs.contains("1 line of CLAUDE.md"), "{jobs}");
     assert!(scratch.ok(&["search", "lodash"]).contains("Add lodash."));
     assert!(scratch.ok(&["flow", "list"]).contains("landed"));
     assert_eq!(scratch.json(&["flow", "replay"])["differences"], json!([]));
