@@ -4,6 +4,7 @@ use maud::{Markup, html};
 use twiceshy_core::rule::{Example, Matcher, Moment, Rule, Spec};
 use twiceshy_judge::examples::Trial;
 use twiceshy_judge::matchers::is_obligation;
+use twiceshy_reports::effectiveness::{self, LeftOut};
 use twiceshy_rules::format::render_spec;
 use twiceshy_rules::probation::HEEDED_TO_BLOCK;
 use twiceshy_rules::replay::Replay;
@@ -145,10 +146,27 @@ impl View<'_> {
         }
     }
 
+    fn left_out(&self, why: LeftOut) -> String {
+        match why {
+            LeftOut::Asked => text!(self, "replay-left-out-asked"),
+            LeftOut::NoEffect => text!(self, "replay-left-out-no-effect"),
+            LeftOut::Repeat => text!(self, "replay-left-out-repeat"),
+            LeftOut::OwnFile => text!(self, "replay-left-out-own-file"),
+            LeftOut::InDoubt => text!(self, "replay-left-out-in-doubt"),
+        }
+    }
+
     /// How often a rule would have fired in the history, with the latest hits.
     pub(super) fn replay(&self, replay: &Replay) -> Markup {
         html! {
             p { (text!(self, "replay-summary", hits = replay.hits.len(), count = replay.calls)) }
+            @let left_out = effectiveness::left_out(&replay.hits);
+            @if !left_out.is_empty() {
+                p.muted { (text!(self, "replay-left-out", count = left_out.values().sum::<usize>())) }
+                ul.rows {
+                    @for (why, times) in left_out { (super::parts::figure_row(self.left_out(why), times)) }
+                }
+            }
             ul.rows {
                 @for hit in replay.hits.iter().rev().take(REPLAY_HITS_SHOWN) {
                     li {

@@ -49,6 +49,8 @@ fn detected_checks_are_offered_and_run_only_once_accepted_which_leaves_the_check
     assert_eq!(scratch.json(&["flow", "checks"])["checks"], json!([]));
     assert_eq!(scratch.json(&["flow", "checks", "accept"])["checks"], json!(["make test"]));
     scratch.ok(&["flow", "checks", "accept", "--check", "test -e answer"]);
+    let status = scratch.ok(&["flow", "status"]);
+    assert!(status.contains("Go on: twiceshy flow resume") && !status.contains("no checks"), "{status}");
     assert_eq!(scratch.json(&["flow", "resume", "--auto"])["evidence"][0]["exit_code"], 0);
     assert!(!scratch.project.join(".twiceshy").exists());
 
@@ -141,6 +143,35 @@ fn bytecode_from_running_the_tests_is_no_edit() {
     let arms = "*) mkdir -p a/__pycache__ __pycache__; echo $$ | tee a/__pycache__/b.pyc > __pycache__/c.pyc;;";
     assert_eq!(scratch.start_run(arms)["state"], "waiting");
     assert_eq!(scratch.json(&["flow", "diff"])["files"], json!([]));
+}
+
+#[test]
+fn a_check_s_bytecode_is_not_worth_a_note() {
+    let scratch = repository(r#""mkdir -p __pycache__; touch __pycache__/a.pyc", "touch left-over""#);
+    let outputs = fields(&scratch.start_run(RIGHT)["evidence"], &["output"]);
+    assert_eq!(outputs.iter().map(|output| output.contains("undone")).collect::<Vec<_>>(), [false, true]);
+}
+
+#[test]
+fn a_check_that_cannot_start_blocks_at_once_unless_the_change_is_the_reason() {
+    let scratch = repository("");
+    scratch.ok(&["flow", "checks", "accept", "--check", "nosuchcmd -v"]);
+    let status = scratch.start_run(&format!("{RIGHT} Verification) touch ~/asked;;"));
+    assert!(status["blocker"].to_string().contains("twiceshy flow checks"), "{status:#}");
+    assert_eq!(results_of(&scratch, "gate_evaluated").len(), 3);
+    assert!(!scratch.home.join("asked").exists());
+    scratch.ok(&["flow", "checks", "accept", "--check", "sh check.sh"]);
+    assert_eq!(scratch.json(&["flow", "status"])["blocker"], json!(null));
+    assert_eq!(scratch.json(&["flow", "resume", "--auto"])["state"], "waiting");
+    scratch.ok(&["flow", "replay"]);
+
+    let status = scratch.start_run("Implementation) echo nosuchcmd > check.sh;;");
+    assert!(status["blocker"].to_string().contains("after 3 rounds"), "{status:#}");
+    let next = status["next"].as_str().unwrap();
+    assert!(
+        next.contains("rework --to Implementation") && next.contains(status["worktree"].as_str().unwrap()),
+        "{next}"
+    );
 }
 
 #[test]

@@ -144,6 +144,11 @@ impl Run {
         Some(Setback { causes: gate.causes, spent_rounds: has_given_up.then_some(self.state.rounds) })
     }
 
+    /// Whether the run is blocked because the work still fails after every automatic rework.
+    pub fn has_spent_its_rounds(&self) -> bool {
+        self.setback().is_some_and(|setback| setback.spent_rounds.is_some())
+    }
+
     /// What the person who decides should know, each with the stage whose gate found it.
     pub fn cautions(&self) -> anyhow::Result<Vec<(Option<Stage>, Cause)>> {
         let mut cautions = Vec::new();

@@ -23,6 +23,7 @@ pub enum Cause {
     },
     NoChecks,
     UntrustedChecks,
+    CheckCannotStart(String),
     FilesChangedAfterChecks,
     /// The agent's own summary, which often is a question.
     AgentCannotGoOn(String),
@@ -75,6 +76,11 @@ impl fmt::Display for Cause {
             Self::UntrustedChecks => {
                 f.write_str("the checks in .twiceshy/config.toml are not trusted. Look at them with `twiceshy trust`")
             }
+            Self::CheckCannotStart(command) => write!(
+                f,
+                "the check `{command}` cannot start, and the change is not the reason. \
+                 Look at it with `twiceshy flow checks`"
+            ),
             Self::FilesChangedAfterChecks => f.write_str("the files changed after the checks had run"),
             Self::AgentCannotGoOn(summary) => write!(f, "the agent cannot go on: {summary}"),
             Self::CheckFailed { command, exit_code: Some(code) } => write!(f, "`{command}` exited with {code}"),

@@ -28,7 +28,7 @@ pub struct Cleaning {
     pub unlanded: Vec<FileChange>,
     /// The git reference that keeps that work.
     pub kept_as: Option<String>,
-    /// The run had its last go, so it can still land afterwards.
+    /// The run had its last go and has not been edited since, so it can still land afterwards.
     pub can_still_land: bool,
     /// The tree that the reference will have.
     #[serde(skip)]
@@ -72,7 +72,7 @@ pub fn plan(run: &Run) -> Result<Option<Cleaning>> {
         kept_as: (!unlanded.is_empty() || has_commits).then(|| reference(run)),
         references,
         unlanded,
-        can_still_land: is_approved,
+        can_still_land: is_approved && run.edits_after_go()?.is_empty(),
         files,
     }))
 }

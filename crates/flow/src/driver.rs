@@ -15,7 +15,7 @@ use twiceshy_system::net;
 use crate::advice::{self, Variables};
 use crate::answer::{self, Answer};
 use crate::attempt::Attempt;
-use crate::evidence::{CheckRun, Checks};
+use crate::evidence::{self, CheckRun, Checks};
 use crate::executor::{Executor, Task};
 use crate::gate::{self, GateResult, Observed};
 use crate::journal::{Entry, Step};
@@ -182,9 +182,12 @@ impl<'a> Driver<'a> {
             checks: &allowed,
             skills: if skills_folder.exists() { Some(&skills_folder) } else { None },
         };
+        let check_runs: Vec<CheckRun> = self.recorded(Step::ContextBuilt, "check_runs")?;
         // Without its checks the gate blocks whatever the executor says, so the executor is spared the work.
         let answer = if stage.needs(EvidenceKind::Checks) && checks.obstacle().is_some() {
             Err("was not run, for want of checks".into())
+        } else if evidence::unstartable(self.run, &check_runs)?.is_some() {
+            Err("was not run, because a check cannot start".into())
         } else if self.failed_setup()?.is_some() {
             Err("was not run, because the set-up command failed".into())
         } else {

@@ -14,13 +14,15 @@ use twiceshy_system::net;
 use twiceshy_system::process::{self, Ending, Flood};
 
 use crate::cause::Cause;
-use crate::checks::in_force;
+use crate::checks::{in_force, list};
 use crate::executor::INSIDE_RUN;
+use crate::leftovers;
 use crate::run::Run;
 use crate::worktree::{Undone, Worktree};
 
 const KEPT_OUTPUT_BYTES: usize = 16 << 10;
 const MAX_VIOLATIONS: usize = 50;
+const UNDONE_NOTE: &str = "\n[it changed files that git does not ignore; that was undone before anything else ran]";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CheckRun {
@@ -37,6 +39,21 @@ pub struct CheckRun {
 impl CheckRun {
     pub fn passed(&self) -> bool {
         self.exit_code == Some(0)
+    }
+
+    /// What the command itself printed, and whether it changed files, which was undone.
+    pub fn printed(&self) -> (&str, bool) {
+        self.output.strip_suffix(UNDONE_NOTE).map_or((&self.output, false), |printed| (printed, true))
+    }
+
+    /// The name of the program that a shell could not find or execute, as in `sh: 2: jest: not found`.
+    fn missing_program(&self) -> Option<&str> {
+        self.exit_code.filter(|code| matches!(code, 126 | 127))?;
+        self.output.lines().rev().find_map(|line| {
+            let mut fields = line.trim_end().rsplit(": ");
+            fields.next().filter(|last| list("start-failures").any(|own| own == *last))?;
+            fields.next()?.rsplit('/').next()
+        })
     }
 
     /// How the command ended, as the rest of a sentence that starts with the command.
@@ -104,10 +121,25 @@ impl Checks {
     }
 }
 
+/// The first check that lacks a program which the run's change does not name. No rework would mend that.
+pub(crate) fn unstartable(run: &Run, check_runs: &[CheckRun]) -> Result<Option<String>> {
+    for check in check_runs {
+        let Some(program) = check.missing_program() else { continue };
+        let diff = run.worktree().diff(&run.start.base, &check.tree)?;
+        let changed = diff.lines().filter(|line| !line.starts_with([' ', '@'])).filter_map(|line| line.get(1..));
+        let mut words = changed.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"._-".contains(c)));
+        if !words.any(|word| word == program) {
+            return Ok(Some(check.command.clone()));
+        }
+    }
+    Ok(None)
+}
+
 fn run_check(command: &str, run_id: &str, worktree: &Worktree, tree: &str, timeout: Duration) -> Result<CheckRun> {
     let mut ran = execute(command, run_id, worktree, tree, timeout)?;
+    leftovers::remove_bytecode(worktree)?;
     if worktree.restore(tree, Undone::ByCheck)? {
-        ran.output += "\n[it changed files that git does not ignore; that was undone before anything else ran]";
+        ran.output += UNDONE_NOTE;
     }
     Ok(ran)
 }

@@ -53,6 +53,9 @@ pub(crate) struct Observed {
     /// The set-up command, if it ran for this attempt and failed.
     #[serde(default)]
     pub failed_setup: Option<CheckRun>,
+    /// A check whose program cannot be started, through no fault of the change.
+    #[serde(default)]
+    pub unstartable_check: Option<String>,
     /// The source files that the executor wrote where git ignores them.
     #[serde(default)]
     pub ignored_sources: Vec<String>,
@@ -114,6 +117,9 @@ fn obstacle(seen: &Observed) -> Option<Cause> {
             |command: &String| seen.check_runs.iter().any(|run| run.command == *command && run.tree == seen.tree);
         if !seen.checks.commands.iter().all(ran_on_this_tree) {
             return Some(Cause::FilesChangedAfterChecks);
+        }
+        if let Some(command) = &seen.unstartable_check {
+            return Some(Cause::CheckCannotStart(command.clone()));
         }
     }
     match &seen.answer {

@@ -50,13 +50,22 @@ pub(crate) fn keep_out_of_the_change(worktree: &Worktree, tree: &str) -> Result<
     save(worktree, &paths)
 }
 
-/// Python writes bytecode whenever an agent runs the tests, and a small project often has no .gitignore for it.
-pub(crate) fn ignore_bytecode(worktree: &Worktree) -> Result<()> {
-    let bytecode = ["ls-files", "-z", "--others", "--exclude-standard", "--", ":(glob)**/__pycache__/*.pyc"];
+/// Python writes bytecode whenever the tests run, and a small project often has no .gitignore for it.
+fn bytecode(worktree: &Worktree) -> String {
+    let listing = ["ls-files", "-z", "--others", "--exclude-standard", "--", ":(glob)**/__pycache__/*.pyc"];
     // A worktree that the agent has broken is reported by the gate.
-    let listing = git::run(&worktree.folder, &bytecode).unwrap_or_default();
+    git::run(&worktree.folder, &listing).unwrap_or_default()
+}
+
+pub(crate) fn ignore_bytecode(worktree: &Worktree) -> Result<()> {
+    let listing = bytecode(worktree);
     let folders: BTreeSet<&str> = listing.split_terminator('\0').map(|path| split(path).0).collect();
     folders.iter().try_for_each(|folder| ignore(&worktree.folder.join(folder)))
+}
+
+/// A check's bytecode is removed and not ignored, so that the next check compiles the files as they are then.
+pub(crate) fn remove_bytecode(worktree: &Worktree) -> Result<()> {
+    bytecode(worktree).split_terminator('\0').try_for_each(|path| files::remove_if_present(&worktree.folder.join(path)))
 }
 
 fn ignore(folder: &Path) -> Result<()> {

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::advice::{self, AdviceReview};
 use crate::answer::Answer;
-use crate::evidence::{CheckRun, Checks};
+use crate::evidence::{self, CheckRun, Checks};
 use crate::gate::Observed;
 use crate::journal::Step;
 use crate::layer_map::LayerMap;
@@ -47,6 +47,7 @@ pub(crate) fn observe(
         were_checks_changed: !checks.commands.is_empty()
             && (&now.commands, &now.setup) != (&checks.commands, &checks.setup),
         checks,
+        unstartable_check: evidence::unstartable(run, &check_runs)?,
         check_runs,
         violations,
         outside_layers,

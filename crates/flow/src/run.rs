@@ -240,7 +240,10 @@ impl Run {
     /// Withdraws the last go.
     fn reopen(&mut self) -> Result<()> {
         ensure!(self.landed_unrecorded()?.is_none(), Error::conflict(format!("the run {} has landed", self.id)));
-        if self.is_mid_landing() || self.is_closed() || !self.worktree().exists() {
+        if let Some(kept) = self.kept_for_worktree() {
+            let tree = git::run(&self.start.root, &["rev-parse", &format!("{kept}^{{tree}}")])?;
+            self.put_worktree_at(&self.start.base, tree.trim(), worktree::Undone::Interrupted)?;
+        } else if self.is_mid_landing() || self.is_closed() || !self.worktree().exists() {
             self.return_to_approved(worktree::Undone::Interrupted)?;
         }
         self.transition(Step::Reopened, &Input::Reopen)

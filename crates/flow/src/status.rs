@@ -195,7 +195,13 @@ impl Status {
         }
         let has_fingerprint = state.verified.is_some() && !state.has_ended() && !tree.is_empty();
         let fingerprint = if has_fingerprint { run.fingerprint_at(&tree).unwrap_or_default() } else { String::new() };
+        // What keeps the files from being read is named by the landing.
+        let is_edited_after_go = run.awaits_landing()
+            && !run.is_driven_elsewhere()
+            && run.edits_after_go().is_ok_and(|files| !files.is_empty());
+        let is_mended = were_checks_mended(run, &checks);
         let need = match state.phase {
+            Phase::Done if is_edited_after_go => Need::Reverifying,
             Phase::Done if run.awaits_landing() => Need::Applying,
             Phase::Done | Phase::Stopped => Need::Nothing,
             _ if is_at_work => Need::Waiting,
@@ -204,13 +210,15 @@ impl Status {
             Phase::Running => Need::Resuming,
             Phase::Approval => Need::Approval,
             Phase::LastDecision => Need::LastDecision,
+            Phase::Blocked if is_mended => Need::Resuming,
             Phase::Blocked => Need::Unblocking,
         };
         let evidence = |check: CheckRun| Evidence {
-            is_fresh: is_done || (check.tree == tree && checks.commands.contains(&check.command)),
+            is_fresh: (is_done && !is_edited_after_go)
+                || (check.tree == tree && checks.commands.contains(&check.command)),
             check,
         };
-        let blocked_by = if state.phase == Phase::Blocked { state.reason.clone() } else { None };
+        let blocked_by = if state.phase == Phase::Blocked && !is_mended { state.reason.clone() } else { None };
         let consent = run.consent_at(&tree)?;
         Ok(Self {
             summary: Summary::of(run),
@@ -241,6 +249,18 @@ impl Status {
     pub fn diff(&self, run: &Run) -> Result<String> {
         if self.tree.is_empty() { run.diff() } else { run.worktree().diff(&run.start.base, &self.tree) }
     }
+}
+
+/// Whether the run is blocked for a fault of its checks that they no longer have.
+fn were_checks_mended(run: &Run, checks: &Checks) -> bool {
+    let is_mended = |cause: &Cause| match cause {
+        Cause::NoChecks | Cause::UntrustedChecks => true,
+        Cause::CheckCannotStart(command) => !checks.commands.contains(command),
+        _ => false,
+    };
+    run.state.phase == Phase::Blocked
+        && checks.obstacle().is_none()
+        && run.setback().is_some_and(|setback| setback.causes.iter().all(is_mended))
 }
 
 /// A blocker is one line with no full stop at its end, like the reasons that gates give.
@@ -282,6 +302,7 @@ fn next_step(run: &Run, need: Need, lacks_a_yes: bool) -> String {
     let resume = format!("twiceshy flow resume {id} --auto");
     match need {
         Need::Waiting => format!("Wait: {stage} is at work. Watch it with: twiceshy flow status {id}"),
+        Need::Resuming if run.state.phase == Phase::Blocked => format!("The checks are set up now. Go on: {resume}"),
         Need::Resuming => format!("Go on with {stage}: {resume}"),
         Need::Approval => {
             format!("Read it with `twiceshy flow show {id}`, then: twiceshy flow decide {id} go|no-go|rework")
@@ -296,6 +317,11 @@ fn next_step(run: &Run, need: Need, lacks_a_yes: bool) -> String {
         Need::Reverifying => {
             format!("The files, the checks or the rules have changed, so the evidence is stale. Verify again: {resume}")
         }
+        Need::Unblocking if run.has_spent_its_rounds() => format!(
+            "Have the agent try again: twiceshy flow decide {id} rework --to Implementation. \
+             Or mend it yourself in {}, and verify that: {resume}",
+            run.worktree().folder.display()
+        ),
         Need::Unblocking => {
             format!("Mend the cause, then: {resume}. Or send it back: twiceshy flow decide {id} rework --to STAGE")
         }

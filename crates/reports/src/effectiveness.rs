@@ -3,7 +3,7 @@
 //! A conversation is an exposure to a rule if it has an opportunity to break it, as the audit counts them. Exposures
 //! from before the rule was made are compared with those after it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
 use twiceshy_core::Millis;
@@ -11,12 +11,38 @@ use twiceshy_core::rule::Rule;
 use twiceshy_core::score::{Effectiveness, Exposure, Tally};
 use twiceshy_core::text::digest;
 use twiceshy_core::verdict::ScopedRule;
-use twiceshy_rules::replay::{Replayed, Replayer, Taught};
+use twiceshy_rules::replay::{Excuse, Hit, Replayed, Replayer, Taught};
 use twiceshy_store::Project;
 use twiceshy_store::history::{Filter, History, Session};
 
 /// Effects are measured over a project's latest conversations.
 const CONVERSATIONS: usize = 200;
+
+/// Why a replay's match counts as no mistake.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum LeftOut {
+    Asked,
+    NoEffect,
+    Repeat,
+    OwnFile,
+    InDoubt,
+}
+
+/// How many of the matches are left out of the effectiveness, for each reason.
+pub fn left_out<'h>(hits: impl IntoIterator<Item = &'h Hit>) -> BTreeMap<LeftOut, usize> {
+    let mut counts = BTreeMap::new();
+    for excuse in hits.into_iter().filter_map(|hit| hit.excuse) {
+        let why = match excuse {
+            Excuse::Asked => LeftOut::Asked,
+            Excuse::Stopped | Excuse::NotRun | Excuse::TakenBack => LeftOut::NoEffect,
+            Excuse::Repeat => LeftOut::Repeat,
+            Excuse::OwnFile => LeftOut::OwnFile,
+            _ => LeftOut::InDoubt,
+        };
+        *counts.entry(why).or_default() += 1;
+    }
+    counts
+}
 
 /// The effectiveness of each rule that has had an exposure, by the rule's id.
 pub fn measure(history: &History, project: &Project, rules: &[ScopedRule]) -> Result<HashMap<String, Effectiveness>> {

@@ -6,9 +6,10 @@ use anyhow::{Context, Result, ensure};
 use console::style;
 use serde_json::json;
 use twiceshy_app::App;
-use twiceshy_core::Error;
 use twiceshy_core::text::{count, one_line};
+use twiceshy_core::{Error, ErrorKind};
 use twiceshy_flow::change::FileChange;
+use twiceshy_flow::run::Run;
 use twiceshy_flow::stage::Stage;
 
 use super::options::RunOptions;
@@ -91,14 +92,12 @@ pub(super) fn by_file(files: &[FileChange]) -> String {
 }
 
 pub(super) fn show(app: &App, args: &Show) -> Result<()> {
-    // A single word is a stage if it names one.
-    let (id, named) = match (args.id.as_deref(), args.stage.as_deref()) {
-        (Some(word), None) if stage_named(word).is_ok() => (None, Some(word)),
-        given => given,
+    let (run, named) = match (args.id.as_deref(), args.stage.as_deref()) {
+        (Some(word), None) => run_or_stage(app, word)?,
+        (id, name) => (app.open_run(id)?, name.map(stage_named).transpose()?),
     };
-    let run = app.open_run(id)?;
     let stage = match named {
-        Some(name) => stage_named(name)?,
+        Some(stage) => stage,
         None => {
             let latest = Stage::all().rfind(|stage| *stage <= run.state.stage && run.artefact(*stage).is_ok());
             latest.context(Error::not_found(format!("the run {} has no artefact yet", run.id)))?
@@ -109,8 +108,30 @@ pub(super) fn show(app: &App, args: &Show) -> Result<()> {
     args.report.show(data, || say!("{}", ui::plain(text.trim_end())))
 }
 
-fn stage_named(name: &str) -> Result<Stage, Error> {
+/// A single word is a stage's full name, or else the beginning of a run's id, or else a stage's short name.
+fn run_or_stage(app: &App, word: &str) -> Result<(Run, Option<Stage>)> {
+    if stage_in_full(word).is_err() {
+        match app.open_run(Some(word)) {
+            Err(error) if error.kind == ErrorKind::NotFound => {}
+            opened => return Ok((opened?, None)),
+        }
+    }
+    let stages = Stage::all().map(|stage| stage.to_string()).collect::<Vec<_>>().join(", ");
+    let unknown = Error::not_found(format!("this project has no run `{word}`, and that names no single stage"))
+        .hint(format!("`twiceshy flow list` shows the runs. The stages are: {stages}."));
+    let stage = stage_named(word).map_err(|_| unknown)?;
+    Ok((app.open_run(None)?, Some(stage)))
+}
+
+fn stage_in_full(name: &str) -> Result<Stage, Error> {
     let is_its_artefact =
         |stage: &Stage| stage.contract().artefact.trim_end_matches(".md") == name.trim_end_matches(".md");
     Stage::all().find(is_its_artefact).map_or_else(|| name.parse().map_err(Error::invalid), Ok)
+}
+
+/// A short name is a part of one stage's name only, such as `design`.
+fn stage_named(name: &str) -> Result<Stage, Error> {
+    let fitting: Vec<Stage> =
+        Stage::all().filter(|stage| stage.to_string().to_lowercase().contains(&name.to_lowercase())).collect();
+    if let [only] = fitting[..] { Ok(only) } else { stage_in_full(name) }
 }

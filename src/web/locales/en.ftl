@@ -168,10 +168,16 @@ moment-commit = a commit
 moment-push = a push
 moment-pull-request = a pull request
 moment-finish = the end of a turn
+replay-left-out = Its effectiveness leaves out { $count } of them:
+replay-left-out-asked = You asked for it, or may have
+replay-left-out-no-effect = It was stopped, failed or was taken back
+replay-left-out-repeat = The same mistake was counted already
+replay-left-out-own-file = The agent had made the file itself
+replay-left-out-in-doubt = The rule may not mean it
 replay-summary =
     { $count ->
-        [one] It matches { $hits } of the latest { $count } call in your history.
-       *[other] It matches { $hits } of the latest { $count } calls in your history.
+        [one] It matches { $hits } of the latest { $count } call or reply in your history.
+       *[other] It matches { $hits } of the latest { $count } calls and replies in your history.
     }
 
 ## The overview
@@ -197,7 +203,7 @@ chart-stopped-note = before they ran
 chart-repeat-rate = Repeat rate
 # Follows a percentage.
 chart-repeat-rate-note = of repeats reached you
-chart-repeat-rate-empty = no rule's mistake came up
+chart-repeat-rate-empty = nothing on record yet
 chart-score = Average score
 losses-title = Points lost in an average conversation
 losses-in-all = { $count } in all
@@ -643,6 +649,7 @@ run-needs-resuming = No process is driving this run.
 run-needs-approval = Read what the stage “{ $stage }” has written, and decide.
 run-needs-last-decision = Verification has passed. The last word is yours.
 run-needs-reverifying = The files, the checks or the rules have changed, so it has to be verified again.
+run-needs-rework = Going on only verifies again. Send the work back to Implementation, or first mend it yourself in:
 run-needs-mending = Mend the cause and go on, or send the work back.
 run-approved = It is approved, and has not landed yet.
 run-refused = You said no.
@@ -654,6 +661,7 @@ run-back-to = Back to
 run-feedback = What should be different?
 run-rework = Rework
 run-evidence = Evidence
+run-check-undone = It changed files that git does not ignore. That was undone before anything else ran.
 run-evidence-empty = twiceshy runs the checks itself, at Verification.
 run-check-result = Exit code { $code }, on tree { $tree }
 run-change = The change
@@ -679,7 +687,7 @@ consent-snapshot-changed = changes a snapshot
 checks-suggested = The project's files suggest these commands. They would verify every run from now on:
 checks-setup = prepares the worktree
 checks-accept = Use them and resume
-checks-there-now = The run stopped because the project had no checks. It has some now.
+checks-there-now = The run stopped for want of checks that it could run. It has some now, and can go on.
 
 ## What a run's gates have found
 
@@ -688,6 +696,7 @@ cause-forbidden-edit = The stage “{ $stage }” may not edit, and changed `{ $
 cause-setup = The set-up command
 cause-no-checks = No checks are configured, so nothing can be verified. To name one: `twiceshy flow checks accept --check "YOUR TEST COMMAND"`
 cause-untrusted-checks = The checks in `.twiceshy/config.toml` are not trusted. Look at them with `twiceshy trust`.
+cause-check-cannot-start = cannot start, and the change is not the reason. Look at it with `twiceshy flow checks`.
 cause-files-changed = The files changed after the checks had run.
 cause-agent-cannot-go-on = The agent cannot go on:
 cause-check-exited = exited with { $code }.

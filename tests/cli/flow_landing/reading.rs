@@ -73,22 +73,25 @@ fn no_reference_outlasts_the_work_that_it_keeps() {
     scratch.write(worktree.join("answer"), "edited after the go\n");
     scratch.ok(&["flow", "clean", "--yes"]);
     assert_eq!(references().lines().count(), 3, "the approved change has to stay until it lands");
-    scratch.land();
-    let unlanded = references();
+    let unlanded = scratch.sh("git for-each-ref --format='%(refname)' refs/twiceshy/kept");
     assert_eq!(scratch.sh(&format!("git show {unlanded}:answer")), "edited after the go");
+    assert!(scratch.landing_refused(&[]).contains(&format!("git update-ref -d {unlanded}")));
+    scratch.sh(&format!("git update-ref -d {unlanded}"));
+    scratch.land();
+    assert_eq!((references(), scratch.read("answer")), (String::new(), scratch.read(scratch.home.join("secret"))));
 
     scratch.approved("cp ~/secret second");
     scratch.ok(&["flow", "clean", "--yes"]);
     scratch.land();
-    assert_eq!(references(), unlanded);
+    assert_eq!(references(), "");
 
     // What the check leaves behind is set aside, with its secret.
     scratch.write(scratch.home.join("during-check"), "cp ~/secret left");
     scratch.approved("echo 42 > third");
     scratch.land();
-    assert_eq!(references().lines().count(), 3);
+    assert_eq!(references().lines().count(), 2);
     assert!(scratch.run(&["flow", "clean", "--yes"]).stderr.contains("2 git references"));
-    assert_eq!(references(), unlanded);
+    assert_eq!(references(), "");
 }
 
 #[test]
@@ -112,4 +115,34 @@ fn cleaning_keeps_work_that_has_not_landed() {
     assert!(scratch.ok(&["flow", "diff", text(&refused["id"])]).contains("+41"));
     scratch.ok(&["flow", "land", approved.file_name().unwrap().to_str().unwrap(), "--yes"]);
     assert_eq!(scratch.read("answer"), "42\n");
+}
+
+#[test]
+fn an_edit_after_the_go_is_stale_and_outlasts_cleaning() {
+    let scratch = project();
+    scratch.write(scratch.approved("echo 42 > answer").join("answer"), "43\n");
+    for _ in ["in the worktree", "once that is cleaned away"] {
+        let status = scratch.ok(&["flow", "status"]);
+        assert!(
+            status.contains("(stale)") && status.contains("flow resume") && !status.contains("Commit it"),
+            "{status}"
+        );
+        assert!(scratch.landing_refused(&[]).contains("edited after your go (answer)"));
+        assert!(!scratch.run(&["flow", "clean", "--yes"]).stderr.contains("can still land"));
+    }
+    assert_eq!(scratch.json(&["flow", "resume", "--auto"])["state"], "waiting");
+    scratch.ok(&["flow", "decide", "go"]);
+    scratch.land();
+    assert_eq!((scratch.read("answer"), scratch.sh("git for-each-ref refs/twiceshy")), ("43\n".into(), String::new()));
+    scratch.assert_tidy();
+}
+
+#[test]
+fn show_takes_a_part_of_a_stage_s_name_and_otherwise_lists_the_stages() {
+    let scratch = project();
+    scratch.verified("echo 42 > answer");
+    assert_eq!(scratch.json(&["flow", "show", "impl"])["stage"], "Implementation");
+    assert_eq!(scratch.json(&["flow", "show", "add-the"])["stage"], "Verification");
+    assert!(scratch.fails(&["flow", "show", "design"]).contains("TechnicalDesign has written nothing"));
+    assert!(scratch.fails(&["flow", "show", "sketch"]).contains("Route, ProductDefinition"));
 }

@@ -145,3 +145,15 @@ fn an_approved_run_can_still_be_sent_back() {
     site.open("run").send("value=\"rework\"", &[("do", "rework"), ("to", "Implementation"), ("text", "Once more.")]);
     once_it_says(&site, "last word is yours").says("2 attempts");
 }
+
+#[test]
+fn an_edit_after_the_go_is_offered_for_verifying_and_not_for_landing() {
+    let scratch = approved(r#""sh check.sh""#);
+    let worktree = scratch.json(&["flow", "status"])["worktree"].take();
+    scratch.write(std::path::Path::new(worktree.as_str().unwrap()).join("answer"), "right again\n");
+    let site = dashboard(&scratch);
+    in_chinese(&site, "run", "已在继续之前撤销");
+    let page = site.open("run");
+    page.says("has to be verified again").lacks("has not landed yet").press("resume");
+    once_it_says(&site, "right again");
+}

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use twiceshy_judge::Outline;
 
-use super::list;
 use super::tokens::{Class, Patterns, Terms, Token, terms, tokens, unquoted};
+use super::{collection, list};
 use crate::consent::Kind;
 
 /// An assertion, a value that is named as the expected one, or a row in a table of cases.
@@ -42,7 +42,8 @@ pub(super) struct Code {
 }
 
 impl Code {
-    pub(super) fn read(path: &str, text: &str) -> Self {
+    /// `needs_base` says that the runner collects only the classes that extend `TestCase`.
+    pub(super) fn read(path: &str, text: &str, needs_base: bool) -> Self {
         let outline = Outline::of(path, text);
         let tokens = tokens(text, &outline);
         let [assertions, failures, expected_names, tables] =
@@ -101,6 +102,16 @@ impl Code {
             taken_until = range.end;
             let test = test.or(next.filter(|_| at < table_until));
             code.expectations.push(Expectation { test, terms: terms(&tokens[range]), line: line(at) });
+        }
+        let unreachable = collection::unreachable(path, &tokens, needs_base);
+        for (number, test) in code.tests.iter().enumerate() {
+            if unreachable.contains(&test.tokens.start) {
+                code.markers.push(Marker {
+                    kind: Kind::TestSkipped,
+                    test: Some(number),
+                    line: line(test.tokens.start),
+                });
+            }
         }
         if let Some(line) =
             text.lines().take(20).find(|line| list("skipping-comments").any(|own| line.starts_with(own)))

@@ -3,6 +3,7 @@
 //! Everything here reads git trees, and runs nothing that the repository names.
 
 mod code;
+mod collection;
 pub mod detect;
 mod reach;
 mod recipes;

@@ -119,7 +119,8 @@ impl<'a> Reach<'a> {
         let first_line = text.lines().next().unwrap_or_default();
         let is_shell = path.ends_with("sh") || first_line.starts_with("#!") && first_line.contains("sh");
         // A file of tests may gain tests. What it loses is found by comparing the tests.
-        let is_of_tests = !is_shell && may_hold_tests(&path) && !Code::read(&path, &text).expectations.is_empty();
+        let is_of_tests =
+            !is_shell && may_hold_tests(&path) && !Code::read(&path, &text, false).expectations.is_empty();
         if !is_of_tests && self.add(Kind::CheckScript, &path, "", without_comments(&path, &text), true) && is_shell {
             self.pending.push((text.to_string(), folder.to_owned()));
         }

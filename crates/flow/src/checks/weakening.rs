@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use twiceshy_judge::{is_named_for_tests, is_test_file, language_of, may_hold_tests};
 
 use super::code::{Code, Expectation};
-use super::list;
 use super::tokens::{Class, Terms};
 use super::tree::Tree;
+use super::{collection, list};
 use crate::consent::{Change, Kind};
 
 /// An expectation with a renamed word is looked for among at most this many others.
@@ -35,8 +35,17 @@ struct Pool<'a> {
 }
 
 pub(super) fn changes(before: &Tree, after: &Tree, paths: &[&str]) -> Vec<Change> {
-    let files: Vec<File> =
+    let mut files: Vec<File> =
         paths.iter().filter(|path| may_hold_tests(path)).map(|path| File::read(before, after, path)).collect();
+    let had_tests: Vec<&str> = files.iter().filter(|file| !file.old.tests.is_empty()).map(|file| file.path).collect();
+    // Tests that move to a name which the runner does not look for no longer run.
+    for File { path, old, new, .. } in &mut files {
+        if old.tests.is_empty() && !collection::is_found_by_name(path, &had_tests) {
+            new.tests.clear();
+            new.markers.clear();
+            new.expectations.retain(|expectation| expectation.test.is_none());
+        }
+    }
     let mut pool = Pool {
         free: HashMap::new(),
         files: &files,
@@ -73,19 +82,11 @@ pub(super) fn changes(before: &Tree, after: &Tree, paths: &[&str]) -> Vec<Change
 
 impl<'a> File<'a> {
     fn read(before: &Tree, after: &Tree, path: &'a str) -> Self {
-        let read = |tree: &Tree| {
-            // Most Rust files have no tests, and are not worth parsing.
-            let text = tree.text(path).filter(|text| is_test_file(path) || text.contains("test"));
-            text.map(|text| Code::read(path, &text)).unwrap_or_default()
-        };
-        let (old, mut new) = (read(before), read(after));
-        // Some runners find a file only by its name, so tests that move to another name no longer run.
-        if !before.has(path) && !is_named_for_tests(path) && list("found-by-name").any(|ending| path.ends_with(ending))
-        {
-            new.tests.clear();
-            new.markers.clear();
-            new.expectations.retain(|expectation| expectation.test.is_none());
-        }
+        // Most Rust files have no tests, and are not worth parsing.
+        let texts =
+            [before, after].map(|tree| tree.text(path).filter(|text| is_test_file(path) || text.contains("test")));
+        let needs_base = texts[0].as_ref().is_some_and(|old| old.contains("TestCase") && !old.contains("pytest"));
+        let [old, new] = texts.map(|text| text.map(|text| Code::read(path, &text, needs_base)).unwrap_or_default());
         Self { path, old, new, is_deleted: !after.has(path) }
     }
 }

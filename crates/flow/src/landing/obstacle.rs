@@ -16,6 +16,8 @@ pub enum Obstacle {
     Stopped,
     EditedAfterGo {
         files: Vec<String>,
+        /// The git reference that has the edits, if the worktree has been cleaned away.
+        kept_as: Option<String>,
     },
     /// There are no checks, or they are not trusted.
     NoChecks,
@@ -81,9 +83,15 @@ impl Obstacle {
             Self::Stopped => {
                 (format!("you said no-go to the run {id}"), format!("`twiceshy flow clean {id}` tidies it up."))
             }
-            Self::EditedAfterGo { files } => (
+            Self::EditedAfterGo { files, kept_as } => (
                 format!("the evidence is stale: the run's worktree was edited after your go ({})", first_few(files)),
-                format!("Undo that, or verify it for a new go: twiceshy flow resume {id} --auto"),
+                match kept_as {
+                    Some(reference) => format!(
+                        "Give the edit up with `git update-ref -d {reference}`, or verify it for a new go: \
+                         twiceshy flow resume {id} --auto"
+                    ),
+                    None => format!("Undo that, or verify it for a new go: twiceshy flow resume {id} --auto"),
+                },
             ),
             Self::NoChecks => (
                 "there are no trusted checks, so the change cannot be verified again".into(),

@@ -35,7 +35,9 @@ pub fn plan(run: &Run, current: &Path, request: &Request) -> Result<Plan> {
     plan.new_commits = count_commits(root, base, &plan.onto)?;
 
     let edited = run.edits_after_go()?;
-    plan.obstacles.extend((!edited.is_empty()).then_some(Obstacle::EditedAfterGo { files: edited }));
+    if !edited.is_empty() {
+        plan.obstacles.push(Obstacle::EditedAfterGo { files: edited, kept_as: run.kept_for_worktree() });
+    }
     if !plan.conflicts.is_empty() {
         plan.obstacles.extend(missing_commits(run, &plan)?);
     } else if !plan.files.is_empty() {

@@ -90,8 +90,18 @@ impl Run {
         Ok(tree)
     }
 
-    /// The files in which the worktree differs from what was approved.
+    /// The reference that stands for the worktree of an approved run, once that has been cleaned away.
+    pub(crate) fn kept_for_worktree(&self) -> Option<String> {
+        let has_kept = self.last(Step::Cleaned)?.output["kept_as"].is_string();
+        (has_kept && self.awaits_landing() && self.is_closed() && !self.is_mid_landing()).then(|| self.kept_work())?
+    }
+
+    /// The files in which the worktree, or what cleaning has kept of it, differs from what was approved.
     pub(crate) fn edits_after_go(&self) -> Result<Vec<String>> {
+        if let Some(kept) = self.kept_for_worktree() {
+            let edited = crate::change::files(&self.start.root, &self.recover_approved_tree()?, &kept)?;
+            return Ok(edited.into_iter().map(|file| file.path).collect());
+        }
         let worktree = self.worktree();
         if self.is_mid_landing() || self.is_closed() || !worktree.exists() {
             return Ok(Vec::new());
@@ -110,7 +120,7 @@ impl Run {
     }
 
     /// Edits that twiceshy did not make itself are set aside, as made for the reason `why`.
-    pub(super) fn put_worktree_at(&self, commit: &str, tree: &str, why: Undone) -> Result<()> {
+    pub(crate) fn put_worktree_at(&self, commit: &str, tree: &str, why: Undone) -> Result<()> {
         let worktree = self.worktree();
         // A folder that a kill left half removed or half made is of no use.
         if self.is_closed() || !worktree.exists() {

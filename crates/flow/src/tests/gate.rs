@@ -29,6 +29,7 @@ fn flawless(stage: Stage, check: &str) -> Observed {
         has_advice_due: false,
         advice: Default::default(),
         failed_setup: None,
+        unstartable_check: None,
         ignored_sources: Vec::new(),
         asks_for_consent: true,
         outside_layers: Some(Vec::new()),

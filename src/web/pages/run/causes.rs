@@ -26,6 +26,10 @@ impl View<'_> {
             }
             Cause::NoChecks => text!(self, "cause-no-checks"),
             Cause::UntrustedChecks => text!(self, "cause-untrusted-checks"),
+            Cause::CheckCannotStart(command) => {
+                let sentence = with_code_spans(&text!(self, "cause-check-cannot-start"));
+                return html! { code.ticked { (command) } " " (sentence) };
+            }
             Cause::FilesChangedAfterChecks => text!(self, "cause-files-changed"),
             Cause::AgentCannotGoOn(words) => return quoting(text!(self, "cause-agent-cannot-go-on"), words),
             Cause::CheckFailed { command, exit_code } => return self.failed_command(command, *exit_code),

@@ -12,7 +12,7 @@ use crate::web::messages::text;
 use crate::web::parts::hidden_fields;
 use crate::web::view::View;
 
-pub(super) fn were_lacking(run: &Run) -> bool {
+fn were_lacking(run: &Run) -> bool {
     run.state.phase == Phase::Blocked && run.setback().is_some_and(|setback| setback.causes.contains(&Cause::NoChecks))
 }
 

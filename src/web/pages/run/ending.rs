@@ -187,7 +187,7 @@ pub(in crate::web) fn in_the_way(view: &View, obstacle: &Obstacle) -> String {
     match obstacle {
         Obstacle::NotApproved => text!(view, "obstacle-not-approved"),
         Obstacle::Stopped => text!(view, "run-refused"),
-        Obstacle::EditedAfterGo { files } => text!(view, "obstacle-edited", files = listed(files)),
+        Obstacle::EditedAfterGo { files, .. } => text!(view, "obstacle-edited", files = listed(files)),
         Obstacle::NoChecks => text!(view, "obstacle-no-checks"),
         Obstacle::OtherClone { checkout } => text!(view, "obstacle-other-clone", checkout = view.path(checkout)),
         Obstacle::DetachedHead => text!(view, "obstacle-detached-head"),
@@ -240,7 +240,7 @@ pub(super) fn cleaning_plan(view: &View, shown: &Shown) -> Result<Markup> {
     Ok(card(text!(view, "clean-plan"), body))
 }
 
-fn kept_work(view: &View, reference: &str) -> Markup {
+pub(super) fn kept_work(view: &View, reference: &str) -> Markup {
     html! {
         p { (text!(view, "clean-kept")) }
         code.command { "git branch NAME " (reference) }

@@ -13,20 +13,30 @@ use crate::web::view::View;
 pub(super) fn next_step(view: &View, shown: &Shown) -> Markup {
     let Shown { run, status, .. } = shown;
     let has_failed_stage = status.stages.iter().any(|stage| stage.status == StageState::Failed);
+    let may_reopen = matches!(status.need, Need::Applying | Need::Reverifying) && !status.is_landing;
     html! {
         @match status.need {
             Need::Waiting => (activity(view, text!(view, "run-at-work"))),
+            Need::Resuming if run.state.phase == Phase::Blocked => p { (text!(view, "checks-there-now")) },
             Need::Resuming => p { (text!(view, "run-needs-resuming")) },
             Need::Approval => p { (text!(view, "run-needs-approval", stage = view.keyword(run.state.stage))) },
             Need::LastDecision if has_failed_stage => p { (text!(view, "run-needs-last-decision-against")) },
             Need::LastDecision => p { (text!(view, "run-needs-last-decision")) },
-            Need::Reverifying => p { (text!(view, "run-needs-reverifying")) },
+            Need::Reverifying => {
+                p { (text!(view, "run-needs-reverifying")) }
+                @if let Some(reference) = status.kept_as.as_ref().filter(|_| !status.worktree.exists()) {
+                    (ending::kept_work(view, reference))
+                }
+            },
             Need::Unblocking if status.question.is_some() => p { (text!(view, "run-needs-answer")) },
+            Need::Unblocking if run.has_spent_its_rounds() => p {
+                (text!(view, "run-needs-rework")) " " code { (status.worktree.display()) }
+            },
             Need::Unblocking => p { (text!(view, "run-needs-mending")) },
             Need::Applying | Need::Nothing => (ending::outlook(view, shown)),
         }
         (setback(view, shown))
-        @if status.decisions.contains(&Decision::Rework) || status.need == Need::Applying && !status.is_landing {
+        @if status.decisions.contains(&Decision::Rework) || may_reopen {
             (decision_form(view, shown))
         }
     }
@@ -43,6 +53,7 @@ pub(super) fn activity(view: &View, sentence: String) -> Markup {
 /// The agent's question, or why the run is blocked, or why its stage is being done again.
 fn setback(view: &View, Shown { run, status, .. }: &Shown) -> Markup {
     let worktree_error = status.blocker.as_ref().filter(|blocker| Some(*blocker) != run.state.reason.as_ref());
+    let is_mended = run.state.phase == Phase::Blocked && status.need == Need::Resuming;
     html! {
         @if let Some(error) = worktree_error {
             p.problem { (view.stored(error)) }
@@ -58,9 +69,7 @@ fn setback(view: &View, Shown { run, status, .. }: &Shown) -> Markup {
                     (ending::paths(view, &sent_back.conflicts))
                 }
             }
-        } @else if checks::were_lacking(run) && view.app.has_checks().unwrap_or(false) {
-            p.caution { (text!(view, "checks-there-now")) }
-        } @else if let Some(setback) = run.setback().filter(|_| !run.state.has_ended()) {
+        } @else if let Some(setback) = run.setback().filter(|_| !run.state.has_ended() && !is_mended) {
             div class=(if run.state.phase == Phase::Blocked { "problem" } else { "caution" }) {
                 @if let Some(rounds) = setback.spent_rounds {
                     p { (text!(view, "run-rounds-spent", rounds = rounds)) }
@@ -103,6 +112,8 @@ fn decision_form(view: &View, shown: &Shown) -> Markup {
                         button.primary name="do" value="resume" { (text!(view, "run-resume")) }
                     }
                 }
+            } @else if status.need == Need::Reverifying {
+                .buttons { button.primary name="do" value="resume" { (text!(view, "run-resume")) } }
             }
             details #rework {
                 summary { (text!(view, "run-send-back")) }

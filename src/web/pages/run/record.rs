@@ -113,9 +113,11 @@ pub(super) fn evidence(view: &View, evidence: &[Evidence]) -> Markup {
                     " " (view.badge(if *is_fresh { "fresh" } else { "stale" }))
                 }
                 small { (text!(view, "run-check-result", code = exit_code, tree = clip(&check.tree, 8))) }
-                @if !check.output.trim().is_empty() {
-                    (view.text_block(&check.output))
+                @let (printed, was_undone) = check.printed();
+                @if !printed.trim().is_empty() {
+                    (view.text_block(printed))
                 }
+                @if was_undone { p.muted { (text!(view, "run-check-undone")) } }
             }
         }
     }
