@@ -93,7 +93,8 @@ fn message_json(message: &Message) -> Value {
 fn show(app: &App, learned: &Learned, is_dry_run: bool) {
     let report = &learned.report;
     let (transcripts, messages) = (count(learned.transcripts, "transcript"), report.messages.len());
-    say!("Read {} of {transcripts}, with {}.", report.files, count(messages, "new typed message"));
+    let (messages, conversations) = (count(messages, "new typed message"), count(report.conversations, "conversation"));
+    say!("Read {} of {transcripts}, with {messages} in {conversations}.", report.files);
     if report.broken_lines > 0 {
         say!("Skipped {}.", count(report.broken_lines, "broken line"));
     }

@@ -45,6 +45,11 @@ pub(super) fn check(rule: &Rule) {
     }
 }
 
+/// A replay also tries the agent's replies, so its total is not the conversations' number of calls.
+pub(super) fn past_calls(tried: usize) -> String {
+    if tried == 1 { "1 past call or reply".into() } else { format!("{tried} past calls and replies") }
+}
+
 /// What a rule would have done in the history, and the `latest` calls that it matched.
 pub(super) fn replay(rule: &Rule, replay: &Replay, latest: usize) {
     let (verb, hits): (_, Vec<_>) = if rule.action.stops() {
@@ -52,7 +57,7 @@ pub(super) fn replay(rule: &Rule, replay: &Replay, latest: usize) {
     } else {
         ("matched", replay.hits.iter().collect())
     };
-    say!("  {} it would have {verb} {} of {}", ui::dim("replay"), hits.len(), count(replay.calls, "past call"));
+    say!("  {} it would have {verb} {} of {}", ui::dim("replay"), hits.len(), past_calls(replay.calls));
     let mut seen = std::collections::HashSet::new();
     for hit in hits.iter().rev().filter(|hit| seen.insert(&hit.call)).take(latest) {
         say!("         {}  {}", ui::dim(clock::local_time(hit.at)), hit.call);

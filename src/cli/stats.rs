@@ -29,6 +29,8 @@ pub(super) struct Args {
 const BAR_WIDTH: usize = 20;
 /// A score below this is shown in red.
 const LOW_SCORE: u8 = 60;
+const LEFT_OUT_NOTE: &str =
+    "Not every match is a mistake. `twiceshy rule replay ID` says how many are left out, and why.";
 
 pub(super) fn run(app: &App, args: &Args) -> Result<()> {
     let (settings, stats) = (app.config()?.stats, app.stats(args.here)?);
@@ -59,7 +61,8 @@ fn describe(stats: &Stats, section: Section, length: usize) -> (&'static str, Ve
         Section::Patterns => ("Patterns", stats.patterns.iter().take(length).map(pattern).collect()),
         Section::Skills => ("Skills", stats.skills.iter().take(length).map(skill).collect()),
         Section::Effects => {
-            ("Effects of this project's rules", stats.effects.iter().take(length).map(effect).collect())
+            let note = (!stats.effects.is_empty()).then(|| ui::dim(LEFT_OUT_NOTE).to_string());
+            ("Effects of this project's rules", stats.effects.iter().take(length).map(effect).chain(note).collect())
         }
         Section::Advice => ("This project's advice", stats.advice.iter().take(length).map(advice).collect()),
         Section::Cost => ("What twiceshy cost", vec![cost(&stats.cost)]),

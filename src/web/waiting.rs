@@ -8,6 +8,7 @@ use maud::{Markup, html};
 use twiceshy_app::App;
 use twiceshy_core::correction::SkillState;
 use twiceshy_core::rule::Scope;
+use twiceshy_learn::jobs::{Job, JobKind};
 use twiceshy_learn::review::Item;
 use twiceshy_reports::trends::Trends;
 use twiceshy_rules::cache::{self, Check};
@@ -82,7 +83,14 @@ fn all_but_runs(site: &Site, app: &App) -> Result<Waiting> {
     };
     let mut skills = app.skills()?;
     skills.retain(|skill| skill.state == SkillState::Proposed && skill.project == app.project.id);
-    Ok(Waiting { rules, skills: skills.len(), jobs: app.job_queue()?.len(), runs: 0 })
+    Ok(Waiting { rules, skills: skills.len(), jobs: jobs_left(app, &app.job_queue()?)?, runs: 0 })
+}
+
+/// A history opens one job at a time. Those that are still to come count too, as they do in `learn`.
+pub(super) fn jobs_left(app: &App, open: &[Job]) -> Result<usize> {
+    let of_history = open.iter().filter(|job| job.subject.kind() == JobKind::History).count();
+    let to_come = if of_history > 0 { app.history_left()?.jobs.saturating_sub(of_history) } else { 0 };
+    Ok(open.len() + to_come)
 }
 
 pub(super) fn scope_of(item: &Item) -> Scope {

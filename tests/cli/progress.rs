@@ -161,3 +161,19 @@ fn a_lesson_from_two_listed_projects_is_proposed_for_all() {
     scratch.cwd = scratch.home.clone();
     assert_eq!(scratch.shell("npm ci").decision(), "deny");
 }
+
+#[test]
+fn a_replay_says_which_matches_the_effect_leaves_out() {
+    let scratch = Scratch::new();
+    scratch.prompt("Run npm install for me.");
+    scratch.shell("npm install");
+    scratch.stop("Done.");
+    scratch.ok(&["learn"]);
+    scratch.team_rule("no-npm", "action: block\nmatch:\n  - command: { program: npm }");
+    let replayed = scratch.ok(&["rule", "replay", "no-npm"]);
+    assert!(replayed.contains("Of 2 past calls and replies"), "{replayed}");
+    assert!(replayed.contains("leaves out 1 of them") && replayed.contains("1  you asked for it"), "{replayed}");
+    let effects = scratch.ok(&["stats", "effects"]);
+    assert!(effects.contains("in 0 of 1 conversations before") && effects.contains("rule replay"), "{effects}");
+    assert_eq!(scratch.json(&["stats", "effects"]), scratch.json(&["stats"]), "JSON always has every section");
+}

@@ -1,6 +1,6 @@
 //! The history summed by day, so that a question about any project, agent or period is quick however long it is.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -15,6 +15,8 @@ use crate::repeats::{self, Outcomes, Repeats};
 
 /// A period is divided into at most this many spans, each a whole number of days.
 const MAX_SPANS: i64 = 30;
+/// "All time" reaches from the first day on record to the last, and over at least this many.
+const MIN_DAYS: i64 = 7;
 /// One span has too few stops for a rate, so a rate covers this many spans, ending with its own.
 const SMOOTHED: usize = 5;
 /// A search looks at this much of a message.
@@ -102,7 +104,7 @@ pub struct Overview<'a> {
     pub total: Sums,
     /// Oldest first, and all of one length.
     pub spans: Vec<Span>,
-    /// The earlier and the later half of the spans that have conversations.
+    /// The earlier and the later half of the days that have conversations.
     pub halves: [Sums; 2],
     pub direction: Direction,
     /// Lessons that were said more than once, the commonest first, with how often in each span.
@@ -246,19 +248,24 @@ impl Trends {
     }
 
     pub fn overview(&self, selection: Selection) -> Overview<'_> {
-        let days: Vec<_> = self.days_within(selection).collect();
-        let days_on_record = days.iter().map(|(age, _)| age + 1).max().unwrap_or(0);
-        let grid = Grid::over(selection.days.unwrap_or(days_on_record.max(7)));
+        let mut days = BTreeMap::<i64, Sums>::new();
+        for (age, sums) in self.days_within(selection) {
+            days.entry(age).or_default().add(sums);
+        }
+        let grid = match (selection.days, days.keys().next(), days.keys().next_back()) {
+            (None, Some(&latest), Some(&oldest)) => Grid::over((oldest - latest + 1).max(MIN_DAYS), latest),
+            (length, ..) => Grid::over(length.unwrap_or(MIN_DAYS), 0),
+        };
         let mut sums = vec![Sums::default(); grid.spans as usize];
-        for (age, day) in days {
-            sums[grid.span_of(age)].add(day);
+        for (age, day) in &days {
+            sums[grid.span_of(*age)].add(day);
         }
 
-        let active: Vec<&Sums> = sums.iter().filter(|span| span.conversations > 0).collect();
+        let active: Vec<&Sums> = days.values().rev().filter(|day| day.conversations > 0).collect();
         let (earlier, later) = active.split_at(active.len() / 2);
         let halves = [earlier, later].map(|half| Sums::of(half.iter().copied()));
         let span = |at: usize| Span {
-            start: self.end_of_today - (grid.spans - at as i64) * grid.days_per_span * DAY,
+            start: self.end_of_today - (grid.last_age + (grid.spans - at as i64) * grid.days_per_span) * DAY,
             own: sums[at].clone(),
             smoothed: Sums::of(&sums[(at + 1).saturating_sub(SMOOTHED)..=at]),
         };
@@ -302,21 +309,23 @@ impl Selection<'_> {
     }
 }
 
-/// A period that ends today, divided into spans of one length.
+/// A period, divided into spans of one length.
 struct Grid {
     spans: i64,
     days_per_span: i64,
+    /// How many days before today it ends.
+    last_age: i64,
 }
 
 impl Grid {
-    fn over(days: i64) -> Self {
+    fn over(days: i64, last_age: i64) -> Self {
         let days_per_span = (days + MAX_SPANS - 1) / MAX_SPANS;
-        Self { spans: (days + days_per_span - 1) / days_per_span, days_per_span }
+        Self { spans: (days + days_per_span - 1) / days_per_span, days_per_span, last_age }
     }
 
     /// The span of the day that is `age` days before today. The oldest span is 0.
     fn span_of(&self, age: i64) -> usize {
-        (self.spans - 1 - age / self.days_per_span).max(0) as usize
+        (self.spans - 1 - (age - self.last_age).max(0) / self.days_per_span).max(0) as usize
     }
 }
 
@@ -356,8 +365,25 @@ mod tests {
     }
 
     #[test]
+    fn all_time_fits_a_history_that_ended_long_ago() {
+        let scratch = Scratch::new();
+        for (days_ago, corrections) in [(299, 3), (298, 3), (297, 3), (294, 0), (293, 0), (292, 0)] {
+            scratch.add_conversation(days_ago, &Tally { calls: 1, corrections, ..Tally::default() }, &[]);
+        }
+        let trends = Trends::load(&scratch.history, Weights::default(), None).unwrap();
+        let all = trends.overview(Selection::default());
+        assert_eq!(all.spans.iter().map(|span| span.own.conversations).collect::<Vec<_>>(), [1, 1, 1, 0, 0, 1, 1, 1]);
+        assert_eq!(trends.age(all.spans[0].start), 299);
+        assert!(all.direction == Direction::Better);
+
+        scratch.add_conversation(0, &Tally { calls: 1, ..Tally::default() }, &[]);
+        let trends = Trends::load(&scratch.history, Weights::default(), None).unwrap();
+        assert!(trends.overview(Selection::default()).direction == Direction::Better, "one long span hides no trend");
+    }
+
+    #[test]
     fn a_long_period_has_longer_spans() {
-        let grid = Grid::over(90);
+        let grid = Grid::over(90, 0);
         assert_eq!((grid.spans, grid.days_per_span), (30, 3));
         assert_eq!([0, 2, 3, 89].map(|age| grid.span_of(age)), [29, 29, 28, 0]);
     }

@@ -4,7 +4,6 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use twiceshy_app::App;
 use twiceshy_app::packs::PackOffer;
-use twiceshy_core::text::count;
 use twiceshy_rules::packs::remote::Difference;
 use twiceshy_rules::replay::Replay;
 
@@ -69,7 +68,7 @@ fn show(difference: &Difference, replay: &Replay) {
         differing.for_each(|line| say!("  {sign} {}", ui::plain(line)));
     }
     if difference.after.as_ref().is_some_and(|(_, rule)| !rule.is_advice()) {
-        let calls = count(replay.calls, "past call");
+        let calls = crate::cli::render::past_calls(replay.calls);
         say!("  {} it would have matched {} of {calls}", ui::dim("replay"), replay.hits.len());
         latest(replay).iter().for_each(|call| say!("         {}", ui::plain(call)));
     }

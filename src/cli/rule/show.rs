@@ -7,6 +7,7 @@ use twiceshy_app::rules::{FullReplay, Past, RuleDetails};
 use twiceshy_core::standing::{Standing, Tier};
 use twiceshy_core::text::{count, one_line};
 use twiceshy_core::verdict::{Decision, ScopedRule};
+use twiceshy_reports::effectiveness::{self, LeftOut};
 use twiceshy_rules::book::Listed;
 use twiceshy_rules::replay::Hit;
 use twiceshy_store::clock;
@@ -162,10 +163,28 @@ pub(super) fn replay(app: &App, name: &str, report: Report) -> Result<()> {
         if rule.is_advice() {
             return say!("{} is advice, so it stops nothing.", ui::plain(&rule.id));
         }
-        say!("Of {}, {} matches {}.", count(calls, "past call"), ui::bold(&rule.id), before.len() + since.len());
+        say!("Of {}, {} matches {}.", render::past_calls(calls), ui::bold(&rule.id), before.len() + since.len());
+        show_left_out(before.iter().chain(&since));
         show_hits("Before it was taught", &before);
         show_hits("Since", &since);
     })
+}
+
+fn show_left_out<'h>(hits: impl Iterator<Item = &'h Hit>) {
+    let left_out = effectiveness::left_out(hits);
+    if !left_out.is_empty() {
+        say!("The rule's effect leaves out {} of them:", left_out.values().sum::<usize>());
+    }
+    for (why, times) in left_out {
+        let why = match why {
+            LeftOut::Asked => "you asked for it, or may have",
+            LeftOut::NoEffect => "it was stopped, failed or was taken back",
+            LeftOut::Repeat => "the same mistake was counted already",
+            LeftOut::OwnFile => "the agent had made the file itself",
+            LeftOut::InDoubt => "the rule may not mean it",
+        };
+        say!("  {times:>4}  {why}");
+    }
 }
 
 fn show_hits(title: &str, hits: &[Hit]) {

@@ -175,3 +175,10 @@ fn dashboard_code() -> Vec<(PathBuf, String)> {
     }
     files
 }
+
+#[test]
+fn chinese_counts_conversations_with_one_measure_word() {
+    let mixed: Vec<&str> =
+        include_str!("../locales/zh-CN.ftl").lines().filter(|line| line.contains("个对话")).collect();
+    assert_eq!(mixed, [""; 0]);
+}

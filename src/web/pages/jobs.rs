@@ -16,16 +16,17 @@ use crate::web::layout::Page;
 use crate::web::messages::text;
 use crate::web::parts::{card, empty_state, in_english, own_words, with_code_spans};
 use crate::web::view::View;
+use crate::web::waiting::jobs_left;
 
 const PAGE_LENGTH: usize = 20;
 
 pub(in crate::web) fn page(view: &View) -> Result<Page> {
     let (jobs, elsewhere) = (view.app.job_queue()?, view.waiting_elsewhere(|own| own.jobs));
     let has_extractor = view.app.config()?.extractor.provider != Provider::None;
-    let history = view.app.history_left()?;
+    let (history, waiting) = (view.app.history_left()?, jobs_left(&view.app, &jobs)?);
     let (shown, has_more) = view.paged(wanted(view, &jobs)?.into_iter(), PAGE_LENGTH);
     let body = html! {
-        (view.project_heading(text!(view, "section-review"), text!(view, "jobs-lead", count = jobs.len())))
+        (view.project_heading(text!(view, "section-review"), text!(view, "jobs-lead", count = waiting)))
         (tabs(view, "jobs"))
         @if jobs.is_empty() && history.jobs == 0 {
             .card { (empty_state(text!(view, "jobs-empty"), None)) }

@@ -130,6 +130,23 @@ fn an_answer_is_no_correction_and_one_that_is_sent_twice_counts_once() {
 }
 
 #[test]
+fn a_dont_that_is_not_said_to_the_agent_is_no_correction() {
+    let after_work = |text: &str| reasons(&[ok(Call::shell("make")), says(text)]);
+    for text in [
+        "請新增一個選項，讓使用者可以選擇不要這個行為。",
+        "允许管理员不要通知",
+        "你看要不要加个缓存",
+        "把不要的文件列出来",
+    ] {
+        assert_eq!(after_work(text), [], "{text}");
+    }
+    for text in ["不要改这个文件", "函数不要写这么长", "我让你不要改测试", "让用户可以不要通知，另外你改错了"]
+    {
+        assert_eq!(after_work(text), [Corrected], "{text}");
+    }
+}
+
+#[test]
 fn a_pause_for_advice_is_neither_a_call_nor_an_error() {
     let (id, cwd, call) = ("1".to_owned(), std::path::PathBuf::from("/app"), Call::shell("git push"));
     let marks = marked(&[vec![
