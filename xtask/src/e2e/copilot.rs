@@ -85,7 +85,7 @@ fn run_with(harness: &Harness, more: &[&str], prompt: &str, script: Vec<Step>) -
 }
 
 /// How often the client's transcripts have the text. Its screen is no guide, because a reply is drawn in pieces.
-fn times_logged(harness: &Harness, text: &str) -> usize {
+pub(super) fn times_logged(harness: &Harness, text: &str) -> usize {
     let folders =
         std::fs::read_dir(harness.sandbox.home.join(".copilot/session-state")).into_iter().flatten().flatten();
     let transcripts = folders.filter_map(|folder| std::fs::read_to_string(folder.path().join("events.jsonl")).ok());

@@ -42,11 +42,17 @@ fn from_init(client: &'static Client) -> Result<()> {
         }
     }
     // Nobody answers a permission dialog here, so the question comes only if the client opens none.
-    terminal.wait_for(QUESTION)?;
+    let wait_for_reply = |terminal: &Terminal, words: &str| match client.agent == COPILOT.agent {
+        true => {
+            terminal.wait_until(words, || copilot::times_logged(&harness, &format!(r#"{words}","toolRequests""#)) > 0)
+        }
+        false => terminal.wait_for(words),
+    };
+    wait_for_reply(&terminal, QUESTION)?;
     let decision = |command| anyhow::Ok(harness.sandbox.json(&["explain", command, "--json"])?["decision"].clone());
     ensure!(decision("sudo true")? != "deny", "the history's lesson is in force before the user has accepted it");
     terminal.enter("yes to 1")?;
-    terminal.wait_for(FAREWELL)?;
+    wait_for_reply(&terminal, FAREWELL)?;
     drop(terminal);
 
     let sent = harness.model.requests().pop().unwrap_or_default();

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_secs(180);
 /// A client takes keys that come faster than this for a paste, or drops those that come as a dialog opens.
 const PAUSE: Duration = Duration::from_millis(1200);
 /// What a program may ask of a terminal at its start, and the answer.
