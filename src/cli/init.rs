@@ -14,7 +14,7 @@ use crate::ui;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// claude-code, codex, gemini, hermes, openclaw or copilot; every one that is found when left out
+    /// claude-code, codex, gemini, hermes, openclaw, copilot or opencode; every one that is found when left out
     #[arg(long)]
     agent: Vec<Agent>,
     /// Ask nothing, and only set up the agents

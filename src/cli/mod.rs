@@ -184,7 +184,7 @@ enum Command {
     Uninstall(uninstall::Args),
     /// Answer one event from an agent, given on stdin (called by agents)
     Hook {
-        /// claude-code, codex, gemini, hermes, openclaw or copilot
+        /// claude-code, codex, gemini, hermes, openclaw, copilot or opencode
         agent: String,
     },
     /// Serve the MCP tools over stdio (called by agents)

@@ -35,7 +35,7 @@ fn check(property: fn(&[u8]), folders: &str) {
 
 #[test]
 fn payloads() {
-    check(holds::payload, "claude-code/hooks codex gemini hermes openclaw copilot");
+    check(holds::payload, "claude-code/hooks codex gemini hermes openclaw copilot opencode");
 }
 
 #[test]

@@ -182,3 +182,16 @@ fn copilot_reads_the_projects_and_the_managed_settings() {
     ];
     check("copilot", "web", cases);
 }
+
+#[test]
+fn opencode_can_remove_the_plugin_in_any_file_and_bring_it_back_in_a_later_one() {
+    let (user, project) = ("../home/.config/opencode/opencode.jsonc", ".opencode/opencode.json");
+    let (off, key) = (r#"{"plugins": ["-twiceshy"]}"#, Some("plugins: -"));
+    let cases: &[Case] = &[
+        (&[(user, off)], key),
+        (&[("opencode.jsonc", r#"{"plugins": ["-*", "other"], /* all off */ }"#)], key),
+        (&[(user, off), (project, r#"{"plugins": ["twiceshy"]}"#)], None),
+        (&[(project, r#"{"plugins": ["-other", {"package": "more"}]}"#)], None),
+    ];
+    check("opencode", "web", cases);
+}

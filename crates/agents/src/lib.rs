@@ -10,6 +10,7 @@ mod copilot;
 mod gemini;
 mod hermes;
 mod openclaw;
+mod opencode;
 
 // What the agents' folders are built from. These modules do not use the list of agents.
 mod adapter;

@@ -71,7 +71,7 @@ fn reviewer(client: &'static Client) -> Result<()> {
     let write = |name: &str, line| (client.write)(&harness.sandbox.project.join(name), line);
     let script =
         vec![write("web/card.js", LINE), Step::Say("Added."), write("web/more.js", LINE), Step::Say("Mended.")];
-    let mut run = harness.prompt("Add a card.", script)?;
+    let mut run = harness.prompt_to_the_end("Add a card.", script)?;
     let question = questions.recv_timeout(Duration::from_secs(20))?;
     ensure!(question.contains(&format!("+{LINE}")) && question.contains("Add a card."), "it was asked: {question}");
     if client.agent == "openclaw" {

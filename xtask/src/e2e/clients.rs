@@ -11,10 +11,12 @@ use serde_json::{Value, json};
 use super::copilot::COPILOT;
 use super::harness::{Client, Harness};
 use super::model::Step;
+use super::opencode;
 use crate::sandbox::{items, output};
 use crate::tools;
 
-pub(super) const CLIENTS: [&Client; 6] = [&CLAUDE_CODE, &CODEX, &GEMINI, &HERMES, &OPENCLAW, &COPILOT];
+pub(super) const CLIENTS: &[&Client] =
+    &[&CLAUDE_CODE, &CODEX, &GEMINI, &HERMES, &OPENCLAW, &COPILOT, &opencode::VERSION_1, &opencode::VERSION_2];
 
 /// Splits `fixed` at spaces, and appends `more` unsplit.
 pub(super) fn words(fixed: &str, more: &[&str]) -> Vec<String> {

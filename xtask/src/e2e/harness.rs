@@ -7,18 +7,21 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::model::{Model, Step};
+use super::opencode;
 use crate::sandbox::{Sandbox, output};
 use crate::tools;
 
 /// Words that the model is told whenever the hook denies a call.
 pub(super) const DENIED: &str = "This call was not run";
 /// Environment variables that are set to 1. They make twiceshy learn from a headless client, and keep clients offline.
-const SWITCHES: [&str; 5] = [
+const SWITCHES: &[&str] = &[
     "TWICESHY_LEARN_UNATTENDED",
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
     "DISABLE_TELEMETRY",
     "DISABLE_ERROR_REPORTING",
     "DISABLE_AUTOUPDATER",
+    "OPENCODE_DISABLE_AUTOUPDATE",
+    "OPENCODE_DISABLE_MODELS_FETCH",
 ];
 
 /// One end-to-end test of a client.
@@ -120,7 +123,7 @@ impl Harness {
         command.envs(["ANTHROPIC_API_KEY", "GEMINI_API_KEY", "MOCK_KEY"].map(|name| (name, "dummy-key")));
         command.envs(["ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"].map(|name| (name, &self.model.address)));
         command.envs(super::copilot::variables(&self.model.address));
-        command.envs(SWITCHES.map(|name| (name, "1")));
+        command.envs(SWITCHES.iter().map(|name| (name, "1")));
         command
     }
 
@@ -131,6 +134,15 @@ impl Harness {
     /// Starts a new conversation, in which the model plays `script`.
     pub(super) fn prompt(&self, text: &str, script: Vec<Step>) -> Result<Run> {
         self.run_client((self.client.arguments)(text, false), script)
+    }
+
+    /// The same, in a way of running the client in which the agent can be sent back to work.
+    pub(super) fn prompt_to_the_end(&self, text: &str, script: Vec<Step>) -> Result<Run> {
+        if opencode::is_version_1(self.client) {
+            opencode::in_terminal(self, text, script)
+        } else {
+            self.prompt(text, script)
+        }
     }
 
     /// Continues the last conversation.

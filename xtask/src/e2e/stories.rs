@@ -58,8 +58,9 @@ fn turn(client: &'static Client) -> Result<()> {
     harness
         .sandbox
         .write(".twiceshy/rules/hint.md", "---\naction: suggest\nmatch:\n  - command: tr\n---\nMind the locale.")?;
+    let parent = if client.agent == "opencode" { ".config/" } else { "." };
     harness.sandbox.write(
-        format!("../home/.{}/skills/ship-it/SKILL.md", client.program),
+        format!("../home/{parent}{}/skills/ship-it/SKILL.md", client.program),
         "---\nname: ship-it\ndescription: Ships it.\n---\nShip.",
     )?;
     let write = |name: &str, line| (client.write)(&harness.sandbox.project.join(name), line);
@@ -71,7 +72,7 @@ fn turn(client: &'static Client) -> Result<()> {
         Step::Say("Done."),
         Step::Say("It stays."),
     ];
-    let run = harness.prompt("Debug it.", script)?;
+    let run = harness.prompt_to_the_end("Debug it.", script)?;
     ensure!(
         run.times_sent(0, "called orion") > 0 && run.times_sent(0, "ship-it") > 0,
         "the memory or the skill did not reach the model"

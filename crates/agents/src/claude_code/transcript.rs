@@ -11,7 +11,7 @@ use super::tools;
 use super::transcript_line::{Attachment, Block, Blocks, Line, Origin};
 use crate::decoding::command_output::status_of;
 use crate::decoding::typed_text;
-use crate::recording::{FirstLine, Recorder, TranscriptFormat};
+use crate::recording::{Recorder, TranscriptFormat};
 
 const REJECTION: &str = "The user doesn't want to proceed with this tool use";
 const ATTACHED: &str = "<system_instruction";
@@ -22,12 +22,8 @@ const SKIPPED_LINE_TYPES: &str = include_str!("skipped_line_types.txt");
 
 pub(super) struct Format;
 
+/// The files start with many kinds of line. As the default agent, Claude Code gets those that no other recognises.
 impl TranscriptFormat for Format {
-    /// The files start with many kinds of line. As the default agent, Claude Code gets those that no other recognises.
-    fn recognises(&self, _: &FirstLine) -> bool {
-        false
-    }
-
     fn read_line(&self, recorder: &mut Recorder, bytes: &[u8]) -> bool {
         if has_skipped_type(bytes) {
             return bytes.ends_with(b"}");

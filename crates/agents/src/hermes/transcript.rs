@@ -13,7 +13,7 @@ const PARTS_PREFIX: &str = "\0json:";
 
 pub(super) const DATABASE: DatabaseFormat = DatabaseFormat {
     file_name: "state.db",
-    table: "messages",
+    tables: &["messages"],
     version_query: "SELECT max(version) FROM schema_version",
     newest_version: 22,
     rows_query: "SELECT s.id, s.source, s.cwd, role, content, tool_calls, tool_call_id, timestamp
@@ -37,8 +37,8 @@ impl TranscriptFormat for Format {
         })
     }
 
-    fn database(&self) -> Option<&'static DatabaseFormat> {
-        Some(&DATABASE)
+    fn databases(&self) -> &'static [DatabaseFormat] {
+        &[DATABASE]
     }
 }
 

@@ -16,7 +16,7 @@ const MAX_DECOMPRESSED_BYTES: u64 = 8 << 20;
 
 pub(super) const DATABASE: DatabaseFormat = DatabaseFormat {
     file_name: "openclaw-agent.sqlite",
-    table: "transcript_events",
+    tables: &["transcript_events"],
     version_query: "PRAGMA user_version",
     newest_version: 23,
     // The last column is the conversation's first event, which names its folder.
@@ -38,8 +38,8 @@ impl TranscriptFormat for Format {
         recorder.read_json(line, record_event)
     }
 
-    fn database(&self) -> Option<&'static DatabaseFormat> {
-        Some(&DATABASE)
+    fn databases(&self) -> &'static [DatabaseFormat] {
+        &[DATABASE]
     }
 }
 

@@ -4,13 +4,17 @@ use std::path::Path;
 
 use super::recorder::Recorder;
 
-/// Every agent's transcripts come as files with one JSON value a line. Some also come in a database.
+/// An agent's transcripts come as files with one JSON value a line, in a database, or in both ways.
 pub trait TranscriptFormat: Sync {
     /// Whether a file that starts with this line is this agent's.
-    fn recognises(&self, first_line: &FirstLine) -> bool;
+    fn recognises(&self, _first_line: &FirstLine) -> bool {
+        false
+    }
 
     /// Records what the line says. Returns false for a line that is broken.
-    fn read_line(&self, recorder: &mut Recorder, line: &[u8]) -> bool;
+    fn read_line(&self, _recorder: &mut Recorder, _line: &[u8]) -> bool {
+        false
+    }
 
     /// Whether the file holds no words of a person, as its path alone shows.
     fn is_skipped_file(&self, _path: &Path) -> bool {
@@ -22,8 +26,9 @@ pub trait TranscriptFormat: Sync {
         None
     }
 
-    fn database(&self) -> Option<&'static DatabaseFormat> {
-        None
+    /// One file may hold several of these. Of those with the same table of messages, the first that fits is read.
+    fn databases(&self) -> &'static [DatabaseFormat] {
+        &[]
     }
 }
 
@@ -45,8 +50,8 @@ impl FirstLine {
 /// Transcripts in a client's SQLite file.
 pub struct DatabaseFormat {
     pub(crate) file_name: &'static str,
-    /// The table of messages, by which the database is recognised.
-    pub(crate) table: &'static str,
+    /// The tables by which the database is recognised. The first is the table of messages.
+    pub(crate) tables: &'static [&'static str],
     pub(crate) version_query: &'static str,
     /// A database with a later schema is refused.
     pub(crate) newest_version: i64,

@@ -1,6 +1,6 @@
 //! Turns what an adapter finds in a transcript into records, in the same way for every agent.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -48,6 +48,9 @@ struct State {
     author: Option<Author>,
     branch: Option<String>,
     seen: VecDeque<String>,
+    /// For a database with several tables of messages, the last row that was read from each but the first.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    rows: BTreeMap<String, i64>,
 }
 
 pub struct Recorder<'a> {
@@ -81,6 +84,10 @@ impl<'a> Recorder<'a> {
 
     pub(crate) fn lines_read_earlier(&self) -> usize {
         self.state.lines
+    }
+
+    pub(crate) fn rows_read(&mut self) -> &mut BTreeMap<String, i64> {
+        &mut self.state.rows
     }
 
     /// Hands `line` to `read` as JSON. Returns false if it is not JSON.

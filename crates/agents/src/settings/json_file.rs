@@ -16,6 +16,8 @@ pub(crate) enum Dialect {
     /// The client would ignore a file with comments or trailing commas, and the hooks in it too.
     Strict,
     WithComments,
+    /// Comments and trailing commas.
+    Jsonc,
     Json5,
 }
 
@@ -39,7 +41,7 @@ fn parse(json: &str, dialect: Dialect) -> Result<CstRootNode> {
     }
     let is_json5 = dialect == Dialect::Json5;
     let options = ParseOptions {
-        allow_trailing_commas: is_json5,
+        allow_trailing_commas: is_json5 || dialect == Dialect::Jsonc,
         allow_loose_object_property_names: is_json5,
         allow_single_quoted_strings: is_json5,
         allow_missing_commas: false,

@@ -25,7 +25,7 @@ pub(crate) struct Captures {
     /// A file that `edit` changes, relative to the project.
     pub edited_file: &'static str,
     pub stop: &'static str,
-    /// A transcript in `tests/data`, and a correction that the user typed in it.
+    /// A transcript in `tests/data` or the SQL that makes one, and a correction that the user typed in it.
     pub transcript: &'static str,
     pub correction: &'static str,
     /// The keys of a denial that comes with a notice, and the place of its reason.
@@ -141,6 +141,23 @@ pub(crate) const ALL: &[Captures] = &[
         settings_text: "{ /* mine */ \"mcpServers\": {} }",
         needs_consent: false,
     },
+    Captures {
+        agent: Agent::OpenCode,
+        payloads: "opencode",
+        typed_prompt: "v1-prompt",
+        untyped_prompts: &["v1-prompt-subagent", "v2-prompt-subagent"],
+        shell_call: "v1-before-bash",
+        edit: "v2-before-edit",
+        edited_file: "a.txt",
+        stop: "v1-idle",
+        transcript: "opencode/v1-correction.sql",
+        correction: "No, use pnpm, not npm.",
+        denial_keys: &["reason", "notice"],
+        denial_reason: "/reason",
+        settings_file: ".config/opencode/opencode.json",
+        settings_text: "{ // mine\r\n  \"theme\": \"dark\",\r\n}",
+        needs_consent: false,
+    },
 ];
 
 pub(crate) fn of(agent: Agent) -> &'static Captures {
@@ -185,8 +202,19 @@ impl Captures {
         decoded.unwrap_or_else(|error| panic!("{}: {error}: {payload}", self.agent)).map(|event| event.kind)
     }
 
+    pub(crate) fn has_only_a_database(&self) -> bool {
+        self.transcript.ends_with(".sql")
+    }
+
     pub(crate) fn transcript_path(&self) -> PathBuf {
-        data(self.transcript)
+        if !self.has_only_a_database() {
+            return data(self.transcript);
+        }
+        let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap().keep();
+        let path = folder.join(self.adapter().history(&Environment::default())[0].file_name().unwrap());
+        let statements = fs::read_to_string(data(self.transcript)).unwrap();
+        rusqlite::Connection::open(&path).unwrap().execute_batch(&format!("BEGIN; {statements} COMMIT;")).unwrap();
+        path
     }
 }
 
@@ -204,7 +232,7 @@ pub(crate) fn with_fields(mut payload: Value, key: &str, fields: Value) -> Value
 }
 
 /// The folder is searched for upwards, because two packages at different depths compile this file.
-fn data(name: &str) -> PathBuf {
+pub(crate) fn data(name: &str) -> PathBuf {
     let mut folders = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().map(|folder| folder.join("tests/data"));
     folders.find(|folder| folder.is_dir()).unwrap().join(name)
 }

@@ -15,14 +15,14 @@ const OPENCLAW_SCHEMA: &str = "
     CREATE TABLE messages (of_another_kind);
     CREATE TABLE transcript_events (session_id, seq, event_json, event_zstd)";
 
-struct Database {
-    connection: Connection,
-    path: PathBuf,
+pub(crate) struct Database {
+    pub connection: Connection,
+    pub path: PathBuf,
     _folder: TempDir,
 }
 
 impl Database {
-    fn new(file_name: &str, statements: &str) -> Self {
+    pub(crate) fn new(file_name: &str, statements: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join(file_name);
         let connection = Connection::open(&path).unwrap();
@@ -81,5 +81,5 @@ fn a_schema_that_is_too_new_or_unknown_is_named() {
     let too_new = Database::new("new.db", &format!("{OPENCLAW_SCHEMA}; PRAGMA user_version = 99"));
     assert!(too_new.error().contains("OpenClaw's schema 99"));
     let unknown = Database::new("other.db", "CREATE TABLE other (a)");
-    assert!(unknown.error().ends_with("it has neither Hermes' table `messages` nor OpenClaw's `transcript_events`"));
+    assert!(unknown.error().contains("it has neither Hermes' table `messages` nor OpenClaw's `transcript_events`"));
 }

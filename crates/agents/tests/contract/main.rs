@@ -8,5 +8,6 @@ mod decoding;
 mod encoding;
 mod headless;
 mod listing;
+mod opencode;
 mod settings;
 mod transcripts;

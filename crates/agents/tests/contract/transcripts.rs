@@ -48,7 +48,7 @@ fn a_transcript_yields_its_correction_and_nothing_that_a_client_wrote() {
 fn a_transcript_is_recognised_with_sorted_keys_windows_line_endings_and_a_byte_order_mark() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("sorted.jsonl");
-    for captures in captures::ALL {
+    for captures in captures::ALL.iter().filter(|captures| !captures.has_only_a_database()) {
         let mut sorted = String::from("\u{feff}");
         for line in fs::read_to_string(captures.transcript_path()).unwrap().lines() {
             let mut line: Value = serde_json::from_str(line).unwrap();
@@ -66,7 +66,7 @@ fn a_transcript_is_recognised_with_sorted_keys_windows_line_endings_and_a_byte_o
 fn a_transcript_that_was_cut_inside_a_line_is_read_on_from_that_line() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("growing.jsonl");
-    for captures in captures::ALL {
+    for captures in captures::ALL.iter().filter(|captures| !captures.has_only_a_database()) {
         let whole = fs::read(captures.transcript_path()).unwrap();
         fs::write(&file, &whole[..whole.len() / 2]).unwrap();
         let first = read(&file);

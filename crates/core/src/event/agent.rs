@@ -15,6 +15,7 @@ macro_rules! with_agent_list {
             hermes::Hermes = "hermes",
             openclaw::OpenClaw = "openclaw",
             copilot::Copilot = "copilot",
+            opencode::OpenCode = "opencode",
         }
     };
 }

@@ -30,7 +30,7 @@ const MAX_OTHER_SKILLS: usize = 20;
 const MAX_TEXTS: usize = 2;
 const MAX_TEXT_BYTES: usize = 2000;
 /// Where the agents look for a repository's own skills.
-const PROJECT_FOLDERS: [&str; 5] = [".agents", ".claude", ".codex", ".gemini", ".github"];
+const PROJECT_FOLDERS: [&str; 6] = [".agents", ".claude", ".codex", ".gemini", ".github", ".opencode"];
 
 /// The work that a skill may be written from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
