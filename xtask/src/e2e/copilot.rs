@@ -134,7 +134,12 @@ fn nobody_typed(client: &'static Client) -> Result<()> {
 fn subagent(client: &'static Client) -> Result<()> {
     let harness = with_memory(client)?;
     harness.twiceshy(&["teach", "Use pnpm, not npm."])?;
-    let task = json!({ "name": "helper", "description": "Help", "agent_type": "general-purpose", "prompt": "Never use yarn." });
+    let task = json!({
+        "name": "helper",
+        "description": "Help",
+        "agent_type": "general-purpose",
+        "prompt": "Never use yarn.",
+    });
     let run = harness.prompt("Set up.", vec![Step::Call("task", task), harness.shell("npm ci")])?;
     ensure!(run.times_sent(1, "Set up.") == 0 && run.times_sent(1, FACT) > 0, "the subagent was not briefed");
     ensure!(run.times_sent(2, DENIED) > 0 && harness.installs_run().is_empty(), "its call was not denied");
