@@ -32,5 +32,5 @@ pub use decoding::command_output::status_of;
 pub use encoding::MAX_CONTEXT_CHARS;
 pub use environment::{Environment, Workplace};
 pub use registry::{ADAPTERS, DEFAULT_ADAPTER, adapter, read_environment};
-pub use settings::hook_command::WAKE_FLAG;
+pub use settings::hook_command::{WAKE_FLAG, binary_of};
 pub use settings::{Purpose, Settings};

@@ -19,6 +19,7 @@ use crate::settings::{OWN_KEY, Purpose, Settings, hooks_file, plugin_file};
 const FOLDER_VARIABLE: &str = "HERMES_HOME";
 const MANAGED_VARIABLE: &str = "HERMES_MANAGED_DIR";
 const SAFE_MODE_VARIABLE: &str = "HERMES_SAFE_MODE";
+const WINDOWS_DATA_VARIABLE: &str = "LOCALAPPDATA";
 const ENABLED: &str = "plugins.enabled";
 const DISABLED: &str = "plugins.disabled";
 const PLUGIN: &str = include_str!("plugin.py");
@@ -62,10 +63,14 @@ impl Adapter for Hermes {
     }
 
     fn variables(&self) -> &'static [&'static str] {
-        &[FOLDER_VARIABLE, MANAGED_VARIABLE, SAFE_MODE_VARIABLE]
+        &[FOLDER_VARIABLE, MANAGED_VARIABLE, SAFE_MODE_VARIABLE, WINDOWS_DATA_VARIABLE]
     }
 
     fn folder(&self, environment: &Environment) -> PathBuf {
+        if cfg!(windows) {
+            let usual = || environment.folder(WINDOWS_DATA_VARIABLE, r"AppData\Local").join("hermes");
+            return environment.path(FOLDER_VARIABLE).unwrap_or_else(usual);
+        }
         environment.folder(FOLDER_VARIABLE, ".hermes")
     }
 

@@ -19,7 +19,7 @@ const workspaces = new Map();
  */
 function run(input) {
   return new Promise((done) => {
-    const options = { timeout: 10_000, killSignal: /** @type {const} */ ("SIGKILL") };
+    const options = { timeout: 10_000, killSignal: /** @type {const} */ ("SIGKILL"), windowsHide: true };
     const child = execFile(BINARY, ["hook", "openclaw"], options, (error, output) => done(error ? "" : output));
     child.stdin?.on("error", () => {}).end(input);
   });
