@@ -11,4 +11,9 @@ fn main() {
         // With the unwinder linked in, libgcc_s is one library less to load.
         println!("cargo::rustc-link-lib=static:-bundle,+whole-archive=gcc_eh");
     }
+    if variable("CARGO_CFG_TARGET_OS") == "windows" {
+        // The limits on nesting assume the 8 MiB of stack that other systems give. Windows gives one.
+        let flag = if variable("CARGO_CFG_TARGET_ENV") == "msvc" { "/STACK:" } else { "-Wl,--stack," };
+        println!("cargo::rustc-link-arg-bins={flag}{}", 8 << 20);
+    }
 }

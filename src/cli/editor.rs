@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use twiceshy_core::Error;
 use twiceshy_store::files;
-use twiceshy_system::process;
+use twiceshy_system::programs;
 
 use super::prompt;
 use crate::environment::HOST;
@@ -17,7 +17,7 @@ pub(super) fn edit<T>(name: &str, text: &str, load: impl Fn(&Path) -> Result<T>)
     std::fs::write(&copy, text)?;
     let editor = chosen_editor()?;
     loop {
-        if !process::shell(&format!("{editor} \"$1\"")).arg("editor").arg(&copy).status()?.success() {
+        if !programs::shell(&format!("{editor} \"$1\"")).arg("editor").arg(&copy).status()?.success() {
             bail!(Error::system(format!("the editor `{editor}` failed, so nothing was changed")));
         }
         let error = match load(&copy) {
@@ -43,7 +43,7 @@ pub(super) fn edit_rule(id: &str, text: &str) -> Result<String> {
 fn chosen_editor() -> Result<String> {
     match ["VISUAL", "EDITOR"].into_iter().filter_map(HOST.variable).find(|editor| !editor.is_empty()) {
         Some(editor) => Ok(editor),
-        None if prompt::is_interactive() => Ok("vi".into()),
+        None if prompt::is_interactive() => Ok(if cfg!(windows) { "notepad" } else { "vi" }.into()),
         None => {
             let hint = "`twiceshy rule show ID` and `twiceshy memory show` name the files to edit.";
             bail!(Error::invalid("there is no terminal and no $EDITOR").hint(hint))

@@ -1,6 +1,5 @@
 //! What the operations need from the process that they run in.
 
-use std::env::consts::EXE_EXTENSION;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
@@ -53,7 +52,7 @@ impl Host {
 
     pub(crate) fn has_program(self, name: &OsStr) -> bool {
         let search_path = (self.variable)("PATH").unwrap_or_default();
-        std::env::split_paths(&search_path).any(|folder| folder.join(name).with_extension(EXE_EXTENSION).is_file())
+        twiceshy_system::programs::find(name, search_path.as_ref()).is_some()
     }
 
     /// The variables that the agents' adapters go by.

@@ -123,7 +123,9 @@ impl Rehearsal {
         command
             .args(["hook", self.agent.as_str()])
             .env_clear()
-            .env("HOME", "/home/user")
+            .env(if cfg!(windows) { "USERPROFILE" } else { "HOME" }, std::path::absolute("/home/user")?)
+            // Windows cannot load some of its own libraries without this.
+            .envs(std::env::var_os("SystemRoot").map(|folder| ("SystemRoot", folder)))
             .env("TWICESHY_HOME", self.home().folder);
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         child.stdin.take().context("the hook has no input")?.write_all(payload.to_string().as_bytes())?;

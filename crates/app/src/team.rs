@@ -49,7 +49,7 @@ impl App {
         for arguments in additions.chain(install.iter().map(|plugin| vec!["plugin", "install", plugin])) {
             let line = format!("claude {}", arguments.join(" "));
             if mode == Mode::Apply {
-                let output = Command::new("claude")
+                let output = twiceshy_system::programs::startable(Command::new("claude"))
                     .args(arguments)
                     .current_dir(&self.project.root)
                     .stdin(Stdio::null())

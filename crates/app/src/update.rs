@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 use twiceshy_core::Mode;
 use twiceshy_store::config::Config;
+use twiceshy_system::folders::RealPath;
 use twiceshy_update::{Updater, Version};
 
 use crate::{App, Result};
@@ -38,7 +39,7 @@ impl App {
 
 /// With links resolved.
 pub(crate) fn own_path() -> anyhow::Result<PathBuf> {
-    std::env::current_exe().and_then(|path| path.canonicalize()).context("cannot find this program's own path")
+    std::env::current_exe().and_then(|path| path.real_path()).context("cannot find this program's own path")
 }
 
 pub(crate) fn own_version() -> anyhow::Result<Version> {

@@ -12,6 +12,7 @@ use twiceshy_store::git::{self, Side};
 use twiceshy_store::{Project, clock, redact};
 use twiceshy_system::net;
 use twiceshy_system::process::{self, Ending, Flood};
+use twiceshy_system::programs;
 
 use crate::cause::Cause;
 use crate::checks::{in_force, list};
@@ -153,7 +154,7 @@ pub(crate) fn execute(
     timeout: Duration,
 ) -> Result<CheckRun> {
     let started = clock::now();
-    let mut shell = process::shell(&format!("exec 2>&1\n{command}"));
+    let mut shell = programs::shell(&format!("exec 2>&1\n{command}"));
     shell.current_dir(&worktree.folder).env(INSIDE_RUN, run_id);
     let finished = process::run(shell, "", timeout, Flood::KeepsTheEnd)?;
     // More is redacted than is kept, so that a secret which straddles the cut is still recognised.

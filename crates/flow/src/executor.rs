@@ -14,6 +14,7 @@ use twiceshy_core::text::{one_line, tail};
 use twiceshy_store::team::TeamConfig;
 use twiceshy_store::{Project, redact};
 use twiceshy_system::process::{self, Ending, Flood};
+use twiceshy_system::programs;
 
 /// The environment variable that holds the run's id in every process that a run starts.
 /// twiceshy refuses there whatever only a person may do, so that an agent cannot approve its own work.
@@ -116,7 +117,7 @@ impl Executor {
                 });
                 self.run_process(command, task, |stdout| headless.answer(&stdout))
             }
-            Kind::Command(line) => self.run_process(process::shell(line), task, Ok),
+            Kind::Command(line) => self.run_process(programs::shell(line), task, Ok),
             Kind::DryRun => Ok(placeholder_answer(task.stage)),
             Kind::Given(answer) => Ok(answer.clone()),
         })

@@ -97,7 +97,7 @@ pub(crate) fn ignored_sources(worktree: &Worktree) -> Result<BTreeSet<String>> {
     for entry in git::run(&worktree.folder, &ignored)?.split_terminator('\0').filter(|entry| !is_of_a_tool(entry)) {
         let place = worktree.folder.join(entry);
         for file in if entry.ends_with('/') { files::under(&place) } else { vec![place] } {
-            let path = file.strip_prefix(&worktree.folder)?.to_string_lossy().into_owned();
+            let path = file.strip_prefix(&worktree.folder)?.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
             let is_written = || fs::read_to_string(&file).is_ok_and(|text| !says_it_is_generated(&text));
             if language_of(&file).is_some() && !is_of_a_tool(&path) && is_written() {
                 sources.insert(path);

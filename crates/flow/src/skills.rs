@@ -10,6 +10,7 @@ use twiceshy_core::rule::List;
 use twiceshy_core::text::front_matter;
 use twiceshy_rules::format::from_yaml;
 use twiceshy_store::{Project, files};
+use twiceshy_system::folders::RealPath;
 
 use crate::stage::Stage;
 use crate::text::comma_separated;
@@ -189,7 +190,7 @@ fn read_skill(project: &Project, file: &Path, scope: SkillScope) -> Result<Strin
     ensure!(file.metadata()?.len() <= MAX_SKILL_BYTES, "it is larger than the limit of 256 KiB");
     // A cloned repository must not be able to put one of the user's private files into a prompt.
     if scope == SkillScope::Project {
-        ensure!(file.canonicalize()?.starts_with(project.root.canonicalize()?), "it links out of the repository");
+        ensure!(file.real_path()?.starts_with(project.root.real_path()?), "it links out of the repository");
     }
     files::read_text(file)
 }

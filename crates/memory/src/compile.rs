@@ -13,6 +13,7 @@ use twiceshy_rules::journal::standing_of;
 use twiceshy_rules::{Journal, Rulebook, format};
 use twiceshy_store::history::History;
 use twiceshy_store::{Project, git};
+use twiceshy_system::folders::RealPath;
 
 use crate::block::{Document, Edit};
 
@@ -65,11 +66,11 @@ pub fn compiled_files(project: &Project) -> Vec<PathBuf> {
 /// Drops paths that lead to the same file as an earlier one. CLAUDE.md is often a link to AGENTS.md.
 pub fn distinct(files: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
     let mut seen = HashSet::new();
-    files.filter(|file| seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone()))).collect()
+    files.filter(|file| seen.insert(file.real_path().unwrap_or_else(|_| file.clone()))).collect()
 }
 
 pub fn is_ignored(project: &Project, file: &Path) -> bool {
-    let real = file.canonicalize().unwrap_or_else(|_| file.to_owned());
+    let real = file.real_path().unwrap_or_else(|_| file.to_owned());
     project.is_git() && git::run(&project.root, &["check-ignore", "--quiet", "--", &real.to_string_lossy()]).is_ok()
 }
 

@@ -11,6 +11,7 @@ use twiceshy_core::text::{clip, digest, one_line};
 use twiceshy_judge::Subject;
 use twiceshy_rules::cache::{Check, Compiled};
 use twiceshy_store::{Disk, Project, git, redact};
+use twiceshy_system::folders::RealPath;
 
 use crate::block::{Document, Edit};
 use crate::conventions::{self, read_small_file};
@@ -59,7 +60,7 @@ pub fn plan(project: &Project, ask_model: Option<AskModel>) -> Result<Descriptio
 
 /// Reads AGENTS.md, unless writing its block would overwrite what a person wrote.
 fn read_unedited(file: &Path) -> Result<Document> {
-    let links_to_claude_md = file.canonicalize().is_ok_and(|target| target.ends_with("CLAUDE.md"));
+    let links_to_claude_md = file.real_path().is_ok_and(|target| target.ends_with("CLAUDE.md"));
     ensure!(!links_to_claude_md, Error::refused("AGENTS.md is a link to CLAUDE.md, which `memory init` never changes"));
     let document = Document::read(file, PROJECT_BLOCK)?;
     if let Some([opening_marker, body @ .., _]) = document.block().as_deref() {

@@ -13,6 +13,7 @@ use twiceshy_core::rule::Scope;
 use twiceshy_core::terms::terms_of;
 use twiceshy_core::text::one_line;
 use twiceshy_store::{Project, clock, files};
+use twiceshy_system::folders::RealPath;
 
 use crate::facts::team::TeamMemory;
 use crate::facts::{Memory, StoredFact};
@@ -120,9 +121,9 @@ fn read_instructions(file: &Path) -> Result<String> {
         Error::invalid(format!("{shown} is larger than the limit of 1 MiB, and was left out"))
     );
     // A repository could link its AGENTS.md to a key of the user's, and have it sent to the model.
-    let target = file.canonicalize()?;
+    let target = file.real_path()?;
     let is_markdown = target.extension().is_some_and(|extension| extension == "md");
-    let folder = file.parent().and_then(|folder| folder.canonicalize().ok());
+    let folder = file.parent().and_then(|folder| folder.real_path().ok());
     let is_cursor_rules = folder.is_some_and(|folder| target == folder.join(".cursorrules"));
     ensure!(
         is_markdown || is_cursor_rules,

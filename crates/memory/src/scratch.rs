@@ -7,6 +7,7 @@ use twiceshy_core::fact::{Fact, Kind};
 use twiceshy_core::rule::Scope;
 use twiceshy_core::{DAY, Millis};
 use twiceshy_store::{Home, Project, clock, files};
+use twiceshy_system::folders::RealPath;
 
 use crate::facts::{Memory, Occasion, Remembered};
 
@@ -17,7 +18,7 @@ pub(crate) struct Scratch {
 
 impl Scratch {
     pub(crate) fn new() -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        let folder = tempfile::tempdir_in(std::env::temp_dir().real_path().unwrap()).unwrap();
         let root = folder.path().join("app");
         // This keeps the search for the project's root inside the temporary folder.
         fs::create_dir_all(root.join(".git")).unwrap();

@@ -18,7 +18,7 @@ use crate::occasions;
 /// Up to this many rule files cost so little to look at that every call does.
 const FEW_FILES: usize = 16;
 /// File times are coarse. A change inside one tick of the last one would go unseen.
-const CLOCK_TICK: Duration = Duration::from_millis(12);
+const CLOCK_TICK: Duration = Duration::from_millis(if cfg!(windows) { 18 } else { 12 });
 const MAX_PROBLEMS: usize = 5;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -64,6 +64,7 @@ impl<'a> Compiled<'a> {
         let Ok(map) = (unsafe { memmap2::Mmap::map(&file) }) else { return Self::build(project, true) };
         let notes = Index::open(&map).and_then(|index| index.notes());
         let Ok(notes) = notes.map(|notes| serde_json::from_slice::<Notes>(notes).unwrap_or_default()) else {
+            drop((map, file));
             return Self::build(project, true);
         };
         let checked = if notes.file_count <= FEW_FILES { Check::EveryFile } else { check };
@@ -75,6 +76,8 @@ impl<'a> Compiled<'a> {
         if is_current {
             Self { project, bytes: Box::new(map), checked, notes, was_rebuilt: false, was_damaged: false }
         } else {
+            // On Windows, only NTFS can replace a file that is open.
+            drop((map, file));
             Self::build(project, false)
         }
     }

@@ -8,6 +8,7 @@ use twiceshy_core::event::Agent;
 use twiceshy_core::record::Record;
 use twiceshy_judge::paths::with_slashes;
 use twiceshy_judge::{Branch, Case, FileState, Uncommitted, World};
+use twiceshy_system::folders::RealPath;
 
 use crate::checkout::Checkout;
 use crate::conversation::turn_changes::TurnChanges;
@@ -105,7 +106,7 @@ impl World for Disk<'_> {
         }
         // The path may be in another worktree of this repository, or reach this one through a symlink.
         let existing = path.ancestors().find(|folder| folder.is_dir())?;
-        let real = fs::canonicalize(existing).ok()?.join(path.strip_prefix(existing).ok()?);
+        let real = existing.real_path().ok()?.join(path.strip_prefix(existing).ok()?);
         let owner = Project::touched(&self.project.home, &real);
         if owner.id == self.project.id
             && let Some(relative) = self.case().below(&owner.root, &real)

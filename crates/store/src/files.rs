@@ -8,6 +8,7 @@ use std::time::UNIX_EPOCH;
 use anyhow::{Context, Result, bail};
 use twiceshy_core::{Error, Millis, text};
 use twiceshy_judge::{FileState, MAX_FILE_BYTES};
+use twiceshy_system::folders::RealPath;
 
 use crate::clock;
 
@@ -41,7 +42,8 @@ pub fn is_abandoned_draft(path: &Path) -> bool {
 }
 
 fn write_beside(path: &Path, bytes: &[u8], durable: bool) -> io::Result<()> {
-    let target = fs::canonicalize(path)
+    let target = path
+        .real_path()
         .or_else(|_| fs::read_link(path).map(|link| path.with_file_name(link)))
         .unwrap_or_else(|_| path.to_owned());
     let folder = target.parent().unwrap_or(Path::new("."));
@@ -55,7 +57,10 @@ fn write_beside(path: &Path, bytes: &[u8], durable: bool) -> io::Result<()> {
     if durable {
         draft.as_file().sync_data()?;
     }
-    draft.persist(&target).map(drop).map_err(|error| error.error)
+    // On Windows `persist` fails while another process reads the target, and `rename` does not.
+    fs::rename(draft.path(), &target)?;
+    draft.disable_cleanup(true);
+    Ok(())
 }
 
 /// Adds one line in a single write, so that writers never interleave. The line end in front of it closes a torn line.
@@ -64,7 +69,8 @@ pub fn append_line(file: &mut File, line: &[u8]) -> io::Result<()> {
 }
 
 pub fn open_for_append(path: &Path) -> io::Result<File> {
-    OpenOptions::new().append(true).create(true).open(path)
+    // Windows refuses a lock to a handle that can only append.
+    OpenOptions::new().read(cfg!(windows)).append(true).create(true).open(path)
 }
 
 pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
@@ -118,7 +124,7 @@ pub fn modified(path: &Path) -> Option<Millis> {
 }
 
 /// The clock that stamps files is up to this many milliseconds behind the real one.
-pub(crate) const CLOCK_TICK: Millis = 10;
+pub(crate) const CLOCK_TICK: Millis = if cfg!(windows) { 16 } else { 10 };
 
 /// When a file last changed, by the file system's clock.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]

@@ -30,6 +30,8 @@ impl Home {
 
     /// Creates `folder` somewhere inside the home, readable by the user alone.
     pub fn create(&self, folder: &Path) -> io::Result<()> {
+        #[cfg(windows)]
+        self.create_outside_profile();
         let mut builder = fs::DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
@@ -62,7 +64,17 @@ impl Home {
             .try_for_each(|entry| close(entry, fs::metadata(entry)?.permissions().mode()))
     }
 
-    /// On Windows a new folder gets the rights of the user's profile, which is private.
+    /// The user's profile is private, and so is a new folder in it. Elsewhere every user could read the home.
+    #[cfg(windows)]
+    fn create_outside_profile(&self) {
+        if !self.user.as_ref().is_some_and(|profile| self.folder.starts_with(profile)) && !self.folder.exists() {
+            // Whatever stands in the way is reported by the creation that follows.
+            let _ = self.folder.parent().map(fs::create_dir_all);
+            let _ = twiceshy_system::folders::create_private(&self.folder);
+        }
+    }
+
+    /// On Windows a home gets its rights when it is created.
     #[cfg(not(unix))]
     pub fn make_private(&self) -> io::Result<()> {
         Ok(())

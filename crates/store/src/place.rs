@@ -6,6 +6,7 @@ use std::{fs, io};
 use twiceshy_core::rule::Scope;
 use twiceshy_core::text::digest;
 use twiceshy_judge::Case;
+use twiceshy_system::folders::RealPath;
 
 use crate::checkout::Checkout;
 use crate::identity::{self, Effort, Link, Reading, Unrecorded};
@@ -99,7 +100,7 @@ impl Project {
             let main = main.unwrap_or_else(|| spelled.to_owned());
             return Self { known_case: Some(case), ..Self::new(home, id, root, main) };
         }
-        let main = fs::canonicalize(spelled).unwrap_or_else(|_| spelled.to_owned());
+        let main = spelled.real_path().unwrap_or_else(|_| spelled.to_owned());
         let unrecorded = Some(Box::new(Unrecorded { link, spelled: spelled.to_owned() }));
         Self { unrecorded, ..Self::new(home, identity::recognise(home, &main, effort), root, main) }
     }
@@ -224,8 +225,8 @@ impl Project {
 
     /// Whether this checkout is the worktree of a workflow's run.
     pub fn is_workflow_worktree(&self) -> bool {
-        let Ok(worktrees) = fs::canonicalize(self.home.path(InHome::Worktrees)) else { return false };
-        self.root.parent().is_some_and(|parent| fs::canonicalize(parent).is_ok_and(|parent| parent == worktrees))
+        let Ok(worktrees) = self.home.path(InHome::Worktrees).real_path() else { return false };
+        self.root.parent().is_some_and(|parent| parent.real_path().is_ok_and(|parent| parent == worktrees))
     }
 
     pub fn team_folder(&self) -> PathBuf {

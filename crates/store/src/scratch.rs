@@ -4,12 +4,14 @@ use std::fs;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+use twiceshy_system::folders::RealPath;
+
 use crate::files;
 use crate::{Home, Project};
 
 /// The folder is deleted when it is dropped.
 pub(crate) fn project() -> (tempfile::TempDir, Project) {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = tempfile::tempdir_in(std::env::temp_dir().real_path().unwrap()).unwrap();
     let root = folder.path().join("app");
     // This keeps the search for the project's root inside the temporary folder.
     fs::create_dir_all(root.join(".git")).unwrap();

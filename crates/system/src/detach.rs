@@ -1,13 +1,14 @@
 //! Work that goes on after the process that started it has ended.
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 #[cfg(unix)]
 const BACKGROUND_SECONDS: u32 = 4;
 
 /// Starts a process that outlives this one, and that the client does not wait for.
+#[cfg(unix)]
 pub fn spawn(command: &mut Command) -> std::io::Result<()> {
-    #[cfg(unix)]
+    use std::process::Stdio;
     // SAFETY: `setsid` is safe to call between fork and exec.
     unsafe {
         std::os::unix::process::CommandExt::pre_exec(command, || {
@@ -18,7 +19,12 @@ pub fn spawn(command: &mut Command) -> std::io::Result<()> {
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(drop)
 }
 
-/// Does `work` in a copy of this process that the client does not wait for, or else at once.
+#[cfg(windows)]
+pub fn spawn(command: &mut Command) -> std::io::Result<()> {
+    crate::windows::detached::spawn(command)
+}
+
+/// Does `work` in a copy of this process that the client does not wait for, or at once on Windows.
 /// No other thread may be running.
 pub fn in_background(work: impl FnOnce()) {
     #[cfg(unix)]
@@ -51,13 +57,13 @@ pub fn exit_at_once() -> ! {
     std::process::exit(0)
 }
 
-/// Sends this process SIGALRM after that long, which ends it unless it is handled. Other systems have no deadline.
+/// Ends this process after that long, unless `last_resort` has another plan. It replaces any earlier deadline.
 pub fn set_deadline(seconds: u32) {
     #[cfg(unix)]
     // SAFETY: `alarm` only sets a timer.
     unsafe {
         libc::alarm(seconds);
     }
-    #[cfg(not(unix))]
-    let _ = seconds;
+    #[cfg(windows)]
+    crate::windows::last_resort::set_deadline(seconds);
 }

@@ -10,6 +10,9 @@ pub const TIMED_OUT: &str = "--after-deadline";
 #[cfg(unix)]
 pub use unix::{exit_on_signal, restart_on_signal};
 
+#[cfg(windows)]
+pub use crate::windows::last_resort::{exit_on_signal, restart_on_signal};
+
 #[cfg(unix)]
 mod unix {
     use std::ffi::CString;
@@ -76,10 +79,3 @@ mod unix {
         }
     }
 }
-
-/// Other systems have no signals, and the client's own timeout is the only deadline.
-#[cfg(not(unix))]
-pub fn restart_on_signal(_: [&str; 2]) {}
-
-#[cfg(not(unix))]
-pub fn exit_on_signal() {}

@@ -1,7 +1,7 @@
 //! The only code that opens a connection. No hook calls it.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{Read, Write};
+use std::io::{Read, Seek, SeekFrom, Write};
 use std::net::IpAddr;
 use std::path::Path;
 use std::time::Duration;
@@ -169,8 +169,10 @@ fn fetch(url: &str, part: &Path, offset: u64, progress: &dyn Fn(u64, u64)) -> Re
     };
     let mut done = if response.status() == 206 { offset } else { 0 };
     let total = response.body().content_length().map_or(0, |length| done + length);
-    let mut file = OpenOptions::new().create(true).append(true).open(part)?;
+    // Windows cannot cut a file that is open only for appending.
+    let mut file = OpenOptions::new().create(true).write(true).truncate(false).open(part)?;
     file.set_len(done)?;
+    file.seek(SeekFrom::Start(done))?;
     let (mut body, mut buffer) = (response.into_body().into_reader(), vec![0; 256 << 10]);
     while let read @ 1.. = body.read(&mut buffer)? {
         done += read as u64;

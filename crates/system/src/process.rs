@@ -8,6 +8,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
+use crate::programs;
+#[cfg(windows)]
+use crate::windows::job::Group;
+
 const MAX_OUTPUT_BYTES: usize = 4 << 20;
 const POLL: Duration = Duration::from_millis(4);
 /// How long a program gets to end what it started, and how long its last output may take to arrive.
@@ -49,18 +53,11 @@ impl std::fmt::Display for Ending {
     }
 }
 
-/// Runs a command line as the agents' clients do.
-pub fn shell(line: &str) -> Command {
-    let mut command = Command::new(if cfg!(unix) { "/bin/sh" } else { "sh" });
-    command.args(["-c", line]);
-    command
-}
-
 /// Runs `command` with `input` on its standard input. When this returns, all that it started has been ended too.
-pub fn run(mut command: Command, input: &str, timeout: Duration, flood: Flood) -> Result<Finished> {
-    let group = Group::around(&mut command)?;
-    let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    let mut child = started.with_context(|| format!("cannot run `{}`", command.get_program().display()))?;
+pub fn run(command: Command, input: &str, timeout: Duration, flood: Flood) -> Result<Finished> {
+    let mut command = programs::startable(command);
+    let started = Group::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()));
+    let (group, mut child) = started.with_context(|| format!("cannot run `{}`", command.get_program().display()))?;
     let (mut stdin, input) = (child.stdin.take().context("no input")?, input.to_owned());
     // A program that exits without reading still gets its output read.
     std::thread::spawn(move || stdin.write_all(input.as_bytes()));
@@ -85,6 +82,17 @@ pub fn run(mut command: Command, input: &str, timeout: Duration, flood: Flood) -
         None => Ending::TimedOut(timeout),
     };
     Ok(Finished { ending, stdout: stdout.text(), stderr: stderr.text() })
+}
+
+/// Puts the program in a process group of its own, which Ctrl-C in the terminal does not reach.
+pub fn shield_from_interrupts(command: &mut Command) {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(
+        command,
+        windows_sys::Win32::System::Threading::CREATE_NEW_PROCESS_GROUP,
+    );
 }
 
 fn has_exited(child: &mut Child) -> bool {
@@ -146,13 +154,13 @@ struct Group(Child);
 
 #[cfg(unix)]
 impl Group {
-    fn around(command: &mut Command) -> Result<Self> {
+    fn spawn(command: &mut Command) -> Result<(Self, Child)> {
         use std::os::unix::process::CommandExt;
-        let mut leader = shell("trap '' TERM HUP INT; read -r _; kill -TERM 0; sleep 1; kill -KILL 0");
+        let mut leader = programs::shell("trap '' TERM HUP INT; read -r _; kill -TERM 0; sleep 1; kill -KILL 0");
         let leader = leader.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
-        let leader = leader.context("cannot run sh")?;
-        command.process_group(leader.id().cast_signed());
-        Ok(Self(leader))
+        let group = Self(leader.context("cannot run sh")?);
+        let child = command.process_group(group.0.id().cast_signed()).spawn()?;
+        Ok((group, child))
     }
 
     fn ask_to_end(&self) {
@@ -171,17 +179,4 @@ impl Drop for Group {
         self.signal(libc::SIGKILL);
         let _ = self.0.wait();
     }
-}
-
-/// Without process groups, only the program itself is ended.
-#[cfg(not(unix))]
-struct Group;
-
-#[cfg(not(unix))]
-impl Group {
-    fn around(_: &mut Command) -> Result<Self> {
-        Ok(Self)
-    }
-
-    fn ask_to_end(&self) {}
 }

@@ -11,6 +11,7 @@ use anyhow::{Context, Result};
 use semver::Version;
 use serde::{Deserialize, Serialize};
 use twiceshy_store::{Home, InHome, files};
+use twiceshy_system::folders::RealPath;
 
 use crate::Owner;
 use crate::package::{Manager, Package};
@@ -44,7 +45,7 @@ impl HookCopy<'_> {
 
     /// `binary` has its links resolved, here and below.
     pub fn is(&self, binary: &Path) -> bool {
-        self.path().canonicalize().is_ok_and(|copy| copy == binary)
+        self.path().real_path().is_ok_and(|copy| copy == binary)
     }
 
     /// All that is kept for the copy. Nothing, if the folder is another program's.
@@ -81,9 +82,9 @@ impl HookCopy<'_> {
     /// The copy's package if it has changed, and the program on `PATH` if that is a third one.
     pub fn possible_successors(&self, on_path: Option<PathBuf>) -> Vec<PathBuf> {
         let Some(origin) = self.origin() else { return Vec::new() };
-        let known = [self.path(), origin.binary.clone()].map(|path| path.canonicalize().ok());
+        let known = [self.path(), origin.binary.clone()].map(|path| path.real_path().ok());
         let has_changed = files::stamp_at(&origin.binary).is_some_and(|now| Some(now) != origin.stamp);
-        let other = on_path.filter(|program| !known.contains(&program.canonicalize().ok()));
+        let other = on_path.filter(|program| !known.contains(&program.real_path().ok()));
         has_changed.then_some(origin.binary).into_iter().chain(other).collect()
     }
 

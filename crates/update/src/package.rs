@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use twiceshy_store::files;
+use twiceshy_system::folders::RealPath;
 
 use crate::Owner;
 
@@ -93,7 +94,7 @@ fn from_npm(binary: &Path) -> Option<Package> {
     } else {
         Manager::Npm
     };
-    let link = pnpm_link(binary).filter(|link| link.canonicalize().is_ok_and(|target| target == binary));
+    let link = pnpm_link(binary).filter(|link| link.real_path().is_ok_and(|target| target == binary));
     Some(Package { manager, binary: link.unwrap_or(binary.into()), stays: manager == Manager::NpmGlobal })
 }
 

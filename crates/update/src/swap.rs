@@ -15,6 +15,7 @@ use twiceshy_system::process::{self, Ending, Flood};
 use crate::Updater;
 
 const VERSIONS_KEPT: usize = 3;
+const MAX_SET_ASIDE: usize = 20;
 const TIMEOUT: Duration = Duration::from_secs(300);
 
 impl Updater<'_> {
@@ -116,14 +117,20 @@ impl Updater<'_> {
 }
 
 pub(crate) fn swap(binary: &Path, bytes: &[u8]) -> Result<()> {
-    // Windows lets a running program be renamed, and not replaced.
-    if cfg!(windows) {
-        let aside = binary.with_extension("old");
-        let _ = fs::remove_file(&aside);
-        fs::rename(binary, &aside).or_else(|_| fs::remove_file(binary))?;
-        return files::replace(binary, bytes).inspect_err(|_| drop(fs::rename(&aside, binary)));
-    }
-    files::replace(binary, bytes)
+    if cfg!(windows) { replace_running(binary, bytes) } else { files::replace(binary, bytes) }
+}
+
+/// Windows lets a running program be renamed, but neither replaced nor deleted. Several old versions may be running,
+/// as the servers of open conversations, so each is set aside under a name of its own until a later update.
+fn replace_running(binary: &Path, bytes: &[u8]) -> Result<()> {
+    let aside = |number: usize| binary.with_extension(format!("{number}.old"));
+    (0..MAX_SET_ASIDE).for_each(|number| drop(fs::remove_file(aside(number))));
+    let aside = (0..MAX_SET_ASIDE).map(aside).find(|file| !file.exists());
+    let aside = aside.context("too many old versions are still running; restart your agents")?;
+    let new = binary.with_extension("new");
+    files::replace(&new, bytes)?;
+    fs::rename(binary, &aside)?;
+    Ok(fs::rename(&new, binary).inspect_err(|_| drop(fs::rename(&aside, binary)))?)
 }
 
 pub(crate) fn run_program(binary: &Path, arguments: &[&str], home: &Path) -> Result<String> {
@@ -138,4 +145,29 @@ pub(crate) fn run_program(binary: &Path, arguments: &[&str], home: &Path) -> Res
         one_line(&finished.stderr, 300)
     );
     Ok(finished.stdout)
+}
+
+#[cfg(all(test, windows))]
+mod tests {
+    use std::process::Stdio;
+
+    use super::*;
+
+    #[test]
+    fn a_program_is_replaced_while_two_of_its_versions_run() {
+        let folder = tempfile::tempdir().unwrap();
+        let binary = folder.path().join("twiceshy.exe");
+        // It waits for its input to end.
+        let program = fs::read(std::env::var_os("ComSpec").unwrap()).unwrap();
+        fs::write(&binary, &program).unwrap();
+        let running = [&program[..], b"third"].map(|next| {
+            let child = Command::new(&binary).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+            replace_running(&binary, next).unwrap();
+            child
+        });
+        assert_eq!(fs::read(&binary).unwrap(), b"third");
+        running.into_iter().for_each(|mut child| drop(child.wait()));
+        replace_running(&binary, b"fourth").unwrap();
+        assert_eq!(files::entries(folder.path()), [binary.with_extension("0.old"), binary]);
+    }
 }

@@ -87,6 +87,7 @@ fn trust_in(environment: &Environment, folder: &Path, start: &Path) -> Trust {
         return Trust::Given;
     }
     let file = environment.path(TRUST_FILE).unwrap_or_else(|| folder.join("trustedFolders.json"));
+    #[expect(clippy::disallowed_methods, reason = "the results are compared only with each other")]
     let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let covers_it = |(named, level): &(&String, &Value)| {
         let covered = if *level == "TRUST_PARENT" { Path::new(named).parent() } else { Some(Path::new(named)) };

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use twiceshy_agents::{Adapter, Environment, Purpose};
+use twiceshy_agents::{Adapter, Environment, Purpose, binary_of};
 use twiceshy_store::config::Config;
 use twiceshy_store::{clock, log};
+use twiceshy_system::folders::RealPath;
 
 use super::{Findings, Health};
 use crate::App;
@@ -124,10 +125,6 @@ fn as_installed(adapter: &dyn Adapter, environment: &Environment, binary: PathBu
     let texts =
         adapter.settings(environment).into_iter().filter_map(|settings| std::fs::read_to_string(settings.path).ok());
     let named = |text: String| binary_of(&adapter.installed_command(&text)?);
-    let Ok(real) = binary.canonicalize() else { return binary };
-    texts.filter_map(named).find(|path| path.canonicalize().is_ok_and(|own| own == real)).unwrap_or(binary)
-}
-
-fn binary_of(command: &str) -> Option<PathBuf> {
-    Some(command.rsplit_once(" hook ")?.0.replace(r"'\''", "'").trim_matches('\'').into())
+    let Ok(real) = binary.real_path() else { return binary };
+    texts.filter_map(named).find(|path| path.real_path().is_ok_and(|own| own == real)).unwrap_or(binary)
 }

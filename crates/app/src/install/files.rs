@@ -10,6 +10,7 @@ use twiceshy_agents::{Adapter, Purpose, Settings};
 use twiceshy_core::Error;
 use twiceshy_store::backup::{Backup, keep_copy};
 use twiceshy_store::{Home, files};
+use twiceshy_system::folders::RealPath;
 
 use crate::App;
 
@@ -106,7 +107,8 @@ impl UninstallEdit {
             match restored {
                 Some(text) => files::replace(path, text.as_bytes())?,
                 // A link was the user's, and only what it leads to was made.
-                None => fs::canonicalize(path)
+                None => path
+                    .real_path()
                     .and_then(fs::remove_file)
                     .with_context(|| format!("cannot remove {}", path.display()))?,
             }
@@ -140,7 +142,7 @@ pub(crate) fn try_hook(adapter: &dyn Adapter, command: &str) -> Result<()> {
         &scratch.path().join("rules/probe.md"),
         b"---\naction: block\nmatch:\n  - command: probe\n---\nThe probe was stopped.\n",
     )?;
-    let mut shell = twiceshy_system::process::shell(command);
+    let mut shell = twiceshy_system::programs::hook_shell(command);
     let child = shell
         .env("TWICESHY_HOME", scratch.path())
         .stdin(Stdio::piped())

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use twiceshy_system::folders::RealPath;
 use twiceshy_update::HookCopy;
 
 use crate::update::{own_path, own_version};
@@ -16,7 +17,7 @@ impl App {
         }
         let real = own_path()?;
         let mut names = self.host.places_on_path(real.file_name().unwrap_or_default()).into_iter();
-        Ok(names.find(|name| name.canonicalize().is_ok_and(|target| target == real)).unwrap_or(real))
+        Ok(names.find(|name| name.real_path().is_ok_and(|target| target == real)).unwrap_or(real))
     }
 
     pub(crate) fn needed_copy(&self) -> Result<Option<PathBuf>> {

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use twiceshy_agents::{Adapter, Environment, Purpose, skill};
+use twiceshy_system::folders::RealPath;
 
 use super::files::InstallEdit;
 use crate::{App, Result};
@@ -27,7 +28,7 @@ pub(super) fn folder_for(adapter: &dyn Adapter, environment: &Environment, comin
 /// The skill's path with every link resolved, also if the file does not exist yet.
 pub(super) fn real_file_in(folder: &Path) -> PathBuf {
     let file = skill::file_in(folder);
-    let resolved = |start: &Path| Some(start.canonicalize().ok()?.join(file.strip_prefix(start).ok()?));
+    let resolved = |start: &Path| Some(start.real_path().ok()?.join(file.strip_prefix(start).ok()?));
     file.ancestors().find_map(resolved).map_or_else(|| file.clone(), |path| path.components().collect())
 }
 

@@ -13,6 +13,7 @@ use twiceshy_rules::share::Publisher;
 use twiceshy_rules::{Rulebook, merge};
 use twiceshy_store::history::{Filter, History};
 use twiceshy_store::{Project, clock, git, redact};
+use twiceshy_system::folders::RealPath;
 
 use super::file::{Belongings, Bundle, FactEntry, ProjectPart, Quote, RuleEntry, write_private};
 use crate::{App, Result};
@@ -72,7 +73,7 @@ impl App {
         let file = self.resolve(path);
         let real = |path: &Path| {
             let found =
-                path.ancestors().find_map(|part| Some(part.canonicalize().ok()?.join(path.strip_prefix(part).ok()?)));
+                path.ancestors().find_map(|part| Some(part.real_path().ok()?.join(path.strip_prefix(part).ok()?)));
             found.unwrap_or_else(|| path.to_owned())
         };
         if [self.home().folder.clone(), self.project.team_folder()].iter().any(|own| real(&file).starts_with(real(own)))

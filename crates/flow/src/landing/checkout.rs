@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use twiceshy_core::Error;
 use twiceshy_core::text::tail;
 use twiceshy_store::{InHome, git, redact};
+use twiceshy_system::folders::RealPath;
 
 use super::{Obstacle, Operation};
 use crate::executor::INSIDE_RUN;
@@ -30,10 +31,10 @@ const TRACES: [(&str, Operation); 7] = [
 pub(super) fn choose(run: &Run, current: &Path) -> Result<Result<PathBuf, Obstacle>> {
     let own = &run.start.root;
     let worktrees = run.project.home.path(InHome::Worktrees);
-    if current == own || current.starts_with(worktrees.canonicalize().unwrap_or(worktrees)) {
+    if current == own || current.starts_with(worktrees.real_path().unwrap_or(worktrees)) {
         return Ok(Ok(own.clone()));
     }
-    let repository = |root| anyhow::Ok(path(root, &["--git-common-dir"])?.canonicalize()?);
+    let repository = |root| anyhow::Ok(path(root, &["--git-common-dir"])?.real_path()?);
     if repository(current)? == repository(own)? {
         return Ok(Ok(current.to_owned()));
     }
@@ -64,9 +65,8 @@ pub(super) fn fast_forward(root: &Path, commit: &str, run: &Run, lock: &File) ->
     let mut merge = Command::new("git");
     merge.args(["merge", "--ff-only", "--quiet", "--no-overwrite-ignore", "--no-autostash", "--no-squash"]);
     merge.args(["--no-verify-signatures", commit]).current_dir(root).env("GIT_REFLOG_ACTION", "twiceshy flow land");
-    // In a group of its own, Ctrl-C does not stop it between two files.
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut merge, 0);
+    // Ctrl-C must not stop it between two files.
+    twiceshy_system::process::shield_from_interrupts(&mut merge);
     finish(merge, "git could not move the branch", run, lock)
 }
 

@@ -6,6 +6,7 @@ use anyhow::Result;
 use twiceshy_core::Error;
 use twiceshy_core::text::{clip, one_line, printable};
 use twiceshy_store::{git, redact};
+use twiceshy_system::folders::RealPath;
 
 use crate::journal::Step;
 use crate::run::Run;
@@ -52,7 +53,7 @@ pub(super) fn publishable(run: &Run, text: &str) -> String {
     let mut text = printable(&redact(text));
     for (path, short) in places.into_iter().chain(homes) {
         let Some(path) = path.filter(|path| path.parent().is_some()) else { continue };
-        for spelling in path.canonicalize().into_iter().chain([path]) {
+        for spelling in path.real_path().into_iter().chain([path]) {
             text = with_path_replaced(&text, &spelling.to_string_lossy(), short);
         }
     }

@@ -54,7 +54,8 @@ pub(super) fn find(root: &Path, onto: &str, tree: &str, may_be_torn: bool) -> Re
         } else {
             let inside = files::under(&root.join(name));
             let inside = inside.iter().filter_map(|file| file.strip_prefix(root).ok()?.to_str());
-            in_the_way.extend(inside.filter(|name| !changed.contains(*name)).map(str::to_owned));
+            let inside = inside.map(|name| name.replace(std::path::MAIN_SEPARATOR, "/"));
+            in_the_way.extend(inside.filter(|name| !changed.contains(name.as_str())));
         }
     }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use twiceshy_core::text::listed;
 use twiceshy_judge::absolute;
 use twiceshy_store::{files, git};
+use twiceshy_system::folders::RealPath;
 
 use super::directives::Form;
 use super::document::Document;
@@ -49,7 +50,7 @@ impl File {
 }
 
 fn is_inside(root: &Path, path: &Path) -> bool {
-    let (Ok(root), Ok(path)) = (root.canonicalize(), path.canonicalize()) else { return false };
+    let (Ok(root), Ok(path)) = (root.real_path(), path.real_path()) else { return false };
     path.strip_prefix(root).is_ok_and(|relative| !relative.starts_with(".git"))
 }
 
@@ -83,7 +84,7 @@ pub fn instruction_files(root: &Path) -> Vec<PathBuf> {
     let nested = tracked.split_terminator('\0').filter(|name| home_folder(name).is_some_and(is_own));
     found.extend(nested.map(|name| root.join(name)));
     // CLAUDE.md is often a link to AGENTS.md. The rules then name the real file.
-    let real = |path: &PathBuf| path.canonicalize().ok().filter(|real| real.is_file());
+    let real = |path: &PathBuf| path.real_path().ok().filter(|real| real.is_file());
     let linked_to: HashSet<PathBuf> = found.iter().filter(|path| !path.is_symlink()).filter_map(real).collect();
     let mut seen = HashSet::new();
     found.retain(|path| {
@@ -106,7 +107,7 @@ pub(super) fn read(root: &Path, paths: &[PathBuf], are_named: bool) -> anyhow::R
     while let Some((file, hops)) = waiting.pop_front() {
         let path = root.join(&file.name);
         // A file that two folders import holds for each of them, unless it holds for the whole project.
-        let real = path.canonicalize().unwrap_or_else(|_| path.clone());
+        let real = path.real_path().unwrap_or_else(|_| path.clone());
         if seen.contains(&(real.clone(), Vec::new())) || !seen.insert((real, file.scope.clone())) {
             continue;
         }

@@ -8,6 +8,7 @@ use twiceshy_core::markdown::{RULES_BLOCK, find_block};
 use twiceshy_core::text::listed;
 use twiceshy_judge::FileState;
 use twiceshy_store::files;
+use twiceshy_system::folders::RealPath;
 
 use super::discovery::{FILES, FOLDERS};
 
@@ -19,8 +20,8 @@ const LEAST_PATHS_OUTSIDE: usize = 2;
 /// `name` is an instruction file in `folder`. Both are relative to `root`.
 pub(super) fn stands_in_for_the_top(root: &Path, folder: &str, name: &str) -> bool {
     let tops: Vec<PathBuf> = FILES.lines().map(|top| root.join(top)).filter(|top| top.is_file()).collect();
-    let real = root.join(name).canonicalize().ok();
-    if tops.iter().any(|top| top.canonicalize().ok() == real) {
+    let real = root.join(name).real_path().ok();
+    if tops.iter().any(|top| top.real_path().ok() == real) {
         return true;
     }
     if !listed(DOCUMENTATION_FOLDERS, &folder.to_lowercase()) {

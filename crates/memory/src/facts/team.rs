@@ -15,6 +15,7 @@ use twiceshy_rules::book::{id_of, is_rule_file};
 use twiceshy_rules::naming::slug;
 use twiceshy_rules::share::{Wording, require_harmless, require_repository};
 use twiceshy_store::{Project, files};
+use twiceshy_system::folders::RealPath;
 
 use super::file::{Memory, StoredFact, gist};
 use super::{FactDraft, format};
@@ -93,8 +94,8 @@ impl TeamMemory {
 
 /// A repository could link to a file of the user's, and have it sent to the model or overwritten.
 fn require_no_link(project: &Project) -> Result<(), Error> {
-    let Ok(real) = TeamMemory::folder(project).canonicalize() else { return Ok(()) };
-    let is_inside = project.root.canonicalize().is_ok_and(|root| real.starts_with(root));
+    let Ok(real) = TeamMemory::folder(project).real_path() else { return Ok(()) };
+    let is_inside = project.root.real_path().is_ok_and(|root| real.starts_with(root));
     let cause = || format!("{} leads out of the repository, so it is not used", TeamMemory::folder(project).display());
     if is_inside { Ok(()) } else { Err(Error::refused(cause())) }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use twiceshy_core::Millis;
+use twiceshy_system::folders::RealPath;
 
 use super::Blobs;
 use super::archive::{Revision, revisions};
@@ -51,12 +52,12 @@ impl LineAges {
     pub fn since(&mut self, file: &Path, parts: &[&str]) -> Option<Millis> {
         let parts: Vec<String> = parts.iter().map(|part| words(part)).filter(|part| !part.trim().is_empty()).collect();
         // A CLAUDE.md is often a link to AGENTS.md.
-        let file = std::fs::canonicalize(file).ok()?;
+        let file = file.real_path().ok()?;
         let today = words(&files::read_text(&file).ok()?);
         if parts.is_empty() || !parts.iter().all(|part| today.contains(part)) {
             return None;
         }
-        let root = std::fs::canonicalize(&self.root).ok()?;
+        let root = self.root.real_path().ok()?;
         let name = file.strip_prefix(root).ok().map(|name| name.to_string_lossy().replace('\\', "/"));
         // A line that is not committed has been there since the file was last saved, if not longer.
         name.and_then(|name| self.committed(&name, &parts)).or_else(|| files::modified(&file))

@@ -1,10 +1,10 @@
 //! Where a repository is fetched from, in one spelling and without credentials.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use twiceshy_judge::absolute;
+use twiceshy_system::folders::RealPath;
 
 /// A remote with one of these names is what the repository was made from, and not the repository itself.
 const SOURCE_NAMES: [&str; 2] = ["upstream", "template"];
@@ -48,7 +48,7 @@ impl Address {
         }
         let path = absolute(checkout, Path::new(path));
         // git also finds `app.git` under the name `app`.
-        let real = fs::canonicalize(&path).or_else(|_| fs::canonicalize(path.with_added_extension("git")));
+        let real = path.real_path().or_else(|_| path.with_added_extension("git").real_path());
         let real = real.unwrap_or(path);
         let top = if real.ends_with(".git") { real.parent()? } else { &real };
         Some(Self::Local(super::storable(top)))

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use twiceshy_core::Millis;
 use twiceshy_core::text::digest;
 use twiceshy_judge::FileState;
+use twiceshy_system::folders::RealPath;
 
 use super::address::{self, Address};
 use crate::checkout::Checkout;
@@ -71,7 +72,7 @@ impl Marks {
 
     /// The marks that this checkout has now. `None` if it has gone, or something else has taken its place.
     pub(super) fn again(&self) -> Option<Self> {
-        let now = Self::read(&fs::canonicalize(&self.path).ok().filter(|real| real.is_dir())?);
+        let now = Self::read(&self.path.real_path().ok().filter(|real| real.is_dir())?);
         let is_it = match (self.is_git, now.is_git) {
             (false, false) => true,
             (true, true) if self.is_same_clone(&now) => true,
@@ -90,8 +91,8 @@ pub(super) fn serial(folder: &Path) -> Option<String> {
     let created = metadata.created().ok()?.duration_since(UNIX_EPOCH).ok().filter(|time| !time.is_zero())?;
     #[cfg(unix)]
     let inode = std::os::unix::fs::MetadataExt::ino(&metadata);
-    #[cfg(not(unix))]
-    let inode = 0;
+    #[cfg(windows)]
+    let inode = twiceshy_system::folders::number_of(folder).ok()?;
     Some(format!("{inode:x}-{:x}", created.as_nanos()))
 }
 

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use twiceshy_core::Millis;
+use twiceshy_system::folders::RealPath;
 
 use super::register::{Register, Seen};
 use crate::{Home, Project, clock};
@@ -46,7 +47,7 @@ impl Moves {
 
 /// For a path that no longer exists, as far as its folders still do.
 pub(super) fn without_symlinks(path: &Path) -> Option<PathBuf> {
-    let (existing, real) = path.ancestors().find_map(|folder| Some((folder, fs::canonicalize(folder).ok()?)))?;
+    let (existing, real) = path.ancestors().find_map(|folder| Some((folder, folder.real_path().ok()?)))?;
     Some(real.components().chain(path.strip_prefix(existing).ok()?.components()).collect())
 }
 
@@ -54,7 +55,7 @@ impl Project {
     pub fn moves(&self) -> Moves {
         let mut moves = Moves::of(&self.home, &self.id, Some(self.main_checkout()).filter(|main| main.is_dir()));
         // Paths are compared as text, so those that lead here have to be spelled as this checkout's own are.
-        let real_root = fs::canonicalize(&self.root).ok();
+        let real_root = self.root.real_path().ok();
         for (_, new) in moves.places.iter_mut().filter(|(old, new)| old != new && Some(new) == real_root.as_ref()) {
             new.clone_from(&self.root);
         }

@@ -6,6 +6,8 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
+use twiceshy_system::folders::RealPath;
+
 use super::address::Address;
 use super::commits;
 use super::marks::{self, Marks};
@@ -98,7 +100,7 @@ impl Newcomer {
 
     /// A symlink may have been left at an old path, or only the case of its letters has changed.
     fn is_reached_by(&self, path: &Path) -> bool {
-        std::fs::canonicalize(path).is_ok_and(|real| real == self.main)
+        path.real_path().is_ok_and(|real| real == self.main)
     }
 
     /// A move to another file system, or a restore from a backup, makes a copy. The original has to be gone.
@@ -141,11 +143,7 @@ impl Newcomer {
 
     pub(super) fn is_clone_of(&self, seen: &Seen, effort: Effort) -> bool {
         // One folder may be mounted in two places.
-        if cfg!(unix)
-            && seen.until.is_none()
-            && seen.marks.path != self.marks.path
-            && seen.marks.is_same_folder(&self.marks)
-        {
+        if seen.until.is_none() && seen.marks.path != self.marks.path && seen.marks.is_same_folder(&self.marks) {
             return true;
         }
         if !self.marks.is_git {
