@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
+use twiceshy_system::folders::RealPath;
+
 use crate::scratch::{Scratch, eventually, fields};
+use crate::system::symlink;
 
 pub(crate) const TERRAFORM: &str = "Keep terraform's destroy away from this project, whatever happens";
 pub(crate) const SLEEP: &str = "Waiting with sleep() in the code has bitten us before";
@@ -146,7 +149,7 @@ fn later_consent_covers_the_open_jobs_and_a_global_rule_knows_its_file() {
     scratch.ok(&["adopt"]);
     scratch.ok(&["adopt", "--yes", "--global"]);
     answer(&scratch, &[no_destroy()]);
-    scratch.cwd = scratch.write("../other/AGENTS.md", "- Never use yarn.\n").parent().unwrap().canonicalize().unwrap();
+    scratch.cwd = scratch.write("../other/AGENTS.md", "- Never use yarn.\n").parent().unwrap().real_path().unwrap();
     assert_eq!(scratch.json(&["adopt", "--yes"])["outdated"], json!([]));
     assert_eq!(scratch.shell("terraform destroy").decision(), "deny");
 }
@@ -275,8 +278,8 @@ fn imports_are_followed_as_claude_code_follows_them() {
 fn a_file_outside_the_project_reaches_a_model_only_if_it_is_named() {
     let scratch = Scratch::new();
     let outside = scratch.write("../notes.md", "A private thought\n");
-    std::os::unix::fs::symlink(&outside, scratch.project.join("AGENTS.md")).unwrap();
-    std::os::unix::fs::symlink(&outside, scratch.project.join("link.md")).unwrap();
+    symlink(&outside, scratch.project.join("AGENTS.md")).unwrap();
+    symlink(&outside, scratch.project.join("link.md")).unwrap();
     scratch.write("CLAUDE.md", "Read @../notes.md and @link.md too.\n<!-- A hidden thought -->\n");
     assert_eq!(scratch.json(&["adopt", "--yes"])["skipped"].as_array().unwrap().len(), 3);
     assert!(!asked(&scratch).contains("thought"));
@@ -347,7 +350,7 @@ fn an_instruction_file_under_docs_holds_everywhere_if_it_is_the_projects_own() {
         }
         scratch.write("docs/AGENTS.md", text);
         match top {
-            Some("link") => std::os::unix::fs::symlink("docs/AGENTS.md", scratch.project.join("AGENTS.md")).unwrap(),
+            Some("link") => symlink("docs/AGENTS.md", scratch.project.join("AGENTS.md")).unwrap(),
             Some(top) => drop(scratch.write("AGENTS.md", top)),
             None => {}
         }

@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::{Value, json};
 
 use crate::scratch::{Scratch, fields};
+use crate::system::symlink;
 
 const NO_NPM: &str = "action: warn\nmatch: [command: npm]";
 
@@ -127,7 +128,7 @@ fn an_adopted_rule_counts_from_its_line_through_rewrapping_moves_and_links() {
     commit_on(&mut scratch, 2);
     scratch.write("AGENTS.md", "# Rules\n\n- **Never** use `npm`.\n");
     std::fs::remove_file(scratch.project.join("CLAUDE.md")).unwrap();
-    std::os::unix::fs::symlink("AGENTS.md", scratch.project.join("CLAUDE.md")).unwrap();
+    symlink("AGENTS.md", scratch.project.join("CLAUDE.md")).unwrap();
     commit_on(&mut scratch, 4);
     use_npm_on(&scratch, &[1, 3, 5, 7]);
     let adopted = |line: &str| format!("{NO_NPM}\nsource: {{file: CLAUDE.md, line: \"{line}\"}}");

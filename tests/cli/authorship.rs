@@ -282,6 +282,7 @@ fn a_sparse_checkout_is_judged_and_says_when_it_lacks_the_teams_rules() {
 }
 
 #[test]
+#[cfg(unix)]
 fn git_runs_only_around_calls_that_can_write_unseen_and_a_call_does_not_wait_for_it() {
     let mut scratch = project();
     // This git never answers until it is told to, so a hook that waited for it would run into its deadline.

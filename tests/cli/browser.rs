@@ -20,6 +20,7 @@ impl Running {
         (running, line)
     }
 
+    #[cfg(unix)]
     pub(crate) fn signal(&self, signal: i32) {
         // SAFETY: the child has not been waited for, so the id is still its own.
         assert_eq!(unsafe { libc::kill(self.0.id() as i32, signal) }, 0);
@@ -48,21 +49,17 @@ pub(crate) struct Browser {
 impl Browser {
     pub(crate) fn start(scratch: &Scratch) -> Self {
         let path = std::env::var_os("PATH").unwrap();
-        let on_path = |name| {
-            std::env::split_paths(&path).map(|folder| folder.join(name)).find(|file| file.is_file()).expect(name)
-        };
+        let on_path = |name: &str| twiceshy_system::programs::find(name.as_ref(), &path).expect(name);
         let (driver, line) = Running::until(
             scratch.command(on_path("chromedriver").to_str().unwrap()).arg("--port=0"),
             "successfully on port",
         );
         let address = format!("http://127.0.0.1:{}/session", line.rsplit(' ').next().unwrap().trim_end_matches('.'));
-        let mut flags = "--headless --disable-gpu --disable-quic --no-first-run \
-            --disable-background-networking --disable-component-update --disable-sync --disable-dev-shm-usage --lang=en"
-            .to_owned();
+        let flags = "--headless --disable-gpu --disable-quic --no-first-run \
+            --disable-background-networking --disable-component-update --disable-sync --disable-dev-shm-usage --lang=en";
+        #[cfg(unix)]
         // SAFETY: `geteuid` has no preconditions.
-        if unsafe { libc::geteuid() } == 0 {
-            flags += " --no-sandbox";
-        }
+        let flags = if unsafe { libc::geteuid() } == 0 { format!("{flags} --no-sandbox") } else { flags.to_owned() };
         let options = json!({ "binary": on_path("chromium"), "args": flags.split(' ').collect::<Vec<_>>() });
         let made = post(&address, json!({ "capabilities": { "alwaysMatch": { "goog:chromeOptions": options } } }));
         Self {

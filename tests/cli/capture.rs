@@ -1,5 +1,4 @@
 use std::io::{BufRead, BufReader, Read, Write};
-use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
@@ -117,24 +116,27 @@ fn a_person_adds_a_correction_with_a_check() {
 }
 
 /// A stand-in for `claude` that notes what it was sent, and then runs `script`.
+#[cfg(unix)]
 fn with_extractor(script: &str, settings: &str) -> Scratch {
     let mut scratch = Scratch::new();
     let client = scratch.write(
         "../bin/claude",
         format!("#!/bin/sh\n{{ cat; echo \" $TWICESHY_OWN_CALL\"; }} >> \"$HOME/sent\"\n{script}\n"),
     );
-    std::fs::set_permissions(&client, PermissionsExt::from_mode(0o755)).unwrap();
+    std::fs::set_permissions(&client, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
     scratch.variables.push(("PATH", format!("{}:/usr/bin:/bin", client.parent().unwrap().display())));
     scratch.write("../home/.twiceshy/config.toml", format!("[extractor]\nprovider = \"claude\"\n{settings}"));
     scratch
 }
 
+#[cfg(unix)]
 const ANSWER: &str = concat!(
     r#"{"lasting": true, "lesson": "Use pnpm, not npm.", "instead": "pnpm", "#,
     r#""match": [{"command": "npm"}], "examples": {"stop": ["npm ci"]}}"#,
 );
 
 #[test]
+#[cfg(unix)]
 fn the_extractor_is_capped_gets_no_secrets_and_is_proved() {
     let scratch = with_extractor(&format!("echo '{{\"structured_output\": {ANSWER}}}'"), "daily_calls = 2");
     ["remember the sitemap", "keep in mind the cache", "note this: small functions"]
@@ -153,6 +155,7 @@ fn the_extractor_is_capped_gets_no_secrets_and_is_proved() {
 }
 
 #[test]
+#[cfg(unix)]
 fn an_extractor_that_hangs_or_talks_nonsense_loses_no_correction() {
     for (script, cause) in
         [("sleep 600 & wait", "no answer in 1 second"), ("echo '{\"result\": \"Sure!\"}'", "not the JSON")]

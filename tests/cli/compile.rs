@@ -3,6 +3,7 @@
 use std::fs;
 
 use crate::scratch::Scratch;
+use crate::system::symlink;
 
 fn with_rules() -> Scratch {
     let scratch = Scratch::teaching(&["Never use yarn."]);
@@ -47,7 +48,7 @@ fn every_byte_outside_the_block_stays() {
     for original in [&b"\xef\xbb\xbf# Ours\r\ncaf\xe9  \r\n"[..], &utf16, quoting] {
         let scratch = with_rules();
         let real = scratch.write("docs/guide.md", original);
-        std::os::unix::fs::symlink("docs/guide.md", scratch.project.join("CLAUDE.md")).unwrap();
+        symlink("docs/guide.md", scratch.project.join("CLAUDE.md")).unwrap();
         scratch.ok(&["compile", "--yes"]);
         let compiled = fs::read(&real).unwrap();
         assert!(

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use crate::scratch::{Scratch, data, eventually};
+use crate::system::symlink;
 
 const DELETE: &[&str] = &["uninstall", "--delete-data", "--yes"];
 const FOREIGN_INSIDE: &[(&str, &str)] = &[

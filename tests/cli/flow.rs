@@ -1,6 +1,4 @@
-use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
-use std::process::Stdio;
 
 use serde_json::{Value, json};
 
@@ -122,15 +120,16 @@ fn killed_at_each_step_a_run_resumes_to_the_same_end_and_replays() {
     {
         let mut command = scratch.command(env!("CARGO_BIN_EXE_twiceshy"));
         command.args(["flow", "start", "Answer.", "--auto", "--command", &agent(LEARNS)]);
-        assert!(
-            command.env("TWICESHY_TEST_KILL", format!("{stage} {step}")).output().unwrap().status.signal().is_some()
-        );
+        let killed = command.env("TWICESHY_TEST_KILL", format!("{stage} {step}")).output().unwrap();
+        // An abort has no exit code on Unix, and a negative one on Windows.
+        assert!(killed.status.code().is_none_or(i32::is_negative));
         assert_eq!(end(&scratch.json(&["flow", "resume", "--auto"])), whole, "{stage} {step}");
         assert_eq!(place(&scratch.json(&["flow", "replay"])), whole.0);
     }
 }
 
 #[test]
+#[cfg(unix)]
 fn one_process_drives_a_run_and_its_death_ends_the_executor() {
     let scratch = repository(r#""sh check.sh""#);
     let pipe = scratch.home.join("pipe");
@@ -139,7 +138,7 @@ fn one_process_drives_a_run_and_its_death_ends_the_executor() {
     let mut command = scratch.command(env!("CARGO_BIN_EXE_twiceshy"));
     let mut driver = command
         .args(["flow", "start", "A", "--auto", "--command", &agent(arms)])
-        .stderr(Stdio::null())
+        .stderr(std::process::Stdio::null())
         .spawn()
         .unwrap();
     let held = std::fs::File::open(&pipe).unwrap();

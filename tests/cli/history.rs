@@ -2,6 +2,8 @@
 
 use serde_json::{Value, json};
 
+use twiceshy_system::folders::RealPath;
+
 use crate::scratch::{Scratch, fields};
 
 /// Writes a conversation that took place on that day. A message that starts with `$ ` is a command of the agent.
@@ -287,7 +289,7 @@ fn a_batch_that_ran_out_of_tries_comes_again_with_the_next_learn() {
 #[test]
 fn each_project_gets_its_own_jobs_and_a_hook_opens_none() {
     let scratch = Scratch::new();
-    let other = scratch.write("../other/a.txt", "").parent().unwrap().canonicalize().unwrap();
+    let other = scratch.write("../other/a.txt", "").parent().unwrap().real_path().unwrap();
     scratch.prompt("please look at the live thing");
     assert!(next(&scratch).is_null());
     chat(&scratch, "a", 1, &["fix the parser"]);

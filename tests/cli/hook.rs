@@ -33,7 +33,8 @@ fn every_captured_payload_is_understood() {
     scratch.ok(&["teach", "--global", "Never use npm."]);
     for entry in std::fs::read_dir(data("claude-code/hooks")).unwrap() {
         let payload = std::fs::read_to_string(entry.unwrap().path()).unwrap();
-        let answer = scratch.raw_hook(payload.replace("/home/dev/app", scratch.project.to_str().unwrap()).as_bytes());
+        let project = json!(scratch.project).to_string();
+        let answer = scratch.raw_hook(payload.replace("/home/dev/app", project.trim_matches('"')).as_bytes());
         let event: serde_json::Value = serde_json::from_str(&payload).unwrap();
         let runs_npm = event["hook_event_name"] == "PreToolUse"
             && event["tool_input"]["command"].as_str().is_some_and(|command| command.starts_with("npm"));

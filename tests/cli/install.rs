@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::Value;
 
 use crate::scratch::Scratch;
+use crate::system::symlink;
 
 const INIT: &[&str] = &["init", "--agent", "claude-code", "--yes"];
 const SETTINGS: &str = "../home/.claude/settings.json";
@@ -35,7 +36,7 @@ fn uninstall_keeps_what_was_changed_since_and_a_symlink_stays_one() {
     let scratch = Scratch::new();
     let real = scratch.write("../dotfiles/settings.json", USERS_SETTINGS);
     fs::create_dir(scratch.home.join(".claude")).unwrap();
-    std::os::unix::fs::symlink(&real, scratch.project.join(SETTINGS)).unwrap();
+    symlink(&real, scratch.project.join(SETTINGS)).unwrap();
     scratch.ok(INIT);
     fs::write(&real, fs::read_to_string(&real).unwrap().replace("dark", "light")).unwrap();
     scratch.ok(&["uninstall", "--yes"]);
@@ -71,7 +72,7 @@ fn uninstall_keeps_the_users_own_file_and_a_symlink_to_a_file_that_init_made() {
     let own = scratch.write(scratch.home.join(".twiceshy/AGENTS.md"), "Mine.");
     let link = scratch.home.join(".codex/hooks.json");
     fs::create_dir(link.parent().unwrap()).unwrap();
-    std::os::unix::fs::symlink("../elsewhere.json", &link).unwrap();
+    symlink("../elsewhere.json", &link).unwrap();
     scratch.ok(&["init", "--yes"]);
     assert!(scratch.home.join("elsewhere.json").exists());
     scratch.ok(&["uninstall", "--yes", "--delete-data"]);

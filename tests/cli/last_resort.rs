@@ -37,6 +37,7 @@ fn answer_without_more_input(mut hook: Child) -> Answer {
     Answer::of(hook.wait_with_output().unwrap().into())
 }
 
+#[cfg(unix)]
 fn answer_after(signal: libc::c_int, scratch: &Scratch) -> Answer {
     let hook = waiting_hook(scratch);
     // SAFETY: `kill` has no preconditions. The child has not been waited for, so the id is still its own.
@@ -50,11 +51,12 @@ fn times_logged(scratch: &Scratch, cause: &str) -> usize {
 
 #[track_caller]
 fn assert_tells_the_user_and_stops_nothing(answer: &Answer, scratch: &Scratch, cause: &str) {
-    let log = scratch.home.join(".twiceshy/faults.log");
+    let log = scratch.home.join(".twiceshy").join("faults.log");
     let notice = format!("twiceshy checked nothing this time, because {cause}. See {}.", log.display());
     assert_eq!(answer.0, json!({ "systemMessage": notice }));
 }
 
+#[cfg(unix)]
 fn check(signal: libc::c_int, cause: &str) {
     let scratch = Scratch::teaching(&["Never use npm."]);
     assert_tells_the_user_and_stops_nothing(&answer_after(signal, &scratch), &scratch, cause);
@@ -69,21 +71,25 @@ fn check(signal: libc::c_int, cause: &str) {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_segmentation_fault_lets_the_call_through() {
     check(libc::SIGSEGV, "it crashed");
 }
 
 #[test]
+#[cfg(unix)]
 fn a_bus_error_lets_the_call_through() {
     check(libc::SIGBUS, "it crashed");
 }
 
 #[test]
+#[cfg(unix)]
 fn an_abort_lets_the_call_through() {
     check(libc::SIGABRT, "it crashed");
 }
 
 #[test]
+#[cfg(unix)]
 fn the_deadline_lets_the_call_through() {
     check(libc::SIGALRM, "it took too long");
 }

@@ -1,5 +1,4 @@
 //! The binary, run as a user and an agent would run it.
-#![cfg(unix)]
 
 mod adopt;
 mod adopt_answers;
@@ -65,6 +64,7 @@ mod simulation;
 mod skills;
 mod surface;
 mod switched_off;
+mod system;
 mod talking;
 mod team;
 mod terminal;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use crate::scratch::{Scratch, fields};
+use crate::system::symlink;
 
 fn keys(scratch: &Scratch) -> Vec<String> {
     fields(&scratch.json(&["memory", "list"]), &["type", "key"])
@@ -49,11 +50,7 @@ fn a_long_layer_is_cut_to_the_cap_and_a_link_to_a_key_is_not_read() {
     let scratch = Scratch::new();
     scratch.write(scratch.home.join(".twiceshy/AGENTS.md"), "a line 🙂\n".repeat(9000));
     scratch.ok(&["memory", "add", "The codename is falcon."]);
-    std::os::unix::fs::symlink(
-        scratch.write(scratch.home.join("id_rsa"), "SECRET"),
-        scratch.project.join("AGENTS.local.md"),
-    )
-    .unwrap();
+    symlink(scratch.write(scratch.home.join("id_rsa"), "SECRET"), scratch.project.join("AGENTS.local.md")).unwrap();
     let answer = scratch.start("startup");
     assert!(answer.context().encode_utf16().count() <= 10_000 && answer.notice().contains("not Markdown"));
     assert!(

@@ -8,6 +8,7 @@ use twiceshy_embed::Model;
 
 use crate::scratch::{Scratch, data, fields};
 use crate::server::Server;
+use crate::system::symlink;
 
 fn toy_model() -> [(&'static str, Vec<u8>); 3] {
     let config = json!({
@@ -138,7 +139,7 @@ fn embeddings_agree_with_sentence_transformers() {
 fn meaning_finds_what_words_do_not_and_merges_twins_without_stopping_anything() {
     let scratch = Scratch::new();
     scratch.configure("[learn]\nautomatic = false\n");
-    std::os::unix::fs::symlink(real_home().join("models"), scratch.home.join(".twiceshy/models")).unwrap();
+    symlink(real_home().join("models"), scratch.home.join(".twiceshy/models")).unwrap();
     scratch.advice("blind", "Every picture needs a description for blind people.");
     scratch.advice("money", "Store money as whole cents.");
     assert!(scratch.prompt("Die Fotos sollen für Sehbehinderte zugänglich sein").context().contains("blind people"));

@@ -1,11 +1,11 @@
 //! twiceshy's own skill in the agents' folders.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 
 use twiceshy_core::text::digest;
 
 use crate::scratch::Scratch;
+use crate::system::symlink;
 
 const CLAUDE: &str = "../home/.claude/skills/twiceshy/SKILL.md";
 const CODEX: &str = "../home/.codex/skills/twiceshy/SKILL.md";

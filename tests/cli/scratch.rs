@@ -8,6 +8,10 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
+use twiceshy_system::folders::RealPath;
+
+use crate::system;
+
 pub(crate) struct Scratch {
     _folder: tempfile::TempDir,
     pub binary: PathBuf,
@@ -80,7 +84,7 @@ impl Scratch {
 
     pub(crate) fn named(name: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let top = folder.path().canonicalize().unwrap();
+        let top = folder.path().real_path().unwrap();
         let (home, project) = (top.join("home"), top.join(name));
         [&home, &project, &top.join("tmp")].iter().for_each(|path| fs::create_dir(path).unwrap());
         let variables = vec![("TMPDIR", top.join("tmp").display().to_string())];
@@ -94,7 +98,11 @@ impl Scratch {
             variables,
             calls: Cell::new(0),
         };
-        scratch.git(&["init", "--quiet", "--initial-branch=main"]);
+        if cfg!(windows) {
+            system::write_empty_repository(&scratch.project);
+        } else {
+            scratch.git(&["init", "--quiet", "--initial-branch=main"]);
+        }
         scratch
     }
 
@@ -109,9 +117,8 @@ impl Scratch {
         command
             .current_dir(&self.cwd)
             .env_clear()
-            .env("HOME", &self.home)
+            .envs(system::variables(&self.home))
             .env("TWICESHY_SYSTEM_ROOT", self.home.with_file_name("system"))
-            .env("PATH", "/usr/local/bin:/usr/bin:/bin")
             .envs(self.variables.iter().cloned());
         command
     }

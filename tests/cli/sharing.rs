@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::scratch::{Scratch, fields};
+use crate::system::symlink;
 use crate::team::{pull, push, teammates};
 
 /// The names and the contents of all that is in the repository's `.twiceshy`, in lower case.
@@ -289,12 +290,11 @@ fn a_fact_is_shared_only_by_the_user_and_without_secrets_or_home_paths() {
 }
 
 #[test]
-#[cfg(unix)]
 fn a_team_fact_that_is_a_link_or_in_conflict_is_named_and_left_out() {
     let scratch = Scratch::new();
     let sound = scratch.write(".twiceshy/memory/deploys.md", "We deploy on Tuesdays.\r\n");
     scratch.write(".twiceshy/memory/torn.md", "# torn\n<<<<<<< HEAD\nzebra\n=======\nzebu\n>>>>>>> theirs\n");
-    std::os::unix::fs::symlink(scratch.write("../diary.md", "zebra"), sound.with_file_name("link.md")).unwrap();
+    symlink(scratch.write("../diary.md", "zebra"), sound.with_file_name("link.md")).unwrap();
     assert_eq!(fields(&scratch.json(&["memory", "list"]), &["key", "text"]), ["deploys We deploy on Tuesdays."]);
     let shown = scratch.run(&["memory", "show"]);
     assert!(!shown.stdout.contains("zebra") && shown.stderr.contains("torn.md") && shown.stderr.contains("link.md"));

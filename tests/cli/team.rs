@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::json;
 
 use crate::scratch::{Scratch, fields};
+use crate::system::symlink;
 
 /// Two people, each with a home of their own, and a bare repository between them.
 pub(crate) fn teammates() -> [Scratch; 2] {
@@ -118,7 +119,7 @@ fn a_pack_is_pinned_and_an_update_shows_its_effect_before_it_changes_anything() 
     scratch.ok(&["pack", "update", "--yes"]);
     assert_eq!(scratch.rules(), ["ours block", "no-bun block"]);
 
-    std::os::unix::fs::symlink("/etc/passwd", source.project.join("rules/link.md")).unwrap();
+    symlink("/etc/passwd", source.project.join("rules/link.md")).unwrap();
     source.commit();
     assert!(scratch.fails(&["pack", "update", "--yes"]).contains("link.md is a link"));
     assert!(

@@ -1,6 +1,8 @@
 //! Against a release server on loopback.
 //!
 //! A release is a script that gives another version and otherwise runs this binary.
+// The releases here are shell scripts.
+#![cfg(unix)]
 
 use std::env::consts::{ARCH, OS};
 use std::fs;

@@ -1,6 +1,7 @@
 //! A home that the first release wrote, with made-up secrets in its rules, facts, conversations, skills and run.
 
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 use std::time::Instant;
@@ -105,6 +106,7 @@ fn what_the_hooks_of_an_earlier_version_went_on_storing_is_redacted_once_they_ar
 }
 
 #[test]
+#[cfg(unix)]
 fn a_home_that_others_could_read_is_made_private() {
     let uses: [fn(&Scratch); 3] = [
         |scratch| drop(scratch.shell("ls")),
@@ -122,6 +124,7 @@ fn a_home_that_others_could_read_is_made_private() {
 }
 
 #[test]
+#[cfg(unix)]
 fn in_a_folder_that_others_share_only_its_own_files_are_closed() {
     let scratch = Scratch::new();
     let home = scratch.home.join(".twiceshy");

@@ -1,4 +1,5 @@
-//! The end of a run: `flow land`, and the commands around it.
+//! The end of a run: `flow land`, and the commands around it. The stand-ins for `gh` are shell scripts.
+#![cfg(unix)]
 
 mod branch;
 mod checkout;
@@ -103,6 +104,7 @@ impl Scratch {
     }
 
     /// What a terminal shows of `twiceshy ARGUMENTS`. Each answer is typed once its question has appeared.
+    #[cfg(target_os = "linux")]
     fn on_a_terminal(&self, arguments: &str, dialogue: &[(&str, &str)]) -> String {
         use std::io::{Read, Write};
         let line = format!("stty cols 200; {} {arguments}", env!("CARGO_BIN_EXE_twiceshy"));

@@ -7,7 +7,7 @@ use super::runs::{at_design, executor, journal, start};
 use crate::browser::Browser;
 use crate::dashboard::Dashboard;
 use crate::flow::repository;
-use crate::scratch::{Scratch, eventually};
+use crate::scratch::Scratch;
 
 fn open_run(scratch: &Scratch) -> (Dashboard, Browser) {
     let (site, browser) = (dashboard(scratch), Browser::start(scratch));
@@ -94,6 +94,7 @@ fn typed_text_outlasts_its_form() {
 
 #[test]
 #[ignore = "needs chromium and chromedriver"]
+#[cfg(unix)]
 fn a_page_says_when_it_has_lost_the_server_and_when_it_has_it_back() {
     let scratch = at_design("");
     executor(&scratch, &[], "Implementation) while [ -e ~/hold ]; do sleep 0.1; done;;");
@@ -114,7 +115,7 @@ fn a_page_says_when_it_has_lost_the_server_and_when_it_has_it_back() {
     assert_eq!(claims_work(), false);
 
     std::fs::remove_file(hold).unwrap();
-    eventually(|| scratch.json(&["flow", "status"])["state"] == "waiting");
+    crate::scratch::eventually(|| scratch.json(&["flow", "status"])["state"] == "waiting");
 }
 
 #[test]

@@ -11,6 +11,8 @@ mod runs;
 
 use std::collections::BTreeMap;
 
+use twiceshy_system::folders::RealPath;
+
 use crate::browser::client;
 use crate::dashboard::Dashboard;
 use crate::scratch::Scratch;
@@ -147,6 +149,6 @@ fn propose(scratch: &Scratch, sentences: &[&str]) {
 
 /// Goes into a new repository beside the first.
 fn enter_project(scratch: &mut Scratch, path: &str) {
-    scratch.cwd = scratch.write(format!("../{path}/README.md"), "").parent().unwrap().canonicalize().unwrap();
+    scratch.cwd = scratch.write(format!("../{path}/README.md"), "").parent().unwrap().real_path().unwrap();
     scratch.git(&["init", "--quiet"]);
 }

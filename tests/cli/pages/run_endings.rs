@@ -1,5 +1,6 @@
 //! Landing a run and cleaning up after it, from its page.
 
+#[cfg(unix)]
 use std::os::unix::fs::PermissionsExt;
 
 use super::dashboard;
@@ -7,6 +8,7 @@ use super::runs::{in_chinese, journal, once_it_says, start};
 use crate::flow::repository;
 use crate::scratch::Scratch;
 
+#[cfg(unix)]
 const PULL_REQUEST: &str = "https://example.com/app/pull/7";
 
 fn approved(checks: &str) -> Scratch {
@@ -95,6 +97,7 @@ fn a_check_that_fails_on_the_branch_is_named() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_pull_request_is_opened_and_a_failure_in_the_background_is_shown() {
     let mut scratch = approved(r#""true""#);
     scratch.git(&["init", "--quiet", "--bare", "../remote.git"]);

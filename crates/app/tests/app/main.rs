@@ -1,5 +1,4 @@
 //! The operations, called as a front end calls them, in scratch homes.
-#![cfg(unix)]
 
 mod advice;
 mod calls;

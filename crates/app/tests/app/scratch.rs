@@ -6,6 +6,7 @@ use twiceshy_app::{App, Host};
 use twiceshy_core::event::{Agent, Event, EventKind, Reply};
 use twiceshy_core::rule::Scope;
 use twiceshy_store::{Home, Project, files};
+use twiceshy_system::folders::RealPath;
 
 /// A home and one project in a temporary folder.
 ///
@@ -22,7 +23,7 @@ pub(crate) struct Scratch {
 
 impl Scratch {
     pub(crate) fn new() -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        let folder = tempfile::tempdir_in(std::env::temp_dir().real_path().unwrap()).unwrap();
         let home = Home { folder: folder.path().join("home/.twiceshy"), user: Some(folder.path().join("home")) };
         let project = project_at(&home, folder.path().join("app"));
         let scratch = Self { project, session: "first".into(), calls: Cell::new(0), folder };

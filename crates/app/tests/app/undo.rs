@@ -172,6 +172,7 @@ fn an_operation_that_was_killed_half_way_can_be_undone() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_write_that_fails_takes_the_others_back() {
     let scratch = Scratch::new();
     let app = scratch.app();
