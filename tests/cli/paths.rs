@@ -1,8 +1,7 @@
 //! One file under several names. Links stand in for what macOS does by itself.
 
-use std::os::unix::fs::symlink;
-
 use crate::scratch::{Scratch, bash};
+use crate::system::symlink;
 
 #[test]
 #[cfg(target_os = "linux")]

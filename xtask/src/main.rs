@@ -1,6 +1,7 @@
 //! Benchmarks, evaluations, real-client and stress tests, and packaging. All of them drive the binary from outside.
 // Only packaging is needed on Windows.
 #![cfg_attr(not(unix), allow(dead_code))]
+#![allow(clippy::disallowed_methods, reason = "the tasks that resolve paths run only on Unix")]
 
 #[cfg(unix)]
 mod bench;
@@ -19,6 +20,8 @@ mod sandbox;
 mod served;
 #[cfg(unix)]
 mod stress;
+#[cfg(unix)]
+mod systems;
 mod targets;
 mod tools;
 mod transcript;
@@ -32,7 +35,7 @@ use tools::{succeed, target, workspace};
 
 const USAGE: &str = "usage: cargo xtask bench [PART] | eval [PUBLIC_DATA] [PART…] | episode tools|N [TOOL] \
                      | stage PART DIR | referee [ID RULE confirmed|rejected WHY] \
-                     | breaches SEED HOME:PROJECT… \
+                     | breaches SEED HOME:PROJECT… | systems [macos|windows] | wine [TEST…] \
                      | e2e AGENT|mcp [STORY] | stress [--quick] [SEED] \
                      | installs [--binary FILE] [WAY…] | dist";
 
@@ -58,6 +61,8 @@ fn run_unix_task(arguments: &[&str]) -> Result<()> {
         ["installs", rest @ ..] => installs::run(rest),
         ["stress", rest @ ..] => stress::run(rest),
         [stress::ISOLATED, rest @ ..] => stress::run_isolated(rest),
+        ["systems", only @ ..] => systems::lint(only),
+        ["wine", tests @ ..] => systems::wine::run(tests),
         _ => bail!(USAGE),
     }
 }
