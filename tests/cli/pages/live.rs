@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::dashboard;
-use super::runs::{at_design, executor, journal, start};
+use super::runs::{at_design, journal, start};
 use crate::browser::Browser;
 use crate::dashboard::Dashboard;
 use crate::flow::repository;
@@ -97,7 +97,7 @@ fn typed_text_outlasts_its_form() {
 #[cfg(unix)]
 fn a_page_says_when_it_has_lost_the_server_and_when_it_has_it_back() {
     let scratch = at_design("");
-    executor(&scratch, &[], "Implementation) while [ -e ~/hold ]; do sleep 0.1; done;;");
+    super::runs::executor(&scratch, &[], "Implementation) while [ -e ~/hold ]; do sleep 0.1; done;;");
     let hold = scratch.write(scratch.home.join("hold"), "");
     let (site, browser) = open_run(&scratch);
     let claims_work = || browser.value("/at work|running/.test(document.body.innerText)");
