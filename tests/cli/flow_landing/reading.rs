@@ -1,7 +1,6 @@
 //! Looking at a run, answering it, and cleaning up after it.
 
 use super::*;
-use crate::scratch::bash;
 
 #[test]
 fn a_diff_and_an_artefact_are_printed_safely() {
@@ -59,7 +58,7 @@ fn a_terminal_asks_the_question_and_shows_the_change_before_the_go() {
 fn an_agent_with_a_terminal_is_not_asked_for_the_go() {
     let scratch = project();
     scratch.verified("echo 42 > answer");
-    assert_eq!(scratch.hook("PreToolUse", bash("twiceshy flow resume --auto")).decision(), "pass");
+    assert_eq!(scratch.hook("PreToolUse", crate::scratch::bash("twiceshy flow resume --auto")).decision(), "pass");
     let screen = scratch.on_a_terminal("flow resume --auto", &[]);
     assert!(screen.contains("Next:") && !screen.contains("Approve"), "{screen}");
 }
