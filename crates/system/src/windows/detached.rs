@@ -12,7 +12,7 @@ use std::{env, io, ptr};
 
 use windows_sys::Win32::System::Threading::{
     CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW, CREATE_UNICODE_ENVIRONMENT, CreateProcessW,
-    PROCESS_INFORMATION, STARTUPINFOW,
+    PROCESS_INFORMATION, STARTF_USESTDHANDLES, STARTUPINFOW,
 };
 
 use super::{check, wide};
@@ -31,7 +31,9 @@ pub(crate) fn spawn(command: &Command) -> io::Result<()> {
 fn create(command: &Command, flags: u32) -> io::Result<()> {
     let (program, mut line, variables) = (wide(command.get_program()), command_line(command), variables(command));
     let folder = command.get_current_dir().map(wide);
-    let startup = STARTUPINFOW { cb: size_of::<STARTUPINFOW>() as u32, ..Default::default() };
+    // Unless its standard streams are named, here as none, it may be given copies of this process's.
+    let (cb, flag) = (size_of::<STARTUPINFOW>() as u32, STARTF_USESTDHANDLES);
+    let startup = STARTUPINFOW { cb, dwFlags: flag, ..Default::default() };
     let mut started = PROCESS_INFORMATION::default();
     // SAFETY: each text ends with a zero and outlives the call. On success both handles are new, and ours to close.
     unsafe {
