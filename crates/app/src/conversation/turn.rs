@@ -50,10 +50,8 @@ impl<'a> Turn<'a> {
     pub(super) fn record(&mut self, entries: impl IntoIterator<Item = Entry>) -> Recorded {
         let Err(error) = self.log.append(entries) else { return Recorded::Yes };
         let folder = self.project.home.folder.display();
-        if matches!(
-            error.kind(),
-            ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem | ErrorKind::NotADirectory
-        ) {
+        let file_in_the_way = if cfg!(windows) { ErrorKind::AlreadyExists } else { ErrorKind::NotADirectory };
+        if [ErrorKind::PermissionDenied, ErrorKind::ReadOnlyFilesystem, file_in_the_way].contains(&error.kind()) {
             self.fault(&format!(
                 "cannot write to {folder} ({error}), so no rule is enforced. Make it writable, or set TWICESHY_HOME."
             ));
