@@ -24,14 +24,15 @@ mod stress;
 mod systems;
 mod targets;
 mod tools;
+#[cfg(unix)]
 mod transcript;
 
 use anyhow::{Result, bail};
 #[cfg(unix)]
 use targets::Targets;
 #[cfg(unix)]
-use tools::{binary, build, cargo, npm_install, on_path};
-use tools::{succeed, target, workspace};
+use tools::{binary, build, npm_install, on_path};
+use tools::{cargo, succeed, target, workspace};
 
 const USAGE: &str = "usage: cargo xtask bench [PART] | eval [PUBLIC_DATA] [PART…] | episode tools|N [TOOL] \
                      | stage PART DIR | referee [ID RULE confirmed|rejected WHY] \
