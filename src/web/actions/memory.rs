@@ -103,6 +103,7 @@ fn is_back(view: &View, fact: &Fact) -> Done {
     Done::here(view, text!(view, "done-fact-back", fact = brief(&fact.text)))
 }
 
+#[cfg_attr(windows, allow(clippy::missing_const_for_thread_local, reason = "it is const; clippy errs for MinGW"))]
 fn forget(view: &View, key: &str, scope: Scope) -> Result<Done> {
     thread_local!(static WARNINGS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) });
     let (current, earlier) = view.app.memory(scope).values_of(key)?;
