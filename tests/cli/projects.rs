@@ -321,8 +321,9 @@ fn a_run_belongs_to_the_clone_that_started_it() {
     scratch.start_run("Implementation) echo right > answer;;");
     scratch.arrange("git clone -q app two; mv app moved; git -C two remote set-url origin ../moved");
     scratch.enter("moved").start("startup");
-    let done = scratch.enter("two").ok(&["flow", "decide", "go"]);
-    assert!(done.contains(scratch.beside("moved").to_str().unwrap()), "{done}");
+    scratch.enter("two").ok(&["flow", "decide", "go"]);
+    let refusal = scratch.fails(&["flow", "land", "--yes"]);
+    assert!(refusal.contains(&format!("Land it from {}", scratch.beside("moved").display())), "{refusal}");
 }
 
 fn transcript(scratch: &Scratch, session: &str, folder: &str, words: &str) -> String {
