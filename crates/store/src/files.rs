@@ -57,8 +57,10 @@ fn write_beside(path: &Path, bytes: &[u8], durable: bool) -> io::Result<()> {
     if durable {
         draft.as_file().sync_data()?;
     }
+    // It is closed first, because a program that is open for writing cannot be run.
+    let mut draft = draft.into_temp_path();
     // On Windows `persist` fails while another process reads the target, and `rename` does not.
-    fs::rename(draft.path(), &target)?;
+    fs::rename(&draft, &target)?;
     draft.disable_cleanup(true);
     Ok(())
 }
