@@ -85,7 +85,7 @@ fn record(name: &str, Section { heading, lines }: &Section) -> String {
     let field = |(field, value): &(&str, String)| {
         let value = match *field {
             "own-operands" | "file-operands" | "joins-rest" | "detaches" | "is-remote" | "interprets"
-            | "takes-rest" => value.to_owned(),
+            | "takes-rest" | "slash-flags" => value.to_owned(),
             "marker" => format!("Some({value:?})"),
             "does" => format!("Does::{value}"),
             "means" => format!("{value:?}"),

@@ -25,6 +25,8 @@ pub(crate) enum Does {
     Echoes,
     /// Puts out a part of its input, or another form of it.
     Passes,
+    /// Passes its input on, or only the properties that it names.
+    Selects,
     /// Shows what it is given, and puts out nothing.
     Displays,
     Discards,
@@ -98,6 +100,10 @@ impl Cmdlet {
         programs: List::EMPTY,
         rare_aliases: List::EMPTY,
     };
+
+    pub(crate) fn has_dry_run(&self) -> bool {
+        self.switches.has("WhatIf")
+    }
 
     pub(crate) fn name(&self) -> &'static str {
         self.commands.iter().next().unwrap_or_default()

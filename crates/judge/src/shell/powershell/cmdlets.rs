@@ -5,9 +5,10 @@ use std::ops::Range;
 use twiceshy_core::effect::Run;
 
 use super::binding::{Argument, Bound, bind};
+use super::items::drive_of;
 use super::parse::parse;
 use super::syntax::Member;
-use super::value::{Nature, Value};
+use super::value::{Nature, TRUE, Value};
 use super::{Output, Session};
 use crate::data::programs::DOTNET_METHODS;
 use crate::programs::cmdlets::{self, Does};
@@ -30,8 +31,12 @@ impl Session<'_, '_> {
         flow: &Flow,
     ) -> Result<Output, PastLimit> {
         self.shell.count_command()?;
-        if bound.has("WhatIf") {
+        if self.is_dry_run(bound) {
             return Ok(Value::unknown().into());
+        }
+        // Removing a variable or a key of the registry is no `rm`.
+        if bound.cmdlet.does == Does::Deletes && names_no_file(bound) {
+            return self.nested(|session| session.act(bound, span, flow));
         }
         let full_name = bound.cmdlet.name().to_ascii_lowercase();
         let (mut flow, mut words) = (flow.clone(), self.words_of(bound));
@@ -49,6 +54,11 @@ impl Session<'_, '_> {
         let mut output = self.nested(|session| session.act(bound, span, &flow))?;
         output.succeeded.extend(succeeded);
         Ok(output)
+    }
+
+    fn is_dry_run(&self, bound: &Bound) -> bool {
+        let is_preferred = self.variables.get("whatifpreference").and_then(Value::as_text) == Some(TRUE);
+        bound.has("WhatIf") || is_preferred && bound.cmdlet.has_dry_run()
     }
 
     /// The call in one spelling: paths first, and each parameter by its full name. The first word is left empty.
@@ -76,7 +86,8 @@ impl Session<'_, '_> {
             Does::StartsProcess => return self.start_process(bound, span, flow),
             Does::Unknown => Value::unknown(),
             Does::Discards => Value::default(),
-            Does::Echoes | Does::Displays | Does::Passes => {
+            Does::Selects if leaves_text_out(bound) => Value::unknown(),
+            Does::Echoes | Does::Displays | Does::Passes | Does::Selects => {
                 self.shell.show_input(flow);
                 self.shell.show(bound.get("InputObject").into_iter().flat_map(Value::holds));
                 match bound.cmdlet.does {
@@ -208,4 +219,16 @@ impl Session<'_, '_> {
         self.shell.state.cwd = location;
         Ok(output?.value)
     }
+}
+
+/// Of a match's properties, only `Line` has the file's text.
+fn leaves_text_out(selection: &Bound) -> bool {
+    let properties = selection.get("ExpandProperty").or(selection.get("Property"));
+    properties
+        .is_some_and(|names| !names.items.iter().any(|name| name.text == "*" || name.text.eq_ignore_ascii_case("Line")))
+}
+
+fn names_no_file(bound: &Bound) -> bool {
+    let paths = bound.get("Path").or(bound.get("LiteralPath"));
+    paths.is_some_and(|paths| !paths.items.is_empty() && paths.items.iter().all(|path| drive_of(path).len() > 1))
 }

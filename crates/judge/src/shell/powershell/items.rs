@@ -1,7 +1,7 @@
 //! The cmdlets that work on files, folders and the variables in `Env:`.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use twiceshy_core::effect::Content;
 
@@ -206,10 +206,10 @@ impl Session<'_, '_> {
         value.iter().flat_map(|value| &value.items).take(MAX_FILES).filter_map(|path| self.as_file(path)).collect()
     }
 
-    /// `None` for `NUL`, and for a path on a drive such as `Env:` or `HKCU:`.
+    /// `None` for `NUL`, and for a path on a drive such as `Env:` or `HKCU:`. Only Windows has a drive `C:`.
     pub(super) fn as_file(&self, path: &Word) -> Option<Word> {
-        let drive = path.text.split_once(':').map_or("", |(drive, _)| drive);
-        if drive.len() > 1 && drive.chars().all(char::is_alphabetic) || path.text.eq_ignore_ascii_case("nul") {
+        let has_letters = !self.started_in.as_ref().is_some_and(|folder| is_unix_path(folder));
+        if drive_of(path).len() > usize::from(has_letters) || path.text.eq_ignore_ascii_case("nul") {
             return None;
         }
         let (text, is_glob) = (path.text.replace('\\', "/"), path.text.contains(['*', '?']));
@@ -244,6 +244,19 @@ impl Session<'_, '_> {
             }
         }
     }
+}
+
+/// Empty if the path names none.
+pub(super) fn drive_of(path: &Word) -> &str {
+    path.text
+        .split_once(':')
+        .map(|(drive, _)| drive)
+        .filter(|drive| drive.chars().all(char::is_alphabetic))
+        .unwrap_or("")
+}
+
+fn is_unix_path(path: &Path) -> bool {
+    path.to_string_lossy().strip_prefix('/').is_some_and(|rest| !rest.starts_with('/'))
 }
 
 fn within(folder: &Word, name: &Word) -> Word {
