@@ -65,7 +65,13 @@ def forward(event: str, **extra: Any) -> Any:
 
 def add_advice(result: Any = None, tool_call_id: str = "", **_: Any) -> str | None:
     text = advice.pop(tool_call_id, None)
-    return f"{result}\n\n{text}" if text and isinstance(result, str) else None
+    if not text or not isinstance(result, str):
+        return None
+    try:
+        # Hermes counts an edit, and lets the agent be sent back, only if its result is still JSON.
+        return json.dumps({**json.loads(result), "advice": text}, ensure_ascii=False)
+    except (TypeError, ValueError):
+        return f"{result}\n\n{text}"
 
 
 def register(ctx: Any) -> None:
