@@ -1,7 +1,7 @@
 //! The cmdlets that work on files, folders and the variables in `Env:`.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use twiceshy_core::effect::Content;
 
@@ -9,6 +9,7 @@ use super::Session;
 use super::binding::Bound;
 use super::value::{Nature, Value};
 use super::walk::in_environment;
+use crate::paths::is_windows_path;
 use crate::programs::cmdlets::Does;
 use crate::shell::files::MAX_FILES;
 use crate::shell::limits::PastLimit;
@@ -208,7 +209,7 @@ impl Session<'_, '_> {
 
     /// `None` for `NUL`, and for a path on a drive such as `Env:` or `HKCU:`. Only Windows has a drive `C:`.
     pub(super) fn as_file(&self, path: &Word) -> Option<Word> {
-        let has_letters = !self.started_in.as_ref().is_some_and(|folder| is_unix_path(folder));
+        let has_letters = self.started_in.as_deref().is_none_or(is_windows_path);
         if drive_of(path).len() > usize::from(has_letters) || path.text.eq_ignore_ascii_case("nul") {
             return None;
         }
@@ -253,10 +254,6 @@ pub(super) fn drive_of(path: &Word) -> &str {
         .map(|(drive, _)| drive)
         .filter(|drive| drive.chars().all(char::is_alphabetic))
         .unwrap_or("")
-}
-
-fn is_unix_path(path: &Path) -> bool {
-    path.to_string_lossy().strip_prefix('/').is_some_and(|rest| !rest.starts_with('/'))
 }
 
 fn within(folder: &Word, name: &Word) -> Word {
