@@ -61,6 +61,12 @@ pub fn covers(pattern: &str, path: &str) -> bool {
     })
 }
 
+/// Whether the pattern is for folders and what is in them, as `build/` and `packages/*/**` are.
+pub(crate) fn names_folders(pattern: &str) -> bool {
+    let last_name = pattern.strip_suffix("/**").and_then(|folder| folder.rsplit('/').next());
+    pattern.ends_with('/') || last_name.is_some_and(|name| !["", ".", "**"].contains(&name))
+}
+
 /// Whether the pattern has letters in brackets, as `*[A-Z]*` has. Without their case it would mean something else.
 pub(crate) fn is_about_case(pattern: &str) -> bool {
     let mut openings = pattern.match_indices('[').filter(|&(at, _)| !pattern[..at].ends_with('\\'));

@@ -62,7 +62,8 @@ impl<'a> Scene<'a> {
             let case = if case == Case::Ignored && glob::is_about_case(pattern) { Case::Matters } else { case };
             let (pattern, name) = (case.comparable(pattern), case.comparable(name));
             let is_in_it = || name.rsplit_once('/').is_some_and(|(folder, _)| glob::covers(&pattern, folder));
-            glob::covers(&pattern, &name) && (!pattern.ends_with('/') || is_in_it() || self.may_be_a_folder(path))
+            glob::covers(&pattern, &name)
+                && (!glob::names_folders(&pattern) || is_in_it() || self.may_be_a_folder(path))
         };
         let in_home = || self.world.case().below(self.world.home()?, path).map(with_slashes);
         let matches = |pattern: &str| match (pattern.strip_prefix("~/"), pattern_from_the_top(pattern)) {

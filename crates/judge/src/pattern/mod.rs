@@ -6,6 +6,7 @@ mod classes;
 mod needles;
 mod prose;
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
@@ -94,9 +95,8 @@ impl<'a> TextPattern<'a> {
             return regex.find_iter(text).map(|found| found.range()).filter(counts).take(most).collect();
         }
         let Some(literal) = &self.matcher.contains else { return Vec::new() };
-        let fold = |text: &str| if self.matcher.ignore_case { text.to_ascii_lowercase() } else { text.to_owned() };
-        let (literal, folded) = (fold(literal), fold(text));
-        let found = folded.match_indices(&literal).map(|(at, _)| at..at + literal.len());
+        let (literal, folded) = (fold(self.matcher, literal), fold(self.matcher, text));
+        let found = folded.match_indices(&*literal).map(|(at, _)| at..at + literal.len());
         found.filter(|range| stands_alone(text, range)).filter(counts).take(most).collect()
     }
 
@@ -133,8 +133,13 @@ impl<'a> TextPattern<'a> {
     }
 
     fn is_excepted(&self, text: &str) -> bool {
-        self.matcher.except.iter().any(|except| text.contains(except.as_str()))
+        self.matcher.except.iter().any(|except| fold(self.matcher, text).contains(&*fold(self.matcher, except)))
     }
+}
+
+/// In lower case, if the matcher ignores case.
+fn fold<'t>(matcher: &TextMatcher, text: &'t str) -> Cow<'t, str> {
+    if matcher.ignore_case { text.to_ascii_lowercase().into() } else { text.into() }
 }
 
 pub(crate) fn validate(matcher: &TextMatcher) -> Result<(), String> {
@@ -162,8 +167,8 @@ pub(crate) fn never_fires(matcher: &TextMatcher) -> Option<String> {
     if matcher.regex.as_ref().is_some_and(|regex| regex.contains('\u{8}')) {
         return Some("in double quotes, YAML reads `\\b` as a backspace; put the regex in single quotes".into());
     }
-    let text = matcher.contains.as_deref().filter(|_| !matcher.ignore_case).unwrap_or_default();
-    let except = matcher.except.iter().find(|except| text.contains(except.as_str()))?;
+    let text = fold(matcher, matcher.contains.as_deref().unwrap_or_default());
+    let except = matcher.except.iter().find(|except| text.contains(&*fold(matcher, except)))?;
     Some(format!("every match holds `{except}`, which is under `except`"))
 }
 

@@ -4,6 +4,7 @@ use twiceshy_core::effect::{Install, Run};
 use twiceshy_core::rule::Ecosystem;
 
 use super::names::{family, subcommand_length};
+use super::packages::invoked;
 use crate::data::programs::{FOLDER_FLAGS, MANIFEST_FLAGS, NO_WRITE_FLAGS};
 use crate::data::{List, generated};
 
@@ -46,6 +47,12 @@ pub(crate) fn writes(run: &Run) -> Option<(Writes, usize)> {
     Some((writes, skipped))
 }
 
+/// Whether the run only shows what it would do. npm runs a package script all the same, and kubectl has `--dry-run=none`.
+pub(crate) fn is_dry_run(run: &Run) -> bool {
+    let is_switched_off = run.values("--dry-run").any(|value| matches!(value, "none" | "false" | "0"));
+    run.has("--dry-run") && !is_switched_off && !run.has("--no-dry-run") && invoked(run).is_none()
+}
+
 /// The folders that flags such as git's `-C` lead to, each from the one before.
 pub(crate) fn folders(run: &Run) -> Vec<String> {
     let program = family(&run.program);
@@ -67,7 +74,7 @@ pub(crate) fn folders(run: &Run) -> Vec<String> {
 
 pub(crate) fn installs(run: &Run) -> Vec<Install> {
     let Some((ecosystem, skipped)) = find_row(INSTALLERS, run) else { return Vec::new() };
-    if run.has("--dry-run") {
+    if is_dry_run(run) {
         return Vec::new();
     }
     let install = |spec| Install { ecosystem, name: package_name(ecosystem, spec).to_owned(), span: run.span.clone() };

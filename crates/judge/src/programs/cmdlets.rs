@@ -36,6 +36,8 @@ pub(crate) enum Does {
     Invokes,
     /// Runs a string.
     Evaluates,
+    /// Puts out the program that it is given the name of.
+    FindsProgram,
     StartsJob,
     StartsProcess,
     Waits,
@@ -83,9 +85,15 @@ pub(crate) fn called(name: &str) -> Option<&'static Cmdlet> {
     CMDLETS.iter().find(|cmdlet| cmdlet.commands.iter().any(|own| own.eq_ignore_ascii_case(name)))
 }
 
-/// Whether a program is a cmdlet under its full name.
+/// Whether a program is a known cmdlet under its full name.
 pub(super) fn is_cmdlet(program: &str) -> bool {
     program.contains('-') && called(program).is_some()
+}
+
+/// Whether a name is written like `Stop-Service`. Programs such as `update-grub` have no capitals.
+pub(crate) fn is_named_like_one(written: &str) -> bool {
+    let is_word = |word: &str| word.starts_with(char::is_uppercase) && word.chars().all(char::is_alphanumeric);
+    written.split_once('-').is_some_and(|(verb, noun)| is_word(verb) && is_word(noun))
 }
 
 impl Cmdlet {

@@ -13,7 +13,7 @@ mod tasks;
 mod viewers;
 mod wrappers;
 
-pub(crate) use abilities::{Writes, folders, installs, package_name, writes};
+pub(crate) use abilities::{Writes, folders, installs, is_dry_run, package_name, writes};
 pub(crate) use implied_flags::stands_for_flag;
 pub(crate) use messages::{message, message_files};
 pub use names::family;

@@ -2,7 +2,7 @@
 
 use twiceshy_core::effect::{Flag, Operand, Run};
 
-use super::cmdlets::is_cmdlet;
+use super::cmdlets::{is_cmdlet, is_named_like_one};
 use super::implied_flags::implied_flags;
 use super::messages::inline_messages;
 use super::names::{family, program_name};
@@ -130,12 +130,24 @@ impl Reader {
 
     /// Reads one word that starts with a dash. Returns whether it came with a value.
     fn flag<'a>(&mut self, word: &'a str, rest: &mut impl Iterator<Item = &'a str>) -> bool {
+        if is_named_like_one(&self.run.written) && !is_cmdlet(&self.run.program) {
+            return self.parameter_of_unknown_cmdlet(word);
+        }
         let is_one_flag = word.starts_with("--")
             || ONE_DASH_PROGRAMS.has(family(&self.run.program))
             || ONE_DASH_PROGRAMS.has(&self.run.program)
             || is_cmdlet(&self.run.program)
             || word[1..].bytes().all(|byte| byte.is_ascii_digit());
         if is_one_flag { self.long_flag(word, rest) } else { self.short_flags(word, rest) }
+    }
+
+    /// PowerShell ignores case. A switch that is turned off, as in `-Force:$false`, is left out.
+    fn parameter_of_unknown_cmdlet(&mut self, word: &str) -> bool {
+        let (name, value) = word.split_once(':').map_or((word, None), |(name, value)| (name, Some(value)));
+        if value != Some("False") {
+            self.push_flag(&name.to_lowercase(), value);
+        }
+        value.is_some()
     }
 
     fn long_flag<'a>(&mut self, word: &'a str, rest: &mut impl Iterator<Item = &'a str>) -> bool {

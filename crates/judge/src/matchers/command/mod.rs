@@ -13,7 +13,7 @@ use super::kind::{Facts, Kind, Opportunity, words_in};
 use crate::examples::advised_name;
 use crate::keys::{Lookups, Posting, Searched};
 use crate::pattern::{self, stands_alone};
-use crate::programs::family;
+use crate::programs::{family, is_dry_run};
 use crate::scene::Scene;
 use crate::{glob, message};
 
@@ -104,7 +104,7 @@ impl<'a> Kind<'a> for CommandKind<'a> {
             let form = forms.iter().find(|form| form.matches_in(scene, run))?;
             let counts = scene.is_folder_in_scope(rule, run.cwd.as_deref())
                 && self.holds_by_route(scene, rule, form, run)
-                && !self.only_reads_manual(run)
+                && !self.only_looks(form, run)
                 && !is_the_advised_edition(rule, form, run)
                 && !self.0.except.iter().any(|part| shape::comes_with(self.0, scene, run, part));
             if counts { self.finding(scene, form, number) } else { None }
@@ -160,12 +160,13 @@ impl CommandKind<'_> {
         Form::all(self.0).iter().any(|form| form.matches(run)) && !run.has("--help")
     }
 
-    /// `--help` passes, unless the whole program is banned.
-    fn only_reads_manual(&self, run: &Run) -> bool {
+    /// `--help` and a dry run pass, unless the whole program is banned, or the ban is on that very flag.
+    fn only_looks(&self, form: &Form, run: &Run) -> bool {
+        let looks = run.has("--help") || is_dry_run(run) && !form.run.has("--dry-run");
         let asks_for_version = run.has("--version") && run.operands.is_empty();
         match self.0.has_shape() {
-            true => !self.0.program.is_empty() && (run.has("--help") || run.has("--dry-run") || asks_for_version),
-            false => run.has("--help") && !(self.0.subcommand.is_empty() && self.0.flags.is_empty()),
+            true => !self.0.program.is_empty() && (looks || asks_for_version),
+            false => looks && !(self.0.subcommand.is_empty() && self.0.flags.is_empty()),
         }
     }
 

@@ -7,7 +7,7 @@ use crate::data::obligations::{BRANCHING_COMMANDS, BRANCHING_GATES, TARGET_RUNNE
 use crate::keys::Posting;
 use crate::matchers::command::CommandKind;
 use crate::matchers::kind::Kind;
-use crate::programs::{family, git, program_name};
+use crate::programs::{family, git, is_dry_run, program_name};
 
 pub(crate) struct Commands {
     /// Each with the family of its program, which turns most runs away at little cost.
@@ -61,7 +61,7 @@ impl Commands {
 /// A push that only deletes a branch, or a rehearsal, is not the act that `command` means, unless that says so.
 fn ships_nothing(run: &Run, command: &CommandMatcher) -> bool {
     let deletes = run.program == "git" && run.words().next() == Some("push") && (run.has("--delete") || run.has("-d"));
-    command.flags.is_empty() && (deletes || run.has("--dry-run"))
+    command.flags.is_empty() && (deletes || is_dry_run(run))
 }
 
 /// `make lint test` does `make test`, and `gradle :app:check` does `gradle check` where it matters.

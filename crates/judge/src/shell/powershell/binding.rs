@@ -33,6 +33,11 @@ impl Argument {
         }
     }
 
+    pub(super) fn is_what_if(&self) -> bool {
+        let Self::Named(name, value) = self else { return false };
+        name.text.eq_ignore_ascii_case("-WhatIf") && value.as_ref().and_then(Value::truth) != Some(false)
+    }
+
     fn value(&self) -> Value {
         match self {
             Self::Plain(value) | Self::Listed(value) | Self::Unknown(value) => value.clone(),

@@ -85,6 +85,7 @@ impl Session<'_, '_> {
             Does::Evaluates => return self.invoke_expression(bound, span, flow),
             Does::StartsProcess => return self.start_process(bound, span, flow),
             Does::Unknown => Value::unknown(),
+            Does::FindsProgram => bound.get("Name").map_or_else(Value::unknown, |name| name.joined(" ").into()),
             Does::Discards => Value::default(),
             Does::Selects if leaves_text_out(bound) => Value::unknown(),
             Does::Echoes | Does::Displays | Does::Passes | Does::Selects => {

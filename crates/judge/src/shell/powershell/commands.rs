@@ -87,6 +87,9 @@ impl Session<'_, '_> {
         }
         match cmdlets::called(&name.text).map(|cmdlet| bind(cmdlet, &arguments, input)) {
             Some(bound) if bound.is_meant_by(&name.text) => self.cmdlet(&name, &bound, &span, flow),
+            None if cmdlets::is_named_like_one(&name.text) && arguments.iter().any(Argument::is_what_if) => {
+                Ok(Value::unknown().into())
+            }
             _ => self.program(name, &arguments, input, &span, flow),
         }
     }

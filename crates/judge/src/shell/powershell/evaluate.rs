@@ -132,6 +132,10 @@ impl Session<'_, '_> {
                 ("foreach" | "where", [Value { nature: Nature::Script(body), .. }]) => {
                     self.captured(|session| session.for_each("_", &value, body, &Flow::default()))?.value
                 }
+                ("delete", _) if matches!(value.nature, Nature::Files) => {
+                    value.items.iter().for_each(|file| self.shell.delete(file));
+                    Value::default()
+                }
                 _ => value.member(name, &arguments),
             };
         }
@@ -170,15 +174,18 @@ impl Value {
         whole.into()
     }
 
-    /// Whether the value's truth is `wanted`. That is only followed for a status.
+    /// Whether the value's truth is `wanted`. That is only followed for a status, `$true` and `$false`.
     fn as_condition(&self, wanted: bool) -> Self {
+        if let Some(truth) = self.truth() {
+            return Self::known(if truth == wanted { TRUE } else { FALSE });
+        }
         let Nature::Status { runs, is_true_on_success } = &self.nature else { return Self::unknown() };
         Self::unknown().with(Nature::Status { runs: runs.clone(), is_true_on_success: *is_true_on_success == wanted })
     }
 
     fn member(self, name: &str, arguments: &[Self]) -> Self {
         match (name, arguments) {
-            ("path" | "fullname" | "providerpath", []) if self.holds().next().is_none() => self,
+            ("path" | "fullname" | "providerpath" | "source", []) if self.holds().next().is_none() => self,
             ("tostring", []) => self,
             ("trim", []) if let Some(text) = self.as_text() => {
                 Word { text: text.trim().into(), ..self.items[0].clone() }.into()

@@ -111,6 +111,11 @@ impl Value {
         }
     }
 
+    /// `None` unless the value is known to be `$true` or `$false`.
+    pub(super) fn truth(&self) -> Option<bool> {
+        self.as_text().filter(|text| [TRUE, FALSE].contains(text)).map(|text| text == TRUE)
+    }
+
     /// The items as output, each with `ending` after it.
     pub(super) fn printed(&self, ending: &str) -> Outcome {
         let mut whole = Outcome::silent();

@@ -115,11 +115,17 @@ impl Session<'_, '_> {
         let mut whole = Output::default();
         for (condition, body) in branches {
             let condition = self.captured(|session| session.block(condition, flow))?.value;
+            let truth = condition.truth();
             if let (Nature::Status { runs, is_true_on_success }, 1) = (condition.nature, branches.len()) {
                 let (on_success, on_failure) = if is_true_on_success { (body, otherwise) } else { (otherwise, body) };
                 return self.by_status(runs, on_success, on_failure, flow);
             }
-            whole.value.append(self.branch(body, flow)?);
+            if truth != Some(false) {
+                whole.value.append(self.branch(body, flow)?);
+            }
+            if truth == Some(true) {
+                return Ok(whole);
+            }
         }
         whole.value.append(self.branch(otherwise, flow)?);
         Ok(whole)
