@@ -5,6 +5,7 @@ use std::io::IsTerminal;
 use anyhow::Result;
 use serde_json::json;
 use twiceshy_app::App;
+use twiceshy_app::install::Installation;
 use twiceshy_core::event::Agent;
 use twiceshy_memory::model::DEFAULT_SIZE;
 
@@ -25,7 +26,14 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(app: &App, args: &Args) -> Result<()> {
-    let plan = app.plan_installation(&args.agent)?;
+    let mut plan = app.plan_installation(&args.agent)?;
+    set_up(app, args, &plan)?;
+    let last = plan.left_out.pop();
+    plan.left_out.into_iter().for_each(ui::error);
+    last.map_or(Ok(()), |error| Err(error.into()))
+}
+
+fn set_up(app: &App, args: &Args, plan: &Installation) -> Result<()> {
     let titles = plan.adapters.iter().map(|adapter| adapter.title()).collect::<Vec<_>>().join(", ");
     let paths: Vec<String> = plan.changed_files().iter().map(|path| path.display().to_string()).collect();
     let listed = ui::plain(paths.join("\n  "));
@@ -36,9 +44,9 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
                 return Ok(());
             }
         }
-        app.install(&plan)?;
+        app.install(plan)?;
     }
-    let (switched_off, consents) = (app.switched_off(&plan), app.remaining_steps(&plan));
+    let (switched_off, consents) = (app.switched_off(plan), app.remaining_steps(plan));
     let remaining = [switched_off.as_slice(), &consents].concat();
     let agents: Vec<Agent> = plan.adapters.iter().map(|adapter| adapter.agent()).collect();
     args.changing.show(json!({ "agents": agents, "changed": paths, "remaining": remaining }), || {
@@ -70,14 +78,15 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
         }
         app.merge_offers().iter().for_each(|offer| say!("{}", ui::plain(offer)));
     })?;
-    if args.changing.dry_run || args.changing.json {
+    // The first run would hand the terminal to an agent before the errors are seen.
+    if args.changing.dry_run || args.changing.json || !plan.left_out.is_empty() {
         return Ok(());
     }
     if app.lacks_default_model() {
         say!("To find rules by meaning, in any language, with a small local model ({DEFAULT_SIZE}): twiceshy warmup");
     }
     if !args.yes && prompt::is_interactive() && std::io::stdout().is_terminal() {
-        return first_run::offer(app, &plan);
+        return first_run::offer(app, plan);
     }
     name_the_commands(app);
     Ok(())

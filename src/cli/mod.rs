@@ -226,9 +226,12 @@ pub(crate) fn run() -> Result<Next> {
     }
     prepare_home()?;
     let rules_before = app.rules_stamp();
+    let may_replace_hooks = matches!(command, Command::Init(_) | Command::Doctor(_));
     let next = dispatch(app, command)?;
-    // The command may have replaced the hooks of an earlier version.
-    prepare_home()?;
+    // What the hooks of an earlier version stored has to be upgraded too.
+    if may_replace_hooks {
+        prepare_home()?;
+    }
     if app.rules_stamp() != rules_before {
         match app.refresh_instructions() {
             Ok(lines) => lines.iter().for_each(|line| ui::note(&format!("Note: {line}"))),

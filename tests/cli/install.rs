@@ -55,6 +55,16 @@ fn settings_that_cannot_be_understood_are_left_untouched() {
 }
 
 #[test]
+fn broken_settings_of_one_agent_do_not_hold_up_the_others() {
+    let scratch = Scratch::new();
+    scratch.write(SETTINGS, "{,}");
+    let gemini = scratch.write("../home/.gemini/settings.json", "{}");
+    assert!(scratch.fails(&["init", "--yes"]).contains("cannot set up Claude Code"));
+    assert!(fs::read_to_string(gemini).unwrap().contains("hook gemini"));
+    assert!(!scratch.home.join(".claude.json").exists());
+}
+
+#[test]
 fn nothing_changes_without_consent_and_delete_data_leaves_nothing() {
     let scratch = Scratch::new();
     assert!(scratch.fails(&INIT[..3]).contains("--yes"));

@@ -25,6 +25,8 @@ pub use survey::Survey;
 
 pub struct Installation {
     pub adapters: Vec<&'static dyn Adapter>,
+    /// An error for each agent whose settings cannot be understood. None of its files changes.
+    pub left_out: Vec<Error>,
     /// Skills called `twiceshy` that the user wrote or edited, which stay as they are.
     pub users_own_skills: Vec<PathBuf>,
     /// Where this binary is copied to, if the hooks cannot rely on its own path.
@@ -57,17 +59,28 @@ impl App {
         self.home().path(InHome::Backups).exists() || self.project.path(InProject::Logs).exists()
     }
 
-    /// For the `named` agents, or else for those in use. Everything is worked out first, so that one file that cannot
-    /// be understood leaves them all untouched.
+    /// For the `named` agents, or else for those in use. It fails if none of them can be set up.
     pub fn plan_installation(&self, named: &[Agent]) -> Result<Installation> {
         let (environment, binary) = (self.environment(), self.hook_binary()?);
-        let adapters = if named.is_empty() { self.agents_in_use() } else { adapters_of(named) };
-        if adapters.is_empty() {
+        let wanted = if named.is_empty() { self.agents_in_use() } else { adapters_of(named) };
+        if wanted.is_empty() {
             let error = Error::not_found("no coding agent was found in your home directory");
             return Err(error.hint("Name one, as in `twiceshy init --agent claude-code`."));
         }
-        let settings = adapters.iter().flat_map(|adapter| adapter.settings(&environment));
-        let mut edits = settings.map(|own| InstallEdit::plan(own, &binary)).collect::<anyhow::Result<Vec<_>>>()?;
+        let (mut adapters, mut edits, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
+        for adapter in wanted {
+            let own = adapter.settings(&environment).into_iter().map(|own| InstallEdit::plan(own, &binary));
+            match own.collect::<anyhow::Result<Vec<_>>>() {
+                Ok(own) => {
+                    adapters.push(adapter);
+                    edits.extend(own);
+                }
+                Err(error) => left_out.push(error.context(format!("cannot set up {}", adapter.title())).into()),
+            }
+        }
+        if adapters.is_empty() {
+            return Err(left_out.remove(0));
+        }
         edits.retain(InstallEdit::changes);
         let mut users_own_skills = Vec::new();
         for state in skill_states(&adapters, &environment) {
@@ -77,7 +90,7 @@ impl App {
                 SkillState::Current => {}
             }
         }
-        Ok(Installation { adapters, users_own_skills, copy: self.needed_copy()?, binary, edits })
+        Ok(Installation { adapters, left_out, users_own_skills, copy: self.needed_copy()?, binary, edits })
     }
 
     /// Changes the files, and tries each hook as its client will run it.
