@@ -772,6 +772,7 @@ land-done-nothing = Landed on `{ $branch }`, with nothing to commit.
 land-failed = The last landing failed.
 land-needs-consent = Nothing has landed. With the newer commits of the branch, this run changes a check or a test. Land it again to read that change and accept it.
 land-interrupted = The last landing was interrupted. Land again to finish it.
+obstacle-blocked = The run is blocked.
 obstacle-not-approved = The run has not had your last go.
 obstacle-edited = The run's worktree was edited after your go: `{ $files }`. Undo that, or verify it again for a new go.
 obstacle-no-checks = There are no trusted checks, so the change cannot be verified again. `twiceshy flow checks` says what is missing.

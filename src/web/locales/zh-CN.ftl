@@ -641,6 +641,7 @@ land-done-nothing = 已完成，`{ $branch }` 上没有需要提交的内容。
 land-failed = 上一次合入失败了。
 land-needs-consent = 还没有合入：加上分支的新提交之后，本次运行会改动检查或测试。请再次合入，查看并同意这些改动。
 land-interrupted = 上一次合入被中断了，再合入一次即可完成。
+obstacle-blocked = 本次运行受阻，尚未完成。
 obstacle-not-approved = 本次运行还没有得到你的最终批准。
 obstacle-edited = 你批准之后，工作树又被改动了：`{ $files }`。请撤销这些改动，或者重新验证后再批准。
 obstacle-no-checks = 没有受信任的检查项，无法再次验证。运行 `twiceshy flow checks` 可以看到缺少什么。

@@ -38,6 +38,7 @@ fn a_conflict_goes_back_and_its_markers_never_land() {
         scratch.ok(&["flow", "decide", "rework", "--to", "Implementation"]);
     }
     assert_eq!(scratch.mend("mv moved lines; sed -i '/^[<>]/d' lines")["state"], "blocked");
+    assert!(scratch.landing_refused(&[]).contains("is blocked"));
     scratch.ok(&["flow", "decide", "rework", "--to", "Implementation"]);
     assert_eq!(scratch.mend("sed -i '/^=/d' lines")["state"], "waiting");
     assert!(scratch.landing_refused(&[]).contains("has not had your last go"));

@@ -12,6 +12,8 @@ use crate::text::first_few;
 pub enum Obstacle {
     /// The run has not had the last go.
     NotApproved,
+    /// A stage of the run has failed.
+    Blocked,
     /// The user said no-go.
     Stopped,
     EditedAfterGo {
@@ -80,6 +82,7 @@ impl Obstacle {
                 format!("the run {id} has not had your last go"),
                 format!("`twiceshy flow status {id}` says what it needs."),
             ),
+            Self::Blocked => (format!("the run {id} is blocked"), format!("`twiceshy flow status {id}` says why.")),
             Self::Stopped => {
                 (format!("you said no-go to the run {id}"), format!("`twiceshy flow clean {id}` tidies it up."))
             }

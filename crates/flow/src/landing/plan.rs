@@ -50,6 +50,7 @@ pub fn plan(run: &Run, current: &Path, request: &Request) -> Result<Plan> {
 fn find_target(run: &Run, plan: &mut Plan) -> Result<Option<Obstacle>> {
     match run.state.phase {
         Phase::Done => {}
+        Phase::Blocked => return Ok(Some(Obstacle::Blocked)),
         Phase::Stopped => return Ok(Some(Obstacle::Stopped)),
         _ => return Ok(Some(Obstacle::NotApproved)),
     }

@@ -186,6 +186,7 @@ pub(in crate::web) fn in_the_way(view: &View, obstacle: &Obstacle) -> String {
     };
     match obstacle {
         Obstacle::NotApproved => text!(view, "obstacle-not-approved"),
+        Obstacle::Blocked => text!(view, "obstacle-blocked"),
         Obstacle::Stopped => text!(view, "run-refused"),
         Obstacle::EditedAfterGo { files, .. } => text!(view, "obstacle-edited", files = listed(files)),
         Obstacle::NoChecks => text!(view, "obstacle-no-checks"),
