@@ -106,7 +106,12 @@ fn found(hit: &Hit) -> String {
 
 pub(super) fn stopped(hit: &Hit, call: &Call) -> String {
     let Rule { id, text, action, .. } = hit.rule();
-    let call = one_line(&twiceshy_store::log::stored_call(call).summary(), 60);
+    // The finding's path is from the project's root, so the file's name is not cut off.
+    let call = match hit.findings.iter().find_map(|finding| finding.path.as_ref()) {
+        Some(path) if call.command().is_none() => format!("{} {path}", call.tool),
+        _ => twiceshy_store::log::stored_call(call).summary(),
+    };
+    let call = one_line(&call, 60);
     let verb = if *action == Action::Warn { "warned about" } else { "stopped" };
     format!("{verb} `{call}`: \"{}\" To let it through once, type: allow {id}", one_line(text, 80))
 }

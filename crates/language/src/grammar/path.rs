@@ -27,13 +27,15 @@ pub(super) fn check(verb: &str, thing: Words, limits: &Limits, surroundings: &dy
     };
     // A folder's name matches at any depth, but a ban on migrations/ is not meant for docs/migrations/.
     let is_any_depth = first.find('/') == Some(first.len() - 1) && !first.starts_with(['!', '.']);
-    let spares_docs = (is_any_depth && !first.starts_with("doc")).then(|| "!/docs/".to_owned());
+    let spares_docs = is_any_depth && !first.starts_with("doc");
     let matcher = PathMatcher {
-        glob: globs.into_iter().chain(spares_docs).collect(),
+        glob: globs.into_iter().chain(spares_docs.then(|| "!/docs/".to_owned())).collect(),
         on: on.iter().copied().collect(),
         by_hand: verb == "hand-edit" || limits.has(Cue::ByHand),
     };
     let mut check = Check::new(&format!("{word} {first}"), vec![Matcher::Path(matcher)], example);
+    // An example is how the user learns of the exception.
+    check.spec.examples.pass.extend(spares_docs.then(|| Example::file(&format!("docs/{first}guide.md"), "new")));
     check.spec.examples.pass.push(format!("cat {sample}").as_str().into());
     Some(check)
 }
