@@ -178,6 +178,20 @@ fn a_line_cannot_steer_the_answer_or_loosen_a_rule() {
 }
 
 #[test]
+fn a_demand_for_a_flag_does_not_contradict_advice_to_run_the_program() {
+    let scratch =
+        adopted("- We run rails with --quiet\n- Our models come from rails generate, and not from scaffolder\n");
+    let quiet = json!({
+        "match": [{ "command": { "program": "rails", "must_have": "--quiet" } }],
+        "examples": { "stop": ["rails generate"], "pass": ["rails generate --quiet"] },
+    });
+    let mut generated = ban("scaffolder", "rails generate --quiet");
+    generated["instead"] = "rails generate".into();
+    answer(&scratch, &[("quiet", quiet), ("models", generated)]);
+    assert_eq!(scratch.rules().len(), 2, "{}", proposals(&scratch));
+}
+
+#[test]
 fn everyday_work_that_the_line_does_not_name_is_only_proposed() {
     let scratch = adopted("- We like cats\n");
     answer(&scratch, &[("cats", ban("git status", "ls"))]);

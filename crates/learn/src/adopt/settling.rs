@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::Value;
 use twiceshy_core::Mode;
 use twiceshy_core::change::ChangeReason;
-use twiceshy_core::rule::{List, Matcher, Rule, Scope};
+use twiceshy_core::rule::{CommandMatcher, List, Matcher, Rule, Scope};
 use twiceshy_core::text::one_line;
 use twiceshy_core::verdict::ScopedRule;
 use twiceshy_judge::examples::contradicts;
@@ -209,10 +209,15 @@ fn moments(rule: &Rule) -> Option<[&List; 3]> {
 }
 
 fn contradiction(rule: &Rule, book: &Rulebook) -> Option<String> {
-    // A demand on how a command is run leaves a way to run it, so an agent can obey both rules.
-    if rule.spec.matchers.iter().all(|matcher| matches!(matcher, Matcher::Command(own) if own.has_shape())) {
-        return None;
-    }
-    let rival = book.in_force().find(|old| contradicts(rule, &old.rule))?;
+    let is_rival = |old: &Rule| contradicts(rule, old) && contradicts(&only_bans(rule), &only_bans(old));
+    let rival = book.in_force().find(|old| is_rival(&old.rule))?;
     Some(format!("it contradicts the rule {}", rival.rule.id))
+}
+
+/// Without its demands on how a command is run. Those leave a way to run it, so an agent can obey both rules.
+fn only_bans(rule: &Rule) -> Rule {
+    let leaves_a_way = |own: &CommandMatcher| own.has_shape() || own.except.iter().any(|part| part.starts_with('-'));
+    let mut rule = rule.clone();
+    rule.spec.matchers.retain(|matcher| !matches!(matcher, Matcher::Command(own) if leaves_a_way(own)));
+    rule
 }

@@ -97,8 +97,12 @@ fn adopted_ids(book: &Rulebook) -> String {
     let is_twin = |id: &&str| {
         id.rsplit_once('-').is_some_and(|(first, number)| number.parse::<u32>().is_ok() && book.get(first).is_some())
     };
-    let ids: Vec<&str> = checks.map(|rule| rule.id.as_str()).filter(|id| !is_twin(id)).collect();
-    one_line(&ids.join(" "), MAX_IDS_CHARS)
+    let mut chars = 0;
+    let fits = |id: &&str| {
+        chars += id.chars().count() + 1;
+        chars <= MAX_IDS_CHARS
+    };
+    checks.map(|rule| rule.id.as_str()).filter(|id| !is_twin(id)).take_while(fits).collect::<Vec<_>>().join(" ")
 }
 
 /// What the drafter may not expect to have come of its entries.
