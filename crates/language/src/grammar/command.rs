@@ -1,6 +1,6 @@
 //! A banned thing that is a command or a flag.
 
-use twiceshy_core::rule::Matcher;
+use twiceshy_core::rule::{CommandMatcher, Matcher};
 use twiceshy_judge::programs::family;
 
 use super::{Check, Surroundings};
@@ -111,8 +111,11 @@ fn is_program(word: &str, signs: &ProgramSigns, surroundings: &dyn Surroundings)
 pub(super) fn check(lines: &[String]) -> Check {
     let is_package_manager = Name::Rival.value_of(&lines[0]).is_some_and(|job| job.ends_with("packages"));
     let example = if is_package_manager { format!("{} install", lines[0]) } else { lines[0].clone() };
-    let matchers = lines.iter().map(|line| Matcher::Command(line.as_str().into())).collect();
-    Check::new(&lines[0], matchers, example.as_str().into())
+    let matcher = |line: &String| {
+        let harmless = Name::HarmlessForms.value_of(line).into_iter().flat_map(|forms| forms.split(", "));
+        Matcher::Command(CommandMatcher { except: harmless.map(str::to_owned).collect(), ..line.as_str().into() })
+    };
+    Check::new(&lines[0], lines.iter().map(matcher).collect(), example.as_str().into())
 }
 
 pub(super) fn is_flag(word: &str) -> bool {

@@ -77,6 +77,12 @@ impl Form {
         !self.run.program.is_empty() && self.matches(&Run { operands, ..narrower.run.clone() })
     }
 
+    /// `-h` may also name a host or a unit, so it counts only at the end, with nothing but the subcommand before it.
+    pub(super) fn is_asked_for_help(&self, run: &Run) -> bool {
+        let ends_with_it = run.flags.last().is_some_and(|flag| matches!(&*flag.name, "-h" | "-help"));
+        run.has("--help") || ends_with_it && (1..=self.subcommand.len()).contains(&run.operands.len())
+    }
+
     pub(super) fn matches_in(&self, scene: &Scene, run: &Run) -> bool {
         let named =
             if self.args.is_empty() && self.absent_args.is_empty() { None } else { with_pushed_branch(scene, run) };

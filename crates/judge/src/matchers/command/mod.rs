@@ -157,12 +157,12 @@ fn is_the_advised_edition(rule: &Rule, form: &Form, run: &Run) -> bool {
 impl CommandKind<'_> {
     /// Whether the run does this command's work. Only the matcher's program, subcommand, flags and `args` count.
     pub(super) fn is_done_by(&self, run: &Run) -> bool {
-        Form::all(self.0).iter().any(|form| form.matches(run)) && !run.has("--help")
+        Form::all(self.0).iter().any(|form| form.matches(run) && !form.is_asked_for_help(run))
     }
 
     /// `--help` and a dry run pass, unless the whole program is banned, or the ban is on that very flag.
     fn only_looks(&self, form: &Form, run: &Run) -> bool {
-        let looks = run.has("--help") || is_dry_run(run) && !form.run.has("--dry-run");
+        let looks = form.is_asked_for_help(run) || is_dry_run(run) && !form.run.has("--dry-run");
         let asks_for_version = run.has("--version") && run.operands.is_empty();
         match self.0.has_shape() {
             true => !self.0.program.is_empty() && (looks || asks_for_version),
