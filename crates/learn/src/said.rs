@@ -198,7 +198,10 @@ impl Said {
         let runs = twiceshy_judge::examples::runs_of(mistake);
         let was_done = |word: &str| mistake.summary().split(' ').any(|own| own == word);
         // Of `cargo nextest` in the place of `cargo test`, "nextest" is the replacement.
-        let is_named = |instead: &str| instead.split(' ').any(|word| !was_done(word) && message.mentions(word));
+        let is_filler = |word: &str| Utterance::new(word).sentences.iter().all(|own| own.words().is(Cue::Nameless));
+        let is_named = |instead: &str| {
+            instead.split(' ').any(|word| !was_done(word) && !is_filler(word) && message.mentions(word))
+        };
         let is_rival = |other: &str| runs.iter().any(|run| are_rivals(other, &run.program)) && message.mentions(other);
         message.is_lasting()
             || message.has(Cue::SaidBefore)

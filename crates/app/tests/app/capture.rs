@@ -55,6 +55,20 @@ fn the_proof_says_what_failed_and_holds_back_what_is_too_wide() {
 }
 
 #[test]
+fn only_a_replacement_that_the_user_named_makes_a_draft_block() {
+    for (instead, blocks) in [("the runner", true), ("the script", false)] {
+        let scratch = Scratch::new();
+        let quote = "no, go through the runner, locust is too slow";
+        scratch.shell("locust");
+        scratch.prompt(quote);
+        let mut draft = draft(quote, "Do not use locust.", "locust");
+        draft["instead"] = instead.into();
+        let answer = scratch.capture(&draft).unwrap();
+        assert_eq!(answer.contains("block"), blocks, "{answer}");
+    }
+}
+
+#[test]
 fn text_that_the_user_did_not_say_reaches_no_later_conversation() {
     let mut scratch = Scratch::new();
     let quote = "please stop running the whole suite with pytest, it takes ages";

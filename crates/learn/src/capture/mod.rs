@@ -133,8 +133,8 @@ impl Capture<'_> {
             let why = why_proposed(said, &reason);
             let idea = Idea { rule: whole, why, scope: self.scope(said), correction: Some(correction.id) };
             captured.proposal = proposals::propose_one(self.history, self.project, ORIGIN, &idea)?;
-            captured.held_for_review = Some(reason);
-            return Ok(captured);
+            // The proposal has the model's own words.
+            return Ok(Captured { held_for_review: Some(reason), left_out: Vec::new(), ..captured });
         }
 
         captured.also_stops = proof.also_stops;
