@@ -14,7 +14,9 @@ fn a_correction_stops_the_repeat_in_a_new_conversation() {
     for name in ["app", "项目", "cafe\u{301}"] {
         let mut scratch = Scratch::named(name);
         scratch.shell("npm install");
-        assert!(scratch.prompt("No, use pnpm, not npm.").notice().ends_with("Undo: twiceshy rule disable no-npm"));
+        let learned = scratch.prompt("No, use pnpm, not npm.");
+        assert!(learned.notice().ends_with("Undo: twiceshy rule disable no-npm"));
+        assert_eq!(learned.context().matches("Use pnpm, not npm.").count(), 1, "{learned:?}");
 
         scratch.session = "second".into();
         scratch.cwd = scratch.write("web/a", "").parent().unwrap().into();
@@ -41,6 +43,13 @@ fn every_captured_payload_is_understood() {
         assert_eq!(answer.decision(), if runs_npm { "deny" } else { "pass" }, "{payload}");
     }
     assert!(!scratch.stored_text().contains("payload"));
+}
+
+#[test]
+fn the_notice_of_a_stopped_read_names_the_file() {
+    let scratch = Scratch::teaching(&["Never read .env files."]);
+    let read = json!({ "tool_name": "Read", "tool_input": { "file_path": scratch.project.join("api/.env") } });
+    assert!(scratch.hook("PreToolUse", read).notice().contains("stopped `Read api/.env`"));
 }
 
 #[test]

@@ -27,6 +27,8 @@ impl Turn<'_> {
         compiled: &mut Compiled,
     ) -> Result<Option<Entry>> {
         let mut items = self.brought_up(prompt, compiled)?;
+        // A rule that this very prompt has made is in the answer already.
+        items.retain(|item| !self.reply.context.iter().any(|said| said.contains(&format!("rule {}:", item.id))));
         let in_view = if items.is_empty() { Default::default() } else { self.log.in_view() };
         // A rule comes again after some turns. But at the first prompt, the opening list has only just been given.
         let is_first = !earlier.iter().any(|record| record.entry.starts_turn());
