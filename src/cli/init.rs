@@ -2,11 +2,12 @@
 
 use std::io::IsTerminal;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::json;
 use twiceshy_app::App;
 use twiceshy_app::install::Installation;
 use twiceshy_core::event::Agent;
+use twiceshy_core::text::count;
 use twiceshy_memory::model::DEFAULT_SIZE;
 
 use super::options::Changing;
@@ -26,11 +27,11 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(app: &App, args: &Args) -> Result<()> {
-    let mut plan = app.plan_installation(&args.agent)?;
+    let plan = app.plan_installation(&args.agent)?;
+    plan.left_out.iter().cloned().for_each(ui::error);
     set_up(app, args, &plan)?;
-    let last = plan.left_out.pop();
-    plan.left_out.into_iter().for_each(ui::error);
-    last.map_or(Ok(()), |error| Err(error.into()))
+    ensure!(plan.left_out.is_empty(), "{} could not be set up", count(plan.left_out.len(), "agent"));
+    Ok(())
 }
 
 fn set_up(app: &App, args: &Args, plan: &Installation) -> Result<()> {
@@ -78,8 +79,7 @@ fn set_up(app: &App, args: &Args, plan: &Installation) -> Result<()> {
         }
         app.merge_offers().iter().for_each(|offer| say!("{}", ui::plain(offer)));
     })?;
-    // The first run would hand the terminal to an agent before the errors are seen.
-    if args.changing.dry_run || args.changing.json || !plan.left_out.is_empty() {
+    if args.changing.dry_run || args.changing.json {
         return Ok(());
     }
     if app.lacks_default_model() {

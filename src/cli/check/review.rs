@@ -16,6 +16,8 @@ use crate::{json, ui};
 
 /// The exit code while a job has no answer. It is no error, and no clean review either.
 const WAITING: u8 = 3;
+const NO_ADVICE: &str = "No advice concerns what could be reviewed. Advice is reviewed once it has `paths`, or the \
+                         moment `edit` or `finish`. Your agent gives it those when it answers the open jobs.";
 
 pub(super) struct Review<'a> {
     pub reviewed: &'a Reviewed,
@@ -34,7 +36,7 @@ impl Review<'_> {
         let summary = match self.gap() {
             _ if failure.is_some() => return,
             Some(gap) => gap,
-            None if advice.is_empty() => "No advice concerns what could be reviewed.".into(),
+            None if advice.is_empty() => NO_ADVICE.into(),
             None => format!("{} on {}.", count(findings.len(), "finding"), count(advice.len(), "reviewed rule")),
         };
         ui::note(&summary);

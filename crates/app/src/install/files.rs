@@ -27,7 +27,7 @@ impl InstallEdit {
             Ok(after) => Ok(Self { settings, before, after }),
             Err(error) => {
                 let cause = format!("{} was left untouched, because {error}", settings.path.display());
-                let hint = "Mend it and run `twiceshy init` again, or set up the other agents with --agent.";
+                let hint = "Mend it, and run `twiceshy init` again.";
                 bail!(Error::invalid(cause).hint(hint))
             }
         }
