@@ -15,6 +15,7 @@ pub mod fact;
 pub mod format;
 pub mod markdown;
 pub mod patch;
+pub mod paths;
 pub mod record;
 pub mod rule;
 pub mod score;

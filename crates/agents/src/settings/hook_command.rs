@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use twiceshy_core::event::Agent;
+use twiceshy_core::paths::is_windows_path;
 use twiceshy_core::text::shell_word;
 
 use super::json_file;
@@ -26,14 +27,14 @@ pub(crate) fn plain(agent: Agent, binary: &Path) -> String {
 /// A command line that succeeds in silence even if the binary is missing.
 pub(crate) fn never_failing(agent: Agent, binary: &Path) -> String {
     let line = plain(agent, binary);
-    if is_windows_path(&binary.to_string_lossy()) { CATCH_FAILURE.join(&line) } else { line + HIDE_FAILURE }
+    if is_windows_path(binary) { CATCH_FAILURE.join(&line) } else { line + HIDE_FAILURE }
 }
 
 /// A Windows path gets forward slashes, because Git Bash would drop backslashes. Its names are quoted one by one,
 /// because PowerShell does not run a word that starts with a quote.
 pub(crate) fn binary_as_shell_word(binary: &Path) -> String {
     let path = binary.to_string_lossy();
-    if !is_windows_path(&path) {
+    if !is_windows_path(binary) {
         return shell_word(&path);
     }
     // The two shells escape an apostrophe in different ways, and neither needs to in double quotes.
@@ -41,14 +42,11 @@ pub(crate) fn binary_as_shell_word(binary: &Path) -> String {
     path.split(['\\', '/']).map(quoted).collect::<Vec<_>>().join("/")
 }
 
-fn is_windows_path(path: &str) -> bool {
-    matches!(path.get(1..3), Some(":\\" | ":/")) || path.starts_with(r"\\") || (cfg!(windows) && path.starts_with("//"))
-}
-
 /// The program that a hook's line runs, if the line does nothing else.
 pub fn binary_of(command: &str) -> Option<PathBuf> {
     let (binary, _) = binary_and_arguments(command)?;
-    Some(if is_windows_path(&binary) { binary.replace('/', "\\") } else { binary }.into())
+    let is_on_a_share = cfg!(windows) && binary.starts_with("//");
+    Some(if is_on_a_share || is_windows_path(binary.as_ref()) { binary.replace('/', "\\") } else { binary }.into())
 }
 
 /// Whether the line runs twiceshy's hook and nothing else. A line that also runs something else is the user's.

@@ -6,8 +6,8 @@ use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
+pub use twiceshy_core::paths::is_windows_path;
 use unicode_normalization::UnicodeNormalization;
-pub use windows::is_windows_path;
 
 /// On macOS these folders at the root are links into `/private`.
 const LINKED_FOLDERS: [&str; 3] = ["tmp", "var", "etc"];

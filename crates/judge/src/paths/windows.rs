@@ -1,16 +1,8 @@
 //! The spellings of a path on Windows. They are read as text, so that this works, and is tested, on every system.
 
-use std::path::{MAIN_SEPARATOR_STR, Path};
+use std::path::MAIN_SEPARATOR_STR;
 
 const SEPARATORS: [char; 2] = ['/', '\\'];
-
-/// Whether the path starts with a drive or a server.
-pub fn is_windows_path(path: &Path) -> bool {
-    match path.as_os_str().as_encoded_bytes() {
-        [letter, b':'] | [letter, b':', b'/' | b'\\', ..] => letter.is_ascii_alphabetic(),
-        bytes => bytes.starts_with(br"\\"),
-    }
-}
 
 /// The one spelling that is compared: a drive in upper case or a share, and then plain names.
 pub(super) fn absolute(base: &str, path: &str) -> String {
