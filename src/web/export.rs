@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use twiceshy_app::App;
+use twiceshy_core::paths::relative_in;
 use twiceshy_core::rule::Scope;
 use twiceshy_core::verdict::{RuleKey, ScopedRule};
 use twiceshy_rules::share::{Publisher, without_homes};
@@ -63,9 +64,9 @@ fn render(site: &Site, language: Language, shows_quotes: bool) -> Result<String>
         pages::workflow::page,
     ];
     let pages = sections.iter().map(|render| render(&view)).collect::<Result<Vec<_>>>()?;
-    let root = maud::html! { (project.root.display()) "/" }.into_string();
+    let root = maud::html! { (project.root.display()) }.into_string();
     let page = layout::standalone(&view, &pages);
-    Ok(without_homes(&if root.len() > 2 { page.replace(&root, "") } else { page }, project))
+    Ok(without_homes(&if root.len() > 1 { relative_in(&page, root.as_ref()) } else { page }, project))
 }
 
 impl PublicWords<'_> {

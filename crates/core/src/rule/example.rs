@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::shorthand::{self, list, string_or_table};
 use crate::event::{Call, Op, Replacement};
 use crate::patch::{Patched, Patching};
+use crate::paths::relative_in;
 use crate::text::{clip, one_line, shell_word};
 
 /// An example that is made from a call keeps this much of each text.
@@ -95,7 +96,7 @@ impl Example {
             Op::Shell { command, background } => {
                 let folder = relative(Path::new("")).filter(|folder| !folder.is_empty());
                 let entering = folder.map(|folder| format!("cd {} && ", shell_word(&folder)));
-                let command = command.replace(&format!("{}/", root.display()), "");
+                let command = relative_in(command, root);
                 let tool = call.is_powershell().then(|| Call::POWERSHELL.to_owned());
                 Some(Self {
                     background: *background,
@@ -113,7 +114,7 @@ impl Example {
                 }
             },
             Op::Other { input } => {
-                let input = input.replace(&format!("{}/", root.display()), "");
+                let input = relative_in(input, root);
                 Some(Self { tool: Some(call.tool.clone()), content: Some(clipped(&input)), ..Self::default() })
             }
         }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use twiceshy_core::Error;
+use twiceshy_core::paths::spellings;
 use twiceshy_core::text::{clip, one_line, printable};
 use twiceshy_store::{git, redact};
 use twiceshy_system::folders::RealPath;
@@ -53,8 +54,8 @@ pub(super) fn publishable(run: &Run, text: &str) -> String {
     let mut text = printable(&redact(text));
     for (path, short) in places.into_iter().chain(homes) {
         let Some(path) = path.filter(|path| path.parent().is_some()) else { continue };
-        for spelling in path.real_path().into_iter().chain([path]) {
-            text = with_path_replaced(&text, &spelling.to_string_lossy(), short);
+        for spelling in path.real_path().into_iter().chain([path]).flat_map(|path| spellings(&path)) {
+            text = with_path_replaced(&text, &spelling, short);
         }
     }
     text

@@ -12,6 +12,7 @@ use anyhow::{Result, ensure};
 use twiceshy_core::change::{ChangeReason, ProbationEnd};
 use twiceshy_core::correction::Correction;
 use twiceshy_core::event::Agent;
+use twiceshy_core::paths::relative_in;
 use twiceshy_core::rule::{Example, Rule, Scope, Spec};
 use twiceshy_core::terms::likeness;
 use twiceshy_core::text::one_line;
@@ -234,9 +235,9 @@ impl Capture<'_> {
     fn describe_in_force(&self, source: &ScopedRule, captured: Captured) -> Result<Captured> {
         let rule = &source.rule;
         let replay = replay::quick(self.history, self.project, source.scope, rule)?;
-        let root = format!("{}/", self.project.root.display());
+        let root = &self.project.root;
         let shown =
-            |hit: &replay::Hit| if hit.example.is_some() { hit.call.replace(&root, "") } else { hit.what.clone() };
+            |hit: &replay::Hit| if hit.example.is_some() { relative_in(&hit.call, root) } else { hit.what.clone() };
         let mut latest: Vec<String> = replay.hits.iter().rev().map(shown).collect();
         latest.dedup();
         latest.truncate(MAX_REPLAYED_SHOWN);

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use twiceshy_core::event::{Call, Op};
+use twiceshy_core::paths::with_dot_for;
 use twiceshy_core::record::{Entry, Record, last_reply, this_turn};
 use twiceshy_core::text::{clip, one_line, tail};
 use twiceshy_judge::World;
@@ -111,7 +112,7 @@ fn step(call: &Call, failed: bool, world: &dyn World) -> Option<String> {
 
 /// The start of each command in the line. A heredoc is left out, and so is what goes into a file of secrets.
 fn in_brief(command: &str, world: &dyn World) -> String {
-    let command = command.replace("\\\n", " ").replace(&*world.root().to_string_lossy(), ".");
+    let command = with_dot_for(&command.replace("\\\n", " "), world.root());
     let (before, heredoc) = command.split_once("<<").unwrap_or((&command, ""));
     let mut words = before.split(|c: char| c.is_whitespace() || "\"'<>|;&=()".contains(c));
     if words.any(is_secret_file) {

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use twiceshy_core::Millis;
 use twiceshy_core::event::{Call, Op};
+use twiceshy_core::paths::relative_in;
 use twiceshy_core::record::{Entry, Record, Status, this_turn};
 use twiceshy_core::text::{clip, digest, listed, printable, tail, tokens};
 use twiceshy_store::MASK;
@@ -229,7 +230,7 @@ fn context(turn: &[Record], at: Millis, root: &Path) -> String {
     if let Some(command) = calls().find_map(Call::command) {
         let after_cd = command.strip_prefix("cd ").and_then(|rest| rest.split_once("&&"));
         let command = clip(after_cd.map_or(command, |(_, rest)| rest), 400);
-        let command = in_one_line(&command.replace(&format!("{}/", root.display()), ""));
+        let command = in_one_line(&relative_in(command, root));
         parts.push(format!("ran {}", clip(&command, COMMAND_BYTES).trim_end()));
     }
     parts.extend(turn.iter().rev().take(3).find_map(|record| match &record.entry {

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use twiceshy_core::Millis;
 use twiceshy_core::event::Call;
+use twiceshy_core::paths::{folders_of_homes, relative_in, with_dot_for};
 use twiceshy_core::record::{Entry, Record, Status};
 use twiceshy_core::text::one_line;
 use twiceshy_judge::paths::name_in;
@@ -116,13 +117,12 @@ fn with_short_messages(command: &str) -> String {
 
 /// The text with paths relative to the project or to `~`, so that it holds on another machine.
 fn portable(text: &str, root: &Path) -> String {
-    let root = root.to_string_lossy();
-    let mut text =
-        if root.len() > 1 { text.replace(&format!("{root}/"), "").replace(&*root, ".") } else { text.to_owned() };
-    for homes in ["/home/", "/Users/"] {
-        while let Some(at) = text.find(homes) {
+    let mut text = if root.parent().is_some() { with_dot_for(&relative_in(text, root), root) } else { text.to_owned() };
+    for homes in folders_of_homes() {
+        while let Some(at) = text.find(&homes) {
             let name_start = at + homes.len();
-            let name_end = text[name_start..].find(['/', ' ', '"', '\'']).map_or(text.len(), |end| name_start + end);
+            let name_end =
+                text[name_start..].find(['/', '\\', ' ', '"', '\'']).map_or(text.len(), |end| name_start + end);
             text.replace_range(at..name_end, "~");
         }
     }
@@ -139,4 +139,17 @@ pub(super) fn skills_used(records: &[Record]) -> Vec<(String, Millis)> {
         _ => None,
     };
     records.iter().filter_map(|record| Some((used(record)?, record.at))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_step_names_no_folder_of_this_machine() {
+        let step = portable("cd /home/jo/app && cp /home/jo/app/a /home/jo/b", "/home/jo/app".as_ref());
+        assert_eq!(step, "cd . && cp a ~/b");
+        let step = r"cd /c/Users/jo/app && cp C:/Users/jo/app/a C:\Users\jo\b /c/Users/jo/c";
+        assert_eq!(portable(step, r"C:\Users\jo\app".as_ref()), r"cd . && cp a ~\b ~/c");
+    }
 }

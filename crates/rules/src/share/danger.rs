@@ -1,9 +1,8 @@
 //! What never goes into a repository, whoever wrote it: secrets, and paths in a home directory.
 
 use twiceshy_core::Error;
+use twiceshy_core::paths::{folders_of_homes, spellings};
 use twiceshy_store::{Project, redact};
-
-const HOMES: [&str; 4] = ["/home/", "/Users/", r"C:\Users\", r"C:\\Users\\"];
 
 /// `name` says what the text is.
 pub fn require_harmless(project: &Project, text: &str, name: &str) -> Result<(), Error> {
@@ -26,11 +25,11 @@ fn danger(line: &str, project: &Project) -> Option<&'static str> {
 /// The text with `~` for the user's home directory, and for anything that looks like another person's.
 pub fn without_homes(text: &str, project: &Project) -> String {
     let is_in_name = |c: char| c.is_alphanumeric() || "._-".contains(c);
-    let own = project.home.user.as_ref().map(|home| home.to_string_lossy()).filter(|home| home.len() > 1);
+    let own = project.home.user.iter().flat_map(|home| spellings(home)).filter(|home| home.len() > 1);
     let mut text = text.to_owned();
-    for (prefix, has_name) in own.iter().map(|own| (own.as_ref(), true)).chain(HOMES.map(|home| (home, false))) {
+    for (prefix, has_name) in own.map(|own| (own, true)).chain(folders_of_homes().map(|homes| (homes, false))) {
         let (mut shorter, mut done) = (String::new(), 0);
-        for (at, _) in text.match_indices(prefix) {
+        for (at, _) in text.match_indices(&prefix) {
             let rest = &text[at + prefix.len()..];
             let name = &rest[..rest.find(|c| !is_in_name(c)).unwrap_or(rest.len())];
             let name = name.trim_end_matches('.');

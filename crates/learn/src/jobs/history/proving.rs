@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde_json::Value;
 use twiceshy_core::correction::Correction;
+use twiceshy_core::paths::relative_in;
 use twiceshy_core::rule::{Example, Rule, Scope, Spec};
 use twiceshy_core::text::{count, one_line};
 use twiceshy_language::Utterance;
@@ -151,10 +152,10 @@ fn names_in(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn describe(replay: &Replay, context: &Context) -> String {
-    let root = format!("{}/", context.project.root.display());
+    let root = &context.project.root;
     let calls = replay.stopped().rev().map(|hit| if hit.example.is_some() { &hit.call } else { &hit.what });
     // A call that was cut short may have lost the part that the rule is about.
-    let whole = calls.map(|call| one_line(&call.replace(&root, ""), 120)).find(|call| !call.ends_with('…'));
+    let whole = calls.map(|call| one_line(&relative_in(call, root), 120)).find(|call| !call.ends_with('…'));
     let example = whole.map(|call| format!(", such as `{call}`"));
     let (stopped, calls) = (replay.stopped().count(), count(replay.calls, "call"));
     format!("It would have stopped {stopped} of your agent's last {calls}{}.", example.unwrap_or_default())
