@@ -28,6 +28,7 @@ use crate::setup::{self, Purpose};
 use crate::skills::SkillLibrary;
 use crate::stage::{EvidenceKind, Stage};
 use crate::worktree::Undone;
+use twiceshy_judge::paths::with_slashes;
 
 const PROMPT_FILE: &str = "prompt.md";
 const ANSWER_FILE: &str = "answer.txt";
@@ -199,7 +200,7 @@ impl<'a> Driver<'a> {
             }
             answer
         };
-        let input = json!({ "prompt": prompt_file.strip_prefix(&self.run.folder)? });
+        let input = json!({ "prompt": with_slashes(prompt_file.strip_prefix(&self.run.folder)?) });
         let (mut output, result) = match answer {
             Ok(answer) => (json!({ "file": self.save(ANSWER_FILE, repair, &answer::redacted(&answer))? }), "ok"),
             Err(failure) => (json!({ "error": failure }), "failed"),
@@ -285,6 +286,8 @@ impl<'a> Driver<'a> {
     fn save(&self, name: &str, repair: usize, text: &str) -> Result<Value> {
         let file = self.file(name, repair);
         files::replace(&file, text.as_bytes())?;
-        Ok(json!({ "path": file.strip_prefix(&self.run.folder)?, "sha256": net::sha256(text.as_bytes())? }))
+        Ok(
+            json!({ "path": with_slashes(file.strip_prefix(&self.run.folder)?), "sha256": net::sha256(text.as_bytes())? }),
+        )
     }
 }

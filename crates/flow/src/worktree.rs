@@ -4,7 +4,7 @@
 //! agent could hide an edit by marking the file as unchanged.
 
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -217,7 +217,7 @@ impl Worktree {
     pub(crate) fn references_for(&self, patch: &Path) -> String {
         let runs = self.run_folder.parent().unwrap_or(&self.run_folder);
         let name = patch.strip_prefix(runs).unwrap_or(patch).with_extension("");
-        format!("refs/twiceshy/held/{}", name.display())
+        format!("refs/twiceshy/held/{}", name.to_string_lossy().replace(MAIN_SEPARATOR, "/"))
     }
 
     /// The difference in a form for people and models to read.

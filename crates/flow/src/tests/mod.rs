@@ -6,7 +6,6 @@ mod gate;
 mod journal;
 mod layers;
 mod machine;
-#[cfg(unix)]
 mod runs;
 mod scratch;
 mod skills;
