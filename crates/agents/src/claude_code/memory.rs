@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::settings;
 use crate::environment::Environment;
-use crate::settings::json_file;
+use crate::settings::{json_file, project_entries};
 
 /// The setting `autoMemoryDirectory` moves the folder. A project's settings come before the user's.
 pub(super) fn folder(environment: &Environment, root: &Path) -> PathBuf {
@@ -31,5 +31,6 @@ fn folder_named_in(settings: &Path, environment: &Environment) -> Option<PathBuf
 /// The client heeds a repository's committed settings only once the user has trusted it, or a folder above it.
 fn is_trusted(environment: &Environment, root: &Path) -> bool {
     let state = json_file::read(&environment.home(settings::FOLDER_VARIABLE).join(".claude.json"));
-    root.ancestors().any(|folder| state["projects"][&*folder.to_string_lossy()]["hasTrustDialogAccepted"] == true)
+    let mut entries = root.ancestors().flat_map(|folder| project_entries(&state["projects"], folder));
+    entries.any(|entry| entry["hasTrustDialogAccepted"] == true)
 }

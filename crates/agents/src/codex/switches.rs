@@ -10,7 +10,7 @@ use super::hooks;
 use crate::decoding::loose_json::items_of;
 use crate::environment::{Environment, Workplace};
 use crate::settings::layers::{Layers, switched_off_by};
-use crate::settings::{hook_command, json_file, read_text};
+use crate::settings::{hook_command, json_file, project_entries, read_text};
 
 const TRUST_STEP: &str = "Start `codex`, and trust twiceshy's hooks when it says \"Hooks need review\". \
     Until then it skips them without a word.";
@@ -69,7 +69,8 @@ pub(super) fn switched_off(environment: &Environment, folder: &Path, place: &Wor
 
 /// From the top of the checkout down to the current folder. The client reads only those of a trusted project.
 fn project_files(user: &Value, place: &Workplace) -> Vec<PathBuf> {
-    let level = |folder: &Path| user["projects"][folder.to_string_lossy().as_ref()]["trust_level"].as_str();
+    let level =
+        |folder: &Path| project_entries(&user["projects"], folder).find_map(|entry| entry["trust_level"].as_str());
     let is_trusted =
         |folder: &&Path| [*folder, place.root, place.main_checkout].into_iter().find_map(level) == Some("trusted");
     let folders = place.cwd.ancestors().take_while(|folder| folder.starts_with(place.root)).filter(is_trusted);

@@ -9,6 +9,8 @@ pub(crate) mod plugin_file;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use serde_json::Value;
+use twiceshy_core::paths::is_windows_path;
 
 /// The key under which a client's settings list twiceshy's MCP server or plugin.
 pub(crate) const OWN_KEY: &str = "twiceshy";
@@ -36,4 +38,28 @@ pub(crate) fn read_text(path: &Path) -> String {
     // A repository may hold a link to a device under the name of a settings file, and reading that would never end.
     let bytes = if path.is_file() { std::fs::read(path).unwrap_or_default() } else { Vec::new() };
     twiceshy_core::text::decode(&bytes).unwrap_or_default()
+}
+
+/// What a client's table of projects has for a folder.
+///
+/// On Windows, Codex writes a key in lower case, and Claude Code with either slash, often for the same folder.
+pub(crate) fn project_entries<'a>(projects: &'a Value, folder: &Path) -> impl Iterator<Item = &'a Value> + use<'a> {
+    let is_on_windows = is_windows_path(folder);
+    let comparable = move |key: &str| if is_on_windows { key.replace('\\', "/").to_lowercase() } else { key.into() };
+    let wanted = comparable(&folder.to_string_lossy());
+    let entries = projects.as_object().into_iter().flatten();
+    entries.filter(move |(key, _)| comparable(key) == wanted).map(|(_, entry)| entry)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_windows_folder_is_found_under_other_spellings() {
+        let projects = serde_json::json!({ r"c:\app": 1, "C:/App": 2, "C:/App/lib": 3, "/App": 4, "/app": 5 });
+        let found = |folder: &str| Vec::from_iter(project_entries(&projects, folder.as_ref()));
+        assert_eq!(found(r"C:\App"), [1, 2]);
+        assert_eq!(found("/app"), [5]);
+    }
 }
