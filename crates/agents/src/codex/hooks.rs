@@ -63,10 +63,17 @@ fn call_in(payload: &Value, cwd: &Path) -> Result<Call> {
     let tool = payload["tool_name"].as_str().context("it names no tool")?;
     let input = ToolInput { tool, fields: &payload["tool_input"] };
     match tool {
+        "Bash" if is_heredoc_patch(&input.text("command")?) => input.shell("background"),
         "Bash" => input.system_shell("background"),
         "apply_patch" => Ok(input.patch("command")?.within(cwd)),
         _ => input.other(),
     }
+}
+
+/// Codex applies such a patch itself, and reads the line as bash would, also where its shell is PowerShell.
+fn is_heredoc_patch(command: &str) -> bool {
+    let program = command.split_once("<<").and_then(|(before, _)| before.split_whitespace().next_back());
+    matches!(program, Some("apply_patch" | "applypatch"))
 }
 
 /// The payload has no exit code. If the transcript has none yet either, only the output can tell.
