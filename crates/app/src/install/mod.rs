@@ -160,9 +160,9 @@ impl App {
         }
         UninstallEdit::apply_all(&plan.edits, self)?;
         if plan.data.is_some() && !OwnData::find(&self.project).is_empty() {
-            let _alone = background::stop_all(self.home())?;
+            let alone = background::stop_all(self.home())?;
             // More may have been written while the user read the list.
-            OwnData::find(&self.project).delete(self.home())?;
+            OwnData::find(&self.project).delete(self.home(), alone)?;
         }
         Ok(())
     }

@@ -54,7 +54,8 @@ impl OwnData {
         self.deleted.is_empty() && self.trimmed.is_none()
     }
 
-    pub(super) fn delete(&self, home: &Home) -> Result<()> {
+    /// `alone` is the lock that keeps background processes away.
+    pub(super) fn delete(&self, home: &Home, alone: fs::File) -> Result<()> {
         // While the lock is there, a background process that starts waits for it.
         let (lock, others): (Vec<_>, Vec<_>) =
             self.deleted.iter().partition(|path| **path == home.path(InHome::BackgroundLock));
@@ -67,6 +68,8 @@ impl OwnData {
         if let Some(file) = &self.trimmed {
             files::replace_text(file, &without_stored_facts(&files::read_text(file)?))?;
         }
+        // On Windows, a deleted file may stay in its folder for as long as it is open.
+        drop(alone);
         // The home goes only if it is empty, but for what macOS has put there.
         if files::entries(&home.folder).is_empty() {
             files::every_entry(&home.folder).iter().for_each(|path| _ = fs::remove_file(path));
