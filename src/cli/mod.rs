@@ -92,7 +92,12 @@ impl Next {
 
 /// Correct your coding agent once, and it never repeats the mistake.
 #[derive(Parser)]
-#[command(name = "twiceshy", version, after_help = "New here? Run `twiceshy demo`, then `twiceshy init`.")]
+#[command(
+    name = "twiceshy",
+    bin_name = "twiceshy",
+    version,
+    after_help = "New here? Run `twiceshy demo`, then `twiceshy init`."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
