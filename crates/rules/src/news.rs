@@ -26,6 +26,8 @@ pub fn take(project: &Project, compiled: &mut Compiled) -> Option<String> {
         return None;
     }
     let before: Digests = lines.next().and_then(|line| serde_json::from_str(&line).ok()).unwrap_or_default();
+    // On Windows, only NTFS can replace a file that is open.
+    drop(lines);
     let mut now = Digests::new();
     for source in compiled.rules().ok()?.into_iter().filter(|source| source.scope == Scope::Team) {
         now.insert(source.rule.id.clone(), digest(&serde_json::to_string(&source.rule).ok()?));
