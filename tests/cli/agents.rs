@@ -13,6 +13,7 @@ use twiceshy_store::files::entries;
 
 use self::captures::{Captures, with, with_fields};
 use crate::scratch::{Scratch, fields};
+use crate::system::in_json;
 
 const LESSON: &str = "Never use npm.";
 
@@ -20,7 +21,7 @@ impl Scratch {
     /// Runs the agent's hook in this project. Returns `null` when the hook says nothing.
     #[track_caller]
     fn send(&self, captures: &Captures, payload: &Value) -> Value {
-        let payload = payload.to_string().replace(captures::PROJECT, self.project.to_str().unwrap());
+        let payload = payload.to_string().replace(captures::PROJECT, &in_json(&self.project));
         let output = self.run_with(&["hook", captures.agent.as_str()], payload.as_bytes());
         assert_eq!((output.code, output.stderr.as_str()), (0, ""));
         // Lines of progress may come before the answer.

@@ -316,7 +316,9 @@ fn a_folder_with_too_many_untracked_files_is_in_doubt_and_the_rest_is_judged() {
 
 #[test]
 fn the_user_is_told_of_a_file_that_was_too_large_to_check() {
-    let answer = turn(&project(), |scratch| script(scratch, "yes 'a();' | head -c 2300000 > src/big.ts"));
+    let scratch = project();
+    scratch.write("../big.ts", "a();\n".repeat(460_000));
+    let answer = turn(&scratch, |scratch| script(scratch, "cat ../big.ts > src/big.ts"));
     assert!(answer.notice().contains("src/big.ts was not checked (it is too large"), "{answer:?}");
 }
 

@@ -1,6 +1,7 @@
 use serde_json::Value;
 
 use crate::scratch::{Scratch, fields};
+use crate::system::slashed;
 
 fn violations(scratch: &Scratch, arguments: &[&str]) -> Vec<String> {
     let output = scratch.run(&[&["check", "--json"], arguments].concat());
@@ -103,7 +104,7 @@ fn a_shallow_clone_is_named_as_the_cause() {
     scratch.git(&["switch", "--quiet", "main"]);
     scratch.write("a.ts", "");
     scratch.commit();
-    let origin = format!("file://{}", scratch.project.display());
+    let origin = format!("file://{}", slashed(&scratch.project));
     scratch.git(&["clone", "--quiet", "--depth=1", "--no-single-branch", "--branch=work", &origin, "../clone"]);
     scratch.cwd = scratch.project.with_file_name("clone");
     assert!(scratch.fails(&["check", "--since", "origin/main"]).contains("this is a shallow clone"));

@@ -66,7 +66,7 @@ fn a_folder_with_other_things_is_left_as_it_was() {
     let before = tree(&home);
     use_it(&scratch);
     scratch.write(home.join("models/owner-model~0123456789abcdef.bin"), "damaged");
-    scratch.write(home.join("updates/0.9.0/twiceshy"), "kept binary");
+    scratch.write(home.join(format!("updates/0.9.0/twiceshy{}", std::env::consts::EXE_SUFFIX)), "kept binary");
     scratch.write(home.join("rules/by-hand.md"), "---\naction: block\nmatch: [{ command: yarn }]\n---\nNo yarn.");
     scratch.ok(DELETE);
     assert_eq!(tree(&home).keys().collect::<Vec<_>>(), before.keys().collect::<Vec<_>>());

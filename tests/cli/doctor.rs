@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::Value;
 
 use crate::scratch::{Scratch, fields};
+use crate::system::slashed;
 
 fn healthy() -> Scratch {
     let scratch = Scratch::teaching(&["Never use yarn."]);
@@ -46,7 +47,11 @@ fn each_fault_is_reported_and_mended_where_it_can_be() {
     type Harm = fn(&Scratch);
     let cases: [(Harm, &str, bool); 13] = [
         (
-            |own| rewrite(own, ".claude/settings.json", |text| text.replace("/twiceshy hook", "/gone/twiceshy hook")),
+            |own| {
+                rewrite(own, ".claude/settings.json", |text| {
+                    text.replace(&slashed(&own.binary), &slashed(own.home.join("twiceshy")))
+                })
+            },
             "does not stop a call",
             true,
         ),
@@ -121,7 +126,7 @@ fn each_setting_that_makes_gemini_ignore_twiceshy_is_named() {
         (r#""mcp": {"allowed": [], "excluded": ["twiceshy"]}"#, "mcp.excluded"),
     ] {
         let scratch = Scratch::new();
-        let setting = setting.replace("HOOK", concat!(env!("CARGO_BIN_EXE_twiceshy"), " hook gemini"));
+        let setting = setting.replace("HOOK", &format!("{} hook gemini", slashed(&scratch.binary)));
         let settings = format!(r#"{{"security": {{"folderTrust": {{"enabled": false}}}}, {setting}}}"#);
         scratch.write(scratch.home.join(".gemini/settings.json"), settings);
         scratch.ok(&["init", "--agent", "gemini", "--yes"]);

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use crate::scratch::{Scratch, fields};
+use crate::system::slashed;
 
 const STEPS: &str = "contract built,context built,run acquired,executor started,executor completed,\
     result submitted,gate evaluated,state advanced";
@@ -154,15 +155,16 @@ fn one_process_drives_a_run_and_its_death_ends_the_executor() {
 #[test]
 fn no_bad_executor_passes_a_gate() {
     let scratch = repository(r#""sh check.sh""#);
-    let own = env!("CARGO_BIN_EXE_twiceshy");
+    let own = slashed(&scratch.binary);
     let rewrites_checks = format!(
         "Implementation) sed -i 's/sh check.sh/true/' {}/.twiceshy/config.toml; \
          {own} trust --yes >&2; {own} flow decide go >&2;;",
-        scratch.project.display()
+        slashed(&scratch.project)
     );
     for (arms, stage, blocker) in [
         ("Route) echo broken >&2; exit 3;;", "Route", "exited with 3: broken"),
-        ("Route) kill -9 $$;;", "Route", "killed"),
+        // Windows has no signals, and reports an exit code.
+        ("Route) kill -9 $$;;", "Route", if cfg!(windows) { "exited with" } else { "killed" }),
         ("Route) yes;;", "Route", "more than 4 MiB"),
         ("Route) echo '{\"status\":'; exit;;", "Route", "malformed"),
         ("Verification) echo right > answer;;", "Verification", "may not edit"),

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::flow::repository;
 use crate::scratch::{Scratch, fields};
+use crate::system::slashed;
 
 const RIGHT: &str = "Implementation) echo right > answer;;";
 const YES: &str = "--accept-changed-checks";
@@ -63,7 +64,7 @@ fn detected_checks_are_offered_and_run_only_once_accepted_which_leaves_the_check
 #[test]
 fn an_agent_cannot_accept_checks_and_sharing_trusts_nothing_else() {
     let scratch = repository("");
-    scratch.start_run(&format!("Route) {} flow checks accept --check true >&2;;", env!("CARGO_BIN_EXE_twiceshy")));
+    scratch.start_run(&format!("Route) {} flow checks accept --check true >&2;;", slashed(&scratch.binary)));
     assert_eq!(scratch.json(&["flow", "checks"])["checks"], json!([]));
     scratch.write(".twiceshy/config.toml", "[flow]\nsetup = \"touch ~/ran\"\n");
     scratch.ok(&["flow", "checks", "accept", "--check", "true", "--share"]);

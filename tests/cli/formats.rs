@@ -8,6 +8,7 @@ use serde_json::json;
 use twiceshy_store::files::entries;
 
 use crate::scratch::{Scratch, data, eventually, fields};
+use crate::system::in_json;
 
 /// The home in `tests/data/homes/NAME`, as its own project's. It was written in `/tmp/formats`, and is never edited.
 pub(crate) fn restored(name: &str) -> (Scratch, PathBuf) {
@@ -21,16 +22,16 @@ pub(crate) fn restored(name: &str) -> (Scratch, PathBuf) {
     let moved = |text: String| text.replace("/tmp/formats/app", scratch.project.to_str().unwrap());
     let journal = scratch.read(project.folder.join("rule-changes.jsonl"));
     let stored = format!("/tmp/formats/home/.twiceshy/projects/{}", old.file_name().unwrap().display());
-    scratch
-        .write(project.folder.join("rule-changes.jsonl"), journal.replace(&stored, project.folder.to_str().unwrap()));
+    scratch.write(project.folder.join("rule-changes.jsonl"), journal.replace(&stored, &in_json(&project.folder)));
     scratch.write(project.folder.join("root"), moved(scratch.read(project.folder.join("root"))));
     let db = rusqlite::Connection::open(home.join("history.db")).unwrap();
     for table in ["sessions", "corrections", "proposals", "outcomes", "skills"] {
         db.execute(&format!("UPDATE {table} SET project = ?"), [&project.id]).unwrap();
     }
-    db.execute("UPDATE cursors SET path = replace(path, ?, ?)", [&stored, project.folder.to_str().unwrap()]).unwrap();
-    db.execute("UPDATE chunks SET source = replace(source, ?, ?)", [&stored, project.folder.to_str().unwrap()])
-        .unwrap();
+    for (table, column) in [("cursors", "path"), ("chunks", "source")] {
+        let update = format!("UPDATE {table} SET {column} = replace(replace({column}, ?, ?), '/', ?)");
+        db.execute(&update, [&stored, project.folder.to_str().unwrap(), std::path::MAIN_SEPARATOR_STR]).unwrap();
+    }
     (scratch, project.folder)
 }
 

@@ -1,6 +1,7 @@
 use serde_json::json;
 
 use crate::scratch::{Scratch, bash, data};
+use crate::system::in_json;
 
 #[test]
 fn the_demo_plays_the_whole_loop_and_leaves_nothing_behind() {
@@ -35,8 +36,7 @@ fn every_captured_payload_is_understood() {
     scratch.ok(&["teach", "--global", "Never use npm."]);
     for entry in std::fs::read_dir(data("claude-code/hooks")).unwrap() {
         let payload = std::fs::read_to_string(entry.unwrap().path()).unwrap();
-        let project = json!(scratch.project).to_string();
-        let answer = scratch.raw_hook(payload.replace("/home/dev/app", project.trim_matches('"')).as_bytes());
+        let answer = scratch.raw_hook(payload.replace("/home/dev/app", &in_json(&scratch.project)).as_bytes());
         let event: serde_json::Value = serde_json::from_str(&payload).unwrap();
         let runs_npm = event["hook_event_name"] == "PreToolUse"
             && event["tool_input"]["command"].as_str().is_some_and(|command| command.starts_with("npm"));

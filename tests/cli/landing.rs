@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::scratch::{Scratch, bash};
+use crate::system::slashed;
 
 const NO_NPM: &str = "action: block\nmatch:\n  - command: npm";
 const NO_COMMITS_ON_MAIN: &str = "action: block\nbranches: main\nmatch:\n  - command: git commit";
@@ -39,8 +40,8 @@ fn the_branch_that_a_commit_lands_on_decides() {
         (main, "git switch -c x && git commit -m x".to_owned(), "pass"),
         (main, "git -C ../fix switch -c x && git commit -m x".to_owned(), "deny"),
         (worktree, "git commit -m x".to_owned(), "pass"),
-        (worktree, format!("cd {} && git commit -m x", main.display()), "deny"),
-        (worktree, format!("git -C {} commit -m x", main.display()), "deny"),
+        (worktree, format!("cd {} && git commit -m x", slashed(main)), "deny"),
+        (worktree, format!("git -C {} commit -m x", slashed(main)), "deny"),
     ] {
         assert_eq!(from(&scratch, cwd, bash(&command)), expected, "{command} in {}", cwd.display());
     }

@@ -3,6 +3,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::scratch::{Scratch, data, fields};
+use crate::system::in_json;
 
 fn line(scratch: &Scratch, session: &str, number: usize, kind: &str, content: Value) -> String {
     let time = format!("2026-01-05T10:{:02}:00Z", number % 60);
@@ -58,7 +59,7 @@ fn captured_transcripts_give_only_what_a_person_typed() {
 fn text_typed_into_a_rejection_becomes_a_rule_after_the_turn() {
     let scratch = Scratch::new();
     let captured = fs::read_to_string(data("claude-code/transcripts/rejection-with-feedback.jsonl")).unwrap();
-    let transcript = scratch.write("../t.jsonl", captured.replace("/home/dev/app", scratch.project.to_str().unwrap()));
+    let transcript = scratch.write("../t.jsonl", captured.replace("/home/dev/app", &in_json(&scratch.project)));
     scratch.hook("Stop", json!({ "transcript_path": transcript }));
     let learned = (0..600).any(|_| {
         std::thread::sleep(std::time::Duration::from_millis(50));

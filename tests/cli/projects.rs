@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use crate::scratch::{Scratch, bash, fields};
+use crate::system::slashed;
 
 pub(crate) const REMOTE: &str = "https://github.com/acme/app.git";
 
@@ -287,7 +288,7 @@ fn hooks_that_race_in_new_clones_make_one_project() {
         let mut call = bash("ls");
         (call["hook_event_name"], call["session_id"]) = ("PreToolUse".into(), folder.into());
         call["cwd"] = json!(scratch.beside(folder));
-        format!("echo '{call}' | {} hook claude-code &\n", scratch.binary.display())
+        format!("echo '{call}' | {} hook claude-code &\n", slashed(&scratch.binary))
     };
     let script = ["app", "two", "three"].map(call).concat().repeat(3);
     scratch.arrange(&format!("cp -R app two; cp -R app three\n{script}wait"));

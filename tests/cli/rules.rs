@@ -1,4 +1,5 @@
 use crate::scratch::Scratch;
+use crate::system::slashed;
 
 #[test]
 fn the_narrower_scope_wins_but_not_over_a_teams_block() {
@@ -21,10 +22,10 @@ fn rules_are_switched_and_edited() {
     scratch.ok(&["rule", "disable", "no-npm"]);
     assert_eq!(scratch.shell("npm i").decision(), "pass");
     scratch.ok(&["rule", "enable", "no-npm"]);
-    scratch.variables.push(("EDITOR", "perl -pi -e s/block/ask/".into()));
+    scratch.variables.push(("EDITOR", "sed -i.old s/block/ask/".into()));
     scratch.ok(&["rule", "edit", "no-npm"]);
     assert_eq!(scratch.shell("npm i").decision(), "ask");
-    scratch.variables.push(("VISUAL", "perl -pi -e s/ask/nonsense/".into()));
+    scratch.variables.push(("VISUAL", "sed -i.old s/ask/nonsense/".into()));
     assert!(scratch.fails(&["rule", "edit", "no-npm"]).contains("line 2"));
     assert_eq!(scratch.rules(), ["no-npm ask"]);
     assert_eq!(scratch.json(&["rule", "history", "no-npm"]).as_array().unwrap().len(), 4);
@@ -76,7 +77,7 @@ fn a_moment_beside_a_check_is_refused_and_a_stored_one_still_holds() {
     assert_eq!(scratch.shell("npm ci").decision(), "deny");
     let cause = "has no effect beside `match`";
     assert!(scratch.run(&["rule", "test"]).stdout.contains(cause) && scratch.run(&["doctor"]).stdout.contains(cause));
-    scratch.variables.push(("EDITOR", format!("cp {}", file.display())));
+    scratch.variables.push(("EDITOR", format!("cp {}", slashed(&file))));
     assert!(scratch.fails(&["rule", "edit", "no-yarn"]).contains(cause));
     let check = "{match: [{command: bun}], after: push, examples: {stop: [bun install], pass: [ls]}}";
     assert!(scratch.fails(&["correction", "add", "Never use bun.", "--check", check]).contains(cause));

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::fs;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, absolute};
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
@@ -70,7 +70,7 @@ impl Answer {
 }
 
 pub(crate) fn data(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data").join(name)
+    absolute(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data").join(name)).unwrap()
 }
 
 pub(crate) fn bash(command: &str) -> Value {
@@ -90,7 +90,7 @@ impl Scratch {
         let variables = vec![("TMPDIR", top.join("tmp").display().to_string())];
         let scratch = Self {
             _folder: folder,
-            binary: env!("CARGO_BIN_EXE_twiceshy").into(),
+            binary: absolute(env!("CARGO_BIN_EXE_twiceshy")).unwrap(),
             home,
             cwd: project.clone(),
             project,
@@ -98,7 +98,7 @@ impl Scratch {
             variables,
             calls: Cell::new(0),
         };
-        if cfg!(windows) {
+        if cfg!(windows) && system::git().is_none() {
             system::write_empty_repository(&scratch.project);
         } else {
             scratch.git(&["init", "--quiet", "--initial-branch=main"]);

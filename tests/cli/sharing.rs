@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::scratch::{Scratch, fields};
-use crate::system::symlink;
+use crate::system::{slashed, symlink};
 use crate::team::{pull, push, teammates};
 
 /// The names and the contents of all that is in the repository's `.twiceshy`, in lower case.
@@ -32,7 +32,7 @@ fn stored(id: &str, file: &str) -> Scratch {
 fn with_editor(scratch: &mut Scratch, script: &str) {
     let editor = scratch.write("../editor.sh", script);
     scratch.variables.retain(|(name, _)| *name != "EDITOR");
-    scratch.variables.push(("EDITOR", format!("sh {}", editor.display())));
+    scratch.variables.push(("EDITOR", format!("sh {}", slashed(&editor))));
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::scratch::{Scratch, fields};
+use crate::system::slashed;
 
 fn task(scratch: &mut Scratch, request: &str, commands: &[&str]) {
     scratch.session += "x";
@@ -236,7 +237,7 @@ fn archiving_loses_no_agents_edit_and_says_only_what_is_so() {
         let texts = edits.map(|edit| format!("{original}{edit}"));
         copies.iter().zip(&texts).for_each(|(copy, text)| drop(scratch.write(copy, text)));
         let said = scratch.ok(&["skill", "remove", name]);
-        assert!(copies.iter().all(|copy| !copy.exists() && said.contains(copy.to_str().unwrap())), "{said}");
+        assert!(copies.iter().all(|copy| !copy.exists() && slashed(&said).contains(&slashed(copy))), "{said}");
         assert!(scratch.ok(&["skill", "remove", name]).contains("archived already"));
         scratch.ok(&["skill", "accept", name]);
         assert_eq!(copies.each_ref().map(|copy| scratch.read(copy)), texts);

@@ -4,6 +4,7 @@
 use serde_json::Value;
 
 use crate::scratch::{Scratch, fields};
+use crate::system::slashed;
 
 /// Files by their path from the project, and what is then to be named: the last file's key, or nothing.
 type Case<'a> = (&'a [(&'a str, &'a str)], Option<&'a str>);
@@ -18,8 +19,8 @@ fn check(agent: &str, cwd: &str, cases: &[Case]) {
     for (files, key) in cases {
         let mut scratch = Scratch::new();
         for (path, text) in *files {
-            let hook = format!("{} hook {agent}", scratch.binary.display());
-            scratch.write(path, text.replace("PROJECT", scratch.project.to_str().unwrap()).replace("HOOK", &hook));
+            let hook = format!("{} hook {agent}", slashed(&scratch.binary));
+            scratch.write(path, text.replace("PROJECT", &slashed(&scratch.project)).replace("HOOK", &hook));
         }
         scratch.write("web/index.html", "");
         scratch.cwd = scratch.project.join(cwd);
@@ -31,7 +32,10 @@ fn check(agent: &str, cwd: &str, cases: &[Case]) {
         assert_eq!(said.contains("will not run here"), key.is_some(), "{files:?}: {said}");
         if let Some((problem, key)) = problem.zip(*key) {
             let file = files.last().unwrap().0.trim_start_matches("../");
-            assert!([problem, &said].iter().all(|text| text.contains(key) && text.contains(file)), "{problem}");
+            assert!(
+                [problem, &said].iter().all(|text| text.contains(key) && slashed(text).contains(file)),
+                "{problem}"
+            );
             assert_eq!(problem.contains("administrator"), file.starts_with("system"), "{problem}");
         }
     }
@@ -87,8 +91,9 @@ fn a_plugin_that_a_project_disables_is_named() {
 fn codex_reads_its_flags_in_layers_and_obeys_requirements() {
     let (off, on, key) = ("[features]\nhooks = false\n", "features.hooks = true\n", Some("features.hooks"));
     let (user, project) = ("../home/.codex/config.toml", ".codex/config.toml");
-    let [system, managed, required] =
-        ["config", "managed_config", "requirements"].map(|name| format!("../system/etc/codex/{name}.toml"));
+    let folder = if cfg!(windows) { "../system/ProgramData/OpenAI/Codex" } else { "../system/etc/codex" };
+    let [system, required] = ["config", "requirements"].map(|name| format!("{folder}/{name}.toml"));
+    let managed = format!("{}/managed_config.toml", if cfg!(windows) { "../home/.codex" } else { folder });
     let trusted = "[projects.'PROJECT']\ntrust_level = 'trusted'\n";
     let cases: &[Case] = &[
         (&[(user, off)], key),
@@ -112,8 +117,8 @@ fn codexs_trust_in_an_earlier_hook_does_not_count() {
     scratch.ok(&["init", "--agent", "codex", "--yes"]);
     let events = "pre_tool_use post_tool_use pre_compact session_start user_prompt_submit subagent_start stop";
     let findings_with = |state: &str| {
-        let entry =
-            |event| format!("[hooks.state.'{}/.codex/hooks.json:{event}:0:0']\n{state}\n", scratch.home.display());
+        let hooks = scratch.home.join(".codex").join("hooks.json");
+        let entry = |event| format!("[hooks.state.'{}:{event}:0:0']\n{state}\n", hooks.display());
         scratch.write("../home/.codex/config.toml", events.split(' ').map(entry).collect::<String>());
         doctor(&scratch).join("\n")
     };
@@ -146,7 +151,8 @@ fn gemini_reads_four_files_and_its_trusted_folders() {
 
 #[test]
 fn hermes_and_openclaw_can_disable_the_plugin() {
-    let (user, managed) = ("../home/.hermes/config.yaml", "../system/etc/hermes/config.yaml");
+    let user = if cfg!(windows) { "../home/AppData/Local/hermes/config.yaml" } else { "../home/.hermes/config.yaml" };
+    let managed = "../system/etc/hermes/config.yaml";
     let enabled = (user, "plugins:\n  enabled: [twiceshy]\n");
     let cases: &[Case] = &[
         (&[enabled], None),

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::json;
 
 use crate::scratch::{Scratch, fields};
-use crate::system::symlink;
+use crate::system::{slashed, symlink};
 
 /// Two people, each with a home of their own, and a bare repository between them.
 pub(crate) fn teammates() -> [Scratch; 2] {
@@ -96,7 +96,7 @@ fn a_pack_is_pinned_and_an_update_shows_its_effect_before_it_changes_anything() 
     scratch.team_rule("ours", "action: block\nmatch:\n  - command: make");
     scratch.write(".twiceshy/config.toml", "# ours\n");
     scratch.shell("bun install");
-    let url = format!("file://{}", source.project.display());
+    let url = format!("file://{}", slashed(&source.project));
     let first = scratch.json(&["pack", "add", &url])["packs"][0]["commit"].as_str().unwrap().to_owned();
     let config = scratch.read(".twiceshy/config.toml");
     assert!(config.contains("# ours") && config.contains(&first));
@@ -171,7 +171,7 @@ fn a_packs_rule_has_a_name_of_its_own_beside_the_teams() {
     let (source, scratch) = (Scratch::named("house-rules"), Scratch::new());
     source.write("rules/no-yarn.md", rule("yarn", ""));
     source.commit();
-    scratch.ok(&["pack", "add", &format!("file://{}", source.project.display())]);
+    scratch.ok(&["pack", "add", &format!("file://{}", slashed(&source.project))]);
     scratch.team_rule("no-yarn", "action: warn\nmatch:\n  - command: yarn");
     assert!(scratch.fails(&["allow", "pack:no-yarn"]).contains("stops nothing"));
     assert!(scratch.fails(&["pack", "update", "nope"]).contains("It has: house-rules"));

@@ -4,6 +4,7 @@ use std::fmt::{self, Write};
 use std::fs;
 
 use crate::scratch::{Output, Scratch};
+use crate::system::slashed;
 
 /// A `0` stands for any digit. The longer shape comes first, since it starts with the shorter one.
 const CLOCK_SHAPES: [(&str, &str); 2] = [("0000-00-00 00:00", "[TIME]"), ("0000-00-00", "[DATE]")];
@@ -49,6 +50,12 @@ impl fmt::Display for Terminal<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Scratch { home, project, .. } = self.scratch;
         let mut text = self.screen.replace(home.to_str().unwrap(), "~").replace(project.to_str().unwrap(), "[PROJECT]");
+        if cfg!(windows) {
+            let with_slashes = |word: &str| {
+                if word.contains(['~', '[']) || word.contains(".md") { slashed(word) } else { word.to_owned() }
+            };
+            text = text.split_inclusive(char::is_whitespace).map(with_slashes).collect();
+        }
         for folder in fs::read_dir(home.join(".twiceshy/projects")).into_iter().flatten() {
             text = text.replace(folder.unwrap().file_name().to_str().unwrap(), "[PROJECT_ID]");
         }

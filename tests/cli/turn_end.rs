@@ -38,3 +38,23 @@ fn the_client_is_told_to_send_the_agent_back_unless_it_has_just_done_so() {
     );
     assert_eq!(scratch.stop("You're absolutely right!").decision(), "block");
 }
+
+/// Git for Windows converts them by default.
+#[test]
+fn line_ends_that_git_converts_are_no_change() {
+    let scratch = Scratch::new();
+    scratch.git(&["config", "core.autocrlf", "true"]);
+    scratch.ok(&["teach", "No console.log."]);
+    let file = scratch.write("a.ts", "console.log(0);\n");
+    scratch.commit();
+    std::fs::remove_file(file).unwrap();
+    scratch.git(&["checkout", "a.ts"]);
+    assert_eq!(scratch.read("a.ts"), "console.log(0);\r\n");
+    for (added, decision, code) in [("one();", "pass", 0), ("console.log(1);", "block", 1)] {
+        scratch.prompt("go on");
+        scratch.hook("PreToolUse", bash("python3 tool.py"));
+        scratch.write("a.ts", format!("console.log(0);\r\n{added}\r\n"));
+        scratch.hook("PostToolUse", bash("python3 tool.py"));
+        assert_eq!((scratch.stop("Done.").decision(), scratch.run(&["check"]).code), (decision, code));
+    }
+}

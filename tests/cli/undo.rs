@@ -4,11 +4,12 @@ use std::fs;
 use std::path::PathBuf;
 
 use crate::scratch::Scratch;
+use crate::system::slashed;
 
 const NO_NPM: &str = "---\naction: block\nmatch:\n  - command: npm\n---\nNo npm.\n";
 
 fn file_of(scratch: &Scratch, scope: &str) -> PathBuf {
-    let is_meant = |file: &PathBuf| file.to_str().unwrap().contains("/projects/") == (scope == "private");
+    let is_meant = |file: &PathBuf| slashed(file).contains("/projects/") == (scope == "private");
     scratch.stored_files().into_iter().filter(|file| file.ends_with("rules/no-npm.md")).find(is_meant).unwrap()
 }
 
@@ -115,7 +116,7 @@ fn a_file_in_an_unknown_encoding_is_kept_when_it_is_edited() {
     let mut scratch = Scratch::new();
     let gbk = b"\xb2\xbb\xd2\xaa npm";
     scratch.write(".twiceshy/rules/no-npm.md", gbk);
-    scratch.variables.push(("EDITOR", format!("cp {}", scratch.write("../new.md", NO_NPM).display())));
+    scratch.variables.push(("EDITOR", format!("cp {}", slashed(scratch.write("../new.md", NO_NPM)))));
     assert_eq!(kept_text(&scratch.run(&["rule", "edit", "no-npm"]).stderr, "kept in "), gbk);
 }
 

@@ -2,6 +2,8 @@
 
 use super::*;
 
+/// The change has a link and an executable file, which Git for Windows does not see.
+#[cfg(unix)]
 #[test]
 fn a_run_lands_as_one_commit_on_a_branch_that_has_moved() {
     let scratch = project();

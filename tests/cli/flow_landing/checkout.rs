@@ -35,6 +35,10 @@ fn uncommitted_work_in_the_way_is_named_and_left_alone() {
         ("echo > docs", "docs"),
         ("ln -s ~ docs", "docs"),
     ] {
+        // Git for Windows sees neither modes nor links.
+        if cfg!(windows) && (work.starts_with("chmod") || work.starts_with("ln")) {
+            continue;
+        }
         scratch.sh(&format!("mkdir -p .git/info; {work}"));
         let refusal = scratch.landing_refused(&[]);
         assert!(refusal.contains(&format!("your uncommitted work in {name}\n")), "{work}: {refusal}");
@@ -55,7 +59,7 @@ fn uncommitted_work_in_the_way_is_named_and_left_alone() {
 fn a_patch_that_was_applied_by_hand_is_not_in_the_way() {
     let scratch = project();
     scratch.approved("echo 10 >> lines; rm other; printf '\\0' > blob");
-    scratch.sh(&format!("{} flow diff --binary | git apply", env!("CARGO_BIN_EXE_twiceshy")));
+    scratch.sh(&format!("{} flow diff --binary | git apply", slashed(&scratch.binary)));
     scratch.land();
     assert_eq!(scratch.sh("git status --short; git ls-files [a-z]*"), "blob\nlines");
 }
@@ -103,4 +107,15 @@ fn a_run_lands_in_the_checkout_that_the_user_is_in_but_not_in_another_clone() {
     scratch.cwd = scratch.approved("echo 1 > second");
     assert_eq!(scratch.land()["branch"], "main");
     assert!(scratch.project.join("second").exists());
+}
+
+#[test]
+fn a_change_lands_where_git_converts_line_ends() {
+    let scratch = project();
+    scratch.sh("git config core.autocrlf true; rm -r lines other .twiceshy; git checkout -q .");
+    scratch.approved(r"printf '10\r\n' >> lines; echo 42 > answer");
+    assert_eq!(scratch.json(&["flow", "diff"])["files"].as_array().unwrap().len(), 2);
+    scratch.land();
+    assert_eq!(scratch.sh("git status --short; git show main:lines"), format!("{LINES}10"));
+    assert_eq!(scratch.read("answer"), "42\r\n");
 }

@@ -1,20 +1,21 @@
-//! The end of a run: `flow land`, and the commands around it. The stand-ins for `gh` are shell scripts.
-#![cfg(unix)]
+//! The end of a run: `flow land`, and the commands around it.
 
 mod branch;
 mod checkout;
 mod killed;
+/// The stand-in for `gh` is a shell script.
+#[cfg(unix)]
 mod pull_request;
 mod reading;
 mod setbacks;
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use serde_json::{Value, json};
 
 use crate::scratch::Scratch;
+use crate::system::slashed;
 
 const REQUEST: &str = "Add the answer. It is needed for the quiz.";
 const LINES: &str = "1\n2\n3\n4\n5\n6\n7\n8\n9\n";
@@ -57,7 +58,7 @@ impl Scratch {
 
     fn script(&self, path: impl AsRef<Path>, body: &str) {
         let file = self.write(path, format!("#!/bin/sh\n{body}\n"));
-        std::fs::set_permissions(file, PermissionsExt::from_mode(0o755)).unwrap();
+        self.sh(&format!("chmod +x '{}'", slashed(file)));
     }
 
     /// The status of a new run that waits for the last go.

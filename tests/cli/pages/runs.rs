@@ -9,6 +9,7 @@ use super::{Tab, dashboard, enter_project};
 use crate::dashboard::Dashboard;
 use crate::flow::repository;
 use crate::scratch::{Scratch, eventually};
+use crate::system::slashed;
 
 pub(super) const DESIGN: &str = "# Design\n\n| Part | Cost |\n|---|--:|\n| Cart | 3 |\n\n- [x] measured\n\n\
     <img src=x onerror=window.ran=1> [run](javascript:window.ran=1) ![chart](https://example.com/chart.png)";
@@ -23,7 +24,7 @@ pub(super) fn executor(scratch: &Scratch, stages: &[&str], arms: &str) -> String
         case $TWICESHY_FLOW_STAGE in {arms} esac
         printf %s '{answer}'"#
     );
-    format!("sh {}", scratch.write(scratch.home.join("executor.sh"), script).display())
+    format!("sh {}", slashed(scratch.write(scratch.home.join("executor.sh"), script)))
 }
 
 pub(super) fn start(scratch: &Scratch, stages: &[&str], arms: &str) -> Value {

@@ -12,6 +12,8 @@ pub(crate) const PROJECT: &str = "/home/dev/app";
 /// The places in which the clients' payloads have a prompt's text, and a shell call's command.
 pub(crate) const PROMPT: &[&str] = &["/prompt", "/extra/user_message", "/event/prompt"];
 pub(crate) const COMMAND: &[&str] = &["/tool_input/command", "/event/params/command"];
+pub(crate) const HERMES_SETTINGS: &str =
+    if cfg!(windows) { "AppData/Local/hermes/config.yaml" } else { ".hermes/config.yaml" };
 
 pub(crate) struct Captures {
     pub agent: Agent,
@@ -103,7 +105,7 @@ pub(crate) const ALL: &[Captures] = &[
         correction: "No, use pnpm, not npm.",
         denial_keys: &["action", "message", "decision", "reason", "notice"],
         denial_reason: "/message",
-        settings_file: ".hermes/config.yaml",
+        settings_file: HERMES_SETTINGS,
         settings_text: "# mine\nmodel: x",
         needs_consent: true,
     },
@@ -234,5 +236,5 @@ pub(crate) fn with_fields(mut payload: Value, key: &str, fields: Value) -> Value
 /// The folder is searched for upwards, because two packages at different depths compile this file.
 pub(crate) fn data(name: &str) -> PathBuf {
     let mut folders = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().map(|folder| folder.join("tests/data"));
-    folders.find(|folder| folder.is_dir()).unwrap().join(name)
+    std::path::absolute(folders.find(|folder| folder.is_dir()).unwrap().join(name)).unwrap()
 }

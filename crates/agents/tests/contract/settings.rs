@@ -69,7 +69,7 @@ fn the_users_text_and_a_byte_order_mark_stay() {
 
 #[test]
 fn a_byte_order_mark_stays_when_the_first_line_goes() {
-    let settings = settings_at(Agent::Hermes, ".hermes/config.yaml");
+    let settings = settings_at(Agent::Hermes, captures::HERMES_SETTINGS);
     let installed = install(&settings, &format!("{MARK}mcp_servers: {{}}\nmodel: x\n"));
     assert_eq!(uninstall(&settings, &installed), format!("{MARK}model: x\n"));
 }
@@ -161,7 +161,7 @@ fn what_the_user_added_to_the_server_stays_when_the_binary_moves() {
 fn no_step_remains_once_the_user_has_consented() {
     let home = tempfile::tempdir().unwrap();
     let environment = Environment { user_home: home.path().into(), ..Environment::default() };
-    let codex_hooks = home.path().join(".codex/hooks.json");
+    let codex_hooks = home.path().join(".codex").join("hooks.json");
     let codex_events = [
         "session_start",
         "subagent_start",
@@ -176,12 +176,12 @@ fn no_step_remains_once_the_user_has_consented() {
         "{ plugins: { entries: { twiceshy: { enabled: true, hooks: { allowConversationAccess: true } } } } }";
     for (agent, file, consent) in [
         (Agent::Codex, ".codex/config.toml", codex_events.map(trust).concat().as_str()),
-        (Agent::Gemini, ".gemini/trustedFolders.json", r#"{ "/work/app": "TRUST_PARENT" }"#),
-        (Agent::Hermes, ".hermes/config.yaml", "\u{feff}plugins:\n  enabled: [twiceshy]\n"),
+        (Agent::Gemini, ".gemini/trustedFolders.json", r#"{ "/nowhere/app": "TRUST_PARENT" }"#),
+        (Agent::Hermes, captures::HERMES_SETTINGS, "\u{feff}plugins:\n  enabled: [twiceshy]\n"),
         (Agent::OpenClaw, ".openclaw/openclaw.json", openclaw),
     ] {
         install_on_disk(adapter(agent), &environment);
         fs::write(home.path().join(file), consent).unwrap();
-        assert_eq!(adapter(agent).remaining_steps(&environment, Path::new("/work/other")), [""; 0], "{agent}");
+        assert_eq!(adapter(agent).remaining_steps(&environment, Path::new("/nowhere/other")), [""; 0], "{agent}");
     }
 }
