@@ -112,10 +112,16 @@ impl<'a> Compiled<'a> {
         Self { project, bytes: Box::new(bytes), checked: Check::EveryFile, notes, was_rebuilt: true, was_damaged }
     }
 
+    fn rebuild(&mut self, was_damaged: bool) {
+        // The old file has to be closed here too, before it is replaced.
+        self.bytes = Box::new([]);
+        *self = Self::build(self.project, was_damaged);
+    }
+
     /// Compiles again if the setting is not the one that the index was made with.
     pub fn follow_reviewer(&mut self, is_enabled: bool) {
         if self.notes.has_reviewer != is_enabled {
-            *self = Self::build(self.project, self.was_damaged);
+            self.rebuild(self.was_damaged);
         }
     }
 
@@ -131,7 +137,7 @@ impl<'a> Compiled<'a> {
         {
             return Ok(verdict);
         }
-        *self = Self::build(self.project, false);
+        self.rebuild(false);
         self.read(|index| judge(index, subject(), world))
     }
 
@@ -141,7 +147,7 @@ impl<'a> Compiled<'a> {
 
     pub fn read<T>(&mut self, reader: impl Fn(&Index) -> Result<T, Damaged>) -> Result<T, Damaged> {
         Index::open((*self.bytes).as_ref()).and_then(|index| reader(&index)).or_else(|Damaged| {
-            *self = Self::build(self.project, true);
+            self.rebuild(true);
             reader(&Index::open((*self.bytes).as_ref())?)
         })
     }
