@@ -3,12 +3,14 @@
 //! Its files are hashed through a git index that twiceshy keeps in the run's folder. In the worktree's own index, an
 //! agent could hide an edit by marking the file as unchanged.
 
+use std::env;
 use std::fs::{self, File};
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use twiceshy_core::Error;
+use twiceshy_judge::paths::name_in;
 use twiceshy_store::secret_files::is_private_file;
 use twiceshy_store::{files, git, secrets_in};
 
@@ -93,6 +95,10 @@ impl Worktree {
 
     /// Removes the worktree and its branch, or whatever is left of them.
     pub(crate) fn remove(&self, repository: &Path, branch: &str) -> Result<()> {
+        // Windows does not remove the folder that a process is in.
+        if cfg!(windows) && env::current_dir().is_ok_and(|current| name_in(&self.folder, &current).is_some()) {
+            env::set_current_dir(repository)?;
+        }
         if self.folder.exists() {
             fs::remove_dir_all(&self.folder).with_context(|| format!("cannot remove {}", self.folder.display()))?;
         }
