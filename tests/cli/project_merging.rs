@@ -6,6 +6,7 @@ use serde_json::json;
 
 use crate::projects::{REMOTE, taught};
 use crate::scratch::{Scratch, fields};
+use crate::system::slashed;
 
 /// Leaves the home as one in which projects are known by their paths alone.
 const FORGET_CHECKOUTS: &str = "rm -r home/.twiceshy/checkouts.json home/.twiceshy/checkout-links";
@@ -144,7 +145,7 @@ fn a_merge_that_is_cut_short_is_finished_or_taken_back() {
         let before = ["app", "two"].map(|name| belongings(scratch.enter(name)));
         // A file in the place of the runs' folder stops the merge when the rules and the history have moved.
         let rule = scratch.json(&["rule", "show", "tool"])["file"].as_str().unwrap().to_owned();
-        let obstacle = scratch.write(rule.replace("rules/tool.md", "flow"), "");
+        let obstacle = scratch.write(slashed(&rule).replace("rules/tool.md", "flow"), "");
         scratch.fails(&["project", "merge", &id, "--yes"]);
         fs::remove_file(obstacle).unwrap();
         assert!(scratch.run(&["doctor"]).stdout.contains("was cut short"));
