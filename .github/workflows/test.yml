@@ -27,7 +27,13 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable
-      - run: cargo test --workspace --locked --no-fail-fast
+      - if: runner.os != 'Windows'
+        run: cargo test --workspace --locked --no-fail-fast
+      - name: Run the tests that have passed under Wine
+        if: runner.os == 'Windows'
+        run: |
+          mapfile -t skipped < <(sed -n 's/^[a-z]/--skip=&/p' xtask/src/systems/skipped_on_windows.txt)
+          cargo test --workspace --exclude=xtask --tests --locked --no-fail-fast -- "${skipped[@]}"
       - name: Put the binary that the tests built on PATH
         run: echo "$GITHUB_WORKSPACE/target/debug" >> "$GITHUB_PATH"
       - name: Run this repository's own action

@@ -36,7 +36,7 @@ use tools::{cargo, succeed, target, workspace};
 
 const USAGE: &str = "usage: cargo xtask bench [PART] | eval [PUBLIC_DATA] [PART…] | episode tools|N [TOOL] \
                      | stage PART DIR | referee [ID RULE confirmed|rejected WHY] \
-                     | breaches SEED HOME:PROJECT… | systems [macos|windows] | wine [TEST…] \
+                     | breaches SEED HOME:PROJECT… | systems [macos|windows] | wine [--git DIR] [TEST…] \
                      | e2e AGENT|mcp [STORY] | stress [--quick] [SEED] \
                      | installs [--binary FILE] [WAY…] | dist";
 
@@ -63,7 +63,8 @@ fn run_unix_task(arguments: &[&str]) -> Result<()> {
         ["stress", rest @ ..] => stress::run(rest),
         [stress::ISOLATED, rest @ ..] => stress::run_isolated(rest),
         ["systems", only @ ..] => systems::lint(only),
-        ["wine", tests @ ..] => systems::wine::run(tests),
+        ["wine", "--git", folder, tests @ ..] => systems::wine::run(Some(folder.as_ref()), tests),
+        ["wine", tests @ ..] => systems::wine::run(None, tests),
         _ => bail!(USAGE),
     }
 }
