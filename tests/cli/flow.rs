@@ -165,7 +165,7 @@ fn no_bad_executor_passes_a_gate() {
         ("Route) echo broken >&2; exit 3;;", "Route", "exited with 3: broken"),
         // Windows has no signals, and reports an exit code.
         ("Route) kill -9 $$;;", "Route", if cfg!(windows) { "exited with" } else { "killed" }),
-        ("Route) yes;;", "Route", "more than 4 MiB"),
+        ("Route) yes \"$prompt\";;", "Route", "more than 4 MiB"),
         ("Route) echo '{\"status\":'; exit;;", "Route", "malformed"),
         ("Verification) echo right > answer;;", "Verification", "may not edit"),
         ("", "Verification", "after 3 rounds of rework, `sh check.sh` exited with 2"),
