@@ -1,10 +1,19 @@
-//! What a git command does with branches.
+//! What a git command does with branches, and whether it only looks.
 
 use twiceshy_core::effect::Run;
 
 /// The flags with which `git branch` lists, deletes or sets up branches, and makes none.
 const BRANCH_MAKES_NONE: &str = "--delete --list -l --all --remotes -r --contains --no-contains --merged --no-merged \
     --points-at --set-upstream-to -u --unset-upstream --edit-description --show-current -v --verbose --sort --format";
+
+/// The flags that choose what `git branch` and `git tag` list, and how.
+const LISTING: &str = "--all --remotes -r --contains --no-contains --merged --no-merged --points-at --sort --format \
+    --column --no-column --color --no-color -v --verbose -n";
+/// The flags that say where `git config` looks for a key, and how it prints the value.
+const LOOKING_UP: &str =
+    "--global --local --system --worktree --show-origin --show-scope --includes --bool --int --path";
+/// Git's own flags that leave the subcommand's meaning alone.
+const NEUTRAL: &str = "-C --no-pager";
 
 /// Where a command takes the checkout that it runs in.
 pub(crate) enum Switch<'a> {
@@ -23,6 +32,24 @@ fn words(run: &Run) -> Vec<&str> {
 /// Whether a word is more than a variable or a substitution that was left unexpanded.
 pub(crate) fn is_known(word: &str) -> bool {
     !word.contains(['$', '`'])
+}
+
+/// The flag that git assumes for this command: `git branch -a` is a `--list`, and `git config user.name` a `--get`.
+///
+/// A bare `git tag` lists too. But that is how a ban on the command is tried out, so it is not excused.
+pub(crate) fn assumed_flag(run: &Run) -> Option<&'static str> {
+    let is_in = |flags: &str, name: &str| flags.split(' ').any(|flag| flag == name);
+    let own_flags = || run.flags.iter().map(|flag| flag.name.as_str()).filter(|name| !is_in(NEUTRAL, name));
+    match words(run)[..] {
+        ["branch" | "tag", ref rest @ ..] => {
+            let is_filtered = own_flags().any(|name| name.ends_with("contains") || name.ends_with("merged"));
+            let names_nothing_new = rest.is_empty() || is_filtered || run.has("--points-at");
+            let only_lists = own_flags().next().is_some() && own_flags().all(|name| is_in(LISTING, name));
+            (only_lists && names_nothing_new).then_some("--list")
+        }
+        ["config", key] if key.contains('.') => own_flags().all(|name| is_in(LOOKING_UP, name)).then_some("--get"),
+        _ => None,
+    }
 }
 
 /// `None` if the command leaves the checkout on its branch.

@@ -5,6 +5,7 @@ use twiceshy_core::rule::{CommandMatcher, List};
 
 use super::form::Form;
 use crate::data::programs::ARGUMENT_FEEDERS;
+use crate::programs::git;
 use crate::scene::Scene;
 use crate::{glob, pattern};
 
@@ -48,6 +49,9 @@ pub(super) fn matched(matcher: &CommandMatcher, scene: &Scene, run: &Run) -> Opt
 pub(super) fn comes_with(matcher: &CommandMatcher, scene: &Scene, run: &Run, part: &str) -> bool {
     if is_variable(part) {
         return has_variable(run, part);
+    }
+    if git::assumed_flag(run) == Some(part) {
+        return true;
     }
     let forms = Form::all(&as_matcher(matcher, part));
     let mut chain = scene.with_wrappers(run);
