@@ -106,6 +106,7 @@ impl Shell<'_> {
             "compound_statement" => self.nested(|shell| shell.sequence(node, source, flow)),
             "for_statement" => self.nested(|shell| shell.for_loop(node, source, flow)),
             "if_statement" => self.nested(|shell| shell.conditional(node, source, flow)),
+            "function_definition" if self.is_never_called(node, source) => Ok(Outcome::silent()),
             "function_definition" => {
                 // The body is read as if it ran, because calls to a function are not followed.
                 self.nested_subshell(|shell| shell.sequence(node, source, flow))?;
@@ -116,6 +117,19 @@ impl Shell<'_> {
             "else_clause" | "case_item" => self.sequence(node, source, flow).map(|_| Outcome::default()),
             _ => self.nested(|shell| shell.sequence(node, source, flow)).map(|_| Outcome::default()),
         }
+    }
+
+    /// Whether the agent's own command line has the function's name only once. An inner script may define one for it.
+    fn is_never_called(&mut self, function: Node, source: &Source) -> bool {
+        let name = function.child_by_field_name("name").map(|name| source.text(name)).unwrap_or_default();
+        let is_name_part = |c: char| c.is_alphanumeric() || c == '_';
+        let stands_alone = |&(at, _): &(usize, &str)| {
+            !source.original[..at].ends_with(is_name_part)
+                && !source.original[at + name.len()..].starts_with(is_name_part)
+        };
+        matches!(source.origin, Origin::At(0))
+            && self.count_evaluated(source.original.len()).is_ok()
+            && source.original.match_indices(name).filter(stands_alone).nth(1).is_none()
     }
 
     /// Statements one after another. The last one decides the outcome, unless a failure ends the script.
