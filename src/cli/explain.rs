@@ -1,5 +1,6 @@
 //! `twiceshy explain`.
 
+use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
@@ -10,7 +11,7 @@ use twiceshy_core::Error;
 use twiceshy_core::effect::Effects;
 use twiceshy_core::event::{Agent, Call, Op};
 use twiceshy_core::rule::{Moment, Rule};
-use twiceshy_core::verdict::{Decision, Finding, Place};
+use twiceshy_core::verdict::{Decision, Finding, Place, Verdict};
 use twiceshy_memory::rank::MAX_ITEMS;
 
 use super::options::Report;
@@ -132,9 +133,13 @@ fn to_json(Explanation { verdict, decision, said_now, set_aside, .. }: &Explanat
     })
 }
 
-fn meaning(decision: Decision) -> &'static str {
-    match decision {
-        Decision::Block => "the call would not run, unless you first type `allow ID`.",
+fn meaning(decision: Decision, verdict: &Verdict) -> String {
+    let words = match decision {
+        Decision::Block => {
+            let firmest = verdict.hits.iter().min_by_key(|hit| Reverse(hit.action()));
+            let id = firmest.map_or("ID", |hit| &hit.rule().id);
+            return format!("the call would not run, unless you first type `allow {}`.", ui::plain(id));
+        }
         Decision::Warn => "a warning; the call would run if the agent sent it again.",
         Decision::LeaveToUser => "this agent cannot ask you, so you would have to do it yourself.",
         Decision::Ask => "the user would have to confirm.",
@@ -145,12 +150,14 @@ fn meaning(decision: Decision) -> &'static str {
         Decision::LetThrough => "you have allowed one call past the rule.",
         Decision::Count => "it would only be counted.",
         Decision::Pass => "no rule matches.",
-    }
+    };
+    words.to_owned()
 }
 
 fn show(Explanation { verdict, decision, said_now, set_aside, effects }: &Explanation, command: Option<&str>) {
     let is_too_early = *decision == Decision::Pass && !verdict.hits.is_empty();
-    say!("{}: {}", ui::bold(decision.word()), if is_too_early { "no advice is due yet." } else { meaning(*decision) });
+    let meaning = if is_too_early { "no advice is due yet.".to_owned() } else { meaning(*decision, verdict) };
+    say!("{}: {meaning}", ui::bold(decision.word()));
     verdict.unjudged.iter().for_each(|limit| say!("It is not judged, because {limit}."));
     verdict.loosens.iter().for_each(|what| say!("Only the user may {}.", ui::plain(what)));
     for hit in &verdict.hits {
