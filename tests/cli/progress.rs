@@ -57,6 +57,25 @@ fn a_check_that_missed_gains_the_call_as_an_example() {
 }
 
 #[test]
+fn a_shared_rule_keeps_its_conversations_before_and_after() {
+    for scope in [&[][..], &["--global"]] {
+        let mut scratch = Scratch::new();
+        for number in 0..4 {
+            if number == 2 {
+                scratch.ok(&[&["teach", "Never use npm."], scope].concat());
+            }
+            scratch.session = number.to_string();
+            scratch.shell("npm ci");
+        }
+        let effect = || scratch.json(&["rule", "show", "no-npm"])["effect"].clone();
+        let own = effect();
+        assert_eq!(own["after"]["opportunities"], 2, "{own}");
+        scratch.ok(&["rule", "share", "no-npm", "--yes"]);
+        assert_eq!(effect(), own);
+    }
+}
+
+#[test]
 fn a_rule_that_changed_nothing_is_reverted_only_if_that_is_switched_on() {
     let mut scratch = Scratch::new();
     for number in 0..13 {

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::Serialize;
 use twiceshy_core::Millis;
+use twiceshy_core::change::ChangeReason;
 use twiceshy_core::rule::{Matcher, Rule, Scope, Source};
 use twiceshy_core::terms::terms_of;
 use twiceshy_core::verdict::ScopedRule;
@@ -17,6 +18,7 @@ use twiceshy_store::history::{Filter, History};
 use twiceshy_store::{MASK, Project, clock, files};
 
 use crate::Journal;
+use crate::journal::Change;
 
 /// What gave a rule its date.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -56,13 +58,13 @@ impl Taught {
         Ok(Self {
             root: project.root.clone(),
             said,
-            written: Journal::load(project).changes.into_iter().rev().map(|change| (change.file, change.at)).collect(),
+            written: first_written(&Journal::load(project).changes),
             committed: OnceCell::new(),
             lines: RefCell::new(LineAges::new(&project.root)),
         })
     }
 
-    /// When its file appeared in this checkout.
+    /// When its file appeared in this checkout, or else the file that it was shared from.
     pub fn made_at(&self, source: &ScopedRule) -> Millis {
         let modified = || files::modified(&source.file).unwrap_or_else(clock::now);
         self.written.get(&source.file).copied().unwrap_or_else(modified)
@@ -102,4 +104,20 @@ impl Taught {
         let parts: Vec<&str> = line.split(MASK).flat_map(str::lines).collect();
         self.lines.borrow_mut().since(&self.root.join(Path::new(file)), &parts)
     }
+}
+
+/// A shared rule has held since the user's own was written, which the same operation removes unless it is global.
+fn first_written(changes: &[Change]) -> HashMap<PathBuf, Millis> {
+    let mut written: HashMap<_, _> = changes.iter().rev().map(|change| (change.file.clone(), change.at)).collect();
+    for copy in changes.iter().filter(|change| change.reason == ChangeReason::Shared && change.after.is_some()) {
+        let is_moved = |own: &&Change| own.operation.id == copy.operation.id && own.after.is_none();
+        let is_copied = |own: &&Change| {
+            let keys = own.rule.as_ref().zip(copy.rule.as_ref());
+            keys.is_some_and(|(own, copy)| own.scope == Scope::Global && own.id == copy.id)
+        };
+        if let Some(own) = changes.iter().find(is_moved).or_else(|| changes.iter().find(is_copied)) {
+            written.insert(copy.file.clone(), written[&own.file].min(written[&copy.file]));
+        }
+    }
+    written
 }
