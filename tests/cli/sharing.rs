@@ -69,6 +69,10 @@ fn teach_keeps_whatever_may_tell_the_agent_what_to_do() {
 fn only_the_lesson_of_a_stored_sentence_is_shared() {
     const PUSH: &str = "action: block\nmatch:\n  - command: git push origin main\n";
     const NPM: &str = "action: block\nmatch:\n  - command: npm\ninstead: pnpm\n";
+    const NARROWED: &str = "action: block\nmatch:\n  - command: { program: npm, except: npm publish }\n";
+    const PROVED: &str = "action: block\nmatch:\n  - command: { program: npm, except: npm publish }\n\
+        examples: { pass: [npm publish] }\n";
+    const EXCEPT: &str = "Never run `npm`, except with `npm publish`.";
     const ADVICE: &str = "action: suggest\n";
     let mut wrong = Vec::new();
     for (settings, said, lesson) in [
@@ -91,6 +95,8 @@ fn only_the_lesson_of_a_stored_sentence_is_shared() {
         (NPM, "Use pnpm (Dave's orders), not npm.", "Use pnpm, not npm."),
         (NPM, "不要用 npm（老王说的），用 pnpm", "不要用 npm，用 pnpm。"),
         (NPM, "别用 npm，因为老板讨厌它。", "别用 npm。"),
+        (NARROWED, "Never use npm. It is fine for publishing, says Dave.", EXCEPT),
+        (PROVED, "Never use npm. (Dave wants that one to go ahead)", EXCEPT),
         (ADVICE, "Always write the test first.", "="),
         (ADVICE, "Store amounts in cents.", "="),
         (ADVICE, "Always write the test first, my boss yelled at me.", "Always write the test first."),

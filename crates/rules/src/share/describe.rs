@@ -88,6 +88,7 @@ fn sentence(matcher: &Matcher) -> Words {
 }
 
 fn running(command: &CommandMatcher) -> Option<Words> {
+    let (except, command) = (any_of(&command.except), &CommandMatcher { except: List::default(), ..command.clone() });
     let is_plain = !command.is_limited() && !command.exact;
     let one = |subcommand: &String| CommandMatcher { subcommand: subcommand.as_str().into(), ..command.clone() };
     let mut lines: List = command.subcommand.iter().map(|subcommand| one(subcommand).to_string()).collect();
@@ -95,7 +96,10 @@ fn running(command: &CommandMatcher) -> Option<Words> {
         lines.0.push(command.to_string());
     }
     let lines = any_of(&lines);
-    is_plain.then(|| words!("Never run {lines}.", "不要运行 {lines}。"))
+    is_plain.then(|| match except.is_empty() {
+        true => words!("Never run {lines}.", "不要运行 {lines}。"),
+        false => words!("Never run {lines}, except with {except}.", "不要运行 {lines}，{except} 除外。"),
+    })
 }
 
 fn writing(text: &TextMatcher, [place, chinese_place]: [&str; 2]) -> Option<Words> {
@@ -168,8 +172,13 @@ mod tests {
             ),
             (
                 "match: [command: { program: npm, except: npm ci }]",
-                "Do nothing that this check matches: `{ command: { program: npm, except: \"npm ci\" } }`.",
-                "不要做这项检查会匹配到的事：`{ command: { program: npm, except: \"npm ci\" } }`。",
+                "Never run `npm`, except with `npm ci`.",
+                "不要运行 `npm`，`npm ci` 除外。",
+            ),
+            (
+                "match: [command: { program: npm, exact: true }]",
+                "Do nothing that this check matches: `{ command: { program: npm, exact: true } }`.",
+                "不要做这项检查会匹配到的事：`{ command: { program: npm, exact: true } }`。",
             ),
         ] {
             let rule = format::parse("rule", &format!("---\naction: block\n{settings}\n---\nText.")).unwrap();

@@ -11,6 +11,7 @@ use twiceshy_core::effect::Effects;
 use twiceshy_core::rule::{Example, Rule, Source, Spec};
 use twiceshy_core::terms::terms_of;
 use twiceshy_core::text::{front_matter, is_cjk};
+use twiceshy_judge::examples::Trial;
 use twiceshy_judge::matchers;
 use twiceshy_language::grammar::{self, Check, Setting, Surroundings, lesson};
 use twiceshy_language::{Cue, Utterance, is_ordinary};
@@ -18,6 +19,7 @@ use twiceshy_store::{Project, files, git};
 
 use super::authorship::{Generated, on_one_line};
 use super::describe;
+use crate::keep::is_twin;
 use crate::{Journal, naming};
 
 /// Makes the public form of a project's rules. It reads the journal once, for any number of them.
@@ -152,7 +154,8 @@ impl<'p> Publisher<'p> {
             let lacks_a_limit = sifted.may_lack_something && sifted.left_out.iter().any(limits_it);
             let is_whole = sifted.left_out.is_empty();
             let is_enough = is_whole || is_on_the_check(&sifted.lesson) && !lacks_a_limit;
-            if !sifted.has_check && (sifted.has_unknown_words || !is_enough) {
+            let says_too_much = !is_whole && self.overstates(&sifted.lesson, rule, lacks_a_limit);
+            if says_too_much || !sifted.has_check && (sifted.has_unknown_words || !is_enough) {
                 public.left_out.push(typed.to_owned());
                 rule.text = in_place_of(&rule.text, typed, &describe::text_of(rule, typed.contains(is_cjk)));
                 return;
@@ -161,6 +164,14 @@ impl<'p> Publisher<'p> {
         };
         rule.text = in_place_of(&rule.text, typed, &lesson);
         public.left_out.extend(sifted.left_out);
+    }
+
+    /// Whether `lesson` forbids what the rule lets through, as when the exception was in the words that are left out.
+    fn overstates(&self, lesson: &str, rule: &Rule, lacks_a_limit: bool) -> bool {
+        let Some(Check { spec, .. }) = self.check_in(lesson) else { return false };
+        let said = Rule { spec, ..Rule::default() };
+        let is_forbidden = |example: &Example| Trial::of(&said.spec).on_example(example).is_some();
+        rule.spec.examples.pass.iter().any(is_forbidden) || lacks_a_limit && !is_twin(&said, rule)
     }
 
     fn sift_details(&self, public: &mut PublicRule) {
