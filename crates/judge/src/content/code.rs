@@ -100,7 +100,7 @@ impl<'a> CodeSearch<'a> {
         let Some((shape, tree)) = self.shape(side).and_then(|shape| Some((shape, side.tree()?))) else {
             return Vec::new();
         };
-        let mut found = self.search(shape, tree, 0, &marks, side);
+        let mut found = self.search(shape, tree, (0, 0), &marks, side);
         let is_unexplained =
             |mark: &Range<usize>| !found.iter().any(|hit| hit.contains(&mark.start)) && side.in_code(mark.start);
         let unexplained: Vec<Range<usize>> = marks.into_iter().take(MAX_MATCHES).filter(is_unexplained).collect();
@@ -140,7 +140,8 @@ impl<'a> CodeSearch<'a> {
 
     /// A mark that gave no match may be in a part of the text that did not parse as it stands.
     fn search_other_readings(&self, shape: &Shape, marks: &[Range<usize>], side: &Side) -> Vec<Range<usize>> {
-        let search = |reading: &Reading| self.search(shape, &reading.tree, reading.shift, marks, side);
+        let search =
+            |reading: &Reading| self.search(shape, &reading.tree, (reading.shift, reading.wrapper), marks, side);
         let mut found = marks.iter().find_map(|mark| side.macro_reading(mark.start)).map(search).unwrap_or_default();
         // These readings make up what is around a node, or leave out what is within it.
         if !has_relations(self.matcher) {
@@ -151,17 +152,19 @@ impl<'a> CodeSearch<'a> {
         found
     }
 
-    /// Visits only the nodes that overlap a mark. The tree's text has `shift` bytes in front of the side's.
+    /// Visits only the nodes that overlap a mark. `shift` and `wrapper` are as in a [`Reading`].
     fn search(
         &self,
         shape: &Shape,
         tree: &Tree,
-        shift: usize,
+        (shift, wrapper): (usize, usize),
         marks: &[Range<usize>],
         side: &Side,
     ) -> Vec<Range<usize>> {
         // In `$X.unwrap()` the needle comes last, so the last mark in a node is its own.
         let ends_with_needle = self.matcher.pattern.as_deref().is_some_and(|source| source.starts_with('$'));
+        // A pattern may rest on a made-up start, as `$X.unwrap()` does on `.unwrap()`. A kind alone may not.
+        let first_start = if self.matcher.pattern.is_some() { wrapper } else { shift };
         let (mut found, steps) = (Vec::new(), Steps::default());
         let mut pending = vec![tree.root()];
         while found.len() < MAX_MATCHES
@@ -177,7 +180,7 @@ impl<'a> CodeSearch<'a> {
                 if ends_with_needle { inside.last() } else { inside.first() }
             };
             let Some(mark) = mark else { continue };
-            if shape.fits(&node, &steps) {
+            if node.range().start >= first_start && shape.fits(&node, &steps) {
                 // Of a match over several lines only the mark is reported, because the other lines may be old.
                 let on_one_line = node.start_pos().line() == node.end_pos().line();
                 found.push(if on_one_line || *mark == side.changed { range } else { mark.clone() });

@@ -8,6 +8,8 @@ const MAX_PREFIX_BYTES: usize = 200;
 pub(super) struct Rewrite {
     pub prefix: String,
     pub body: String,
+    /// How many of the prefix's bytes open a function or a class that was put around it all.
+    pub wrapper: usize,
 }
 
 /// What goes before and after some code to put it inside a function, or a class.
@@ -33,7 +35,7 @@ pub(super) fn macros_as_calls(text: &str) -> Rewrite {
             bytes[at] = b' ';
         }
     }
-    Rewrite { prefix: String::new(), body: String::from_utf8(bytes).unwrap_or_default() }
+    Rewrite { prefix: String::new(), body: String::from_utf8(bytes).unwrap_or_default(), wrapper: 0 }
 }
 
 /// Ways to make a fragment whole.
@@ -49,7 +51,11 @@ pub(super) fn completions(text: &str, language: Language) -> Vec<Rewrite> {
         return Vec::new();
     }
     let (open, close) = function_around(language);
-    let in_function = Rewrite { prefix: [open, &balanced.prefix].concat(), body: [&balanced.body, close].concat() };
+    let in_function = Rewrite {
+        prefix: [open, &balanced.prefix].concat(),
+        body: [&balanced.body, close].concat(),
+        wrapper: open.len(),
+    };
     vec![balanced, in_function]
 }
 
@@ -65,7 +71,11 @@ fn with_opening_clause(text: &str) -> Option<Rewrite> {
     };
     let indent = text[..text.len() - start.len()].trim_start_matches('\n');
     let missing_block = if text.trim_end().ends_with(':') { " pass" } else { "" };
-    Some(Rewrite { prefix: format!("{indent}{opener}: pass\n"), body: [text.trim_end(), missing_block].concat() })
+    Some(Rewrite {
+        prefix: format!("{indent}{opener}: pass\n"),
+        body: [text.trim_end(), missing_block].concat(),
+        wrapper: 0,
+    })
 }
 
 /// Opens what the text only closes, and closes what it only opens.
@@ -87,7 +97,7 @@ fn with_brackets_balanced(text: &str) -> Rewrite {
             _ => {}
         }
     }
-    Rewrite { prefix, body: text.chars().chain(['\n']).chain(closers.into_iter().rev()).collect() }
+    Rewrite { prefix, body: text.chars().chain(['\n']).chain(closers.into_iter().rev()).collect(), wrapper: 0 }
 }
 
 fn opener_for(closer: char, text: &str) -> &'static str {

@@ -51,6 +51,8 @@ pub(crate) struct Reading {
     pub tree: Tree,
     /// How many bytes were put in front of the text.
     pub shift: usize,
+    /// How many of those open a function or a class that was put around it all.
+    pub wrapper: usize,
 }
 
 impl Side {
@@ -219,7 +221,7 @@ impl Side {
             return None;
         }
         let alone = " ".repeat(self.line_start(at)) + self.line_at(at);
-        Some(Reading { tree: self.parse(&alone)?, shift: 0 })
+        Some(Reading { tree: self.parse(&alone)?, shift: 0, wrapper: 0 })
     }
 
     /// A reading in which the arguments of Rust's macros are parsed, if `at` is in some.
@@ -241,11 +243,11 @@ impl Side {
     }
 
     /// `None` if the rewrite changes nothing.
-    fn read(&self, Rewrite { prefix, body }: Rewrite) -> Option<Reading> {
+    fn read(&self, Rewrite { prefix, body, wrapper }: Rewrite) -> Option<Reading> {
         if prefix.is_empty() && body.trim_end() == self.text.trim_end() {
             return None;
         }
-        Some(Reading { tree: self.parse(&[prefix.as_str(), &body].concat())?, shift: prefix.len() })
+        Some(Reading { tree: self.parse(&[prefix.as_str(), &body].concat())?, shift: prefix.len(), wrapper })
     }
 }
 
