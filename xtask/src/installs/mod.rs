@@ -101,12 +101,12 @@ fn from_archive(release: &Release) -> Result<PathBuf> {
     user.comes_to_run(&release.binary)
 }
 
-/// Installs the last commit. The libraries of an earlier release build in `target` are used again.
+/// Builds the last commit from nothing. Given `target`, cargo would install the binary that is there, whatever its age.
 fn from_git() -> Result<PathBuf> {
     let (user, address) = (User::new(&[], "")?, format!("file://{}", tools::workspace().display()));
     let (root, mut cargo) = (user.sandbox.home.join(".local"), tools::cargo());
     cargo.args(["install", "--locked", "--git", &address, "twiceshy", "--root"]).arg(&root);
-    succeed(cargo.arg("--target-dir").arg(tools::target()).current_dir(&user.sandbox.project))?;
+    succeed(cargo.env_remove("CARGO_TARGET_DIR").current_dir(&user.sandbox.project))?;
     user.starts_with("twiceshy", &root)?;
     user.comes_to_run(&root.join("bin/twiceshy"))
 }
