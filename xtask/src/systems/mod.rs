@@ -2,14 +2,18 @@
 
 pub(crate) mod wine;
 
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+
 use anyhow::{Context, Result, bail};
 
-use crate::tools::{cargo, on_path, succeed};
+use crate::tools::{self, cargo, succeed};
 
 const MACOS: &str = "aarch64-apple-darwin";
-/// Releases are built for MSVC, whose tools do not run elsewhere. No Rust code here differs between the two.
-const WINDOWS: &str = "x86_64-pc-windows-gnu";
-const WINDOWS_COMPILER: &str = "x86_64-w64-mingw32-gcc";
+const WINDOWS: &str = "x86_64-pc-windows-msvc";
+/// A build script for MSVC looks for the library that it asked for.
+const ARCHIVER: &str = "#!/bin/sh\nfor word; do case $word in -out:*) : >\"${word#-out:}\" ;; esac; done\n";
 
 pub(crate) fn lint(only: &[&str]) -> Result<()> {
     match only {
@@ -20,21 +24,20 @@ pub(crate) fn lint(only: &[&str]) -> Result<()> {
     }
 }
 
+/// A lint links nothing, and no Rust is generated from the dependencies' C. So neither system's C tools are needed.
 fn lint_for(target: &str) -> Result<()> {
     let mut clippy = cargo();
     clippy.args(["clippy", "--locked", "--workspace", "--all-targets", "--keep-going", "--target", target]);
-    if target == MACOS {
-        // A lint links nothing, and no Rust is generated from the dependencies' C. So Apple's SDK is not needed.
-        clippy.envs([format!("CC_{target}"), format!("AR_{target}")].map(|tool| (tool, "true")));
-    } else {
-        // The Wine task needs the real objects, and shares these.
-        require_windows_compiler()?;
-    }
+    clippy.env(format!("CC_{target}"), "true").env(format!("AR_{target}"), idle_archiver()?);
     succeed(clippy.args(["--", "-D", "warnings"])).with_context(|| needs(target))
 }
 
-fn require_windows_compiler() -> Result<()> {
-    on_path(WINDOWS_COMPILER).map(drop).context("building for Windows needs mingw-w64")
+fn idle_archiver() -> Result<PathBuf> {
+    let script = tools::target().join("idle-archiver");
+    fs::create_dir_all(tools::target())?;
+    fs::write(&script, ARCHIVER)?;
+    fs::set_permissions(&script, fs::Permissions::from_mode(0o755))?;
+    Ok(script)
 }
 
 fn needs(target: &str) -> String {

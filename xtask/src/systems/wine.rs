@@ -6,9 +6,12 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use super::{WINDOWS, WINDOWS_COMPILER, needs, require_windows_compiler};
+use super::needs;
 use crate::tools::{cargo, on_path, succeed, target, workspace};
 
+/// Releases are built for MSVC, whose tools do not run elsewhere. No Rust code here differs between the two.
+const WINDOWS: &str = "x86_64-pc-windows-gnu";
+const WINDOWS_COMPILER: &str = "x86_64-w64-mingw32-gcc";
 /// Without git, these crates' own tests run, besides those of the binary.
 const CRATES: [&str; 3] = ["twiceshy-system", "twiceshy-store", "twiceshy-update"];
 /// Parts of the names of the tests that run without git. The demo is one of the hook's.
@@ -20,7 +23,7 @@ const SKIPPED: &str = include_str!("skipped_on_windows.txt");
 
 /// `git` is a folder with `bin/git.exe` and `bin/sh.exe`. `chosen` are parts of the names of the tests to run.
 pub(crate) fn run(git: Option<&Path>, chosen: &[&str]) -> Result<()> {
-    require_windows_compiler()?;
+    on_path(WINDOWS_COMPILER).context("building for Windows needs mingw-w64")?;
     on_path("wine").context("running the tests for Windows needs Wine")?;
     let folder = target().join("wine");
     let runner = runner(&folder, git)?;
