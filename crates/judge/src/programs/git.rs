@@ -34,6 +34,15 @@ pub(crate) fn is_known(word: &str) -> bool {
     !word.contains(['$', '`'])
 }
 
+/// Whether a word is a pathspec that names files to leave alone, such as `:!dist` or `:(glob,exclude)dist`.
+pub(crate) fn is_exclusion(word: &str) -> bool {
+    let Some(magic) = word.strip_prefix(':') else { return false };
+    match magic.strip_prefix('(').and_then(|rest| rest.split_once(')')) {
+        Some((words, _)) => words.split(',').any(|word| word == "exclude"),
+        None => magic.trim_start_matches('/').starts_with(['!', '^']),
+    }
+}
+
 /// The flag that git assumes for this command: `git branch -a` is a `--list`, and `git config user.name` a `--get`.
 ///
 /// A bare `git tag` lists too. But that is how a ban on the command is tried out, so it is not excused.

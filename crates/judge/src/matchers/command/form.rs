@@ -118,7 +118,8 @@ fn has_flag(run: &Run, wanted: &Flag) -> bool {
 fn has_argument(run: &Run, skipped: usize, pattern: &str) -> bool {
     let flag_values = run.flags.iter().filter_map(|flag| flag.value.as_deref());
     let flag_values = flag_values.filter(|value| !run.messages.iter().any(|message| message == value));
-    run.words().skip(skipped).chain(flag_values).any(|value| {
+    let is_left_out = |value: &&str| run.program == "git" && git::is_exclusion(value) && !git::is_exclusion(pattern);
+    run.words().skip(skipped).chain(flag_values).filter(|value| !is_left_out(value)).any(|value| {
         glob::fits(tidy(pattern), tidy(value)) || run.program == "git" && pattern == git::pushed_branch(value)
     })
 }
