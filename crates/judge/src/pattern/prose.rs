@@ -94,7 +94,7 @@ fn words_of(line: &str) -> impl Iterator<Item = Word<'_>> {
     let words = unquoted.flat_map(str::split_whitespace).flat_map(split_at_script);
     let words = words.map(|word| word.trim_matches(|c: char| !c.is_alphanumeric() && !"/_-$@=".contains(c)));
     let word = move |text| Some(Word { text, script: whatlang::detect_script(text)?, is_listed });
-    words.filter(|word| is_plain(word)).filter_map(word)
+    words.filter(|word| is_plain(word) && !is_symbol(word)).filter_map(word)
 }
 
 fn outside_fences(text: &str) -> impl Iterator<Item = &str> {
@@ -126,6 +126,11 @@ fn split_at_script(word: &str) -> impl Iterator<Item = &str> {
 fn is_plain(word: &str) -> bool {
     let is_code = |c: char| c.is_ascii() && !c.is_ascii_alphabetic() && c != '\'';
     !word.contains(is_code) && !word.chars().skip(1).any(char::is_uppercase)
+}
+
+/// A Greek letter alone is a variable in a formula.
+fn is_symbol(word: &str) -> bool {
+    word.chars().count() == 1 && word.starts_with(|c| matches!(c, '\u{370}'..='\u{3ff}'))
 }
 
 /// Han and kana.
