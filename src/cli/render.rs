@@ -30,6 +30,9 @@ pub(super) fn check(rule: &Rule) {
     if !rule.spec.paths.is_empty() {
         line("in", &rule.spec.paths.join(" "));
     }
+    if !rule.spec.branches.is_empty() {
+        line("on", &rule.spec.branches.join(" "));
+    }
     if rule.is_on_probation() {
         line("so far", &probation::describe(rule));
     }
