@@ -110,7 +110,8 @@ pub fn instruction(text: &str, root: &Path) -> Vec<ParsedRule> {
     let whole = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let utterance = Utterance::new(&text);
     let surroundings = LazySurroundings::new(root, Vec::new);
-    let grammar::ParsedOrders { orders, mut unread } = grammar::read(&utterance, Setting::Instruction, &surroundings);
+    let grammar::ParsedOrders { orders, mut unread, .. } =
+        grammar::read(&utterance, Setting::Instruction, &surroundings);
     let as_advice = |text: &str| ParsedRule {
         rule: advice(text),
         everywhere: Utterance::new(text).has(Cue::Everywhere),
@@ -165,12 +166,14 @@ pub(crate) fn message_at(
     deeds: impl FnOnce() -> Vec<Deed>,
 ) -> ParsedMessage {
     let surroundings = LazySurroundings::new(root, deeds);
-    let grammar::ParsedOrders { orders, unread } = grammar::read(utterance, Setting::Conversation, &surroundings);
+    let grammar::ParsedOrders { orders, unread, has_other_business } =
+        grammar::read(utterance, Setting::Conversation, &surroundings);
     let mut parsed = ParsedMessage::default();
     for order in &orders {
         let rule = lesson_of(order, &surroundings);
         if rule.is_advice() {
-            parsed.standing.push(ParsedRule { rule, everywhere: order.everywhere, mistake: None, wants_draft: true });
+            let advice = ParsedRule { rule, everywhere: order.everywhere, mistake: None, wants_draft: true };
+            parsed.standing.extend((!has_other_business).then_some(advice));
             continue;
         }
         let trial = Trial::of(&rule.spec);
@@ -187,6 +190,8 @@ pub(crate) fn message_at(
             }
             // "Run the tests before committing" is as likely to be one step of the task as a lasting rule.
             Duration::Passing | Duration::Unsaid if is_obligation || !is_whole_message => {}
+            // Only a model can tell "Never use sudo." from "Here is the banner's text. Never use sudo."
+            _ if has_other_business && mistake.is_none() => {}
             _ => {
                 let rule = action::settle(rule, Grounds::Said { order, after_mistake: mistake.is_some() });
                 parsed.standing.push(ParsedRule { rule, everywhere: order.everywhere, mistake, wants_draft: false });

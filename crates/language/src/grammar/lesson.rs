@@ -138,6 +138,14 @@ pub fn is_remark(text: &str) -> bool {
         && parts.iter().all(|part| part.words.skip(Cue::Filler).is_empty() || part.is_remark())
 }
 
+/// Whether a sentence is only an opening such as "No.", or the reason for an order that it follows.
+pub(super) fn only_accompanies(sentence: &str, follows_an_order: bool) -> bool {
+    let utterance = Utterance::new(sentence);
+    let is_reason = |part: &Part| follows_an_order && part.gives_a_reason() && part.is_remark();
+    !utterance.sentences.iter().any(|own| own.is_question())
+        && parts_of(&utterance).iter().all(|part| part.is_opening() || is_reason(part))
+}
+
 /// A statement without the later parts in which the user speaks of themselves, and those parts.
 pub fn without_personal_remarks(text: &str) -> (String, Vec<String>) {
     let utterance = Utterance::new(text);

@@ -117,12 +117,16 @@ pub struct ParsedOrders {
     pub orders: Vec<Order>,
     /// The sentences that were declined.
     pub unread: Vec<String>,
+    /// One of those says more than an opening word or an order's reason. It may show that an order is only quoted, or
+    /// describes what is about to change.
+    pub has_other_business: bool,
 }
 
 pub fn read(utterance: &Utterance, setting: Setting, surroundings: &dyn Surroundings) -> ParsedOrders {
     let declined = || ParsedOrders {
         orders: Vec::new(),
         unread: utterance.sentences.iter().map(|sentence| sentence.text.to_owned()).collect(),
+        has_other_business: true,
     };
     if setting == Setting::Conversation && utterance.bytes > MAX_MESSAGE_BYTES {
         return declined();
@@ -143,7 +147,10 @@ pub fn read(utterance: &Utterance, setting: Setting, surroundings: &dyn Surround
             None if first.words().has(Cue::Qualifier) || first.words().has(Cue::Temporary) => return declined(),
             // "Add this to the README:" introduces lines that are not addressed to the agent.
             None if first.introduces() => return declined(),
-            None => reading.unread.push(first.text.to_owned()),
+            None => {
+                reading.has_other_business |= !lesson::only_accompanies(first.text, !reading.orders.is_empty());
+                reading.unread.push(first.text.to_owned());
+            }
         }
     }
     reading
