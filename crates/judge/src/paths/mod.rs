@@ -120,6 +120,11 @@ pub fn absolute(base: &Path, path: &Path) -> PathBuf {
     tidy
 }
 
+/// Whether the last part of the path is a folder that tools fill, such as `dist`.
+pub fn is_output_folder(path: &str) -> bool {
+    path.rsplit('/').next().is_some_and(|name| crate::data::obligations::OUTPUT_FOLDERS.has(name))
+}
+
 #[cfg(test)]
 mod tests {
     use super::Case::{Ignored, Matters};

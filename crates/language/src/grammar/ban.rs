@@ -13,6 +13,10 @@ pub(super) fn order(parts: &Parts, surroundings: &dyn Surroundings) -> Option<Or
     if parts.opened_with(Cue::Contrast) && parts.choice.is_none() && !has_negation {
         return None;
     }
+    // "Right now we use npm" describes what is about to change.
+    if parts.opened_with(Cue::Habit) && parts.limits.has(Cue::Temporary) && parts.bans.is_empty() {
+        return None;
+    }
     let check = check_for(parts, surroundings)?;
     Some(Order {
         text: String::new(),
@@ -62,6 +66,11 @@ fn check_for(parts: &Parts, surroundings: &dyn Surroundings) -> Option<Check> {
         return None;
     }
     check::limit(&mut check.spec, &parts.limits)?;
+    // A value that may not be hard-coded goes into the environment.
+    let is_text = check.spec.matchers.iter().all(|matcher| matches!(matcher, Matcher::Text(_)));
+    if is_text && check.spec.paths.is_empty() && parts.bans.iter().all(|ban| ban.has_verb("hard-code")) {
+        check.spec.paths = ["!.env", "!.env.*"].into_iter().collect();
+    }
     let known_choice = parts.choice.filter(|choice| names_a_tool(*choice) || things.is_new_program(*choice));
     if let Some(choice) = known_choice {
         check.spec.instead = check::let_through(&mut check.spec, &choice.text());
@@ -93,7 +102,7 @@ fn is_about_the_task(parts: &Parts, check: &Check) -> bool {
     }
     let instead = check.spec.instead.as_deref();
     let chosen = instead.and_then(|instead| instead.split(' ').next());
-    let says_run = parts.bans.iter().any(|ban| ban.words.opening(Cue::Verb).is_some_and(|(verb, _)| verb == "run"));
+    let says_run = parts.bans.iter().any(|ban| ban.has_verb("run"));
     let is_one_act = |matcher: &Matcher| match matcher {
         Matcher::Path(path) => !path.by_hand && !path.glob[0].ends_with('/') && !path.glob[0].contains('*'),
         Matcher::Command(command) => {

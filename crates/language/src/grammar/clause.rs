@@ -100,6 +100,13 @@ pub(super) struct Ban<'t> {
     pub verb: Option<&'static str>,
 }
 
+impl Ban<'_> {
+    /// Whether its words open with this value of `Cue::Verb`.
+    pub(super) fn has_verb(&self, wanted: &str) -> bool {
+        self.words.opening(Cue::Verb).is_some_and(|(verb, _)| verb == wanted)
+    }
+}
+
 impl<'t> Parts<'t> {
     /// Of two sentences, the second may only add a choice, an exemption, a limit, or the ban that the first lacks.
     pub(super) fn read(sentences: &'t [Vec<Clause<'t>>]) -> Option<Self> {

@@ -1,6 +1,7 @@
 //! A banned thing that is a file or a folder.
 
 use twiceshy_core::rule::{CommandMatcher, Example, FileOp, Matcher, PathMatcher};
+use twiceshy_judge::paths::is_output_folder;
 
 use super::limits::{Limits, folder_or_file};
 use super::{Check, Surroundings};
@@ -15,13 +16,18 @@ pub(super) fn check(verb: &str, thing: Words, limits: &Limits, surroundings: &dy
     let first = globs.first()?.clone();
     let sample = if first.starts_with('!') { "elsewhere/example".to_owned() } else { sample_path(&first) };
     if verb == "commit" {
-        return (!first.starts_with('!')).then(|| staging(&first, &sample));
+        return (!first.starts_with('!')).then(|| staging(&globs, &sample));
     }
     let (word, on, example): (_, &[FileOp], _) = match verb {
         "delete" => ("delete", &[FileOp::Delete], format!("rm {sample}").as_str().into()),
         "create" => ("create", &[FileOp::Create], Example::file(&sample, "")),
         _ => {
-            let on: &[FileOp] = if only_existing { &[FileOp::Edit, FileOp::Delete] } else { &[] };
+            let on: &[FileOp] = match only_existing {
+                true => &[FileOp::Edit, FileOp::Delete],
+                // To delete a build's output is to clean up, and no edit.
+                false if first.strip_suffix('/').is_some_and(is_output_folder) => &[FileOp::Create, FileOp::Edit],
+                false => &[],
+            };
             ("edit", on, Example { was: Some("old".into()), ..Example::file(&sample, "new") })
         }
     };
@@ -29,7 +35,7 @@ pub(super) fn check(verb: &str, thing: Words, limits: &Limits, surroundings: &dy
     let is_any_depth = first.find('/') == Some(first.len() - 1) && !first.starts_with(['!', '.']);
     let spares_docs = is_any_depth && !first.starts_with("doc");
     let matcher = PathMatcher {
-        glob: globs.into_iter().chain(spares_docs.then(|| "!/docs/".to_owned())).collect(),
+        glob: globs.into_iter().chain(spares_docs.then(|| "!docs/".to_owned())).collect(),
         on: on.iter().copied().collect(),
         by_hand: verb == "hand-edit" || limits.has(Cue::ByHand),
     };
@@ -78,13 +84,18 @@ fn globs_of(thing: Words, limits: &Limits, surroundings: &dyn Surroundings) -> O
 }
 
 /// A ban on committing a file is checked when the file is given to `git add`.
-fn staging(glob: &str, sample: &str) -> Check {
-    let name = glob.trim_matches('/');
-    let inside = glob.ends_with('/').then(|| format!("{name}/*"));
-    let add =
-        |arg: String| Matcher::Command(CommandMatcher { args: arg.as_str().into(), ..CommandMatcher::from("git add") });
-    let matchers = [name.to_owned(), format!("*/{name}")].into_iter().chain(inside).map(add).collect();
-    Check::new(&format!("commit {name}"), matchers, format!("git add {sample}").as_str().into())
+fn staging(globs: &[String], sample: &str) -> Check {
+    let spared = globs.iter().filter_map(|glob| glob.strip_prefix('!')).map(|name| format!("!*{name}"));
+    let mut matchers = Vec::new();
+    for glob in globs.iter().filter(|glob| !glob.starts_with('!')) {
+        let name = glob.trim_matches('/');
+        let inside = glob.ends_with('/').then(|| format!("{name}/*"));
+        for arg in [name.to_owned(), format!("*/{name}")].into_iter().chain(inside) {
+            let args = [arg].into_iter().chain(spared.clone().filter(|_| name.contains('*'))).collect();
+            matchers.push(Matcher::Command(CommandMatcher { args, ..CommandMatcher::from("git add") }));
+        }
+    }
+    Check::new(&format!("commit {}", globs[0].trim_matches('/')), matchers, format!("git add {sample}").as_str().into())
 }
 
 /// A path as people write it, as a pattern.

@@ -66,7 +66,7 @@ impl Things<'_> {
             "install" => self.package(thing, true),
             "run" => idiom().filter(is_a_command).or_else(|| self.command(thing, verb)),
             _ if is_in_a_message => idiom().or_else(|| literal(thing.trim(Cue::TextNoun).only()?, true)),
-            "put" => idiom()
+            "put" | "hard-code" => idiom()
                 .or_else(|| self.package(thing, false))
                 .or_else(|| code::check(thing, &limits.languages))
                 .or_else(|| literal(thing.trim(Cue::TextNoun).only()?, false)),

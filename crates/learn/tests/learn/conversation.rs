@@ -55,6 +55,15 @@ fn how_firm_a_rule_is_follows_from_the_words_and_the_action_before() {
         ("ls", "禁止用户重复提交", None),
         ("ls", "以后都用中文回答", Some(Block)),
         ("ls", "never mind", None),
+        ("ls", "No. Never use sudo. It wiped my disk.", Some(Block)),
+        ("sudo make", "What was that? Never use sudo. Now fix the build.", Some(Block)),
+        ("ls", "We use npm. Please migrate us to pnpm.", None),
+        ("ls", "我们用 npm。帮我迁移到 pnpm。", None),
+        ("ls", "At my last job we had a rule. Never use git rebase.", None),
+        ("ls", "Never use npm. Is that good advice?", None),
+        ("ls", "Never use sudo. This is what the banner should say.", None),
+        ("ls", "Add these lines to the doc\n\nNever use sudo.\nNever force push.", None),
+        ("ls", "Fix the grammar in this.\n\nAlways write the test first.", None),
         ("ls", "and create a local skill in this repository that updates the sitemap", None),
         ("ls", "run the tests in this repo", None),
         ("ls", "In this repo, write commit messages in the present tense.", None),
@@ -76,6 +85,14 @@ fn how_firm_a_rule_is_follows_from_the_words_and_the_action_before() {
             "{message}"
         );
     }
+}
+
+#[test]
+fn an_order_amid_other_business_is_left_to_the_model() {
+    let read = |message| read::message(&Utterance::new(message), Path::new(ROOT), Vec::new);
+    let amid = read("Fix the login bug. Never use npm.");
+    assert!(amid.standing.is_empty() && amid.may_be_lesson);
+    assert!(read("Migrate this repo to pnpm. Right now we use npm.").for_now.is_empty());
 }
 
 #[test]
