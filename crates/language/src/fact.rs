@@ -39,7 +39,8 @@ fn asked_to_keep<'t>(sentence: &Sentence<'t>) -> Option<&'t str> {
     // "Remember to run the tests" is a lesson, and "remember that this is a draft" is about the task.
     let points_at_the_task = fact.after(Cue::Pronoun).is_some_and(|rest| rest.starts_with(Cue::FactVerb))
         || fact.has(Cue::Addressee) && fact.starts_with(Cue::AboutUser) && !fact.starts_with(Cue::Taste);
-    let is_statement = fact.len() > 2 && !fact.starts_with(Cue::NotAFact) && !points_at_the_task;
+    let is_statement =
+        fact.len() > 2 && !fact.starts_with(Cue::Temporary) && !fact.starts_with(Cue::NotAFact) && !points_at_the_task;
     is_statement.then(|| &sentence.text[fact.0[0].span.start..])
 }
 
@@ -47,6 +48,10 @@ fn asked_to_keep<'t>(sentence: &Sentence<'t>) -> Option<&'t str> {
 fn after_opening(mut words: Words<'_>) -> Option<Words<'_>> {
     loop {
         if let Some(rest) = words.after(Cue::Remember) {
+            // "Remember, the tests are failing" reminds the agent of what it knows.
+            if words.0[0].key == "remember" && words.0.get(1).is_some_and(|next| next.text == ",") {
+                return None;
+            }
             // 记住密码 ("remember password") is the name of a feature, and asks for nothing.
             let runs_on = words.0[0].is_han() && rest.after_pause().len() == rest.len();
             let is_a_statement = rest.has(Cue::StandingVerb) || rest.starts_with(Cue::Ours) || rest.has(Cue::Copula);
@@ -128,6 +133,8 @@ mod tests {
             "Remember that I asked you to fix the header first",
             "Remember that time we broke prod",
             "For the record, I think that is wrong.",
+            "Remember, the tests are still failing.",
+            "记住，这次只改前端",
             "记住密码功能坏了",
             "记住不要用 npm",
         ] {
