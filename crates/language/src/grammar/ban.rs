@@ -4,7 +4,7 @@ use twiceshy_core::rule::{CommandMatcher, Matcher};
 
 use super::clause::{Ban, Parts, names_a_tool};
 use super::thing::Things;
-use super::{Check, Duration, Order, Surroundings, check, command};
+use super::{Check, Duration, Order, Surroundings, check, command, idioms};
 use crate::{Cue, Name, Words, are_rivals};
 
 pub(super) fn order(parts: &Parts, surroundings: &dyn Surroundings) -> Option<Order> {
@@ -107,10 +107,12 @@ fn is_about_the_task(parts: &Parts, check: &Check) -> bool {
         Matcher::Path(path) => !path.by_hand && !path.glob[0].ends_with('/') && !path.glob[0].contains('*'),
         Matcher::Command(command) => {
             let has_rival = chosen.is_some_and(|chosen| are_rivals(chosen, &command.program));
-            let has_other_uses = instead.is_some_and(|instead| has_other_uses(command, instead));
+            let has_other_uses = parts.choice.is_some() && has_other_uses(command, instead);
             let is_about_one_run = command.background.is_some() || !command.env.is_empty();
             is_about_one_run || command.flags.is_empty() && !has_rival && (says_run || has_other_uses)
         }
+        // "Use find() instead of filter()" mends one line.
+        Matcher::Code(_) => !parts.limits.has_place() && !parts.bans.iter().all(is_a_known_vice),
         Matcher::Dependency(package) => package.name == "*",
         Matcher::Read(_) | Matcher::Removal(_) => true,
         _ => false,
@@ -123,10 +125,18 @@ fn is_about_the_task(parts: &Parts, check: &Check) -> bool {
         || steers && chosen.is_none()
 }
 
-/// "Use tail instead of cat" picks one of two programs that each have their uses. "Use uv run python" wraps one.
-fn has_other_uses(banned: &CommandMatcher, instead: &str) -> bool {
+/// Code that projects often ban altogether, such as `console.log`.
+fn is_a_known_vice(ban: &Ban) -> bool {
+    let thing = ban.words.opening(Cue::Verb).map_or(ban.words, |(_, thing)| thing);
+    idioms::find(ban.words).or_else(|| idioms::of_object(thing)).is_some()
+}
+
+/// "Use tail instead of cat" picks one of two programs that each have their uses, and "merge, not rebase" one of
+/// two acts. "Use uv run python" wraps one.
+fn has_other_uses(banned: &CommandMatcher, instead: Option<&str>) -> bool {
     let is_known = Name::Program.has(&banned.program) || Name::WordlikeProgram.has(&banned.program);
-    is_known && !instead.ends_with(&format!(" {banned}")) && banned.except.is_empty()
+    let is_wrapped = instead.is_some_and(|instead| instead.ends_with(&format!(" {banned}")));
+    is_known && !is_wrapped && (!banned.subcommand.is_empty() || instead.is_some() && banned.except.is_empty())
 }
 
 /// "Use pnpm" rules out the rival that the agent just ran. "We use pnpm" rules out the other package managers too.

@@ -45,6 +45,11 @@ pub(super) fn find(thing: Words) -> Option<Check> {
     Some(Check { name: idiom.id.replace(BRANCH, branch), spec: idiom.spec(branch)? })
 }
 
+/// The same for a verb's object, which may have a noun such as "statements" beside it.
+pub(super) fn of_object(object: Words) -> Option<Check> {
+    find(object).or_else(|| find(object.trim(Cue::CodeNoun).trim(Cue::TextNoun)))
+}
+
 /// The form in which words are compared: a stem, or the placeholder for a branch or a home directory.
 fn generalised(word: &str) -> String {
     if word == BRANCH || Name::Branch.has(word) {

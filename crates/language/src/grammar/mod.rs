@@ -191,7 +191,14 @@ fn ban_in(sentences: &[Sentence], surroundings: &dyn Surroundings) -> Option<Ord
     let tokens: Vec<_> = sentences.iter().map(|sentence| clause::with_lists_joined(sentence.words())).collect();
     let clauses: Vec<_> = tokens.iter().map(|sentence| Clause::all(Words(sentence))).collect();
     let parts = Parts::read(&clauses)?;
-    let text = sentences.iter().map(rule_text).collect::<Vec<_>>().join(" ");
+    let first_of = |words: Words| words.0.first().map(|token| token.text.to_owned());
+    let is_the_choice = |words: Words| parts.choice.is_some_and(|choice| first_of(choice) == first_of(words));
+    let text_of = |sentence: &Sentence| match sentence.words().after(Cue::ObjectionWord) {
+        // Without its comma, "no use pnpm" would tell later agents the opposite.
+        Some(rest) if rest.after(Cue::Use).is_some_and(is_the_choice) => text_from(sentence, rest),
+        _ => rule_text(sentence),
+    };
+    let text = sentences.iter().map(text_of).collect::<Vec<_>>().join(" ");
     Some(Order { text, ..ban::order(&parts, surroundings)? })
 }
 
@@ -223,7 +230,11 @@ fn advice(sentence: &Sentence) -> Option<Order> {
 /// The sentence as a rule's text: without the "No," that opened it, and with a capital.
 fn rule_text(sentence: &Sentence) -> String {
     let is_said = |clause: &Words| !clause.is(Cue::ObjectionWord) && !clause.skip(Cue::Filler).is_empty();
-    let Some(opening) = sentence.words().clauses().find(is_said) else { return sentence.text.to_owned() };
+    let opening = sentence.words().clauses().find(is_said);
+    opening.map_or_else(|| sentence.text.to_owned(), |opening| text_from(sentence, opening))
+}
+
+fn text_from(sentence: &Sentence, opening: Words) -> String {
     let text = &sentence.text[opening.0[0].span.start..];
     let text = if text.contains("/**") || text.contains("**/") { text.to_owned() } else { text.replace("**", "") };
     let first = &opening.0[0];

@@ -54,7 +54,7 @@ impl Things<'_> {
     /// `verb` is a value of `Cue::Verb`, or empty as in "no npm".
     fn identify(&self, verb: &str, object: Words) -> Option<Check> {
         let limits = &self.parts.limits;
-        let idiom = || idioms::find(object).or_else(|| idioms::find(object.trim(Cue::CodeNoun).trim(Cue::TextNoun)));
+        let idiom = || idioms::of_object(object);
         let is_a_command = |check: &Check| matches!(check.spec.matchers[0], Matcher::Command(_));
         let thing = object.skip(Cue::Article);
         let is_in_a_message = limits.venues.iter().any(|venue| *venue != "code");

@@ -50,6 +50,15 @@ fn how_firm_a_rule_is_follows_from_the_words_and_the_action_before() {
         ("git status", "No, use git diff, not git status.", None),
         ("cat app.log", "Use tail instead of cat.", None),
         ("pytest", "Use `uv run pytest` instead of `pytest`.", Some(Block)),
+        ("git rebase main", "use merge instead of rebase", None),
+        ("git merge main", "No, use git rebase, not git merge.", None),
+        ("git rebase main", "Never rebase. Use merge.", Some(Block)),
+        ("echo 'xs.filter(f)[0];' > a.ts", "use find() instead of filter()", None),
+        ("echo 'Promise.all(a);' > a.ts", "Use Promise.allSettled instead of Promise.all.", None),
+        ("echo 'xs.forEach(f);' > a.ts", "Never use forEach().", Some(Block)),
+        ("echo 'console.log(a);' > a.ts", "No, use the logger, not console.log.", Some(Block)),
+        ("ls", "以后再加测试", None),
+        ("ls", "以后不要再加注释", Some(Suggest)),
         ("ls", "Replace moment with dayjs.", None),
         ("ls", "永远加载不出来", None),
         ("ls", "禁止用户重复提交", None),
@@ -93,6 +102,14 @@ fn an_order_amid_other_business_is_left_to_the_model() {
     let amid = read("Fix the login bug. Never use npm.");
     assert!(amid.standing.is_empty() && amid.may_be_lesson);
     assert!(read("Migrate this repo to pnpm. Right now we use npm.").for_now.is_empty());
+}
+
+#[test]
+fn a_no_without_its_comma_does_not_reverse_the_text() {
+    let deeds = || vec![Deed { call: Call::shell("npm ci"), cwd: ROOT.into() }];
+    for (said, text) in [("no use pnpm", "Use pnpm"), ("不要用 npm，用 pnpm", "不要用 npm，用 pnpm")] {
+        assert_eq!(read::message(&Utterance::new(said), Path::new(ROOT), deeds).standing[0].rule.text, text);
+    }
 }
 
 #[test]
