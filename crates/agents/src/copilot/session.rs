@@ -40,13 +40,15 @@ impl<'a> Session<'a> {
     pub(super) fn author_of(&self, message: &str) -> Author {
         let is_it = |text: &str| text.trim() == message.trim();
         let typed = json_file::read(&self.folder.join(TYPED_LINES));
-        if items_of(&typed["commandHistory"]).iter().filter_map(Value::as_str).any(is_it)
-            || !self.transcript.parent().is_some_and(Path::is_dir)
-        {
+        if items_of(&typed["commandHistory"]).iter().filter_map(Value::as_str).any(is_it) || !self.has_folder() {
             return Author::Person;
         }
         let is_feedback = lines_from_the_end(&self.written_end()).any(|line| stop_reason_in(&line).is_some_and(is_it));
         if is_feedback { Author::Machine } else { Author::Unattended }
+    }
+
+    fn has_folder(&self) -> bool {
+        self.transcript.parent().is_some_and(Path::is_dir)
     }
 
     /// Empty if the turn ended without words.
@@ -63,9 +65,12 @@ impl<'a> Session<'a> {
         let time_of = |value: &Value| value.as_str()?.parse::<Timestamp>().ok();
         let deadline = Instant::now() + LONGEST_WAIT;
         loop {
-            let Some(end) = file_end::read(&self.transcript, END_BYTES) else { return Vec::new() };
+            let end = file_end::read(&self.transcript, END_BYTES).unwrap_or_default();
             let written = lines_from_the_end(&end).next().and_then(|line| time_of(&line["timestamp"]));
-            let is_behind = written.zip(time_of(self.timestamp)).is_some_and(|(written, event)| written < event);
+            // A quick first turn is over before the file is made.
+            let is_yet_to_come = end.is_empty() && self.has_folder();
+            let is_behind =
+                time_of(self.timestamp).is_some_and(|event| written.map_or(is_yet_to_come, |at| at < event));
             if !is_behind || Instant::now() > deadline {
                 return end;
             }
@@ -76,4 +81,27 @@ impl<'a> Session<'a> {
 
 fn lines_from_the_end(bytes: &[u8]) -> impl Iterator<Item = Value> {
     bytes.rsplit(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_transcript_that_is_not_yet_made_is_waited_for() {
+        const NOW: &str = "2026-12-25T18:01:12.709Z";
+        let (folder, payload) = (tempfile::tempdir().unwrap(), json!({ "timestamp": NOW }));
+        let session = Session::of(&payload, folder.path(), "a");
+        std::fs::create_dir_all(session.transcript.parent().unwrap()).unwrap();
+        let line = json!({ "type": "assistant.message", "timestamp": NOW, "data": { "content": "Done." } });
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                std::thread::sleep(PAUSE);
+                std::fs::write(&session.transcript, format!("{line}\n")).unwrap();
+            });
+            assert_eq!(session.last_reply(), "Done.");
+        });
+    }
 }
