@@ -114,6 +114,16 @@ fn only_the_line_that_was_seen_may_block() {
 }
 
 #[test]
+fn a_flag_that_the_user_did_not_name_blocks_only_with_the_others() {
+    let (mistake, entry) = ("helm upgrade --force --wait api".into(), json!([{ "command": "helm upgrade --wait" }]));
+    let Seen::Part(seen) = proved("never replace live resources", &mistake, entry, &[]).seen() else {
+        panic!("the mistake was not seen as a part of the check")
+    };
+    let blocks = Spec { matchers: seen.blocks, ..Spec::default() };
+    assert_eq!([mistake, "helm upgrade --wait api".into()].map(|call| stops(&blocks, &call)), [true, false]);
+}
+
+#[test]
 fn what_was_forbidden_under_a_condition_never_blocks_at_once() {
     for (words, mistake, entry) in [
         ("never push when the tests are red", "git push origin fix".into(), json!({ "command": "git push" })),

@@ -30,7 +30,7 @@ pub(super) fn find(case: &Case, entry: &Entry) -> Option<SeenAction> {
     } else {
         case.named_details(entry).into_iter().map(|near| near.detail).collect()
     };
-    let check = check_for(entry, &mistake, &details)?;
+    let check = check_for(entry, &mistake, &details, entry.is_named_in(case.evidence.words))?;
     let (matcher, limits) = (&check.blocks[0], Spec { paths: check.paths.clone(), ..Spec::default() });
     if flaw_in(matcher).is_some() || !Entry::new(matcher, &limits).stops(mistake.example) {
         return None;
@@ -38,10 +38,15 @@ pub(super) fn find(case: &Case, entry: &Entry) -> Option<SeenAction> {
     Some(SeenAction { is_whole_entry: is_all_of(entry, &check), check })
 }
 
-/// `details` are the flags and arguments of the mistake that the user named.
-fn check_for(entry: &Entry, mistake: &Catch, details: &[String]) -> Option<Probation> {
+/// `details` are the flags and arguments of the mistake that the user named, and `is_named` says so of the entry.
+fn check_for(entry: &Entry, mistake: &Catch, details: &[String], is_named: bool) -> Option<Probation> {
     let file = mistake.finding.path.as_deref().map(literal_path);
     let (matcher, paths) = match (&entry.matcher, &mistake.run) {
+        // Of several flags, the drafter may have picked the harmless one.
+        (Matcher::Command(own), Some(run)) if !is_named && run.flags.len() > own.flags.len() => {
+            let unflagged = CommandMatcher { flags: List::default(), ..own.clone() };
+            (Matcher::Command(command_check(&unflagged, run, details)), None)
+        }
         (Matcher::Command(own), Some(run)) => (Matcher::Command(command_check(own, run, details)), None),
         (Matcher::Require(_) | Matcher::Tool(_), Some(run)) => {
             (Matcher::Command(command_check(&CommandMatcher::default(), run, details)), None)
