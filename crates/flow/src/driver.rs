@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use twiceshy_core::Error;
 use twiceshy_core::text::one_line;
+use twiceshy_judge::paths::with_slashes;
 use twiceshy_store::files;
 use twiceshy_system::net;
 
@@ -28,7 +29,6 @@ use crate::setup::{self, Purpose};
 use crate::skills::SkillLibrary;
 use crate::stage::{EvidenceKind, Stage};
 use crate::worktree::Undone;
-use twiceshy_judge::paths::with_slashes;
 
 const PROMPT_FILE: &str = "prompt.md";
 const ANSWER_FILE: &str = "answer.txt";
@@ -286,8 +286,7 @@ impl<'a> Driver<'a> {
     fn save(&self, name: &str, repair: usize, text: &str) -> Result<Value> {
         let file = self.file(name, repair);
         files::replace(&file, text.as_bytes())?;
-        Ok(
-            json!({ "path": with_slashes(file.strip_prefix(&self.run.folder)?), "sha256": net::sha256(text.as_bytes())? }),
-        )
+        let path = with_slashes(file.strip_prefix(&self.run.folder)?);
+        Ok(json!({ "path": path, "sha256": net::sha256(text.as_bytes())? }))
     }
 }

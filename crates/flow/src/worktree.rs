@@ -5,12 +5,12 @@
 
 use std::env;
 use std::fs::{self, File};
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use twiceshy_core::Error;
-use twiceshy_judge::paths::name_in;
+use twiceshy_judge::paths::{name_in, with_slashes};
 use twiceshy_store::secret_files::is_private_file;
 use twiceshy_store::{files, git, secrets_in};
 
@@ -223,7 +223,7 @@ impl Worktree {
     pub(crate) fn references_for(&self, patch: &Path) -> String {
         let runs = self.run_folder.parent().unwrap_or(&self.run_folder);
         let name = patch.strip_prefix(runs).unwrap_or(patch).with_extension("");
-        format!("refs/twiceshy/held/{}", name.to_string_lossy().replace(MAIN_SEPARATOR, "/"))
+        format!("refs/twiceshy/held/{}", with_slashes(&name))
     }
 
     /// The difference in a form for people and models to read.

@@ -9,6 +9,7 @@ use super::scan::scan;
 use super::scripts::is_condition;
 use super::source::{Origin, Source, children, named_children};
 use super::state::{Flow, Input, Outcome, Shell};
+use crate::pattern::stands_alone;
 
 /// A loop's body is read once for each of its first few values.
 pub(super) const LOOP_VALUES: usize = 8;
@@ -122,14 +123,10 @@ impl Shell<'_> {
     /// Whether the agent's own command line has the function's name only once. An inner script may define one for it.
     fn is_never_called(&mut self, function: Node, source: &Source) -> bool {
         let name = function.child_by_field_name("name").map(|name| source.text(name)).unwrap_or_default();
-        let is_name_part = |c: char| c.is_alphanumeric() || c == '_';
-        let stands_alone = |&(at, _): &(usize, &str)| {
-            !source.original[..at].ends_with(is_name_part)
-                && !source.original[at + name.len()..].starts_with(is_name_part)
-        };
+        let is_the_name = |&(at, _): &(usize, &str)| stands_alone(source.original, &(at..at + name.len()));
         matches!(source.origin, Origin::At(0))
             && self.count_evaluated(source.original.len()).is_ok()
-            && source.original.match_indices(name).filter(stands_alone).nth(1).is_none()
+            && source.original.match_indices(name).filter(is_the_name).nth(1).is_none()
     }
 
     /// Statements one after another. The last one decides the outcome, unless a failure ends the script.
