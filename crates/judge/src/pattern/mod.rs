@@ -7,6 +7,7 @@ mod needles;
 mod prose;
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::fmt;
 use std::ops::Range;
 
@@ -133,7 +134,8 @@ impl<'a> TextPattern<'a> {
     }
 
     fn is_excepted(&self, text: &str) -> bool {
-        self.matcher.except.iter().any(|except| fold(self.matcher, text).contains(&*fold(self.matcher, except)))
+        let folded = LazyCell::new(|| fold(self.matcher, text));
+        self.matcher.except.iter().any(|except| folded.contains(&*fold(self.matcher, except)))
     }
 }
 

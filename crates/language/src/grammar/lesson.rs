@@ -9,6 +9,7 @@ use twiceshy_core::text::is_cjk;
 pub use super::plain::is_well_known;
 use super::plain::{has_plain_words, is_about_a_person, is_condition, is_one_clause, is_order};
 use super::{Setting, Surroundings, read};
+use crate::token::Sentence;
 use crate::{Cue, Kind, Utterance, Words, is_ordinary};
 
 /// With more parts than this, the grammar is asked about each alone, since the runs of parts grow with its square.
@@ -139,11 +140,10 @@ pub fn is_remark(text: &str) -> bool {
 }
 
 /// Whether a sentence is only an opening such as "No.", or the reason for an order that it follows.
-pub(super) fn only_accompanies(sentence: &str, follows_an_order: bool) -> bool {
-    let utterance = Utterance::new(sentence);
+pub(super) fn only_accompanies(sentence: &Sentence, follows_an_order: bool) -> bool {
     let is_reason = |part: &Part| follows_an_order && part.gives_a_reason() && part.is_remark();
-    !utterance.sentences.iter().any(|own| own.is_question())
-        && parts_of(&utterance).iter().all(|part| part.is_opening() || is_reason(part))
+    !sentence.is_question()
+        && parts_in(std::slice::from_ref(sentence)).iter().all(|part| part.is_opening() || is_reason(part))
 }
 
 /// A statement without the later parts in which the user speaks of themselves, and those parts.
@@ -194,8 +194,12 @@ pub fn is_in_plain_words(text: &str, is_named: &dyn Fn(&str) -> bool) -> bool {
 }
 
 fn parts_of<'t>(utterance: &'t Utterance<'t>) -> Vec<Part<'t>> {
+    parts_in(&utterance.sentences)
+}
+
+fn parts_in<'t>(sentences: &'t [Sentence<'t>]) -> Vec<Part<'t>> {
     let mut parts = Vec::new();
-    for (number, sentence) in utterance.sentences.iter().enumerate() {
+    for (number, sentence) in sentences.iter().enumerate() {
         for clause in sentence.words().clauses() {
             // "Never drop it just because it is hard" gives no reason for the order.
             let stands_alone =

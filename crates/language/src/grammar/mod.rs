@@ -148,7 +148,7 @@ pub fn read(utterance: &Utterance, setting: Setting, surroundings: &dyn Surround
             // "Add this to the README:" introduces lines that are not addressed to the agent.
             None if first.introduces() => return declined(),
             None => {
-                reading.has_other_business |= !lesson::only_accompanies(first.text, !reading.orders.is_empty());
+                reading.has_other_business |= !lesson::only_accompanies(first, !reading.orders.is_empty());
                 reading.unread.push(first.text.to_owned());
             }
         }
